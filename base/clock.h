@@ -1,0 +1,26 @@
+/* Time. Deadlines are values of clock_now_ms(); dates are seconds since 1970. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+#include "base/error.h"
+
+struct timestamp {
+    char text[32];
+};
+
+/* Monotonic. */
+int64_t clock_now_us(void);
+int64_t clock_now_ms(void);
+
+/* A deadline as pthread_cond_clockwait(CLOCK_MONOTONIC) takes it. */
+struct timespec clock_timespec(int64_t deadline_ms);
+
+/* RFC 3339. Parsing accepts fractions of a second and zone offsets; NULL does not parse. */
+struct timestamp clock_format(time_t date);
+bool clock_parse(const char *text, time_t *out);
+
+/* A duration with units, such as 500ms, 10s, 1h30m or 90d. */
+bool clock_parse_duration(const char *text, int64_t *out_ms, struct error *err);

@@ -1,0 +1,37 @@
+#include "base/memory.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void *memory_check(void *allocation)
+{
+    if (allocation == NULL) {
+        fputs("holdfast: out of memory\n", stderr);
+        abort();
+    }
+    return allocation;
+}
+
+void *memory_new(size_t size)
+{
+    return memory_check(calloc(1, size > 0 ? size : 1));
+}
+
+void *memory_resize(void *array, size_t count, size_t size)
+{
+    return memory_check(reallocarray(array, count > 0 ? count : 1, size));
+}
+
+void *memory_grow(void *array, size_t count, size_t size)
+{
+    /* The capacity is the next power of two, so it need not be stored. */
+    bool full = (count & (count - 1)) == 0;
+
+    return full ? memory_resize(array, count * 2, size) : array;
+}
+
+void memory_cleanup(void *pointer_to_pointer)
+{
+    free(*(void **)pointer_to_pointer);
+}

@@ -1,0 +1,30 @@
+/* The Prometheus text format. Each module keeps its own atomic values and writes them with these.
+ * Labels come from fixed sets in the code, never from input, so they need no escaping. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "base/text.h"
+
+#define HISTOGRAM_BOUNDS 12
+
+/* Durations. Start from zero; any thread may observe. */
+struct histogram {
+    atomic_uint_fast64_t buckets[HISTOGRAM_BOUNDS + 1];
+    atomic_uint_fast64_t sum_us;
+};
+
+void metrics_observe(struct histogram *histogram, int64_t duration_us);
+
+/* Once for each name, before its samples. The type is counter, gauge or histogram. */
+void metrics_describe(struct text *out, const char *name, const char *type, const char *help);
+
+/* The labels are pairs of name and value, or NULL for none. */
+#define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
+void metrics_sample(struct text *out, const char *name, const char *const *labels, double value);
+void metrics_histogram(struct text *out, const char *name, const char *const *labels,
+                       const struct histogram *histogram);
+
+/* The build and the process's memory. */
+void metrics_write_process(struct text *out);

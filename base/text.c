@@ -1,0 +1,257 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void text_done(struct text *text)
+{
+    free(text->data);
+    *text = (struct text){0};
+}
+
+void text_reserve(struct text *text, size_t extra)
+{
+    size_t needed = text->size + extra + 1;
+
+    if (text->data == NULL || needed > text->capacity) {
+        size_t doubled = text->capacity > 0 ? text->capacity * 2 : 128;
+
+        text->capacity = needed > doubled ? needed : doubled;
+        text->data = memory_resize(text->data, text->capacity, 1);
+        text->data[text->size] = '\0';
+    }
+}
+
+void text_append_bytes(struct text *text, const char *bytes, size_t size)
+{
+    text_reserve(text, size);
+    if (size > 0) {
+        memcpy(text->data + text->size, bytes, size);
+    }
+    text->size += size;
+    text->data[text->size] = '\0';
+}
+
+void text_append(struct text *text, const char *string)
+{
+    text_append_bytes(text, string, strlen(string));
+}
+
+void text_vprintf(struct text *text, const char *format, va_list arguments)
+{
+    va_list again;
+
+    text_reserve(text, 255);
+    va_copy(again, arguments);
+    int size = vsnprintf(text->data + text->size, text->capacity - text->size, format, arguments);
+    if (size > 0 && (size_t)size >= text->capacity - text->size) {
+        text_reserve(text, (size_t)size);
+        vsnprintf(text->data + text->size, (size_t)size + 1, format, again);
+    }
+    va_end(again);
+    text->size += size > 0 ? (size_t)size : 0;
+}
+
+void text_printf(struct text *text, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    text_vprintf(text, format, arguments);
+    va_end(arguments);
+}
+
+void text_truncate(struct text *text, size_t size)
+{
+    if (size < text->size) {
+        text->size = size;
+        text->data[size] = '\0';
+    }
+}
+
+const char *text_string(const struct text *text)
+{
+    return text->data != NULL ? text->data : "";
+}
+
+char *text_steal(struct text *text)
+{
+    text_reserve(text, 0);
+    char *string = memory_resize(text->data, text->size + 1, 1);
+    *text = (struct text){0};
+    return string;
+}
+
+void text_append_shell_word(struct text *text, const char *word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                "0123456789_-+=.,:/@%";
+
+    if (word[0] != '\0' && word[strspn(word, plain)] == '\0') {
+        text_append(text, word);
+        return;
+    }
+    text_append(text, "'");
+    for (; *word != '\0'; word++) {
+        if (*word == '\'') {
+            text_append(text, "'\\''");
+        } else {
+            text_append_bytes(text, word, 1);
+        }
+    }
+    text_append(text, "'");
+}
+
+/* The size of the printable UTF-8 character that starts here, or 0. */
+static size_t printable_size(const unsigned char *at)
+{
+    static const uint32_t smallest[] = {0, 0, 0xa0, 0x800, 0x10000};
+
+    if (*at < 0x80) {
+        return *at >= 0x20 && *at != 0x7f ? 1 : 0;
+    }
+    if (*at < 0xc2 || *at > 0xf4) {
+        return 0;
+    }
+    size_t size = *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : 2;
+    uint32_t code = *at & (0x7fU >> size);
+    for (size_t i = 1; i < size; i++) {
+        if ((at[i] & 0xc0) != 0x80) {
+            return 0;
+        }
+        code = code << 6 | (at[i] & 0x3fU);
+    }
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code >= smallest[size] && code <= 0x10ffff && !surrogate ? size : 0;
+}
+
+void text_append_printable(struct text *text, const char *string)
+{
+    const unsigned char *at = (const unsigned char *)string;
+
+    while (*at != '\0') {
+        const unsigned char *start = at;
+
+        for (size_t size = printable_size(at); size > 0; size = printable_size(at)) {
+            at += size;
+        }
+        text_append_bytes(text, (const char *)start, (size_t)(at - start));
+        if (*at != '\0') {
+            text_printf(text, "\\x%02x", *at++);
+        }
+    }
+}
+
+char *text_copy(const char *string)
+{
+    return string != NULL ? memory_check(strdup(string)) : NULL;
+}
+
+char *text_format(const char *format, ...)
+{
+    struct text text = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    text_vprintf(&text, format, arguments);
+    va_end(arguments);
+    return text_steal(&text);
+}
+
+const char *text_or(const char *string, const char *fallback)
+{
+    return string != NULL && string[0] != '\0' ? string : fallback;
+}
+
+bool text_is_empty(const char *string)
+{
+    return string == NULL || string[0] == '\0';
+}
+
+bool text_equal(const char *a, const char *b)
+{
+    return strcmp(text_or(a, ""), text_or(b, "")) == 0;
+}
+
+bool text_starts_with(const char *string, const char *prefix)
+{
+    return strncmp(text_or(string, ""), prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *string, const char *suffix)
+{
+    const char *whole = text_or(string, "");
+    size_t size = strlen(whole);
+
+    return size >= strlen(suffix) && strcmp(whole + size - strlen(suffix), suffix) == 0;
+}
+
+/* Not fnmatch: ?, [ and \ are ordinary characters in user and RBAC names. */
+bool text_matches(const char *pattern, const char *string)
+{
+    const char *at = text_or(string, "");
+    const char *after_star = NULL;
+    const char *retry = NULL;
+
+    while (*at != '\0') {
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            retry = at;
+        } else if (*pattern == *at) {
+            pattern++;
+            at++;
+        } else if (after_star != NULL) {
+            pattern = after_star;
+            at = ++retry;
+        } else {
+            return false;
+        }
+    }
+    return pattern[strspn(pattern, "*")] == '\0';
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t width = strlen(b);
+    AUTO_FREE size_t *row = memory_resize(NULL, width + 1, sizeof *row);
+
+    for (size_t j = 0; j <= width; j++) {
+        row[j] = j;
+    }
+    for (size_t i = 0; a[i] != '\0'; i++) {
+        size_t diagonal = row[0]++;
+
+        for (size_t j = 1; j <= width; j++) {
+            bool same = tolower((unsigned char)a[i]) == tolower((unsigned char)b[j - 1]);
+            size_t replace = diagonal + (same ? 0 : 1);
+
+            diagonal = row[j];
+            row[j] = smaller(replace, smaller(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[width];
+}
+
+const char *text_nearest(const char *word, const char *const *candidates)
+{
+    const char *nearest = "";
+    size_t fewest = SIZE_MAX;
+
+    for (; *candidates != NULL; candidates++) {
+        size_t edits = edit_distance(word, *candidates);
+
+        if (edits < fewest) {
+            fewest = edits;
+            nearest = *candidates;
+        }
+    }
+    return nearest;
+}

@@ -1,0 +1,51 @@
+/* Strings: a growing buffer, comparisons that accept NULL, and escaping. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+
+#include "base/memory.h"
+
+/* Start from {0}. Once anything is appended, data ends in a NUL that size does not count. */
+struct text {
+    char *data;
+    size_t size;
+    size_t capacity;
+};
+
+#define AUTO_TEXT AUTO(text_done)
+
+void text_done(struct text *text);
+void text_reserve(struct text *text, size_t extra);
+void text_append_bytes(struct text *text, const char *bytes, size_t size);
+void text_append(struct text *text, const char *string);
+void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_vprintf(struct text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+void text_truncate(struct text *text, size_t size);
+
+/* Never NULL. text_steal leaves the buffer empty. */
+const char *text_string(const struct text *text);
+char *text_steal(struct text *text);
+
+/* One word for a POSIX shell, quoted only where it has to be. */
+void text_append_shell_word(struct text *text, const char *word);
+
+/* Valid UTF-8 on one line: control characters and stray bytes become \xNN. */
+void text_append_printable(struct text *text, const char *string);
+
+/* text_copy(NULL) is NULL. */
+char *text_copy(const char *string);
+char *text_format(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
+
+/* These read NULL as the empty string, as Kubernetes does an absent field. */
+const char *text_or(const char *string, const char *fallback);
+bool text_is_empty(const char *string);
+bool text_equal(const char *a, const char *b);
+bool text_starts_with(const char *string, const char *prefix);
+bool text_ends_with(const char *string, const char *suffix);
+
+/* In the pattern, * stands for any run of characters. Nothing else is special. */
+bool text_matches(const char *pattern, const char *string);
+
+/* The candidate that takes the fewest edits to reach. The list ends in NULL. */
+const char *text_nearest(const char *word, const char *const *candidates);

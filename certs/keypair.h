@@ -1,0 +1,21 @@
+/* The certificate and key that a server presents. Any thread may replace them while others
+ * handshake; connections that are already open carry on. */
+#pragma once
+
+#include <gnutls/abstract.h>
+#include <time.h>
+
+#include "base/error.h"
+
+/* Parses both, checks that they belong together, and only then swaps. Errors name the cause, and
+ * for files the path. An expired certificate loads: callers compare keypair_expiry(). */
+bool keypair_load(const char *chain_pem, const char *key_pem, struct error *err);
+bool keypair_load_files(const char *chain_path, const char *key_path, struct error *err);
+
+/* When the leaf expires, or 0 while none is loaded. */
+time_t keypair_expiry(void);
+
+void keypair_unload(void);
+
+/* The GnuTLS callback that hands the current pair to a handshake. */
+gnutls_certificate_retrieve_function3 keypair_retrieve;

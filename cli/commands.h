@@ -1,0 +1,7 @@
+/* Every command, each defined in the file of its name. */
+#pragma once
+
+#include "cli/command.h"
+
+/* In the order that help shows them. Ends in NULL. */
+extern const struct command *const commands[];

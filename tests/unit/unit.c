@@ -1,0 +1,32 @@
+#include "tests/unit/unit.h"
+
+#include <string.h>
+
+#include "base/yaml.h"
+
+json_object *unit_doc_new(const char *yaml)
+{
+    struct error err;
+    json_object *doc = NULL;
+
+    if (!yaml_parse(yaml, strlen(yaml), &doc, &err)) {
+        fail_msg("%s: %s", yaml, err.message);
+    }
+    return doc;
+}
+
+void unit_assert_contains(const char *text, const char *part)
+{
+    if (text == NULL || strstr(text, part) == NULL) {
+        fail_msg("expected <%s> in <%s>", part, text != NULL ? text : "(null)");
+    }
+}
+
+void unit_assert_doc(const json_object *found, const char *wanted_yaml)
+{
+    AUTO_JSON json_object *wanted = unit_doc_new(wanted_yaml);
+
+    if (!json_object_equal((json_object *)found, wanted)) {
+        fail_msg("found %s, wanted %s", doc_print(found), doc_print(wanted));
+    }
+}

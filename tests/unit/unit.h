@@ -1,0 +1,19 @@
+/* cmocka, with the headers that it needs first, and what the unit tests share. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/doc.h"
+
+#define UNIT_TEST(name) static void name(void **state __attribute__((unused)))
+
+/* The document that a line of YAML or JSON spells. */
+json_object *unit_doc_new(const char *yaml);
+
+void unit_assert_contains(const char *text, const char *part);
+void unit_assert_doc(const json_object *found, const char *wanted_yaml);
