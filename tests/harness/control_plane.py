@@ -1,0 +1,94 @@
+"""A real control plane, from scripts/control-plane.sh."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from harness import ROOT, Json, programs
+from harness.api import Api, ref
+from harness.programs import Completed
+from harness.wait import wait_for
+
+SCRIPT = ROOT / "scripts/control-plane.sh"
+
+
+class ControlPlane:
+    """Its users are admin (system:masters), alice (a cluster-admin with a token) and bob (one
+    with the certificate `directory`/bob.crt and bob.key)."""
+
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self.ca_file = directory / "certs/apiserver.crt"
+        self.port = int((directory / "port").read_text())
+        self.address = f"127.0.0.1:{self.port}"
+        self.url = f"https://{self.address}"
+        self.api = self.connect(self.token("admin"))
+
+    def kubeconfig(self, user: str = "admin") -> Path:
+        return self.directory / f"{user}.kubeconfig"
+
+    def token(self, user: str) -> str:
+        rows = (line.split(",") for line in (self.directory / "tokens.csv").read_text().split())
+        return next(row[0] for row in rows if row[1] == user)
+
+    def service_account_token(self, namespace: str, name: str) -> str:
+        path = self.api.path(ref("v1", "ServiceAccount", name, namespace)) + "/token"
+        request = {"spec": {"expirationSeconds": 7 * 24 * 3600}}
+        return str(self.api.request("POST", path, request).json["status"]["token"])
+
+    def connect(self, token: str) -> Api:
+        return Api(self.address, self.ca_file, token)
+
+    def env(self, user: str = "admin") -> dict[str, str]:
+        """An environment in which kubectl and helm act as `user`."""
+        return _env(self.directory) | {"KUBECONFIG": str(self.kubeconfig(user))}
+
+    def kubectl(
+        self, *args: str | Path, user: str = "admin", stdin: str | Json = "", check: bool = True
+    ) -> Completed:
+        text = stdin if isinstance(stdin, str) else json.dumps(stdin)
+        return programs.run("kubectl", *args, env=self.env(user), stdin=text, check=check)
+
+    def helm(self, *args: str | Path, stdin: str = "", check: bool = True) -> Completed:
+        return programs.run("helm", *args, env=self.env(), stdin=stdin, check=check)
+
+    def install_crd(self, crd: Json) -> None:
+        def established() -> bool:
+            conditions = self.api.get(crd).get("status", {}).get("conditions") or []
+            return any(c["type"] == "Established" and c["status"] == "True" for c in conditions)
+
+        self.api.apply(crd)
+        wait_for(f"CRD {crd['metadata']['name']}", established)
+
+    def restart(self, program: str = "kube-apiserver") -> None:
+        """Kills one program and starts it again; returns once the API server is ready."""
+        programs.run(SCRIPT, "restart", self.directory, program, env=_env(self.directory))
+
+    def write_pod_credentials(self, directory: Path, namespace: str, name: str) -> dict[str, str]:
+        """Writes what a pod of that ServiceAccount has mounted, and returns the environment
+        that leads Holdfast to it. A second call rotates the token."""
+        directory.mkdir(parents=True, exist_ok=True)
+        (directory / "ca.crt").write_bytes(self.ca_file.read_bytes())
+        (directory / "namespace").write_text(namespace)
+        (directory / "token.new").write_text(self.service_account_token(namespace, name))
+        (directory / "token.new").replace(directory / "token")
+        return {
+            "KUBERNETES_SERVICE_HOST": "127.0.0.1",
+            "KUBERNETES_SERVICE_PORT": str(self.port),
+            "HOLDFAST_SERVICE_ACCOUNT_DIR": str(directory),
+        }
+
+
+def _env(directory: Path) -> dict[str, str]:
+    return programs.isolated_env(directory) | {"PATH": programs.search_path()}
+
+
+@contextmanager
+def running(directory: Path) -> Iterator[ControlPlane]:
+    directory.mkdir(parents=True, exist_ok=True)
+    try:
+        programs.run(SCRIPT, "up", directory, env=_env(directory))
+        yield ControlPlane(directory)
+    finally:
+        programs.run(SCRIPT, "down", directory)
