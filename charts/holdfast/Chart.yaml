@@ -1,0 +1,9 @@
+apiVersion: v2
+name: holdfast
+description: An admission webhook that keeps what operators manage true to its owner
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+keywords: [admission, operator, daemonset, rbac]
+annotations:
+  artifacthub.io/license: Apache-2.0

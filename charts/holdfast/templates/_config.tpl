@@ -1,0 +1,49 @@
+{{- define "holdfast.config" -}}
+apiVersion: holdfast.dev/v1
+kind: Config
+{{- with omit (.Values.config | default dict) "apiVersion" "kind" }}
+{{ toYaml . }}
+{{- end }}
+{{- end -}}
+
+{{/* Not empty for a group of Kubernetes' own, where a wildcard would reach Secrets or pods/exec. */}}
+{{- define "holdfast.isBuiltInGroup" -}}
+{{- if or (not (contains "." .)) (hasSuffix ".k8s.io" .) }}true{{ end -}}
+{{- end -}}
+
+{{/* RBAC rules that read the owner kinds: those of the profiles in force, and extraOwners. */}}
+{{- define "holdfast.ownerRules" -}}
+{{- $profiles := dict -}}
+{{- range $path, $_ := .Files.Glob "profiles/*.yaml" -}}
+  {{- $file := $.Files.Get $path | fromYaml -}}
+  {{- range required (printf "%s lists no operators" $path) $file.operators -}}
+    {{- $_ := set $profiles .name . -}}
+  {{- end -}}
+{{- end -}}
+{{- range (.Values.config).operators -}}
+  {{- $_ := set $profiles .name . -}}
+{{- end -}}
+
+{{- $owners := .Values.extraOwners | default list -}}
+{{- range $profiles -}}
+  {{- with .owner }}{{ $owners = append $owners . }}{{ end -}}
+{{- end -}}
+
+{{- $resources := dict -}}
+{{- range $owners -}}
+  {{- $group := .group | default "" -}}
+  {{- $builtIn := include "holdfast.isBuiltInGroup" $group -}}
+  {{- if or (contains "*" $group) (and $builtIn (contains "*" (.resource | default ""))) -}}
+    {{- fail (printf "an owner in API group %q may not use a wildcard: name its group and resource" $group) -}}
+  {{- end -}}
+  {{- if or .resource (not $builtIn) -}}
+    {{- $_ := set $resources $group (append (get $resources $group | default list) (.resource | default "*")) -}}
+  {{- end -}}
+{{- end -}}
+
+{{- range $group, $names := $resources }}
+- apiGroups: [{{ quote $group }}]
+  resources: {{ $names | uniq | sortAlpha | toJson }}
+  verbs: [get]
+{{- end -}}
+{{- end -}}

@@ -1,0 +1,10 @@
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "holdfast.metadata" . | nindent 2 }}
+spec:
+  selector:
+    {{- include "holdfast.serverSelector" . | nindent 4 }}
+  ports:
+    - {name: https, port: {{ .Values.service.port }}, targetPort: https}
+    - {name: metrics, port: 8080, targetPort: metrics}
