@@ -1,0 +1,1 @@
+"""What scripts/demo shows, once its set-up is done."""

@@ -1,0 +1,176 @@
+"""What the chart renders, and which values it refuses. These need Helm but no cluster."""
+
+import json
+import re
+
+import pytest
+import yaml
+
+from harness import ROOT, programs
+from harness.chart import CHART
+
+PEM = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
+REQUIRED = {
+    "image": {"repository": "example.com/holdfast"},
+    "certificates": {"secretName": "tls", "caBundle": PEM},
+}
+DEFAULT_VALUES = yaml.safe_load((CHART / "values.yaml").read_text())
+
+
+@pytest.fixture
+def helm(kubernetes_programs, tmp_path):
+    env = programs.isolated_env(tmp_path) | {"PATH": programs.search_path()}
+
+    def run(*args, values=None, check=True):
+        (tmp_path / "values.json").write_text(json.dumps(REQUIRED | (values or {})))
+        flags = ("--namespace", "guard", "--values", tmp_path / "values.json")
+        return programs.run("helm", *args, CHART, *flags, env=env, check=check)
+
+    return run
+
+
+@pytest.fixture
+def render(helm):
+    """render(values) maps each kind to the last object of that kind."""
+
+    def objects_by_kind(values=None):
+        text = helm("template", "holdfast", values=values).stdout
+        return {obj["kind"]: obj for obj in yaml.safe_load_all(text)}
+
+    return objects_by_kind
+
+
+def readable(rendered):
+    rules = rendered["ClusterRole"]["rules"]
+    return {(rule["apiGroups"][0], name) for rule in rules for name in rule["resources"]}
+
+
+def profile(name, **owner):
+    return {"config": {"operators": [{"name": name, "owner": owner}]}}
+
+
+def built_in_profiles():
+    files = sorted(CHART.glob("profiles/*.yaml"))
+    return [entry for file in files for entry in yaml.safe_load(file.read_text())["operators"]]
+
+
+def grant_for(owner):
+    return owner["group"], owner.get("resource", "*")
+
+
+def test_it_passes_helm_lint_and_renders_the_same_bytes_twice(helm):
+    helm("lint", "--strict")
+    assert helm("template", "holdfast").stdout == helm("template", "holdfast").stdout
+
+
+def test_its_version_is_the_programs(binary):
+    version = yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"]
+    assert version in programs.run(binary, "--version").stdout.split()
+
+
+def test_read_rights_are_those_of_the_built_in_profiles(render):
+    owners = {grant_for(entry["owner"]) for entry in built_in_profiles() if "owner" in entry}
+    assert ("fileintegrity.openshift.io", "fileintegrities") in owners
+    assert readable(render()) == owners | {
+        ("", "namespaces"),
+        ("", "serviceaccounts"),
+        ("operators.coreos.com", "clusterserviceversions"),
+    }
+
+
+def test_a_profile_replaces_the_rights_of_its_built_in_namesake(render):
+    replaced = next(entry for entry in built_in_profiles() if "owner" in entry)
+    values = profile(replaced["name"], group="example.com", kind="Agent", resource="agents")
+    changed = readable(render(values)) ^ readable(render())
+    assert changed == {grant_for(replaced["owner"]), ("example.com", "agents")}
+
+
+@pytest.mark.parametrize(
+    ("group", "granted"),
+    [
+        ("example.com", True),
+        ("cluster.x-k8s.io", True),
+        ("", False),
+        ("apps", False),
+        ("rbac.authorization.k8s.io", False),
+    ],
+)
+def test_an_owner_with_no_resource_opens_only_a_custom_group(render, group, granted):
+    added = readable(render(profile("agent", group=group, kind="Agent"))) - readable(render())
+    assert added == ({(group, "*")} if granted else set())
+
+
+@pytest.mark.parametrize(
+    ("patterns", "names"),
+    [
+        (None, ["guard", "kube-system"]),
+        ([], ["guard"]),
+        (["a", "b-*", "123"], ["123", "a", "guard"]),
+        (["a", "ab", "guard", "!*b", "!guard"], ["a", "guard"]),
+    ],
+)
+def test_both_webhooks_skip_the_plainly_excluded_namespaces(render, patterns, names):
+    rendered = render({"config": {"excludeNamespaces": patterns}})
+    for kind in ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"):
+        (webhook,) = rendered[kind]["webhooks"]
+        assert webhook["namespaceSelector"]["matchExpressions"][0]["values"] == names
+        settings = (webhook["failurePolicy"], webhook["timeoutSeconds"], webhook["sideEffects"])
+        assert settings == ("Ignore", 5, "None")
+
+
+def test_a_config_change_replaces_the_pods(render):
+    def template(values):
+        return render(values)["Deployment"]["spec"]["template"]
+
+    assert template({"config": {"rules": {"rbac": {"mode": "warn"}}}}) != template({})
+    assert template({"webhooks": {"timeoutSeconds": 9}}) == template({})
+
+
+def test_pod_values_reach_the_pod(render):
+    digest = "sha256:" + "0" * 64
+    passed_on = {
+        "imagePullSecrets": [{"name": "pull"}],
+        "tolerations": [{"key": "infra", "operator": "Exists"}],
+        "affinity": {"nodeAffinity": {}},
+    }
+    values = passed_on | {
+        "image": {"repository": "example.com/holdfast", "tag": "1", "digest": digest},
+        "podLabels": {"team": "a"},
+        "podAnnotations": {"note": "b"},
+    }
+    template = render(values)["Deployment"]["spec"]["template"]
+    assert {key: template["spec"][key] for key in passed_on} == passed_on
+    assert template["spec"]["containers"][0]["image"] == f"example.com/holdfast@{digest}"
+    assert template["metadata"]["labels"]["team"] == "a"
+    assert template["metadata"]["annotations"]["note"] == "b"
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        ({"image": {}}, "image.repository is required"),
+        ({"certificates": {"caBundle": PEM}}, "holdfast.guard.svc"),
+        ({"certificates": {"secretName": "tls"}}, "--set-file certificates.caBundle"),
+        ({"certificates": {"secretName": "tls", "caBundle": PEM + "PRIVATE KEY"}}, "no key"),
+        ({"config": {"rules": {"placment": {"mode": "warn"}}}}, "placment"),
+        ({"config": {"rules": {"rbac": {"mode": "deny"}}}}, "enforce"),
+        ({"config": {"rules": {"rbac": {"mod": "warn"}}}}, "mod"),
+        ({"config": {"excludeNamespace": []}}, "excludeNamespace"),
+        ({"config": {"operators": [{"catchAll": "never"}]}}, "name"),
+        ({"webhooks": {"failurePolicy": "fail"}}, "failurePolicy"),
+        ({"webhooks": {"timeoutSeconds": 2}}, "timeoutSeconds"),
+        ({"extraOwners": [{"group": "", "resource": "*"}]}, "wildcard"),
+        (profile("agent", group="*", kind="Agent"), "wildcard"),
+    ],
+)
+def test_bad_values_are_refused_with_their_cause(helm, values, cause):
+    done = helm("template", "holdfast", values=values, check=False)
+    assert done.returncode != 0
+    assert cause in done.stderr
+
+
+def test_the_manual_describes_every_value():
+    described = set(re.findall(r"`([\w.]+)`", (ROOT / "docs/chart.md").read_text()))
+    for key, value in DEFAULT_VALUES.items():
+        children = {f"{key}.{child}" for child in value} if isinstance(value, dict) else set()
+        assert key in described or (children and children <= described), key
