@@ -12,6 +12,10 @@
 bool keypair_load(const char *chain_pem, const char *key_pem, struct error *err);
 bool keypair_load_files(const char *chain_path, const char *key_path, struct error *err);
 
+/* keypair_load, with the names that errors give the two texts. */
+bool keypair_load_named(const char *chain_pem, const char *chain_name, const char *key_pem,
+                        const char *key_name, struct error *err);
+
 /* When the leaf expires, or 0 while none is loaded. */
 time_t keypair_expiry(void);
 

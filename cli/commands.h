@@ -5,3 +5,5 @@
 
 /* In the order that help shows them. Ends in NULL. */
 extern const struct command *const commands[];
+
+extern const struct command certs_command;

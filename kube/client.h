@@ -74,3 +74,31 @@ struct kube_list {
 enum kube_status kube_list(struct kube_client *client, const struct kube_ref *ref,
                            const struct kube_list *list, struct text *resource_version,
                            struct error *err);
+
+/* Writes, as the field manager "holdfast". `out`, unless NULL, gets the object as it was stored.
+ * After KUBE_FAILED the write may or may not have happened. */
+
+/* The object holds its name; the ref's is ignored. */
+enum kube_status kube_create(struct kube_client *client, const struct kube_ref *ref,
+                             const json_object *object, int64_t deadline_ms, json_object **out,
+                             struct error *err);
+
+/* Conditional on the object's metadata.resourceVersion. */
+enum kube_status kube_update(struct kube_client *client, const struct kube_ref *ref,
+                             const json_object *object, int64_t deadline_ms, json_object **out,
+                             struct error *err);
+
+enum kube_patch_type {
+    KUBE_PATCH_JSON,
+    KUBE_PATCH_MERGE,
+    KUBE_PATCH_STRATEGIC,
+};
+
+/* A patch of any type that sets metadata.resourceVersion is conditional on it. */
+enum kube_status kube_patch(struct kube_client *client, const struct kube_ref *ref,
+                            enum kube_patch_type type, const json_object *patch,
+                            int64_t deadline_ms, json_object **out, struct error *err);
+
+/* Conditional on the resource version, unless that is NULL. */
+enum kube_status kube_delete(struct kube_client *client, const struct kube_ref *ref,
+                             const char *resource_version, int64_t deadline_ms, struct error *err);

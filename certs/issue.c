@@ -1,0 +1,204 @@
+#include "certs/issue.h"
+
+#include <arpa/inet.h>
+#include <gnutls/crypto.h>
+#include <string.h>
+
+#include "certs/pem.h"
+
+enum {
+    LONGEST_NAME = 253,
+    LONGEST_LABEL = 63
+};
+
+/* A certificate that has yet to be signed, and its key. */
+struct draft {
+    gnutls_x509_crt_t certificate;
+    gnutls_x509_privkey_t key;
+};
+
+void issued_done(struct issued *issued)
+{
+    text_done(&issued->certificate);
+    text_done(&issued->key);
+}
+
+size_t issue_host_address(const char *host, unsigned char out[16])
+{
+    return inet_pton(AF_INET, host, out) == 1 ? 4 : inet_pton(AF_INET6, host, out) == 1 ? 16 : 0;
+}
+
+static const char *dns_name_problem(const char *name)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-";
+    const char *label = text_starts_with(name, "*.") ? name + 2 : name;
+
+    if (strlen(name) > LONGEST_NAME) {
+        return "it is longer than 253 characters";
+    }
+    for (;;) {
+        size_t size = strspn(label, allowed);
+
+        if (label[size] != '.' && label[size] != '\0') {
+            return "use letters, digits, '-' and '.', with no scheme, port or comma";
+        }
+        if (size == 0 || size > LONGEST_LABEL) {
+            return "each part between dots needs 1 to 63 characters";
+        }
+        if (label[0] == '-' || label[size - 1] == '-') {
+            return "a part starts or ends with '-'";
+        }
+        if (label[size] == '\0') {
+            return strspn(label, "0123456789") == size ? "its last part is a number" : NULL;
+        }
+        label += size + 1;
+    }
+}
+
+bool issue_check_hosts(const json_object *hosts, struct error *err)
+{
+    DOC_EACH_ITEM (item, hosts) {
+        const char *host = text_or(doc_string(item.value), "");
+        unsigned char address[16];
+        const char *problem = issue_host_address(host, address) > 0 ? NULL : dns_name_problem(host);
+
+        if (problem != NULL) {
+            return error_set(err, "\"%.300s\" is not a DNS name or an IP address: %s", host,
+                             problem);
+        }
+    }
+    return doc_count(hosts) > 0 || error_set(err, "a certificate needs at least one host");
+}
+
+bool issue_check_lifetime(int64_t lifetime_s, struct error *err)
+{
+    return (lifetime_s >= 1 && lifetime_s <= INT64_C(36500) * 24 * 3600) ||
+           error_set(err, "a lifetime must be from 1s to 36500d");
+}
+
+static void draft_done(struct draft *draft)
+{
+    gnutls_x509_crt_deinit(draft->certificate);
+    pem_key_cleanup(&draft->key);
+}
+
+static bool draft_identify(const struct draft *draft, const char *role, struct error *err)
+{
+    gnutls_x509_crt_t certificate = draft->certificate;
+    unsigned char serial[16];
+    unsigned char id[64];
+    size_t id_size = sizeof id;
+
+    if (!pem_succeeded(gnutls_rnd(GNUTLS_RND_NONCE, serial, sizeof serial), err) ||
+        !pem_succeeded(gnutls_x509_privkey_get_key_id(draft->key, 0, id, &id_size), err)) {
+        return false;
+    }
+    /* DER wants a positive number with no leading zero. */
+    serial[0] = (unsigned char)((serial[0] & 0x7f) | 0x40);
+    AUTO_FREE char *name =
+        text_format("holdfast-%s-%02x%02x%02x%02x", role, id[0], id[1], id[2], id[3]);
+    return pem_succeeded(gnutls_x509_crt_set_serial(certificate, serial, sizeof serial), err) &&
+           pem_succeeded(gnutls_x509_crt_set_subject_key_id(certificate, id, id_size), err) &&
+           pem_succeeded(gnutls_x509_crt_set_dn_by_oid(certificate, GNUTLS_OID_X520_COMMON_NAME, 0,
+                                                       name, (unsigned)strlen(name)),
+                         err);
+}
+
+static bool draft_start(struct draft *draft, const char *role, time_t now, time_t expiry,
+                        struct error *err)
+{
+    unsigned curve = GNUTLS_CURVE_TO_BITS(GNUTLS_ECC_CURVE_SECP256R1);
+    time_t start = now - ISSUE_BACKDATE_S;
+
+    return pem_succeeded(gnutls_x509_privkey_init(&draft->key), err) &&
+           pem_succeeded(gnutls_x509_privkey_generate(draft->key, GNUTLS_PK_ECDSA, curve, 0),
+                         err) &&
+           pem_succeeded(gnutls_x509_crt_init(&draft->certificate), err) &&
+           pem_succeeded(gnutls_x509_crt_set_version(draft->certificate, 3), err) &&
+           pem_succeeded(gnutls_x509_crt_set_key(draft->certificate, draft->key), err) &&
+           pem_succeeded(gnutls_x509_crt_set_activation_time(draft->certificate, start), err) &&
+           pem_succeeded(gnutls_x509_crt_set_expiration_time(draft->certificate, expiry), err) &&
+           draft_identify(draft, role, err);
+}
+
+static bool draft_sign(const struct draft *draft, gnutls_x509_crt_t issuer,
+                       gnutls_x509_privkey_t issuer_key, struct issued *out, struct error *err)
+{
+    AUTO_DATUM gnutls_datum_t key = {0};
+
+    if (!pem_succeeded(
+            gnutls_x509_crt_sign2(draft->certificate, issuer, issuer_key, GNUTLS_DIG_SHA256, 0),
+            err) ||
+        !pem_succeeded(gnutls_x509_privkey_export2_pkcs8(draft->key, GNUTLS_X509_FMT_PEM, NULL,
+                                                         GNUTLS_PKCS_PLAIN, &key),
+                       err)) {
+        return false;
+    }
+    issued_done(out);
+    pem_append_certificate(&out->certificate, draft->certificate);
+    text_append_bytes(&out->key, (const char *)key.data, key.size);
+    return true;
+}
+
+bool issue_ca(time_t now, int64_t lifetime_s, struct issued *out, struct error *err)
+{
+    AUTO(draft_done) struct draft ca = {0};
+
+    return (draft_start(&ca, "ca", now, now + lifetime_s, err) &&
+            pem_succeeded(gnutls_x509_crt_set_basic_constraints(ca.certificate, 1, 0), err) &&
+            pem_succeeded(gnutls_x509_crt_set_key_usage(ca.certificate, GNUTLS_KEY_KEY_CERT_SIGN),
+                          err) &&
+            draft_sign(&ca, ca.certificate, ca.key, out, err)) ||
+           error_wrap(err, "issuing a CA");
+}
+
+static bool add_hosts(gnutls_x509_crt_t certificate, const json_object *hosts, struct error *err)
+{
+    DOC_EACH_ITEM (item, hosts) {
+        const char *host = doc_string(item.value);
+        unsigned char address[16];
+        size_t size = issue_host_address(host, address);
+        int result = gnutls_x509_crt_set_subject_alt_name(
+            certificate, size > 0 ? GNUTLS_SAN_IPADDRESS : GNUTLS_SAN_DNSNAME,
+            size > 0 ? (const void *)address : host, (unsigned)(size > 0 ? size : strlen(host)),
+            GNUTLS_FSAN_APPEND);
+
+        if (!pem_succeeded(result, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool make_server(gnutls_x509_crt_t leaf, gnutls_x509_crt_t issuer, struct error *err)
+{
+    unsigned char id[64];
+    size_t id_size = sizeof id;
+
+    return pem_succeeded(gnutls_x509_crt_set_basic_constraints(leaf, 0, -1), err) &&
+           pem_succeeded(gnutls_x509_crt_set_key_usage(leaf, GNUTLS_KEY_DIGITAL_SIGNATURE), err) &&
+           pem_succeeded(gnutls_x509_crt_set_key_purpose_oid(leaf, GNUTLS_KP_TLS_WWW_SERVER, 0),
+                         err) &&
+           (gnutls_x509_crt_get_subject_key_id(issuer, id, &id_size, NULL) < 0 ||
+            pem_succeeded(gnutls_x509_crt_set_authority_key_id(leaf, id, id_size), err));
+}
+
+bool issue_leaf(const struct issued *ca, const json_object *hosts, time_t now, int64_t lifetime_s,
+                struct issued *out, struct error *err)
+{
+    AUTO_CERTIFICATES struct pem_certificates issuers = {0};
+    AUTO_KEY gnutls_x509_privkey_t issuer_key = NULL;
+    AUTO(draft_done) struct draft leaf = {0};
+
+    if (!pem_read_certificates(ca->certificate.data, &issuers, err) ||
+        !pem_read_key(ca->key.data, &issuer_key, err)) {
+        return error_wrap(err, "reading the CA");
+    }
+    time_t latest = gnutls_x509_crt_get_expiration_time(issuers.items[0]);
+    time_t expiry = now + lifetime_s < latest ? now + lifetime_s : latest;
+    return (issue_check_hosts(hosts, err) && draft_start(&leaf, "server", now, expiry, err) &&
+            add_hosts(leaf.certificate, hosts, err) &&
+            make_server(leaf.certificate, issuers.items[0], err) &&
+            draft_sign(&leaf, issuers.items[0], issuer_key, out, err)) ||
+           error_wrap(err, "issuing a server certificate");
+}

@@ -1,0 +1,35 @@
+/* Makes ECDSA P-256 certificates. No I/O, and the time is passed in. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#include "base/doc.h"
+
+/* Validity starts this long before `now`, for peers whose clocks are behind. */
+#define ISSUE_BACKDATE_S 600
+
+/* PEM. Start from {0}. */
+struct issued {
+    struct text certificate;
+    struct text key;
+};
+
+#define AUTO_ISSUED AUTO(issued_done)
+void issued_done(struct issued *issued);
+
+/* Hosts are a list of strings, each a DNS name, which may start with "*.", or an IP address. */
+bool issue_check_hosts(const json_object *hosts, struct error *err);
+
+/* From one second to 100 years. */
+bool issue_check_lifetime(int64_t lifetime_s, struct error *err);
+
+/* The bytes of an IP address, and how many there are: 4, 16, or 0 if the host is not one. */
+size_t issue_host_address(const char *host, unsigned char out[16]);
+
+/* Each CA has a name of its own, so that two in one bundle cannot be confused. */
+bool issue_ca(time_t now, int64_t lifetime_s, struct issued *out, struct error *err);
+
+/* A server certificate, which expires no later than its CA. */
+bool issue_leaf(const struct issued *ca, const json_object *hosts, time_t now, int64_t lifetime_s,
+                struct issued *out, struct error *err);

@@ -1,0 +1,52 @@
+#include "base/clock.h"
+#include "certs/directory.h"
+#include "cli/commands.h"
+
+static const struct flag flags[] = {
+    {"dir", "DIR", "Where to write ca.crt, ca.key, tls.crt and tls.key.", .required = true},
+    {"host", "NAME", "A DNS name or IP address of the server. Repeat for more.", .required = true},
+    {"lifetime", "DURATION", "How long both certificates last.", .fallback = "365d"},
+    {"force", NULL, .help = "Replace files that exist."},
+    {0},
+};
+
+static bool write_certificates(const struct arguments *arguments, struct error *err)
+{
+    AUTO_ISSUED struct issued ca = {0};
+    AUTO_ISSUED struct issued leaf = {0};
+    const json_object *hosts = arguments_list(arguments, "host");
+    const char *directory = arguments_string(arguments, "dir");
+    time_t now = time(NULL);
+    int64_t lifetime_ms = 0;
+
+    if (!issue_check_hosts(hosts, err)) {
+        return error_wrap(err, "--host");
+    }
+    if (!arguments_duration(arguments, "lifetime", &lifetime_ms, err)) {
+        return false;
+    }
+    int64_t lifetime_s = lifetime_ms / 1000;
+    if (!issue_check_lifetime(lifetime_s, err)) {
+        return error_wrap(err, "--lifetime");
+    }
+    if (!issue_ca(now, lifetime_s, &ca, err) ||
+        !issue_leaf(&ca, hosts, now, lifetime_s, &leaf, err) ||
+        !directory_write(directory, &ca, &leaf, arguments_has(arguments, "force"), err)) {
+        return false;
+    }
+    printf("Wrote ca.crt, ca.key, tls.crt and tls.key to %s. They expire at %s.\n", directory,
+           clock_format(now + lifetime_s).text);
+    return true;
+}
+
+static int run(const struct arguments *arguments, struct error *err)
+{
+    return write_certificates(arguments, err) ? EXIT_CLEAN : EXIT_ERROR;
+}
+
+const struct command certs_command = {
+    .name = "certs",
+    .summary = "Write a CA and a server certificate for the webhook.",
+    .flags = flags,
+    .run = run,
+};

@@ -1,0 +1,279 @@
+#include "kube/client.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "kube/discovery.h"
+#include "kube/page.h"
+#include "kube/url.h"
+
+enum {
+    PAGE_ITEMS = 100,
+    METADATA_PAGE_ITEMS = 500,
+    DEFAULT_PAGE_TIMEOUT_MS = 60 * 1000
+};
+
+struct kube_client {
+    struct settings settings;
+    struct transport *transport;
+    struct discovery *discovery;
+};
+
+enum target {
+    TARGET_OBJECT,
+    TARGET_COLLECTION,
+    TARGET_LIST, /* a collection, or without a namespace those of all namespaces */
+};
+
+/* A request whose path has yet to be found, and what came of it. */
+struct call {
+    const struct kube_ref *ref;
+    enum target target;
+    const char *query;
+    struct request request;
+    struct kube_resource resource;
+    struct response response;
+};
+
+#define AUTO_CALL AUTO(call_done)
+
+static void call_done(struct call *call)
+{
+    response_done(&call->response);
+}
+
+bool kube_client_new(const struct kube_options *options, struct kube_client **out,
+                     struct error *err)
+{
+    AUTO(kube_client_cleanup) struct kube_client *client = memory_new(sizeof *client);
+
+    if (!settings_load(options, &client->settings, err)) {
+        return false;
+    }
+    if (client->settings.server == NULL) {
+        *out = NULL;
+        return true;
+    }
+    if (!transport_new(&client->settings, &client->transport, err)) {
+        return false;
+    }
+    client->discovery = discovery_new(client->transport);
+    *out = STEAL(client);
+    return true;
+}
+
+void kube_client_free(struct kube_client *client)
+{
+    if (client != NULL) {
+        discovery_free(client->discovery);
+        transport_free(client->transport);
+        settings_done(&client->settings);
+        free(client);
+    }
+}
+
+const char *kube_client_server(const struct kube_client *client)
+{
+    return client->settings.server;
+}
+
+enum kube_status kube_resolve(struct kube_client *client, const struct kube_ref *ref,
+                              int64_t deadline_ms, struct kube_resource *out, struct error *err)
+{
+    return discovery_resolve(client->discovery, ref, deadline_ms, out, err);
+}
+
+static bool build_path(const struct call *call, struct text *path, struct error *err)
+{
+    const struct kube_ref *ref = call->ref;
+
+    if (!url_append_group(path, ref->group, call->resource.version, err)) {
+        return false;
+    }
+    if (call->resource.namespaced && (ref->namespace != NULL || call->target != TARGET_LIST)) {
+        text_append(path, "/namespaces");
+        if (!url_append_segment(path, "namespace", ref->namespace, err)) {
+            return false;
+        }
+    }
+    if (!url_append_segment(path, "resource", call->resource.plural, err) ||
+        (call->target == TARGET_OBJECT && !url_append_segment(path, "name", ref->name, err))) {
+        return false;
+    }
+    text_append(path, text_or(call->query, ""));
+    return true;
+}
+
+static enum kube_status send_call(struct kube_client *client, struct call *call, struct error *err)
+{
+    /* A 404 that names no object means that discovery's answer is out of date. */
+    for (int attempt = 0; attempt < 2; attempt++) {
+        AUTO_TEXT struct text path = {0};
+        struct request request = call->request;
+        enum kube_status status =
+            kube_resolve(client, call->ref, request.deadline_ms, &call->resource, err);
+
+        if (status != KUBE_OK) {
+            return status;
+        }
+        if (!build_path(call, &path, err)) {
+            return KUBE_FAILED;
+        }
+        request.path = path.data;
+        status = transport_send(client->transport, &request, &call->response, err);
+        if (status != KUBE_NOT_FOUND || call->response.names_object) {
+            return status;
+        }
+        discovery_forget(client->discovery, call->ref);
+    }
+    error_prefix(err, "discovery lists %s, but they are not served", call->resource.plural);
+    return KUBE_FAILED;
+}
+
+static enum kube_status fetch_object(struct kube_client *client, struct call *call,
+                                     const struct shape *shape, json_object **out,
+                                     struct error *err)
+{
+    AUTO_JSON json_object *object = NULL;
+    const struct text *body = &call->response.body;
+    enum kube_status status = send_call(client, call, err);
+
+    if (status != KUBE_OK || out == NULL) {
+        return status;
+    }
+    if (!skim_parse(body->data, body->size, shape, &object, err)) {
+        error_prefix(err, "the API server's response");
+        return KUBE_FAILED;
+    }
+    if (doc_object(object) == NULL) {
+        error_write(err, "the API server's response is %s, not an object", doc_type_name(object));
+        return KUBE_FAILED;
+    }
+    *out = STEAL(object);
+    return KUBE_OK;
+}
+
+enum kube_status kube_get(struct kube_client *client, const struct kube_ref *ref,
+                          const struct shape *shape, int64_t deadline_ms, json_object **out,
+                          struct error *err)
+{
+    AUTO_CALL struct call call = {.ref = ref, .request = {.deadline_ms = deadline_ms}};
+
+    return fetch_object(client, &call, shape, out, err);
+}
+
+static enum kube_status fetch_page(struct kube_client *client, struct call *call,
+                                   const struct kube_list *list, const char *from, int *limit,
+                                   struct error *err)
+{
+    for (;; *limit = (*limit + 3) / 4) {
+        AUTO_TEXT struct text query = {0};
+
+        text_printf(&query, "?limit=%d", *limit);
+        url_append_query(&query, "fieldSelector", list->field_selector);
+        url_append_query(&query, "labelSelector", list->label_selector);
+        url_append_query(&query, "continue", from);
+        call->query = query.data;
+        call->request.deadline_ms =
+            clock_now_ms() +
+            (list->page_timeout_ms > 0 ? list->page_timeout_ms : DEFAULT_PAGE_TIMEOUT_MS);
+        enum kube_status status = send_call(client, call, err);
+        call->query = NULL;
+        if (!call->response.too_large || *limit == 1) {
+            return status;
+        }
+    }
+}
+
+enum kube_status kube_list(struct kube_client *client, const struct kube_ref *ref,
+                           const struct kube_list *list, struct text *resource_version,
+                           struct error *err)
+{
+    AUTO_CALL struct call call = {.ref = ref, .target = TARGET_LIST};
+    AUTO_JSON json_object *metadata = NULL;
+    int limit = list->metadata_only ? METADATA_PAGE_ITEMS : PAGE_ITEMS;
+    struct page page = {0};
+
+    if (list->metadata_only) {
+        call.request.accept =
+            "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+    }
+    do {
+        enum kube_status status =
+            fetch_page(client, &call, list, doc_string_at(metadata, "continue"), &limit, err);
+        if (status != KUBE_OK) {
+            return status;
+        }
+        AUTO_FREE char *api_version =
+            text_format("%s%s%s", text_or(ref->group, ""), text_is_empty(ref->group) ? "" : "/",
+                        call.resource.version);
+        if (!page_read(&call.response.body, list, api_version, ref->kind, &page, err)) {
+            error_prefix(err, "listing %s", call.resource.plural);
+            return KUBE_FAILED;
+        }
+        json_object_put(metadata);
+        metadata = page.metadata;
+    } while (!page.stopped && !text_is_empty(doc_string_at(metadata, "continue")));
+    if (resource_version != NULL) {
+        text_truncate(resource_version, 0);
+        text_append(resource_version, text_or(doc_string_at(metadata, "resourceVersion"), ""));
+    }
+    return KUBE_OK;
+}
+
+static struct call write_call(const char *method, const struct kube_ref *ref,
+                              const json_object *body, int64_t deadline_ms)
+{
+    return (struct call){
+        .ref = ref,
+        .query = "?fieldManager=holdfast",
+        .request = {.method = method, .body = doc_print(body), .deadline_ms = deadline_ms},
+    };
+}
+
+enum kube_status kube_create(struct kube_client *client, const struct kube_ref *ref,
+                             const json_object *object, int64_t deadline_ms, json_object **out,
+                             struct error *err)
+{
+    AUTO_CALL struct call call = write_call("POST", ref, object, deadline_ms);
+
+    call.target = TARGET_COLLECTION;
+    return fetch_object(client, &call, NULL, out, err);
+}
+
+enum kube_status kube_update(struct kube_client *client, const struct kube_ref *ref,
+                             const json_object *object, int64_t deadline_ms, json_object **out,
+                             struct error *err)
+{
+    AUTO_CALL struct call call = write_call("PUT", ref, object, deadline_ms);
+
+    return fetch_object(client, &call, NULL, out, err);
+}
+
+enum kube_status kube_patch(struct kube_client *client, const struct kube_ref *ref,
+                            enum kube_patch_type type, const json_object *patch,
+                            int64_t deadline_ms, json_object **out, struct error *err)
+{
+    static const char *const content_types[] = {
+        [KUBE_PATCH_JSON] = "application/json-patch+json",
+        [KUBE_PATCH_MERGE] = "application/merge-patch+json",
+        [KUBE_PATCH_STRATEGIC] = "application/strategic-merge-patch+json",
+    };
+    AUTO_CALL struct call call = write_call("PATCH", ref, patch, deadline_ms);
+
+    call.request.content_type = content_types[type];
+    return fetch_object(client, &call, NULL, out, err);
+}
+
+enum kube_status kube_delete(struct kube_client *client, const struct kube_ref *ref,
+                             const char *resource_version, int64_t deadline_ms, struct error *err)
+{
+    AUTO_JSON json_object *options = doc_object_new();
+
+    doc_set_string(doc_ensure_object(options, "preconditions"), "resourceVersion",
+                   resource_version);
+    AUTO_CALL struct call call = write_call("DELETE", ref, options, deadline_ms);
+    call.query = NULL;
+    return send_call(client, &call, err);
+}

@@ -1,0 +1,244 @@
+#include "kube/discovery.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "kube/url.h"
+
+enum {
+    MOST_ENTRIES = 512,
+    LONGEST_PART = 253,
+    /* A 404 drops an entry at once. Age catches what brings none, such as a new version. */
+    ENTRY_FRESH_MS = 5 * 60 * 1000
+};
+
+struct entry {
+    char *group;
+    char *version; /* as it was asked for */
+    char *kind;
+    struct kube_resource resource;
+    int64_t stale_at_ms;
+};
+
+struct discovery {
+    struct transport *transport;
+    pthread_mutex_t lock; /* guards the two below */
+    struct entry *entries;
+    size_t count;
+};
+
+struct discovery *discovery_new(struct transport *transport)
+{
+    struct discovery *discovery = memory_new(sizeof *discovery);
+
+    discovery->transport = transport;
+    pthread_mutex_init(&discovery->lock, NULL);
+    return discovery;
+}
+
+static void entry_done(struct entry *entry)
+{
+    free(entry->group);
+    free(entry->version);
+    free(entry->kind);
+}
+
+void discovery_free(struct discovery *discovery)
+{
+    if (discovery == NULL) {
+        return;
+    }
+    for (size_t i = 0; i < discovery->count; i++) {
+        entry_done(&discovery->entries[i]);
+    }
+    free(discovery->entries);
+    pthread_mutex_destroy(&discovery->lock);
+    free(discovery);
+}
+
+/* Needs the lock. */
+static struct entry *find(const struct discovery *discovery, const struct kube_ref *ref)
+{
+    for (size_t i = 0; i < discovery->count; i++) {
+        struct entry *entry = &discovery->entries[i];
+
+        if (text_equal(entry->kind, ref->kind) && text_equal(entry->group, ref->group) &&
+            text_equal(entry->version, ref->version)) {
+            return entry;
+        }
+    }
+    return NULL;
+}
+
+/* Needs the lock. A new entry, or once the cache is full the oldest, emptied. */
+static struct entry *make_room(struct discovery *discovery)
+{
+    struct entry *oldest = discovery->entries;
+
+    if (discovery->count < MOST_ENTRIES) {
+        discovery->entries = memory_grow(discovery->entries, discovery->count, sizeof *oldest);
+        return &discovery->entries[discovery->count++];
+    }
+    for (size_t i = 1; i < discovery->count; i++) {
+        if (discovery->entries[i].stale_at_ms < oldest->stale_at_ms) {
+            oldest = &discovery->entries[i];
+        }
+    }
+    entry_done(oldest);
+    return oldest;
+}
+
+static void remember(struct discovery *discovery, const struct kube_ref *ref,
+                     const struct kube_resource *resource)
+{
+    pthread_mutex_lock(&discovery->lock);
+    struct entry *entry = find(discovery, ref);
+    if (entry == NULL) {
+        entry = make_room(discovery);
+        entry->group = text_copy(ref->group);
+        entry->version = text_copy(ref->version);
+        entry->kind = text_copy(ref->kind);
+    }
+    entry->resource = *resource;
+    entry->stale_at_ms = clock_now_ms() + ENTRY_FRESH_MS;
+    pthread_mutex_unlock(&discovery->lock);
+}
+
+static bool recall(struct discovery *discovery, const struct kube_ref *ref,
+                   struct kube_resource *out)
+{
+    pthread_mutex_lock(&discovery->lock);
+    const struct entry *entry = find(discovery, ref);
+    bool fresh = entry != NULL && clock_now_ms() < entry->stale_at_ms;
+    if (fresh) {
+        *out = entry->resource;
+    }
+    pthread_mutex_unlock(&discovery->lock);
+    return fresh;
+}
+
+void discovery_forget(struct discovery *discovery, const struct kube_ref *ref)
+{
+    pthread_mutex_lock(&discovery->lock);
+    struct entry *entry = find(discovery, ref);
+    if (entry != NULL) {
+        entry->stale_at_ms = 0;
+    }
+    pthread_mutex_unlock(&discovery->lock);
+}
+
+/* Reads a group's versions, or with a version its resources. */
+static enum kube_status fetch(struct transport *transport, const char *group, const char *version,
+                              int64_t deadline_ms, json_object **out, struct error *err)
+{
+    static const struct shape resource[] = {
+        {"name", NULL}, {"kind", NULL}, {"namespaced", NULL}, {0}};
+    static const struct shape shape[] = {
+        {"resources", resource}, {"versions", NULL}, {"preferredVersion", NULL}, {0}};
+    AUTO_TEXT struct text path = {0};
+    AUTO_RESPONSE struct response response = {0};
+
+    if (!url_append_group(&path, group, version, err)) {
+        return KUBE_FAILED;
+    }
+    struct request request = {.path = path.data, .deadline_ms = deadline_ms};
+    enum kube_status status = transport_send(transport, &request, &response, err);
+    if (status != KUBE_OK) {
+        return status == KUBE_NOT_FOUND ? KUBE_NO_SUCH_KIND : status;
+    }
+    if (!skim_parse(response.body.data, response.body.size, shape, out, err)) {
+        return KUBE_FAILED;
+    }
+    if (doc_object(*out) == NULL || doc_count(*out) == 0) {
+        error_write(err, "%s is not a discovery document", path.data);
+        return KUBE_FAILED;
+    }
+    return KUBE_OK;
+}
+
+static bool fits(const char *name, size_t size)
+{
+    return url_is_segment(name) && strlen(name) < size;
+}
+
+static enum kube_status search_version(struct transport *transport, const struct kube_ref *ref,
+                                       const char *version, int64_t deadline_ms,
+                                       struct kube_resource *out, struct error *err)
+{
+    AUTO_JSON json_object *doc = NULL;
+
+    if (!fits(version, sizeof out->version)) {
+        return KUBE_NO_SUCH_KIND;
+    }
+    enum kube_status status = fetch(transport, ref->group, version, deadline_ms, &doc, err);
+    DOC_EACH_ITEM (item, doc_at(doc, "resources")) {
+        const char *name = doc_string_at(item.value, "name");
+
+        /* A subresource has the kind of its parent, and a slash in its name. */
+        if (text_equal(doc_string_at(item.value, "kind"), ref->kind) &&
+            fits(name, sizeof out->plural)) {
+            snprintf(out->version, sizeof out->version, "%s", version);
+            snprintf(out->plural, sizeof out->plural, "%s", name);
+            out->namespaced = doc_true_at(item.value, "namespaced");
+            return KUBE_OK;
+        }
+    }
+    return status == KUBE_OK ? KUBE_NO_SUCH_KIND : status;
+}
+
+static enum kube_status search(struct transport *transport, const struct kube_ref *ref,
+                               int64_t deadline_ms, struct kube_resource *out, struct error *err)
+{
+    AUTO_JSON json_object *group = NULL;
+    enum kube_status status = search_version(transport, ref, ref->version, deadline_ms, out, err);
+
+    if (status != KUBE_NO_SUCH_KIND) {
+        return status;
+    }
+    if (text_is_empty(ref->group)) {
+        return text_equal(ref->version, "v1")
+                   ? status
+                   : search_version(transport, ref, "v1", deadline_ms, out, err);
+    }
+    status = fetch(transport, ref->group, NULL, deadline_ms, &group, err);
+    if (status != KUBE_OK) {
+        return status;
+    }
+    const char *preferred = doc_string_at(group, "preferredVersion", "version");
+    status = text_equal(preferred, ref->version)
+                 ? KUBE_NO_SUCH_KIND
+                 : search_version(transport, ref, preferred, deadline_ms, out, err);
+    DOC_EACH_ITEM (item, doc_at(group, "versions")) {
+        const char *version = doc_string_at(item.value, "version");
+
+        if (status == KUBE_NO_SUCH_KIND && !text_equal(version, preferred) &&
+            !text_equal(version, ref->version)) {
+            status = search_version(transport, ref, version, deadline_ms, out, err);
+        }
+    }
+    return status;
+}
+
+enum kube_status discovery_resolve(struct discovery *discovery, const struct kube_ref *ref,
+                                   int64_t deadline_ms, struct kube_resource *out,
+                                   struct error *err)
+{
+    if (recall(discovery, ref, out)) {
+        return KUBE_OK;
+    }
+    enum kube_status status = search(discovery->transport, ref, deadline_ms, out, err);
+    /* A group and a kind that were found are short, but the version may be any text. */
+    if (status == KUBE_OK && strlen(text_or(ref->version, "")) <= LONGEST_PART) {
+        remember(discovery, ref, out);
+    }
+    if (status == KUBE_NO_SUCH_KIND) {
+        error_write(err, "the API server does not serve the kind %.300s in %s%.300s",
+                    text_or(ref->kind, "\"\""),
+                    text_is_empty(ref->group) ? "the core group" : "group ",
+                    text_or(ref->group, ""));
+    }
+    return status;
+}

@@ -1,0 +1,16 @@
+/* Finds the resource that serves a kind, and remembers it for a while. Threads may share one. */
+#pragma once
+
+#include "kube/transport.h"
+
+struct discovery;
+
+/* Borrows the transport. */
+struct discovery *discovery_new(struct transport *transport);
+void discovery_free(struct discovery *discovery);
+
+enum kube_status discovery_resolve(struct discovery *discovery, const struct kube_ref *ref,
+                                   int64_t deadline_ms, struct kube_resource *out,
+                                   struct error *err);
+
+void discovery_forget(struct discovery *discovery, const struct kube_ref *ref);

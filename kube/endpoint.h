@@ -1,0 +1,26 @@
+/* The settings in the form that libcurl takes: where to connect, and whom to trust. */
+#pragma once
+
+#include <curl/curl.h>
+
+#include "kube/memfile.h"
+#include "kube/settings.h"
+
+/* Start from {0}. Read-only once made, so that threads can share it. */
+struct endpoint {
+    const struct settings *settings;
+    char *base_url;    /* with no slash at its end */
+    char *host_header; /* NULL unless the URL holds the tls-server-name */
+    struct curl_slist *connect_to;
+    char *proxy; /* NULL: as the environment says */
+    /* For inline PEM: libcurl's GnuTLS build takes only paths. */
+    struct memfile authority;
+    struct memfile certificate;
+    struct memfile key;
+};
+
+/* Borrows the settings. Call endpoint_done whatever this returns. */
+bool endpoint_init(struct endpoint *endpoint, const struct settings *settings, struct error *err);
+void endpoint_done(struct endpoint *endpoint);
+
+void endpoint_configure(const struct endpoint *endpoint, CURL *curl);

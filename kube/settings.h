@@ -1,0 +1,42 @@
+/* Where a cluster is and how to log in to it, from a kubeconfig or from a pod's surroundings. */
+#pragma once
+
+#include "kube/client.h"
+
+#define SETTINGS_FILE_LIMIT MIB
+
+/* PEM, in a file or inline. At most one is set. */
+struct pem_source {
+    char *path;
+    char *data;
+};
+
+/* Absent values are NULL. Read-only once loaded, so that threads can share it. */
+struct settings {
+    char *server;
+    char *tls_server_name;
+    char *proxy_url;
+    bool insecure;
+    struct pem_source authority;
+    struct pem_source certificate;
+    struct pem_source key;
+    char *token;
+    char *token_file;
+    char **impersonation; /* whole header lines; this list and the next two end in NULL */
+    char **exec_argv;
+    char **exec_env; /* NAME=value, on top of this process's own */
+    char *exec_api_version;
+    char *exec_install_hint;
+};
+
+/* Start from {0}, and call settings_done whatever this returns. Leaves `server` NULL when no
+ * cluster is configured anywhere. */
+bool settings_load(const struct kube_options *options, struct settings *out, struct error *err);
+void settings_done(struct settings *settings);
+
+/* Adds to one of the lists above. */
+void settings_append(char ***list, char *owned_string);
+void settings_free_list(char **list);
+
+/* False if the text could end a header line early. */
+bool settings_fits_header(const char *text);

@@ -1,0 +1,314 @@
+#include "kube/transport.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "kube/credentials.h"
+#include "kube/endpoint.h"
+
+enum {
+    MOST_IDLE = 16,
+    FIRST_BACKOFF_MS = 50,
+    LONGEST_RETRY_AFTER_S = 3600,
+    QUOTED_BYTES = 600
+};
+
+/* One libcurl handle, and so one connection, used by one thread at a time. */
+struct connection {
+    CURL *curl;
+    uint64_t generation; /* of the login that it was set up with */
+    struct curl_slist *headers;
+    struct memfile certificate;
+    struct memfile key;
+    char problem[CURL_ERROR_SIZE];
+};
+
+struct transport {
+    struct endpoint endpoint;
+    struct credentials *credentials;
+    pthread_mutex_t lock; /* guards the two below */
+    struct connection *idle[MOST_IDLE];
+    size_t idle_count;
+};
+
+void response_done(struct response *response)
+{
+    text_done(&response->body);
+}
+
+static void connection_close(struct connection *connection)
+{
+    curl_easy_cleanup(STEAL(connection->curl));
+    curl_slist_free_all(STEAL(connection->headers));
+    memfile_done(&connection->certificate);
+    memfile_done(&connection->key);
+}
+
+static void connection_free(struct connection *connection)
+{
+    if (connection != NULL) {
+        connection_close(connection);
+        free(connection);
+    }
+}
+DEFINE_CLEANUP(connection)
+
+static size_t collect(char *bytes, size_t size, size_t count, void *context)
+{
+    struct response *response = context;
+
+    response->too_large = response->body.size + size * count > TRANSPORT_RESPONSE_LIMIT;
+    if (response->too_large) {
+        return 0;
+    }
+    text_append_bytes(&response->body, bytes, size * count);
+    return size * count;
+}
+
+static void add_header(struct connection *connection, const char *line)
+{
+    if (line != NULL) {
+        connection->headers = memory_check(curl_slist_append(connection->headers, line));
+    }
+}
+
+static bool connection_open(struct connection *connection, const struct endpoint *endpoint,
+                            const struct login *login, struct error *err)
+{
+    CURL *curl = connection->curl = memory_check(curl_easy_init());
+    AUTO_FREE char *bearer =
+        login->token != NULL ? text_format("Authorization: Bearer %s", login->token) : NULL;
+
+    add_header(connection, "User-Agent: holdfast/" HOLDFAST_VERSION);
+    add_header(connection, "Expect:");
+    add_header(connection, endpoint->host_header);
+    add_header(connection, bearer);
+    for (char **line = endpoint->settings->impersonation; line != NULL && *line != NULL; line++) {
+        add_header(connection, *line);
+    }
+    endpoint_configure(endpoint, curl);
+    /* A timeout closes an HTTP/1.1 connection, where HTTP/2 would go on using a dead one. */
+    curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, connection->problem);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    /* Otherwise a stuck DNS lookup is waited for, past the deadline. */
+    curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);
+#endif
+    if (login->certificate == NULL) {
+        return true;
+    }
+    if (!memfile_open(&connection->certificate, login->certificate, err) ||
+        !memfile_open(&connection->key, login->key, err)) {
+        return false;
+    }
+    curl_easy_setopt(curl, CURLOPT_SSLCERT, connection->certificate.path);
+    curl_easy_setopt(curl, CURLOPT_SSLKEY, connection->key.path);
+    return true;
+}
+
+static struct connection *take_idle(struct transport *transport)
+{
+    pthread_mutex_lock(&transport->lock);
+    struct connection *connection =
+        transport->idle_count > 0 ? transport->idle[--transport->idle_count] : NULL;
+    pthread_mutex_unlock(&transport->lock);
+    return connection;
+}
+
+static void close_idle(struct transport *transport)
+{
+    for (size_t i = 0; i < MOST_IDLE; i++) {
+        connection_free(take_idle(transport));
+    }
+}
+
+static struct connection *acquire(struct transport *transport, int64_t deadline_ms,
+                                  struct error *err)
+{
+    AUTO(connection_cleanup) struct connection *connection = take_idle(transport);
+    AUTO_LOGIN struct login login = {0};
+
+    connection = connection != NULL ? connection : memory_new(sizeof *connection);
+    uint64_t before = connection->generation;
+    if (!credentials_get(transport->credentials, deadline_ms, &connection->generation, &login,
+                         err)) {
+        return NULL;
+    }
+    if (connection->generation != before) {
+        connection_close(connection);
+        if (!connection_open(connection, &transport->endpoint, &login, err)) {
+            return NULL;
+        }
+    }
+    return STEAL(connection);
+}
+
+static void release(struct transport *transport, struct connection *owned_connection)
+{
+    pthread_mutex_lock(&transport->lock);
+    if (transport->idle_count < MOST_IDLE) {
+        transport->idle[transport->idle_count++] = STEAL(owned_connection);
+    }
+    pthread_mutex_unlock(&transport->lock);
+    connection_free(owned_connection);
+}
+
+static void start_libcurl(void)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+bool transport_new(const struct settings *settings, struct transport **out, struct error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    AUTO(transport_cleanup) struct transport *transport = memory_new(sizeof *transport);
+
+    pthread_once(&once, start_libcurl);
+    pthread_mutex_init(&transport->lock, NULL);
+    if (!endpoint_init(&transport->endpoint, settings, err) ||
+        !credentials_new(settings, &transport->credentials, err)) {
+        return false;
+    }
+    *out = STEAL(transport);
+    return true;
+}
+
+void transport_free(struct transport *transport)
+{
+    if (transport != NULL) {
+        close_idle(transport);
+        credentials_free(transport->credentials);
+        endpoint_done(&transport->endpoint);
+        pthread_mutex_destroy(&transport->lock);
+        free(transport);
+    }
+}
+
+static bool perform(const struct endpoint *endpoint, struct connection *connection,
+                    const struct request *request, struct response *response, struct error *err)
+{
+    CURL *curl = connection->curl;
+    int64_t left_ms = request->deadline_ms - clock_now_ms();
+    AUTO_TEXT struct text url = {0};
+    /* libcurl only reads the list, so this request's headers can go in front from the stack. */
+    char accept_line[256];
+    char type_line[128];
+    struct curl_slist accept = {accept_line, connection->headers};
+    struct curl_slist type = {type_line, &accept};
+
+    snprintf(accept_line, sizeof accept_line, "Accept: %s",
+             text_or(request->accept, "application/json"));
+    snprintf(type_line, sizeof type_line, "Content-Type: %s",
+             text_or(request->content_type, "application/json"));
+    text_printf(&url, "%s%s", endpoint->base_url, request->path);
+    curl_easy_setopt(curl, CURLOPT_URL, url.data);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, request->body != NULL ? &type : &accept);
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
+    if (request->body == NULL) {
+        curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
+    }
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, response);
+    /* To libcurl, 0 means no deadline. */
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, left_ms > 0 ? (long)left_ms : 1L);
+    CURLcode result = curl_easy_perform(curl);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, NULL);
+    if (response->too_large) {
+        return error_set(err, "the response is larger than the limit of %zu MiB",
+                         TRANSPORT_RESPONSE_LIMIT / MIB);
+    }
+    if (result != CURLE_OK) {
+        return error_set(err, "%s: %s", endpoint->settings->server,
+                         text_or(connection->problem, curl_easy_strerror(result)));
+    }
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response->code);
+    return true;
+}
+
+static bool exchange(struct transport *transport, const struct request *request,
+                     struct response *response, int64_t *retry_after_ms, struct error *err)
+{
+    curl_off_t retry_after_s = 0;
+
+    text_truncate(&response->body, 0);
+    *response = (struct response){.body = response->body};
+    if (clock_now_ms() >= request->deadline_ms) {
+        return error_set(err, "timed out before the API server could be asked");
+    }
+    AUTO(connection_cleanup)
+    struct connection *connection = acquire(transport, request->deadline_ms, err);
+    if (connection == NULL) {
+        return false;
+    }
+    bool answered = perform(&transport->endpoint, connection, request, response, err);
+    if (response->code == 401) {
+        credentials_reject(transport->credentials, connection->generation);
+    }
+    if (!answered || response->code == 401) {
+        /* The idle ones lead to the same dead server, or show the same stale certificate. */
+        close_idle(transport);
+        return answered;
+    }
+    curl_easy_getinfo(connection->curl, CURLINFO_RETRY_AFTER, &retry_after_s);
+    *retry_after_ms =
+        1000 * (retry_after_s < LONGEST_RETRY_AFTER_S ? retry_after_s : LONGEST_RETRY_AFTER_S);
+    release(transport, STEAL(connection));
+    return true;
+}
+
+static enum kube_status explain(struct response *response, struct error *err)
+{
+    static const struct shape details[] = {{"name", NULL}, {0}};
+    static const struct shape shape[] = {{"message", NULL}, {"details", details}, {0}};
+    AUTO_JSON json_object *status = NULL;
+
+    if (response->code >= 200 && response->code < 300) {
+        return KUBE_OK;
+    }
+    /* A proxy's error page is not JSON, and then the code is all there is. */
+    (void)skim_parse(response->body.data, response->body.size, shape, &status, err);
+    const char *message = text_or(doc_string_at(status, "message"), "");
+    response->names_object = !text_is_empty(doc_string_at(status, "details", "name"));
+    error_write(err, "the API server answered %ld%s%.*s", response->code,
+                message[0] != '\0' ? ": " : "", QUOTED_BYTES, message);
+    switch (response->code) {
+    case 403:
+        return KUBE_FORBIDDEN;
+    case 404:
+        return KUBE_NOT_FOUND;
+    case 409:
+        return KUBE_CONFLICT;
+    case 410:
+        return KUBE_GONE;
+    default:
+        return KUBE_FAILED;
+    }
+}
+
+enum kube_status transport_send(struct transport *transport, const struct request *request,
+                                struct response *response, struct error *err)
+{
+    bool logged_in_again = false;
+
+    for (int64_t backoff_ms = FIRST_BACKOFF_MS;;) {
+        int64_t wait_ms = 0;
+
+        if (!exchange(transport, request, response, &wait_ms, err)) {
+            return KUBE_FAILED;
+        }
+        wait_ms = wait_ms > backoff_ms ? wait_ms : backoff_ms;
+        if (response->code == 401 && !logged_in_again) {
+            logged_in_again = true;
+        } else if (response->code == 429 && clock_now_ms() + wait_ms < request->deadline_ms) {
+            poll(NULL, 0, (int)wait_ms);
+            backoff_ms *= backoff_ms < 2000 ? 2 : 1;
+        } else {
+            return explain(response, err);
+        }
+    }
+}

@@ -1,0 +1,39 @@
+/* HTTP exchanges with the API server, over a pool of connections that threads may share. Logs in
+ * again after a 401, waits out a 429 if the deadline allows, and follows no redirect. */
+#pragma once
+
+#include "kube/settings.h"
+
+/* The API server stores objects of up to 3 MiB, and escaping can make their JSON larger. */
+#define TRANSPORT_RESPONSE_LIMIT (16 * MIB)
+
+struct transport;
+
+struct request {
+    const char *method; /* NULL for GET */
+    const char *path;   /* escaped, with its query */
+    const char *accept; /* NULL for JSON */
+    const char *content_type;
+    const char *body;
+    int64_t deadline_ms;
+};
+
+/* Start from {0}. A later exchange reuses the buffer. */
+struct response {
+    long code; /* 0 without an answer */
+    struct text body;
+    bool too_large;
+    bool names_object; /* an error is about one object, and not about the route to it */
+};
+
+#define AUTO_RESPONSE AUTO(response_done)
+void response_done(struct response *response);
+
+/* Borrows the settings. */
+bool transport_new(const struct settings *settings, struct transport **out, struct error *err);
+void transport_free(struct transport *transport);
+DEFINE_CLEANUP(transport)
+
+/* Any 404 is KUBE_NOT_FOUND: see names_object. Sets err unless the result is KUBE_OK. */
+enum kube_status transport_send(struct transport *transport, const struct request *request,
+                                struct response *response, struct error *err);
