@@ -42,6 +42,9 @@ holdfast_library(server policy kube certs PkgConfig::MHD)
 holdfast_library(controller policy kube certs)
 holdfast_library(cli server controller)
 
+holdfast_embed_profiles(${PROJECT_BINARY_DIR}/generated/profiles.inc)
+target_include_directories(policy PRIVATE ${PROJECT_BINARY_DIR}/generated)
+
 add_executable(holdfast cli/main.c)
 target_link_libraries(holdfast PRIVATE cli)
 install(TARGETS holdfast)

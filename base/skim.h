@@ -13,6 +13,8 @@ struct shape {
     const struct shape *members;
 };
 
+#define SHAPE(...) ((const struct shape[]){__VA_ARGS__, {0}})
+
 extern const struct shape skim_drop[];
 
 /* Appends the kept text to `kept`; a NULL shape keeps everything. `tree_bytes`, unless NULL, gets

@@ -1,0 +1,27 @@
+/* How a rule reads other objects: from the API server, a cache or a set of files. */
+#pragma once
+
+#include "base/doc.h"
+
+enum lookup_status {
+    LOOKUP_FOUND,
+    LOOKUP_ABSENT,  /* it is known not to exist */
+    LOOKUP_UNKNOWN, /* the source could not tell */
+};
+
+#define LOOKUP_ANY_NAMESPACE "*"
+
+struct lookup_key {
+    const char *group;
+    const char *version; /* NULL for any */
+    const char *kind;
+    const char *namespace; /* ignored for a cluster-scoped kind */
+    const char *name;
+};
+
+struct lookup {
+    /* On LOOKUP_FOUND the caller owns *out. On LOOKUP_UNKNOWN, why says what was missing. */
+    enum lookup_status (*get)(void *context, const struct lookup_key *key, json_object **out,
+                              struct error *why);
+    void *context;
+};

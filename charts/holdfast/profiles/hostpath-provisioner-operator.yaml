@@ -1,0 +1,15 @@
+# Read from kubevirt/hostpath-provisioner-operator at 03d4d671.
+apiVersion: holdfast.dev/v1
+kind: Config
+operators:
+  - name: hostpath-provisioner-operator
+    owner:
+      group: hostpathprovisioner.kubevirt.io
+      kind: HostPathProvisioner
+      resource: hostpathprovisioners
+    nodeSelector: /spec/workload/nodeSelector
+    tolerations: /spec/workload/tolerations
+    rbac:
+      labels: {k8s-app: hostpath-provisioner}
+      recordAnnotation: hostpathprovisioner.kubevirt.io/lastAppliedConfiguration
+    writers: ["system:serviceaccount:*:hostpath-provisioner-operator"]

@@ -1,0 +1,20 @@
+/* A list of name patterns: * matches any run of characters, and a leading ! excludes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct names {
+    char **patterns;
+    size_t count;
+};
+
+/* An exclusion wins wherever it stands. A list of only exclusions matches everything else, and an
+ * empty list matches nothing. */
+bool names_match(const struct names *names, const char *name);
+
+/* The first pattern that is a plain name, or NULL. */
+const char *names_first_literal(const struct names *names);
+
+void names_add(struct names *names, const char *pattern);
+void names_done(struct names *names);

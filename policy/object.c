@@ -1,0 +1,120 @@
+#include "policy/object.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define RBAC_GROUP "rbac.authorization.k8s.io"
+
+const struct kind known_kinds[] = {
+    {"apps", "DaemonSet", FAMILY_DAEMON_SET, true},
+    {RBAC_GROUP, "ClusterRole", FAMILY_RBAC, false},
+    {RBAC_GROUP, "ClusterRoleBinding", FAMILY_RBAC, false},
+    {RBAC_GROUP, "Role", FAMILY_RBAC, true},
+    {RBAC_GROUP, "RoleBinding", FAMILY_RBAC, true},
+    {0},
+};
+
+const struct kind *kind_find(const char *group, const char *name)
+{
+    for (const struct kind *kind = known_kinds; kind->name != NULL; kind++) {
+        if (text_equal(kind->name, name) && text_equal(kind->group, group)) {
+            return kind;
+        }
+    }
+    return NULL;
+}
+
+struct api_version api_version_split(const char *api_version)
+{
+    const char *whole = text_or(api_version, "");
+    const char *slash = strchr(whole, '/');
+    struct api_version parts = {.version = slash != NULL ? slash + 1 : whole};
+
+    if (slash != NULL) {
+        snprintf(parts.group, sizeof parts.group, "%.*s", (int)(slash - whole), whole);
+    }
+    return parts;
+}
+
+bool api_group_is_custom(const char *group)
+{
+    /* A list, since CRDs such as the Gateway API's also end in k8s.io. */
+    static const char *const built_in[] = {
+        "admissionregistration.k8s.io",
+        "apiextensions.k8s.io",
+        "apiregistration.k8s.io",
+        "certificates.k8s.io",
+        "coordination.k8s.io",
+        "discovery.k8s.io",
+        "events.k8s.io",
+        "flowcontrol.apiserver.k8s.io",
+        "networking.k8s.io",
+        "node.k8s.io",
+        RBAC_GROUP,
+        "resource.k8s.io",
+        "scheduling.k8s.io",
+        "storage.k8s.io",
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(built_in); i++) {
+        if (text_equal(group, built_in[i])) {
+            return false;
+        }
+    }
+    return strchr(group, '.') != NULL;
+}
+
+const char *object_name(const json_object *object)
+{
+    const json_object *metadata = doc_at(object, "metadata");
+    const char *name = doc_string_at(metadata, "name");
+
+    return text_is_empty(name) ? text_or(doc_string_at(metadata, "generateName"), "") : name;
+}
+
+const char *object_namespace(const json_object *object)
+{
+    return text_or(doc_string_at(object, "metadata", "namespace"), NULL);
+}
+
+const char *object_label(const json_object *object, const char *key)
+{
+    return doc_string_at(object, "metadata", "labels", key);
+}
+
+const char *object_annotation(const json_object *object, const char *key)
+{
+    return doc_string_at(object, "metadata", "annotations", key);
+}
+
+bool object_is_terminating(const json_object *object)
+{
+    return doc_at(object, "metadata", "deletionTimestamp") != NULL;
+}
+
+json_object *object_pod_spec(const json_object *workload)
+{
+    return doc_object_at(workload, "spec", "template", "spec");
+}
+
+bool object_ignores(const json_object *object, const char *rule_name)
+{
+    static const char separators[] = ", \t\n";
+    const char *word = text_or(object_annotation(object, IGNORE_ANNOTATION), "");
+
+    while (*word != '\0') {
+        size_t size = strcspn(word, separators);
+
+        if (size == strlen(rule_name) && text_starts_with(word, rule_name)) {
+            return true;
+        }
+        word += size + strspn(word + size, separators);
+    }
+    return false;
+}
+
+char *object_title(const char *kind, const char *namespace, const char *name)
+{
+    return text_format("%s %s%s%s", text_or(kind, "object"), text_or(namespace, ""),
+                       text_is_empty(namespace) ? "" : "/", text_or(name, "(unnamed)"));
+}

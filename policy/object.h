@@ -1,0 +1,50 @@
+/* What every Kubernetes object has, and the kinds that rules know. */
+#pragma once
+
+#include "base/doc.h"
+
+#define IGNORE_ANNOTATION "holdfast.dev/ignore"
+#define IGNORE_ANNOTATION_PATH "/metadata/annotations/holdfast.dev~1ignore"
+#define POD_SPEC_PATH "/spec/template/spec"
+
+enum kind_family {
+    FAMILY_DAEMON_SET = 1 << 0,
+    FAMILY_RBAC = 1 << 1,
+};
+
+struct kind {
+    const char *group;
+    const char *name;
+    enum kind_family family;
+    bool namespaced;
+};
+
+/* Ends in {0}. */
+extern const struct kind known_kinds[];
+
+/* NULL for a kind that no rule judges. */
+const struct kind *kind_find(const char *group, const char *name);
+
+struct api_version {
+    char group[254];
+    const char *version;
+};
+
+struct api_version api_version_split(const char *api_version);
+
+/* Whether the group is served by a CRD or an extension, and not by Kubernetes itself. */
+bool api_group_is_custom(const char *group);
+
+/* The name, or while the API server has yet to make one, its prefix. Never NULL. */
+const char *object_name(const json_object *object);
+const char *object_namespace(const json_object *object);
+const char *object_label(const json_object *object, const char *key);
+const char *object_annotation(const json_object *object, const char *key);
+bool object_is_terminating(const json_object *object);
+json_object *object_pod_spec(const json_object *workload);
+
+/* Whether its holdfast.dev/ignore annotation names the rule. */
+bool object_ignores(const json_object *object, const char *rule_name);
+
+/* "DaemonSet scan/aide", or without a namespace "ClusterRole view". */
+char *object_title(const char *kind, const char *namespace, const char *name);

@@ -1,0 +1,121 @@
+#include "policy/owner.h"
+
+#include <stdlib.h>
+
+void owner_done(struct owner *owner)
+{
+    json_object_put(owner->object);
+    free(owner->title);
+    free(owner->why);
+}
+
+/* Of the profiles for the reference's kind, the first that covers the name, or else the first. */
+static const struct profile *find_profile(const struct config *config, const json_object *reference,
+                                          const char *name)
+{
+    struct api_version api = api_version_split(doc_string_at(reference, "apiVersion"));
+    const char *kind = doc_string_at(reference, "kind");
+    const struct profile *first = NULL;
+
+    for (size_t i = 0; i < config->profile_count; i++) {
+        const struct profile *profile = &config->profiles[i];
+
+        if (profile_has_owner(profile, api.group, kind)) {
+            if (profile_covers(profile, name)) {
+                return profile;
+            }
+            first = first != NULL ? first : profile;
+        }
+    }
+    return first;
+}
+
+bool owner_is_custom(const struct config *config, const json_object *reference)
+{
+    struct api_version api = api_version_split(doc_string_at(reference, "apiVersion"));
+
+    return api_group_is_custom(api.group) || find_profile(config, reference, "") != NULL;
+}
+
+struct owner owner_identify(const struct subject *subject, const json_object *workload)
+{
+    const json_object *references = doc_array_at(workload, "metadata", "ownerReferences");
+    struct owner owner = {.state = OWNER_NONE};
+    bool any_custom = false;
+
+    DOC_EACH_ITEM (item, references) {
+        bool custom = owner_is_custom(subject->config, item.value);
+
+        if (doc_count(references) == 1 || doc_true_at(item.value, "controller")) {
+            if (custom) {
+                owner.state = OWNER_NAMED;
+                owner.reference = item.value;
+                owner.profile = find_profile(subject->config, item.value, object_name(workload));
+                owner.uncovered =
+                    owner.profile != NULL && !profile_covers(owner.profile, object_name(workload));
+            }
+            return owner;
+        }
+        any_custom |= custom;
+    }
+    if (any_custom) {
+        owner.state = OWNER_UNKNOWN;
+        owner.why = text_copy("it has several owners, and none is marked as the controller");
+    }
+    return owner;
+}
+
+/* Why an owner that was read is no longer the one that the reference means, or NULL. */
+static const char *departure(const struct owner *owner)
+{
+    const char *wanted_uid = doc_string_at(owner->reference, "uid");
+    const char *found_uid = doc_string_at(owner->object, "metadata", "uid");
+
+    /* Manifests in files have no UIDs. */
+    if (!text_is_empty(wanted_uid) && !text_is_empty(found_uid) &&
+        !text_equal(wanted_uid, found_uid)) {
+        return "was replaced by one with another UID";
+    }
+    return object_is_terminating(owner->object) ? "is being deleted" : NULL;
+}
+
+void owner_read(const struct subject *subject, struct owner *owner)
+{
+    if (owner->state != OWNER_NAMED) {
+        return;
+    }
+    struct api_version api = api_version_split(doc_string_at(owner->reference, "apiVersion"));
+    struct lookup_key key = {
+        .group = api.group,
+        .version = api.version,
+        .kind = text_or(doc_string_at(owner->reference, "kind"), ""),
+        .namespace = subject->namespace,
+        .name = text_or(doc_string_at(owner->reference, "name"), ""),
+    };
+    struct error why;
+    enum lookup_status status =
+        subject->lookup->get(subject->lookup->context, &key, &owner->object, &why);
+
+    owner->title = object_title(key.kind, object_namespace(owner->object), key.name);
+    if (status == LOOKUP_UNKNOWN) {
+        owner->state = OWNER_UNKNOWN;
+        owner->why = text_format("its owner %s is unknown (%s)", owner->title, why.message);
+        return;
+    }
+    const char *gone = status == LOOKUP_ABSENT ? "does not exist" : departure(owner);
+    owner->state = gone != NULL ? OWNER_GONE : OWNER_FOUND;
+    owner->why = gone != NULL ? text_format("its owner %s %s", owner->title, gone) : NULL;
+}
+
+bool owner_same(const struct owner *a, const struct owner *b)
+{
+    static const char *const identity[] = {"kind", "name", "uid"};
+
+    for (size_t i = 0; i < ARRAY_LEN(identity); i++) {
+        if (!doc_equal(doc_at(a->reference, identity[i]), doc_at(b->reference, identity[i]))) {
+            return false;
+        }
+    }
+    return text_equal(api_version_split(doc_string_at(a->reference, "apiVersion")).group,
+                      api_version_split(doc_string_at(b->reference, "apiVersion")).group);
+}

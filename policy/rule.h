@@ -1,0 +1,40 @@
+/* A rule is a pure function from a subject to findings. rule.c holds the table of them. */
+#pragma once
+
+#include "base/lookup.h"
+#include "policy/finding.h"
+#include "policy/object.h"
+#include "policy/writer.h"
+
+/* An object under judgement: a write at admission, or with no writer a state in an audit. */
+struct subject {
+    const struct config *config;
+    const struct kind *kind;
+    const char *namespace;       /* NULL for a cluster-scoped object */
+    const json_object *object;   /* NULL on DELETE */
+    const json_object *old;      /* NULL on CREATE, and in an audit */
+    const struct writer *writer; /* NULL in an audit */
+    const struct lookup *lookup;
+};
+
+enum stage {
+    STAGE_MUTATE = 1 << 0,
+    STAGE_VALIDATE = 1 << 1,
+    STAGE_AUDIT = 1 << 2,
+};
+
+/* Runs each rule that applies to the subject at this stage. Returns those rules, a bit each. */
+unsigned rules_evaluate(const struct subject *subject, enum stage stage, struct findings *out);
+
+/* For rules. Adds a finding whose message starts with the subject's title, and lends it until the
+ * next one is added. */
+struct finding *rule_report(const struct subject *subject, struct findings *out,
+                            enum finding_result result, const char *path, const char *format, ...)
+    PRINTF_LIKE(5, 6);
+
+/* Whether this write adds the rule to the holdfast.dev/ignore annotation of an existing object. */
+bool rule_is_being_ignored(const struct subject *subject, enum rule_id rule);
+
+void toleration_check(const struct subject *subject, struct findings *out);
+void placement_check(const struct subject *subject, struct findings *out);
+void rbac_check(const struct subject *subject, struct findings *out);
