@@ -259,6 +259,7 @@ enum kube_status kube_patch(struct kube_client *client, const struct kube_ref *r
         [KUBE_PATCH_JSON] = "application/json-patch+json",
         [KUBE_PATCH_MERGE] = "application/merge-patch+json",
         [KUBE_PATCH_STRATEGIC] = "application/strategic-merge-patch+json",
+        [KUBE_PATCH_APPLY] = "application/apply-patch+yaml",
     };
     AUTO_CALL struct call call = write_call("PATCH", ref, patch, deadline_ms);
 

@@ -92,6 +92,7 @@ enum kube_patch_type {
     KUBE_PATCH_JSON,
     KUBE_PATCH_MERGE,
     KUBE_PATCH_STRATEGIC,
+    KUBE_PATCH_APPLY, /* server-side apply, not forced; creates an object that is missing */
 };
 
 /* A patch of any type that sets metadata.resourceVersion is conditional on it. */

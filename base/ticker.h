@@ -1,0 +1,17 @@
+/* A thread that calls a function over and over, with a pause in between. It takes no signals. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct ticker;
+
+typedef void ticker_work(void *context);
+
+/* The first call comes at once. */
+bool ticker_start(ticker_work *work, void *context, int64_t pause_ms, struct ticker **out,
+                  struct error *err);
+
+/* Cuts a pause short, but waits for a call that is under way. */
+void ticker_free(struct ticker *ticker);
