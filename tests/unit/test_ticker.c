@@ -1,0 +1,28 @@
+#include "base/ticker.h"
+
+#include "tests/unit/unit.h"
+
+static void count(void *calls)
+{
+    (*(int *)calls)++;
+}
+
+UNIT_TEST(the_first_call_comes_at_once_and_stopping_ends_the_pause)
+{
+    struct ticker *ticker = NULL;
+    struct error err;
+    int calls = 0;
+
+    assert_true(ticker_start(count, &calls, 3600 * 1000, &ticker, &err));
+    ticker_free(ticker);
+    assert_int_equal(calls, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_first_call_comes_at_once_and_stopping_ends_the_pause),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
