@@ -47,6 +47,13 @@ void metrics_sample(struct text *out, const char *name, const char *const *label
     write_sample(out, name, "", labels, NULL, value);
 }
 
+void metrics_single(struct text *out, const char *name, const char *type, const char *help,
+                    double value)
+{
+    metrics_describe(out, name, type, help);
+    metrics_sample(out, name, NULL, value);
+}
+
 void metrics_histogram(struct text *out, const char *name, const char *const *labels,
                        const struct histogram *histogram)
 {
@@ -73,7 +80,7 @@ void metrics_write_process(struct text *out)
     if (file_read("/proc/self/statm", KIB, &statm, &ignored)) {
         double pages = strtod(statm.data + strcspn(statm.data, " "), NULL);
 
-        metrics_describe(out, "process_resident_memory_bytes", "gauge", "Resident memory.");
-        metrics_sample(out, "process_resident_memory_bytes", NULL, pages * getpagesize());
+        metrics_single(out, "process_resident_memory_bytes", "gauge", "Resident memory.",
+                       pages * getpagesize());
     }
 }

@@ -26,5 +26,9 @@ void metrics_sample(struct text *out, const char *name, const char *const *label
 void metrics_histogram(struct text *out, const char *name, const char *const *labels,
                        const struct histogram *histogram);
 
+/* A name that has one sample and no labels. */
+void metrics_single(struct text *out, const char *name, const char *type, const char *help,
+                    double value);
+
 /* The build and the process's memory. */
 void metrics_write_process(struct text *out);

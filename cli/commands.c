@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 const struct command *const commands[] = {
+    &serve_command,
     &certs_command,
     NULL,
 };

@@ -3,6 +3,8 @@
 
 #include "cli/command.h"
 
+extern const struct command serve_command;
+
 /* In the order that help shows them. Ends in NULL. */
 extern const struct command *const commands[];
 

@@ -93,7 +93,7 @@ static bool add_profiles(struct config *config, const json_object *doc, bool bui
 
     if (list != NULL && doc_array(list) == NULL) {
         error_write(err, "expected a list of profiles, found %s", doc_type_name(list));
-        return settings_blame(doc, "/operators", err);
+        return setting_blame(doc, "/operators", err);
     }
     DOC_EACH_ITEM (item, list) {
         AUTO_FREE char *pointer = text_format("/operators/%zu", item.index);
@@ -108,7 +108,7 @@ static bool add_profiles(struct config *config, const json_object *doc, bool bui
             profile = (struct profile){0};
         } else if (!built_in) {
             error_write(err, "an earlier profile is also named \"%s\"", profile.name);
-            return settings_blame(doc, pointer, err);
+            return setting_blame(doc, pointer, err);
         }
     }
     return true;
@@ -137,8 +137,8 @@ bool config_parse(const json_object *doc, struct config **out, struct error *err
         names_add(&config->controllers, kubernetes_controllers[i]);
     }
     if (!yaml_parse(defaults, sizeof defaults - 1, &default_doc, err) ||
-        !settings_read(default_doc, "", file_settings, file, err) ||
-        !settings_read(doc, "", file_settings, file, err) ||
+        !setting_read(default_doc, "", file_settings, file, err) ||
+        !setting_read(doc, "", file_settings, file, err) ||
         !add_profiles(config, doc, false, err) || !add_built_ins(config, err)) {
         return false;
     }
@@ -156,6 +156,6 @@ void config_free(struct config *config)
     }
     free(config->profiles);
     names_done(&config->controllers);
-    settings_done(file_settings, config);
+    setting_done(file_settings, config);
     free(config);
 }

@@ -51,13 +51,13 @@ static bool check_complete(const struct profile *profile, struct error *err)
 bool profile_read(const json_object *root, const char *pointer, struct profile *out,
                   struct error *err)
 {
-    return settings_read(root, pointer, profile_settings, out, err) &&
-           (check_complete(out, err) || settings_blame(root, pointer, err));
+    return setting_read(root, pointer, profile_settings, out, err) &&
+           (check_complete(out, err) || setting_blame(root, pointer, err));
 }
 
 void profile_done(struct profile *profile)
 {
-    settings_done(profile_settings, profile);
+    setting_done(profile_settings, profile);
     *profile = (struct profile){0};
 }
 

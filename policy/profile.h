@@ -2,7 +2,7 @@
  * are its own. docs/configuration.md describes each key. */
 #pragma once
 
-#include "policy/settings.h"
+#include "policy/setting.h"
 
 enum catch_all {
     CATCH_ALL_AUTO,

@@ -72,11 +72,15 @@ unsigned rules_evaluate(const struct subject *subject, enum stage stage, struct 
     return ran;
 }
 
+char *rule_subject_title(const struct subject *subject)
+{
+    return object_title(subject->kind->name, subject->namespace, object_name(latest(subject)));
+}
+
 struct finding *rule_report(const struct subject *subject, struct findings *out,
                             enum finding_result result, const char *path, const char *format, ...)
 {
-    AUTO_FREE char *title =
-        object_title(subject->kind->name, subject->namespace, object_name(latest(subject)));
+    AUTO_FREE char *title = rule_subject_title(subject);
     struct text message = {0};
     va_list arguments;
 

@@ -26,6 +26,9 @@ enum stage {
 /* Runs each rule that applies to the subject at this stage. Returns those rules, a bit each. */
 unsigned rules_evaluate(const struct subject *subject, enum stage stage, struct findings *out);
 
+/* Such as "DaemonSet scan/aide". */
+char *rule_subject_title(const struct subject *subject);
+
 /* For rules. Adds a finding whose message starts with the subject's title, and lends it until the
  * next one is added. */
 struct finding *rule_report(const struct subject *subject, struct findings *out,

@@ -37,13 +37,13 @@ class Connection(http.client.HTTPConnection):
 
     def __init__(self, address: str, ca_file: Path, server_name: str | None = None) -> None:
         super().__init__(address, timeout=60)
-        self._tls = ssl.create_default_context(cafile=ca_file)
+        self.tls = ssl.create_default_context(cafile=ca_file)
         self._server_name = server_name or self.host
 
     def connect(self) -> None:
         super().connect()
         self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.sock = self._tls.wrap_socket(self.sock, server_hostname=self._server_name)
+        self.sock = self.tls.wrap_socket(self.sock, server_hostname=self._server_name)
 
     def exchange(
         self, method: str, path: str, body: Any = None, headers: Mapping[str, str] | None = None

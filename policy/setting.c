@@ -1,4 +1,4 @@
-#include "policy/settings.h"
+#include "policy/setting.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@ enum {
     MOST_KEYS = 40
 };
 
-bool settings_blame(const json_object *root, const char *pointer, struct error *err)
+bool setting_blame(const json_object *root, const char *pointer, struct error *err)
 {
     size_t line = yaml_line_at(root, pointer);
 
@@ -155,35 +155,35 @@ static const struct setting *find_setting(const struct setting *table, const cha
     return NULL;
 }
 
-bool settings_read(const json_object *root, const char *pointer, const struct setting *table,
-                   void *target, struct error *err)
+bool setting_read(const json_object *root, const char *pointer, const struct setting *table,
+                  void *target, struct error *err)
 {
     const json_object *map = pointer_get(root, pointer);
 
     if (map != NULL && doc_object(map) == NULL) {
         wrong_type(map, "a map", err);
-        return settings_blame(root, pointer, err);
+        return setting_blame(root, pointer, err);
     }
     DOC_EACH_MEMBER (member, map) {
         const struct setting *setting = find_setting(table, member.key, err);
         AUTO_FREE char *child = pointer_join(pointer, member.key);
 
         if (setting == NULL) {
-            return settings_blame(root, child, err);
+            return setting_blame(root, child, err);
         }
         void *field = (char *)target + setting->offset;
         if (setting->type == SETTING_GROUP) {
-            if (!settings_read(root, child, setting->members, field, err)) {
+            if (!setting_read(root, child, setting->members, field, err)) {
                 return false;
             }
         } else if (member.value != NULL && !read_value(member.value, setting, field, err)) {
-            return settings_blame(root, child, err);
+            return setting_blame(root, child, err);
         }
     }
     return true;
 }
 
-void settings_done(const struct setting *table, void *target)
+void setting_done(const struct setting *table, void *target)
 {
     for (; table->key != NULL; table++) {
         void *field = (char *)target + table->offset;
@@ -196,7 +196,7 @@ void settings_done(const struct setting *table, void *target)
             names_done(&((struct labels *)field)->keys);
             names_done(&((struct labels *)field)->values);
         } else if (table->type == SETTING_GROUP) {
-            settings_done(table->members, field);
+            setting_done(table->members, field);
         }
     }
 }

@@ -33,9 +33,9 @@ struct setting {
 };
 
 /* Reads the map at `pointer` in `root`. */
-bool settings_read(const json_object *root, const char *pointer, const struct setting *table,
-                   void *target, struct error *err);
-void settings_done(const struct setting *table, void *target);
+bool setting_read(const json_object *root, const char *pointer, const struct setting *table,
+                  void *target, struct error *err);
+void setting_done(const struct setting *table, void *target);
 
 /* Adds the line and the key to an error about the value at `pointer`. Always false. */
-bool settings_blame(const json_object *root, const char *pointer, struct error *err);
+bool setting_blame(const json_object *root, const char *pointer, struct error *err);

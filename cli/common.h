@@ -1,0 +1,28 @@
+/* The flags that several commands share, and what long-running commands need of the process. */
+#pragma once
+
+#include "cli/command.h"
+#include "kube/client.h"
+#include "policy/config.h"
+
+// clang-format off
+#define FLAG_CONFIG {"config", "FILE", .help = "Rule modes and operator profiles."}
+#define FLAG_KUBECONFIG \
+    {"kubeconfig", "FILE", .help = "Otherwise $KUBECONFIG, ~/.kube/config or the pod's account."}
+#define FLAG_CONTEXT {"context", "NAME", .help = "The kubeconfig context to use."}
+#define FLAG_LOG_LEVEL {"log-level", "LEVEL", "debug, info, warn or error.", .fallback = "info"}
+#define FLAG_METRICS_LISTEN \
+    {"metrics-listen", "ADDR:PORT", .help = "Plain HTTP for /metrics, /healthz and /readyz."}
+// clang-format on
+
+bool common_load_config(const struct arguments *arguments, struct config **out, struct error *err);
+
+/* *out is NULL where no cluster is configured. */
+bool common_connect(const struct arguments *arguments, struct kube_client **out, struct error *err);
+
+/* Sets the log level and the process's limits, and holds SIGTERM and SIGINT for
+ * common_wait_for_signal. Call before any thread starts. */
+bool common_become_daemon(const struct arguments *arguments, struct error *err);
+
+/* False if the time runs out first. A negative timeout waits for ever. */
+bool common_wait_for_signal(int64_t timeout_ms);

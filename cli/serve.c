@@ -1,0 +1,214 @@
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/metrics.h"
+#include "certs/keypair.h"
+#include "cli/commands.h"
+#include "cli/common.h"
+#include "kube/live_lookup.h"
+#include "server/record.h"
+#include "server/status.h"
+#include "server/webhook.h"
+
+#define BODY_LIMIT (16 * MIB)
+#define BUFFERED_LIMIT (48 * MIB)
+
+static const struct flag flags[] = {
+    {"listen", "ADDR:PORT", "HTTPS for /mutate, /validate and health.", .fallback = ":8443"},
+    {"tls-cert", "FILE", .help = "The certificate chain, in PEM."},
+    {"tls-key", "FILE", .help = "Its private key, in PEM."},
+    {"tls-priority", "STRING", .help = "GnuTLS priorities. By default TLS 1.2 and 1.3 with AEAD."},
+    {"client-ca", "FILE", .help = "Take reviews only from clients that this CA signed."},
+    FLAG_METRICS_LISTEN,
+    FLAG_CONFIG,
+    FLAG_KUBECONFIG,
+    FLAG_CONTEXT,
+    {"controller-user", "NAME", .help = "A user whose writes always pass. Repeatable."},
+    {"shutdown-delay", "DURATION", "How long to keep answering after SIGTERM.", .fallback = "0s"},
+    {"max-connections", "N", "Past this, the least useful one is closed.", .fallback = "1024"},
+    {"request-timeout", "DURATION", "For a handshake, and for a body.", .fallback = "10s"},
+    /* The API server keeps a connection for 90 s, and should be the one to close it. */
+    {"idle-timeout", "DURATION", "Between requests.", .fallback = "120s"},
+    FLAG_LOG_LEVEL,
+    {0},
+};
+
+struct server {
+    struct config *config;
+    struct webhook webhook;
+    struct text client_ca;
+    struct tls_options tls;
+    struct route routes[5];
+    struct status status;
+    struct http *_Atomic https;
+    struct http *status_port;
+    atomic_bool draining;
+};
+
+static void server_done(struct server *server)
+{
+    http_free(server->status_port);
+    http_free(server->https);
+    keypair_unload();
+    kube_client_free(server->webhook.client);
+    config_free(server->config);
+    text_done(&server->client_ca);
+}
+
+static bool is_healthy(void *context, struct error *why)
+{
+    const struct server *server = context;
+
+    return server->https == NULL || http_is_responsive(server->https) ||
+           error_set(why, "the HTTPS listener is stuck");
+}
+
+/* The API server's own health is no part of this: a server that cannot look up still answers. */
+static bool is_ready(void *context, struct error *why)
+{
+    const struct server *server = context;
+    time_t expiry = keypair_expiry();
+
+    if (server->draining) {
+        return error_set(why, "shutting down");
+    }
+    if (expiry == 0) {
+        return error_set(why, "waiting for a certificate");
+    }
+    if (expiry < time(NULL)) {
+        return error_set(why, "the certificate expired at %s", clock_format(expiry).text);
+    }
+    return is_healthy(context, why);
+}
+
+static void write_metrics(void *context, struct text *out)
+{
+    static const char expiry[] = "holdfast_certificate_expiry_timestamp_seconds";
+    const struct server *server = context;
+
+    record_write_metrics(out);
+    live_lookup_write_metrics(out);
+    http_write_metrics(server->https, out);
+    if (keypair_expiry() != 0) {
+        metrics_describe(out, expiry, "gauge", "When the certificate expires.");
+        metrics_sample(out, expiry, LABELS("certificate", "serving"), (double)keypair_expiry());
+    }
+}
+
+static bool load_policy(const struct arguments *arguments, struct server *server, struct error *err)
+{
+    if (!common_load_config(arguments, &server->config, err) ||
+        !common_connect(arguments, &server->webhook.client, err)) {
+        return false;
+    }
+    DOC_EACH_ITEM (user, arguments_list(arguments, "controller-user")) {
+        names_add(&server->config->controllers, doc_string(user.value));
+    }
+    server->webhook.config = server->config;
+    return true;
+}
+
+static bool load_keypair(const struct arguments *arguments, struct error *err)
+{
+    const char *chain = arguments_string(arguments, "tls-cert");
+    const char *key = arguments_string(arguments, "tls-key");
+
+    if (chain == NULL || key == NULL) {
+        return error_set(err, "--tls-cert FILE and --tls-key FILE are required; holdfast certs "
+                              "makes a pair");
+    }
+    return keypair_load_files(chain, key, err);
+}
+
+static bool load_tls_options(const struct arguments *arguments, struct server *server,
+                             struct error *err)
+{
+    const char *client_ca = arguments_string(arguments, "client-ca");
+
+    server->tls.priority =
+        text_or(arguments_string(arguments, "tls-priority"), TLS_DEFAULT_PRIORITY);
+    if (!tls_check_priority(server->tls.priority, err)) {
+        return error_wrap(err, "--tls-priority");
+    }
+    if (client_ca == NULL) {
+        return true;
+    }
+    if (!file_read(client_ca, MIB, &server->client_ca, err)) {
+        return error_wrap(err, "--client-ca");
+    }
+    server->tls.client_ca_pem = server->client_ca.data;
+    return tls_check_authorities(server->client_ca.data, err) ||
+           error_wrap(err, "--client-ca: %s", client_ca);
+}
+
+static bool start_listening(const struct arguments *arguments, struct server *server,
+                            struct error *err)
+{
+    struct http_options options = {
+        .address = arguments_string(arguments, "listen"),
+        .tls = &server->tls,
+        .routes = server->routes,
+        .body_limit = BODY_LIMIT,
+        .limits.buffered_bytes = BUFFERED_LIMIT,
+    };
+    struct http *https = NULL;
+    int64_t connections = 0;
+
+    if (!arguments_number(arguments, "max-connections", 1, 1000000, &connections, err) ||
+        !arguments_duration(arguments, "request-timeout", &options.limits.request_ms, err) ||
+        !arguments_duration(arguments, "idle-timeout", &options.limits.idle_ms, err)) {
+        return false;
+    }
+    options.limits.connections = (size_t)connections;
+    server->status = (struct status){.context = server,
+                                     .is_healthy = is_healthy,
+                                     .is_ready = is_ready,
+                                     .write_metrics = write_metrics};
+    server->routes[0] = webhook_mutate_route(&server->webhook);
+    server->routes[1] = webhook_validate_route(&server->webhook);
+    server->routes[2] = status_health_route(&server->status);
+    server->routes[3] = status_ready_route(&server->status);
+    if (!http_start(&options, &https, err)) {
+        return false;
+    }
+    server->https = https;
+    return status_listen(arguments_string(arguments, "metrics-listen"), &server->status,
+                         &server->status_port, err);
+}
+
+static int run(const struct arguments *arguments, struct error *err)
+{
+    AUTO(server_done) struct server server = {0};
+    int64_t shutdown_delay_ms = 0;
+    struct error why;
+
+    if (!common_become_daemon(arguments, err) ||
+        !arguments_duration(arguments, "shutdown-delay", &shutdown_delay_ms, err) ||
+        !load_policy(arguments, &server, err) || !load_tls_options(arguments, &server, err) ||
+        !load_keypair(arguments, err) || !start_listening(arguments, &server, err)) {
+        return EXIT_ERROR;
+    }
+    if (server.webhook.client == NULL) {
+        log_warn("no cluster is configured, so every owner is unknown; see --kubeconfig");
+    }
+    if (!is_ready(&server, &why)) {
+        log_warn("not ready", "cause", why.message);
+    }
+    log_info("listening", "address", http_address(server.https), "metrics",
+             http_address(server.status_port), "version", HOLDFAST_VERSION);
+
+    common_wait_for_signal(-1);
+    server.draining = true;
+    http_drain(server.https);
+    log_info("shutting down", "delay", arguments_string(arguments, "shutdown-delay"));
+    /* Endpoints take a moment to drop this pod. A second signal cuts the wait short. */
+    common_wait_for_signal(shutdown_delay_ms);
+    return EXIT_CLEAN;
+}
+
+const struct command serve_command = {
+    .name = "serve",
+    .summary = "Run the admission webhook.",
+    .flags = flags,
+    .run = run,
+};

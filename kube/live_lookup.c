@@ -1,0 +1,99 @@
+#include "kube/live_lookup.h"
+
+#include "base/clock.h"
+#include "base/metrics.h"
+
+enum result {
+    RESULT_FOUND,
+    RESULT_ABSENT,
+    RESULT_FORBIDDEN,
+    RESULT_FAILED,
+    RESULT_COUNT
+};
+
+static atomic_uint_fast64_t results[RESULT_COUNT];
+static struct histogram durations;
+
+static bool keep_first(void *context, json_object *object)
+{
+    *(json_object **)context = doc_share(object);
+    return false;
+}
+
+static enum kube_status get_from_any_namespace(const struct live_lookup *live,
+                                               const struct kube_ref *ref, json_object **out,
+                                               struct error *why)
+{
+    AUTO_TEXT struct text selector = {0};
+    struct kube_ref collection = {ref->group, ref->version, ref->kind, NULL, NULL};
+    json_object *first = NULL;
+
+    text_append(&selector, "metadata.name=");
+    for (const char *at = ref->name; *at != '\0'; at++) {
+        text_printf(&selector, "%s%c", *at == ',' || *at == '=' || *at == '\\' ? "\\" : "", *at);
+    }
+    struct kube_list list = {
+        .field_selector = selector.data,
+        .shape = live->shape,
+        .page_timeout_ms = live->deadline_ms - clock_now_ms(),
+        .visit = keep_first,
+        .context = &first,
+    };
+    enum kube_status status = kube_list(live->client, &collection, &list, NULL, why);
+    *out = first;
+    return status == KUBE_OK && first == NULL ? KUBE_NOT_FOUND : status;
+}
+
+static void explain_forbidden(const struct live_lookup *live, const struct kube_ref *ref,
+                              struct error *why)
+{
+    struct kube_resource resource;
+    struct error ignored;
+
+    if (live->under_chart &&
+        kube_resolve(live->client, ref, live->deadline_ms, &resource, &ignored) == KUBE_OK) {
+        error_write(why,
+                    "Holdfast is forbidden to read it: add {group: %s, resource: %s} to the chart "
+                    "value extraOwners",
+                    text_or(ref->group, "\"\""), resource.plural);
+    }
+}
+
+enum lookup_status live_lookup_get(void *context, const struct lookup_key *key, json_object **out,
+                                   struct error *why)
+{
+    const struct live_lookup *live = context;
+    struct kube_ref ref = {key->group, key->version, key->kind, key->namespace, key->name};
+    int64_t started_us = clock_now_us();
+    enum kube_status status =
+        text_equal(key->namespace, LOOKUP_ANY_NAMESPACE)
+            ? get_from_any_namespace(live, &ref, out, why)
+            : kube_get(live->client, &ref, live->shape, live->deadline_ms, out, why);
+    enum result result = status == KUBE_OK                                         ? RESULT_FOUND
+                         : status == KUBE_NOT_FOUND || status == KUBE_NO_SUCH_KIND ? RESULT_ABSENT
+                         : status == KUBE_FORBIDDEN ? RESULT_FORBIDDEN
+                                                    : RESULT_FAILED;
+
+    results[result]++;
+    metrics_observe(&durations, clock_now_us() - started_us);
+    if (result == RESULT_FORBIDDEN) {
+        explain_forbidden(live, &ref, why);
+    }
+    return result == RESULT_FOUND    ? LOOKUP_FOUND
+           : result == RESULT_ABSENT ? LOOKUP_ABSENT
+                                     : LOOKUP_UNKNOWN;
+}
+
+void live_lookup_write_metrics(struct text *out)
+{
+    static const char *const names[RESULT_COUNT] = {"found", "absent", "forbidden", "failed"};
+    static const char results_name[] = "holdfast_lookups_total";
+    static const char durations_name[] = "holdfast_lookup_duration_seconds";
+
+    metrics_describe(out, results_name, "counter", "Live reads of owners and other objects.");
+    for (size_t i = 0; i < RESULT_COUNT; i++) {
+        metrics_sample(out, results_name, LABELS("result", names[i]), (double)results[i]);
+    }
+    metrics_describe(out, durations_name, "histogram", "How long those reads took.");
+    metrics_histogram(out, durations_name, NULL, &durations);
+}

@@ -1,0 +1,18 @@
+/* A lookup that asks the API server every time. A cache would deny correct writes. */
+#pragma once
+
+#include "base/lookup.h"
+#include "kube/client.h"
+
+struct live_lookup {
+    struct kube_client *client;
+    const struct shape *shape;
+    int64_t deadline_ms; /* for all lookups together */
+    bool under_chart;    /* after a 403, name the chart value that grants access */
+};
+
+/* The context is a struct live_lookup. */
+enum lookup_status live_lookup_get(void *context, const struct lookup_key *key, json_object **out,
+                                   struct error *why);
+
+void live_lookup_write_metrics(struct text *out);

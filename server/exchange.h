@@ -1,0 +1,27 @@
+/* Requests and replies on libmicrohttpd's connections. Private to http.c. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "server/http.h"
+#include "server/workers.h"
+
+/* What the exchanges of one listener share. */
+struct exchanges {
+    const struct route *routes;
+    size_t body_limit;
+    bool verify_clients;
+    struct peers peers;
+    struct workers *workers;
+    atomic_bool draining;
+    atomic_size_t refused;
+};
+
+/* libmicrohttpd's callbacks. Each takes the struct exchanges as its closure. */
+void exchange_connection_changed(void *closure, struct MHD_Connection *connection, void **state,
+                                 enum MHD_ConnectionNotificationCode change);
+enum MHD_Result exchange_advance(void *closure, struct MHD_Connection *connection, const char *path,
+                                 const char *method, const char *version, const char *data,
+                                 size_t *size, void **state);
+void exchange_completed(void *closure, struct MHD_Connection *connection, void **state,
+                        enum MHD_RequestTerminationCode cause);

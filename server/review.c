@@ -1,0 +1,195 @@
+#include "server/review.h"
+
+#include <stdlib.h>
+
+#include "kube/base64.h"
+#include "policy/fields.h"
+
+#define API_VERSION "admission.k8s.io/v1"
+
+#define REVIEW_SHAPE(...)                                                                      \
+    {                                                                                          \
+        {"apiVersion", NULL},                                                                  \
+            {"request", SHAPE({"uid", NULL}, {"kind", SHAPE({"group", NULL}, {"kind", NULL})}, \
+                              {"subResource", NULL}, {"namespace", NULL}, {"operation", NULL}, \
+                              {"dryRun", NULL}, __VA_ARGS__)},                                 \
+            {0},                                                                               \
+    }
+#define USER_INFO                                               \
+    {                                                           \
+        "userInfo", SHAPE({"username", NULL}, {"groups", NULL}) \
+    }
+
+static const struct shape envelope_only[] = REVIEW_SHAPE({"userInfo", SHAPE({"username", NULL})});
+static const struct shape usual[] =
+    REVIEW_SHAPE(USER_INFO, {"object", fields_for_admission}, {"oldObject", fields_for_admission});
+static const struct shape with_templates[] =
+    REVIEW_SHAPE(USER_INFO, {"object", fields_with_template}, {"oldObject", fields_with_template});
+
+static const struct schema request_schema[] = {
+    {"uid", json_type_string, NULL},
+    {"kind", json_type_object,
+     SCHEMA({"group", json_type_string, NULL}, {"kind", json_type_string, NULL})},
+    {"subResource", json_type_string, NULL},
+    {"namespace", json_type_string, NULL},
+    {"operation", json_type_string, NULL},
+    {"dryRun", json_type_boolean, NULL},
+    {"userInfo", json_type_object,
+     SCHEMA({"username", json_type_string, NULL}, {"groups", json_type_array, schema_strings})},
+    {0},
+};
+static const struct schema envelope_schema[] = {{"request", json_type_object, request_schema}, {0}};
+static const struct schema objects_schema[] = {
+    {"object", json_type_object, fields_schema},
+    {"oldObject", json_type_object, fields_schema},
+    {0},
+};
+
+void review_done(struct review *review)
+{
+    json_object_put(review->doc);
+    free(review->unreadable);
+    *review = (struct review){0};
+}
+
+static bool read_envelope(struct review *review, struct error *err)
+{
+    const json_object *request = doc_at(review->doc, "request");
+
+    if (!text_equal(doc_string_at(review->doc, "apiVersion"), API_VERSION)) {
+        return error_set(err, "/apiVersion is %s, but must be \"" API_VERSION "\"",
+                         finding_show(doc_at(review->doc, "apiVersion")).text);
+    }
+    if (!schema_check(review->doc, envelope_schema, NULL, err)) {
+        return false;
+    }
+    review->uid = doc_string_at(request, "uid");
+    review->operation = text_or(doc_string_at(request, "operation"), "");
+    review->kind_name = text_or(doc_string_at(request, "kind", "kind"), "");
+    review->namespace = text_or(doc_string_at(request, "namespace"), NULL);
+    review->user_info = doc_at(request, "userInfo");
+    review->dry_run = doc_true_at(request, "dryRun");
+    if (text_is_empty(doc_string_at(request, "subResource"))) {
+        review->kind = kind_find(doc_string_at(request, "kind", "group"), review->kind_name);
+    }
+    return !text_is_empty(review->uid) || error_set(err, "/request/uid is missing");
+}
+
+static void read_objects(struct review *review)
+{
+    const json_object *request = doc_at(review->doc, "request");
+    bool updates = text_equal(review->operation, "UPDATE");
+    bool has_object = updates || text_equal(review->operation, "CREATE");
+    bool has_old = updates || text_equal(review->operation, "DELETE");
+    struct error err;
+
+    review->object = has_object ? doc_at(request, "object") : NULL;
+    review->old = has_old ? doc_at(request, "oldObject") : NULL;
+    if (!has_object && !has_old) {
+        review->unreadable = text_format("/request/operation is %s, not CREATE, UPDATE or DELETE",
+                                         finding_show(doc_at(request, "operation")).text);
+    } else if (!schema_check(request, objects_schema, NULL, &err)) {
+        review->unreadable = text_format("/request%s", err.message);
+    } else if (has_object && review->object == NULL) {
+        review->unreadable = text_copy("/request/object is missing");
+    } else if (has_old && review->old == NULL) {
+        review->unreadable = text_copy("/request/oldObject is missing");
+    } else if (text_is_empty(doc_string_at(review->user_info, "username"))) {
+        review->unreadable = text_copy("/request/userInfo/username is missing");
+    }
+}
+
+static bool parse_as(const char *text, size_t size, const struct shape *shape,
+                     struct review *review, struct error *err)
+{
+    AUTO_TEXT struct text kept = {0};
+
+    review_done(review);
+    if (!skim(text, size, shape, &kept, &review->tree_bytes, err)) {
+        return false;
+    }
+    if (review->tree_bytes <= REVIEW_TREE_LIMIT) {
+        if (!doc_parse(kept.data, kept.size, &review->doc, err) || !read_envelope(review, err)) {
+            return false;
+        }
+        if (review->kind != NULL && shape != envelope_only) {
+            read_objects(review);
+        }
+        return true;
+    }
+    text_done(&kept);
+    error_write(err, "its fields would take more than the limit of %zu MiB to parse",
+                REVIEW_TREE_LIMIT / MIB);
+    /* Too large to judge is no reason to fail the write, so long as it can be answered. */
+    if (shape == envelope_only || !parse_as(text, size, envelope_only, review, err)) {
+        return false;
+    }
+    review->unreadable = text_copy(err->message);
+    return true;
+}
+
+bool review_parse(const char *text, size_t size, enum stage stage, struct review *out,
+                  struct error *err)
+{
+    *out = (struct review){0};
+    if (!parse_as(text, size, usual, out, err)) {
+        return false;
+    }
+    if (stage == STAGE_MUTATE && out->unreadable == NULL &&
+        fields_need_template(out->object, out->old)) {
+        return parse_as(text, size, with_templates, out, err);
+    }
+    return true;
+}
+
+struct subject review_subject(const struct review *review, const struct config *config,
+                              const struct writer *writer, const struct lookup *lookup)
+{
+    return (struct subject){
+        .config = config,
+        .kind = review->kind,
+        .namespace = review->namespace,
+        .object = review->object,
+        .old = review->old,
+        .writer = writer,
+        .lookup = lookup,
+    };
+}
+
+void verdict_done(struct verdict *verdict)
+{
+    text_done(&verdict->denial);
+    json_object_put(verdict->warnings);
+    json_object_put(verdict->patch);
+    json_object_put(verdict->audit_annotations);
+    *verdict = (struct verdict){0};
+}
+
+json_object *review_response_new(const struct review *review, const struct verdict *verdict)
+{
+    json_object *answer = doc_object_new();
+
+    doc_set_string(answer, "apiVersion", API_VERSION);
+    doc_set_string(answer, "kind", "AdmissionReview");
+    json_object *response = doc_ensure_object(answer, "response");
+    doc_set(response, "uid", doc_printable_new(review->uid));
+    doc_set_bool(response, "allowed", verdict->denial.size == 0);
+    if (verdict->denial.size > 0) {
+        json_object *status = doc_ensure_object(response, "status");
+
+        doc_set_int(status, "code", 403);
+        doc_set_string(status, "reason", "Forbidden");
+        doc_set(status, "message", doc_printable_new(verdict->denial.data));
+    }
+    if (verdict->patch != NULL) {
+        doc_set_string(response, "patchType", "JSONPatch");
+        doc_set(response, "patch", base64_string_new(doc_print(verdict->patch)));
+    }
+    if (verdict->warnings != NULL) {
+        doc_set(response, "warnings", doc_share(verdict->warnings));
+    }
+    if (verdict->audit_annotations != NULL) {
+        doc_set(response, "auditAnnotations", doc_share(verdict->audit_annotations));
+    }
+    return answer;
+}

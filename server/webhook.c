@@ -1,0 +1,145 @@
+#include "server/webhook.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "kube/live_lookup.h"
+#include "policy/fields.h"
+#include "server/record.h"
+
+/* One review on its way to an answer. It changes threads, and is on one at a time. */
+struct call {
+    struct http_job job;
+    const struct webhook *webhook;
+    enum stage stage;
+    struct review review;
+    int64_t arrived_us;
+    int64_t deadline_ms;
+};
+
+/* A lookup that cannot be made here and now. */
+struct refusal {
+    const char *cause;
+    bool asked;
+};
+
+static enum lookup_status refuse_lookup(void *context, const struct lookup_key *key,
+                                        json_object **out, struct error *why)
+{
+    struct refusal *refusal = context;
+
+    (void)key;
+    (void)out;
+    refusal->asked = true;
+    error_write(why, "%s", refusal->cause);
+    return LOOKUP_UNKNOWN;
+}
+
+static enum lookup_status lookup_without_cluster(void *context, const struct lookup_key *key,
+                                                 json_object **out, struct error *why)
+{
+    /* With no cluster, no namespace is terminating. */
+    return text_equal(key->kind, "Namespace") ? LOOKUP_ABSENT
+                                              : refuse_lookup(context, key, out, why);
+}
+
+static void answer(struct call *call, const struct decision *decision, struct http_reply *reply)
+{
+    AUTO_JSON json_object *response = review_response_new(&call->review, &decision->verdict);
+
+    reply->status = 200;
+    reply->content_type = "application/json";
+    text_append(&reply->body, doc_print(response));
+    record_admission(&call->review, call->stage, decision, clock_now_us() - call->arrived_us);
+}
+
+static void finish(struct http_job *job, bool may_wait, struct http_reply *reply)
+{
+    AUTO_FREE struct call *call = (struct call *)job;
+    AUTO(review_done) struct review review = call->review;
+    struct refusal overloaded = {.cause = "Holdfast has too many requests waiting"};
+    struct live_lookup live = {
+        .client = call->webhook->client,
+        .shape = fields_for_lookup,
+        .deadline_ms = call->deadline_ms,
+        .under_chart = true,
+    };
+    struct lookup lookup = may_wait ? (struct lookup){live_lookup_get, &live}
+                                    : (struct lookup){refuse_lookup, &overloaded};
+    AUTO_DECISION struct decision decision =
+        admission_decide(call->webhook->config, &review, call->stage, &lookup);
+
+    answer(call, &decision, reply);
+}
+
+/* The API server says how long it will wait. Leave it a quarter of that. */
+static int64_t lookup_budget_ms(const char *timeout)
+{
+    int64_t timeout_ms = 0;
+    struct error ignored;
+
+    if (timeout == NULL || !clock_parse_duration(timeout, &timeout_ms, &ignored) ||
+        timeout_ms * 3 / 4 > WEBHOOK_LOOKUP_DEADLINE_MS) {
+        return WEBHOOK_LOOKUP_DEADLINE_MS;
+    }
+    return timeout_ms * 3 / 4;
+}
+
+/* Rules are pure, so try them with no lookups first: most reviews are answered without leaving the
+ * listener's thread, and the rest are judged again where they may wait. */
+static bool answer_at_once(struct call *call, struct http_reply *reply)
+{
+    bool has_cluster = call->webhook->client != NULL;
+    struct refusal refusal = {.cause = "Holdfast is running with no cluster"};
+    struct lookup lookup = {has_cluster ? refuse_lookup : lookup_without_cluster, &refusal};
+    AUTO_DECISION struct decision decision =
+        admission_decide(call->webhook->config, &call->review, call->stage, &lookup);
+
+    if (has_cluster && refusal.asked) {
+        return false;
+    }
+    answer(call, &decision, reply);
+    return true;
+}
+
+static struct http_job *handle(const struct webhook *webhook, enum stage stage,
+                               const struct http_request *request, struct http_reply *reply)
+{
+    struct call call = {.webhook = webhook, .stage = stage, .arrived_us = request->arrived_us};
+    struct error err;
+
+    if (!review_parse(request->body, request->size, stage, &call.review, &err)) {
+        http_reply_text(reply, 400, "not a usable AdmissionReview: %s", err.message);
+    } else if (!answer_at_once(&call, reply)) {
+        struct call *waiting = memory_new(sizeof *waiting);
+
+        *waiting = call;
+        waiting->job = (struct http_job){call.review.tree_bytes, finish};
+        waiting->deadline_ms = request->arrived_us / 1000 + lookup_budget_ms(request->timeout);
+        return &waiting->job;
+    }
+    review_done(&call.review);
+    return NULL;
+}
+
+static struct http_job *handle_mutate(void *context, const struct http_request *request,
+                                      struct http_reply *reply)
+{
+    return handle(context, STAGE_MUTATE, request, reply);
+}
+
+static struct http_job *handle_validate(void *context, const struct http_request *request,
+                                        struct http_reply *reply)
+{
+    return handle(context, STAGE_VALIDATE, request, reply);
+}
+
+struct route webhook_mutate_route(struct webhook *webhook)
+{
+    return (struct route){"POST", "/mutate", handle_mutate, webhook};
+}
+
+struct route webhook_validate_route(struct webhook *webhook)
+{
+    return (struct route){"POST", "/validate", handle_validate, webhook};
+}

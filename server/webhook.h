@@ -1,0 +1,16 @@
+/* The /mutate and /validate routes. */
+#pragma once
+
+#include "kube/client.h"
+#include "policy/config.h"
+#include "server/route.h"
+
+#define WEBHOOK_LOOKUP_DEADLINE_MS 2000
+
+struct webhook {
+    const struct config *config;
+    struct kube_client *client; /* NULL with no cluster */
+};
+
+struct route webhook_mutate_route(struct webhook *webhook);
+struct route webhook_validate_route(struct webhook *webhook);

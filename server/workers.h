@@ -1,0 +1,19 @@
+/* Threads for work that waits. They start as they are needed, up to a limit; then tasks queue. */
+#pragma once
+
+#include <stddef.h>
+
+/* Embed one in the work's own state. */
+struct task {
+    void (*run)(struct task *task);
+    struct task *next;
+};
+
+struct workers;
+
+struct workers *workers_new(size_t limit);
+
+/* Finishes every task first. */
+void workers_free(struct workers *workers);
+
+void workers_submit(struct workers *workers, struct task *task);
