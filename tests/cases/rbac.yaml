@@ -1,0 +1,225 @@
+shared:
+  - &ref {apiVersion: example.com/v1, kind: Agent, name: main, uid: u1, controller: true}
+  - &operator system:serviceaccount:scan:operator
+  - &managed {app.kubernetes.io/managed-by: agent-operator}
+  - &nodes {apiGroups: [""], resources: [nodes], verbs: [get, list]}
+  - &pods {apiGroups: [""], resources: [pods], verbs: [get]}
+
+cases:
+  - name: emptied role is denied
+    old: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: []}
+    result: denied
+    paths: [/rules]
+    says: 'ClusterRole agent: rules would be left empty instead of [{"apiGroups":[""],"resources":["nodes"]'
+  - name: its own operator may empty it
+    old: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: []}
+    result: allowed
+    user: system:serviceaccount:storage:hostpath-provisioner-operator
+  - name: named writers shut other automation out
+    old: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: []}
+    result: denied
+    user: *operator
+    says: add this writer to the profile's writers
+  - name: named writers do not shut Kubernetes out
+    old: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: []}
+    result: skipped
+    user: system:serviceaccount:kube-system:clusterrole-aggregation-controller
+  - name: a managed-by operator label guards
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: []}
+    result: denied
+    says: managed by agent-operator
+  - name: automation passes where no writers are named
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: []}
+    result: allowed
+    user: *operator
+  - name: Helm is no operator
+    old: {kind: ClusterRole, metadata: {name: agent, labels: {app.kubernetes.io/managed-by: Helm}}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: {app.kubernetes.io/managed-by: Helm}}, rules: []}
+    result: allowed
+  - name: an unmarked role is free
+    old: {kind: ClusterRole, metadata: {name: agent}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent}, rules: []}
+    result: allowed
+  - name: the OLM label guards
+    old: {kind: ClusterRole, metadata: {name: agent, labels: {olm.owner: agent.v1}}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: {olm.owner: agent.v1}}, rules: []}
+    result: denied
+  - name: anyone can guard a role
+    old: {kind: ClusterRole, metadata: {name: agent, labels: {holdfast.dev/managed-by: platform-team}}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: {holdfast.dev/managed-by: platform-team}}, rules: []}
+    result: denied
+    says: platform-team
+  - name: a custom owner guards
+    old: {kind: ClusterRole, metadata: {name: agent, ownerReferences: [*ref]}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, ownerReferences: [*ref]}, rules: []}
+    result: denied
+    says: managed by Agent main
+  - name: a built-in owner does not
+    old: {kind: ClusterRole, metadata: {name: agent, ownerReferences: [{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: r, uid: u3}]}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, ownerReferences: [{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: r, uid: u3}]}, rules: []}
+    result: allowed
+  - name: a profile selects by name
+    old: {kind: ClusterRole, metadata: {name: agent}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent}, rules: []}
+    result: denied
+    config: {operators: [{name: mine, rbac: {names: ["ag*"]}}]}
+  - name: a profile excludes by name
+    old: {kind: ClusterRole, metadata: {name: agent}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent}, rules: []}
+    result: allowed
+    config: {operators: [{name: mine, rbac: {names: ["*", "!agent"]}}]}
+  - name: a profile needs all of its labels
+    old: {kind: ClusterRole, metadata: {name: agent, labels: {a: b}}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: {a: b}}, rules: []}
+    result: allowed
+    config: {operators: [{name: mine, rbac: {labels: {a: b, c: d}}}]}
+  - name: a profile replaces the built-in of its name
+    old: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: []}
+    result: allowed
+    config: {operators: [{name: hostpath-provisioner-operator}]}
+  - name: break-glass passes
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: []}
+    result: break_glass
+    groups: ["holdfast:break-glass"]
+  - name: warn mode only warns
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: []}
+    result: warned
+    config: {rules: {rbac: {mode: warn}}}
+  - name: the annotation exempts once it is there
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed, annotations: {holdfast.dev/ignore: rbac}}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: *managed, annotations: {holdfast.dev/ignore: rbac}}, rules: []}
+    result: skipped
+  - name: creating passes
+    object: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*nodes]}
+    result: allowed
+  - name: an added rule is denied
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*nodes, *pods]}
+    result: denied
+    says: 'with an extra [{"apiGroups":[""],"resources":["pods"]'
+  - name: a removed rule is denied
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*nodes, *pods]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*nodes]}
+    result: denied
+    says: left without
+  - name: a narrowed rule is denied
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [{<<: *nodes, verbs: [get]}]}
+    result: denied
+    says: instead of
+  - name: reordering passes
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*nodes, *pods]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*pods, {<<: *nodes, verbs: [list, get]}]}
+    result: allowed
+  - name: null and empty are alike
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: null}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: []}
+    result: allowed
+  - name: other labels and annotations pass
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: {<<: *managed, team: a}, annotations: {note: hi}}, rules: [*nodes]}
+    result: allowed
+  - name: emptied subjects are denied
+    old: {kind: ClusterRoleBinding, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, subjects: [{kind: ServiceAccount, name: agent, namespace: scan}]}
+    object: {kind: ClusterRoleBinding, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}}
+    result: denied
+    paths: [/subjects]
+  - name: a RoleBinding is guarded too
+    old: {kind: RoleBinding, metadata: {name: agent, labels: *managed}, subjects: [{kind: ServiceAccount, name: agent, namespace: scan}]}
+    object: {kind: RoleBinding, metadata: {name: agent, labels: *managed}, subjects: [{kind: User, name: bob}]}
+    result: denied
+    says: RoleBinding scan/agent
+  - name: the old object decides, so the mark cannot go
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent}, rules: [*nodes]}
+    result: denied
+    paths: [/metadata/labels/app.kubernetes.io~1managed-by]
+  - name: a profile's label cannot go
+    old: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent}, rules: [*nodes]}
+    result: denied
+  - name: marking a role passes
+    old: {kind: ClusterRole, metadata: {name: agent}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: []}
+    result: allowed
+  - name: the owner cannot go
+    old: {kind: ClusterRole, metadata: {name: agent, ownerReferences: [*ref]}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent}, rules: [*nodes]}
+    result: denied
+    paths: [/metadata/ownerReferences]
+  - name: an aggregation label cannot come
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: {<<: *managed, rbac.authorization.k8s.io/aggregate-to-view: "true"}}, rules: [*nodes]}
+    result: denied
+  - name: the aggregation rule cannot go
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: *managed}}
+    result: denied
+    paths: [/aggregationRule]
+  - name: an aggregated role's manifest can be reapplied
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}, rules: []}
+    result: allowed
+  - name: a slip cannot exempt itself
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: *managed, annotations: {holdfast.dev/ignore: rbac}}, rules: [*nodes]}
+    result: denied
+  - name: a terminating role is free
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed, deletionTimestamp: "2026-01-01T00:00:00Z"}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent}}
+    result: skipped
+  - name: deleting is denied
+    old: {kind: ClusterRole, metadata: {name: agent, labels: *managed}, rules: [*nodes]}
+    result: denied
+    says: this would delete it
+  - name: the garbage collector may delete
+    user: system:serviceaccount:kube-system:generic-garbage-collector
+    old: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: [*nodes]}
+    result: skipped
+  - name: deleting is denied while the owner lives
+    old: {kind: Role, metadata: {name: agent, ownerReferences: [*ref]}, rules: [*nodes]}
+    related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {}}]
+    result: denied
+  - name: a leftover of a missing owner may go
+    old: {kind: Role, metadata: {name: agent, ownerReferences: [*ref]}, rules: [*nodes]}
+    result: allowed
+  - name: deleting with the owner unknown passes with a warning
+    old: {kind: ClusterRole, metadata: {name: agent, ownerReferences: [*ref]}, rules: [*nodes]}
+    unreadable: true
+    result: unknown
+    says: its deletion is not checked
+  - name: deleting is denied while a writer lives
+    old: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: [*nodes]}
+    related: [{apiVersion: v1, kind: ServiceAccount, metadata: {name: hostpath-provisioner-operator, namespace: storage}}]
+    result: denied
+  - name: a leftover of missing writers may go
+    old: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: [*nodes]}
+    result: allowed
+  - name: a writer that is no ServiceAccount is never gone
+    config: {operators: [{name: mine, rbac: {names: [agent]}, writers: [bob, "system:serviceaccount:scan:*", "system:serviceaccount:scan:gone"]}]}
+    old: {kind: ClusterRole, metadata: {name: agent}, rules: [*nodes]}
+    result: denied
+  - name: deleting is denied while the OLM owner lives
+    old: {kind: ClusterRole, metadata: {name: agent, labels: {olm.owner: agent.v1, olm.owner.kind: ClusterServiceVersion, olm.owner.namespace: scan}}, rules: [*nodes]}
+    related: [{apiVersion: operators.coreos.com/v1alpha1, kind: ClusterServiceVersion, metadata: {name: agent.v1, namespace: scan}}]
+    result: denied
+  - name: a leftover of OLM may go
+    old: {kind: ClusterRole, metadata: {name: agent, labels: {olm.owner: agent.v1, olm.owner.kind: ClusterServiceVersion, olm.owner.namespace: scan}}, rules: [*nodes]}
+    result: allowed
+  - name: deleting is denied in a living namespace
+    old: {kind: Role, metadata: {name: agent, labels: *managed}, rules: [*nodes]}
+    related: [{apiVersion: v1, kind: Namespace, metadata: {name: scan}}]
+    result: denied
+  - name: anything may go in a terminating namespace
+    old: {kind: Role, metadata: {name: agent, labels: *managed}, rules: [*nodes]}
+    related: [{apiVersion: v1, kind: Namespace, metadata: {name: scan, deletionTimestamp: "2026-01-01T00:00:00Z"}}]
+    result: allowed

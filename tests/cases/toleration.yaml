@@ -1,0 +1,149 @@
+shared:
+  - &ref {apiVersion: example.com/v1, kind: Agent, name: main, uid: u1, controller: true}
+  - &operator system:serviceaccount:scan:operator
+  - &all {operator: Exists}
+  - &gpu {key: gpu, operator: Exists, effect: NoSchedule}
+  - &profile
+    operators:
+      - name: agent
+        owner: {group: example.com, kind: Agent}
+        daemonSets: ["agent*", "!agent-init"]
+        nodeSelector: /spec/workload/nodeSelector
+        tolerations: /spec/workload/tolerations
+        extraNodeSelectorKeys: [example.com/ready]
+  - &integrity
+    {apiVersion: fileintegrity.openshift.io/v1alpha1, kind: FileIntegrity, name: example, uid: u2, controller: true}
+
+cases:
+  - name: evicted agent gets the catch-all
+    object: {metadata: {name: node-ca}, spec: {template: {spec: {tolerations: [{effect: NoSchedule, operator: Exists}], nodeSelector: {kubernetes.io/os: linux}}}}}
+    result: patched
+    patched: [{effect: NoSchedule, operator: Exists}, *all]
+    quiet: true
+  - name: a catch-all needs nothing
+    object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [*gpu, *all]}}}}
+    result: allowed
+  - name: empty key and effect are a catch-all
+    object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [{key: "", effect: "", operator: Exists}]}}}}
+    result: allowed
+  - name: a time limit is no catch-all
+    object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [{operator: Exists, effect: NoExecute, tolerationSeconds: 30}]}}}}
+    result: patched
+  - name: seconds alone are no catch-all
+    object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [{operator: Exists, tolerationSeconds: 0}]}}}}
+    result: patched
+  - name: a key is no catch-all
+    object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [{key: gpu, operator: Exists}]}}}}
+    result: patched
+  - name: an absent list is made, with a warning that no OS is selected
+    object: {metadata: {name: agent}, spec: {template: {spec: {}}}}
+    result: patched
+    patched: [*all]
+    says: "DaemonSet scan/agent: added the catch-all toleration, but nodeSelector has no kubernetes.io/os"
+  - name: a null list is replaced
+    object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: null}}}}
+    result: patched
+    patched: [*all]
+  - name: node affinity selects an OS too
+    object: {metadata: {name: agent}, spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: In, values: [linux]}]}]}}}}}}}
+    result: patched
+    quiet: true
+  - name: node affinity on another label selects no OS
+    object: {metadata: {name: agent}, spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: Exists}]}]}}}}}}}
+    result: patched
+    says: Windows
+  - name: a label edit starts no rollout
+    old: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}]}}}}
+    object: {metadata: {name: agent, labels: {a: b}}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}]}}}}
+    result: warned
+    says: waits for the next rollout
+  - name: an image change is joined
+    old: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}]}}}}
+    object: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:2"}]}}}}
+    result: patched
+  - name: a reapply keeps what was injected
+    old: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}], tolerations: [*gpu, *all]}}}}
+    object: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}], tolerations: [*gpu]}}}}
+    result: patched
+    patched: [*gpu, *all]
+    quiet: true
+  - name: a reapply keeps the order
+    old: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [*all, *gpu]}}}}
+    object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [*gpu]}}}}
+    result: patched
+    patched: [*all, *gpu]
+  - name: new tolerations get it last
+    old: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [*all, *gpu]}}}}
+    object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [{key: x, operator: Exists}]}}}}
+    result: patched
+    patched: [{key: x, operator: Exists}, *all]
+  - name: warn mode does not patch
+    config: {rules: {toleration: {mode: warn}}}
+    object: {metadata: {name: agent}, spec: {template: {spec: {}}}}
+    result: warned
+    says: 'tolerations are absent, without the catch-all {"operator":"Exists"}'
+  - name: ignore mode says nothing
+    config: {rules: {toleration: {mode: ignore}}}
+    object: {metadata: {name: agent}, spec: {template: {spec: {}}}}
+    result: skipped
+  - name: the annotation exempts
+    object: {metadata: {name: agent, annotations: {holdfast.dev/ignore: "placement, toleration"}}, spec: {template: {spec: {}}}}
+    result: skipped
+  - name: the annotation takes whole words
+    object: {metadata: {name: agent, annotations: {holdfast.dev/ignore: tolerations}}, spec: {template: {spec: {}}}}
+    result: patched
+  - name: an excluded namespace is left alone
+    object: {metadata: {name: agent, namespace: kube-system}, spec: {template: {spec: {}}}}
+    result: skipped
+  - name: the garbage collector is left alone
+    user: system:serviceaccount:kube-system:generic-garbage-collector
+    old: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}]}}}}
+    object: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:2"}]}}}}
+    result: skipped
+  - name: an owner with no tolerations welcomes it
+    object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {}}}}
+    related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {}}]
+    result: patched
+  - name: an owner with tolerations is not fought
+    object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*gpu]}}}}
+    related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {tolerations: [*gpu]}}]
+    result: warned
+    says: add it to /spec/tolerations of Agent scan/main
+  - name: the profile says where the owner lists them
+    config: *profile
+    object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*gpu]}}}}
+    related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {workload: {tolerations: [*gpu]}}}]
+    result: warned
+    says: /spec/workload/tolerations
+  - name: catchAll never needs no lookup
+    object: {metadata: {name: aide-example, ownerReferences: [*integrity]}, spec: {template: {spec: {}}}}
+    unreadable: true
+    result: warned
+    says: of FileIntegrity example
+  - name: catchAll never is silent on what the profile does not cover
+    object: {metadata: {name: aide-ini-example, ownerReferences: [*integrity]}, spec: {template: {spec: {}}}}
+    result: allowed
+  - name: an unreadable owner gets nothing injected
+    object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {}}}}
+    unreadable: true
+    result: unknown
+    says: its owner Agent main is unknown
+  - name: a missing owner gets nothing injected
+    object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {}}}}
+    result: unknown
+    says: does not exist
+  - name: a timeout keeps the old catch-all
+    old: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*all]}}}}
+    object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {}}}}
+    unreadable: true
+    result: patched
+    patched: [*all]
+    says: kept the catch-all
+  - name: a built-in owner is no operator
+    object: {metadata: {name: agent, ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: c, uid: u3}]}, spec: {template: {spec: {}}}}
+    unreadable: true
+    result: patched
+  - name: several owners and no controller are unknown
+    object: {metadata: {name: agent, ownerReferences: [{<<: *ref, controller: false}, {<<: *integrity, controller: false}]}, spec: {template: {spec: {}}}}
+    result: unknown
+    says: several owners

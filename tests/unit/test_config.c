@@ -1,0 +1,92 @@
+#include "tests/unit/unit.h"
+
+#include "policy/config.h"
+
+static void expect_error(const char *yaml, const char *message)
+{
+    AUTO_JSON json_object *doc = unit_doc_new(yaml);
+    struct config *config = NULL;
+    struct error err;
+
+    assert_false(config_parse(doc, &config, &err));
+    assert_string_equal(err.message, message);
+}
+
+UNIT_TEST(a_file_changes_only_what_it_names)
+{
+    AUTO_JSON json_object *doc =
+        unit_doc_new("{rules: {rbac: {repair: true}}, excludeNamespaces: []}");
+    AUTO(config_cleanup) struct config *config = NULL;
+    struct error err;
+
+    assert_true(config_parse(doc, &config, &err));
+    assert_true(config->rules[RULE_RBAC].repair);
+    assert_false(config->rules[RULE_PLACEMENT].repair);
+    assert_int_equal(config->rules[RULE_RBAC].mode, MODE_ENFORCE);
+    assert_int_equal(config->rules[RULE_UPGRADE].mode, MODE_WARN);
+    assert_false(names_match(&config->exclude_namespaces, "kube-system"));
+    assert_true(names_match(&config->break_glass_groups, "holdfast:break-glass"));
+}
+
+UNIT_TEST(an_unknown_key_gets_its_line_and_the_nearest)
+{
+    expect_error(
+        "operators:\n- name: a\n  nodeSelecter: /x",
+        "line 3: operators/0/nodeSelecter: unknown key; the nearest known key is \"nodeSelector\"");
+    expect_error("rules:\n  tolerations: {}",
+                 "line 2: rules/tolerations: unknown key; the nearest known key is \"toleration\"");
+}
+
+UNIT_TEST(a_bad_value_gets_its_line_and_the_cause)
+{
+    expect_error("rules:\n  rbac:\n    mode: deny",
+                 "line 3: rules/rbac/mode: expected ignore, warn or enforce, found \"deny\"");
+    expect_error("rules: {rbac: {repair: 'yes'}}",
+                 "line 1: rules/rbac/repair: expected true or false, found a string");
+    expect_error("apiVersion: holdfast.dev/v2",
+                 "line 1: apiVersion: expected holdfast.dev/v1, found \"holdfast.dev/v2\"");
+    expect_error("excludeNamespaces: a",
+                 "line 1: excludeNamespaces: expected a list of names, found a string");
+    expect_error(
+        "excludeNamespaces:\n- !a\n",
+        "line 1: excludeNamespaces: item 1 is empty; a name that starts with ! needs quotes");
+    expect_error("[a]", "line 1: expected a map, found a list");
+    expect_error("operators: {name: a}",
+                 "line 1: operators: expected a list of profiles, found a map");
+    expect_error("operators:\n- owner: {kind: A}", "line 2: operators/0: a profile needs a name");
+    expect_error("operators:\n- name: a\n- name: a",
+                 "line 3: operators/1: an earlier profile is also named \"a\"");
+    expect_error("operators: [{name: a, owner: {group: a.b/v1, kind: A}}]",
+                 "line 1: operators/0: the owner's group \"a.b/v1\" has a version; leave it out");
+    expect_error("operators: [{name: a, tolerations: spec.x}]",
+                 "line 1: operators/0/tolerations: \"spec.x\" is not a JSON pointer such as "
+                 "/spec/nodeSelector");
+    expect_error(
+        "operators: [{name: a, rbac: {labels: {a: true}}}]",
+        "line 1: operators/0/rbac/labels: a: expected a string, found a boolean; put it in quotes");
+}
+
+UNIT_TEST(an_exclusion_wins_wherever_it_stands)
+{
+    AUTO(names_done) struct names names = {0};
+
+    assert_false(names_match(&names, "a"));
+    names_add(&names, "!ab");
+    assert_true(names_match(&names, "z"));
+    names_add(&names, "a*");
+    assert_true(names_match(&names, "ac"));
+    assert_false(names_match(&names, "ab"));
+    assert_false(names_match(&names, "z"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_file_changes_only_what_it_names),
+        cmocka_unit_test(an_unknown_key_gets_its_line_and_the_nearest),
+        cmocka_unit_test(a_bad_value_gets_its_line_and_the_cause),
+        cmocka_unit_test(an_exclusion_wins_wherever_it_stands),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,71 @@
+#include "tests/unit/unit.h"
+
+#include <string.h>
+
+#include "base/skim.h"
+
+static const struct shape shape[] = {
+    {"keep", NULL}, {"some", SHAPE({"no*", skim_drop}, {"n*", NULL})}, {0}};
+
+UNIT_TEST(only_the_shape_is_kept)
+{
+    const char text[] = " {\"x\":[1,{\"keep\":2}], \"keep\" : {\"a\":\"}\\\"\"}, \"keeper\":1,"
+                        "\"some\":[{\"none\":1,\"name\":-1.5e3,\"z\":null}, true]}\n";
+    AUTO_JSON json_object *doc = NULL;
+    struct error err;
+
+    assert_true(skim_parse(text, sizeof text - 1, shape, &doc, &err));
+    assert_string_equal(doc_print(doc),
+                        "{\"keep\":{\"a\":\"}\\\"\"},\"some\":[{\"name\":-1.5e3},true]}");
+}
+
+UNIT_TEST(an_escaped_key_is_not_lost)
+{
+    const char text[] = "{\"k\\u0065ep\":1}";
+    AUTO_JSON json_object *doc = NULL;
+    struct error err;
+
+    assert_true(skim_parse(text, sizeof text - 1, shape, &doc, &err));
+    assert_int_equal(doc_int_at(doc, "keep"), 1);
+}
+
+UNIT_TEST(what_is_dropped_is_still_checked)
+{
+    const char *const bad[] = {"01",   "1.",      "-",     "tru", "\"\\x\"", "\"\\u12\"", "\"\n\"",
+                               "[1,]", "{\"a\"}", "{a:1}", "[1}", "1} {",    ""};
+    AUTO_TEXT struct text kept = {0};
+    struct error err;
+
+    for (size_t i = 0; i < ARRAY_LEN(bad); i++) {
+        AUTO_FREE char *text = text_format("{\"dropped\":%s}", bad[i]);
+
+        assert_false(skim(text, strlen(text), shape, &kept, NULL, &err));
+        unit_assert_contains(err.message, "invalid JSON at byte");
+        assert_int_equal(kept.size, 0);
+    }
+}
+
+UNIT_TEST(nesting_stops_at_the_limit)
+{
+    char text[2 * DOC_DEPTH_LIMIT + 2];
+    AUTO_JSON json_object *doc = NULL;
+    struct error err;
+
+    memset(text, '[', DOC_DEPTH_LIMIT + 1);
+    memset(text + DOC_DEPTH_LIMIT + 1, ']', DOC_DEPTH_LIMIT + 1);
+    assert_false(skim_parse(text, sizeof text, NULL, &doc, &err));
+    unit_assert_contains(err.message, "limit of 200");
+    assert_true(skim_parse(text + 1, sizeof text - 2, NULL, &doc, &err));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_the_shape_is_kept),
+        cmocka_unit_test(an_escaped_key_is_not_lost),
+        cmocka_unit_test(what_is_dropped_is_still_checked),
+        cmocka_unit_test(nesting_stops_at_the_limit),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

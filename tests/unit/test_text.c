@@ -1,0 +1,60 @@
+#include "tests/unit/unit.h"
+
+#include "base/text.h"
+
+UNIT_TEST(printf_grows_the_buffer)
+{
+    AUTO_TEXT struct text text = {0};
+
+    text_printf(&text, "%1000s|", "a");
+    text_printf(&text, "%d", 7);
+    assert_int_equal(text.size, 1002);
+    assert_true(text_ends_with(text.data, " a|7"));
+}
+
+UNIT_TEST(only_the_star_is_special_in_a_pattern)
+{
+    assert_true(text_matches("a*b*c", "a-b-b-c"));
+    assert_true(text_matches("*", NULL));
+    assert_true(text_matches("a[b]?", "a[b]?"));
+    assert_false(text_matches("a?", "ab"));
+    assert_false(text_matches("a*b", "a-b-"));
+}
+
+UNIT_TEST(a_shell_word_stays_one_word)
+{
+    AUTO_TEXT struct text text = {0};
+
+    text_append_shell_word(&text, "a:b/c");
+    text_append_shell_word(&text, "");
+    text_append_shell_word(&text, "it's $(x)");
+    assert_string_equal(text.data, "a:b/c'''it'\\''s $(x)'");
+}
+
+UNIT_TEST(printable_text_is_one_line_of_utf8)
+{
+    AUTO_TEXT struct text text = {0};
+
+    text_append_printable(&text, "é😀\n\x1b\xff\xc2\x85\xed\xa0\x80\xe2\x82");
+    assert_string_equal(text.data, "é😀\\x0a\\x1b\\xff\\xc2\\x85\\xed\\xa0\\x80\\xe2\\x82");
+}
+
+UNIT_TEST(the_nearest_word_takes_the_fewest_edits)
+{
+    const char *const words[] = {"names", "nodeSelector", "tolerations", NULL};
+
+    assert_string_equal(text_nearest("NodeSelectors", words), "nodeSelector");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(printf_grows_the_buffer),
+        cmocka_unit_test(only_the_star_is_special_in_a_pattern),
+        cmocka_unit_test(a_shell_word_stays_one_word),
+        cmocka_unit_test(printable_text_is_one_line_of_utf8),
+        cmocka_unit_test(the_nearest_word_takes_the_fewest_edits),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

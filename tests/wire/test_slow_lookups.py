@@ -1,0 +1,95 @@
+"""An API server that is down, or that accepts and never answers, which a real one cannot be told
+to do."""
+
+import json
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness.wait import wait_for
+
+
+@pytest.fixture
+def silent_api():
+    with socket.create_server(("127.0.0.1", 0), backlog=256) as listener:
+        listener.settimeout(30)
+        yield listener
+
+
+@pytest.fixture
+def kubeconfig(silent_api, tmp_path):
+    cluster = {
+        "server": f"https://127.0.0.1:{silent_api.getsockname()[1]}",
+        "insecure-skip-tls-verify": True,
+    }
+    settings = {
+        "clusters": [{"name": "c", "cluster": cluster}],
+        "users": [{"name": "u", "user": {"token": "t"}}],
+        "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
+        "current-context": "c",
+    }
+    (tmp_path / "kubeconfig").write_text(json.dumps(settings))
+    return tmp_path / "kubeconfig"
+
+
+@pytest.fixture
+def owned(review):
+    sent = review("daemonset-update-node-selector-changed")
+    sent["request"]["object"]["metadata"]["name"] = "aide-example"
+    return sent
+
+
+def ask(server, path, sent):
+    connection = server.connect()
+    connection.timeout = 5  # What the chart gives the API server.
+    return connection.exchange("POST", path, sent).json["response"]
+
+
+def assert_unknown(response):
+    assert response["allowed"]
+    assert "its owner FileIntegrity example is unknown" in response["warnings"][0]
+
+
+def test_an_unreachable_api_server_allows_with_a_warning(serve, silent_api, kubeconfig, owned):
+    silent_api.close()
+    assert_unknown(ask(serve(kubeconfig=kubeconfig), "/validate", owned))
+
+
+def test_waiting_reviews_hold_up_no_other(serve, silent_api, kubeconfig, owned, review):
+    server = serve(kubeconfig=kubeconfig)
+    with ThreadPoolExecutor(32) as pool:
+        waiting = [pool.submit(ask, server, "/validate", owned) for _ in range(32)]
+        held = [silent_api.accept()[0] for _ in waiting]
+        assert "patch" in ask(server, "/mutate", review("daemonset-create-dry-run"))
+        assert not all(future.done() for future in waiting)
+        for future in waiting:
+            assert_unknown(future.result())
+    for connection in held:
+        connection.close()
+
+
+def test_more_waiting_reviews_than_workers_all_meet_the_deadline(serve, kubeconfig, owned):
+    server = serve(kubeconfig=kubeconfig)
+    with ThreadPoolExecutor(150) as pool:
+        for response in pool.map(lambda _: ask(server, "/validate?timeout=2s", owned), range(150)):
+            assert_unknown(response)
+
+
+def test_sigterm_goes_unready_keeps_answering_and_finishes_what_it_has(
+    serve, silent_api, kubeconfig, owned
+):
+    server = serve(kubeconfig=kubeconfig, flags=["--shutdown-delay", "1h"])
+    assert server.request("GET", "/readyz").status == 200
+    server.process.terminate()
+    server.wait_for_log("shutting down")
+    unready = server.request("GET", "/readyz")
+    assert (unready.status, unready.headers["Connection"]) == (503, "close")
+    assert server.request("GET", "/healthz").status == 200
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(ask, server, "/validate", owned)
+        with silent_api.accept()[0]:
+            server.process.terminate()  # The second signal ends the delay.
+            assert_unknown(waiting.result())
+    wait_for("the exit", lambda: server.process.poll() is not None)
+    assert server.process.returncode == 0
