@@ -3,5 +3,6 @@
 const struct command *const commands[] = {
     &serve_command,
     &certs_command,
+    &controller_command,
     NULL,
 };

@@ -4,8 +4,8 @@
 #include "cli/command.h"
 
 extern const struct command serve_command;
+extern const struct command certs_command;
+extern const struct command controller_command;
 
 /* In the order that help shows them. Ends in NULL. */
 extern const struct command *const commands[];
-
-extern const struct command certs_command;

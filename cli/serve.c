@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/common.h"
 #include "kube/live_lookup.h"
+#include "server/keypair_source.h"
 #include "server/record.h"
 #include "server/status.h"
 #include "server/webhook.h"
@@ -17,6 +18,8 @@ static const struct flag flags[] = {
     {"listen", "ADDR:PORT", "HTTPS for /mutate, /validate and health.", .fallback = ":8443"},
     {"tls-cert", "FILE", .help = "The certificate chain, in PEM."},
     {"tls-key", "FILE", .help = "Its private key, in PEM."},
+    {"tls-secret", "NAMESPACE/NAME", .help = "Read the pair from this Secret instead."},
+    {"tls-refresh", "DURATION", "How often to look for a new pair.", .fallback = "2s"},
     {"tls-priority", "STRING", .help = "GnuTLS priorities. By default TLS 1.2 and 1.3 with AEAD."},
     {"client-ca", "FILE", .help = "Take reviews only from clients that this CA signed."},
     FLAG_METRICS_LISTEN,
@@ -36,6 +39,7 @@ static const struct flag flags[] = {
 struct server {
     struct config *config;
     struct webhook webhook;
+    struct keypair_source *keypair_source;
     struct text client_ca;
     struct tls_options tls;
     struct route routes[5];
@@ -49,6 +53,7 @@ static void server_done(struct server *server)
 {
     http_free(server->status_port);
     http_free(server->https);
+    keypair_source_free(server->keypair_source);
     keypair_unload();
     kube_client_free(server->webhook.client);
     config_free(server->config);
@@ -108,16 +113,26 @@ static bool load_policy(const struct arguments *arguments, struct server *server
     return true;
 }
 
-static bool load_keypair(const struct arguments *arguments, struct error *err)
+static bool load_keypair(const struct arguments *arguments, struct server *server,
+                         struct error *err)
 {
-    const char *chain = arguments_string(arguments, "tls-cert");
-    const char *key = arguments_string(arguments, "tls-key");
+    struct keypair_source_options options = {
+        .chain_path = arguments_string(arguments, "tls-cert"),
+        .key_path = arguments_string(arguments, "tls-key"),
+        .secret = arguments_string(arguments, "tls-secret"),
+        .client = server->webhook.client,
+    };
 
-    if (chain == NULL || key == NULL) {
-        return error_set(err, "--tls-cert FILE and --tls-key FILE are required; holdfast certs "
-                              "makes a pair");
+    if (options.secret != NULL && (options.chain_path != NULL || options.key_path != NULL)) {
+        return error_set(err, "--tls-secret takes the place of --tls-cert and --tls-key");
     }
-    return keypair_load_files(chain, key, err);
+    if (options.secret == NULL && (options.chain_path == NULL || options.key_path == NULL)) {
+        return error_set(err, "--tls-cert FILE and --tls-key FILE are required, or else "
+                              "--tls-secret; holdfast certs makes a pair");
+    }
+    return arguments_duration(arguments, "tls-refresh", &options.refresh_ms, err) &&
+           (options.refresh_ms > 0 || error_set(err, "--tls-refresh must be more than 0")) &&
+           keypair_source_start(&options, &server->keypair_source, err);
 }
 
 static bool load_tls_options(const struct arguments *arguments, struct server *server,
@@ -185,7 +200,7 @@ static int run(const struct arguments *arguments, struct error *err)
     if (!common_become_daemon(arguments, err) ||
         !arguments_duration(arguments, "shutdown-delay", &shutdown_delay_ms, err) ||
         !load_policy(arguments, &server, err) || !load_tls_options(arguments, &server, err) ||
-        !load_keypair(arguments, err) || !start_listening(arguments, &server, err)) {
+        !load_keypair(arguments, &server, err) || !start_listening(arguments, &server, err)) {
         return EXIT_ERROR;
     }
     if (server.webhook.client == NULL) {

@@ -25,6 +25,7 @@ struct keypair_source {
     char *chain_name; /* for messages */
     char *key_name;
     struct issued loaded;
+    struct error last_warning;
     int64_t quiet_until_ms;
     struct ticker *ticker;
 };
@@ -97,7 +98,9 @@ static void tick(void *context)
 
     if (refresh(source, &err)) {
         source->quiet_until_ms = 0;
-    } else if (clock_now_ms() >= source->quiet_until_ms) {
+    } else if (clock_now_ms() >= source->quiet_until_ms ||
+               !text_equal(err.message, source->last_warning.message)) {
+        source->last_warning = err;
         source->quiet_until_ms = clock_now_ms() + REPEAT_WARNING_MS;
         log_warn(keypair_expiry() != 0 ? "keeping the certificate in use"
                                        : "waiting for a certificate",
