@@ -73,7 +73,8 @@ class Release:
             server.stop()
 
     def _wait_until_called(self) -> None:
-        """The API server learns of webhooks a moment after they are stored."""
+        """The API server learns of webhooks a moment after they are stored. The probes need
+        the toleration and rbac rules in some mode other than ignore."""
         api = self.cluster.api
         opted_in = {"holdfast.dev/toleration": "enabled"}
         api.apply(objects.labelled(opted_in, ref("v1", "Namespace", PROBE_NAMESPACE)))
