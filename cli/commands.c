@@ -1,8 +1,7 @@
 #include "cli/commands.h"
 
 const struct command *const commands[] = {
-    &serve_command,
-    &certs_command,
-    &controller_command,
-    NULL,
+    &serve_command,      &check_command,  &audit_command,
+    &profiles_command,   &certs_command,  &controller_command,
+    &completion_command, &manual_command, NULL,
 };

@@ -4,6 +4,11 @@
 #include "cli/command.h"
 
 extern const struct command serve_command;
+extern const struct command check_command;
+extern const struct command audit_command;
+extern const struct command profiles_command;
+extern const struct command completion_command;
+extern const struct command manual_command;
 extern const struct command certs_command;
 extern const struct command controller_command;
 

@@ -17,6 +17,8 @@ static const struct shape metadata[] = {
 static const struct shape placement[] = {
     {"nodeSelector", NULL},
     {"tolerations", NULL},
+    {"nodeName", NULL},
+    {"hostNetwork", NULL},
     {"affinity", SHAPE({"nodeAffinity", SHAPE({"required*", NULL})})},
     {0},
 };
@@ -43,10 +45,39 @@ bool fields_need_template(const json_object *object, const json_object *old)
            doc_equal(doc_at(pod, "nodeSelector"), doc_at(object_pod_spec(old), "nodeSelector"));
 }
 
+static const struct shape managed_by_whom[] = {
+    {"manager", NULL},
+    {"time", NULL},
+    {"fieldsV1",
+     SHAPE({"f:rules", NULL}, {"f:subjects", NULL}, {"f:aggregationRule", SHAPE({".", NULL})},
+           {"f:metadata", SHAPE({"f:labels", NULL}, {"f:ownerReferences", SHAPE({".", NULL})})})},
+    {0},
+};
+
+/* A profile may name any annotation as its operator's record. */
+static const struct shape most_annotations[] = {
+    {"kubectl.kubernetes.io/last*", skim_drop}, {"*", NULL}, {0}};
+
+const struct shape fields_for_audit[] = {
+    {"metadata",
+     SHAPE({"managedFields", managed_by_whom}, {"annotations", most_annotations}, {"*", NULL})},
+    {"spec", SHAPE({"template", SHAPE({"spec", placement})})},
+    {"rules", NULL},
+    {"subjects", NULL},
+    {"aggregationRule", NULL},
+    {"roleRef", NULL},
+    {0},
+};
+
+const struct shape fields_for_node[] = {
+    {"metadata", SHAPE({"name", NULL}, {"labels", NULL})},
+    {"spec", SHAPE({"taints", NULL})},
+    {0},
+};
+
 const struct shape fields_for_lookup[] = {
-    {"metadata", SHAPE({"managedFields", skim_drop},
-                       {"annotations", SHAPE({"kubectl.kubernetes.io/*", skim_drop}, {"*", NULL})},
-                       {"*", NULL})},
+    {"metadata",
+     SHAPE({"managedFields", skim_drop}, {"annotations", most_annotations}, {"*", NULL})},
     {"*", NULL},
     {0},
 };

@@ -14,6 +14,10 @@ extern const struct shape fields_with_template[];
  * in their pod templates. */
 bool fields_need_template(const json_object *object, const json_object *old);
 
+/* In an audit. */
+extern const struct shape fields_for_audit[];
+extern const struct shape fields_for_node[];
+
 /* Of an owner, a Namespace or a ServiceAccount. */
 extern const struct shape fields_for_lookup[];
 

@@ -18,6 +18,7 @@ struct finding {
     char *message;
     json_object *patch; /* a JSON Patch that clears it, or NULL; applies to the object as judged */
     char *caveat;       /* what to tell the writer when the patch is applied, or NULL */
+    bool guessed;       /* with no profile to confirm it, so its patch is not for repair */
     bool enforceable;   /* admission may act on it now, by denying or by patching */
 };
 

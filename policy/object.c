@@ -36,6 +36,12 @@ struct api_version api_version_split(const char *api_version)
     return parts;
 }
 
+const struct kind *kind_of(const json_object *object)
+{
+    return kind_find(api_version_split(doc_string_at(object, "apiVersion")).group,
+                     doc_string_at(object, "kind"));
+}
+
 bool api_group_is_custom(const char *group)
 {
     /* A list, since CRDs such as the Gateway API's also end in k8s.io. */

@@ -32,6 +32,9 @@ struct api_version {
 
 struct api_version api_version_split(const char *api_version);
 
+/* The kind that an object's own apiVersion and kind name, or NULL. */
+const struct kind *kind_of(const json_object *object);
+
 /* Whether the group is served by a CRD or an extension, and not by Kubernetes itself. */
 bool api_group_is_custom(const char *group);
 

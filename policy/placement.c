@@ -81,7 +81,8 @@ static void report_key(const struct comparison *comparison, const json_object *w
     finding->wanted = doc_share(wanted);
     /* With no profile the operator may have reasons that we do not know. */
     finding->enforceable = !old_drift && (exact || is_person(comparison->subject));
-    finding->patch = exact ? selector_patch_new(selector, wanted_selector, path, wanted) : NULL;
+    finding->guessed = !exact;
+    finding->patch = selector_patch_new(selector, wanted_selector, path, wanted);
 }
 
 static bool may_be_extra(const struct profile *profile, const char *key)

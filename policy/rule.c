@@ -10,6 +10,7 @@ static const struct rule {
     {RULE_TOLERATION, FAMILY_DAEMON_SET, STAGE_MUTATE | STAGE_AUDIT, false, toleration_check},
     {RULE_PLACEMENT, FAMILY_DAEMON_SET, STAGE_VALIDATE | STAGE_AUDIT, true, placement_check},
     {RULE_RBAC, FAMILY_RBAC, STAGE_VALIDATE, true, rbac_check},
+    {RULE_RBAC, FAMILY_RBAC, STAGE_AUDIT, true, rbac_drift_check},
 };
 
 static const json_object *latest(const struct subject *subject)
@@ -49,6 +50,23 @@ static bool is_out_of_scope(const struct subject *subject)
              names_match(&config->exclude_namespaces, subject->namespace)));
 }
 
+static bool applies(const struct rule *rule, const struct config *config, const struct kind *kind,
+                    enum stage stage)
+{
+    return (rule->stages & stage) != 0 && (rule->families & kind->family) != 0 &&
+           config->rules[rule->id].mode != MODE_IGNORE;
+}
+
+unsigned rules_for(const struct config *config, const struct kind *kind, enum stage stage)
+{
+    unsigned found = 0;
+
+    for (size_t i = 0; i < ARRAY_LEN(rules); i++) {
+        found |= applies(&rules[i], config, kind, stage) ? 1U << rules[i].id : 0;
+    }
+    return found;
+}
+
 unsigned rules_evaluate(const struct subject *subject, enum stage stage, struct findings *out)
 {
     unsigned ran = 0;
@@ -59,8 +77,7 @@ unsigned rules_evaluate(const struct subject *subject, enum stage stage, struct 
     for (const struct rule *rule = rules; rule < rules + ARRAY_LEN(rules); rule++) {
         size_t first = out->count;
 
-        if ((rule->stages & stage) == 0 || (rule->families & subject->kind->family) == 0 ||
-            subject->config->rules[rule->id].mode == MODE_IGNORE || is_exempt(subject, rule)) {
+        if (!applies(rule, subject->config, subject->kind, stage) || is_exempt(subject, rule)) {
             continue;
         }
         rule->check(subject, out);

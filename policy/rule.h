@@ -15,6 +15,7 @@ struct subject {
     const json_object *old;      /* NULL on CREATE, and in an audit */
     const struct writer *writer; /* NULL in an audit */
     const struct lookup *lookup;
+    const json_object *baseline; /* of an RBAC object, in the controller; otherwise NULL */
 };
 
 enum stage {
@@ -22,6 +23,9 @@ enum stage {
     STAGE_VALIDATE = 1 << 1,
     STAGE_AUDIT = 1 << 2,
 };
+
+/* The rules that are switched on for a kind at a stage, a bit each. */
+unsigned rules_for(const struct config *config, const struct kind *kind, enum stage stage);
 
 /* Runs each rule that applies to the subject at this stage. Returns those rules, a bit each. */
 unsigned rules_evaluate(const struct subject *subject, enum stage stage, struct findings *out);
@@ -40,4 +44,5 @@ bool rule_is_being_ignored(const struct subject *subject, enum rule_id rule);
 
 void toleration_check(const struct subject *subject, struct findings *out);
 void placement_check(const struct subject *subject, struct findings *out);
+void rbac_drift_check(const struct subject *subject, struct findings *out);
 void rbac_check(const struct subject *subject, struct findings *out);

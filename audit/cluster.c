@@ -1,0 +1,145 @@
+#include "audit/cluster.h"
+
+#include "audit/cluster_owners.h"
+#include "base/clock.h"
+#include "policy/fields.h"
+
+enum {
+    PROGRESS_EVERY = 250
+};
+
+struct sweep {
+    const struct cluster_audit *audit;
+    struct report *report;
+    struct cluster_owners owners;
+    const struct kind *kind;
+    json_object *nodes; /* NULL until a finding needs them */
+};
+
+static void show_progress(const struct sweep *sweep)
+{
+    if (sweep->audit->progress != NULL) {
+        fprintf(sweep->audit->progress, "\r\033[KReading %ss; %zu objects so far",
+                sweep->kind->name, sweep->report->objects);
+    }
+}
+
+static bool keep_node(void *context, json_object *node)
+{
+    doc_append(context, doc_share(node));
+    return true;
+}
+
+static const json_object *nodes_for(struct sweep *sweep, const struct findings *findings)
+{
+    struct kube_ref ref = {"", "v1", "Node", NULL, NULL};
+    struct error err;
+
+    for (size_t i = 0; i < findings->count && sweep->nodes == NULL; i++) {
+        if (findings->items[i].patch == NULL || sweep->kind->family != FAMILY_DAEMON_SET) {
+            continue;
+        }
+        sweep->nodes = doc_array_new();
+        struct kube_list list = {.shape = fields_for_node,
+                                 .page_timeout_ms = sweep->audit->timeout_ms,
+                                 .visit = keep_node,
+                                 .context = sweep->nodes};
+        if (kube_list(sweep->audit->client, &ref, &list, NULL, &err) != KUBE_OK) {
+            AUTO_FREE char *message =
+                text_format("the nodes that drift affects are unknown: %s", err.message);
+
+            report_add_entry(sweep->report,
+                             report_entry_new(findings->items[i].rule, FINDING_UNKNOWN, "Node",
+                                              NULL, "", "", message));
+        }
+    }
+    return sweep->nodes;
+}
+
+static bool judge(void *context, json_object *object)
+{
+    struct sweep *sweep = context;
+    struct subject subject = {
+        .config = sweep->audit->config,
+        .kind = sweep->kind,
+        .namespace = object_namespace(object),
+        .object = object,
+        .lookup = &(struct lookup){cluster_owners_get, &sweep->owners},
+    };
+    AUTO_FINDINGS struct findings findings = {0};
+
+    rules_evaluate(&subject, STAGE_AUDIT, &findings);
+    report_add(sweep->report, &subject, &findings,
+               &(struct source){.kubectl = sweep->audit->kubectl}, nodes_for(sweep, &findings));
+    if (sweep->report->objects % PROGRESS_EVERY == 0) {
+        show_progress(sweep);
+    }
+    return true;
+}
+
+static void sweep_kind(struct sweep *sweep, unsigned rules)
+{
+    const struct cluster_audit *audit = sweep->audit;
+    struct kube_ref ref = {sweep->kind->group, "v1", sweep->kind->name, audit->namespace, NULL};
+    struct kube_list list = {.shape = fields_for_audit,
+                             .page_timeout_ms = audit->timeout_ms,
+                             .visit = judge,
+                             .context = sweep};
+    struct error err;
+
+    show_progress(sweep);
+    if (kube_list(audit->client, &ref, &list, NULL, &err) == KUBE_OK) {
+        return;
+    }
+    AUTO_FREE char *message = text_format("cannot list %ss: %s", ref.kind, err.message);
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
+        if ((rules & 1U << rule) != 0) {
+            report_add_entry(sweep->report, report_entry_new(rule, FINDING_UNKNOWN, ref.kind,
+                                                             ref.namespace, "", "", message));
+        }
+    }
+    report_add_error(sweep->report, NULL, 0, message);
+}
+
+/* A mistyped namespace lists as empty, which would read as clean. */
+static bool check_reachable(const struct cluster_audit *audit, struct error *err)
+{
+    struct kube_ref ref = {"", "v1", "Namespace", NULL, audit->namespace};
+    int64_t deadline_ms = clock_now_ms() + audit->timeout_ms;
+    AUTO_JSON json_object *namespace = NULL;
+    struct kube_resource resource;
+
+    if (kube_resolve(audit->client, &ref, deadline_ms, &resource, err) != KUBE_OK) {
+        return error_wrap(err, "cannot audit %s", kube_client_server(audit->client));
+    }
+    if (ref.name != NULL &&
+        kube_get(audit->client, &ref, NULL, deadline_ms, &namespace, err) == KUBE_NOT_FOUND) {
+        return error_set(err, "there is no namespace \"%s\"", ref.name);
+    }
+    return true;
+}
+
+bool cluster_audit_run(const struct cluster_audit *audit, struct report *report, struct error *err)
+{
+    if (!check_reachable(audit, err)) {
+        return false;
+    }
+    struct sweep sweep = {
+        .audit = audit,
+        .report = report,
+        .owners = cluster_owners_empty(audit->client, audit->namespace, audit->timeout_ms)};
+
+    for (sweep.kind = known_kinds; sweep.kind->name != NULL; sweep.kind++) {
+        unsigned rules = rules_for(audit->config, sweep.kind, STAGE_AUDIT);
+
+        if (rules != 0 && (sweep.kind->namespaced || audit->namespace == NULL)) {
+            sweep_kind(&sweep, rules);
+        }
+    }
+    if (audit->progress != NULL) {
+        fputs("\r\033[K", audit->progress);
+    }
+    cluster_owners_done(&sweep.owners);
+    json_object_put(sweep.nodes);
+    return true;
+}

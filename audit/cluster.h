@@ -1,0 +1,20 @@
+/* One read-only audit of a cluster. Objects are judged as they are listed, and not kept. */
+#pragma once
+
+#include <stdio.h>
+
+#include "audit/report.h"
+#include "kube/client.h"
+
+struct cluster_audit {
+    const struct config *config;
+    struct kube_client *client;
+    const char *namespace; /* NULL for all, and then for cluster-scoped objects too */
+    const char *kubectl;   /* for fix commands */
+    int64_t timeout_ms;    /* for each request */
+    FILE *progress;        /* a terminal, or NULL */
+};
+
+/* A kind that cannot be listed becomes an unknown finding and an error in the report. Fails only if
+ * the API server cannot be reached at all. */
+bool cluster_audit_run(const struct cluster_audit *audit, struct report *report, struct error *err);

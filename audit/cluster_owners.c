@@ -1,0 +1,79 @@
+#include "audit/cluster_owners.h"
+
+#include "base/clock.h"
+#include "kube/live_lookup.h"
+#include "policy/fields.h"
+#include "policy/object.h"
+
+struct cluster_owners cluster_owners_empty(struct kube_client *client, const char *namespace,
+                                           int64_t timeout_ms)
+{
+    return (struct cluster_owners){client,           namespace,       timeout_ms, inventory_empty(),
+                                   doc_object_new(), doc_object_new()};
+}
+
+void cluster_owners_done(struct cluster_owners *owners)
+{
+    inventory_done(&owners->objects);
+    json_object_put(owners->listed);
+    json_object_put(owners->missed);
+}
+
+static bool keep(void *context, json_object *object)
+{
+    struct cluster_owners *owners = context;
+    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
+    struct lookup_key key = {api.group, NULL, doc_string_at(object, "kind"),
+                             object_namespace(object), object_name(object)};
+
+    inventory_put(&owners->objects, &key, object);
+    return true;
+}
+
+static bool list_once(struct cluster_owners *owners, const struct lookup_key *key)
+{
+    AUTO_FREE char *kind =
+        inventory_key(&(struct lookup_key){.group = key->group, .kind = key->kind});
+    struct kube_ref ref = {key->group, key->version, key->kind, owners->namespace, NULL};
+    struct kube_list list = {.shape = fields_for_lookup,
+                             .page_timeout_ms = owners->timeout_ms,
+                             .visit = keep,
+                             .context = owners};
+    struct error ignored;
+
+    if (doc_at(owners->listed, kind) == NULL) {
+        enum kube_status status = kube_list(owners->client, &ref, &list, NULL, &ignored);
+
+        doc_set_bool(owners->listed, kind, status == KUBE_OK || status == KUBE_NO_SUCH_KIND);
+    }
+    return doc_true_at(owners->listed, kind);
+}
+
+enum lookup_status cluster_owners_get(void *context, const struct lookup_key *key,
+                                      json_object **out, struct error *why)
+{
+    struct cluster_owners *owners = context;
+    bool listed = list_once(owners, key);
+    AUTO_FREE char *name = inventory_key(key);
+    json_object *miss = NULL;
+
+    *out = inventory_find(&owners->objects, key);
+    if (*out != NULL || listed) {
+        return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
+    }
+    if (json_object_object_get_ex(owners->missed, name, &miss)) {
+        error_write(why, "%s", text_or(doc_string(miss), ""));
+        return miss != NULL ? LOOKUP_UNKNOWN : LOOKUP_ABSENT;
+    }
+    struct live_lookup live = {.client = owners->client,
+                               .shape = fields_for_lookup,
+                               .deadline_ms = clock_now_ms() + owners->timeout_ms};
+    enum lookup_status status = live_lookup_get(&live, key, out, why);
+    if (status == LOOKUP_FOUND) {
+        keep(owners, *out);
+    } else {
+        doc_set(owners->missed, name,
+                doc_string_new(status == LOOKUP_UNKNOWN ? why->message : NULL));
+    }
+    return status;
+}

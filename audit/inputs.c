@@ -1,0 +1,85 @@
+#include "audit/inputs.h"
+
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+void inputs_done(struct inputs *inputs)
+{
+    for (size_t i = 0; i < inputs->count; i++) {
+        free(inputs->files[i].name);
+        text_done(&inputs->files[i].contents);
+    }
+    free(inputs->files);
+}
+
+static void add_file(struct inputs *inputs, const char *path, struct report *report)
+{
+    bool piped = text_equal(path, "-");
+    const char *name = piped ? "<stdin>" : path;
+    struct text contents = {0};
+    struct error err;
+
+    if (!(piped ? file_read_descriptor(STDIN_FILENO, name, INPUT_FILE_LIMIT, &contents, &err)
+                : file_read(path, INPUT_FILE_LIMIT, &contents, &err))) {
+        bool named = text_starts_with(err.message, name);
+
+        report_add_error(report, name, 0, err.message + (named ? strlen(name) + 2 : 0));
+        return;
+    }
+    inputs->files = memory_grow(inputs->files, inputs->count, sizeof *inputs->files);
+    inputs->files[inputs->count++] = (struct input){text_copy(name), contents};
+}
+
+static bool has_manifest_extension(const char *name)
+{
+    const char *dot = text_or(strrchr(name, '.'), "");
+
+    return strcasecmp(dot, ".yaml") == 0 || strcasecmp(dot, ".yml") == 0 ||
+           strcasecmp(dot, ".json") == 0;
+}
+
+static int compare_names(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static void add_folder(struct inputs *inputs, const char *path, struct report *report)
+{
+    char *const roots[] = {(char *)path, NULL};
+    FTS *walk = memory_check(fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, compare_names));
+    size_t seen = 0;
+
+    for (FTSENT *entry = fts_read(walk); entry != NULL; entry = fts_read(walk)) {
+        bool is_file = entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE;
+
+        if (entry->fts_level > 0 && entry->fts_name[0] == '.') {
+            fts_set(walk, entry, FTS_SKIP);
+        } else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR ||
+                   entry->fts_info == FTS_NS) {
+            report_add_error(report, entry->fts_path, 0, strerror(entry->fts_errno));
+        } else if (is_file && has_manifest_extension(entry->fts_name)) {
+            add_file(inputs, entry->fts_path, report);
+            seen++;
+        }
+    }
+    fts_close(walk);
+    if (seen == 0) {
+        report_add_error(report, path, 0, "the folder holds no .yaml, .yml or .json file");
+    }
+}
+
+void inputs_add(struct inputs *inputs, const char *path, struct report *report)
+{
+    struct stat status;
+
+    if (!text_equal(path, "-") && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+        add_folder(inputs, path, report);
+    } else {
+        add_file(inputs, path, report);
+    }
+}

@@ -1,0 +1,50 @@
+#include "audit/inventory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct inventory inventory_empty(void)
+{
+    return (struct inventory){.texts.free_value = free};
+}
+
+void inventory_done(struct inventory *inventory)
+{
+    table_done(&inventory->texts);
+}
+
+char *inventory_key(const struct lookup_key *key)
+{
+    return text_format("%s/%s/%s/%s", text_or(key->group, ""), text_or(key->kind, ""),
+                       text_or(key->namespace, ""), text_or(key->name, ""));
+}
+
+void inventory_put(struct inventory *inventory, const struct lookup_key *key,
+                   const json_object *object)
+{
+    AUTO_FREE char *name = inventory_key(key);
+
+    table_put(&inventory->texts, name, text_copy(doc_print(object)));
+}
+
+json_object *inventory_thaw(const char *text)
+{
+    json_object *object = NULL;
+    struct error ignored;
+
+    return text != NULL && doc_parse(text, strlen(text), &object, &ignored) ? object : NULL;
+}
+
+json_object *inventory_find(const struct inventory *inventory, const struct lookup_key *key)
+{
+    AUTO_FREE char *name = inventory_key(key);
+    const char *text = table_get(&inventory->texts, name);
+
+    if (text == NULL && !text_is_empty(key->namespace)) {
+        struct lookup_key cluster_scoped = *key;
+
+        cluster_scoped.namespace = NULL;
+        return inventory_find(inventory, &cluster_scoped);
+    }
+    return inventory_thaw(text);
+}

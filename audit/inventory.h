@@ -1,0 +1,24 @@
+/* Objects by name. They are kept as text, which takes a tenth of the memory of their trees. */
+#pragma once
+
+#include "base/lookup.h"
+#include "base/table.h"
+
+struct inventory {
+    struct table texts;
+};
+
+struct inventory inventory_empty(void);
+void inventory_done(struct inventory *inventory);
+
+/* "group/kind/namespace/name". No part but the last can hold a slash. */
+char *inventory_key(const struct lookup_key *key);
+
+void inventory_put(struct inventory *inventory, const struct lookup_key *key,
+                   const json_object *object);
+
+/* A new tree, from the key's namespace or else from none; or NULL. */
+json_object *inventory_find(const struct inventory *inventory, const struct lookup_key *key);
+
+/* The tree for text that doc_print made. */
+json_object *inventory_thaw(const char *text);

@@ -1,0 +1,35 @@
+/* A hash table from strings to pointers, on json-c's. It keeps the order of insertion. */
+#pragma once
+
+#include <json-c/linkhash.h>
+#include <stdbool.h>
+
+#include "base/memory.h"
+
+/* Start from {0}, with `free_value` set if the table owns its values. */
+struct table {
+    struct lh_table *entries;
+    void (*free_value)(void *value);
+    size_t removals;
+};
+
+void table_done(struct table *table);
+size_t table_count(const struct table *table);
+void *table_get(const struct table *table, const char *key);
+
+/* Copies the key, and frees a value that it replaces. */
+void table_put(struct table *table, const char *key, void *owned_value);
+void table_remove(struct table *table, const char *key);
+
+struct table_row {
+    struct lh_entry *next;
+    const char *key;
+    void *value;
+};
+
+/* The body may remove the current row, and must not add any. */
+#define TABLE_EACH(name, table) \
+    for (struct table_row(name) = table_first(table); table_load(&(name));)
+
+struct table_row table_first(const struct table *table);
+bool table_load(struct table_row *row);

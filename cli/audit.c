@@ -1,0 +1,70 @@
+#include <unistd.h>
+
+#include "audit/cluster.h"
+#include "cli/commands.h"
+#include "cli/common.h"
+#include "cli/output.h"
+
+static const struct flag flags[] = {
+    {"namespace", "NAME", "Audit only this namespace, and nothing cluster-scoped.", .letter = 'n'},
+    {"all-namespaces", NULL, "Audit the whole cluster, as by default.", .letter = 'A'},
+    FLAG_OUTPUT,
+    FLAG_STRICT,
+    FLAG_CONFIG,
+    FLAG_KUBECONFIG,
+    FLAG_CONTEXT,
+    {"request-timeout", "DURATION", "For each request, retries included.", .fallback = "60s"},
+    {0},
+};
+
+/* A fix that is pasted must reach the cluster that was audited. */
+static char *kubectl_new(const struct arguments *arguments)
+{
+    static const char *const passed_on[] = {"kubeconfig", "context"};
+    struct text command = {0};
+
+    text_append(&command, "kubectl");
+    for (size_t i = 0; i < ARRAY_LEN(passed_on); i++) {
+        if (arguments_has(arguments, passed_on[i])) {
+            text_printf(&command, " --%s=", passed_on[i]);
+            text_append_shell_word(&command, arguments_string(arguments, passed_on[i]));
+        }
+    }
+    return text_steal(&command);
+}
+
+static int run(const struct arguments *arguments, struct error *err)
+{
+    AUTO(config_cleanup) struct config *config = NULL;
+    AUTO(kube_client_cleanup) struct kube_client *client = NULL;
+    AUTO(report_done) struct report report = {0};
+    AUTO_FREE char *kubectl = kubectl_new(arguments);
+    struct cluster_audit audit = {.kubectl = kubectl,
+                                  .progress = isatty(STDERR_FILENO) ? stderr : NULL};
+    struct output output;
+
+    if (!output_choose(arguments, &output, err) ||
+        !arguments_duration(arguments, "request-timeout", &audit.timeout_ms, err) ||
+        !common_load_config(arguments, &config, err) || !common_connect(arguments, &client, err)) {
+        return EXIT_ERROR;
+    }
+    if (client == NULL) {
+        error_write(err,
+                    "no cluster is configured; give --kubeconfig, or use holdfast check on files");
+        return EXIT_ERROR;
+    }
+    audit.config = config;
+    audit.client = client;
+    if (!arguments_has(arguments, "all-namespaces")) {
+        audit.namespace = text_or(arguments_string(arguments, "namespace"), NULL);
+    }
+    return cluster_audit_run(&audit, &report, err) ? output_finish(&output, &report, stdout)
+                                                   : EXIT_ERROR;
+}
+
+const struct command audit_command = {
+    .name = "audit",
+    .summary = "Find drift in a cluster, once. It only reads.",
+    .flags = flags,
+    .run = run,
+};

@@ -1,0 +1,61 @@
+#include "cli/check_review.h"
+
+#include <string.h>
+
+#include "base/pointer.h"
+#include "server/admission.h"
+
+static void report_denial(const struct review *review, const struct decision *decision,
+                          const struct subject *subject, const struct source *source,
+                          struct report *report)
+{
+    AUTO_FINDINGS struct findings findings = {0};
+
+    rules_evaluate(subject, STAGE_VALIDATE, &findings);
+    for (size_t i = 0; i < findings.count; i++) {
+        const struct finding *finding = &findings.items[i];
+
+        if (finding->enforceable && decision->by_rule[finding->rule] == OUTCOME_DENIED) {
+            json_object *entry = report_entry_new(
+                finding->rule, finding->result, review->kind_name, review->namespace,
+                object_name(review->object != NULL ? review->object : review->old), finding->path,
+                finding->message);
+
+            report_locate(entry, source->file, source->line);
+            report_add_entry(report, entry);
+        }
+    }
+}
+
+void check_review(const struct config *config, const struct lookup *lookup, json_object *review_doc,
+                  const struct source *source, struct report *report)
+{
+    AUTO_JSON json_object *answers = doc_object_new();
+    struct error err;
+
+    report_locate(answers, source->file, source->line);
+    for (enum stage stage = STAGE_MUTATE; stage <= STAGE_VALIDATE; stage++) {
+        const char *text = doc_print(review_doc);
+        AUTO(review_done) struct review review = {0};
+
+        if (!review_parse(text, strlen(text), stage, &review, &err)) {
+            report_add_error(report, source->file, source->line, err.message);
+            return;
+        }
+        AUTO_DECISION struct decision decision = admission_decide(config, &review, stage, lookup);
+        struct writer writer = writer_classify(config, review.user_info);
+        struct subject subject = review_subject(&review, config, &writer, lookup);
+
+        doc_set(answers, stage == STAGE_MUTATE ? "mutate" : "validate",
+                review_response_new(&review, &decision.verdict));
+        patch_apply(doc_at(review_doc, "request", "object"), decision.verdict.patch, &err);
+        if (decision.outcome == OUTCOME_DENIED) {
+            report_denial(&review, &decision, &subject, source, report);
+        }
+    }
+    if (report->reviews == NULL) {
+        report->reviews = doc_array_new();
+    }
+    doc_append(report->reviews, STEAL(answers));
+    report->objects++;
+}

@@ -1,0 +1,76 @@
+#include "policy/authorship.h"
+
+#include "policy/managed.h"
+#include "policy/object.h"
+
+static bool is_manual(const json_object *entry)
+{
+    /* Wrappers and version managers rename the binary, as in .kubectl-wrapped or kubectl.exe. */
+    static const char *const patterns[] = {"kubectl*", ".kubectl*", "oc", "oc.exe", "oc-*", ".oc*"};
+
+    for (size_t i = 0; i < ARRAY_LEN(patterns); i++) {
+        if (text_matches(patterns[i], doc_string_at(entry, "manager"))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool holds(const json_object *entry, const char *field)
+{
+    AUTO_FREE char *key = text_format("f:%s", field);
+
+    return doc_at(entry, "fieldsV1", key) != NULL;
+}
+
+const json_object *authorship_by_hand(const json_object *object, const char *field)
+{
+    const json_object *manual = NULL;
+
+    DOC_EACH_ITEM (entry, doc_at(object, "metadata", "managedFields")) {
+        if (holds(entry.value, field)) {
+            if (!is_manual(entry.value)) {
+                return NULL;
+            }
+            manual = entry.value;
+        }
+    }
+    return manual;
+}
+
+bool authorship_is_known(const json_object *object, const char *field)
+{
+    DOC_EACH_ITEM (entry, doc_at(object, "metadata", "managedFields")) {
+        if (holds(entry.value, field)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool holds_mark(const struct config *config, const json_object *object,
+                       const json_object *entry)
+{
+    DOC_EACH_MEMBER (label, doc_at(entry, "fieldsV1", "f:metadata", "f:labels")) {
+        if (text_starts_with(label.key, "f:") && !text_equal(label.key + 2, GUARD_LABEL) &&
+            managed_label_is_mark(config, object, label.key + 2)) {
+            return true;
+        }
+    }
+    return doc_at(entry, "fieldsV1", "f:metadata", "f:ownerReferences") != NULL;
+}
+
+bool authorship_has_operator(const struct config *config, const json_object *object,
+                             const json_object *entry)
+{
+    const struct profile *profile = managed_profile(config, object);
+
+    DOC_EACH_ITEM (other, doc_at(object, "metadata", "managedFields")) {
+        if (other.value != entry && holds_mark(config, object, other.value)) {
+            return true;
+        }
+    }
+    /* A profile that names the object vouches for the operator by itself. */
+    return profile != NULL && names_match(&profile->rbac_names, object_name(object)) &&
+           !holds_mark(config, object, entry);
+}
