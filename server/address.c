@@ -36,7 +36,7 @@ static bool listen_on_host(const char *host, const char *port, int *out, struct 
     struct addrinfo *found = NULL;
     int problem = getaddrinfo(host, port, &hints, &found);
 
-    if (problem != 0) {
+    if (problem != 0 || found == NULL) {
         return error_set(err, "%s", gai_strerror(problem));
     }
     const struct addrinfo *chosen = found;

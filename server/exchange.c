@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -177,10 +178,12 @@ static void run_job(struct task *task)
 {
     struct exchange *exchange = (void *)((char *)task - offsetof(struct exchange, task));
     struct MHD_Connection *connection = exchange->connection;
+    int resumed_fd = exchange->shared->resumed_fd;
 
     exchange->job->finish(exchange->job, true, &exchange->reply);
     exchange->job_finished = true;
     MHD_resume_connection(connection);
+    eventfd_write(resumed_fd, 1);
 }
 
 static enum MHD_Result dispatch(struct exchange *exchange)

@@ -13,6 +13,7 @@ struct exchanges {
     bool verify_clients;
     struct peers peers;
     struct workers *workers;
+    int resumed_fd; /* an eventfd: libmicrohttpd wakes only an event loop of its own */
     atomic_bool draining;
     atomic_size_t refused;
 };

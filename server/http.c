@@ -1,7 +1,9 @@
 #include "server/http.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -31,11 +33,28 @@ struct http {
     _Atomic int64_t last_tick_ms;
 };
 
+static void wait_for_work(struct http *http, int most_ms)
+{
+    MHD_UNSIGNED_LONG_LONG due_ms = 0;
+    struct pollfd sources[] = {
+        {http->exchanges.resumed_fd, POLLIN, 0},
+        {MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN, 0},
+    };
+
+    if (MHD_get_timeout(http->daemon, &due_ms) == MHD_YES && due_ms < (unsigned)most_ms) {
+        most_ms = (int)due_ms;
+    }
+    if (most_ms > 0 && poll(sources, 2, most_ms) > 0 && sources[0].revents != 0) {
+        eventfd_read(sources[0].fd, &(eventfd_t){0});
+    }
+}
+
 static void run_once(struct http *http)
 {
     struct peers *peers = &http->exchanges.peers;
 
-    MHD_run_wait(http->daemon, peers->lingering_count > 0 ? LINGER_TICK_MS : TICK_MS);
+    wait_for_work(http, peers->lingering_count > 0 ? LINGER_TICK_MS : TICK_MS);
+    MHD_run_wait(http->daemon, 0);
     int64_t now_ms = clock_now_ms();
     peers_drain(peers, now_ms);
     if (now_ms - http->last_tick_ms >= TICK_MS) {
@@ -89,7 +108,7 @@ static struct MHD_Daemon *daemon_new(const struct http_options *options, int lis
         tls_items[1] =
             (struct MHD_OptionItem){MHD_OPTION_HTTPS_PRIORITIES, 0, (void *)tls->priority};
     }
-    if (exchanges->verify_clients) {
+    if (tls != NULL && tls->client_ca_pem != NULL) {
         tls_items[2] =
             (struct MHD_OptionItem){MHD_OPTION_HTTPS_MEM_TRUST, 0, (void *)tls->client_ca_pem};
     }
@@ -116,8 +135,12 @@ bool http_start(const struct http_options *options, struct http **out, struct er
     http->exchanges.body_limit = options->body_limit;
     http->exchanges.verify_clients = options->tls != NULL && options->tls->client_ca_pem != NULL;
     http->exchanges.workers = workers_new(MOST_WORKERS);
+    http->exchanges.resumed_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     http->last_tick_ms = clock_now_ms();
     peers_init(&http->exchanges.peers, &options->limits);
+    if (http->exchanges.resumed_fd < 0) {
+        return error_set(err, "cannot make an eventfd: %m");
+    }
     if (!address_listen(options->address, &listener, &http->address, err)) {
         return false;
     }
@@ -149,6 +172,7 @@ void http_free(struct http *http)
     if (http->daemon != NULL) {
         MHD_stop_daemon(http->daemon);
     }
+    close(http->exchanges.resumed_fd);
     peers_done(&http->exchanges.peers);
     text_done(&http->address);
     free(http);
