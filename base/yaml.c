@@ -83,6 +83,10 @@ static bool report_syntax_error(const struct reader *reader, struct error *err)
         }
         return error_set(err, "line %zu: %s; save the file as UTF-8", line, problem);
     }
+    if (text_equal(parser->context, "while scanning a simple key")) {
+        /* Noticed only at the next line, which is innocent. */
+        return error_set(err, "line %zu: %s", parser->context_mark.line + 1, problem);
+    }
     if (parser->context != NULL) {
         return error_set(err, "line %zu: %s %s that starts on line %zu", line, problem,
                          parser->context, parser->context_mark.line + 1);

@@ -1,6 +1,8 @@
 """A real control plane, from scripts/control-plane.sh."""
 
 import json
+import os
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -64,6 +66,10 @@ class ControlPlane:
     def restart(self, program: str = "kube-apiserver") -> None:
         """Kills one program and starts it again; returns once the API server is ready."""
         programs.run(SCRIPT, "restart", self.directory, program, env=_env(self.directory))
+
+    def freeze(self, program: str) -> None:
+        """Stops one program from doing anything more, until it is restarted."""
+        os.kill(int((self.directory / f"{program}.pid").read_text()), signal.SIGSTOP)
 
     def write_pod_credentials(self, directory: Path, namespace: str, name: str) -> dict[str, str]:
         """Writes what a pod of that ServiceAccount has mounted, and returns the environment

@@ -1,0 +1,47 @@
+"""Timing whole commands."""
+
+import statistics
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass
+class Command:
+    """The output of the last run is in `output`."""
+
+    name: str
+    words: Sequence[str | Path]
+    output: Path
+    status: int = 0
+    env: Mapping[str, str] | None = None
+    seconds: list[float] = field(default_factory=list)
+    peak_mib: float = 0
+
+    def run_once(self) -> None:
+        # GNU time is the parent, so that Python's own memory does not count as the child's peak.
+        peak = self.output.with_suffix(".peak")
+        started = time.perf_counter()
+        with self.output.open("wb") as output:
+            done = subprocess.run(
+                ["time", "-qo", peak, "-f%M", *self.words], stdout=output, env=self.env, check=False
+            )
+        self.seconds.append(time.perf_counter() - started)
+        self.peak_mib = max(self.peak_mib, int(peak.read_text()) / 1024)
+        if done.returncode != self.status:
+            raise RuntimeError(f"{self.name} exited {done.returncode}, not {self.status}")
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.seconds)
+
+
+def interleave(commands: Sequence[Command], rounds: int = 3) -> None:
+    for _ in range(rounds):
+        for command in commands:
+            command.run_once()
+    for command in commands:
+        spread = f"{min(command.seconds):.2f} to {max(command.seconds):.2f}"
+        print(f"{command.name:28} {command.median:6.2f} s ({spread}), {command.peak_mib:.0f} MiB")
