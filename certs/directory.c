@@ -11,9 +11,9 @@
 struct output {
     const char *name;
     const struct text *contents;
-    mode_t mode;
     char *path;
     char *staged; /* the temporary file, while there is one */
+    mode_t mode;
     bool claimed; /* the path holds an empty file of ours */
 };
 

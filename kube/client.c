@@ -10,7 +10,6 @@
 
 enum {
     PAGE_ITEMS = 100,
-    METADATA_PAGE_ITEMS = 500,
     DEFAULT_PAGE_TIMEOUT_MS = 60 * 1000
 };
 
@@ -192,7 +191,7 @@ enum kube_status kube_list(struct kube_client *client, const struct kube_ref *re
 {
     AUTO_CALL struct call call = {.ref = ref, .target = TARGET_LIST};
     AUTO_JSON json_object *metadata = NULL;
-    int limit = list->metadata_only ? METADATA_PAGE_ITEMS : PAGE_ITEMS;
+    int limit = PAGE_ITEMS;
     struct page page = {0};
 
     if (list->metadata_only) {

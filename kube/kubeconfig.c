@@ -54,7 +54,7 @@ static const char *string_in(struct section section, const char *key)
 
 static char *path_new(struct section section, const char *path)
 {
-    const char *slash = strrchr(section.file, '/');
+    const char *slash = strrchr(text_or(section.file, ""), '/');
 
     if (path == NULL || path[0] == '/' || slash == NULL) {
         return text_copy(path);

@@ -60,7 +60,7 @@ bool settings_fits_header(const char *text)
 
 static void load_pod(struct settings *out)
 {
-    const char *host = getenv("KUBERNETES_SERVICE_HOST");
+    const char *host = text_or(getenv("KUBERNETES_SERVICE_HOST"), "");
     const char *port = getenv("KUBERNETES_SERVICE_PORT");
     const char *chosen = getenv("HOLDFAST_SERVICE_ACCOUNT_DIR");
     const char *directory = text_or(chosen, "/var/run/secrets/kubernetes.io/serviceaccount");
