@@ -70,7 +70,10 @@ bool authorship_has_operator(const struct config *config, const json_object *obj
             return true;
         }
     }
-    /* A profile that names the object vouches for the operator by itself. */
+    /* With no mark, the operator's entry may be gone. A profile that names the object vouches for
+     * it, against any command but those that install. */
+    const char *manager = doc_string_at(entry, "manager");
     return profile != NULL && names_match(&profile->rbac_names, object_name(object)) &&
-           !holds_mark(config, object, entry);
+           (text_ends_with(manager, "-patch") || text_ends_with(manager, "-edit") ||
+            text_ends_with(manager, "-replace"));
 }

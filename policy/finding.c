@@ -20,6 +20,22 @@ void findings_done(struct findings *findings)
     *findings = (struct findings){0};
 }
 
+struct finding *findings_add(struct findings *findings)
+{
+    findings->items = memory_grow(findings->items, findings->count, sizeof *findings->items);
+    findings->items[findings->count] = (struct finding){0};
+    return &findings->items[findings->count++];
+}
+
+void findings_move(struct findings *to, struct findings *from)
+{
+    for (size_t i = 0; i < from->count; i++) {
+        *findings_add(to) = from->items[i];
+    }
+    from->count = 0;
+    findings_done(from);
+}
+
 struct shown finding_show(const json_object *value)
 {
     static const char more[] = "...";

@@ -31,6 +31,12 @@ struct findings {
 #define AUTO_FINDINGS AUTO(findings_done)
 void findings_done(struct findings *findings);
 
+/* A zeroed finding at the end, lent until the next is added. */
+struct finding *findings_add(struct findings *findings);
+
+/* Leaves `from` empty. */
+void findings_move(struct findings *to, struct findings *from);
+
 /* A value as messages show it: JSON, cut short if it is long, or "absent". */
 struct shown {
     char text[400];

@@ -105,16 +105,15 @@ json_object *object_pod_spec(const json_object *workload)
 
 bool object_ignores(const json_object *object, const char *rule_name)
 {
-    static const char separators[] = ", \t\n";
     const char *word = text_or(object_annotation(object, IGNORE_ANNOTATION), "");
 
     while (*word != '\0') {
-        size_t size = strcspn(word, separators);
+        size_t size = strcspn(word, IGNORE_SEPARATORS);
 
         if (size == strlen(rule_name) && text_starts_with(word, rule_name)) {
             return true;
         }
-        word += size + strspn(word + size, separators);
+        word += size + strspn(word + size, IGNORE_SEPARATORS);
     }
     return false;
 }

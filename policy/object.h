@@ -5,6 +5,7 @@
 
 #define IGNORE_ANNOTATION "holdfast.dev/ignore"
 #define IGNORE_ANNOTATION_PATH "/metadata/annotations/holdfast.dev~1ignore"
+#define IGNORE_SEPARATORS ", \t\n"
 #define POD_SPEC_PATH "/spec/template/spec"
 
 enum kind_family {

@@ -17,17 +17,25 @@ struct intrusion {
     struct findings *out;
 };
 
+static const char *way_out(const struct subject *subject)
+{
+    if (object_label(subject->old, GUARD_LABEL) != NULL) {
+        return "its label " GUARD_LABEL " guards it against edits by hand";
+    }
+    if (subject->object == NULL) {
+        return "let its manager remove it, or break glass if that is already uninstalled";
+    }
+    return subject->writer->class == WRITER_PERSON
+               ? "make the change there, or grant rights in a role and binding of your own"
+               : "make the change there, or add this writer to the profile's writers";
+}
+
 static void report(const struct intrusion *intrusion, const char *path, const json_object *found,
                    const json_object *wanted, const char *change)
 {
-    const struct subject *subject = intrusion->subject;
-    struct finding *finding =
-        rule_report(subject, intrusion->out, FINDING_VIOLATION, path,
-                    "%s, but it is managed by %s; %s", change, intrusion->manager,
-                    subject->object == NULL ? "remove that first"
-                    : subject->writer->class == WRITER_PERSON
-                        ? "make the change there, or grant rights in a role and binding of your own"
-                        : "make the change there, or add this writer to the profile's writers");
+    struct finding *finding = rule_report(intrusion->subject, intrusion->out, FINDING_VIOLATION,
+                                          path, "%s, but it is managed by %s; %s", change,
+                                          intrusion->manager, way_out(intrusion->subject));
 
     finding->found = doc_share(found);
     finding->wanted = doc_share(wanted);
@@ -118,19 +126,14 @@ static void check_marks(const struct intrusion *intrusion)
     }
 }
 
-static void check_deletion(const struct intrusion *intrusion)
+/* A built-in profile applies whether or not its operator is installed, and its labels may be on
+ * objects that a GitOps tool manages. */
+static bool needs_living_manager(const struct subject *subject)
 {
-    const struct subject *subject = intrusion->subject;
-    struct error why;
-    enum lookup_status manager = leftover_find_manager(subject, subject->old, &why);
+    const struct profile *profile = managed_profile(subject->config, subject->old);
 
-    if (manager == LOOKUP_FOUND) {
-        report(intrusion, "", NULL, NULL, "this would delete it");
-    } else if (manager == LOOKUP_UNKNOWN) {
-        rule_report(subject, intrusion->out, FINDING_UNKNOWN, "",
-                    "it is managed by %s, but its deletion is not checked, because %s",
-                    intrusion->manager, why.message);
-    }
+    return subject->object == NULL ||
+           (subject->writer->class == WRITER_AUTOMATION && profile != NULL && profile->built_in);
 }
 
 static bool may_write(const struct subject *subject)
@@ -149,15 +152,24 @@ void rbac_check(const struct subject *subject, struct findings *out)
         return;
     }
     AUTO_FREE char *manager = managed_by(subject->config, subject->old);
-    struct intrusion intrusion = {subject, manager, out};
+    AUTO_FINDINGS struct findings found = {0};
+    struct intrusion intrusion = {subject, manager, &found};
+    struct error why;
 
-    if (manager == NULL) {
-        return;
-    }
-    if (subject->object == NULL) {
-        check_deletion(&intrusion);
-    } else {
+    if (manager != NULL && subject->object == NULL) {
+        report(&intrusion, "", NULL, NULL, "this would delete it");
+    } else if (manager != NULL) {
         check_content(&intrusion);
         check_marks(&intrusion);
+    }
+    enum lookup_status living = found.count > 0 && needs_living_manager(subject)
+                                    ? leftover_find_manager(subject, subject->old, &why)
+                                    : LOOKUP_FOUND;
+    if (living == LOOKUP_FOUND) {
+        findings_move(out, &found);
+    } else if (living == LOOKUP_UNKNOWN) {
+        rule_report(subject, out, FINDING_UNKNOWN, "",
+                    "it is managed by %s, but its %s is not checked, because %s", manager,
+                    subject->object == NULL ? "deletion" : "change", why.message);
     }
 }

@@ -1,5 +1,7 @@
 #include "policy/rule.h"
 
+#include <string.h>
+
 static const struct rule {
     enum rule_id id;
     unsigned families;
@@ -67,6 +69,31 @@ unsigned rules_for(const struct config *config, const struct kind *kind, enum st
     return found;
 }
 
+/* A misspelt exemption would otherwise fail in silence. */
+static void check_exemption_spelling(const struct subject *subject, struct findings *out)
+{
+    AUTO_FREE char *words = text_copy(object_annotation(subject->object, IGNORE_ANNOTATION));
+    const char *names[RULE_COUNT + 1] = {NULL};
+    char *rest = words;
+
+    for (enum rule_id id = 0; id < RULE_COUNT && words != NULL; id++) {
+        names[id] = config_rule_name(id);
+    }
+    for (int i = 0; i < 2 * RULE_COUNT && rest != NULL; i++) {
+        const char *word = strsep(&rest, IGNORE_SEPARATORS);
+        const char *nearest = text_nearest(word, names);
+
+        if (word[0] != '\0' && !text_equal(word, nearest)) {
+            rule_report(subject, out, FINDING_ADVICE, IGNORE_ANNOTATION_PATH,
+                        IGNORE_ANNOTATION
+                        " names \"%.60s\", which is no rule; the nearest is \"%s\"",
+                        word, nearest)
+                ->rule = subject->kind->family == FAMILY_RBAC ? RULE_RBAC : RULE_PLACEMENT;
+            return;
+        }
+    }
+}
+
 unsigned rules_evaluate(const struct subject *subject, enum stage stage, struct findings *out)
 {
     unsigned ran = 0;
@@ -85,6 +112,9 @@ unsigned rules_evaluate(const struct subject *subject, enum stage stage, struct 
         for (size_t i = first; i < out->count; i++) {
             out->items[i].rule = rule->id;
         }
+    }
+    if (stage == STAGE_VALIDATE) {
+        check_exemption_spelling(subject, out);
     }
     return ran;
 }
@@ -107,11 +137,9 @@ struct finding *rule_report(const struct subject *subject, struct findings *out,
     text_vprintf(&message, format, arguments);
     va_end(arguments);
 
-    out->items = memory_grow(out->items, out->count, sizeof *out->items);
-    out->items[out->count] = (struct finding){
-        .result = result,
-        .path = text_copy(path),
-        .message = text_steal(&message),
-    };
-    return &out->items[out->count++];
+    struct finding *finding = findings_add(out);
+    finding->result = result;
+    finding->path = text_copy(path);
+    finding->message = text_steal(&message);
+    return finding;
 }

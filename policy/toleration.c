@@ -4,7 +4,7 @@
 #include "base/pointer.h"
 #include "policy/catch_all.h"
 
-#define LACKS "tolerations are %s, without the catch-all {\"operator\":\"Exists\"}"
+#define LACKS "tolerations are %s, so it lacks the catch-all {\"operator\":\"Exists\"}"
 
 static const json_object *tolerations_of(const json_object *daemon_set)
 {
@@ -38,6 +38,18 @@ static bool selects_an_os(const json_object *pod)
         }
     }
     return doc_count(terms) > 0;
+}
+
+static bool tolerates_all(const json_object *tolerations, const char *effect)
+{
+    DOC_EACH_ITEM (item, tolerations) {
+        if (text_is_empty(doc_string_at(item.value, "key")) &&
+            text_equal(doc_string_at(item.value, "effect"), effect) &&
+            doc_at(item.value, "tolerationSeconds") == NULL) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static json_object *patch_new(const struct subject *subject)
@@ -76,15 +88,16 @@ static void report_missing(const struct subject *subject, struct findings *out)
                           doc_at(subject->old, "spec", "template"));
     struct finding *finding = rule_report(
         subject, out, FINDING_VIOLATION, TOLERATIONS_PATH,
-        LACKS ", so a taint can evict its pods; add it to spec.template.spec.tolerations%s",
-        finding_show(found).text,
+        LACKS "%s; add it to spec.template.spec.tolerations%s", finding_show(found).text,
+        tolerates_all(found, "NoExecute") ? "" : " and a taint can evict its pods",
         now ? "" : " (Holdfast waits for the next rollout, so as not to start one)");
 
     finding->found = doc_share(found);
     finding->wanted = catch_all_new();
     finding->patch = patch_new(subject);
     finding->enforceable = now;
-    if (!had_one && !selects_an_os(object_pod_spec(subject->object))) {
+    if (!had_one && !tolerates_all(found, "NoSchedule") &&
+        !selects_an_os(object_pod_spec(subject->object))) {
         finding->caveat = text_copy(
             "added the catch-all toleration, but nodeSelector has no kubernetes.io/os, so its pods "
             "now reach tainted Windows nodes too; select an OS, or annotate it "
@@ -95,11 +108,9 @@ static void report_missing(const struct subject *subject, struct findings *out)
 static void report_unknown(const struct subject *subject, const struct owner *owner,
                            struct findings *out)
 {
-    struct finding *finding =
-        rule_report(subject, out, FINDING_UNKNOWN, TOLERATIONS_PATH,
-                    LACKS "; none is added, because %s; add it to the owner's %s if you want one",
-                    finding_show(tolerations_of(subject->object)).text, owner->why,
-                    catch_all_owner_field(owner));
+    struct finding *finding = rule_report(
+        subject, out, FINDING_UNKNOWN, TOLERATIONS_PATH, LACKS "; none is added, because %s",
+        finding_show(tolerations_of(subject->object)).text, owner->why);
 
     /* A timeout must not roll pods. */
     if (catch_all_in(tolerations_of(subject->old))) {

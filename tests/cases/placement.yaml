@@ -248,3 +248,7 @@ cases:
     old: {metadata: {name: agent}, spec: {template: {spec: {nodeSelector: {pool: b}}}}}
     object: {metadata: {name: agent, annotations: {holdfast.dev/ignore: placement}}, spec: {template: {spec: {nodeSelector: {pool: b}}}}}
     result: allowed
+  - name: a misspelt exemption is pointed out
+    object: {metadata: {name: agent, annotations: {holdfast.dev/ignore: "rbac, tolerations"}}, spec: {template: {spec: {}}}}
+    result: warned
+    says: 'names "tolerations", which is no rule; the nearest is "toleration"'

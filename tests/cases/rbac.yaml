@@ -17,7 +17,13 @@ cases:
     object: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: []}
     result: allowed
     user: system:serviceaccount:storage:hostpath-provisioner-operator
+  - name: a built-in profile whose operator is not installed lets automation through
+    old: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: [*nodes]}
+    object: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: []}
+    user: *operator
+    result: allowed
   - name: named writers shut other automation out
+    related: [{apiVersion: v1, kind: ServiceAccount, metadata: {name: hostpath-provisioner-operator, namespace: storage}}]
     old: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: [*nodes]}
     object: {kind: ClusterRole, metadata: {name: agent, labels: {k8s-app: hostpath-provisioner}}, rules: []}
     result: denied

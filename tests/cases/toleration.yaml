@@ -81,7 +81,7 @@ cases:
     config: {rules: {toleration: {mode: warn}}}
     object: {metadata: {name: agent}, spec: {template: {spec: {}}}}
     result: warned
-    says: 'tolerations are absent, without the catch-all {"operator":"Exists"}'
+    says: 'tolerations are absent, so it lacks the catch-all {"operator":"Exists"}'
   - name: ignore mode says nothing
     config: {rules: {toleration: {mode: ignore}}}
     object: {metadata: {name: agent}, spec: {template: {spec: {}}}}
@@ -147,3 +147,7 @@ cases:
     object: {metadata: {name: agent, ownerReferences: [{<<: *ref, controller: false}, {<<: *integrity, controller: false}]}, spec: {template: {spec: {}}}}
     result: unknown
     says: several owners
+  - name: pods that reach tainted nodes already get no warning
+    object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [{operator: Exists, effect: NoSchedule}]}}}}
+    result: patched
+    quiet: true

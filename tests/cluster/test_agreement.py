@@ -124,6 +124,13 @@ def compare_daemonset(binary, cluster, server, obj, owners):
             assert finding["message"].partition(";")[0] in validated["status"]["message"]
 
 
+def rule_set(role):
+    return {
+        json.dumps({k: sorted(v) for k, v in rule.items()}, sort_keys=True)
+        for rule in role.get("rules") or []
+    }
+
+
 def compare_rbac(binary, cluster, server, obj, old):
     """The operator writes the old object, and kubectl the new one's content."""
     path = cluster.api.path(obj)
@@ -143,12 +150,12 @@ def compare_rbac(binary, cluster, server, obj, old):
     # docs/audit.md lists what managedFields cannot tell.
     removed = any(field in before and field not in after for field in GUARDED)
     no_operator = "holdfast.dev/managed-by" in before["metadata"].get("labels", {})
-    reordered = (
-        not denied and before.get("rules") != after.get("rules") and "aggregationRule" not in after
+    rewritten = (
+        "rules" in before and "kubectl" in json.dumps(after) and rule_set(before) == rule_set(after)
     )
     if removed or no_operator:
         assert not found
-    elif not (reordered and after.get("rules")):
+    elif not rewritten:
         assert found == denied
 
 
@@ -156,7 +163,8 @@ def compare_rbac(binary, cluster, server, obj, old):
 def test_check_audit_and_the_webhook_agree(binary, cluster, servers, namespace, case):
     server = servers(case.get("config", {}) | ENFORCE)
     uids = {}
-    owners = [store_owner(cluster, owner, namespace, uids) for owner in case.get("related", [])]
+    custom = [owner for owner in case.get("related", []) if "/" in owner["apiVersion"]]
+    owners = [store_owner(cluster, owner, namespace, uids) for owner in custom]
     obj = completed(case["object"], namespace, uids)
     if obj["kind"] == "DaemonSet":
         compare_daemonset(binary, cluster, server, obj, owners)

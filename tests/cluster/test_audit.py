@@ -238,7 +238,8 @@ def test_the_nodes_named_are_those_that_the_real_controller_adds_and_removes(
     assert changes > 10
 
 
-def limited_kubeconfig(cluster, namespace, path, rules):
+def limited_kubeconfig(cluster, namespace, rules):
+    path = cluster.kubeconfig("reader")
     account = cluster.api.create(ref("v1", "ServiceAccount", "reader", namespace)).json
     role = objects.role("reader", namespace) | {"rules": rules}
     cluster.api.create(role)
@@ -255,7 +256,7 @@ def limited_kubeconfig(cluster, namespace, path, rules):
     return path
 
 
-def test_what_may_not_be_read_is_unknown(cluster, audit, namespace, tmp_path):
+def test_what_may_not_be_read_is_unknown(cluster, audit, namespace):
     for name in "open", "closed":
         owner = operators.create_owner(
             cluster,
@@ -279,7 +280,7 @@ def test_what_may_not_be_read_is_unknown(cluster, audit, namespace, tmp_path):
         "-n",
         namespace,
         "--kubeconfig",
-        limited_kubeconfig(cluster, namespace, tmp_path / "config", rules),
+        limited_kubeconfig(cluster, namespace, rules),
     )
     assert report.status == 2
     assert report.brief("kind", "name", "result") == [
