@@ -47,8 +47,10 @@ bool catch_all_is_forbidden(const struct owner *owner)
 
 const char *catch_all_owner_field(const struct owner *owner)
 {
-    return text_or(owner->profile != NULL ? owner->profile->tolerations : NULL,
-                   "/spec/tolerations");
+    if (owner->profile != NULL && !owner->uncovered && owner->profile->tolerations != NULL) {
+        return owner->profile->tolerations;
+    }
+    return catch_all_is_forbidden(owner) ? "the tolerations" : "/spec/tolerations";
 }
 
 bool catch_all_is_welcome(const struct owner *owner)

@@ -14,7 +14,8 @@ json_object *catch_all_removed(const json_object *tolerations);
 
 bool catch_all_is_forbidden(const struct owner *owner);
 
-/* The pointer to the owner's own tolerations, whether or not it lists any. */
+/* The pointer to the owner's own tolerations, whether or not it lists any. Where a catch-all is
+ * forbidden and the profile has no pointer, words for a message. */
 const char *catch_all_owner_field(const struct owner *owner);
 
 /* For an owner that was found: whether its operator leaves the tolerations to us. */

@@ -2,6 +2,8 @@
  *
  * Reads: spec.template.spec.{nodeSelector,tolerations}, metadata.ownerReferences, and in the owner
  * the profile's pointers or spec.nodeSelector. */
+#include <string.h>
+
 #include "base/pointer.h"
 #include "policy/catch_all.h"
 #include "policy/unordered.h"
@@ -45,6 +47,16 @@ static void report_misshapen(const struct comparison *comparison, const char *pa
                 pointer, comparison->owner->title, wanted, comparison->owner->profile->name);
 }
 
+/* "Instead" fits only a write that is being turned away. */
+static char *way_out_new(const struct comparison *comparison, bool old_drift)
+{
+    const char *kind = doc_string_at(comparison->owner->reference, "kind");
+
+    return old_drift || comparison->subject->writer == NULL
+               ? text_format("match it, or edit the %s", kind)
+               : text_format("edit the %s instead", kind);
+}
+
 static json_object *selector_patch_new(const json_object *selector, const json_object *whole_wanted,
                                        const char *path, const json_object *wanted)
 {
@@ -69,13 +81,12 @@ static void report_key(const struct comparison *comparison, const json_object *w
                      doc_equal(found, doc_at(comparison->old_pod, "nodeSelector", key));
     AUTO_FREE char *path = pointer_join(NODE_SELECTOR_PATH, key);
     AUTO_JSON json_object *name = doc_string_new(key);
-    struct finding *finding = rule_report(
-        comparison->subject, comparison->out, FINDING_VIOLATION, path,
-        "nodeSelector %s is %s, but %s wants %s; %s the %s%s", finding_show(name).text,
-        finding_show(found).text, owner->title, wanted != NULL ? finding_show(wanted).text : "none",
-        old_drift || comparison->subject->writer == NULL ? "match it, or edit" : "edit",
-        doc_string_at(owner->reference, "kind"),
-        old_drift || comparison->subject->writer == NULL ? "" : " instead");
+    AUTO_FREE char *way_out = way_out_new(comparison, old_drift);
+    struct finding *finding =
+        rule_report(comparison->subject, comparison->out, FINDING_VIOLATION, path,
+                    "nodeSelector %s is %s, but %s wants %s; %s", finding_show(name).text,
+                    finding_show(found).text, owner->title,
+                    wanted != NULL ? finding_show(wanted).text : "none", way_out);
 
     finding->found = doc_share(found);
     finding->wanted = doc_share(wanted);
@@ -87,7 +98,9 @@ static void report_key(const struct comparison *comparison, const json_object *w
 
 static bool may_be_extra(const struct profile *profile, const char *key)
 {
-    return text_equal(key, "kubernetes.io/os") || text_equal(key, "kubernetes.io/arch") ||
+    const char *stable = text_starts_with(key, "beta.") ? key + strlen("beta.") : key;
+
+    return text_equal(stable, "kubernetes.io/os") || text_equal(stable, "kubernetes.io/arch") ||
            (profile != NULL && names_match(&profile->extra_node_selector_keys, key));
 }
 
@@ -121,28 +134,48 @@ static bool compare_selector(const struct comparison *comparison)
     return true;
 }
 
-static void report_tolerations(const struct comparison *comparison, const json_object *wanted,
-                               bool old_drift)
+/* The wanted tolerations, and those others that the DaemonSet has and may keep. */
+static json_object *tolerations_corrected_new(const json_object *found, const json_object *wanted,
+                                              const json_object *unwelcome)
 {
-    const struct owner *owner = comparison->owner;
+    json_object *corrected = doc_is_empty(wanted) ? doc_array_new() : doc_copy(wanted);
+    AUTO_JSON json_object *others = unordered_difference(found, wanted);
+    AUTO_JSON json_object *kept = unordered_difference(others, unwelcome);
+
+    DOC_EACH_ITEM (item, kept) {
+        doc_append(corrected, doc_copy(item.value));
+    }
+    return corrected;
+}
+
+static void report_tolerations(const struct comparison *comparison, const json_object *wanted,
+                               const json_object *unwelcome, bool old_drift)
+{
     const json_object *found = doc_at(comparison->pod, "tolerations");
-    bool instead = !old_drift && comparison->subject->writer != NULL;
+    AUTO_FREE char *way_out = way_out_new(comparison, old_drift);
     struct finding *finding =
         rule_report(comparison->subject, comparison->out, FINDING_VIOLATION, TOLERATIONS_PATH,
-                    "tolerations are %s, but %s wants %s; %s the %s%s", finding_show(found).text,
-                    owner->title, doc_is_empty(wanted) ? "none" : finding_show(wanted).text,
-                    instead ? "edit" : "match it, or edit", doc_string_at(owner->reference, "kind"),
-                    instead ? " instead" : "");
-    json_object *corrected = doc_is_empty(wanted) ? doc_array_new() : doc_copy(wanted);
+                    "tolerations are %s, but %s wants %s; %s", finding_show(found).text,
+                    comparison->owner->title,
+                    doc_is_empty(wanted) ? "none" : finding_show(wanted).text, way_out);
 
-    if (catch_all_in(found) && catch_all_is_welcome(owner)) {
-        doc_append(corrected, catch_all_new());
-    }
     finding->found = doc_share(found);
     finding->wanted = doc_share(wanted);
     finding->enforceable = !old_drift;
     finding->patch = doc_array_new();
-    patch_append(finding->patch, "add", TOLERATIONS_PATH, corrected);
+    patch_append(finding->patch, "add", TOLERATIONS_PATH,
+                 tolerations_corrected_new(found, wanted, unwelcome));
+}
+
+/* Those that neither the owner, nor its operator, nor Holdfast would have put there. */
+static json_object *tolerations_unwelcome_new(const struct owner *owner, const json_object *found,
+                                              const json_object *wanted)
+{
+    AUTO_JSON json_object *operators = profile_extra_tolerations_new(owner->profile);
+    AUTO_JSON json_object *unwanted = unordered_difference(found, wanted);
+    AUTO_JSON json_object *others = unordered_difference(unwanted, operators);
+
+    return catch_all_is_welcome(owner) ? catch_all_removed(others) : STEAL(others);
 }
 
 /* False if the owner has no say in the tolerations. */
@@ -153,16 +186,14 @@ static bool compare_tolerations(const struct comparison *comparison)
     if (owner->profile == NULL || owner->profile->tolerations == NULL) {
         return false;
     }
-    const json_object *wanted = pointer_get(owner->object, owner->profile->tolerations);
+    AUTO_JSON json_object *wanted = profile_wanted_tolerations_new(owner->profile, owner->object);
     if (!holds_only(wanted, json_type_array, json_type_object)) {
         report_misshapen(comparison, TOLERATIONS_PATH, owner->profile->tolerations,
                          "a list of tolerations");
         return false;
     }
-    const json_object *listed = doc_at(comparison->pod, "tolerations");
-    AUTO_JSON json_object *found =
-        catch_all_is_welcome(owner) ? catch_all_removed(listed) : doc_share(listed);
-    AUTO_JSON json_object *extra = unordered_difference(found, wanted);
+    const json_object *found = doc_at(comparison->pod, "tolerations");
+    AUTO_JSON json_object *extra = tolerations_unwelcome_new(owner, found, wanted);
     AUTO_JSON json_object *missing = unordered_difference(wanted, found);
 
     if (!doc_is_empty(extra) || !doc_is_empty(missing)) {
@@ -170,7 +201,7 @@ static bool compare_tolerations(const struct comparison *comparison)
         const json_object *old = doc_at(comparison->old_pod, "tolerations");
         AUTO_JSON json_object *missing_before = unordered_difference(wanted, old);
 
-        report_tolerations(comparison, wanted,
+        report_tolerations(comparison, wanted, extra,
                            comparison->old_pod != NULL && unordered_subset(extra, old) &&
                                unordered_subset(missing, missing_before));
     }

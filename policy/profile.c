@@ -1,6 +1,9 @@
 #include "policy/profile.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "base/pointer.h"
 
 #define AT(field) .offset = offsetof(struct profile, field)
 
@@ -19,6 +22,7 @@ static const struct setting rbac_settings[] = {
 };
 
 static const char *const catch_all_names[] = {"auto", "never", NULL};
+static const char *const default_when_names[] = {"absent", "empty", "unstored", NULL};
 
 static const struct setting profile_settings[] = {
     {"name", SETTING_STRING, AT(name)},
@@ -26,12 +30,77 @@ static const struct setting profile_settings[] = {
     {"daemonSets", SETTING_NAMES, AT(daemon_sets)},
     {"nodeSelector", SETTING_POINTER, AT(node_selector)},
     {"tolerations", SETTING_POINTER, AT(tolerations)},
+    {"defaultTolerations", .type = SETTING_CALLER},
+    {"defaultWhen", SETTING_CHOICE, AT(default_when), .choices = default_when_names},
+    {"extraTolerations", .type = SETTING_CALLER},
     {"extraNodeSelectorKeys", SETTING_NAMES, AT(extra_node_selector_keys)},
     {"catchAll", SETTING_CHOICE, AT(catch_all), .choices = catch_all_names},
     {"rbac", SETTING_GROUP, .members = rbac_settings},
     {"writers", SETTING_NAMES, AT(writers)},
     {0},
 };
+
+/* Filled only to check a toleration: a misspelt one would match nothing, and so deny writes. */
+struct toleration {
+    char *key;
+    char *value;
+    int match;
+    int effect;
+};
+
+static const char *const match_names[] = {"Equal", "Exists", NULL};
+static const char *const effect_names[] = {"NoSchedule", "PreferNoSchedule", "NoExecute", NULL};
+
+static const struct setting toleration_settings[] = {
+    {"key", SETTING_STRING, .offset = offsetof(struct toleration, key)},
+    {"operator", SETTING_CHOICE, offsetof(struct toleration, match), .choices = match_names},
+    {"value", SETTING_STRING, .offset = offsetof(struct toleration, value)},
+    {"effect", SETTING_CHOICE, offsetof(struct toleration, effect), .choices = effect_names},
+    {"tolerationSeconds", .type = SETTING_CALLER},
+    {0},
+};
+
+static bool check_toleration(const json_object *root, const char *pointer, struct error *err)
+{
+    const json_object *item = pointer_get(root, pointer);
+    const json_object *seconds = doc_at(item, "tolerationSeconds");
+    struct toleration toleration = {0};
+    bool read = setting_read(root, pointer, toleration_settings, &toleration, err);
+
+    setting_done(toleration_settings, &toleration);
+    if (!read) {
+        return false;
+    }
+    if (doc_is_empty(item)) {
+        error_write(err, "the toleration is empty");
+    } else if (seconds != NULL && !json_object_is_type(seconds, json_type_int)) {
+        error_write(err, "tolerationSeconds is %s, not a whole number", doc_print(seconds));
+    } else {
+        return true;
+    }
+    return setting_blame(root, pointer, err);
+}
+
+static bool read_tolerations(const json_object *root, const char *parent, const char *key,
+                             char **out, struct error *err)
+{
+    AUTO_FREE char *pointer = pointer_join(parent, key);
+    const json_object *list = pointer_get(root, pointer);
+
+    if (list != NULL && doc_array(list) == NULL) {
+        error_write(err, "expected a list of tolerations, found %s", doc_type_name(list));
+        return setting_blame(root, pointer, err);
+    }
+    DOC_EACH_ITEM (item, list) {
+        AUTO_FREE char *child = text_format("%s/%zu", pointer, item.index);
+
+        if (!check_toleration(root, child, err)) {
+            return false;
+        }
+    }
+    *out = doc_is_empty(list) ? NULL : text_copy(doc_print(list));
+    return true;
+}
 
 static bool check_complete(const struct profile *profile, struct error *err)
 {
@@ -45,6 +114,10 @@ static bool check_complete(const struct profile *profile, struct error *err)
         return error_set(err, "the owner's group \"%s\" has a version; leave it out",
                          profile->owner_group);
     }
+    if (profile->tolerations == NULL &&
+        (profile->default_tolerations != NULL || profile->extra_tolerations != NULL)) {
+        return error_set(err, "defaultTolerations and extraTolerations need a tolerations pointer");
+    }
     return true;
 }
 
@@ -52,12 +125,16 @@ bool profile_read(const json_object *root, const char *pointer, struct profile *
                   struct error *err)
 {
     return setting_read(root, pointer, profile_settings, out, err) &&
+           read_tolerations(root, pointer, "defaultTolerations", &out->default_tolerations, err) &&
+           read_tolerations(root, pointer, "extraTolerations", &out->extra_tolerations, err) &&
            (check_complete(out, err) || setting_blame(root, pointer, err));
 }
 
 void profile_done(struct profile *profile)
 {
     setting_done(profile_settings, profile);
+    free(profile->default_tolerations);
+    free(profile->extra_tolerations);
     *profile = (struct profile){0};
 }
 
@@ -70,6 +147,41 @@ bool profile_has_owner(const struct profile *profile, const char *group, const c
 bool profile_covers(const struct profile *profile, const char *daemon_set_name)
 {
     return profile->daemon_sets.count == 0 || names_match(&profile->daemon_sets, daemon_set_name);
+}
+
+static json_object *tolerations_new(const char *text)
+{
+    json_object *list = NULL;
+    struct error ignored;
+
+    return text != NULL && doc_parse(text, strlen(text), &list, &ignored) ? list : NULL;
+}
+
+static bool takes_default(const struct profile *profile, const json_object *owner,
+                          const json_object *listed)
+{
+    switch (profile->default_when) {
+    case DEFAULT_WHEN_EMPTY:
+        return doc_is_empty(listed);
+    case DEFAULT_WHEN_UNSTORED:
+        /* A stored owner shows the default of the CRD that is installed, which may be another. */
+        return listed == NULL && text_is_empty(doc_string_at(owner, "metadata", "uid"));
+    default:
+        return listed == NULL;
+    }
+}
+
+json_object *profile_wanted_tolerations_new(const struct profile *profile, const json_object *owner)
+{
+    const json_object *listed = pointer_get(owner, profile->tolerations);
+
+    return takes_default(profile, owner, listed) ? tolerations_new(profile->default_tolerations)
+                                                 : doc_share(listed);
+}
+
+json_object *profile_extra_tolerations_new(const struct profile *profile)
+{
+    return tolerations_new(profile->extra_tolerations);
 }
 
 bool profile_selects_rbac(const struct profile *profile, const json_object *object)

@@ -9,6 +9,13 @@ enum catch_all {
     CATCH_ALL_NEVER,
 };
 
+/* When the profile's default tolerations stand in for the owner's. */
+enum default_when {
+    DEFAULT_WHEN_ABSENT,
+    DEFAULT_WHEN_EMPTY,    /* absent, or an empty list */
+    DEFAULT_WHEN_UNSTORED, /* absent from a manifest that the API server has yet to default */
+};
+
 struct profile {
     char *name;
     char *owner_group;
@@ -17,6 +24,9 @@ struct profile {
     struct names daemon_sets;
     char *node_selector;
     char *tolerations;
+    char *default_tolerations; /* these two are JSON text, since threads may not share a tree */
+    char *extra_tolerations;
+    enum default_when default_when;
     struct names extra_node_selector_keys;
     enum catch_all catch_all;
     struct names rbac_names;
@@ -33,4 +43,13 @@ void profile_done(struct profile *profile);
 
 bool profile_has_owner(const struct profile *profile, const char *group, const char *kind);
 bool profile_covers(const struct profile *profile, const char *daemon_set_name);
+
+/* What the owner asks for, or the default. For a profile with a tolerations pointer. The owner's
+ * field may be of any type. */
+json_object *profile_wanted_tolerations_new(const struct profile *profile,
+                                            const json_object *owner);
+
+/* Those that the operator may add by itself, or NULL. */
+json_object *profile_extra_tolerations_new(const struct profile *profile);
+
 bool profile_selects_rbac(const struct profile *profile, const json_object *object);

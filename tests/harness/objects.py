@@ -12,7 +12,10 @@ CATCH_ALL = {"operator": "Exists"}
 def crd(group: str, kind: str, plural: str, scope: str = "Namespaced", version: str = "v1") -> Json:
     """A kind that takes any content."""
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    return ref("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{plural}.{group}") | {
+    head = ref("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{plural}.{group}")
+    # A group under k8s.io or kubernetes.io is refused without this.
+    head["metadata"]["annotations"] = {"api-approved.kubernetes.io": "unapproved, a test"}
+    return head | {
         "spec": {
             "group": group,
             "scope": scope,

@@ -1,5 +1,4 @@
-/* Runs tests/cases/RULE.yaml, one cmocka test for each case. tests/cases/README.md has the format.
- */
+/* Runs tests/cases/NAME.yaml, one cmocka test for each case. The README there has the format. */
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>
@@ -7,6 +6,7 @@
 
 #include "base/pointer.h"
 #include "base/yaml.h"
+#include "policy/owner.h"
 #include "server/admission.h"
 
 struct trial {
@@ -121,6 +121,9 @@ static void expect_fix_to_clear(struct trial *trial, const struct config *config
     struct error err;
 
     assert_true(patch_apply(fixed, finding->patch, &err));
+    if (doc_at(trial->spec, "fixed") != NULL) {
+        unit_assert_doc(pointer_get(fixed, finding->path), doc_print(doc_at(trial->spec, "fixed")));
+    }
     AUTO_FINDINGS struct findings after = findings_of(trial, config, fixed);
     for (size_t i = 0; i < after.count; i++) {
         assert_string_not_equal(after.items[i].path, finding->path);
@@ -134,6 +137,7 @@ static void run_case(void **state)
     AUTO(config_cleanup) struct config *config = NULL;
     struct error err;
 
+    assert_in_range(trial->rule, 0, RULE_COUNT - 1);
     assert_true(config_parse(doc_at(trial->spec, "config"), &config, &err));
     trial->unreadable = doc_true_at(trial->spec, "unreadable");
     AUTO_DECISION struct decision decision = decide(trial, config);
@@ -161,9 +165,22 @@ static void run_case(void **state)
     }
 }
 
-static int run_file(enum rule_id rule, enum stage stage)
+/* A case is about the rule that it names, or else the one that its file is named after. */
+static struct trial trial_of(const json_object *spec, const char *file_name)
 {
-    AUTO_FREE char *path = text_format("tests/cases/%s.yaml", config_rule_name(rule));
+    const char *name = text_or(doc_string_at(spec, "rule"), file_name);
+    struct trial trial = {.spec = spec};
+
+    while (trial.rule < RULE_COUNT && !text_equal(config_rule_name(trial.rule), name)) {
+        trial.rule++;
+    }
+    trial.stage = trial.rule == RULE_TOLERATION ? STAGE_MUTATE : STAGE_VALIDATE;
+    return trial;
+}
+
+static int run_file(const char *name)
+{
+    AUTO_FREE char *path = text_format("tests/cases/%s.yaml", name);
     AUTO_JSON json_object *file = NULL;
     struct error err = {"it has no cases"};
 
@@ -175,7 +192,7 @@ static int run_file(enum rule_id rule, enum stage stage)
     AUTO_FREE struct trial *trials = memory_resize(NULL, count, sizeof *trials);
     AUTO_FREE struct CMUnitTest *tests = memory_resize(NULL, count, sizeof *tests);
     DOC_EACH_ITEM (item, doc_at(file, "cases")) {
-        trials[item.index] = (struct trial){.rule = rule, .stage = stage, .spec = item.value};
+        trials[item.index] = trial_of(item.value, name);
         tests[item.index] = (struct CMUnitTest){.name = doc_string_at(item.value, "name"),
                                                 .test_func = run_case,
                                                 .initial_state = &trials[item.index]};
@@ -183,10 +200,51 @@ static int run_file(enum rule_id rule, enum stage stage)
     return _cmocka_run_group_tests(path, tests, count, NULL, NULL);
 }
 
+static bool has_case(const json_object *cases, const struct config *config,
+                     const struct profile *profile, const char *result)
+{
+    DOC_EACH_ITEM (item, cases) {
+        AUTO_OWNER struct owner owner =
+            owner_identify(&(struct subject){.config = config}, doc_at(item.value, "object"));
+
+        if (owner.profile == profile && !owner.uncovered &&
+            text_equal(doc_string_at(item.value, "result"), result)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+UNIT_TEST(every_built_in_profile_has_a_healthy_and_a_drifted_case)
+{
+    AUTO(config_cleanup) struct config *config = NULL;
+    AUTO_JSON json_object *file = NULL;
+    struct error err;
+
+    assert_true(config_parse(NULL, &config, &err));
+    assert_true(yaml_read_file("tests/cases/profiles.yaml", &file, &err));
+    assert_true(config->profile_count >= 12);
+    for (size_t i = 0; i < config->profile_count; i++) {
+        const struct profile *profile = &config->profiles[i];
+        /* A profile with no pointer can deny nothing. */
+        bool exact = profile->node_selector != NULL || profile->tolerations != NULL;
+
+        if (!has_case(doc_at(file, "cases"), config, profile, "allowed") ||
+            !has_case(doc_at(file, "cases"), config, profile, exact ? "denied" : "warned")) {
+            fail_msg("%s needs a healthy and a drifted case", profile->name);
+        }
+        assert_non_null(profile->owner_group);
+        assert_non_null(profile->owner_resource);
+    }
+}
+
 int main(void)
 {
-    int failed = run_file(RULE_TOLERATION, STAGE_MUTATE) +
-                 run_file(RULE_PLACEMENT, STAGE_VALIDATE) + run_file(RULE_RBAC, STAGE_VALIDATE);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_built_in_profile_has_a_healthy_and_a_drifted_case),
+    };
+    int failed = run_file("toleration") + run_file("placement") + run_file("rbac") +
+                 run_file("profiles") + cmocka_run_group_tests(tests, NULL, NULL);
 
     return failed > 0;
 }

@@ -9,6 +9,8 @@ operators:
       resource: hostpathprovisioners
     nodeSelector: /spec/workload/nodeSelector
     tolerations: /spec/workload/tolerations
+    # It overwrites the spec whenever that differs from its own.
+    catchAll: never
     rbac:
       labels: {k8s-app: hostpath-provisioner}
       recordAnnotation: hostpathprovisioner.kubevirt.io/lastAppliedConfiguration
