@@ -1,5 +1,6 @@
 #include "audit/cluster.h"
 
+#include "audit/baseline.h"
 #include "audit/cluster_owners.h"
 #include "base/clock.h"
 #include "policy/fields.h"
@@ -68,9 +69,19 @@ static bool judge(void *context, json_object *object)
     };
     AUTO_FINDINGS struct findings findings = {0};
 
+    AUTO_FREE char *key = inventory_key(&(struct lookup_key){.group = sweep->kind->group,
+                                                             .kind = sweep->kind->name,
+                                                             .namespace = subject.namespace,
+                                                             .name = object_name(object)});
+    AUTO_JSON json_object *record = state_get(sweep->audit->state, key);
+    if (doc_at(record, "baseline") != NULL &&
+        doc_equal(doc_at(record, "uid"), doc_at(object, "metadata", "uid"))) {
+        subject.baseline = baseline_update(subject.config, object, record);
+    }
     rules_evaluate(&subject, STAGE_AUDIT, &findings);
     report_add(sweep->report, &subject, &findings,
-               &(struct source){.kubectl = sweep->audit->kubectl}, nodes_for(sweep, &findings));
+               &(struct source){.kubectl = sweep->audit->kubectl, .plans = sweep->audit->plans},
+               nodes_for(sweep, &findings));
     if (sweep->report->objects % PROGRESS_EVERY == 0) {
         show_progress(sweep);
     }

@@ -4,15 +4,17 @@
 #include <stdio.h>
 
 #include "audit/report.h"
-#include "kube/client.h"
+#include "audit/state.h"
 
 struct cluster_audit {
     const struct config *config;
     struct kube_client *client;
-    const char *namespace; /* NULL for all, and then for cluster-scoped objects too */
-    const char *kubectl;   /* for fix commands */
-    int64_t timeout_ms;    /* for each request */
-    FILE *progress;        /* a terminal, or NULL */
+    const char *namespace;     /* NULL for all, and then for cluster-scoped objects too */
+    const char *kubectl;       /* for fix commands */
+    int64_t timeout_ms;        /* for each request */
+    const struct state *state; /* the controller's, or an empty one */
+    bool plans;
+    FILE *progress; /* a terminal, or NULL */
 };
 
 /* A kind that cannot be listed becomes an unknown finding and an error in the report. Fails only if

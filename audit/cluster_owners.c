@@ -23,8 +23,7 @@ static bool keep(void *context, json_object *object)
 {
     struct cluster_owners *owners = context;
     struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
-    struct lookup_key key = {api.group, NULL, doc_string_at(object, "kind"),
-                             object_namespace(object), object_name(object)};
+    struct lookup_key key = inventory_key_of(object, &api);
 
     inventory_put(&owners->objects, &key, object);
     return true;

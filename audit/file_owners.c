@@ -33,8 +33,7 @@ void file_owners_add(void *context, json_object *object, const struct source *so
 {
     struct file_owners *owners = context;
     struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
-    struct lookup_key key = {api.group, NULL, doc_string_at(object, "kind"),
-                             object_namespace(object), object_name(object)};
+    struct lookup_key key = inventory_key_of(object, &api);
 
     (void)source;
     if (api.group[0] == '\0' && text_equal(key.kind, "Node")) {
@@ -53,6 +52,10 @@ enum lookup_status file_owners_get(void *context, const struct lookup_key *key, 
     const struct file_owners *owners = context;
     struct lookup_key anywhere = *key;
 
+    if (key->name == NULL) {
+        error_write(why, "files cannot tell");
+        return LOOKUP_UNKNOWN;
+    }
     anywhere.namespace = LOOKUP_ANY_NAMESPACE;
     *out = inventory_find(&owners->objects, key);
     if (*out == NULL && key->namespace == NULL) {

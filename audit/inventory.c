@@ -19,6 +19,28 @@ char *inventory_key(const struct lookup_key *key)
                        text_or(key->namespace, ""), text_or(key->name, ""));
 }
 
+struct lookup_key inventory_key_of(const json_object *object, const struct api_version *api)
+{
+    return (struct lookup_key){
+        .group = api->group,
+        .version = api->version,
+        .kind = doc_string_at(object, "kind"),
+        .namespace = object_namespace(object),
+        .name = object_name(object),
+    };
+}
+
+struct lookup_key inventory_key_split(char *text)
+{
+    struct lookup_key key = {0};
+
+    key.group = strsep(&text, "/");
+    key.kind = strsep(&text, "/");
+    key.namespace = text_or(strsep(&text, "/"), NULL);
+    key.name = text;
+    return key;
+}
+
 void inventory_put(struct inventory *inventory, const struct lookup_key *key,
                    const json_object *object)
 {

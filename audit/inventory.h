@@ -3,6 +3,7 @@
 
 #include "base/lookup.h"
 #include "base/table.h"
+#include "policy/object.h"
 
 struct inventory {
     struct table texts;
@@ -13,6 +14,12 @@ void inventory_done(struct inventory *inventory);
 
 /* "group/kind/namespace/name". No part but the last can hold a slash. */
 char *inventory_key(const struct lookup_key *key);
+
+/* An object's own key. Borrows from both; `api` is its apiVersion, split. */
+struct lookup_key inventory_key_of(const json_object *object, const struct api_version *api);
+
+/* The reverse of inventory_key. Cuts `text` up, and borrows from it. */
+struct lookup_key inventory_key_split(char *text);
 
 void inventory_put(struct inventory *inventory, const struct lookup_key *key,
                    const json_object *object);

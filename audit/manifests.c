@@ -30,10 +30,16 @@ static size_t line_or(const json_object *object, const char *pointer, size_t fal
     return line > 0 ? line : fallback;
 }
 
-static bool is_judged_name(const char *kind)
+/* A typo in the kind or apiVersion of what rules judge, which kubectl too would refuse. */
+static bool is_misspelt(const char *group, const char *kind)
 {
+    if (text_equal(group, "apps")) {
+        return !text_equal(kind, "Deployment") && !text_equal(kind, "StatefulSet") &&
+               !text_equal(kind, "ReplicaSet") && !text_equal(kind, "ControllerRevision");
+    }
     for (const struct kind *known = known_kinds; known->name != NULL; known++) {
-        if (strcasecmp(known->name, text_or(kind, "")) == 0) {
+        if (text_equal(known->group, group) ||
+            (strcasecmp(known->name, kind) == 0 && !api_group_is_custom(group))) {
             return true;
         }
     }
@@ -56,8 +62,8 @@ static bool is_sound(const json_object *object, struct text *pointer, struct err
         return error_set(err, UNRENDERED);
     }
     if (kind == NULL) {
-        return !is_judged_name(kind_name) ||
-               api_group_is_custom(api_version_split(api_version).group) ||
+        return text_ends_with(kind_name, "List") ||
+               !is_misspelt(api_version_split(api_version).group, kind_name) ||
                error_set(err, "Kubernetes serves no %s in %s", kind_name, api_version);
     }
     return schema_check(object, fields_schema, pointer, err);

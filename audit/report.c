@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "audit/impact.h"
+#include "audit/plan.h"
 #include "base/yaml.h"
 
 void report_done(struct report *report)
@@ -115,6 +116,11 @@ void report_add(struct report *report, const struct subject *subject,
         }
         if (finding->patch != NULL && source->kubectl != NULL) {
             doc_set(entry, "fix", fix_command_new(subject, finding, source->kubectl));
+        }
+        if (source->plans) {
+            AUTO_FREE char *plan = plan_describe(subject, finding);
+
+            doc_set(entry, "plan", doc_printable_new(plan));
         }
         report_add_entry(report, entry);
     }

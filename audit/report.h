@@ -21,6 +21,7 @@ struct source {
     const char *file;
     size_t line;         /* for a tree that knows no lines of its own */
     const char *kubectl; /* the command that reaches that cluster, with its flags */
+    bool plans;          /* say what repair would do */
 };
 
 /* Adds a judged object's violations and unknowns. `nodes` is a list, or NULL. */

@@ -1,6 +1,7 @@
 /* Time. Deadlines are values of clock_now_ms(); dates are seconds since 1970. */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
@@ -15,7 +16,8 @@ struct timestamp {
 int64_t clock_now_us(void);
 int64_t clock_now_ms(void);
 
-/* A deadline as pthread_cond_clockwait(CLOCK_MONOTONIC) takes it. */
+/* A condition whose timed waits take clock_timespec(deadline). */
+void clock_condition_init(pthread_cond_t *condition);
 struct timespec clock_timespec(int64_t deadline_ms);
 
 /* RFC 3339. Parsing accepts fractions of a second and zone offsets; NULL does not parse. */

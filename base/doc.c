@@ -217,6 +217,13 @@ void doc_append(json_object *array, json_object *owned_value)
     memory_check(json_object_array_add(array, owned_value) == 0 ? array : NULL);
 }
 
+void doc_append_all(json_object *array, const json_object *items)
+{
+    DOC_EACH_ITEM (item, items) {
+        doc_append(array, doc_share(item.value));
+    }
+}
+
 json_object *doc_ensure_object(json_object *object, const char *key)
 {
     if (doc_object_at(object, key) == NULL) {

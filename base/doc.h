@@ -76,6 +76,7 @@ void doc_set_string(json_object *object, const char *key, const char *string); /
 void doc_set_int(json_object *object, const char *key, int64_t number);
 void doc_set_bool(json_object *object, const char *key, bool truth);
 void doc_append(json_object *array, json_object *owned_value);
+void doc_append_all(json_object *array, const json_object *items); /* shares them */
 
 /* The object or array under the key, which is made if it is not there. */
 json_object *doc_ensure_object(json_object *object, const char *key);

@@ -15,8 +15,11 @@ struct lookup_key {
     const char *group;
     const char *version; /* NULL for any */
     const char *kind;
-    const char *namespace; /* ignored for a cluster-scoped kind */
+    const char *namespace; /* ignored for a cluster-scoped kind; for a list, NULL means all */
     const char *name;
+    /* With a NULL name the result is a list: of the objects that this accepts. */
+    bool (*accepts)(const void *filter, const json_object *object);
+    const void *filter;
 };
 
 struct lookup {

@@ -37,6 +37,11 @@ size_t table_count(const struct table *table)
     return table->entries != NULL ? (size_t)lh_table_length(table->entries) : 0;
 }
 
+bool table_has(const struct table *table, const char *key)
+{
+    return find(table, key) != NULL;
+}
+
 void *table_get(const struct table *table, const char *key)
 {
     const struct lh_entry *entry = find(table, key);

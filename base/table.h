@@ -15,6 +15,7 @@ struct table {
 
 void table_done(struct table *table);
 size_t table_count(const struct table *table);
+bool table_has(const struct table *table, const char *key);
 void *table_get(const struct table *table, const char *key);
 
 /* Copies the key, and frees a value that it replaces. */

@@ -10,6 +10,10 @@ static const struct flag flags[] = {
     {"all-namespaces", NULL, "Audit the whole cluster, as by default.", .letter = 'A'},
     FLAG_OUTPUT,
     FLAG_STRICT,
+    {"plan", NULL, .help = "Also show what the controller's repair would do."},
+    {"state-namespace", "NS",
+     .help = "Compare with the baselines of the controller that runs there."},
+    FLAG_STATE_NAME,
     FLAG_CONFIG,
     FLAG_KUBECONFIG,
     FLAG_CONTEXT,
@@ -55,6 +59,14 @@ static int run(const struct arguments *arguments, struct error *err)
     }
     audit.config = config;
     audit.client = client;
+    audit.plans = arguments_has(arguments, "plan");
+    AUTO(state_done) struct state state;
+    state_init(&state, client, arguments_string(arguments, "state-namespace"),
+               arguments_string(arguments, "state-name"));
+    audit.state = &state;
+    if (state.namespace != NULL && !state_load(&state, err)) {
+        return EXIT_ERROR;
+    }
     if (!arguments_has(arguments, "all-namespaces")) {
         audit.namespace = text_or(arguments_string(arguments, "namespace"), NULL);
     }

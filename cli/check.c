@@ -1,6 +1,6 @@
 #include "audit/file_owners.h"
 #include "audit/manifests.h"
-#include "base/pointer.h"
+
 #include "base/yaml_writer.h"
 #include "cli/check_review.h"
 #include "cli/commands.h"
@@ -23,23 +23,6 @@ struct check {
     struct text fixed;
 };
 
-/* One rule at a time, since a patch fits only the object that it was made for. */
-static void apply_fixes(const struct subject *subject, json_object *object)
-{
-    struct error ignored;
-
-    for (enum rule_id rule = RULE_COUNT; rule-- > 0;) {
-        AUTO_FINDINGS struct findings findings = {0};
-
-        rules_evaluate(subject, STAGE_AUDIT, &findings);
-        for (size_t i = 0; i < findings.count; i++) {
-            if (findings.items[i].rule == rule) {
-                patch_apply(object, findings.items[i].patch, &ignored);
-            }
-        }
-    }
-}
-
 static void judge(struct check *check, const struct kind *kind, json_object *object,
                   const struct source *source)
 {
@@ -61,7 +44,7 @@ static void judge(struct check *check, const struct kind *kind, json_object *obj
         doc_set(metadata, "ownerReferences", inferred);
     }
     if (check->fixing) {
-        apply_fixes(&subject, object);
+        json_object_put(rules_fix(&subject, object, ~0U, true));
     }
     rules_evaluate(&subject, STAGE_AUDIT, &findings);
     report_add(&check->report, &subject, &findings, source, check->owners.nodes);

@@ -38,7 +38,7 @@ void check_review(const struct config *config, const struct lookup *lookup, json
         const char *text = doc_print(review_doc);
         AUTO(review_done) struct review review = {0};
 
-        if (!review_parse(text, strlen(text), stage, &review, &err)) {
+        if (!review_parse(config, text, strlen(text), stage, &review, &err)) {
             report_add_error(report, source->file, source->line, err.message);
             return;
         }

@@ -11,6 +11,8 @@
     {"kubeconfig", "FILE", .help = "Otherwise $KUBECONFIG, ~/.kube/config or the pod's account."}
 #define FLAG_CONTEXT {"context", "NAME", .help = "The kubeconfig context to use."}
 #define FLAG_LOG_LEVEL {"log-level", "LEVEL", "debug, info, warn or error.", .fallback = "info"}
+#define FLAG_STATE_NAME \
+    {"state-name", "NAME", "The state is in ConfigMaps NAME-state-NN.", .fallback = "holdfast"}
 #define FLAG_METRICS_LISTEN \
     {"metrics-listen", "ADDR:PORT", .help = "Plain HTTP for /metrics, /healthz and /readyz."}
 // clang-format on

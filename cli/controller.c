@@ -1,6 +1,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/common.h"
+#include "controller/auditor.h"
 #include "controller/certificates.h"
 #include "kube/url.h"
 #include "server/status.h"
@@ -11,6 +12,9 @@ static const struct flag flags[] = {
     FLAG_CONFIG,
     FLAG_KUBECONFIG,
     FLAG_CONTEXT,
+    FLAG_STATE_NAME,
+    {"toleration-opt-in", NULL,
+     .help = "Backfill only in namespaces labelled holdfast.dev/toleration=enabled."},
     {"ca-secret", "NAME", .help = "Manage certificates, with the CA in this Secret."},
     {"tls-secret", "NAME", .help = "The Secret for the servers' certificate."},
     {"webhook-configuration", "NAME", .help = "The mutating and the validating configuration."},
@@ -27,6 +31,7 @@ struct controller {
     struct config *config;
     struct kube_client *client;
     struct certificates *_Atomic certificates;
+    struct auditor *_Atomic auditor;
     bool manages_certificates;
     struct status status;
     struct http *status_port;
@@ -36,6 +41,7 @@ static void controller_done(struct controller *controller)
 {
     http_free(controller->status_port);
     certificates_free(controller->certificates);
+    auditor_free(controller->auditor);
     kube_client_free(controller->client);
     config_free(controller->config);
 }
@@ -54,6 +60,9 @@ static void write_metrics(void *context, struct text *out)
 {
     const struct controller *controller = context;
 
+    if (controller->auditor != NULL) {
+        auditor_write_metrics(controller->auditor, out);
+    }
     if (controller->certificates != NULL) {
         certificates_write_metrics(controller->certificates, out);
     }
@@ -136,8 +145,11 @@ static bool start(const struct arguments *arguments, struct controller *controll
 {
     struct certificates_options options = {0};
     struct certificates *certificates = NULL;
+    struct auditor_options audit = {.toleration_opt_in =
+                                        arguments_has(arguments, "toleration-opt-in")};
 
     if (!read_name(arguments, "namespace", &options.names.namespace, err) ||
+        !read_name(arguments, "state-name", &audit.state_name, err) ||
         !read_certificate_flags(arguments, &controller->manages_certificates, &options, err) ||
         !common_load_config(arguments, &controller->config, err) ||
         !common_connect(arguments, &controller->client, err)) {
@@ -156,6 +168,10 @@ static bool start(const struct arguments *arguments, struct controller *controll
         return false;
     }
     controller->certificates = certificates;
+    audit.config = controller->config;
+    audit.client = controller->client;
+    audit.namespace = options.names.namespace;
+    controller->auditor = auditor_start(&audit);
     return true;
 }
 
@@ -176,7 +192,7 @@ static int run(const struct arguments *arguments, struct error *err)
 
 const struct command controller_command = {
     .name = "controller",
-    .summary = "Keep the webhook's certificates fresh.",
+    .summary = "Audit continuously, repair where asked, and keep certificates fresh.",
     .flags = flags,
     .run = run,
 };

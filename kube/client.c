@@ -6,10 +6,12 @@
 #include "base/clock.h"
 #include "kube/discovery.h"
 #include "kube/page.h"
+#include "kube/stream.h"
 #include "kube/url.h"
 
 enum {
     PAGE_ITEMS = 100,
+    WATCH_S = 300,
     DEFAULT_PAGE_TIMEOUT_MS = 60 * 1000
 };
 
@@ -70,6 +72,11 @@ void kube_client_free(struct kube_client *client)
         settings_done(&client->settings);
         free(client);
     }
+}
+
+void kube_client_cancel(struct kube_client *client)
+{
+    transport_cancel(client->transport);
 }
 
 const char *kube_client_server(const struct kube_client *client)
@@ -175,8 +182,10 @@ static enum kube_status fetch_page(struct kube_client *client, struct call *call
         url_append_query(&query, "continue", from);
         call->query = query.data;
         call->request.deadline_ms =
-            clock_now_ms() +
-            (list->page_timeout_ms > 0 ? list->page_timeout_ms : DEFAULT_PAGE_TIMEOUT_MS);
+            list->deadline_ms > 0
+                ? list->deadline_ms
+                : clock_now_ms() +
+                      (list->page_timeout_ms > 0 ? list->page_timeout_ms : DEFAULT_PAGE_TIMEOUT_MS);
         enum kube_status status = send_call(client, call, err);
         call->query = NULL;
         if (!call->response.too_large || *limit == 1) {
@@ -219,6 +228,38 @@ enum kube_status kube_list(struct kube_client *client, const struct kube_ref *re
         text_append(resource_version, text_or(doc_string_at(metadata, "resourceVersion"), ""));
     }
     return KUBE_OK;
+}
+
+enum kube_status kube_watch(struct kube_client *client, const struct kube_ref *ref,
+                            const struct kube_watch *watch, struct text *resource_version,
+                            struct error *err)
+{
+    AUTO_TEXT struct text query = {0};
+    AUTO_CALL struct call call = {.ref = ref, .target = TARGET_LIST};
+    struct stream stream = {.watch = watch,
+                            .ref = ref,
+                            .resource = &call.resource,
+                            .resource_version = resource_version};
+
+    text_printf(&query, "?watch=true&allowWatchBookmarks=true&timeoutSeconds=%d", WATCH_S);
+    url_append_query(&query, "resourceVersion", resource_version->data);
+    call.query = query.data;
+    call.request = (struct request){
+        .accept =
+            watch->metadata_only
+                ? "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
+                : NULL,
+        /* A connection that outlasts the server's own timeout is dead. */
+        .deadline_ms = clock_now_ms() + (WATCH_S + 30) * 1000,
+        .on_line = stream_read_line,
+        .context = &stream,
+    };
+    enum kube_status status = send_call(client, &call, err);
+    if (stream.status != KUBE_OK) {
+        *err = stream.problem;
+        return stream.status;
+    }
+    return status;
 }
 
 static struct call write_call(const char *method, const struct kube_ref *ref,

@@ -38,6 +38,9 @@ bool kube_client_new(const struct kube_options *options, struct kube_client **ou
 void kube_client_free(struct kube_client *client);
 DEFINE_CLEANUP(kube_client)
 
+/* Makes every call fail within about a second, so that threads can be joined. */
+void kube_client_cancel(struct kube_client *client);
+
 /* The API server's URL, for messages. */
 const char *kube_client_server(const struct kube_client *client);
 
@@ -65,6 +68,7 @@ struct kube_list {
     const struct shape *shape; /* of one item */
     bool metadata_only;        /* ask for PartialObjectMetadata */
     int64_t page_timeout_ms;   /* for each page, retries after a 429 included */
+    int64_t deadline_ms;       /* if set, for all pages together, in place of that */
     kube_visit *visit;
     void *context;
 };
@@ -74,6 +78,20 @@ struct kube_list {
 enum kube_status kube_list(struct kube_client *client, const struct kube_ref *ref,
                            const struct kube_list *list, struct text *resource_version,
                            struct error *err);
+
+struct kube_watch {
+    const struct shape *shape; /* of one object; must keep metadata.resourceVersion */
+    bool metadata_only;
+    /* Borrows an object, which has its apiVersion and kind. */
+    void (*changed)(void *context, json_object *object, bool deleted);
+    void *context;
+};
+
+/* Reports changes after `resource_version`, and keeps that up to date, bookmarks included. KUBE_OK
+ * means that the watch ran its few minutes; after KUBE_GONE only a new list can catch up. */
+enum kube_status kube_watch(struct kube_client *client, const struct kube_ref *ref,
+                            const struct kube_watch *watch, struct text *resource_version,
+                            struct error *err);
 
 /* Writes, as the field manager "holdfast". `out`, unless NULL, gets the object as it was stored.
  * After KUBE_FAILED the write may or may not have happened. */

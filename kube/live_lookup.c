@@ -35,13 +35,45 @@ static enum kube_status get_from_any_namespace(const struct live_lookup *live,
     struct kube_list list = {
         .field_selector = selector.data,
         .shape = live->shape,
-        .page_timeout_ms = live->deadline_ms - clock_now_ms(),
+        .deadline_ms = live->deadline_ms,
         .visit = keep_first,
         .context = &first,
     };
     enum kube_status status = kube_list(live->client, &collection, &list, NULL, why);
     *out = first;
     return status == KUBE_OK && first == NULL ? KUBE_NOT_FOUND : status;
+}
+
+struct gathering {
+    const struct lookup_key *key;
+    json_object *accepted;
+};
+
+static bool gather(void *context, json_object *object)
+{
+    const struct gathering *gathering = context;
+
+    if (gathering->key->accepts(gathering->key->filter, object)) {
+        doc_append(gathering->accepted, doc_share(object));
+    }
+    return true;
+}
+
+static enum kube_status get_accepted(const struct live_lookup *live, const struct kube_ref *ref,
+                                     const struct lookup_key *key, json_object **out,
+                                     struct error *why)
+{
+    AUTO_JSON json_object *accepted = doc_array_new();
+    struct kube_list list = {
+        .shape = live->shape,
+        .deadline_ms = live->deadline_ms,
+        .visit = gather,
+        .context = &(struct gathering){key, accepted},
+    };
+    enum kube_status status = kube_list(live->client, ref, &list, NULL, why);
+
+    *out = status == KUBE_OK ? STEAL(accepted) : NULL;
+    return status;
 }
 
 static void explain_forbidden(const struct live_lookup *live, const struct kube_ref *ref,
@@ -66,7 +98,8 @@ enum lookup_status live_lookup_get(void *context, const struct lookup_key *key, 
     struct kube_ref ref = {key->group, key->version, key->kind, key->namespace, key->name};
     int64_t started_us = clock_now_us();
     enum kube_status status =
-        text_equal(key->namespace, LOOKUP_ANY_NAMESPACE)
+        key->name == NULL ? get_accepted(live, &ref, key, out, why)
+        : text_equal(key->namespace, LOOKUP_ANY_NAMESPACE)
             ? get_from_any_namespace(live, &ref, out, why)
             : kube_get(live->client, &ref, live->shape, live->deadline_ms, out, why);
     enum result result = status == KUBE_OK                                         ? RESULT_FOUND

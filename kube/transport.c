@@ -2,7 +2,9 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "kube/credentials.h"
@@ -28,6 +30,7 @@ struct connection {
 struct transport {
     struct endpoint endpoint;
     struct credentials *credentials;
+    atomic_bool cancelled;
     pthread_mutex_t lock; /* guards the two below */
     struct connection *idle[MOST_IDLE];
     size_t idle_count;
@@ -55,16 +58,65 @@ static void connection_free(struct connection *connection)
 }
 DEFINE_CLEANUP(connection)
 
+/* Where one exchange's response goes. */
+struct sink {
+    const struct request *request;
+    struct response *response;
+    CURL *curl;
+    bool hung_up;
+};
+
+/* Passes on the whole lines, and keeps the rest. The first `searched` bytes hold no line end. */
+static bool pass_lines(struct sink *sink, size_t searched)
+{
+    struct text *body = &sink->response->body;
+    size_t start = 0;
+
+    for (const char *end = memchr(body->data + searched, '\n', body->size - searched);
+         end != NULL && !sink->hung_up;
+         end = memchr(body->data + start, '\n', body->size - start)) {
+        size_t size = (size_t)(end - body->data) - start;
+
+        sink->hung_up =
+            size > 0 && !sink->request->on_line(sink->request->context, body->data + start, size);
+        start += size + 1;
+    }
+    if (start > 0) {
+        memmove(body->data, body->data + start, body->size - start);
+        text_truncate(body, body->size - start);
+    }
+    return !sink->hung_up;
+}
+
 static size_t collect(char *bytes, size_t size, size_t count, void *context)
 {
-    struct response *response = context;
+    struct sink *sink = context;
+    struct response *response = sink->response;
+    size_t before = response->body.size;
+    long code = 0;
 
-    response->too_large = response->body.size + size * count > TRANSPORT_RESPONSE_LIMIT;
+    response->too_large = before + size * count > TRANSPORT_RESPONSE_LIMIT;
     if (response->too_large) {
         return 0;
     }
     text_append_bytes(&response->body, bytes, size * count);
-    return size * count;
+    curl_easy_getinfo(sink->curl, CURLINFO_RESPONSE_CODE, &code);
+    return sink->request->on_line == NULL || code != 200 || pass_lines(sink, before) ? size * count
+                                                                                     : 0;
+}
+
+static int check_cancelled(void *context, curl_off_t down_total, curl_off_t down,
+                           curl_off_t up_total, curl_off_t up)
+{
+    const struct transport *transport = context;
+
+    (void)down_total, (void)down, (void)up_total, (void)up;
+    return transport->cancelled;
+}
+
+void transport_cancel(struct transport *transport)
+{
+    transport->cancelled = true;
 }
 
 static void add_header(struct connection *connection, const char *line)
@@ -95,6 +147,8 @@ static bool connection_open(struct connection *connection, const struct endpoint
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, connection->problem);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_cancelled);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
     /* Otherwise a stuck DNS lookup is waited for, past the deadline. */
     curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);
@@ -189,10 +243,12 @@ void transport_free(struct transport *transport)
     }
 }
 
-static bool perform(const struct endpoint *endpoint, struct connection *connection,
+static bool perform(struct transport *transport, struct connection *connection,
                     const struct request *request, struct response *response, struct error *err)
 {
+    const struct endpoint *endpoint = &transport->endpoint;
     CURL *curl = connection->curl;
+    struct sink sink = {request, response, curl, false};
     int64_t left_ms = request->deadline_ms - clock_now_ms();
     AUTO_TEXT struct text url = {0};
     /* libcurl only reads the list, so this request's headers can go in front from the stack. */
@@ -213,7 +269,8 @@ static bool perform(const struct endpoint *endpoint, struct connection *connecti
         curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
     }
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, response);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &sink);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transport);
     /* To libcurl, 0 means no deadline. */
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, left_ms > 0 ? (long)left_ms : 1L);
     CURLcode result = curl_easy_perform(curl);
@@ -222,7 +279,7 @@ static bool perform(const struct endpoint *endpoint, struct connection *connecti
         return error_set(err, "the response is larger than the limit of %zu MiB",
                          TRANSPORT_RESPONSE_LIMIT / MIB);
     }
-    if (result != CURLE_OK) {
+    if (result != CURLE_OK && !sink.hung_up) {
         return error_set(err, "%s: %s", endpoint->settings->server,
                          text_or(connection->problem, curl_easy_strerror(result)));
     }
@@ -245,7 +302,7 @@ static bool exchange(struct transport *transport, const struct request *request,
     if (connection == NULL) {
         return false;
     }
-    bool answered = perform(&transport->endpoint, connection, request, response, err);
+    bool answered = perform(transport, connection, request, response, err);
     if (response->code == 401) {
         credentials_reject(transport->credentials, connection->generation);
     }
@@ -304,7 +361,8 @@ enum kube_status transport_send(struct transport *transport, const struct reques
         wait_ms = wait_ms > backoff_ms ? wait_ms : backoff_ms;
         if (response->code == 401 && !logged_in_again) {
             logged_in_again = true;
-        } else if (response->code == 429 && clock_now_ms() + wait_ms < request->deadline_ms) {
+        } else if (response->code == 429 && !transport->cancelled &&
+                   clock_now_ms() + wait_ms < request->deadline_ms) {
             poll(NULL, 0, (int)wait_ms);
             backoff_ms *= backoff_ms < 2000 ? 2 : 1;
         } else {

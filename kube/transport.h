@@ -16,6 +16,9 @@ struct request {
     const char *content_type;
     const char *body;
     int64_t deadline_ms;
+    /* Unless NULL, gets each line of a successful response as it arrives. False hangs up. */
+    bool (*on_line)(void *context, const char *line, size_t size);
+    void *context;
 };
 
 /* Start from {0}. A later exchange reuses the buffer. */
@@ -33,6 +36,9 @@ void response_done(struct response *response);
 bool transport_new(const struct settings *settings, struct transport **out, struct error *err);
 void transport_free(struct transport *transport);
 DEFINE_CLEANUP(transport)
+
+/* Within a second, every exchange fails: those under way, and all later ones. */
+void transport_cancel(struct transport *transport);
 
 /* Any 404 is KUBE_NOT_FOUND: see names_object. Sets err unless the result is KUBE_OK. */
 enum kube_status transport_send(struct transport *transport, const struct request *request,

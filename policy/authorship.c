@@ -38,6 +38,19 @@ const json_object *authorship_by_hand(const json_object *object, const char *fie
     return manual;
 }
 
+bool authorship_label_by_hand(const json_object *object, const char *key)
+{
+    AUTO_FREE char *field = text_format("f:%s", key);
+
+    DOC_EACH_ITEM (entry, doc_at(object, "metadata", "managedFields")) {
+        if (doc_at(entry.value, "fieldsV1", "f:metadata", "f:labels", field) != NULL &&
+            is_manual(entry.value)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool authorship_is_known(const json_object *object, const char *field)
 {
     DOC_EACH_ITEM (entry, doc_at(object, "metadata", "managedFields")) {

@@ -7,6 +7,9 @@
 /* The entry of the kubectl or oc command that alone holds this top-level field, or NULL. */
 const json_object *authorship_by_hand(const json_object *object, const char *field);
 
+/* Whether kubectl or oc wrote this label. */
+bool authorship_label_by_hand(const json_object *object, const char *key);
+
 /* Whether any manager holds the field. Nobody holds one that was removed. */
 bool authorship_is_known(const json_object *object, const char *field);
 

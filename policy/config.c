@@ -7,11 +7,12 @@
 
 static const char defaults[] =
     "rules:\n"
-    "  toleration: {mode: enforce}\n"
-    "  placement: {mode: enforce}\n"
-    "  rbac: {mode: enforce}\n"
-    "  rollout: {mode: warn}\n"
-    "  upgrade: {mode: warn}\n"
+    "  toleration: {mode: enforce, gracePeriod: 10s}\n"
+    "  placement: {mode: enforce, gracePeriod: 10s}\n"
+    "  rbac: {mode: enforce, gracePeriod: 10s}\n"
+    "  rollout: {mode: warn, gracePeriod: 10s}\n"
+    "  upgrade: {mode: warn, gracePeriod: 10s}\n"
+    "rolloutTimeout: 10m\n"
     "excludeNamespaces: [kube-system]\n"
     "breakGlassGroups: ['holdfast:break-glass']\n"
     "automation: ['system:*', '!system:admin', '!system:anonymous', 'eks:*', aksService]\n";
@@ -40,6 +41,7 @@ static const char *const kinds[] = {"Config", NULL};
 static const struct setting rule_settings[] = {
     {"mode", SETTING_CHOICE, offsetof(struct rule_config, mode), .choices = mode_names},
     {"repair", SETTING_BOOL, .offset = offsetof(struct rule_config, repair)},
+    {"gracePeriod", SETTING_DURATION, .offset = offsetof(struct rule_config, grace_ms)},
     {0},
 };
 
@@ -64,6 +66,7 @@ static const struct setting file_settings[] = {
     {"apiVersion", SETTING_CHOICE, AT(api_version), .choices = api_versions},
     {"kind", SETTING_CHOICE, AT(kind), .choices = kinds},
     {"rules", SETTING_GROUP, AT(config.rules), .members = rules_settings},
+    {"rolloutTimeout", SETTING_DURATION, AT(config.rollout_timeout_ms)},
     {"excludeNamespaces", SETTING_NAMES, AT(config.exclude_namespaces)},
     {"breakGlassGroups", SETTING_NAMES, AT(config.break_glass_groups)},
     {"automation", SETTING_NAMES, AT(config.automation)},
@@ -74,6 +77,16 @@ static const struct setting file_settings[] = {
 const char *config_rule_name(enum rule_id rule)
 {
     return rules_settings[rule].key;
+}
+
+bool config_has_owner(const struct config *config, const char *group, const char *kind)
+{
+    for (size_t i = 0; i < config->profile_count; i++) {
+        if (profile_has_owner(&config->profiles[i], group, kind)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool has_profile(const struct config *config, const char *name)

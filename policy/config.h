@@ -22,10 +22,12 @@ enum rule_mode {
 struct rule_config {
     enum rule_mode mode;
     bool repair;
+    int64_t grace_ms; /* how long the controller lets a finding stand before it acts */
 };
 
 struct config {
     struct rule_config rules[RULE_COUNT];
+    int64_t rollout_timeout_ms;
     struct names exclude_namespaces;
     struct names break_glass_groups;
     struct names automation;
@@ -38,6 +40,9 @@ struct config {
 bool config_parse(const json_object *doc, struct config **out, struct error *err);
 void config_free(struct config *config);
 DEFINE_CLEANUP(config)
+
+/* Whether any profile names this kind as its owner. */
+bool config_has_owner(const struct config *config, const char *group, const char *kind);
 
 /* As the config file and the holdfast.dev/ignore annotation spell it. */
 const char *config_rule_name(enum rule_id rule);

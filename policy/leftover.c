@@ -121,7 +121,8 @@ static enum lookup_status find_writers(const struct subject *subject, const json
 static enum lookup_status find_namespace(const struct subject *subject, const json_object *object,
                                          struct error *why)
 {
-    struct lookup_key key = {"", "v1", "Namespace", NULL, subject->namespace};
+    struct lookup_key key = {
+        .group = "", .version = "v1", .kind = "Namespace", .name = subject->namespace};
 
     (void)object;
     /* Only a namespace that is seen to be terminating excuses the deletion. */

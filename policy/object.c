@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/pointer.h"
+
 #define RBAC_GROUP "rbac.authorization.k8s.io"
 
 const struct kind known_kinds[] = {
@@ -13,6 +15,8 @@ const struct kind known_kinds[] = {
     {RBAC_GROUP, "RoleBinding", FAMILY_RBAC, true},
     {0},
 };
+
+const struct kind owner_kind = {.family = FAMILY_OWNER};
 
 const struct kind *kind_find(const char *group, const char *name)
 {
@@ -116,6 +120,66 @@ bool object_ignores(const json_object *object, const char *rule_name)
         word += size + strspn(word + size, IGNORE_SEPARATORS);
     }
     return false;
+}
+
+static json_object *typed_new(const char *api_version, const char *kind)
+{
+    json_object *object = doc_object_new();
+
+    doc_set_string(object, "apiVersion", api_version);
+    doc_set_string(object, "kind", kind);
+    return object;
+}
+
+static void set_identity(json_object *map, const char *namespace, const char *name, const char *uid)
+{
+    doc_set_string(map, "namespace", namespace);
+    doc_set_string(map, "name", name);
+    doc_set_string(map, "uid", uid);
+}
+
+json_object *object_new(const char *api_version, const char *kind, const char *namespace,
+                        const char *name)
+{
+    json_object *object = typed_new(api_version, kind);
+
+    set_identity(doc_ensure_object(object, "metadata"), namespace, name, NULL);
+    return object;
+}
+
+void object_add_owner(json_object *object, const char *api_version, const char *kind,
+                      const char *name, const char *uid)
+{
+    json_object *reference = typed_new(api_version, kind);
+
+    set_identity(reference, NULL, name, uid);
+    doc_append(doc_ensure_array(doc_ensure_object(object, "metadata"), "ownerReferences"),
+               reference);
+}
+
+json_object *object_reference_new(const json_object *object)
+{
+    json_object *reference =
+        typed_new(doc_string_at(object, "apiVersion"), doc_string_at(object, "kind"));
+
+    set_identity(reference, object_namespace(object), object_name(object),
+                 doc_string_at(object, "metadata", "uid"));
+    return reference;
+}
+
+void object_patch_annotation(const json_object *object, const char *metadata_path, const char *key,
+                             const char *value, json_object *patch)
+{
+    AUTO_FREE char *annotations = pointer_join(metadata_path, "annotations");
+    AUTO_FREE char *path = pointer_join(annotations, key);
+
+    if (pointer_get(object, metadata_path) == NULL) {
+        patch_append(patch, "add", metadata_path, doc_object_new());
+    }
+    if (pointer_get(object, annotations) == NULL) {
+        patch_append(patch, "add", annotations, doc_object_new());
+    }
+    patch_append(patch, "add", path, doc_printable_new(value));
 }
 
 char *object_title(const char *kind, const char *namespace, const char *name)

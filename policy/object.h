@@ -5,12 +5,14 @@
 
 #define IGNORE_ANNOTATION "holdfast.dev/ignore"
 #define IGNORE_ANNOTATION_PATH "/metadata/annotations/holdfast.dev~1ignore"
+#define BREAK_GLASS_ANNOTATION "holdfast.dev/break-glass"
 #define IGNORE_SEPARATORS ", \t\n"
 #define POD_SPEC_PATH "/spec/template/spec"
 
 enum kind_family {
     FAMILY_DAEMON_SET = 1 << 0,
     FAMILY_RBAC = 1 << 1,
+    FAMILY_OWNER = 1 << 2, /* a custom resource that has a profile */
 };
 
 struct kind {
@@ -22,6 +24,9 @@ struct kind {
 
 /* Ends in {0}. */
 extern const struct kind known_kinds[];
+
+/* Stands for any kind of FAMILY_OWNER. */
+extern const struct kind owner_kind;
 
 /* NULL for a kind that no rule judges. */
 const struct kind *kind_find(const char *group, const char *name);
@@ -49,6 +54,20 @@ json_object *object_pod_spec(const json_object *workload);
 
 /* Whether its holdfast.dev/ignore annotation names the rule. */
 bool object_ignores(const json_object *object, const char *rule_name);
+
+/* The namespace may be NULL. */
+json_object *object_new(const char *api_version, const char *kind, const char *namespace,
+                        const char *name);
+void object_add_owner(json_object *object, const char *api_version, const char *kind,
+                      const char *name, const char *uid);
+
+/* An ObjectReference to it. */
+json_object *object_reference_new(const json_object *object);
+
+/* Appends the operation that sets an annotation to a patch. `metadata_path` leads to the metadata.
+ */
+void object_patch_annotation(const json_object *object, const char *metadata_path, const char *key,
+                             const char *value, json_object *patch);
 
 /* "DaemonSet scan/aide", or without a namespace "ClusterRole view". */
 char *object_title(const char *kind, const char *namespace, const char *name);

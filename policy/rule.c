@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/pointer.h"
+
 static const struct rule {
     enum rule_id id;
     unsigned families;
@@ -11,6 +13,7 @@ static const struct rule {
 } rules[] = {
     {RULE_TOLERATION, FAMILY_DAEMON_SET, STAGE_MUTATE | STAGE_AUDIT, false, toleration_check},
     {RULE_PLACEMENT, FAMILY_DAEMON_SET, STAGE_VALIDATE | STAGE_AUDIT, true, placement_check},
+    {RULE_PLACEMENT, FAMILY_OWNER, STAGE_VALIDATE, false, placement_source_check},
     {RULE_RBAC, FAMILY_RBAC, STAGE_VALIDATE, true, rbac_check},
     {RULE_RBAC, FAMILY_RBAC, STAGE_AUDIT, true, rbac_drift_check},
 };
@@ -119,9 +122,35 @@ unsigned rules_evaluate(const struct subject *subject, enum stage stage, struct 
     return ran;
 }
 
+json_object *rules_fix(const struct subject *subject, json_object *object, unsigned chosen,
+                       bool with_guesses)
+{
+    json_object *patch = doc_array_new();
+    struct error ignored;
+
+    /* One rule at a time, since a patch fits only the object that it was made for; and the
+     * catch-all last, since placement replaces the tolerations. */
+    for (enum rule_id rule = RULE_COUNT; rule-- > 0;) {
+        AUTO_FINDINGS struct findings findings = {0};
+
+        if ((chosen & 1U << rule) != 0) {
+            rules_evaluate(subject, STAGE_AUDIT, &findings);
+        }
+        for (const struct finding *each = findings.items;
+             each != NULL && each < findings.items + findings.count; each++) {
+            if (each->rule == rule && each->result == FINDING_VIOLATION &&
+                (with_guesses || !each->guessed) && patch_apply(object, each->patch, &ignored)) {
+                doc_append_all(patch, each->patch);
+            }
+        }
+    }
+    return patch;
+}
+
 char *rule_subject_title(const struct subject *subject)
 {
-    return object_title(subject->kind->name, subject->namespace, object_name(latest(subject)));
+    return object_title(text_or(subject->kind->name, doc_string_at(latest(subject), "kind")),
+                        subject->namespace, object_name(latest(subject)));
 }
 
 struct finding *rule_report(const struct subject *subject, struct findings *out,

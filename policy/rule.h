@@ -30,6 +30,11 @@ unsigned rules_for(const struct config *config, const struct kind *kind, enum st
 /* Runs each rule that applies to the subject at this stage. Returns those rules, a bit each. */
 unsigned rules_evaluate(const struct subject *subject, enum stage stage, struct findings *out);
 
+/* Applies the known fixes of the chosen rules, a bit each, to `object`, which is the subject's own.
+ * Returns them as one JSON Patch. A guess is a fix that no profile confirms. */
+json_object *rules_fix(const struct subject *subject, json_object *object, unsigned chosen,
+                       bool with_guesses);
+
 /* Such as "DaemonSet scan/aide". */
 char *rule_subject_title(const struct subject *subject);
 
@@ -44,5 +49,6 @@ bool rule_is_being_ignored(const struct subject *subject, enum rule_id rule);
 
 void toleration_check(const struct subject *subject, struct findings *out);
 void placement_check(const struct subject *subject, struct findings *out);
+void placement_source_check(const struct subject *subject, struct findings *out);
 void rbac_drift_check(const struct subject *subject, struct findings *out);
 void rbac_check(const struct subject *subject, struct findings *out);

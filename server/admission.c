@@ -55,16 +55,17 @@ static void annotate(struct verdict *verdict, const char *key, const char *value
     }
 }
 
-static enum outcome patch(struct tally *tally, const struct finding *finding)
+static json_object *patch_of(struct verdict *verdict)
 {
-    struct verdict *verdict = &tally->decision.verdict;
-
     if (verdict->patch == NULL) {
         verdict->patch = doc_array_new();
     }
-    DOC_EACH_ITEM (operation, finding->patch) {
-        doc_append(verdict->patch, doc_share(operation.value));
-    }
+    return verdict->patch;
+}
+
+static enum outcome patch(struct tally *tally, const struct finding *finding)
+{
+    doc_append_all(patch_of(&tally->decision.verdict), finding->patch);
     if (finding->caveat != NULL) {
         AUTO_FREE char *title = rule_subject_title(tally->subject);
         AUTO_FREE char *prefix = text_format("%s: ", title);
@@ -129,6 +130,21 @@ static void conclude(struct tally *tally)
     }
 }
 
+/* The controller sees no userInfo, and must not undo what someone broke glass for. */
+static void mark_break_glass(const struct subject *subject, struct verdict *verdict)
+{
+    AUTO_FINDINGS struct findings findings = {0};
+
+    rules_evaluate(subject, STAGE_VALIDATE, &findings);
+    for (size_t i = 0; i < findings.count; i++) {
+        if (findings.items[i].enforceable) {
+            object_patch_annotation(subject->object, "/metadata", BREAK_GLASS_ANNOTATION,
+                                    subject->writer->name, patch_of(verdict));
+            return;
+        }
+    }
+}
+
 static void raise_to(enum outcome *outcome, enum outcome other)
 {
     *outcome = other > *outcome ? other : *outcome;
@@ -159,6 +175,9 @@ struct decision admission_decide(const struct config *config, const struct revie
 
         raise_to(&tally.decision.by_rule[findings.items[i].rule], outcome);
         raise_to(&tally.decision.outcome, outcome);
+    }
+    if (stage == STAGE_MUTATE && writer.breaks_glass && review->object != NULL) {
+        mark_break_glass(&subject, &tally.decision.verdict);
     }
     conclude(&tally);
     return tally.decision;

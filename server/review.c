@@ -26,6 +26,9 @@ static const struct shape usual[] =
 static const struct shape with_templates[] =
     REVIEW_SHAPE(USER_INFO, {"object", fields_with_template}, {"oldObject", fields_with_template});
 
+static const struct shape of_owner[] =
+    REVIEW_SHAPE(USER_INFO, {"object", fields_for_lookup}, {"oldObject", fields_for_lookup});
+
 static const struct schema request_schema[] = {
     {"uid", json_type_string, NULL},
     {"kind", json_type_object,
@@ -88,7 +91,7 @@ static void read_objects(struct review *review)
     if (!has_object && !has_old) {
         review->unreadable = text_format("/request/operation is %s, not CREATE, UPDATE or DELETE",
                                          finding_show(doc_at(request, "operation")).text);
-    } else if (!schema_check(request, objects_schema, NULL, &err)) {
+    } else if (review->kind != &owner_kind && !schema_check(request, objects_schema, NULL, &err)) {
         review->unreadable = text_format("/request%s", err.message);
     } else if (has_object && review->object == NULL) {
         review->unreadable = text_copy("/request/object is missing");
@@ -112,6 +115,7 @@ static bool parse_as(const char *text, size_t size, const struct shape *shape,
         if (!doc_parse(kept.data, kept.size, &review->doc, err) || !read_envelope(review, err)) {
             return false;
         }
+        review->kind = shape == of_owner ? &owner_kind : review->kind;
         if (review->kind != NULL && shape != envelope_only) {
             read_objects(review);
         }
@@ -128,15 +132,27 @@ static bool parse_as(const char *text, size_t size, const struct shape *shape,
     return true;
 }
 
-bool review_parse(const char *text, size_t size, enum stage stage, struct review *out,
-                  struct error *err)
+static bool edits_owner(const struct config *config, const struct review *review)
+{
+    const json_object *request = doc_at(review->doc, "request");
+
+    return review->kind == NULL && text_equal(review->operation, "UPDATE") &&
+           text_is_empty(doc_string_at(request, "subResource")) &&
+           config_has_owner(config, doc_string_at(request, "kind", "group"), review->kind_name);
+}
+
+bool review_parse(const struct config *config, const char *text, size_t size, enum stage stage,
+                  struct review *out, struct error *err)
 {
     *out = (struct review){0};
     if (!parse_as(text, size, usual, out, err)) {
         return false;
     }
-    if (stage == STAGE_MUTATE && out->unreadable == NULL &&
-        fields_need_template(out->object, out->old)) {
+    if (stage == STAGE_VALIDATE && edits_owner(config, out)) {
+        return parse_as(text, size, of_owner, out, err);
+    }
+    if (stage == STAGE_MUTATE && out->kind != NULL && out->kind->family == FAMILY_DAEMON_SET &&
+        out->unreadable == NULL && fields_need_template(out->object, out->old)) {
         return parse_as(text, size, with_templates, out, err);
     }
     return true;

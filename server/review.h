@@ -23,8 +23,8 @@ struct review {
 };
 
 /* Fails only if the request cannot be answered at all. Call review_done whatever it returns. */
-bool review_parse(const char *text, size_t size, enum stage stage, struct review *out,
-                  struct error *err);
+bool review_parse(const struct config *config, const char *text, size_t size, enum stage stage,
+                  struct review *out, struct error *err);
 void review_done(struct review *review);
 
 /* What the rules see of it. Borrows from every argument. */

@@ -108,7 +108,7 @@ static struct http_job *handle(const struct webhook *webhook, enum stage stage,
     struct call call = {.webhook = webhook, .stage = stage, .arrived_us = request->arrived_us};
     struct error err;
 
-    if (!review_parse(request->body, request->size, stage, &call.review, &err)) {
+    if (!review_parse(webhook->config, request->body, request->size, stage, &call.review, &err)) {
         http_reply_text(reply, 400, "not a usable AdmissionReview: %s", err.message);
     } else if (!answer_at_once(&call, reply)) {
         struct call *waiting = memory_new(sizeof *waiting);

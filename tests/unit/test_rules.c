@@ -42,7 +42,8 @@ static enum lookup_status find_related(void *context, const struct lookup_key *k
     return LOOKUP_ABSENT;
 }
 
-static struct review review_of(const struct trial *trial, const json_object *object)
+static struct review review_of(const struct trial *trial, const struct config *config,
+                               const json_object *object)
 {
     const json_object *old = doc_at(trial->spec, "old");
     const json_object *either = object != NULL ? object : old;
@@ -69,7 +70,7 @@ static struct review review_of(const struct trial *trial, const json_object *obj
     doc_set(request, "object", doc_share(object));
     doc_set(request, "oldObject", doc_share(old));
     const char *text = doc_print(doc);
-    assert_true(review_parse(text, strlen(text), trial->stage, &review, &err));
+    assert_true(review_parse(config, text, strlen(text), trial->stage, &review, &err));
     assert_null(review.unreadable);
     return review;
 }
@@ -77,7 +78,7 @@ static struct review review_of(const struct trial *trial, const json_object *obj
 static struct findings findings_of(struct trial *trial, const struct config *config,
                                    const json_object *object)
 {
-    AUTO(review_done) struct review review = review_of(trial, object);
+    AUTO(review_done) struct review review = review_of(trial, config, object);
     struct writer writer = writer_classify(config, review.user_info);
     struct lookup lookup = {find_related, trial};
     struct subject subject = review_subject(&review, config, &writer, &lookup);
@@ -89,7 +90,8 @@ static struct findings findings_of(struct trial *trial, const struct config *con
 
 static struct decision decide(struct trial *trial, const struct config *config)
 {
-    AUTO(review_done) struct review review = review_of(trial, doc_at(trial->spec, "object"));
+    AUTO(review_done)
+    struct review review = review_of(trial, config, doc_at(trial->spec, "object"));
 
     return admission_decide(config, &review, trial->stage, &(struct lookup){find_related, trial});
 }

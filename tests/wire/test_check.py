@@ -157,6 +157,7 @@ def test_a_profile_finds_the_owner_with_no_reference(check, tmp_path, name, rule
         ),
         (MANIFESTS.replace("apiVersion: apps/v1\n", ""), 1, "has no apiVersion"),
         ("Error: chart not found\nin the repository", 2, "could not find expected ':'"),
+        (MANIFESTS.replace("DaemonSet", "DeamonSet"), 1, "serves no DeamonSet in apps/v1"),
         ("hello\n", 1, "plain text"),
         ("[" * 300, 1, "limit of 200"),
     ],

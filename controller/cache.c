@@ -1,0 +1,331 @@
+#include "controller/cache.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "audit/digest.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "controller/informer.h"
+
+struct entry {
+    uint64_t digest;
+    unsigned listing; /* the last list that it was seen in or after */
+    char *text;
+};
+
+struct collection {
+    struct cache *cache;
+    char *key;
+    struct informer *informer;
+    struct table entries; /* with `changes_only`, the keys that are expected, and no values */
+    bool changes_only;
+    unsigned listing;
+    bool readable;
+    bool failing;
+    bool no_kind;
+    struct error why;
+};
+
+struct cache {
+    struct kube_client *client;
+    pthread_mutex_t lock; /* guards all of the cache and its collections */
+    pthread_cond_t wake;
+    struct table collections;
+    struct table changed;
+    bool woken;
+};
+
+static void entry_free(void *value)
+{
+    free(((struct entry *)value)->text);
+    free(value);
+}
+
+static void collection_free(void *value)
+{
+    struct collection *collection = value;
+
+    informer_free(collection->informer);
+    table_done(&collection->entries);
+    free(collection->key);
+    free(collection);
+}
+
+struct cache *cache_new(struct kube_client *client)
+{
+    struct cache *cache = memory_new(sizeof *cache);
+
+    cache->client = client;
+    cache->collections.free_value = collection_free;
+    pthread_mutex_init(&cache->lock, NULL);
+    clock_condition_init(&cache->wake);
+    return cache;
+}
+
+void cache_free(struct cache *cache)
+{
+    if (cache != NULL) {
+        table_done(&cache->collections);
+        table_done(&cache->changed);
+        pthread_cond_destroy(&cache->wake);
+        pthread_mutex_destroy(&cache->lock);
+        free(cache);
+    }
+}
+
+static void note_change(struct cache *cache, const char *key)
+{
+    table_put(&cache->changed, key, NULL);
+    pthread_cond_signal(&cache->wake);
+}
+
+static void store(struct collection *collection, const char *key, const char *text, uint64_t digest)
+{
+    struct entry *entry = table_get(&collection->entries, key);
+
+    if (entry == NULL) {
+        entry = memory_new(sizeof *entry);
+        table_put(&collection->entries, key, entry);
+    }
+    entry->listing = collection->listing;
+    if (entry->digest != digest) {
+        free(entry->text);
+        entry->text = text_copy(text);
+        entry->digest = digest;
+        note_change(collection->cache, key);
+    }
+}
+
+static void object_changed(void *context, json_object *object, bool deleted)
+{
+    struct collection *collection = context;
+    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
+    struct lookup_key parts = inventory_key_of(object, &api);
+    AUTO_FREE char *key = inventory_key(&parts);
+
+    /* Without it, a write to fields that no rule reads is no change. Repair reads it live. */
+    if (doc_object_at(object, "metadata") != NULL) {
+        json_object_object_del(doc_at(object, "metadata"), "resourceVersion");
+    }
+    const char *text = doc_print(object);
+    uint64_t digest = digest_number(text);
+    pthread_mutex_lock(&collection->cache->lock);
+    if (!deleted && !collection->changes_only) {
+        store(collection, key, text, digest);
+    } else if (table_has(&collection->entries, key)) {
+        table_remove(&collection->entries, key);
+        note_change(collection->cache, key);
+    }
+    pthread_mutex_unlock(&collection->cache->lock);
+}
+
+static void drop_unlisted(struct collection *collection)
+{
+    TABLE_EACH (row, &collection->entries) {
+        if (collection->changes_only ||
+            ((struct entry *)row.value)->listing != collection->listing) {
+            note_change(collection->cache, row.key);
+            table_remove(&collection->entries, row.key);
+        }
+    }
+}
+
+static void informer_moved(void *context, enum informer_state state, const char *why)
+{
+    struct collection *collection = context;
+    bool failing = state == INFORMER_FORBIDDEN || state == INFORMER_FAILING;
+
+    pthread_mutex_lock(&collection->cache->lock);
+    bool was_readable = collection->readable;
+    if (state == INFORMER_LISTING || state == INFORMER_NO_KIND) {
+        collection->listing++;
+    }
+    if (state == INFORMER_SYNCED || state == INFORMER_NO_KIND) {
+        drop_unlisted(collection);
+        collection->no_kind = state == INFORMER_NO_KIND;
+    }
+    /* While the API server is away, what was last seen still stands. */
+    if (state == INFORMER_SYNCED || state == INFORMER_NO_KIND || state == INFORMER_FORBIDDEN) {
+        collection->readable = state != INFORMER_FORBIDDEN;
+    }
+    if (failing) {
+        error_write(&collection->why, "%s%s", why,
+                    state == INFORMER_FORBIDDEN
+                        ? "; the chart value extraOwners grants access to owners"
+                        : "");
+    }
+    if (state != INFORMER_LISTING && failing != collection->failing) {
+        collection->failing = failing;
+        log_at(failing ? LOG_LEVEL_WARN : LOG_LEVEL_INFO,
+               failing ? "cannot watch" : "watching again", "collection", collection->key, "cause",
+               failing ? collection->why.message : NULL);
+    }
+    if (was_readable != collection->readable) {
+        note_change(collection->cache, collection->key);
+    }
+    pthread_mutex_unlock(&collection->cache->lock);
+}
+
+static char *collection_key(const struct lookup_key *key, const char *namespace)
+{
+    return inventory_key(
+        &(struct lookup_key){.group = key->group, .kind = key->kind, .namespace = namespace});
+}
+
+/* Call with the lock held. With no shape it keeps nothing. */
+static struct collection *follow(struct cache *cache, const struct lookup_key *kind,
+                                 const char *namespace, const struct shape *shape)
+{
+    static const struct shape identity[] = {
+        {"name", NULL}, {"namespace", NULL}, {"resourceVersion", NULL}, {0}};
+    static const struct shape only_identity[] = {{"metadata", identity}, {0}};
+    AUTO_FREE char *key = collection_key(kind, namespace);
+    struct collection *collection = table_get(&cache->collections, key);
+
+    if (collection == NULL) {
+        collection = memory_new(sizeof *collection);
+        *collection = (struct collection){
+            .cache = cache,
+            .key = text_copy(key),
+            .entries.free_value = shape != NULL ? entry_free : NULL,
+            .changes_only = shape == NULL,
+            .why = {"it has not been listed yet"},
+        };
+        collection->informer = informer_start(&(struct informer_options){
+            .client = cache->client,
+            .ref = {kind->group, kind->version, kind->kind, namespace, NULL},
+            .shape = shape != NULL ? shape : only_identity,
+            .changes_only = shape == NULL,
+            .changed = object_changed,
+            .moved = informer_moved,
+            .context = collection,
+        });
+        table_put(&cache->collections, key, collection);
+    }
+    return collection;
+}
+
+void cache_follow(struct cache *cache, const struct lookup_key *kind, const struct shape *shape)
+{
+    pthread_mutex_lock(&cache->lock);
+    follow(cache, kind, NULL, shape);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+void cache_expect(struct cache *cache, const struct lookup_key *key, bool only_there)
+{
+    AUTO_FREE char *name = inventory_key(key);
+
+    pthread_mutex_lock(&cache->lock);
+    struct collection *collection = follow(cache, key, only_there ? key->namespace : NULL, NULL);
+    if (collection->changes_only) {
+        table_put(&collection->entries, name, NULL);
+    }
+    pthread_mutex_unlock(&cache->lock);
+}
+
+static struct collection *collection_of(const struct cache *cache, const struct lookup_key *key)
+{
+    AUTO_FREE char *name = collection_key(key, NULL);
+
+    return table_get(&cache->collections, name);
+}
+
+static struct entry *entry_of(const struct collection *collection, const struct lookup_key *key)
+{
+    struct lookup_key cluster_scoped = {.group = key->group, .kind = key->kind, .name = key->name};
+    AUTO_FREE char *name = inventory_key(key);
+    AUTO_FREE char *name_alone = inventory_key(&cluster_scoped);
+    struct entry *entry = table_get(&collection->entries, name);
+
+    return entry != NULL ? entry : table_get(&collection->entries, name_alone);
+}
+
+static json_object *accepted_new(const struct collection *collection, const struct lookup_key *key)
+{
+    json_object *accepted = doc_array_new();
+
+    TABLE_EACH (row, &collection->entries) {
+        AUTO_JSON json_object *object = inventory_thaw(((const struct entry *)row.value)->text);
+
+        if (object != NULL &&
+            (key->namespace == NULL || text_equal(key->namespace, object_namespace(object))) &&
+            key->accepts(key->filter, object)) {
+            doc_append(accepted, STEAL(object));
+        }
+    }
+    return accepted;
+}
+
+enum lookup_status cache_get(struct cache *cache, const struct lookup_key *key, json_object **out,
+                             struct error *why)
+{
+    enum lookup_status status = LOOKUP_FOUND;
+
+    pthread_mutex_lock(&cache->lock);
+    const struct collection *collection = collection_of(cache, key);
+    const struct entry *entry = key->name != NULL ? entry_of(collection, key) : NULL;
+    if (entry != NULL && (collection->readable || !collection->failing)) {
+        *out = inventory_thaw(entry->text);
+    } else if (!collection->readable) {
+        *why = collection->why;
+        status = LOOKUP_UNKNOWN;
+    } else if (key->name == NULL) {
+        *out = accepted_new(collection, key);
+    } else {
+        status = LOOKUP_ABSENT;
+    }
+    /* Someone has just referred to it, so its CRD or our rights may have arrived. */
+    if (collection->no_kind || collection->failing) {
+        informer_hurry(collection->informer);
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return status;
+}
+
+void cache_release(struct cache *cache, const struct lookup_key *key)
+{
+    AUTO_FREE char *name = inventory_key(key);
+
+    pthread_mutex_lock(&cache->lock);
+    struct entry *entry = entry_of(collection_of(cache, key), key);
+    if (entry != NULL && !table_has(&cache->changed, name)) {
+        free(STEAL(entry->text));
+    }
+    pthread_mutex_unlock(&cache->lock);
+}
+
+void cache_take_changes(struct cache *cache, int64_t deadline_ms, struct table *out)
+{
+    struct timespec until = clock_timespec(deadline_ms);
+
+    pthread_mutex_lock(&cache->lock);
+    while (table_count(&cache->changed) == 0 && !cache->woken &&
+           pthread_cond_timedwait(&cache->wake, &cache->lock, &until) == 0) {
+    }
+    *out = cache->changed;
+    cache->changed = (struct table){0};
+    cache->woken = false;
+    pthread_mutex_unlock(&cache->lock);
+}
+
+void cache_wake(struct cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    cache->woken = true;
+    pthread_cond_signal(&cache->wake);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+size_t cache_count_failing(struct cache *cache)
+{
+    size_t count = 0;
+
+    pthread_mutex_lock(&cache->lock);
+    TABLE_EACH (row, &cache->collections) {
+        count += ((const struct collection *)row.value)->failing;
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return count;
+}

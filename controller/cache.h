@@ -1,0 +1,36 @@
+/* The controller's copy of the cluster, as text, and the set of keys that have changed. Informers
+ * fill it from their threads; one other thread makes all these calls. Keys are inventory keys. The
+ * key of a collection, which has no name, changes whenever it becomes readable or unreadable. */
+#pragma once
+
+#include "audit/inventory.h"
+#include "kube/client.h"
+
+struct cache;
+
+struct cache *cache_new(struct kube_client *client);
+
+/* Call kube_client_cancel first. */
+void cache_free(struct cache *cache);
+
+/* Starts to follow a kind in all namespaces, unless that is done already. */
+void cache_follow(struct cache *cache, const struct lookup_key *kind, const struct shape *shape);
+
+/* For kinds that are too many or too secret to keep: makes the object's next change show up among
+ * the changed keys. It follows the kind everywhere, or with `only_there` in the key's namespace. */
+void cache_expect(struct cache *cache, const struct lookup_key *key, bool only_there);
+
+/* On LOOKUP_FOUND *out is a new tree, or NULL for an object that was released. With no name in the
+ * key it is the list of accepted objects. The kind must be followed. */
+enum lookup_status cache_get(struct cache *cache, const struct lookup_key *key, json_object **out,
+                             struct error *why);
+
+/* Frees an object's text, until it changes again. */
+void cache_release(struct cache *cache, const struct lookup_key *key);
+
+/* Waits for a change, cache_wake or the deadline. Moves the changed keys into an empty table. */
+void cache_take_changes(struct cache *cache, int64_t deadline_ms, struct table *out);
+
+/* Any thread may call these. */
+void cache_wake(struct cache *cache);
+size_t cache_count_failing(struct cache *cache);

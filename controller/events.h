@@ -1,0 +1,26 @@
+/* Kubernetes Events on the objects that the controller judges. */
+#pragma once
+
+#include "controller/inspection.h"
+
+struct event {
+    const char *reason;
+    bool warning;
+    const char *message;
+    /* The same object, reason and occasion make the same name, so a controller that was killed, or
+     * a second one, cannot say a thing twice. */
+    const char *occasion;
+};
+
+/* False if it should be tried again. The object needs its apiVersion, kind, name and UID. */
+bool events_send(struct kube_client *client, const json_object *object, const struct event *event);
+
+/* An Event on the inspected object, counted in its record. If it fails, looks again soon. */
+bool events_tell(struct inspection *inspection, const char *reason, bool warning,
+                 const char *message);
+
+/* The messages of a rule's violations, joined. */
+char *events_describe(const struct findings *findings, enum rule_id rule);
+
+/* Says which findings have appeared or cleared since the record last knew. */
+void events_announce(struct inspection *inspection);

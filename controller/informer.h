@@ -1,0 +1,35 @@
+/* Lists and watches one kind on a thread of its own, for ever. It survives dropped connections,
+ * 410 Gone, 403 and a CRD that comes and goes, and backs off while they last. */
+#pragma once
+
+#include "kube/client.h"
+
+enum informer_state {
+    INFORMER_LISTING, /* a list is about to start */
+    INFORMER_SYNCED,  /* the list has ended; objects that it did not report are gone */
+    INFORMER_NO_KIND,
+    INFORMER_FORBIDDEN,
+    INFORMER_FAILING,
+    INFORMER_RECOVERED, /* the watch is back where it had left off */
+};
+
+struct informer_options {
+    struct kube_client *client;
+    struct kube_ref ref; /* copied */
+    const struct shape *shape;
+    bool changes_only; /* report no list, and of changes only metadata */
+    /* Both run on the informer's thread. `why` is for the states that are failures. */
+    void (*changed)(void *context, json_object *object, bool deleted);
+    void (*moved)(void *context, enum informer_state state, const char *why);
+    void *context;
+};
+
+struct informer;
+
+struct informer *informer_start(const struct informer_options *options);
+
+/* Cuts a long back-off short. */
+void informer_hurry(struct informer *informer);
+
+/* Call kube_client_cancel first, or this waits for the watch to end. */
+void informer_free(struct informer *informer);

@@ -1,0 +1,113 @@
+#include "controller/policy_report.h"
+
+#include "audit/digest.h"
+#include "base/clock.h"
+#include "base/log.h"
+
+#define GROUP "wgpolicyk8s.io"
+#define VERSION "v1alpha2"
+
+enum {
+    RETRY_MS = 30000
+};
+
+static json_object *results_new(const struct inspection *inspection)
+{
+    json_object *results = doc_array_new();
+
+    for (size_t i = 0; i < inspection->findings.count; i++) {
+        const struct finding *finding = &inspection->findings.items[i];
+        const struct standing *standing = &inspection->tracked->rules[finding->rule];
+
+        if (finding->result == FINDING_ADVICE || !standing->ripe) {
+            continue;
+        }
+        json_object *result = doc_object_new();
+        doc_set_string(result, "source", "holdfast");
+        doc_set_string(result, "policy", config_rule_name(finding->rule));
+        doc_set(result, "rule", doc_printable_new(text_or(finding->path, "exists")));
+        doc_set_string(result, "result", finding->result == FINDING_VIOLATION ? "fail" : "error");
+        doc_set(result, "message", doc_printable_new(finding->message));
+        doc_append(results, result);
+    }
+    return results;
+}
+
+static json_object *report_new(const struct inspection *inspection, const struct kube_ref *ref,
+                               json_object *results)
+{
+    const json_object *object = inspection->subject.object;
+    json_object *report = object_new(GROUP "/" VERSION, ref->kind, ref->namespace, ref->name);
+    json_object *summary = doc_ensure_object(report, "summary");
+
+    doc_set_string(doc_ensure_object(doc_at(report, "metadata"), "labels"),
+                   "app.kubernetes.io/managed-by", "holdfast");
+    if (!inspection->deleted) {
+        object_add_owner(report, doc_string_at(object, "apiVersion"), doc_string_at(object, "kind"),
+                         object_name(object), doc_string_at(object, "metadata", "uid"));
+    }
+    doc_set(report, "scope", object_reference_new(object));
+    DOC_EACH_ITEM (result, results) {
+        const char *outcome = doc_string_at(result.value, "result");
+        json_object *timestamp = doc_ensure_object(result.value, "timestamp");
+
+        doc_set_int(summary, outcome, doc_int_at(summary, outcome) + 1);
+        doc_set_int(timestamp, "seconds", time(NULL));
+        doc_set_int(timestamp, "nanos", 0);
+    }
+    doc_set(report, "results", doc_share(results));
+    return report;
+}
+
+static enum kube_status write_report(const struct inspection *inspection, json_object *results,
+                                     struct error *err)
+{
+    AUTO_FREE char *name = text_format("holdfast-%s", digest_of(inspection->key).hex);
+    const char *namespace = inspection->subject.namespace;
+    struct kube_ref ref = {GROUP, VERSION,
+                           namespace != NULL ? "PolicyReport" : "ClusterPolicyReport", namespace,
+                           name};
+    int64_t deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS;
+
+    if (doc_is_empty(results)) {
+        enum kube_status status =
+            kube_delete(inspection->context->client, &ref, NULL, deadline_ms, err);
+
+        return status == KUBE_NOT_FOUND || status == KUBE_NO_SUCH_KIND ? KUBE_OK : status;
+    }
+    AUTO_JSON json_object *report = report_new(inspection, &ref, results);
+    return kube_patch(inspection->context->client, &ref, KUBE_PATCH_APPLY, report, deadline_ms,
+                      NULL, err);
+}
+
+void policy_report_publish(struct inspection *inspection)
+{
+    struct auditor_context *context = inspection->context;
+    AUTO_JSON json_object *results = results_new(inspection);
+    uint64_t digest = doc_is_empty(results) ? 0 : digest_number(doc_print(results));
+    bool exists = doc_true_at(inspection->record, "policyReport");
+    struct error err;
+
+    if (digest == 0 ? !exists : digest == inspection->tracked->published) {
+        return;
+    }
+    if (inspection->now_ms >= context->reports_retry_ms) {
+        enum kube_status status = write_report(inspection, results, &err);
+
+        if (status == KUBE_OK) {
+            inspection->tracked->published = digest;
+            doc_set_bool(inspection->record, "policyReport", digest != 0);
+            return;
+        }
+        log_at(status == KUBE_NO_SUCH_KIND || status == KUBE_FORBIDDEN ? LOG_LEVEL_DEBUG
+                                                                       : LOG_LEVEL_WARN,
+               "cannot write a PolicyReport", "object", inspection->key, "cause", err.message);
+        /* With no CRD, spare every other object the same question. */
+        if (status == KUBE_NO_SUCH_KIND) {
+            context->reports_retry_ms = inspection->now_ms + RETRY_MS;
+        }
+    }
+    inspection_again_at(inspection, context->reports_retry_ms > inspection->now_ms
+                                        ? context->reports_retry_ms
+                                        : inspection->now_ms + RETRY_MS);
+}
