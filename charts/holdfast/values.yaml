@@ -1,8 +1,8 @@
 # docs/chart.md describes every value.
 
 image:
-  # Required: where you pushed the image.
-  repository: ""
+  # No image is published. This is the local name that the README's steps build.
+  repository: holdfast
   # The default is the chart's appVersion. A digest wins over a tag.
   tag: ""
   digest: ""
@@ -10,12 +10,31 @@ image:
 imagePullSecrets: []
 
 certificates:
-  mode: existingSecret
-  # Required: a Secret in the release's namespace, with tls.crt and tls.key for
-  # <service>.<namespace>.svc.
+  # selfManaged, existingSecret or certManager.
+  mode: selfManaged
+  # For selfManaged. A certificate is replaced after two thirds of its life.
+  caLifetime: 1825d
+  tlsLifetime: 90d
+  checkInterval: 3s
+  propagationWait: 2m
+  # For existingSecret: a Secret in the release's namespace, with tls.crt and tls.key for
+  # <service>.<namespace>.svc, and the PEM text of the CA that signed it (use --set-file).
   secretName: ""
-  # Required: the PEM text of the CA that signed it. Use --set-file.
   caBundle: ""
+  # For certManager: your issuer, as {kind: ClusterIssuer, name: ...}. By default the chart makes one.
+  issuerRef: {}
+
+tls:
+  # A GnuTLS priority string. The default is TLS 1.2 and 1.3 with AEAD ciphers.
+  priority: ""
+  # PEM text of a CA. If set, only clients that it signed get reviews.
+  clientCA: ""
+
+controller:
+  enabled: true
+  resources:
+    requests: {cpu: 10m, memory: 32Mi}
+    limits: {memory: 256Mi}
 
 # Holdfast's config file: rules, excludeNamespaces, breakGlassGroups, automation and operators.
 config:
@@ -41,6 +60,37 @@ shutdownDelay: 5s
 resources:
   requests: {cpu: 10m, memory: 32Mi}
   limits: {memory: 256Mi}
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+# For the servers. One with no labelSelector gets theirs.
+topologySpreadConstraints:
+  - {topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}
+  - {topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}
+
+networkPolicy:
+  enabled: false
+  # NetworkPolicy peers and egress rules. An empty list allows all.
+  webhookFrom: []
+  metricsFrom: []
+  egress: []
+
+monitoring:
+  serviceMonitor:
+    enabled: false
+    labels: {}
+    interval: 30s
+  prometheusRule:
+    enabled: false
+    labels: {}
+    certificateExpiryHours: 168
+  dashboard:
+    enabled: false
+    labels: {grafana_dashboard: "1"}
+
+# The rest apply to the servers and the controller alike.
+logLevel: info
+priorityClassName: ""
 nodeSelector:
   kubernetes.io/os: linux
 tolerations: []

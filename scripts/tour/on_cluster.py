@@ -22,7 +22,7 @@ def show(binary: Path, directory: Path) -> Iterator[str]:
     with control_plane.running(directory / "cluster") as cluster:
         version = cluster.api.request("GET", "/version").json["gitVersion"]
         print(f"Installing the chart into Kubernetes {version}.")
-        print("There is no kubelet, so its Deployment runs as a local process.")
+        print("There is no kubelet, so its two Deployments run as local processes.")
         cluster.install_crd(scenes.CRD)
         cluster.api.create(ref("v1", "Namespace", scenes.NAMESPACE))
         with chart.installed(cluster, binary, directory, scenes.VALUES):

@@ -32,10 +32,11 @@ def holdfast(cluster, crds, binary, tmp_path_factory):
 
 @pytest.fixture
 def install(cluster, crds, binary, tmp_path):
-    """install(values) gives a harness.chart.Release; until then there is no Holdfast."""
+    """install(values) gives a harness.chart.Release; until then there is no Holdfast. With
+    start=False its pods do not run."""
     with ExitStack() as stack:
-        yield lambda values=None: stack.enter_context(
-            chart.installed(cluster, binary, tmp_path, values)
+        yield lambda values=None, start=True: stack.enter_context(
+            (chart.installed if start else chart.deployed)(cluster, binary, tmp_path, values)
         )
 
 

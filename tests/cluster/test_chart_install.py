@@ -1,11 +1,12 @@
 """The chart in a cluster: its pods, its rights and its values."""
 
 import re
-from contextlib import closing
-from http.client import HTTPConnection
+
+import pytest
 
 from harness import chart, objects, programs
 from harness.api import ref
+from harness.server import plain_get
 from harness.wait import wait_for
 from operators import (
     MANAGED,
@@ -25,28 +26,28 @@ def injected(api, namespace):
     return objects.CATCH_ALL in objects.pod_spec(created).get("tolerations", [])
 
 
-def test_its_pods_pass_restricted_pod_security_and_match_the_service(cluster, install):
+@pytest.mark.parametrize("name", [chart.NAME, chart.CONTROLLER])
+def test_its_pods_pass_restricted_pod_security_and_match_the_service(cluster, install, name):
     release = install()
-    template = release.get("apps/v1", "Deployment")["spec"]["template"]
+    template = release.get("apps/v1", "Deployment", name)["spec"]["template"]
     pod = ref("v1", "Pod", "trial", chart.NAMESPACE) | {"spec": template["spec"]}
     assert cluster.api.create(pod, dry_run=True).warnings == []
 
-    service = release.get("v1", "Service")["spec"]
+    service = release.get("v1", "Service", name)["spec"]
     assert service["selector"].items() <= template["metadata"]["labels"].items()
     (container,) = template["spec"]["containers"]
     ports = {port["name"]: port["containerPort"] for port in container["ports"]}
     assert {port["targetPort"] for port in service["ports"]} == ports.keys()
-    assert release.server.address == f"{service['clusterIP']}:{ports['https']}"
+    if name == chart.NAME:
+        assert release.server.address == f"{service['clusterIP']}:{ports['https']}"
     for probe in (container["readinessProbe"]["httpGet"], container["livenessProbe"]["httpGet"]):
-        with closing(HTTPConnection(service["clusterIP"], ports[probe["port"]])) as connection:
-            connection.request("GET", probe["path"])
-            assert connection.getresponse().status == 200
+        assert plain_get(f"{service['clusterIP']}:{ports[probe['port']]}", probe["path"]).ok
 
     del container["securityContext"]
     assert "violates PodSecurity" in cluster.api.create(pod, dry_run=True, check=False).text
 
 
-def test_the_server_can_only_read_and_reads_no_secrets(cluster, install):
+def test_the_server_can_only_read_and_reads_no_secret_but_its_own(cluster, install):
     install(VALUES)
     review = {
         "apiVersion": "authorization.k8s.io/v1",
@@ -67,7 +68,7 @@ def test_the_server_can_only_read_and_reads_no_secrets(cluster, install):
             continue  # Every user has these.
         assert set(rule["verbs"]) <= {"get", "list", "watch"}, rule
         assert "*" not in rule["apiGroups"], rule
-        assert "secrets" not in rule["resources"], rule
+        assert "secrets" not in rule["resources"] or rule["resourceNames"] == ["holdfast-tls"], rule
         assert "*" not in rule["resources"] or rule["apiGroups"] == ["global.example.com"], rule
 
 

@@ -10,10 +10,7 @@ from harness import ROOT, programs
 from harness.chart import CHART
 
 PEM = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
-REQUIRED = {
-    "image": {"repository": "example.com/holdfast"},
-    "certificates": {"secretName": "tls", "caBundle": PEM},
-}
+EXISTING = {"mode": "existingSecret", "secretName": "tls", "caBundle": PEM}
 DEFAULT_VALUES = yaml.safe_load((CHART / "values.yaml").read_text())
 
 
@@ -22,7 +19,7 @@ def helm(kubernetes_programs, tmp_path):
     env = programs.isolated_env(tmp_path) | {"PATH": programs.search_path()}
 
     def run(*args, values=None, check=True):
-        (tmp_path / "values.json").write_text(json.dumps(REQUIRED | (values or {})))
+        (tmp_path / "values.json").write_text(json.dumps(values or {}))
         flags = ("--namespace", "guard", "--values", tmp_path / "values.json")
         return programs.run("helm", *args, CHART, *flags, env=env, check=check)
 
@@ -31,11 +28,14 @@ def helm(kubernetes_programs, tmp_path):
 
 @pytest.fixture
 def render(helm):
-    """render(values) maps each kind to the last object of that kind."""
+    """render(values) maps each kind to its object named holdfast, and KIND/NAME to any."""
 
     def objects_by_kind(values=None):
         text = helm("template", "holdfast", values=values).stdout
-        return {obj["kind"]: obj for obj in yaml.safe_load_all(text)}
+        return {
+            f"{obj['kind']}/{obj['metadata']['name']}".removesuffix("/holdfast"): obj
+            for obj in filter(None, yaml.safe_load_all(text))
+        }
 
     return objects_by_kind
 
@@ -148,10 +148,15 @@ def test_pod_values_reach_the_pod(render):
 @pytest.mark.parametrize(
     ("values", "cause"),
     [
-        ({"image": {}}, "image.repository is required"),
-        ({"certificates": {"caBundle": PEM}}, "holdfast.guard.svc"),
-        ({"certificates": {"secretName": "tls"}}, "--set-file certificates.caBundle"),
-        ({"certificates": {"secretName": "tls", "caBundle": PEM + "PRIVATE KEY"}}, "no key"),
+        ({"image": {"repository": ""}}, "image.repository is required"),
+        ({"certificates": EXISTING | {"secretName": ""}}, "holdfast.guard.svc"),
+        ({"certificates": EXISTING | {"caBundle": ""}}, "--set-file certificates.caBundle"),
+        ({"certificates": EXISTING | {"caBundle": PEM + "PRIVATE KEY"}}, "no key"),
+        ({"certificates": {"secretName": "tls"}}, "mode=existingSecret"),
+        ({"certificates": {"issuerRef": {"name": "ours"}}}, "mode=certManager"),
+        ({"certificates": {"tlsLifetime": "90 days"}}, "tlsLifetime"),
+        ({"controller": {"enabled": False}}, "another certificates.mode"),
+        ({"tls": {"clientCA": "ca.crt"}}, "--set-file tls.clientCA"),
         ({"config": {"rules": {"placment": {"mode": "warn"}}}}, "placment"),
         ({"config": {"rules": {"rbac": {"mode": "deny"}}}}, "enforce"),
         ({"config": {"rules": {"rbac": {"mod": "warn"}}}}, "mod"),

@@ -10,13 +10,17 @@ from harness.wait import wait_for
 
 
 class Relay(socketserver.ThreadingTCPServer):
-    """With `as_proxy`, a connection must start with an HTTP CONNECT for the target."""
+    """With `as_proxy`, a connection must start with an HTTP CONNECT for the target. Setting
+    `target` moves new connections only, as a Service does."""
 
     daemon_threads = True
+    allow_reuse_address = True
 
-    def __init__(self, target: str, as_proxy: bool = False) -> None:
-        super().__init__(("127.0.0.1", 0), _Pipe)
-        self.address = f"127.0.0.1:{self.server_address[1]}"
+    def __init__(
+        self, target: str, as_proxy: bool = False, listen: tuple[str, int] = ("127.0.0.1", 0)
+    ) -> None:
+        super().__init__(listen, _Pipe)
+        self.address = f"{listen[0]}:{self.server_address[1]}"
         self.target = target
         self.as_proxy = as_proxy
         self.connections = 0

@@ -4,6 +4,8 @@ import json
 import re
 import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,18 @@ def make_certificates(binary: Path, directory: Path, *hosts: str) -> Path:
     """Writes ca.crt, tls.crt and tls.key into `directory`, and returns it."""
     programs.run(binary, "certs", "--dir", directory, *(f"--host={host}" for host in hosts))
     return directory
+
+
+def plain_get(address: str, path: str) -> Response:
+    """A request to a metrics port."""
+    with closing(HTTPConnection(address, timeout=30)) as connection:
+        connection.request("GET", path)
+        answer = connection.getresponse()
+        return Response(answer.status, answer.headers, answer.read().decode())
+
+
+def is_ready(metrics_address: str) -> bool:
+    return plain_get(metrics_address, "/readyz").ok
 
 
 class Process:

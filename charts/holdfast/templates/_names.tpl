@@ -4,17 +4,25 @@
 {{- end -}}
 
 {{- define "holdfast.labels" -}}
-app.kubernetes.io/name: holdfast
-app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{ include "holdfast.selector" . }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- end -}}
 
-{{- define "holdfast.serverSelector" -}}
+{{- define "holdfast.selector" -}}
 app.kubernetes.io/name: holdfast
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{- define "holdfast.serverSelector" -}}
+{{ include "holdfast.selector" . }}
 app.kubernetes.io/component: server
+{{- end -}}
+
+{{- define "holdfast.controllerSelector" -}}
+{{ include "holdfast.selector" . }}
+app.kubernetes.io/component: controller
 {{- end -}}
 
 {{/* The metadata of a cluster-scoped object, and of a namespaced one. */}}
@@ -27,4 +35,44 @@ labels:
 {{- define "holdfast.metadata" -}}
 namespace: {{ .Release.Namespace | quote }}
 {{ include "holdfast.clusterMetadata" . }}
+{{- end -}}
+
+{{- define "holdfast.controllerName" -}}
+{{- include "holdfast.name" . | trunc 52 | trimSuffix "-" }}-controller
+{{- end -}}
+
+{{- define "holdfast.controllerUser" -}}
+system:serviceaccount:{{ .Release.Namespace }}:{{ include "holdfast.controllerName" . }}
+{{- end -}}
+
+{{- define "holdfast.controllerMetadata" -}}
+namespace: {{ .Release.Namespace | quote }}
+name: {{ include "holdfast.controllerName" . }}
+labels:
+  {{- include "holdfast.labels" . | nindent 2 }}
+{{- end -}}
+
+{{- define "holdfast.host" -}}
+{{ include "holdfast.name" . }}.{{ .Release.Namespace }}.svc
+{{- end -}}
+
+{{/* Binds a role to a ServiceAccount. Takes root, kind (the role's), name, account and maybe role. */}}
+{{- define "holdfast.binding" -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ .kind }}Binding
+metadata:
+  {{- if eq .kind "Role" }}
+  namespace: {{ .root.Release.Namespace | quote }}
+  {{- end }}
+  name: {{ .name }}
+  labels:
+    {{- include "holdfast.labels" .root | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ .kind }}
+  name: {{ .role | default .name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ .account }}
+    namespace: {{ .root.Release.Namespace | quote }}
 {{- end -}}

@@ -1,9 +1,9 @@
-{{- define "holdfast.caBundle" -}}
-{{- $pem := .Values.certificates.caBundle | default "" -}}
-{{- if or (not (contains "-----BEGIN CERTIFICATE-----" $pem)) (contains "PRIVATE KEY" $pem) -}}
-  {{- fail "certificates.caBundle must be the CA's certificate as PEM text, with no key: use --set-file certificates.caBundle=ca.crt" -}}
-{{- end -}}
-{{- b64enc $pem -}}
+{{- define "holdfast.webhookMetadata" -}}
+{{ include "holdfast.clusterMetadata" . }}
+{{- if eq .Values.certificates.mode "certManager" }}
+annotations:
+  cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ include "holdfast.name" . }}
+{{- end }}
 {{- end -}}
 
 {{/*
@@ -37,7 +37,9 @@ matchPolicy: Equivalent
 failurePolicy: {{ $values.webhooks.failurePolicy }}
 timeoutSeconds: {{ $values.webhooks.timeoutSeconds }}
 clientConfig:
-  caBundle: {{ include "holdfast.caBundle" .root }}
+  {{- if eq $values.certificates.mode "existingSecret" }}
+  caBundle: {{ include "holdfast.caCertificate" (dict "name" "certificates.caBundle" "pem" $values.certificates.caBundle) | b64enc }}
+  {{- end }}
   service:
     namespace: {{ .root.Release.Namespace | quote }}
     name: {{ $name }}
@@ -67,7 +69,7 @@ matchConditions:
   - name: not-holdfasts-own-rights
     expression: >-
       !(request.kind.kind in ['ClusterRole', 'ClusterRoleBinding'] &&
-      oldObject.metadata.name in ['{{ $name }}', '{{ $name }}-view'])
+      oldObject.metadata.name in ['{{ $name }}', '{{ $name }}-view', '{{ include "holdfast.controllerName" .root }}'])
 {{- end }}
 {{- end -}}
 

@@ -5,3 +5,6 @@ metadata:
 data:
   config.yaml: |
     {{- include "holdfast.config" . | nindent 4 }}
+  {{- with .Values.tls.clientCA }}
+  client-ca.crt: {{ include "holdfast.caCertificate" (dict "name" "tls.clientCA" "pem" .) | quote }}
+  {{- end }}

@@ -1,79 +1,72 @@
 {{- $name := include "holdfast.name" . -}}
-{{- $image := .Values.image -}}
-{{- $repository := required "image.repository is required: no Holdfast image is published, so name the one that you pushed" $image.repository -}}
-{{- $version := ternary (printf ":%s" ($image.tag | default .Chart.AppVersion)) (printf "@%s" $image.digest) (empty $image.digest) -}}
+{{- $selfManaged := include "holdfast.selfManaged" . -}}
+{{- $selector := include "holdfast.serverSelector" . | fromYaml -}}
+{{- $checksums := dict -}}
+{{- with .Values.tls.clientCA }}{{ $_ := set $checksums "checksum/client-ca" (sha256sum .) }}{{ end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   {{- include "holdfast.metadata" . | nindent 2 }}
 spec:
   replicas: {{ .Values.replicaCount }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
   selector:
     matchLabels:
-      {{- include "holdfast.serverSelector" . | nindent 6 }}
+      {{- toYaml $selector | nindent 6 }}
   template:
     metadata:
-      labels:
-        {{- merge (include "holdfast.serverSelector" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
-      annotations:
-        # The server reads these at start-up, so a change must replace the pods.
-        checksum/config: {{ include "holdfast.config" . | sha256sum | quote }}
-        checksum/ca: {{ include "holdfast.caBundle" . | sha256sum | quote }}
-        {{- with .Values.podAnnotations }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
+      {{- include "holdfast.podMetadata" (dict "root" . "component" "server" "checksums" $checksums) | nindent 6 }}
     spec:
       serviceAccountName: {{ $name }}
-      enableServiceLinks: false
       terminationGracePeriodSeconds: {{ trimSuffix "s" .Values.shutdownDelay | atoi | add 25 }}
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile: {type: RuntimeDefault}
+      {{- include "holdfast.podSettings" . | nindent 6 }}
+      {{- with .Values.topologySpreadConstraints }}
+      topologySpreadConstraints:
+        {{- range . }}
+        - {{ merge (deepCopy .) (ternary dict (dict "labelSelector" (dict "matchLabels" $selector)) (hasKey . "labelSelector")) | toJson }}
+        {{- end }}
+      {{- end }}
       containers:
         - name: holdfast
-          image: {{ print $repository $version | quote }}
-          imagePullPolicy: {{ $image.pullPolicy }}
           args:
             - serve
             - --listen=$(POD_IP):8443
             - --metrics-listen=$(POD_IP):8080
-            - --tls-cert=/etc/holdfast/tls/tls.crt
-            - --tls-key=/etc/holdfast/tls/tls.key
             - --config=/etc/holdfast/config/config.yaml
             - --shutdown-delay={{ .Values.shutdownDelay }}
-          env:
-            - name: POD_IP
-              valueFrom: {fieldRef: {fieldPath: status.podIP}}
+            - --log-level={{ .Values.logLevel }}
+            {{- if $selfManaged }}
+            - --tls-secret={{ .Release.Namespace }}/{{ include "holdfast.tlsSecret" . }}
+            {{- else }}
+            - --tls-cert=/etc/holdfast/tls/tls.crt
+            - --tls-key=/etc/holdfast/tls/tls.key
+            {{- end }}
+            {{- with .Values.tls.priority }}
+            - {{ print "--tls-priority=" . | replace "$" "$$" | quote }}
+            {{- end }}
+            {{- if .Values.tls.clientCA }}
+            - --client-ca=/etc/holdfast/config/client-ca.crt
+            {{- end }}
+            {{- if .Values.controller.enabled }}
+            - --controller-user={{ include "holdfast.controllerUser" . }}
+            {{- end }}
           ports:
             - {name: https, containerPort: 8443}
             - {name: metrics, containerPort: 8080}
-          readinessProbe:
-            httpGet: {path: /readyz, port: metrics}
-            periodSeconds: 5
-          livenessProbe:
-            httpGet: {path: /healthz, port: metrics}
-            timeoutSeconds: 5
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
-          {{- with .Values.resources }}
-          resources:
-            {{- toYaml . | nindent 12 }}
-          {{- end }}
+          {{- include "holdfast.containerSettings" . | nindent 10 }}
+          resources: {{ .Values.resources | default dict | toJson }}
           volumeMounts:
             - {name: config, mountPath: /etc/holdfast/config, readOnly: true}
+            {{- if not $selfManaged }}
             - {name: tls, mountPath: /etc/holdfast/tls, readOnly: true}
+            {{- end }}
       volumes:
         - name: config
           configMap:
             name: {{ $name }}
+        {{- if not $selfManaged }}
         - name: tls
           secret:
-            secretName: {{ required (printf "certificates.secretName is required: a TLS Secret for %s.%s.svc" $name .Release.Namespace) .Values.certificates.secretName | quote }}
-      {{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
-      {{- with get $.Values $key }}
-      {{ $key }}:
-        {{- toYaml . | nindent 8 }}
-      {{- end }}
-      {{- end }}
+            secretName: {{ include "holdfast.tlsSecret" . | quote }}
+        {{- end }}

@@ -20,21 +20,22 @@ rules:
     resources: [clusterserviceversions]
     verbs: [get]
   {{- include "holdfast.ownerRules" . | trim | nindent 2 }}
-{{- /* OLM and many operators add their kinds to view, which has no Secrets. */}}
-{{- range $binding, $role := dict $name $name (printf "%s-view" $name) "view" }}
+---
+{{ include "holdfast.binding" (dict "root" . "kind" "ClusterRole" "name" $name "account" $name) }}
+---
+# OLM and many operators add their kinds to view, which has no Secrets.
+{{ include "holdfast.binding" (dict "root" . "kind" "ClusterRole" "name" (print $name "-view") "role" "view" "account" $name) }}
+{{- if include "holdfast.selfManaged" . }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
+kind: Role
 metadata:
-  name: {{ $binding }}
-  labels:
-    {{- include "holdfast.labels" $ | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: {{ $role }}
-subjects:
-  - kind: ServiceAccount
-    name: {{ $name }}
-    namespace: {{ $.Release.Namespace | quote }}
+  {{- include "holdfast.metadata" . | nindent 2 }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ include "holdfast.tlsSecret" . }}]
+    verbs: [get]
+---
+{{ include "holdfast.binding" (dict "root" . "kind" "Role" "name" $name "account" $name) }}
 {{- end }}

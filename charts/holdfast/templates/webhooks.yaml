@@ -1,7 +1,7 @@
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
-  {{- include "holdfast.clusterMetadata" . | nindent 2 }}
+  {{- include "holdfast.webhookMetadata" . | nindent 2 }}
 webhooks:
   - name: mutate.holdfast.dev
     reinvocationPolicy: IfNeeded
@@ -12,7 +12,7 @@ webhooks:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
-  {{- include "holdfast.clusterMetadata" . | nindent 2 }}
+  {{- include "holdfast.webhookMetadata" . | nindent 2 }}
 webhooks:
   - name: validate.holdfast.dev
     rules:
