@@ -2,6 +2,8 @@
 
 #include "audit/baseline.h"
 #include "audit/cluster_owners.h"
+#include "audit/impact.h"
+#include "audit/input_digests.h"
 #include "base/clock.h"
 #include "policy/fields.h"
 
@@ -37,7 +39,7 @@ static const json_object *nodes_for(struct sweep *sweep, const struct findings *
     struct error err;
 
     for (size_t i = 0; i < findings->count && sweep->nodes == NULL; i++) {
-        if (findings->items[i].patch == NULL || sweep->kind->family != FAMILY_DAEMON_SET) {
+        if (!impact_applies(&findings->items[i])) {
             continue;
         }
         sweep->nodes = doc_array_new();
@@ -65,6 +67,7 @@ static bool judge(void *context, json_object *object)
         .kind = sweep->kind,
         .namespace = object_namespace(object),
         .object = object,
+        .now = time(NULL),
         .lookup = &(struct lookup){cluster_owners_get, &sweep->owners},
     };
     AUTO_FINDINGS struct findings findings = {0};
@@ -74,8 +77,14 @@ static bool judge(void *context, json_object *object)
                                                              .namespace = subject.namespace,
                                                              .name = object_name(object)});
     AUTO_JSON json_object *record = state_get(sweep->audit->state, key);
-    if (doc_at(record, "baseline") != NULL &&
-        doc_equal(doc_at(record, "uid"), doc_at(object, "metadata", "uid"))) {
+    bool recorded = doc_equal(doc_at(record, "uid"), doc_at(object, "metadata", "uid"));
+    AUTO_JSON json_object *inputs =
+        recorded && doc_at(record, "inputs") != NULL
+            ? input_digests_compare(&subject, sweep->audit->secret_key, record)
+            : NULL;
+
+    subject.inputs = inputs;
+    if (recorded && doc_at(record, "baseline") != NULL) {
         subject.baseline = baseline_update(subject.config, object, record);
     }
     rules_evaluate(&subject, STAGE_AUDIT, &findings);

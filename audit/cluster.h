@@ -13,6 +13,7 @@ struct cluster_audit {
     const char *kubectl;       /* for fix commands */
     int64_t timeout_ms;        /* for each request */
     const struct state *state; /* the controller's, or an empty one */
+    const char *secret_key;    /* its key for digests of Secrets, or NULL */
     bool plans;
     FILE *progress; /* a terminal, or NULL */
 };

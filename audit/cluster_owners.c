@@ -16,7 +16,7 @@ void cluster_owners_done(struct cluster_owners *owners)
 {
     inventory_done(&owners->objects);
     json_object_put(owners->listed);
-    json_object_put(owners->missed);
+    json_object_put(owners->answers);
 }
 
 static bool keep(void *context, json_object *object)
@@ -34,7 +34,7 @@ static bool list_once(struct cluster_owners *owners, const struct lookup_key *ke
     AUTO_FREE char *kind =
         inventory_key(&(struct lookup_key){.group = key->group, .kind = key->kind});
     struct kube_ref ref = {key->group, key->version, key->kind, owners->namespace, NULL};
-    struct kube_list list = {.shape = fields_for_lookup,
+    struct kube_list list = {.shape = fields_for_audited_owner,
                              .page_timeout_ms = owners->timeout_ms,
                              .visit = keep,
                              .context = owners};
@@ -48,31 +48,44 @@ static bool list_once(struct cluster_owners *owners, const struct lookup_key *ke
     return doc_true_at(owners->listed, kind);
 }
 
+static enum lookup_status get_live(const struct cluster_owners *owners,
+                                   const struct lookup_key *key, json_object **out,
+                                   struct error *why)
+{
+    struct live_lookup live = {.client = owners->client,
+                               .shape = fields_for_audited_owner,
+                               .deadline_ms = clock_now_ms() + owners->timeout_ms};
+
+    return live_lookup_get(&live, key, out, why);
+}
+
 enum lookup_status cluster_owners_get(void *context, const struct lookup_key *key,
                                       json_object **out, struct error *why)
 {
     struct cluster_owners *owners = context;
-    bool listed = list_once(owners, key);
+
+    /* ConfigMaps and Secrets are too many to list, and are not to be kept. */
+    if (text_is_empty(key->group)) {
+        return get_live(owners, key, out, why);
+    }
+    bool listed = key->shape == NULL && list_once(owners, key);
     AUTO_FREE char *name = inventory_key(key);
-    json_object *miss = NULL;
+    json_object *answer = NULL;
 
     *out = inventory_find(&owners->objects, key);
     if (*out != NULL || listed) {
         return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
     }
-    if (json_object_object_get_ex(owners->missed, name, &miss)) {
-        error_write(why, "%s", text_or(doc_string(miss), ""));
-        return miss != NULL ? LOOKUP_UNKNOWN : LOOKUP_ABSENT;
+    if (!json_object_object_get_ex(owners->answers, name, &answer)) {
+        enum lookup_status status = get_live(owners, key, &answer, why);
+
+        answer = status == LOOKUP_UNKNOWN ? doc_string_new(why->message) : answer;
+        doc_set(owners->answers, name, answer);
     }
-    struct live_lookup live = {.client = owners->client,
-                               .shape = fields_for_lookup,
-                               .deadline_ms = clock_now_ms() + owners->timeout_ms};
-    enum lookup_status status = live_lookup_get(&live, key, out, why);
-    if (status == LOOKUP_FOUND) {
-        keep(owners, *out);
-    } else {
-        doc_set(owners->missed, name,
-                doc_string_new(status == LOOKUP_UNKNOWN ? why->message : NULL));
+    if (doc_string(answer) != NULL) {
+        error_write(why, "%s", doc_string(answer));
+        return LOOKUP_UNKNOWN;
     }
-    return status;
+    *out = doc_share(answer);
+    return answer != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
 }

@@ -11,7 +11,8 @@ struct cluster_owners {
     int64_t timeout_ms;
     struct inventory objects;
     json_object *listed; /* by kind: whether the list could be read */
-    json_object *missed; /* by key: null if absent, or why it is unknown */
+    json_object
+        *answers; /* of other reads, by key: the result, null if absent, or why it is unknown */
 };
 
 struct cluster_owners cluster_owners_empty(struct kube_client *client, const char *namespace,

@@ -2,9 +2,12 @@
 
 #include <string.h>
 
+#include "policy/operator.h"
+
 struct file_owners file_owners_empty(const struct config *config)
 {
-    return (struct file_owners){config, inventory_empty(), doc_object_new(), doc_array_new()};
+    return (struct file_owners){config, inventory_empty(), doc_object_new(), doc_array_new(),
+                                doc_array_new()};
 }
 
 void file_owners_done(struct file_owners *owners)
@@ -12,6 +15,7 @@ void file_owners_done(struct file_owners *owners)
     inventory_done(&owners->objects);
     json_object_put(owners->names);
     json_object_put(owners->nodes);
+    json_object_put(owners->operators);
 }
 
 static char *place_new(const char *kind, const char *namespace)
@@ -38,6 +42,9 @@ void file_owners_add(void *context, json_object *object, const struct source *so
     (void)source;
     if (api.group[0] == '\0' && text_equal(key.kind, "Node")) {
         doc_append(owners->nodes, doc_share(object));
+    } else if (kind_of(object) == kind_find("apps", "Deployment") &&
+               operator_is(owners->config, object)) {
+        doc_append(owners->operators, doc_share(object));
     } else if (kind_of(object) == NULL && !text_equal(key.kind, "CustomResourceDefinition")) {
         remember(owners, &key, object);
         /* For a workload that leaves its namespace to kubectl or Helm. */
@@ -52,6 +59,10 @@ enum lookup_status file_owners_get(void *context, const struct lookup_key *key, 
     const struct file_owners *owners = context;
     struct lookup_key anywhere = *key;
 
+    if (key->accepts == operator_is) {
+        *out = doc_share(owners->operators);
+        return LOOKUP_FOUND;
+    }
     if (key->name == NULL) {
         error_write(why, "files cannot tell");
         return LOOKUP_UNKNOWN;
@@ -90,12 +101,13 @@ static char *namesake_new(const json_object *names, const char *workload)
 }
 
 static json_object *references_new(const struct profile *profile, const json_object *names,
-                                   const char *workload)
+                                   const json_object *workload)
 {
-    AUTO_FREE char *name = names != NULL ? namesake_new(names, workload) : NULL;
+    AUTO_FREE char *name = names != NULL ? namesake_new(names, object_name(workload)) : NULL;
 
     /* A profile that covers every name says nothing about this one. */
-    if (name == NULL && profile->daemon_sets.count > 0 && doc_count(names) == 1) {
+    if (name == NULL && profile_workloads(profile, doc_string_at(workload, "kind"))->count > 0 &&
+        doc_count(names) == 1) {
         DOC_EACH_MEMBER (only, names) {
             name = text_copy(only.key);
         }
@@ -118,19 +130,21 @@ json_object *file_owners_infer(const struct file_owners *owners, const json_obje
 {
     const char *namespaces[] = {object_namespace(workload),
                                 object_namespace(workload) != NULL ? NULL : LOOKUP_ANY_NAMESPACE};
+    const char *kind = doc_string_at(workload, "kind");
     json_object *references = NULL;
 
     for (size_t i = 0; i < owners->config->profile_count && references == NULL; i++) {
         const struct profile *profile = &owners->config->profiles[i];
 
-        if (profile->owner_kind == NULL || !profile_covers(profile, object_name(workload))) {
+        /* An operator's own Deployment is often named after its custom resource too. */
+        if (profile->owner_kind == NULL || !profile_covers(profile, kind, object_name(workload)) ||
+            (text_equal(kind, "Deployment") && profile->deployments.count == 0)) {
             continue;
         }
         for (size_t j = 0; j < ARRAY_LEN(namespaces) && references == NULL; j++) {
             AUTO_FREE char *place = place_new(profile->owner_kind, namespaces[j]);
 
-            references =
-                references_new(profile, doc_at(owners->names, place), object_name(workload));
+            references = references_new(profile, doc_at(owners->names, place), workload);
         }
     }
     return references;

@@ -9,6 +9,7 @@ struct file_owners {
     struct inventory objects;
     json_object *names; /* by kind and namespace, each name to its apiVersion */
     json_object *nodes;
+    json_object *operators; /* their Deployments */
 };
 
 struct file_owners file_owners_empty(const struct config *config);

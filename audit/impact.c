@@ -10,6 +10,12 @@ enum {
     MOST_DESCRIBED = 10
 };
 
+bool impact_applies(const struct finding *finding)
+{
+    return finding->patch != NULL &&
+           (finding->rule == RULE_TOLERATION || finding->rule == RULE_PLACEMENT);
+}
+
 static void count_node(json_object *impact, const char *group_name, const json_object *node)
 {
     json_object *group = doc_ensure_object(impact, group_name);

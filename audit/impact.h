@@ -8,6 +8,9 @@ enum {
     IMPACT_MOST_LISTED = 100
 };
 
+/* Whether its fix can move pods between nodes. */
+bool impact_applies(const struct finding *finding);
+
 /* For one of the DaemonSet's findings: {"lacking": {count, names}, "surplus": {count, names}}, the
  * nodes that would gain and lose a pod if every finding of that rule were fixed. NULL if none
  * would. */

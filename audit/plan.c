@@ -1,5 +1,7 @@
 #include "audit/plan.h"
 
+#include "policy/progress.h"
+
 static const char *find_obstacle(const struct subject *subject, const struct finding *finding)
 {
     if (finding->result != FINDING_VIOLATION) {
@@ -12,6 +14,10 @@ static const char *find_obstacle(const struct subject *subject, const struct fin
     if (object_annotation(subject->object, BREAK_GLASS_ANNOTATION) != NULL) {
         return "someone broke glass for it; remove its annotation " BREAK_GLASS_ANNOTATION
                " to allow repair";
+    }
+    if ((finding->rule == RULE_ROLLOUT || finding->rule == RULE_UPGRADE) &&
+        progress_hold(subject->object) != NULL) {
+        return progress_hold(subject->object);
     }
     return finding->guessed ? "no profile confirms the fix" : NULL;
 }

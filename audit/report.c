@@ -106,8 +106,7 @@ void report_add(struct report *report, const struct subject *subject,
 
         report_locate(entry, source->file, line > 0 ? line : source->line);
         /* The findings of one rule share one cost, which stands on the first. */
-        if (finding->patch != NULL && subject->kind->family == FAMILY_DAEMON_SET &&
-            (weighed & 1U << finding->rule) == 0) {
+        if (impact_applies(finding) && (weighed & 1U << finding->rule) == 0) {
             AUTO_JSON json_object *impact =
                 impact_new(subject->object, findings, finding->rule, nodes);
 

@@ -1,7 +1,7 @@
 /* How a rule reads other objects: from the API server, a cache or a set of files. */
 #pragma once
 
-#include "base/doc.h"
+#include "base/skim.h"
 
 enum lookup_status {
     LOOKUP_FOUND,
@@ -20,6 +20,7 @@ struct lookup_key {
     /* With a NULL name the result is a list: of the objects that this accepts. */
     bool (*accepts)(const void *filter, const json_object *object);
     const void *filter;
+    const struct shape *shape; /* the fields that are needed, where that is not the usual ones */
 };
 
 struct lookup {

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "audit/cluster.h"
+#include "audit/digest_key.h"
 #include "cli/commands.h"
 #include "cli/common.h"
 #include "cli/output.h"
@@ -11,8 +12,7 @@ static const struct flag flags[] = {
     FLAG_OUTPUT,
     FLAG_STRICT,
     {"plan", NULL, .help = "Also show what the controller's repair would do."},
-    {"state-namespace", "NS",
-     .help = "Compare with the baselines of the controller that runs there."},
+    {"state-namespace", "NS", .help = "Also use what the controller that runs there has recorded."},
     FLAG_STATE_NAME,
     FLAG_CONFIG,
     FLAG_KUBECONFIG,
@@ -67,6 +67,12 @@ static int run(const struct arguments *arguments, struct error *err)
     if (state.namespace != NULL && !state_load(&state, err)) {
         return EXIT_ERROR;
     }
+    AUTO_FREE char *secret_key = NULL;
+    /* Without it, workloads that use a Secret are reported as unknown. */
+    if (state.namespace != NULL && config->secret_namespaces.count > 0) {
+        digest_key_load(&state, false, &secret_key, &(struct error){""});
+    }
+    audit.secret_key = secret_key;
     if (!arguments_has(arguments, "all-namespaces")) {
         audit.namespace = text_or(arguments_string(arguments, "namespace"), NULL);
     }

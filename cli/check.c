@@ -36,6 +36,7 @@ static void judge(struct check *check, const struct kind *kind, json_object *obj
         .kind = kind,
         .namespace = kind->namespaced ? object_namespace(object) : NULL,
         .object = object,
+        .now = time(NULL),
         .lookup = &check->lookup,
     };
     AUTO_FINDINGS struct findings findings = {0};

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "audit/digest_key.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "controller/auditor_metrics.h"
@@ -50,10 +51,14 @@ static void note_state_trouble(struct auditor *auditor, const struct error *err)
 /* Without it, every finding would be announced again, and repairs would go uncounted. */
 static void load_state(struct auditor *auditor)
 {
+    struct auditor_context *context = &auditor->context;
     struct table none = {0};
     struct error err;
 
-    while (!auditor->stopping && !state_load(&auditor->context.state, &err)) {
+    while (!auditor->stopping &&
+           !(state_load(&context->state, &err) &&
+             (context->config->secret_namespaces.count == 0 ||
+              digest_key_load(&context->state, true, &context->secret_key, &err)))) {
         note_state_trouble(auditor, &err);
         cache_take_changes(auditor->context.cache, clock_now_ms() + STATE_RETRY_MS, &none);
     }
@@ -168,6 +173,7 @@ static void *run(void *argument)
         AUTO(table_done) struct table work = {0};
 
         cache_take_changes(auditor->context.cache, next_wake_ms(auditor), &changed);
+        dependencies_note_operators(&auditor->context, &changed);
         find_work(auditor, &changed, &work);
         TABLE_EACH (row, &work) {
             if (!auditor->stopping) {
@@ -213,12 +219,13 @@ void auditor_free(struct auditor *auditor)
     }
     cache_free(auditor->context.cache);
     state_done(&auditor->context.state);
+    free(auditor->context.secret_key);
+    json_object_put(auditor->context.operators);
     table_done(&auditor->tracked);
     free(auditor);
 }
 
 void auditor_write_metrics(struct auditor *auditor, struct text *out)
 {
-    auditor_metrics_write(&auditor->context.counts, cache_count_failing(auditor->context.cache),
-                          out);
+    auditor_metrics_write(&auditor->context.counts, cache_health(auditor->context.cache), out);
 }

@@ -29,11 +29,12 @@ void auditor_metrics_count(const struct table *tracked, struct auditor_counts *c
     counts->queued = queued;
 }
 
-void auditor_metrics_write(const struct auditor_counts *counts, size_t failing_watches,
+void auditor_metrics_write(const struct auditor_counts *counts, struct cache_health watches,
                            struct text *out)
 {
     static const char *const results[REPAIR_RESULT_COUNT] = {"nudged", "written", "failed"};
     static const char findings[] = "holdfast_findings";
+    static const char failing[] = "holdfast_watches_failing";
     static const char repairs[] = "holdfast_repairs_total";
 
     metrics_describe(out, findings, "gauge",
@@ -58,8 +59,9 @@ void auditor_metrics_write(const struct auditor_counts *counts, size_t failing_w
                    "Workloads that wait for another's rollout.", (double)counts->queued);
     metrics_single(out, "holdfast_rollout_stuck", "gauge", "1 while a repair's rollout is overdue.",
                    counts->rollout_stuck);
-    metrics_single(out, "holdfast_watches_failing", "gauge",
-                   "Kinds that cannot be listed or watched.", (double)failing_watches);
+    metrics_describe(out, failing, "gauge", "Kinds that cannot be listed or watched.");
+    metrics_sample(out, failing, LABELS("reason", "forbidden"), (double)watches.forbidden);
+    metrics_sample(out, failing, LABELS("reason", "error"), (double)watches.failing);
     metrics_single(out, "holdfast_state_failing", "gauge",
                    "1 while the state cannot be read or written.", counts->state_failing);
 }

@@ -6,5 +6,5 @@
 /* Sets the gauges from a table of struct tracked. */
 void auditor_metrics_count(const struct table *tracked, struct auditor_counts *counts);
 
-void auditor_metrics_write(const struct auditor_counts *counts, size_t failing_watches,
+void auditor_metrics_write(const struct auditor_counts *counts, struct cache_health watches,
                            struct text *out);

@@ -23,6 +23,7 @@ struct collection {
     unsigned listing;
     bool readable;
     bool failing;
+    bool forbidden;
     bool no_kind;
     struct error why;
 };
@@ -150,6 +151,7 @@ static void informer_moved(void *context, enum informer_state state, const char 
         collection->readable = state != INFORMER_FORBIDDEN;
     }
     if (failing) {
+        collection->forbidden = state == INFORMER_FORBIDDEN;
         error_write(&collection->why, "%s%s", why,
                     state == INFORMER_FORBIDDEN
                         ? "; the chart value extraOwners grants access to owners"
@@ -318,14 +320,16 @@ void cache_wake(struct cache *cache)
     pthread_mutex_unlock(&cache->lock);
 }
 
-size_t cache_count_failing(struct cache *cache)
+struct cache_health cache_health(struct cache *cache)
 {
-    size_t count = 0;
+    struct cache_health health = {0};
 
     pthread_mutex_lock(&cache->lock);
     TABLE_EACH (row, &cache->collections) {
-        count += ((const struct collection *)row.value)->failing;
+        const struct collection *collection = row.value;
+
+        *(collection->forbidden ? &health.forbidden : &health.failing) += collection->failing;
     }
     pthread_mutex_unlock(&cache->lock);
-    return count;
+    return health;
 }

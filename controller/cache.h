@@ -8,6 +8,12 @@
 
 struct cache;
 
+/* Counts of the kinds that are followed and cannot be read. */
+struct cache_health {
+    size_t forbidden;
+    size_t failing;
+};
+
 struct cache *cache_new(struct kube_client *client);
 
 /* Call kube_client_cancel first. */
@@ -33,4 +39,4 @@ void cache_take_changes(struct cache *cache, int64_t deadline_ms, struct table *
 
 /* Any thread may call these. */
 void cache_wake(struct cache *cache);
-size_t cache_count_failing(struct cache *cache);
+struct cache_health cache_health(struct cache *cache);

@@ -14,4 +14,7 @@ struct dependencies {
 enum lookup_status dependencies_get(void *context, const struct lookup_key *key, json_object **out,
                                     struct error *why);
 
+/* If an operator's Deployment is among the changes, adds the key that stands for all of them. */
+void dependencies_note_operators(struct auditor_context *context, struct table *changed);
+
 bool dependencies_changed(const char *keys, const struct table *changed);

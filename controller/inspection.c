@@ -4,6 +4,7 @@
 
 #include "audit/baseline.h"
 #include "audit/digest.h"
+#include "audit/input_digests.h"
 #include "base/clock.h"
 #include "controller/dependencies.h"
 #include "controller/events.h"
@@ -79,6 +80,7 @@ static void match_record(json_object *record, const json_object *object)
 {
     if (!text_equal(doc_string_at(record, "uid"), doc_string_at(object, "metadata", "uid"))) {
         json_object_object_del(record, "baseline");
+        json_object_object_del(record, "inputs");
     }
     json_object_object_del(record, "deleted");
 }
@@ -92,7 +94,17 @@ static void judge_present(struct inspection *inspection)
         subject->config->rules[RULE_RBAC].mode != MODE_IGNORE) {
         subject->baseline = baseline_update(subject->config, subject->object, inspection->record);
     }
+    if (subject->kind->family != FAMILY_RBAC) {
+        inspection->inputs =
+            input_digests_compare(subject, inspection->context->secret_key, inspection->record);
+        subject->inputs = inspection->inputs;
+    }
     rules_evaluate(subject, STAGE_AUDIT, &inspection->findings);
+    if (inspection->findings.recheck_at != 0) {
+        inspection_again_at(inspection,
+                            inspection->now_ms +
+                                (inspection->findings.recheck_at - subject->now) * 1000);
+    }
 }
 
 static void judge_deleted(struct inspection *inspection)
@@ -187,9 +199,11 @@ void inspection_run(struct auditor_context *context, const char *key, struct tra
     inspection.subject = (struct subject){.config = context->config,
                                           .kind = kind,
                                           .namespace = inspection.parts.namespace,
-                                          .object = object};
+                                          .object = object,
+                                          .now = time(NULL)};
     inspect(&inspection);
     findings_done(&inspection.findings);
+    json_object_put(inspection.inputs);
     if (kind->family == FAMILY_RBAC && !tracked_is_needed(tracked)) {
         cache_release(context->cache, &inspection.parts);
     }

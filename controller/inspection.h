@@ -34,6 +34,8 @@ struct auditor_context {
     struct kube_client *client;
     struct cache *cache;
     struct state state;
+    char *secret_key;         /* for digests of Secrets, or NULL */
+    json_object *operators;   /* their Deployments, or NULL when they must be found again */
     const char *opt_in_label; /* unless NULL, only namespaces with it get the catch-all */
     int64_t reports_retry_ms; /* while the PolicyReport CRD is missing, when to look again */
     struct auditor_counts counts;
@@ -69,6 +71,7 @@ struct inspection {
     struct subject subject; /* of a deleted object, its baseline or only its name */
     bool deleted;
     json_object *record; /* its record in the state */
+    json_object *inputs; /* the subject's */
     struct tracked *tracked;
     struct findings findings;
     int64_t now_ms;

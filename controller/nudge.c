@@ -50,8 +50,10 @@ json_object *nudge_find_workload(const struct inspection *inspection)
         return doc_share(subject->object);
     }
     for (const struct kind *kind = known_kinds; kind->name != NULL; kind++) {
-        struct lookup_key key = {kind->group,       "v1",   kind->name, NULL, NULL,
-                                 has_same_operator, subject};
+        struct lookup_key key = {.group = kind->group,
+                                 .kind = kind->name,
+                                 .accepts = has_same_operator,
+                                 .filter = subject};
         AUTO_JSON json_object *workloads = NULL;
 
         if (kind->family != FAMILY_RBAC &&

@@ -94,9 +94,12 @@ static void explain_forbidden(const struct live_lookup *live, const struct kube_
 enum lookup_status live_lookup_get(void *context, const struct lookup_key *key, json_object **out,
                                    struct error *why)
 {
-    const struct live_lookup *live = context;
+    struct live_lookup shaped = *(const struct live_lookup *)context;
+    const struct live_lookup *live = &shaped;
     struct kube_ref ref = {key->group, key->version, key->kind, key->namespace, key->name};
     int64_t started_us = clock_now_us();
+
+    shaped.shape = key->shape != NULL ? key->shape : shaped.shape;
     enum kube_status status =
         key->name == NULL ? get_accepted(live, &ref, key, out, why)
         : text_equal(key->namespace, LOOKUP_ANY_NAMESPACE)

@@ -13,6 +13,7 @@ static const char defaults[] =
     "  rollout: {mode: warn, gracePeriod: 10s}\n"
     "  upgrade: {mode: warn, gracePeriod: 10s}\n"
     "rolloutTimeout: 10m\n"
+    "ownerLag: 5m\n"
     "excludeNamespaces: [kube-system]\n"
     "breakGlassGroups: ['holdfast:break-glass']\n"
     "automation: ['system:*', '!system:admin', '!system:anonymous', 'eks:*', aksService]\n";
@@ -67,6 +68,8 @@ static const struct setting file_settings[] = {
     {"kind", SETTING_CHOICE, AT(kind), .choices = kinds},
     {"rules", SETTING_GROUP, AT(config.rules), .members = rules_settings},
     {"rolloutTimeout", SETTING_DURATION, AT(config.rollout_timeout_ms)},
+    {"ownerLag", SETTING_DURATION, AT(config.owner_lag_ms)},
+    {"secretNamespaces", SETTING_NAMES, AT(config.secret_namespaces)},
     {"excludeNamespaces", SETTING_NAMES, AT(config.exclude_namespaces)},
     {"breakGlassGroups", SETTING_NAMES, AT(config.break_glass_groups)},
     {"automation", SETTING_NAMES, AT(config.automation)},

@@ -28,7 +28,9 @@ struct rule_config {
 struct config {
     struct rule_config rules[RULE_COUNT];
     int64_t rollout_timeout_ms;
+    int64_t owner_lag_ms;
     struct names exclude_namespaces;
+    struct names secret_namespaces;
     struct names break_glass_groups;
     struct names automation;
     struct names controllers; /* writers that always pass; not a key of the file */

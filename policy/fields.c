@@ -1,6 +1,7 @@
 #include "policy/fields.h"
 
 #include "policy/catch_all.h"
+#include "policy/rollout_mark.h"
 
 static const struct shape metadata[] = {
     {"name", NULL},
@@ -14,19 +15,20 @@ static const struct shape metadata[] = {
     {0},
 };
 
-static const struct shape placement[] = {
-    {"nodeSelector", NULL},
-    {"tolerations", NULL},
-    {"nodeName", NULL},
-    {"hostNetwork", NULL},
-    {"affinity", SHAPE({"nodeAffinity", SHAPE({"required*", NULL})})},
-    {0},
-};
+// clang-format off
+#define PLACEMENT \
+    {"nodeSelector", NULL}, {"tolerations", NULL}, \
+    {"affinity", SHAPE({"nodeAffinity", SHAPE({"required*", NULL})})}
+#define OUR_TEMPLATE_ANNOTATIONS {"metadata", SHAPE({"annotations", SHAPE({"holdfast.dev/*", NULL})})}
+// clang-format on
 
 const struct shape fields_for_admission[] = {
-    {"metadata", metadata},    {"spec", SHAPE({"template", SHAPE({"spec", placement})})},
-    {"rules", NULL},           {"subjects", NULL},
-    {"aggregationRule", NULL}, {0},
+    {"metadata", metadata},
+    {"spec", SHAPE({"template", SHAPE(OUR_TEMPLATE_ANNOTATIONS, {"spec", SHAPE(PLACEMENT)})})},
+    {"rules", NULL},
+    {"subjects", NULL},
+    {"aggregationRule", NULL},
+    {0},
 };
 
 const struct shape fields_with_template[] = {
@@ -35,22 +37,64 @@ const struct shape fields_with_template[] = {
     {0},
 };
 
-bool fields_need_template(const json_object *object, const json_object *old)
+bool fields_need_template(const struct subject *subject, enum stage stage)
 {
-    const json_object *pod = object_pod_spec(object);
-    const json_object *tolerations = doc_at(pod, "tolerations");
+    const json_object *now = object_pod_spec(subject->object);
+    const json_object *before = object_pod_spec(subject->old);
 
-    return pod != NULL && old != NULL && !catch_all_in(tolerations) &&
-           doc_equal(tolerations, doc_at(object_pod_spec(old), "tolerations")) &&
-           doc_equal(doc_at(pod, "nodeSelector"), doc_at(object_pod_spec(old), "nodeSelector"));
+    if (now == NULL || subject->old == NULL || (subject->kind->family & FAMILY_WORKLOAD) == 0) {
+        return false;
+    }
+    if (stage == STAGE_VALIDATE) {
+        AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
+
+        return owner_maps_fields(&owner);
+    }
+    return subject->kind->family == FAMILY_DAEMON_SET &&
+           !catch_all_in(doc_at(now, "tolerations")) &&
+           doc_equal(doc_at(now, "tolerations"), doc_at(before, "tolerations")) &&
+           doc_equal(doc_at(now, "nodeSelector"), doc_at(before, "nodeSelector"));
 }
+
+/* Keeps that a map is there, and none of its members. */
+static const struct shape presence[] = {{"*", skim_drop}, {0}};
+
+static const struct shape when_written[] = {
+    {"time", NULL},
+    {"fieldsV1", SHAPE({"f:spec", presence}, {"f:data", presence}, {"f:binaryData", presence})},
+    {0},
+};
+
+static const struct shape container[] = {
+    {"name", NULL}, {"image", NULL}, {"resources", NULL}, {"env", NULL}, {"envFrom", NULL}, {0},
+};
+
+static const struct shape pod[] = {
+    PLACEMENT,
+    {"nodeName", NULL},
+    {"hostNetwork", NULL},
+    {"priorityClassName", NULL},
+    {"initContainers", container},
+    {"containers", container},
+    {"volumes", SHAPE({"configMap", NULL}, {"secret", NULL}, {"projected", NULL})},
+    {0},
+};
+
+static const struct shape deployment_status[] = {
+    {"observedGeneration", NULL},
+    {"replicas", NULL},
+    {"updatedReplicas", NULL},
+    {"availableReplicas", NULL},
+    {"conditions", SHAPE({"type", NULL}, {"lastUpdateTime", NULL})},
+    {0},
+};
 
 static const struct shape managed_by_whom[] = {
     {"manager", NULL},
     {"time", NULL},
-    {"fieldsV1",
-     SHAPE({"f:rules", NULL}, {"f:subjects", NULL}, {"f:aggregationRule", SHAPE({".", NULL})},
-           {"f:metadata", SHAPE({"f:labels", NULL}, {"f:ownerReferences", SHAPE({".", NULL})})})},
+    {"fieldsV1", SHAPE({"f:rules", NULL}, {"f:spec", presence}, {"f:subjects", NULL},
+                       {"f:aggregationRule", presence},
+                       {"f:metadata", SHAPE({"f:labels", NULL}, {"f:ownerReferences", presence})})},
     {0},
 };
 
@@ -61,11 +105,27 @@ static const struct shape most_annotations[] = {
 const struct shape fields_for_audit[] = {
     {"metadata",
      SHAPE({"managedFields", managed_by_whom}, {"annotations", most_annotations}, {"*", NULL})},
-    {"spec", SHAPE({"template", SHAPE({"spec", placement})})},
+    {"spec", SHAPE({"template", SHAPE(OUR_TEMPLATE_ANNOTATIONS, {"spec", pod})}, {"replicas", NULL},
+                   {"paused", NULL}, {"updateStrategy", SHAPE({"type", NULL})})},
+    {"status", deployment_status},
     {"rules", NULL},
     {"subjects", NULL},
     {"aggregationRule", NULL},
     {"roleRef", NULL},
+    {0},
+};
+
+const struct shape fields_for_input[] = {
+    {"metadata", SHAPE({"managedFields", when_written})},
+    {"data", NULL},
+    {"binaryData", NULL},
+    {0},
+};
+
+const struct shape fields_for_audited_owner[] = {
+    {"metadata",
+     SHAPE({"managedFields", when_written}, {"annotations", most_annotations}, {"*", NULL})},
+    {"*", NULL},
     {0},
 };
 
@@ -82,26 +142,13 @@ const struct shape fields_for_lookup[] = {
     {0},
 };
 
-#define STRING(key)                 \
-    {                               \
-        key, json_type_string, NULL \
-    }
-#define STRINGS(key)                         \
-    {                                        \
-        key, json_type_array, schema_strings \
-    }
-#define LABELS(key)                           \
-    {                                         \
-        key, json_type_object, schema_strings \
-    }
-#define MAP(key, ...)                              \
-    {                                              \
-        key, json_type_object, SCHEMA(__VA_ARGS__) \
-    }
-#define MAPS(key, ...)                                      \
-    {                                                       \
-        key, json_type_array, SCHEMA(MAP("*", __VA_ARGS__)) \
-    }
+// clang-format off
+#define STRING(key) {key, json_type_string, NULL}
+#define STRINGS(key) {key, json_type_array, schema_strings}
+#define LABELS(key) {key, json_type_object, schema_strings}
+#define MAP(key, ...) {key, json_type_object, SCHEMA(__VA_ARGS__)}
+#define MAPS(key, ...) {key, json_type_array, SCHEMA(MAP("*", __VA_ARGS__))}
+// clang-format on
 
 static const struct schema pod_schema[] = {
     LABELS("nodeSelector"),
@@ -117,7 +164,8 @@ const struct schema fields_schema[] = {
         MAP("annotations", STRING(IGNORE_ANNOTATION)),
         MAPS("ownerReferences", STRING("apiVersion"), STRING("kind"), STRING("name"), STRING("uid"),
              {"controller", json_type_boolean, NULL})),
-    MAP("spec", MAP("template", {"spec", json_type_object, pod_schema})),
+    MAP("spec", MAP("template", MAP("metadata", MAP("annotations", STRING(ROLLOUT_MARK))),
+                    {"spec", json_type_object, pod_schema})),
     MAPS("rules", STRINGS("verbs"), STRINGS("apiGroups"), STRINGS("resources"),
          STRINGS("resourceNames"), STRINGS("nonResourceURLs")),
     MAPS("subjects", STRING("kind"), STRING("apiGroup"), STRING("name"), STRING("namespace")),

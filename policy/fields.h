@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/schema.h"
-#include "base/skim.h"
+#include "policy/rule.h"
 
 /* At admission. Of a pod template it keeps only what decides placement. */
 extern const struct shape fields_for_admission[];
@@ -10,12 +10,14 @@ extern const struct shape fields_for_admission[];
 /* The same with the whole pod template, for the few reviews that need it. */
 extern const struct shape fields_with_template[];
 
-/* Given objects cut to fields_for_admission: whether a verdict may hang on a difference elsewhere
- * in their pod templates. */
-bool fields_need_template(const json_object *object, const json_object *old);
+/* For a subject cut to fields_for_admission: whether its verdict may hang on the rest of the pod
+ * templates. */
+bool fields_need_template(const struct subject *subject, enum stage stage);
 
 /* In an audit. */
 extern const struct shape fields_for_audit[];
+extern const struct shape fields_for_audited_owner[];
+extern const struct shape fields_for_input[]; /* a ConfigMap or a Secret */
 extern const struct shape fields_for_node[];
 
 /* Of an owner, a Namespace or a ServiceAccount. */

@@ -1,6 +1,8 @@
 /* What a rule has to say about an object. Callers decide what follows from it. */
 #pragma once
 
+#include <time.h>
+
 #include "policy/config.h"
 
 enum finding_result {
@@ -19,6 +21,7 @@ struct finding {
     json_object *patch; /* a JSON Patch that clears it, or NULL; applies to the object as judged */
     char *caveat;       /* what to tell the writer when the patch is applied, or NULL */
     bool guessed;       /* with no profile to confirm it, so its patch is not for repair */
+    bool in_any_mode;   /* its patch only keeps what is there */
     bool enforceable;   /* admission may act on it now, by denying or by patching */
 };
 
@@ -26,6 +29,7 @@ struct finding {
 struct findings {
     struct finding *items;
     size_t count;
+    time_t recheck_at; /* when the mere passing of time may add one, or 0 */
 };
 
 #define AUTO_FINDINGS AUTO(findings_done)

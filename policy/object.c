@@ -3,12 +3,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/pointer.h"
 
 #define RBAC_GROUP "rbac.authorization.k8s.io"
 
 const struct kind known_kinds[] = {
     {"apps", "DaemonSet", FAMILY_DAEMON_SET, true},
+    {"apps", "Deployment", FAMILY_DEPLOYMENT, true},
     {RBAC_GROUP, "ClusterRole", FAMILY_RBAC, false},
     {RBAC_GROUP, "ClusterRoleBinding", FAMILY_RBAC, false},
     {RBAC_GROUP, "Role", FAMILY_RBAC, true},
@@ -105,6 +107,20 @@ bool object_is_terminating(const json_object *object)
 json_object *object_pod_spec(const json_object *workload)
 {
     return doc_object_at(workload, "spec", "template", "spec");
+}
+
+time_t object_last_write(const json_object *object, const char *field)
+{
+    time_t latest = 0;
+    time_t written = 0;
+
+    DOC_EACH_ITEM (entry, doc_at(object, "metadata", "managedFields")) {
+        if (doc_at(entry.value, "fieldsV1", field) != NULL &&
+            clock_parse(doc_string_at(entry.value, "time"), &written) && written > latest) {
+            latest = written;
+        }
+    }
+    return latest;
 }
 
 bool object_ignores(const json_object *object, const char *rule_name)

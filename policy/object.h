@@ -1,6 +1,8 @@
 /* What every Kubernetes object has, and the kinds that rules know. */
 #pragma once
 
+#include <time.h>
+
 #include "base/doc.h"
 
 #define IGNORE_ANNOTATION "holdfast.dev/ignore"
@@ -12,6 +14,8 @@
 enum kind_family {
     FAMILY_DAEMON_SET = 1 << 0,
     FAMILY_RBAC = 1 << 1,
+    FAMILY_DEPLOYMENT = 1 << 3,
+    FAMILY_WORKLOAD = FAMILY_DAEMON_SET | FAMILY_DEPLOYMENT,
     FAMILY_OWNER = 1 << 2, /* a custom resource that has a profile */
 };
 
@@ -51,6 +55,9 @@ const char *object_label(const json_object *object, const char *key);
 const char *object_annotation(const json_object *object, const char *key);
 bool object_is_terminating(const json_object *object);
 json_object *object_pod_spec(const json_object *workload);
+
+/* By managedFields, when any manager of a top-level field such as "f:spec" last wrote; or 0. */
+time_t object_last_write(const json_object *object, const char *field);
 
 /* Whether its holdfast.dev/ignore annotation names the rule. */
 bool object_ignores(const json_object *object, const char *rule_name);

@@ -11,7 +11,7 @@ void owner_done(struct owner *owner)
 
 /* Of the profiles for the reference's kind, the first that covers the name, or else the first. */
 static const struct profile *find_profile(const struct config *config, const json_object *reference,
-                                          const char *name)
+                                          const char *workload_kind, const char *name)
 {
     struct api_version api = api_version_split(doc_string_at(reference, "apiVersion"));
     const char *kind = doc_string_at(reference, "kind");
@@ -21,7 +21,7 @@ static const struct profile *find_profile(const struct config *config, const jso
         const struct profile *profile = &config->profiles[i];
 
         if (profile_has_owner(profile, api.group, kind)) {
-            if (profile_covers(profile, name)) {
+            if (profile_covers(profile, workload_kind, name)) {
                 return profile;
             }
             first = first != NULL ? first : profile;
@@ -34,13 +34,16 @@ bool owner_is_custom(const struct config *config, const json_object *reference)
 {
     struct api_version api = api_version_split(doc_string_at(reference, "apiVersion"));
 
-    return api_group_is_custom(api.group) || find_profile(config, reference, "") != NULL;
+    return api_group_is_custom(api.group) || find_profile(config, reference, NULL, "") != NULL;
 }
 
 struct owner owner_identify(const struct subject *subject, const json_object *workload)
 {
     const json_object *references = doc_array_at(workload, "metadata", "ownerReferences");
     struct owner owner = {.state = OWNER_NONE};
+    /* At admission the objects are cut down, and only the subject says what they are. */
+    const char *kind = text_or(doc_string_at(workload, "kind"),
+                               subject->kind != NULL ? subject->kind->name : NULL);
     bool any_custom = false;
 
     DOC_EACH_ITEM (item, references) {
@@ -50,9 +53,10 @@ struct owner owner_identify(const struct subject *subject, const json_object *wo
             if (custom) {
                 owner.state = OWNER_NAMED;
                 owner.reference = item.value;
-                owner.profile = find_profile(subject->config, item.value, object_name(workload));
-                owner.uncovered =
-                    owner.profile != NULL && !profile_covers(owner.profile, object_name(workload));
+                owner.profile =
+                    find_profile(subject->config, item.value, kind, object_name(workload));
+                owner.uncovered = owner.profile != NULL &&
+                                  !profile_covers(owner.profile, kind, object_name(workload));
             }
             return owner;
         }
@@ -105,6 +109,15 @@ void owner_read(const struct subject *subject, struct owner *owner)
     const char *gone = status == LOOKUP_ABSENT ? "does not exist" : departure(owner);
     owner->state = gone != NULL ? OWNER_GONE : OWNER_FOUND;
     owner->why = gone != NULL ? text_format("its owner %s %s", owner->title, gone) : NULL;
+}
+
+bool owner_maps_fields(const struct owner *owner)
+{
+    const struct profile *profile = owner->uncovered ? NULL : owner->profile;
+
+    return profile != NULL &&
+           (profile->priority_class_field != NULL ||
+            profile->image_fields.keys.count + profile->resource_fields.keys.count > 0);
 }
 
 bool owner_same(const struct owner *a, const struct owner *b)

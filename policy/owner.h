@@ -33,4 +33,7 @@ struct owner owner_identify(const struct subject *subject, const json_object *wo
 /* Moves an OWNER_NAMED on, through the lookup. */
 void owner_read(const struct subject *subject, struct owner *owner);
 
+/* Whether its profile maps any of its fields to the workload's. */
+bool owner_maps_fields(const struct owner *owner);
+
 bool owner_same(const struct owner *a, const struct owner *b);

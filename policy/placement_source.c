@@ -3,6 +3,7 @@
  *
  * Reads: the profile's pointers, in the old and the new owner. */
 #include "base/pointer.h"
+#include "policy/fields.h"
 #include "policy/owner.h"
 #include "policy/unordered.h"
 
@@ -38,8 +39,15 @@ static bool must_follow(const void *filter, const json_object *daemon_set)
 
 static void report(const struct subject *subject, const char *pointer, struct findings *out)
 {
-    struct lookup_key key = {"apps", "v1",        "DaemonSet", subject->namespace,
-                             NULL,   must_follow, subject};
+    struct lookup_key key = {
+        .group = "apps",
+        .version = "v1",
+        .kind = "DaemonSet",
+        .namespace = subject->namespace,
+        .accepts = must_follow,
+        .filter = subject,
+        .shape = fields_for_admission,
+    };
     AUTO_JSON json_object *followers = NULL;
     AUTO_TEXT struct text names = {0};
     struct error why;

@@ -21,6 +21,20 @@ static const struct setting rbac_settings[] = {
     {0},
 };
 
+static const struct setting field_settings[] = {
+    {"images", SETTING_LABELS, AT(image_fields)},
+    {"resources", SETTING_LABELS, AT(resource_fields)},
+    {"priorityClassName", SETTING_POINTER, AT(priority_class_field)},
+    {0},
+};
+
+static const struct setting upgrade_settings[] = {
+    {"operators", SETTING_NAMES, AT(operator_deployments)},
+    {"imageVariables", SETTING_NAMES, AT(image_variables)},
+    {"setImage", SETTING_BOOL, AT(sets_image)},
+    {0},
+};
+
 static const char *const catch_all_names[] = {"auto", "never", NULL};
 static const char *const default_when_names[] = {"absent", "empty", "unstored", NULL};
 
@@ -28,6 +42,9 @@ static const struct setting profile_settings[] = {
     {"name", SETTING_STRING, AT(name)},
     {"owner", SETTING_GROUP, .members = owner_settings},
     {"daemonSets", SETTING_NAMES, AT(daemon_sets)},
+    {"deployments", SETTING_NAMES, AT(deployments)},
+    {"fields", SETTING_GROUP, .members = field_settings},
+    {"upgrade", SETTING_GROUP, .members = upgrade_settings},
     {"nodeSelector", SETTING_POINTER, AT(node_selector)},
     {"tolerations", SETTING_POINTER, AT(tolerations)},
     {"defaultTolerations", .type = SETTING_CALLER},
@@ -102,6 +119,17 @@ static bool read_tolerations(const json_object *root, const char *parent, const 
     return true;
 }
 
+static bool check_pointers(const struct names *pointers, struct error *err)
+{
+    for (size_t i = 0; i < pointers->count; i++) {
+        if (!pointer_is_valid(pointers->patterns[i])) {
+            return error_set(err, "fields: \"%s\" is not a JSON pointer such as /spec/image",
+                             pointers->patterns[i]);
+        }
+    }
+    return true;
+}
+
 static bool check_complete(const struct profile *profile, struct error *err)
 {
     if (text_is_empty(profile->name)) {
@@ -118,7 +146,8 @@ static bool check_complete(const struct profile *profile, struct error *err)
         (profile->default_tolerations != NULL || profile->extra_tolerations != NULL)) {
         return error_set(err, "defaultTolerations and extraTolerations need a tolerations pointer");
     }
-    return true;
+    return check_pointers(&profile->image_fields.values, err) &&
+           check_pointers(&profile->resource_fields.values, err);
 }
 
 bool profile_read(const json_object *root, const char *pointer, struct profile *out,
@@ -144,9 +173,16 @@ bool profile_has_owner(const struct profile *profile, const char *group, const c
            (profile->owner_group == NULL || text_equal(profile->owner_group, group));
 }
 
-bool profile_covers(const struct profile *profile, const char *daemon_set_name)
+const struct names *profile_workloads(const struct profile *profile, const char *kind)
 {
-    return profile->daemon_sets.count == 0 || names_match(&profile->daemon_sets, daemon_set_name);
+    return text_equal(kind, "Deployment") ? &profile->deployments : &profile->daemon_sets;
+}
+
+bool profile_covers(const struct profile *profile, const char *kind, const char *name)
+{
+    const struct names *patterns = profile_workloads(profile, kind);
+
+    return patterns->count == 0 || names_match(patterns, name);
 }
 
 static json_object *tolerations_new(const char *text)

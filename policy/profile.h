@@ -22,6 +22,7 @@ struct profile {
     char *owner_kind;
     char *owner_resource;
     struct names daemon_sets;
+    struct names deployments;
     char *node_selector;
     char *tolerations;
     char *default_tolerations; /* these two are JSON text, since threads may not share a tree */
@@ -33,6 +34,12 @@ struct profile {
     struct labels rbac_labels;
     char *rbac_record_annotation;
     struct names writers;
+    struct labels image_fields; /* these two map container names to pointers */
+    struct labels resource_fields;
+    char *priority_class_field;
+    struct names operator_deployments;
+    struct names image_variables;
+    bool sets_image;
     bool built_in;
 };
 
@@ -42,7 +49,9 @@ bool profile_read(const json_object *root, const char *pointer, struct profile *
 void profile_done(struct profile *profile);
 
 bool profile_has_owner(const struct profile *profile, const char *group, const char *kind);
-bool profile_covers(const struct profile *profile, const char *daemon_set_name);
+/* The profile's patterns for workloads of that kind. None means all. */
+const struct names *profile_workloads(const struct profile *profile, const char *kind);
+bool profile_covers(const struct profile *profile, const char *kind, const char *name);
 
 /* What the owner asks for, or the default. For a profile with a tolerations pointer. The owner's
  * field may be of any type. */

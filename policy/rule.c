@@ -4,18 +4,29 @@
 
 #include "base/pointer.h"
 
+enum exemption {
+    EXEMPT_AT_ONCE,
+    EXEMPT_FROM_NEXT_WRITE, /* an annotation that this very write adds does not count */
+    EXEMPT_NEVER,           /* nor by mode: it only keeps pods from restarting */
+};
+
 static const struct rule {
     enum rule_id id;
     unsigned families;
     unsigned stages;
-    bool guards_exemption; /* an annotation that this very write adds does not count */
+    enum exemption exemption;
     void (*check)(const struct subject *subject, struct findings *out);
 } rules[] = {
-    {RULE_TOLERATION, FAMILY_DAEMON_SET, STAGE_MUTATE | STAGE_AUDIT, false, toleration_check},
-    {RULE_PLACEMENT, FAMILY_DAEMON_SET, STAGE_VALIDATE | STAGE_AUDIT, true, placement_check},
-    {RULE_PLACEMENT, FAMILY_OWNER, STAGE_VALIDATE, false, placement_source_check},
-    {RULE_RBAC, FAMILY_RBAC, STAGE_VALIDATE, true, rbac_check},
-    {RULE_RBAC, FAMILY_RBAC, STAGE_AUDIT, true, rbac_drift_check},
+    // clang-format off
+    {RULE_TOLERATION, FAMILY_DAEMON_SET, STAGE_MUTATE | STAGE_AUDIT,   EXEMPT_AT_ONCE,         toleration_check},
+    {RULE_PLACEMENT,  FAMILY_DAEMON_SET, STAGE_VALIDATE | STAGE_AUDIT, EXEMPT_FROM_NEXT_WRITE, placement_check},
+    {RULE_PLACEMENT,  FAMILY_OWNER,      STAGE_VALIDATE,               EXEMPT_AT_ONCE,         placement_source_check},
+    {RULE_RBAC,       FAMILY_RBAC,       STAGE_VALIDATE,               EXEMPT_FROM_NEXT_WRITE, rbac_check},
+    {RULE_RBAC,       FAMILY_RBAC,       STAGE_AUDIT,                  EXEMPT_AT_ONCE,         rbac_drift_check},
+    {RULE_ROLLOUT,    FAMILY_WORKLOAD,   STAGE_VALIDATE | STAGE_AUDIT, EXEMPT_AT_ONCE,         rollout_check},
+    {RULE_ROLLOUT,    FAMILY_WORKLOAD,   STAGE_MUTATE,                 EXEMPT_NEVER,           rollout_keep_mark},
+    {RULE_UPGRADE,    FAMILY_WORKLOAD,   STAGE_AUDIT,                  EXEMPT_AT_ONCE,         upgrade_check},
+    // clang-format on
 };
 
 static const json_object *latest(const struct subject *subject)
@@ -35,10 +46,10 @@ static bool is_exempt(const struct subject *subject, const struct rule *rule)
 {
     const char *name = config_rule_name(rule->id);
 
-    if (rule->guards_exemption && subject->old != NULL) {
+    if (rule->exemption == EXEMPT_FROM_NEXT_WRITE && subject->old != NULL) {
         return object_ignores(subject->old, name);
     }
-    return object_ignores(latest(subject), name);
+    return rule->exemption != EXEMPT_NEVER && object_ignores(latest(subject), name);
 }
 
 static bool is_out_of_scope(const struct subject *subject)
@@ -59,7 +70,7 @@ static bool applies(const struct rule *rule, const struct config *config, const 
                     enum stage stage)
 {
     return (rule->stages & stage) != 0 && (rule->families & kind->family) != 0 &&
-           config->rules[rule->id].mode != MODE_IGNORE;
+           (config->rules[rule->id].mode != MODE_IGNORE || rule->exemption == EXEMPT_NEVER);
 }
 
 unsigned rules_for(const struct config *config, const struct kind *kind, enum stage stage)

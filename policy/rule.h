@@ -16,6 +16,9 @@ struct subject {
     const struct writer *writer; /* NULL in an audit */
     const struct lookup *lookup;
     const json_object *baseline; /* of an RBAC object, in the controller; otherwise NULL */
+    /* Of a workload, in the controller: {changed, unknown, revision, mark}. Otherwise NULL. */
+    const json_object *inputs;
+    time_t now; /* in an audit */
 };
 
 enum stage {
@@ -52,3 +55,6 @@ void placement_check(const struct subject *subject, struct findings *out);
 void placement_source_check(const struct subject *subject, struct findings *out);
 void rbac_drift_check(const struct subject *subject, struct findings *out);
 void rbac_check(const struct subject *subject, struct findings *out);
+void rollout_keep_mark(const struct subject *subject, struct findings *out);
+void rollout_check(const struct subject *subject, struct findings *out);
+void upgrade_check(const struct subject *subject, struct findings *out);

@@ -21,6 +21,16 @@ bool setting_blame(const json_object *root, const char *pointer, struct error *e
     return error_wrap(err, "line %zu", line > 0 ? line : 1);
 }
 
+const char *labels_find(const struct labels *labels, const char *name)
+{
+    for (size_t i = 0; i < labels->keys.count; i++) {
+        if (text_matches(labels->keys.patterns[i], name)) {
+            return labels->values.patterns[i];
+        }
+    }
+    return NULL;
+}
+
 static bool wrong_type(const json_object *value, const char *wanted, struct error *err)
 {
     return error_set(err, "expected %s, found %s", wanted, doc_type_name(value));
@@ -87,7 +97,7 @@ static bool read_labels(const json_object *value, struct labels *out, struct err
     const char *label = NULL;
 
     if (doc_object(value) == NULL) {
-        return wrong_type(value, "a map of labels", err);
+        return wrong_type(value, "a map of strings", err);
     }
     DOC_EACH_MEMBER (member, value) {
         if (!read_string(member.value, &label, err)) {

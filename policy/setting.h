@@ -10,6 +10,9 @@ struct labels {
     struct names values;
 };
 
+/* The value of the first key that, as a pattern, matches the name; or NULL. */
+const char *labels_find(const struct labels *labels, const char *name);
+
 /* Each with the C type that it fills. An absent or null key leaves the field as it was. */
 enum setting_type {
     SETTING_STRING,   /* char * */

@@ -3,6 +3,7 @@
  * Reads: spec.template, metadata.ownerReferences, and the owner's tolerations. */
 #include "base/pointer.h"
 #include "policy/catch_all.h"
+#include "policy/rollout_mark.h"
 
 #define LACKS "tolerations are %s, so it lacks the catch-all {\"operator\":\"Exists\"}"
 
@@ -84,8 +85,7 @@ static void report_missing(const struct subject *subject, struct findings *out)
     bool had_one = catch_all_in(tolerations_of(subject->old));
     /* Any template change restarts every pod, so join only a rollout already under way. */
     bool now = subject->old == NULL || had_one ||
-               !doc_equal(doc_at(subject->object, "spec", "template"),
-                          doc_at(subject->old, "spec", "template"));
+               rollout_mark_aside_changes(subject->object, subject->old);
     struct finding *finding = rule_report(
         subject, out, FINDING_VIOLATION, TOLERATIONS_PATH,
         LACKS "%s; add it to spec.template.spec.tolerations%s", finding_show(found).text,

@@ -95,7 +95,8 @@ static enum outcome deny(struct tally *tally, const struct finding *finding)
 static enum outcome act_on(struct tally *tally, const struct finding *finding)
 {
     bool enforce =
-        finding->enforceable && tally->subject->config->rules[finding->rule].mode == MODE_ENFORCE;
+        finding->enforceable &&
+        (finding->in_any_mode || tally->subject->config->rules[finding->rule].mode == MODE_ENFORCE);
 
     if (enforce && tally->stage == STAGE_MUTATE && finding->patch != NULL) {
         return patch(tally, finding);

@@ -151,8 +151,8 @@ bool review_parse(const struct config *config, const char *text, size_t size, en
     if (stage == STAGE_VALIDATE && edits_owner(config, out)) {
         return parse_as(text, size, of_owner, out, err);
     }
-    if (stage == STAGE_MUTATE && out->kind != NULL && out->kind->family == FAMILY_DAEMON_SET &&
-        out->unreadable == NULL && fields_need_template(out->object, out->old)) {
+    struct subject subject = review_subject(out, config, NULL, NULL);
+    if (out->kind != NULL && out->unreadable == NULL && fields_need_template(&subject, stage)) {
         return parse_as(text, size, with_templates, out, err);
     }
     return true;

@@ -435,3 +435,13 @@ cases:
     related: [{apiVersion: cloudwatch.aws.amazon.com/v1alpha1, kind: AmazonCloudWatchAgent, metadata: {name: main, namespace: scan, uid: u1}, spec: *placed}]
     result: denied
     paths: [/spec/template/spec/nodeSelector/pool]
+  - name: "cluster-resource-override: its own catch-all passes"
+    rule: toleration
+    object: {metadata: {name: clusterresourceoverride, ownerReferences: [{apiVersion: operator.autoscaling.openshift.io/v1, kind: ClusterResourceOverride, name: cluster, uid: u1}]}, spec: {template: {spec: {tolerations: [{operator: Exists}]}}}}
+    related: [{apiVersion: operator.autoscaling.openshift.io/v1, kind: ClusterResourceOverride, metadata: {name: cluster, uid: u1}}]
+    result: allowed
+  - name: "cluster-resource-override: none is added"
+    rule: toleration
+    object: {metadata: {name: clusterresourceoverride, ownerReferences: [{apiVersion: operator.autoscaling.openshift.io/v1, kind: ClusterResourceOverride, name: cluster, uid: u1}]}, spec: {template: {spec: {tolerations: []}}}}
+    related: [{apiVersion: operator.autoscaling.openshift.io/v1, kind: ClusterResourceOverride, metadata: {name: cluster, uid: u1}}]
+    result: warned

@@ -15,3 +15,6 @@ operators:
     catchAll: never
     rbac: {names: [openshift-dns]}
     writers: ["system:serviceaccount:openshift-dns-operator:dns-operator"]
+    upgrade:
+      operators: [openshift-dns-operator/dns-operator]
+      imageVariables: [IMAGE, OPENSHIFT_CLI_IMAGE, KUBE_RBAC_PROXY_IMAGE]

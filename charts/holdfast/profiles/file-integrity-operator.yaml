@@ -14,3 +14,4 @@ operators:
     defaultWhen: unstored
     # It deletes every pod whenever the tolerations differ from its own.
     catchAll: never
+    upgrade: {operators: [file-integrity-operator]}

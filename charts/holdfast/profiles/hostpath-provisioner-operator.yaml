@@ -15,3 +15,12 @@ operators:
       labels: {k8s-app: hostpath-provisioner}
       recordAnnotation: hostpathprovisioner.kubevirt.io/lastAppliedConfiguration
     writers: ["system:serviceaccount:*:hostpath-provisioner-operator"]
+    upgrade:
+      operators: [hostpath-provisioner-operator]
+      imageVariables:
+        - PROVISIONER_IMAGE
+        - CSI_PROVISIONER_IMAGE
+        - NODE_DRIVER_REG_IMAGE
+        - LIVENESS_PROBE_IMAGE
+        - CSI_SNAPSHOT_IMAGE
+        - CSI_SIG_STORAGE_PROVISIONER_IMAGE

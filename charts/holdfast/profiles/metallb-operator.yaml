@@ -12,3 +12,6 @@ operators:
       - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
     # It applies its own list by force at every reconcile.
     catchAll: never
+    upgrade:
+      operators: [metallb-operator-controller-manager]
+      imageVariables: [SPEAKER_IMAGE, CONTROLLER_IMAGE, FRR_IMAGE, FRRK8S_IMAGE]

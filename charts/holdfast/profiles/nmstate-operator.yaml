@@ -11,3 +11,4 @@ operators:
       - {operator: Exists}
     # It applies its own list by force at every reconcile.
     catchAll: never
+    upgrade: {operators: [nmstate-operator], imageVariables: [PLUGIN_IMAGE]}

@@ -11,3 +11,6 @@ operators:
     tolerations: /spec/tolerations
     # It overwrites the pod spec at every reconcile.
     catchAll: never
+    fields:
+      images: {otc-container: /spec/image}
+      resources: {otc-container: /spec/resources}

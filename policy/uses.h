@@ -1,0 +1,18 @@
+/* The ConfigMaps and Secrets that a pod template uses, and whether the rollout rule follows them.
+ */
+#pragma once
+
+#include "policy/rule.h"
+
+#define ROLLOUT_OPT_IN_ANNOTATION "holdfast.dev/rollout"
+#define ROLLOUT_EXCLUDE_ANNOTATION "holdfast.dev/rollout-exclude"
+
+/* Those that an operator owns, or that opt in. */
+bool uses_are_followed(const struct subject *subject);
+
+/* A map from "ConfigMap/name" or "Secret/name" to {all, required, keys}, where `keys` maps each key
+ * in use to whether a pod needs it to start. What the workload excludes is left out. */
+json_object *uses_new(const json_object *workload);
+
+/* Changes whenever the workload starts a rollout, for any reason. NULL while that is unsettled. */
+const char *uses_revision(const json_object *workload);
