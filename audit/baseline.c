@@ -33,6 +33,7 @@ static void keep_identity(json_object *baseline, const json_object *object)
     }
     keep(baseline, "labels", labels);
     keep(baseline, "ownerReferences", doc_at(object, "metadata", "ownerReferences"));
+    keep(baseline, "breakGlass", doc_at(object, "metadata", "annotations", BREAK_GLASS_ANNOTATION));
     keep(baseline, "roleRef", doc_at(object, "roleRef"));
 }
 
@@ -77,8 +78,13 @@ json_object *baseline_object_new(const struct kind *kind, const struct lookup_ke
         bool in_metadata =
             text_equal(member.key, "labels") || text_equal(member.key, "ownerReferences");
 
-        doc_set(in_metadata ? doc_at(object, "metadata") : object, member.key,
-                doc_share(member.value));
+        if (text_equal(member.key, "breakGlass")) {
+            doc_set(doc_ensure_object(doc_at(object, "metadata"), "annotations"),
+                    BREAK_GLASS_ANNOTATION, doc_share(member.value));
+        } else {
+            doc_set(in_metadata ? doc_at(object, "metadata") : object, member.key,
+                    doc_share(member.value));
+        }
     }
     return object;
 }

@@ -13,6 +13,7 @@ static const struct flag flags[] = {
     FLAG_KUBECONFIG,
     FLAG_CONTEXT,
     FLAG_STATE_NAME,
+    {"exclude-namespace", "NS", .help = "One more namespace to leave unrepaired. Repeatable."},
     {"toleration-opt-in", NULL,
      .help = "Backfill only in namespaces labelled holdfast.dev/toleration=enabled."},
     {"ca-secret", "NAME", .help = "Manage certificates, with the CA in this Secret."},
@@ -168,6 +169,9 @@ static bool start(const struct arguments *arguments, struct controller *controll
         return false;
     }
     controller->certificates = certificates;
+    DOC_EACH_ITEM (name, arguments_list(arguments, "exclude-namespace")) {
+        names_add(&controller->config->exclude_namespaces, doc_string(name.value));
+    }
     audit.config = controller->config;
     audit.client = controller->client;
     audit.namespace = options.names.namespace;

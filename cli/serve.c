@@ -42,7 +42,7 @@ struct server {
     struct keypair_source *keypair_source;
     struct text client_ca;
     struct tls_options tls;
-    struct route routes[5];
+    struct route routes[6];
     struct status status;
     struct http *_Atomic https;
     struct http *status_port;
@@ -183,6 +183,7 @@ static bool start_listening(const struct arguments *arguments, struct server *se
     server->routes[1] = webhook_validate_route(&server->webhook);
     server->routes[2] = status_health_route(&server->status);
     server->routes[3] = status_ready_route(&server->status);
+    server->routes[4] = webhook_keep_route(&server->webhook);
     if (!http_start(&options, &https, err)) {
         return false;
     }

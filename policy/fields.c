@@ -45,12 +45,13 @@ bool fields_need_template(const struct subject *subject, enum stage stage)
     if (now == NULL || subject->old == NULL || (subject->kind->family & FAMILY_WORKLOAD) == 0) {
         return false;
     }
-    if (stage == STAGE_VALIDATE) {
-        AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
+    AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
 
-        return owner_maps_fields(&owner);
+    /* Mutation too, since it judges a write that breaks glass. */
+    if (owner_maps_fields(&owner)) {
+        return true;
     }
-    return subject->kind->family == FAMILY_DAEMON_SET &&
+    return stage == STAGE_MUTATE && subject->kind->family == FAMILY_DAEMON_SET &&
            !catch_all_in(doc_at(now, "tolerations")) &&
            doc_equal(doc_at(now, "tolerations"), doc_at(before, "tolerations")) &&
            doc_equal(doc_at(now, "nodeSelector"), doc_at(before, "nodeSelector"));

@@ -24,7 +24,7 @@ static const struct rule {
     {RULE_RBAC,       FAMILY_RBAC,       STAGE_VALIDATE,               EXEMPT_FROM_NEXT_WRITE, rbac_check},
     {RULE_RBAC,       FAMILY_RBAC,       STAGE_AUDIT,                  EXEMPT_AT_ONCE,         rbac_drift_check},
     {RULE_ROLLOUT,    FAMILY_WORKLOAD,   STAGE_VALIDATE | STAGE_AUDIT, EXEMPT_AT_ONCE,         rollout_check},
-    {RULE_ROLLOUT,    FAMILY_WORKLOAD,   STAGE_MUTATE,                 EXEMPT_NEVER,           rollout_keep_mark},
+    {RULE_ROLLOUT,    FAMILY_WORKLOAD,   STAGE_MUTATE | STAGE_KEEP,    EXEMPT_NEVER,           rollout_keep_mark},
     {RULE_UPGRADE,    FAMILY_WORKLOAD,   STAGE_AUDIT,                  EXEMPT_AT_ONCE,         upgrade_check},
     // clang-format on
 };

@@ -25,6 +25,7 @@ enum stage {
     STAGE_MUTATE = 1 << 0,
     STAGE_VALIDATE = 1 << 1,
     STAGE_AUDIT = 1 << 2,
+    STAGE_KEEP = 1 << 3, /* the part of mutation that holds where injection was not opted in to */
 };
 
 /* The rules that are switched on for a kind at a stage, a bit each. */

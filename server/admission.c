@@ -83,6 +83,13 @@ static enum outcome deny(struct tally *tally, const struct finding *finding)
     if (tally->subject->writer->breaks_glass) {
         warn(tally, "allowed by break-glass: ", finding->message);
         annotate(verdict, "break-glass", finding->message);
+        /* Nothing of a deleted object is left to carry the mark that would stop repair. */
+        if (tally->subject->object == NULL && tally->subject->config->rules[finding->rule].repair &&
+            object_annotation(tally->subject->old, BREAK_GLASS_ANNOTATION) == NULL) {
+            warn(tally, "",
+                 "repair may make it again; to prevent that, annotate it "
+                 "with " BREAK_GLASS_ANNOTATION " before deleting it");
+        }
         return OUTCOME_BREAK_GLASS;
     }
     if (tally->denials++ < MOST_MESSAGES) {
@@ -98,7 +105,7 @@ static enum outcome act_on(struct tally *tally, const struct finding *finding)
         finding->enforceable &&
         (finding->in_any_mode || tally->subject->config->rules[finding->rule].mode == MODE_ENFORCE);
 
-    if (enforce && tally->stage == STAGE_MUTATE && finding->patch != NULL) {
+    if (enforce && tally->stage != STAGE_VALIDATE && finding->patch != NULL) {
         return patch(tally, finding);
     }
     if (enforce && tally->stage == STAGE_VALIDATE && finding->result == FINDING_VIOLATION) {
@@ -177,7 +184,7 @@ struct decision admission_decide(const struct config *config, const struct revie
         raise_to(&tally.decision.by_rule[findings.items[i].rule], outcome);
         raise_to(&tally.decision.outcome, outcome);
     }
-    if (stage == STAGE_MUTATE && writer.breaks_glass && review->object != NULL) {
+    if (stage != STAGE_VALIDATE && writer.breaks_glass && review->object != NULL) {
         mark_break_glass(&subject, &tally.decision.verdict);
     }
     conclude(&tally);

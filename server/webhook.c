@@ -128,6 +128,12 @@ static struct http_job *handle_mutate(void *context, const struct http_request *
     return handle(context, STAGE_MUTATE, request, reply);
 }
 
+static struct http_job *handle_keep(void *context, const struct http_request *request,
+                                    struct http_reply *reply)
+{
+    return handle(context, STAGE_KEEP, request, reply);
+}
+
 static struct http_job *handle_validate(void *context, const struct http_request *request,
                                         struct http_reply *reply)
 {
@@ -137,6 +143,11 @@ static struct http_job *handle_validate(void *context, const struct http_request
 struct route webhook_mutate_route(struct webhook *webhook)
 {
     return (struct route){"POST", "/mutate", handle_mutate, webhook};
+}
+
+struct route webhook_keep_route(struct webhook *webhook)
+{
+    return (struct route){"POST", "/keep", handle_keep, webhook};
 }
 
 struct route webhook_validate_route(struct webhook *webhook)

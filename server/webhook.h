@@ -1,4 +1,4 @@
-/* The /mutate and /validate routes. */
+/* The /mutate, /keep and /validate routes. */
 #pragma once
 
 #include "kube/client.h"
@@ -13,4 +13,5 @@ struct webhook {
 };
 
 struct route webhook_mutate_route(struct webhook *webhook);
+struct route webhook_keep_route(struct webhook *webhook);
 struct route webhook_validate_route(struct webhook *webhook);
