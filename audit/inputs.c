@@ -31,6 +31,10 @@ static void add_file(struct inputs *inputs, const char *path, struct report *rep
         report_add_error(report, name, 0, err.message + (named ? strlen(name) + 2 : 0));
         return;
     }
+    /* In a pipeline, this is all that a failed helm or kustomize leaves to see. */
+    if (piped && contents.size == 0) {
+        report_add_error(report, name, 0, "it is empty; did the command that feeds it fail?");
+    }
     inputs->files = memory_grow(inputs->files, inputs->count, sizeof *inputs->files);
     inputs->files[inputs->count++] = (struct input){text_copy(name), contents};
 }

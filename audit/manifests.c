@@ -156,8 +156,10 @@ static bool read_json_stream(struct reading *reading)
         AUTO_TEXT struct text nothing = {0};
         struct error ignored;
 
-        /* json-c alone would forgive a trailing comma, which kubectl does not. */
-        if (doc == NULL || !skim(at, size, skim_drop, &nothing, NULL, &ignored)) {
+        /* json-c alone would forgive a trailing comma, and bytes that --fix could not write back.
+         */
+        if (doc == NULL || !text_is_utf8(at, size) ||
+            !skim(at, size, skim_drop, &nothing, NULL, &ignored)) {
             break;
         }
         line += count_lines(counted, at);

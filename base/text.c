@@ -128,6 +128,21 @@ static size_t printable_size(const unsigned char *at)
     return code >= smallest[size] && code <= 0x10ffff && !surrogate ? size : 0;
 }
 
+bool text_is_utf8(const char *bytes, size_t size)
+{
+    const unsigned char *at = (const unsigned char *)bytes;
+
+    for (size_t i = 0, step = 0; i < size; i += step) {
+        bool is_c1_control = at[i] == 0xc2 && (at[i + 1] & 0xe0) == 0x80;
+
+        step = at[i] < 0x80 ? 1 : is_c1_control ? 2 : printable_size(at + i);
+        if (step == 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void text_append_printable(struct text *text, const char *string)
 {
     const unsigned char *at = (const unsigned char *)string;

@@ -30,6 +30,9 @@ char *text_steal(struct text *text);
 /* One word for a POSIX shell, quoted only where it has to be. */
 void text_append_shell_word(struct text *text, const char *word);
 
+/* A NUL must come at or after the end. */
+bool text_is_utf8(const char *bytes, size_t size);
+
 /* Valid UTF-8 on one line: control characters and stray bytes become \xNN. */
 void text_append_printable(struct text *text, const char *string);
 

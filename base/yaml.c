@@ -212,6 +212,9 @@ static bool read_member(struct reader *reader, json_object *map, bool *merged, s
     if (key == NULL || doc_object(key) != NULL || doc_array(key) != NULL) {
         return error_set(err, "line %zu: a key must be text, not %s", line, doc_type_name(key));
     }
+    if (json_object_is_type(key, json_type_string) && doc_string(key) == NULL) {
+        return error_set(err, "line %zu: a key must not hold a NUL", line);
+    }
     if (!next_event(reader, err) || !read_value(reader, &value, err)) {
         return false;
     }
@@ -255,6 +258,10 @@ static bool read_value(struct reader *reader, json_object **out, struct error *e
         return read_alias(reader, out, err);
     }
     if (event->type == YAML_SCALAR_EVENT) {
+        if (text_equal((const char *)event->data.scalar.tag, "tag:yaml.org,2002:binary")) {
+            return error_set(err, "line %zu: !!binary is not supported; write the value as text",
+                             event_line(reader));
+        }
         anchor = text_copy((const char *)event->data.scalar.anchor);
         value = scalar_new(event);
     } else {

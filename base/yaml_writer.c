@@ -11,14 +11,20 @@ static int append_output(void *context, unsigned char *bytes, size_t size)
     return 1;
 }
 
-/* Readers disagree about dates, times and other text that starts like a number. */
+/* Readers disagree about dates, times, infinities, and the range and bases of numbers. */
+static bool may_read_as_number(const char *string)
+{
+    const char *rest = string + strspn(string, "+-_");
+
+    return strchr("0123456789+-.", string[0]) != NULL && strchr("0123456789.", rest[0]) != NULL &&
+           (rest[0] == '.' || rest[strspn(rest, "0123456789abcdefABCDEFxXoO+-.,:_tTZ ")] == '\0');
+}
+
 static bool needs_quotes(const char *string)
 {
     AUTO_JSON json_object *plain = yaml_scalar_new(string);
-    bool numeric = strchr("0123456789+-.", string[0]) != NULL &&
-                   (string[0] == '.' || string[strspn(string, "0123456789+-.:_TZ ")] == '\0');
 
-    return doc_string(plain) == NULL || numeric || text_equal(string, "<<") ||
+    return doc_string(plain) == NULL || may_read_as_number(string) || text_equal(string, "<<") ||
            text_equal(string, "=");
 }
 

@@ -22,6 +22,15 @@ UNIT_TEST(scalars_follow_yaml_1_1)
                                         "\"2026-01-01\",\"1\",\"12:30\",{\"true\":1}]");
 }
 
+UNIT_TEST(numbers_keep_their_range_and_their_digits)
+{
+    AUTO_JSON json_object *doc =
+        unit_doc_new("[-9223372036854775808, 0xFFFFFFFFFFFFFFFF, 0.1, 08, ._5, .5_5, 0x, 0o0x1]");
+
+    assert_string_equal(doc_print(doc), "[-9223372036854775808,18446744073709551615,0.1,8,\"._5\","
+                                        "0.55,\"0x\",\"0o0x1\"]");
+}
+
 UNIT_TEST(anchors_and_merge_keys_expand)
 {
     AUTO_JSON json_object *doc = unit_doc_new("a: &a {p: 1, q: 1}\nb: {<<: [{p: 2}, *a], q: 3}");
@@ -46,6 +55,8 @@ UNIT_TEST(errors_give_the_line_and_the_cause)
     expect_error("a: 1\nb: *x", "line 2: no anchor &x");
     expect_error("a: 1\nb: caf\xe9 x", "line 2: invalid");
     expect_error("<<: 1", "line 1: << takes a map");
+    expect_error("a: !!binary aGk=", "line 1: !!binary is not supported");
+    expect_error("\"a\\0b\": 1", "line 1: a key must not hold a NUL");
 }
 
 UNIT_TEST(aliases_and_nesting_have_limits)
@@ -66,6 +77,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scalars_follow_yaml_1_1),
+        cmocka_unit_test(numbers_keep_their_range_and_their_digits),
         cmocka_unit_test(anchors_and_merge_keys_expand),
         cmocka_unit_test(values_know_their_lines),
         cmocka_unit_test(errors_give_the_line_and_the_cause),

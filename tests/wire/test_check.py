@@ -175,6 +175,19 @@ def test_a_broken_file_is_named_and_the_others_are_still_checked(
     assert report.brief("rule", "result", "path") == FOUND
 
 
+def test_empty_standard_input_is_an_error(check):
+    report = check("-")
+    assert report.status == 2
+    assert "it is empty" in report.document["errors"][0]["message"]
+
+
+def test_json_that_is_not_utf_8_is_an_error(check, tmp_path):
+    (tmp_path / "a.json").write_bytes(json.dumps(LIST, ensure_ascii=False).encode("latin-1"))
+    report = check(tmp_path / "a.json")
+    assert report.status == 2
+    assert "save the file as UTF-8" in report.document["errors"][0]["message"]
+
+
 def test_a_missing_file_and_an_empty_folder_are_errors(check, tmp_path):
     report = check(tmp_path / "missing.yaml", tmp_path)
     assert report.status == 2
