@@ -1,0 +1,52 @@
+/* The input is a config file. One that is accepted must be safe to judge with. */
+#include "base/yaml.h"
+#include "policy/rule.h"
+#include "tests/fuzz/fuzz.h"
+
+static enum lookup_status find_owner(void *context, const struct lookup_key *key, json_object **out,
+                                     struct error *why)
+{
+    (void)key;
+    (void)why;
+    *out = doc_share(context);
+    return LOOKUP_FOUND;
+}
+
+/* The file's first profile, on an object of each kind that it owns. */
+static void judge_with(const struct config *config)
+{
+    static const char text[] =
+        "{metadata: {name: agent-a, uid: u, labels: {app: agent}},"
+        " spec: {nodeSelector: {a: b}, workload: {tolerations: [{key: a}]},"
+        " template: {spec: {nodeSelector: {c: d}, tolerations: [{key: b}]}}}}";
+    const struct profile *profile = &config->profiles[0];
+    AUTO_FREE char *api_version = text_format("%s/v1", text_or(profile->owner_group, "a.io"));
+    AUTO_JSON json_object *object = NULL;
+    struct error err = {""};
+
+    fuzz_expect(yaml_parse(text, sizeof text - 1, &object, &err), "%s", err.message);
+    object_add_owner(object, api_version, text_or(profile->owner_kind, "Agent"), "agent-a", "u");
+    for (const struct kind *kind = known_kinds; kind->name != NULL; kind++) {
+        AUTO_FINDINGS struct findings findings = {0};
+        struct subject subject = {.config = config,
+                                  .kind = kind,
+                                  .object = object,
+                                  .lookup = &(struct lookup){find_owner, object}};
+
+        rules_evaluate(&subject, STAGE_AUDIT, &findings);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    AUTO_JSON json_object *doc = NULL;
+    AUTO(config_cleanup) struct config *config = NULL;
+    struct error err = {""};
+
+    if (yaml_parse((const char *)data, size, &doc, &err) && config_parse(doc, &config, &err)) {
+        judge_with(config);
+    } else {
+        fuzz_expect(text_starts_with(err.message, "line "), "no line in <%s>", err.message);
+    }
+    return 0;
+}

@@ -1,0 +1,116 @@
+/* The input is an AdmissionReview. Its extra key "related" lists what a lookup finds, and "config"
+ * may hold a config file. Each stage judges it twice: as the server does, and with skim made to
+ * keep everything. The verdicts must agree. yajl, a second parser, confirms what is JSON. */
+#include <string.h>
+#include <yajl/yajl_parse.h>
+
+#include "base/pointer.h"
+#include "policy/fields.h"
+#include "server/admission.h"
+#include "tests/fuzz/fuzz.h"
+
+static bool keeping_everything;
+static size_t skim_calls;
+
+__typeof__(skim) real_skim __asm__("__real_skim");
+__typeof__(skim) switched_skim __asm__("__wrap_skim");
+
+bool switched_skim(const char *text, size_t size, const struct shape *shape, struct text *kept,
+                   size_t *tree_bytes, struct error *err)
+{
+    skim_calls++;
+    return real_skim(text, size, keeping_everything ? NULL : shape, kept, tree_bytes, err);
+}
+
+/* Like the API server's own parser, skim lets through strings that are not UTF-8. */
+static bool yajl_accepts(const uint8_t *data, size_t size)
+{
+    yajl_handle parser = memory_check(yajl_alloc(NULL, NULL, NULL));
+
+    yajl_config(parser, yajl_dont_validate_strings, 1);
+    bool accepted = yajl_parse(parser, data, size) == yajl_status_ok &&
+                    yajl_complete_parse(parser) == yajl_status_ok;
+    yajl_free(parser);
+    return accepted;
+}
+
+/* Each of the other two forgives something, so skim must accept exactly what both do. */
+static json_object *parse_whole(const uint8_t *data, size_t size)
+{
+    AUTO_TEXT struct text nothing = {0};
+    json_object *doc = NULL;
+    struct error err = {""};
+    bool is_json = doc_parse((const char *)data, size, &doc, &err) && yajl_accepts(data, size);
+    bool accepted = real_skim((const char *)data, size, skim_drop, &nothing, NULL, &err);
+
+    fuzz_expect(accepted == is_json || (is_json && strstr(err.message, "nested deeper") != NULL),
+                "skim %s this: %s", accepted ? "accepts" : "refuses", err.message);
+    return doc;
+}
+
+static enum lookup_status find_related(void *context, const struct lookup_key *key,
+                                       json_object **out, struct error *why)
+{
+    DOC_EACH_ITEM (item, context) {
+        if (text_equal(doc_string_at(item.value, "kind"), key->kind) &&
+            text_equal(object_name(item.value), key->name)) {
+            const char *text = doc_print(item.value);
+
+            return skim_parse(text, strlen(text), keeping_everything ? NULL : fields_for_lookup,
+                              out, why)
+                       ? LOOKUP_FOUND
+                       : LOOKUP_UNKNOWN;
+        }
+    }
+    error_write(why, "timed out");
+    return context != NULL ? LOOKUP_ABSENT : LOOKUP_UNKNOWN;
+}
+
+/* All of the answer but its wording, which may quote fields that skim drops. */
+static char *verdict_new(const struct config *config, const json_object *whole, const char *text,
+                         size_t size, enum stage stage)
+{
+    AUTO(review_done) struct review review = {0};
+    AUTO_TEXT struct text verdict = {0};
+    struct error err;
+
+    skim_calls = 0;
+    if (!review_parse(config, text, size, stage, &review, &err)) {
+        return text_copy("unanswerable");
+    }
+    fuzz_expect(skim_calls > 0, "review_parse no longer calls skim, so nothing is compared");
+    AUTO_DECISION struct decision decision = admission_decide(
+        config, &review, stage, &(struct lookup){find_related, doc_at(whole, "related")});
+    AUTO_JSON json_object *response = review_response_new(&review, &decision.verdict);
+    AUTO_JSON json_object *object = doc_copy(doc_at(whole, "request", "object"));
+
+    fuzz_expect(patch_apply(object, decision.verdict.patch, &err), "the patch does not apply");
+    text_printf(&verdict, "%s %s, %zu warnings, patch %s, by rule:",
+                doc_string_at(response, "response", "uid"), outcome_name(decision.outcome),
+                doc_count(decision.verdict.warnings), doc_print(decision.verdict.patch));
+    for (size_t rule = 0; rule < RULE_COUNT; rule++) {
+        text_printf(&verdict, " %s", outcome_name(decision.by_rule[rule]));
+    }
+    return text_steal(&verdict);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    AUTO_JSON json_object *whole = parse_whole(data, size);
+    AUTO(config_cleanup) struct config *own = NULL;
+    struct error ignored;
+
+    if (doc_at(whole, "config") != NULL) {
+        config_parse(doc_at(whole, "config"), &own, &ignored);
+    }
+    const struct config *config = own != NULL ? own : fuzz_config();
+    for (enum stage stage = STAGE_MUTATE; stage <= STAGE_VALIDATE; stage++) {
+        keeping_everything = false;
+        AUTO_FREE char *skimmed = verdict_new(config, whole, (const char *)data, size, stage);
+        keeping_everything = true;
+        AUTO_FREE char *wanted = verdict_new(config, whole, (const char *)data, size, stage);
+
+        fuzz_expect(text_equal(skimmed, wanted), "skimmed: %s\nwhole: %s", skimmed, wanted);
+    }
+    return 0;
+}
