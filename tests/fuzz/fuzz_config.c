@@ -6,19 +6,18 @@
 static enum lookup_status find_owner(void *context, const struct lookup_key *key, json_object **out,
                                      struct error *why)
 {
-    (void)key;
     (void)why;
-    *out = doc_share(context);
+    *out = key->name != NULL ? doc_share(context) : doc_array_new();
     return LOOKUP_FOUND;
 }
 
 /* The file's first profile, on an object of each kind that it owns. */
 static void judge_with(const struct config *config)
 {
-    static const char text[] =
-        "{metadata: {name: agent-a, uid: u, labels: {app: agent}},"
-        " spec: {nodeSelector: {a: b}, workload: {tolerations: [{key: a}]},"
-        " template: {spec: {nodeSelector: {c: d}, tolerations: [{key: b}]}}}}";
+    static const char text[] = "{metadata: {name: agent-a, uid: u, labels: {app: agent}},"
+                               " spec: {nodeSelector: {a: b}, workload: {tolerations: [{key: a}]},"
+                               " template: {spec: {nodeSelector: {c: d}, tolerations: [{key: b}],"
+                               " containers: [{name: agent, image: 'a:1'}]}}}}";
     const struct profile *profile = &config->profiles[0];
     AUTO_FREE char *api_version = text_format("%s/v1", text_or(profile->owner_group, "a.io"));
     AUTO_JSON json_object *object = NULL;

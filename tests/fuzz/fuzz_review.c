@@ -48,22 +48,45 @@ static json_object *parse_whole(const uint8_t *data, size_t size)
     return doc;
 }
 
+static json_object *skimmed_new(const json_object *object, const struct lookup_key *key)
+{
+    const struct shape *shape = key->shape != NULL ? key->shape : fields_for_lookup;
+    const char *text = doc_print(object);
+    json_object *skimmed = NULL;
+    struct error ignored;
+
+    skim_parse(text, strlen(text), keeping_everything ? NULL : shape, &skimmed, &ignored);
+    return skimmed;
+}
+
 static enum lookup_status find_related(void *context, const struct lookup_key *key,
                                        json_object **out, struct error *why)
 {
-    DOC_EACH_ITEM (item, context) {
-        if (text_equal(doc_string_at(item.value, "kind"), key->kind) &&
-            text_equal(object_name(item.value), key->name)) {
-            const char *text = doc_print(item.value);
+    AUTO_JSON json_object *list = doc_array_new();
 
-            return skim_parse(text, strlen(text), keeping_everything ? NULL : fields_for_lookup,
-                              out, why)
-                       ? LOOKUP_FOUND
-                       : LOOKUP_UNKNOWN;
+    if (context == NULL) {
+        error_write(why, "timed out");
+        return LOOKUP_UNKNOWN;
+    }
+    DOC_EACH_ITEM (item, context) {
+        AUTO_JSON json_object *object = skimmed_new(item.value, key);
+
+        if (text_equal(doc_string_at(item.value, "kind"), key->kind) &&
+            (key->name != NULL ? text_equal(object_name(object), key->name)
+                               : key->accepts(key->filter, object))) {
+            doc_append(list, STEAL(object));
         }
     }
-    error_write(why, "timed out");
-    return context != NULL ? LOOKUP_ABSENT : LOOKUP_UNKNOWN;
+    *out = doc_share(key->name != NULL ? doc_item(list, 0) : list);
+    return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
+}
+
+/* The API server sends no object of another kind than the request names, so skim drops that. */
+static bool names_another_kind(const json_object *request, const char *key)
+{
+    const json_object *kind = doc_at(request, key, "kind");
+
+    return kind != NULL && !doc_equal(kind, doc_at(request, "kind", "kind"));
 }
 
 /* All of the answer but its wording, which may quote fields that skim drops. */
@@ -96,6 +119,7 @@ static char *verdict_new(const struct config *config, const json_object *whole, 
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    static const enum stage stages[] = {STAGE_MUTATE, STAGE_VALIDATE, STAGE_KEEP};
     AUTO_JSON json_object *whole = parse_whole(data, size);
     AUTO(config_cleanup) struct config *own = NULL;
     struct error ignored;
@@ -104,13 +128,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         config_parse(doc_at(whole, "config"), &own, &ignored);
     }
     const struct config *config = own != NULL ? own : fuzz_config();
-    for (enum stage stage = STAGE_MUTATE; stage <= STAGE_VALIDATE; stage++) {
+    bool comparable = !names_another_kind(doc_at(whole, "request"), "object") &&
+                      !names_another_kind(doc_at(whole, "request"), "oldObject");
+    for (size_t i = 0; i < ARRAY_LEN(stages); i++) {
+        enum stage stage = stages[i];
+
         keeping_everything = false;
         AUTO_FREE char *skimmed = verdict_new(config, whole, (const char *)data, size, stage);
         keeping_everything = true;
         AUTO_FREE char *wanted = verdict_new(config, whole, (const char *)data, size, stage);
 
-        fuzz_expect(text_equal(skimmed, wanted), "skimmed: %s\nwhole: %s", skimmed, wanted);
+        fuzz_expect(!comparable || text_equal(skimmed, wanted), "skimmed: %s\nwhole: %s", skimmed,
+                    wanted);
     }
     return 0;
 }
