@@ -1,0 +1,44 @@
+#include "tests/unit/unit.h"
+
+#include "base/file.h"
+#include "tests/unit/scratch.h"
+
+UNIT_TEST(a_file_up_to_the_limit_replaces_the_contents)
+{
+    AUTO_FREE char *large = text_format("%10000s", "end");
+    AUTO_TEXT struct text contents = {0};
+    struct error err;
+
+    scratch_write("large", large);
+    scratch_write("empty", "");
+    assert_true(file_read("large", 10000, &contents, &err));
+    assert_string_equal(contents.data, large);
+    assert_true(file_read("empty", 0, &contents, &err));
+    assert_string_equal(contents.data, "");
+}
+
+UNIT_TEST(an_error_names_the_path_and_leaves_the_contents)
+{
+    AUTO_TEXT struct text contents = {0};
+    struct error err;
+
+    text_append(&contents, "before");
+    scratch_write("four", "1234");
+    assert_false(file_read("four", 3, &contents, &err));
+    assert_string_equal(err.message, "four: larger than the limit of 3 bytes");
+    assert_false(file_read("missing", 3, &contents, &err));
+    assert_string_equal(err.message, "missing: No such file or directory");
+    assert_false(file_read(".", 3, &contents, &err));
+    assert_string_equal(err.message, ".: Is a directory");
+    assert_string_equal(contents.data, "before");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_file_up_to_the_limit_replaces_the_contents),
+        cmocka_unit_test(an_error_names_the_path_and_leaves_the_contents),
+    };
+
+    return cmocka_run_group_tests(tests, scratch_setup, scratch_teardown);
+}

@@ -1,0 +1,62 @@
+#include "tests/unit/unit.h"
+
+#include "audit/impact.h"
+#include "policy/object.h"
+
+/* The DaemonSet selects pool a, and its placement finding moves it to pool b. */
+static json_object *impact_for(enum rule_id rule, int in_a, int in_b)
+{
+    AUTO_JSON json_object *daemon_set =
+        unit_doc_new("{spec: {template: {spec: {nodeSelector: {pool: a}}}}}");
+    AUTO_JSON json_object *nodes = doc_array_new();
+    AUTO_FINDINGS struct findings findings = {0};
+
+    *findings_add(&findings) = (struct finding){
+        .rule = RULE_PLACEMENT,
+        .patch = unit_doc_new("[{op: add, path: " POD_SPEC_PATH "/nodeSelector/pool, value: b}]")};
+    for (int i = 0; i < in_a + in_b; i++) {
+        AUTO_FREE char *node =
+            text_format("metadata: {name: n%d, labels: {pool: %s}}", i, i < in_a ? "a" : "b");
+
+        doc_append(nodes, unit_doc_new(node));
+    }
+    return impact_new(daemon_set, &findings, rule, nodes);
+}
+
+UNIT_TEST(nodes_that_would_gain_and_lose_a_pod_are_named)
+{
+    AUTO_JSON json_object *impact = impact_for(RULE_PLACEMENT, 2, 1);
+    AUTO_TEXT struct text words = {0};
+
+    impact_describe(impact, RULE_PLACEMENT, &words);
+    assert_string_equal(words.data,
+                        "Nodes that lack a pod: n2. Nodes that should not have one: n0, n1.");
+}
+
+UNIT_TEST(all_nodes_are_counted_and_only_some_listed)
+{
+    AUTO_JSON json_object *impact = impact_for(RULE_PLACEMENT, 0, 150);
+    AUTO_TEXT struct text words = {0};
+
+    assert_int_equal(doc_int_at(impact, "lacking", "count"), 150);
+    assert_int_equal(doc_count(doc_at(impact, "lacking", "names")), IMPACT_MOST_LISTED);
+    impact_describe(impact, RULE_PLACEMENT, &words);
+    unit_assert_contains(words.data, "n8, n9 and 140 more.");
+}
+
+UNIT_TEST(another_rule_or_no_nodes_cost_nothing)
+{
+    assert_null(impact_for(RULE_TOLERATION, 1, 1));
+    assert_null(impact_for(RULE_PLACEMENT, 0, 0));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(nodes_that_would_gain_and_lose_a_pod_are_named),
+        cmocka_unit_test(all_nodes_are_counted_and_only_some_listed),
+        cmocka_unit_test(another_rule_or_no_nodes_cost_nothing),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

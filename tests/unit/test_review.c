@@ -1,0 +1,83 @@
+#include "tests/unit/unit.h"
+
+#include <string.h>
+
+#include "server/review.h"
+
+#define REQUEST(fields) "{apiVersion: admission.k8s.io/v1, request: {" fields "}}"
+#define OF_DAEMON_SET(fields) \
+    REQUEST("uid: u, kind: {group: apps, kind: DaemonSet}, userInfo: {username: a}, " fields)
+
+static bool parse(const char *yaml, struct review *out, struct error *err)
+{
+    AUTO(config_cleanup) struct config *config = NULL;
+    AUTO_JSON json_object *doc = unit_doc_new(yaml);
+    const char *text = doc_print(doc);
+
+    assert_true(config_parse(NULL, &config, err));
+    return review_parse(config, text, strlen(text), STAGE_MUTATE, out, err);
+}
+
+static void expect_problem(const char *yaml, bool answerable, const char *wanted)
+{
+    AUTO(review_done) struct review review = {0};
+    struct error err;
+
+    assert_int_equal(parse(yaml, &review, &err), answerable);
+    unit_assert_contains(answerable ? review.unreadable : err.message, wanted);
+}
+
+UNIT_TEST(only_a_bad_envelope_is_an_error)
+{
+    expect_problem("{apiVersion: v1}", false, "/apiVersion is \"v1\"");
+    expect_problem(REQUEST(""), false, "/request/uid is missing");
+    expect_problem(REQUEST("uid: 1"), false, "/request/uid");
+    expect_problem(OF_DAEMON_SET("operation: CONNECT"), true, "not CREATE, UPDATE or DELETE");
+    expect_problem(OF_DAEMON_SET("operation: CREATE"), true, "/request/object is missing");
+    expect_problem(OF_DAEMON_SET("operation: DELETE"), true, "/request/oldObject is missing");
+    expect_problem(OF_DAEMON_SET("operation: CREATE, object: {spec: 1}"), true, "/object/spec");
+}
+
+UNIT_TEST(what_no_rule_reads_is_dropped)
+{
+    AUTO(review_done) struct review review = {0};
+    struct error err;
+
+    assert_true(parse(OF_DAEMON_SET("operation: CREATE, oldObject: {}, object: {status: {a: 1}, "
+                                    "metadata: {name: a, managedFields: [{}]}}"),
+                      &review, &err));
+    unit_assert_doc(review.object, "{metadata: {name: a}}");
+    assert_null(review.old);
+}
+
+UNIT_TEST(no_rule_applies_to_a_subresource)
+{
+    AUTO(review_done) struct review review = {0};
+    struct error err;
+
+    assert_true(parse(OF_DAEMON_SET("operation: UPDATE, subResource: status"), &review, &err));
+    assert_null(review.kind);
+}
+
+UNIT_TEST(a_response_carries_the_uid_the_denial_and_the_patch)
+{
+    AUTO(verdict_done) struct verdict verdict = {.patch = doc_array_new()};
+
+    text_append(&verdict.denial, "denied");
+    AUTO_JSON json_object *answer = review_response_new(&(struct review){.uid = "u"}, &verdict);
+    unit_assert_doc(doc_at(answer, "response"),
+                    "{uid: u, allowed: false, patchType: JSONPatch, patch: W10=,"
+                    " status: {code: 403, reason: Forbidden, message: denied}}");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_bad_envelope_is_an_error),
+        cmocka_unit_test(what_no_rule_reads_is_dropped),
+        cmocka_unit_test(no_rule_applies_to_a_subresource),
+        cmocka_unit_test(a_response_carries_the_uid_the_denial_and_the_patch),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

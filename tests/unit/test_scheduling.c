@@ -1,0 +1,109 @@
+#include "tests/unit/unit.h"
+
+#include "policy/scheduling.h"
+
+#define TERMS(terms)                                                              \
+    "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {" \
+    "nodeSelectorTerms: [" terms "]}}}"
+#define WHERE(expression) TERMS("{matchExpressions: [{" expression "}]}")
+
+static bool selects(const char *pod_yaml)
+{
+    AUTO_JSON json_object *pod = unit_doc_new(pod_yaml);
+    AUTO_JSON json_object *node =
+        unit_doc_new("metadata: {name: one, labels: {pool: a, cores: '8', worker: ''}}");
+
+    return scheduling_selects(pod, node);
+}
+
+static bool tolerates(const char *pod_yaml, const char *taint)
+{
+    AUTO_FREE char *node_yaml = text_format("spec: {taints: [{%s}]}", taint);
+    AUTO_JSON json_object *pod = unit_doc_new(pod_yaml);
+    AUTO_JSON json_object *node = unit_doc_new(node_yaml);
+
+    return scheduling_tolerates(pod, node);
+}
+
+UNIT_TEST(a_selector_needs_every_label_even_an_empty_one)
+{
+    assert_true(selects("{nodeSelector: {pool: a, worker: ''}, nodeName: one}"));
+    assert_false(selects("nodeSelector: {pool: b}"));
+    assert_false(selects("nodeSelector: {master: ''}"));
+    assert_false(selects("nodeName: two"));
+}
+
+UNIT_TEST(each_affinity_operator_means_what_it_does_to_kubernetes)
+{
+    assert_true(selects(WHERE("key: pool, operator: In, values: [b, a]")));
+    assert_false(selects(WHERE("key: zone, operator: In, values: ['']")));
+    assert_true(selects(WHERE("key: zone, operator: NotIn, values: [a]")));
+    assert_false(selects(WHERE("key: pool, operator: NotIn, values: [a]")));
+    assert_true(selects(WHERE("key: worker, operator: Exists")));
+    assert_false(selects(WHERE("key: worker, operator: DoesNotExist")));
+    assert_true(selects(WHERE("key: cores, operator: Gt, values: ['7']")));
+    assert_false(selects(WHERE("key: cores, operator: Gt, values: ['8']")));
+    assert_true(selects(WHERE("key: cores, operator: Lt, values: ['10']")));
+    assert_false(selects(WHERE("key: cores, operator: Lt, values: ['8']")));
+    assert_false(selects(WHERE("key: pool, operator: Lt, values: ['1']")));
+    assert_false(selects(WHERE("key: cores, operator: Gt, values: ['']")));
+}
+
+UNIT_TEST(one_term_is_enough_and_an_empty_one_matches_nothing)
+{
+    assert_true(selects(TERMS("{}, {matchFields: [{operator: In, values: [one]}]}")));
+    assert_false(selects(TERMS("{}, {matchFields: [{operator: In, values: [two]}]}")));
+}
+
+UNIT_TEST(a_toleration_must_match_in_key_value_and_effect)
+{
+    const char *taint = "key: a, value: b, effect: NoSchedule";
+
+    assert_true(tolerates("tolerations: [{operator: Exists}]", taint));
+    assert_true(tolerates("tolerations: [{key: a, value: b}]", taint));
+    assert_false(tolerates("tolerations: [{key: a, value: c}]", taint));
+    assert_false(tolerates("tolerations: [{key: c, operator: Exists}]", taint));
+    assert_false(tolerates("tolerations: [{operator: Exists, effect: NoExecute}]", taint));
+    assert_true(tolerates("{}", "key: a, effect: PreferNoSchedule"));
+}
+
+UNIT_TEST(the_controller_adds_tolerations_of_its_own)
+{
+    static const struct {
+        const char *condition;
+        const char *effect;
+        bool tolerated;
+    } taints[] = {
+        {"not-ready", "NoExecute", true},
+        {"unreachable", "NoExecute", true},
+        {"not-ready", "NoSchedule", false},
+        {"out-of-service", "NoExecute", false},
+        {"disk-pressure", "NoSchedule", true},
+        {"memory-pressure", "NoSchedule", true},
+        {"pid-pressure", "NoSchedule", true},
+        {"unschedulable", "NoSchedule", true},
+        {"network-unavailable", "NoSchedule", false},
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(taints); i++) {
+        AUTO_FREE char *taint = text_format("key: node.kubernetes.io/%s, effect: %s",
+                                            taints[i].condition, taints[i].effect);
+
+        assert_int_equal(tolerates("{}", taint), taints[i].tolerated);
+    }
+    assert_true(tolerates("hostNetwork: true",
+                          "key: node.kubernetes.io/network-unavailable, effect: NoSchedule"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_selector_needs_every_label_even_an_empty_one),
+        cmocka_unit_test(each_affinity_operator_means_what_it_does_to_kubernetes),
+        cmocka_unit_test(one_term_is_enough_and_an_empty_one_matches_nothing),
+        cmocka_unit_test(a_toleration_must_match_in_key_value_and_effect),
+        cmocka_unit_test(the_controller_adds_tolerations_of_its_own),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
