@@ -32,17 +32,30 @@ static void hang_up(struct peers *peers, struct peer *peer)
     peers->count--;
 }
 
-/* The API server's pooled connections go last, and one that has only just arrived is given time. */
-static int eviction_rank(const struct peer *peer, int64_t now_ms)
+static bool idle_hold_half(const struct peers *peers)
+{
+    const struct peer *peer = NULL;
+    size_t idle = 0;
+
+    TAILQ_FOREACH (peer, &peers->list, link) {
+        idle += peer->phase == PEER_IDLE;
+    }
+    return idle * 2 >= peers->count;
+}
+
+/* Stalled connections go first. Then the larger crowd gives way, idle or just arrived, so that a
+ * burst cannot close one of the API server's pooled connections as it is about to be used. */
+static int eviction_rank(const struct peer *peer, bool idle_first, int64_t now_ms)
 {
     if (peer->phase == PEER_IDLE) {
-        return 1;
+        return idle_first ? 1 : 3;
     }
     return now_ms - peer->since_ms > FIRST_REQUEST_EXPECTED_MS ? 0 : 2;
 }
 
 static void evict_one(struct peers *peers, int64_t now_ms)
 {
+    bool idle_first = idle_hold_half(peers);
     struct peer *victim = NULL;
     struct peer *peer = NULL;
 
@@ -50,8 +63,9 @@ static void evict_one(struct peers *peers, int64_t now_ms)
         if (peer->phase == PEER_WAITING || peer->phase == PEER_CLOSING) {
             continue;
         }
-        int order =
-            victim != NULL ? eviction_rank(peer, now_ms) - eviction_rank(victim, now_ms) : -1;
+        int order = victim != NULL ? eviction_rank(peer, idle_first, now_ms) -
+                                         eviction_rank(victim, idle_first, now_ms)
+                                   : -1;
         if (order < 0 || (order == 0 && peer->since_ms < victim->since_ms)) {
             victim = peer;
         }
