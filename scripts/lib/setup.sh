@@ -71,3 +71,15 @@ need_kubernetes() {
     fi
   done
 }
+
+# Unpacks promtool into .tools/, because installing Debian's prometheus would start its service.
+need_promtool() {
+  local folder=$PWD/.tools/prometheus package=prometheus
+  if PATH=$PATH:$folder/usr/bin command -v promtool >/dev/null; then return; fi
+  command -v apt-get >/dev/null || return
+  # Newer releases package it by itself.
+  if apt-cache show promtool 2>/dev/null | grep -q '^Package:'; then package=promtool; fi
+  say "Unpacking Debian's $package into $folder"
+  mkdir -p "$folder"
+  (cd "$folder" && apt-get download -qq "$package" && dpkg-deb -x "$package"_*.deb . && rm ./*.deb)
+}

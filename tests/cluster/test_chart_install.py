@@ -47,6 +47,23 @@ def test_its_pods_pass_restricted_pod_security_and_match_the_service(cluster, in
     assert "violates PodSecurity" in cluster.api.create(pod, dry_run=True, check=False).text
 
 
+def test_the_api_server_accepts_the_network_policy_and_the_dashboard(install):
+    peers = [{"ipBlock": {"cidr": "10.0.0.0/8"}}]
+    values = {
+        "networkPolicy": {"enabled": True, "webhookFrom": peers},
+        "monitoring": {"dashboard": {"enabled": True}},
+    }
+    release = install(values, start=False)
+    policy = release.get("networking.k8s.io/v1", "NetworkPolicy")["spec"]
+    assert {rule["ports"][0]["port"]: rule.get("from") for rule in policy["ingress"]} == {
+        8443: peers,
+        8080: None,
+    }
+    assert policy["egress"] == [{}]
+    dashboard = release.get("v1", "ConfigMap", "holdfast-dashboard")
+    assert dashboard["metadata"]["labels"]["grafana_dashboard"] == "1"
+
+
 def test_the_server_can_only_read_and_reads_no_secret_but_its_own(cluster, install):
     install(VALUES)
     review = {

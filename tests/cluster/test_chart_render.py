@@ -11,6 +11,12 @@ from harness.chart import CHART
 
 PEM = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
 EXISTING = {"mode": "existingSecret", "secretName": "tls", "caBundle": PEM}
+EVERYTHING = {
+    "networkPolicy": {"enabled": True},
+    "monitoring": {
+        name: {"enabled": True} for name in ("serviceMonitor", "prometheusRule", "dashboard")
+    },
+}
 DEFAULT_VALUES = yaml.safe_load((CHART / "values.yaml").read_text())
 
 
@@ -60,6 +66,7 @@ def grant_for(owner):
 
 def test_it_passes_helm_lint_and_renders_the_same_bytes_twice(helm):
     helm("lint", "--strict")
+    helm("lint", "--strict", values=EVERYTHING)
     assert helm("template", "holdfast").stdout == helm("template", "holdfast").stdout
 
 
@@ -131,6 +138,7 @@ def test_pod_values_reach_the_pod(render):
     passed_on = {
         "imagePullSecrets": [{"name": "pull"}],
         "tolerations": [{"key": "infra", "operator": "Exists"}],
+        "priorityClassName": "system-cluster-critical",
         "affinity": {"nodeAffinity": {}},
     }
     values = passed_on | {
@@ -179,3 +187,80 @@ def test_the_manual_describes_every_value():
     for key, value in DEFAULT_VALUES.items():
         children = {f"{key}.{child}" for child in value} if isinstance(value, dict) else set()
         assert key in described or (children and children <= described), key
+
+
+def test_only_an_existing_secret_puts_a_bundle_in_the_manifest(render):
+    for certificates in ({}, {"mode": "certManager"}):
+        rendered = render({"certificates": certificates})
+        assert "caBundle" not in json.dumps(rendered)
+        assert not any(obj["kind"] == "Secret" for obj in rendered.values())
+
+
+def test_cert_managers_objects_lead_from_an_issuer_to_the_pods_and_webhooks(render):
+    def named(kind, name):
+        return rendered[f"{kind}/{name}".removesuffix("/holdfast")]["spec"]
+
+    rendered = render({"certificates": {"mode": "certManager"}})
+    leaf, ca = named("Certificate", "holdfast"), named("Certificate", "holdfast-ca")
+    assert leaf["dnsNames"] == ["holdfast.guard.svc"]
+    assert named(**leaf["issuerRef"])["ca"]["secretName"] == ca["secretName"]
+    assert named(**ca["issuerRef"]) == {"selfSigned": {}}
+    volume = named("Deployment", "holdfast")["template"]["spec"]["volumes"][-1]
+    assert volume["secret"]["secretName"] == leaf["secretName"]
+    for kind in ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"):
+        annotations = rendered[kind]["metadata"]["annotations"]
+        assert annotations == {"cert-manager.io/inject-ca-from": "guard/holdfast"}
+    assert "Role/holdfast-controller" not in rendered
+
+    ours = {"kind": "ClusterIssuer", "name": "ours"}
+    rendered = render({"certificates": {"mode": "certManager", "issuerRef": ours}})
+    assert named("Certificate", "holdfast")["issuerRef"] == ours
+    assert "Issuer" not in rendered
+
+
+def test_each_selector_picks_the_pods_that_it_is_for(render):
+    rendered = render(EVERYTHING)
+
+    def picked(selector, labels_of):
+        return [
+            name
+            for name, labels in labels_of.items()
+            if selector["matchLabels"].items() <= labels.items()
+        ]
+
+    suffixes = {"server": "", "controller": "/holdfast-controller"}
+    templates = {k: rendered[f"Deployment{v}"]["spec"]["template"] for k, v in suffixes.items()}
+    pods = {name: template["metadata"]["labels"] for name, template in templates.items()}
+    services = {k: rendered[f"Service{v}"]["metadata"]["labels"] for k, v in suffixes.items()}
+    assert picked(rendered["PodDisruptionBudget"]["spec"]["selector"], pods) == ["server"]
+    spread = templates["server"]["spec"]["topologySpreadConstraints"]
+    assert [picked(each["labelSelector"], pods) for each in spread] == [["server"]] * 2
+    assert picked(rendered["NetworkPolicy"]["spec"]["podSelector"], pods) == list(suffixes)
+    assert picked(rendered["ServiceMonitor"]["spec"]["selector"], services) == list(suffixes)
+    dashboard = json.loads(rendered["ConfigMap/holdfast-dashboard"]["data"]["holdfast.json"])
+    assert dashboard == json.loads((CHART / "dashboards/holdfast.json").read_text())
+
+
+def test_the_security_page_lists_every_right(render):
+    """A table row names who has the right, then its resource and verbs. Owner kinds share a row."""
+    rows = [
+        set(re.findall(r"`([\w.-]+)`", row)) | {row.split("|")[1].strip()}
+        for row in (ROOT / "SECURITY.md").read_text().splitlines()
+        if row.startswith("|")
+    ]
+    owners = {grant_for(entry["owner"]) for entry in built_in_profiles() if "owner" in entry}
+    rendered = render(EVERYTHING)
+    for binding in (obj for obj in rendered.values() if obj["kind"].endswith("RoleBinding")):
+        (subject,) = binding["subjects"]
+        who = "Server" if subject["name"] == "holdfast" else "Controller"
+        role = "{kind}/{name}".format(**binding["roleRef"]).removesuffix("/holdfast")
+        if role not in rendered:
+            assert any({who, binding["roleRef"]["name"]} <= row for row in rows), role
+        for rule in rendered.get(role, {}).get("rules", []):
+            for resource in rule["resources"]:
+                names = (
+                    {resource}
+                    if (rule["apiGroups"][0], resource) not in owners
+                    else {"extraOwners"}
+                )
+                assert any({who, *names, *rule["verbs"]} <= row for row in rows), (who, rule)

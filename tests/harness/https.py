@@ -32,6 +32,12 @@ class Response:
         return [json.loads(line.split(" ", 2)[2]) for line in self.headers.get_all("Warning", [])]
 
 
+def _is_readable(sock: socket.socket) -> bool:
+    poll = select.poll()
+    poll.register(sock, select.POLLIN)
+    return bool(poll.poll(0))
+
+
 class Connection(http.client.HTTPConnection):
     """Verifies the peer against `ca_file`, as `server_name` if given. For one thread."""
 
@@ -49,7 +55,7 @@ class Connection(http.client.HTTPConnection):
         self, method: str, path: str, body: Any = None, headers: Mapping[str, str] | None = None
     ) -> Response:
         """Sends bytes and strings as they are, and any other body as JSON."""
-        if self.sock and select.select([self.sock], [], [], 0)[0]:
+        if self.sock and _is_readable(self.sock):
             self.close()  # An idle connection is readable only when the peer has hung up.
         if body is not None and not isinstance(body, bytes):
             body = (body if isinstance(body, str) else json.dumps(body)).encode()

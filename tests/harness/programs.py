@@ -27,6 +27,7 @@ def search_path() -> str:
         os.environ.get("KUBEBUILDER_ASSETS"),
         os.environ.get("PATH"),
         str(ROOT / ".tools/kubernetes/bin"),
+        str(ROOT / ".tools/prometheus/usr/bin"),
     ]
     path = os.pathsep.join(filter(None, folders))
     api_server = shutil.which("kube-apiserver", path=path)
@@ -60,5 +61,7 @@ def run(
         words, env=env, input=stdin, capture_output=True, text=True, timeout=180, check=False
     )
     if check and done.returncode != 0:
-        raise RuntimeError(f"{shlex.join(words)} exited {done.returncode}:\n{done.stderr}")
+        raise RuntimeError(
+            f"{shlex.join(words)} exited {done.returncode}:\n{done.stderr or done.stdout}"
+        )
     return done
