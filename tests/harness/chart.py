@@ -46,7 +46,7 @@ class Release:
         """Installs or upgrades, and returns what Helm printed. Running processes are left alone."""
         return self.cluster.helm(
             *("upgrade", "--install", NAME, CHART, "--namespace", NAMESPACE),
-            *("--values", self._directory / "values.json", "--values", "-", *flags),
+            *("--values", str(self._directory / "values.json"), "--values", "-", *flags),
             stdin=json.dumps(values or {}),
         ).stdout
 
