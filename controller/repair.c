@@ -165,7 +165,10 @@ static void celebrate(struct inspection *inspection, unsigned rules)
             AUTO_FREE char *found = events_describe(&inspection->findings, rule);
             AUTO_FREE char *message = text_format("Repaired: %s", found);
 
-            events_tell(inspection, "Repaired", false, message);
+            /* The attempts were stored before the write, so a restart cannot reuse this name. */
+            AUTO_FREE char *occasion = text_format("%s %s", doc_print(doc_at(inspection->record, "repairs")), message);
+
+            events_send(inspection->context->client, inspection->subject.object, &(struct event){"Repaired", false, message, occasion});
             json_object_object_del(doc_ensure_object(inspection->record, "reported"),
                                    config_rule_name(rule));
             /* If it comes back, or never went, the operator gets its grace period again. */

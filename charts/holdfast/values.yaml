@@ -44,6 +44,11 @@ config:
 # Owner kinds to read besides those of the profiles, as {group: example.com, resource: agents}.
 extraOwners: []
 
+repair:
+  # With config.rules.rbac.repair: the roles and bindings that Holdfast may restore by itself. For
+  # a binding, also name its role. This grants escalate and bind on those names.
+  restoreNames: []
+
 webhooks:
   # Ignore admits writes while Holdfast is down; Fail refuses them.
   failurePolicy: Ignore

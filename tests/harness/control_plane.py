@@ -1,10 +1,11 @@
 """A real control plane, from scripts/control-plane.sh."""
 
+import http.client
 import json
 import os
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from harness import ROOT, Json, programs
@@ -66,6 +67,14 @@ class ControlPlane:
     def restart(self, program: str = "kube-apiserver") -> None:
         """Kills one program and starts it again; returns once the API server is ready."""
         programs.run(SCRIPT, "restart", self.directory, program, env=_env(self.directory))
+
+    def compact(self, revision: int) -> None:
+        """Makes etcd forget its history before that revision."""
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port + 1, timeout=30)) as etcd:
+            etcd.request("POST", "/v3/kv/compaction", json.dumps({"revision": revision}))
+            answer = etcd.getresponse()
+            if answer.status != 200:
+                raise RuntimeError(f"etcd refused to compact: {answer.read().decode()}")
 
     def freeze(self, program: str) -> None:
         """Stops one program from doing anything more, until it is restarted."""

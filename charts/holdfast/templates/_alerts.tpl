@@ -7,7 +7,7 @@ increase({{ . }}[10m]) > 0 or ({{ . }} > 0 unless last_over_time({{ . }}[1h] off
 {{- end -}}
 
 {{- define "holdfast.alerts" -}}
-{{- $webhooks := `name=~"(mutate|validate)\\.holdfast\\.dev"` -}}
+{{- $webhooks := `name=~"(mutate|keep|validate|deployments)\\.holdfast\\.dev"` -}}
 {{- $namespace := printf "namespace=%q" .Release.Namespace -}}
 {{- $servers := printf "%s,job=%q" $namespace (include "holdfast.name" .) -}}
 {{- $controller := printf "%s,job=%q" $namespace (include "holdfast.controllerName" .) -}}
@@ -34,6 +34,28 @@ increase({{ . }}[10m]) > 0 or ({{ . }} > 0 unless last_over_time({{ . }}[1h] off
   annotations:
     summary: Holdfast's controller is not running.
 {{- end }}
+- alert: HoldfastDriftOpen
+  expr: max by (rule) (holdfast_findings{ {{- $controller }},result="violation"}) > 0
+  for: 30m
+  labels: {severity: warning}
+  annotations:
+    summary: The {{ "{{ $labels.rule }}" }} rule has open findings. holdfast audit lists them.
+- alert: HoldfastRepairGaveUp
+  expr: max(holdfast_repairs_given_up{ {{- $controller -}} }) > 0
+  labels: {severity: warning}
+  annotations:
+    summary: An operator undid three repairs. See the Events with the reason RepairGaveUp.
+- alert: HoldfastRolloutStuck
+  expr: max(holdfast_rollout_stuck{ {{- $controller -}} }) > 0
+  labels: {severity: warning}
+  annotations:
+    summary: A rollout that a repair started is stuck, and holds up the rest. See the Events with the reason RolloutStuck.
+- alert: HoldfastAuditFailing
+  expr: max(holdfast_state_failing{ {{- $controller -}} } or holdfast_watches_failing{ {{- $controller }},reason="error"}) > 0
+  for: 15m
+  labels: {severity: warning}
+  annotations:
+    summary: The controller cannot watch the cluster or keep its state. Its log gives the cause.
 - alert: HoldfastCertificateExpiring
   expr: min by (certificate) (holdfast_certificate_expiry_timestamp_seconds{ {{- $namespace -}} }) - time() < {{ .Values.monitoring.prometheusRule.certificateExpiryHours }} * 3600
   for: 15m

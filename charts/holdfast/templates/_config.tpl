@@ -11,8 +11,8 @@ kind: Config
 {{- if or (not (contains "." .)) (hasSuffix ".k8s.io" .) }}true{{ end -}}
 {{- end -}}
 
-{{/* RBAC rules that read the owner kinds: those of the profiles in force, and extraOwners. */}}
-{{- define "holdfast.ownerRules" -}}
+{{/* The profiles in force, as a JSON map by name. */}}
+{{- define "holdfast.profiles" -}}
 {{- $profiles := dict -}}
 {{- range $path, $_ := .Files.Glob "profiles/*.yaml" -}}
   {{- $file := $.Files.Get $path | fromYaml -}}
@@ -24,8 +24,13 @@ kind: Config
   {{- $_ := set $profiles .name . -}}
 {{- end -}}
 
-{{- $owners := .Values.extraOwners | default list -}}
-{{- range $profiles -}}
+{{- toJson $profiles -}}
+{{- end -}}
+
+{{/* RBAC rules that read the owner kinds: those of the profiles, and extraOwners. Takes root and verbs. */}}
+{{- define "holdfast.ownerRules" -}}
+{{- $owners := .root.Values.extraOwners | default list -}}
+{{- range include "holdfast.profiles" .root | fromJson -}}
   {{- with .owner }}{{ $owners = append $owners . }}{{ end -}}
 {{- end -}}
 
@@ -44,6 +49,6 @@ kind: Config
 {{- range $group, $names := $resources }}
 - apiGroups: [{{ quote $group }}]
   resources: {{ $names | uniq | sortAlpha | toJson }}
-  verbs: [get]
+  verbs: {{ toJson $.verbs }}
 {{- end -}}
 {{- end -}}

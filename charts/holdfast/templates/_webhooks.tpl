@@ -27,14 +27,15 @@ applies the patterns, and any name that a "!" pattern takes back.
 {{- append $names .Release.Namespace | uniq | sortAlpha | toJson -}}
 {{- end -}}
 
-{{/* What every webhook has. Takes root, path and, to ask for the namespace label, optIn. */}}
+{{/* What every webhook has. Takes root and path, and optionally optIn, failurePolicy and a condition. */}}
 {{- define "holdfast.webhook" -}}
 {{- $values := .root.Values -}}
 {{- $name := include "holdfast.name" .root -}}
+{{- $failurePolicy := .failurePolicy | default $values.webhooks.failurePolicy -}}
 admissionReviewVersions: [v1]
 sideEffects: None
 matchPolicy: Equivalent
-failurePolicy: {{ $values.webhooks.failurePolicy }}
+failurePolicy: {{ $failurePolicy }}
 timeoutSeconds: {{ $values.webhooks.timeoutSeconds }}
 clientConfig:
   {{- if eq $values.certificates.mode "existingSecret" }}
@@ -55,9 +56,15 @@ namespaceSelector:
       operator: In
       values: [enabled]
     {{- end }}
-{{- if eq $values.webhooks.failurePolicy "Fail" }}
-# These must work while Holdfast is down, and a namespaceSelector cannot say so.
+{{- if or .condition (eq $failurePolicy "Fail") }}
 matchConditions:
+{{- end }}
+{{- with .condition }}
+  - name: can-matter
+    expression: {{ quote . }}
+{{- end }}
+{{- if eq $failurePolicy "Fail" }}
+  # These must work while Holdfast is down, and a namespaceSelector cannot say so.
   - name: not-a-kubernetes-controller
     expression: >-
       !(request.userInfo.username in [
@@ -69,7 +76,7 @@ matchConditions:
   - name: not-holdfasts-own-rights
     expression: >-
       !(request.kind.kind in ['ClusterRole', 'ClusterRoleBinding'] &&
-      oldObject.metadata.name in ['{{ $name }}', '{{ $name }}-view', '{{ include "holdfast.controllerName" .root }}'])
+      oldObject.metadata.name in ['{{ $name }}', '{{ $name }}-view', '{{ $name }}-audit', '{{ $name }}-audit-view', '{{ include "holdfast.controllerName" .root }}'])
 {{- end }}
 {{- end -}}
 
@@ -78,4 +85,26 @@ matchConditions:
   apiVersions: [v1]
   resources: [daemonsets]
   operations: [CREATE, UPDATE]
+{{- end -}}
+
+{{/* CEL for a write that may drop the rollout annotation, or that breaks glass. */}}
+{{- define "holdfast.keepCondition" -}}
+{{- $groups := list -}}
+{{- range dig "breakGlassGroups" (list "holdfast:break-glass") (.Values.config | default dict) -}}
+  {{- $groups = append $groups (ternary ".*" (regexQuoteMeta . | replace "\\*" ".*") (hasPrefix "!" .)) -}}
+{{- end -}}
+request.kind.group == 'apps' && has(oldObject.spec.template.metadata.annotations) && 'holdfast.dev/rollout-digest' in oldObject.spec.template.metadata.annotations
+{{- with $groups }} || has(request.userInfo.groups) && request.userInfo.groups.exists(g, g.matches({{ printf "^(%s)$" (join "|" .) | toJson }})){{ end }}
+{{- end -}}
+
+{{/* Updates of the kinds whose profile says where their placement is. */}}
+{{- define "holdfast.placedOwnerRules" -}}
+{{- range include "holdfast.profiles" . | fromJson }}
+{{- if and (dig "owner" "group" "" .) (or .nodeSelector .tolerations) }}
+- apiGroups: [{{ quote .owner.group }}]
+  apiVersions: ["*"]
+  resources: [{{ .owner.resource | default "*" | quote }}]
+  operations: [UPDATE]
+{{- end }}
+{{- end }}
 {{- end -}}

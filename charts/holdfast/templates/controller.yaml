@@ -22,6 +22,11 @@ spec:
             - --metrics-listen=$(POD_IP):8080
             - --config=/etc/holdfast/config/config.yaml
             - --log-level={{ .Values.logLevel }}
+            - --state-name={{ include "holdfast.name" . }}
+            - --exclude-namespace={{ .Release.Namespace }}
+            {{- if .Values.webhooks.tolerationOptIn }}
+            - --toleration-opt-in
+            {{- end }}
             {{- if include "holdfast.selfManaged" . }}
             - --ca-secret={{ include "holdfast.caSecret" . }}
             - --tls-secret={{ include "holdfast.tlsSecret" . }}

@@ -19,7 +19,7 @@ rules:
   - apiGroups: [operators.coreos.com]
     resources: [clusterserviceversions]
     verbs: [get]
-  {{- include "holdfast.ownerRules" . | trim | nindent 2 }}
+  {{- include "holdfast.ownerRules" (dict "root" . "verbs" (list "get")) | trim | nindent 2 }}
 ---
 {{ include "holdfast.binding" (dict "root" . "kind" "ClusterRole" "name" $name "account" $name) }}
 ---

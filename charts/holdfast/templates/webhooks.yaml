@@ -8,6 +8,18 @@ webhooks:
     rules:
       {{- include "holdfast.daemonSetRule" . | nindent 6 }}
     {{- include "holdfast.webhook" (dict "root" . "path" "/mutate" "optIn" .Values.webhooks.tolerationOptIn) | nindent 4 }}
+  - name: keep.holdfast.dev
+    reinvocationPolicy: IfNeeded
+    rules:
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        resources: [daemonsets, deployments]
+        operations: [UPDATE]
+      - apiGroups: [rbac.authorization.k8s.io]
+        apiVersions: [v1]
+        resources: [roles, rolebindings, clusterroles, clusterrolebindings]
+        operations: [UPDATE]
+    {{- include "holdfast.webhook" (dict "root" . "path" "/keep" "condition" (include "holdfast.keepCondition" .)) | nindent 4 }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -22,3 +34,19 @@ webhooks:
         resources: [roles, rolebindings, clusterroles, clusterrolebindings]
         operations: [UPDATE, DELETE]
     {{- include "holdfast.webhook" (dict "root" . "path" "/validate") | nindent 4 }}
+  - name: deployments.holdfast.dev
+    rules:
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        resources: [deployments]
+        operations: [UPDATE]
+    {{- $byHand := "has(object.metadata.ownerReferences) && object.spec.template != oldObject.spec.template" }}
+    {{- include "holdfast.webhook" (dict "root" . "path" "/validate" "condition" $byHand) | nindent 4 }}
+  {{- with include "holdfast.placedOwnerRules" . | trim }}
+  # This one only ever warns, so it never fails closed.
+  - name: owners.holdfast.dev
+    rules:
+      {{- . | nindent 6 }}
+    {{- $edited := "has(object.spec) != has(oldObject.spec) || has(object.spec) && object.spec != oldObject.spec" }}
+    {{- include "holdfast.webhook" (dict "root" $ "path" "/validate" "failurePolicy" "Ignore" "condition" $edited) | nindent 4 }}
+  {{- end }}

@@ -1,0 +1,109 @@
+{{- if .Values.controller.enabled -}}
+{{- $release := include "holdfast.name" . -}}
+{{- $name := print $release "-audit" -}}
+{{- $account := include "holdfast.controllerName" . -}}
+{{- $config := .Values.config | default dict -}}
+{{- $repairs := dict -}}
+{{- range $rule, $settings := $config.rules -}}
+  {{- if and (dig "repair" false ($settings | default dict)) (ne (dig "mode" "" $settings) "ignore") }}{{ $_ := set $repairs $rule true }}{{ end -}}
+{{- end -}}
+{{- $rbacKinds := list "roles" "rolebindings" "clusterroles" "clusterrolebindings" -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- include "holdfast.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [apps]
+    resources: [daemonsets, deployments]
+    verbs: [get, list, watch]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: {{ toJson $rbacKinds }}
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [configmaps, namespaces, serviceaccounts]
+    verbs: [get, list, watch]
+  - apiGroups: [operators.coreos.com]
+    resources: [clusterserviceversions]
+    verbs: [get]
+  {{- include "holdfast.ownerRules" (dict "root" . "verbs" (list "get" "list" "watch")) | trim | nindent 2 }}
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  - apiGroups: [wgpolicyk8s.io]
+    resources: [policyreports, clusterpolicyreports]
+    verbs: [create, patch, delete]
+  {{- if $repairs }}
+  - apiGroups: [apps]
+    resources: [daemonsets{{ if omit $repairs "toleration" "placement" }}, deployments{{ end }}]
+    verbs: [patch]
+  {{- end }}
+  {{- if and $repairs.rbac .Values.repair.restoreNames }}
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: {{ toJson $rbacKinds }}
+    resourceNames: {{ toJson .Values.repair.restoreNames }}
+    verbs: [create, patch]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, clusterroles]
+    resourceNames: {{ toJson .Values.repair.restoreNames }}
+    verbs: [escalate, bind]
+  {{- end }}
+---
+{{ include "holdfast.binding" (dict "root" . "kind" "ClusterRole" "name" $name "account" $account) }}
+---
+{{ include "holdfast.binding" (dict "root" . "kind" "ClusterRole" "name" (print $name "-view") "role" "view" "account" $account) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "holdfast.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  # By name, so that it cannot change its own config.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [{{ range until 64 }}{{ printf "%s-state-%02d" $release . }}, {{ end }}]
+    verbs: [update]
+  {{- if $config.secretNamespaces }}
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ $release }}-digest-key]
+    verbs: [get, create, patch, update]
+  {{- end }}
+---
+{{ include "holdfast.binding" (dict "root" . "kind" "Role" "name" $name "account" $account) }}
+{{- range $config.secretNamespaces | default list | uniq }}
+{{- if or (not (regexMatch "^[a-z0-9-]+$" .)) (eq . $.Release.Namespace) }}
+  {{- fail (printf "config.secretNamespaces: %q must be the plain name of a namespace other than Holdfast's own" .) }}
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}
+  namespace: {{ quote . }}
+  labels:
+    {{- include "holdfast.labels" $ | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}
+  namespace: {{ quote . }}
+  labels:
+    {{- include "holdfast.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $account }}, namespace: {{ $.Release.Namespace | quote }}}
+{{- end }}
+{{- end }}

@@ -1,0 +1,293 @@
+"""Stale placement and the evicted agent: drift that makes no request."""
+
+import json
+import os
+import signal
+from datetime import datetime
+
+import pytest
+
+import operators
+from harness import chart, objects
+from harness.api import ref
+from harness.wait import wait_for
+from world import CATCH_ALL, GRACE_S
+
+OPEN = 'holdfast_findings{rule="placement",result="violation"}'
+LOGGING = {"key": "logging", "value": "true", "effect": "NoExecute"}
+
+
+def move(world, operator, pool):
+    return world.api.patch(operator.owner, {"spec": {"nodeSelector": world.pool(pool)}})
+
+
+def seconds(text):
+    return datetime.strptime(text, "%Y-%m-%dT%H:%M:%SZ").timestamp()
+
+
+def test_stale_placement_is_reported_once_and_nothing_else_is_written(world):
+    operator = world.operator()
+    world.install()
+    version = world.get()["metadata"]["resourceVersion"]
+    moved = move(world, operator, "b")
+    assert (
+        f"DaemonSet {world.namespace}/agent must follow the change of /spec/nodeSelector"
+        in moved.warnings[0]
+    )
+
+    event = world.wait_for_event("DriftFound")
+    assert "[placement] DaemonSet" in event["message"] and '"pool" is "a"' in event["message"]
+    changed = max(seconds(entry["time"]) for entry in moved.json["metadata"]["managedFields"])
+    assert seconds(event["firstTimestamp"]) - changed >= GRACE_S
+    wait_for("the gauge", lambda: world.metric(OPEN) == 1)
+    assert (
+        "agent"
+        in world.cluster.kubectl("describe", "daemonset", "-n", world.namespace).stdout.partition(
+            "DriftFound"
+        )[2]
+    )
+    [plan] = world.audit("--plan", "-n", world.namespace).brief("plan")
+    assert "roll its pods with" in plan[0] and "if rules.placement.repair were on" in plan[0]
+
+    world.kill_controller()
+    world.release.start_controller()
+    world.settle()
+    assert (world.reasons(), world.metric(OPEN)) == (["DriftFound"], 1)
+    assert world.get()["metadata"]["resourceVersion"] == version
+    account = f"--as=system:serviceaccount:{chart.NAMESPACE}:{chart.CONTROLLER}"
+    for kind in "daemonsets", "deployments", "clusterroles":
+        assert (
+            world.cluster.kubectl("auth", "can-i", "patch", kind, "-A", account, check=False).stdout
+            == "no\n"
+        )
+
+    operator.workload = "follow"
+    world.wait_for_event("DriftCleared")
+    wait_for("the gauge", lambda: world.metric(OPEN) == 0)
+
+
+def test_an_edit_that_leaves_placement_alone_draws_no_warning(world):
+    operator = world.operator()
+    world.install()
+    operators.assert_silent(
+        world.api.patch(operator.owner, {"spec": {"debug": True}}, dry_run=True)
+    )
+    operators.assert_warned(
+        world.api.patch(operator.owner, {"spec": {"tolerations": []}}, dry_run=True), "must follow"
+    )
+
+
+def test_with_repair_the_daemonset_follows_and_its_pods_move(world):
+    world.node("a", "a")
+    world.node("b", "b")
+    world.node("tainted", "b", [LOGGING])
+    world.run_pods()
+    operator = world.operator(
+        {"nodeSelector": world.pool("a"), "tolerations": [{"key": "x", "operator": "Exists"}]}
+    )
+    world.install(["placement"])
+    wait_for("the first pod", lambda: world.nodes_with_pods("agent") == {"a"})
+
+    move(world, operator, "b")
+    wait_for("the pods to move", lambda: world.nodes_with_pods("agent") == {"b"})
+    world.api.patch(operator.owner, {"spec": {"tolerations": [LOGGING]}})
+    wait_for("the tainted node's pod", lambda: world.nodes_with_pods("agent") == {"b", "tainted"})
+    world.wait_for_event("Repaired", count=2)
+    assert (world.reasons(), world.generation()) == (["DriftFound", "Repaired"] * 2, 3)
+
+
+def test_with_no_profile_it_only_reports_and_a_late_crd_is_followed(world):
+    world.install(["placement"], extraOwners=[{"group": "late.example.com", "resource": "lates"}])
+    crd = objects.crd("late.example.com", "Late", "lates")
+    owner = ref("late.example.com/v1", "Late", "main", world.namespace) | {
+        "spec": {"nodeSelector": world.pool("a")}
+    }
+    for name in "first", "second":
+        world.cluster.install_crd(crd)
+        stored = wait_for(
+            "the kind", lambda: (r := world.api.create(owner, check=False)).ok and r.json
+        )
+        world.api.create(
+            operators.owned_daemonset(
+                stored, world.namespace, world.pool("a"), name, tolerations=CATCH_ALL
+            )
+        )
+        world.api.patch(stored, {"spec": {"nodeSelector": world.pool("b")}})
+        assert (
+            "It is not repaired: no profile" in world.wait_for_event("DriftFound", name)["message"]
+        )
+        world.settle()
+        assert world.generation(name) == 1
+        world.api.delete(crd)
+        world.api.wait_until_gone(crd)
+
+
+def test_an_owner_that_may_not_be_read_is_unknown_until_it_may(world):
+    operator = world.operator(kind="Stranger")
+    move(world, operator, "b")
+    world.install(["placement"])
+    wait_for(
+        "the gauge",
+        lambda: world.metric('holdfast_findings{rule="placement",result="unknown"}') == 1,
+    )
+    assert world.metric('holdfast_watches_failing{reason="forbidden"}') == 1
+    assert world.events() == []
+    world.release.upgrade(
+        world.values(
+            ["placement"], extraOwners=[{"group": "plain.example.com", "resource": "strangers"}]
+        )
+    )
+    world.wait_for_event("DriftFound")
+
+
+def test_a_healthy_operator_causes_no_event_and_no_write(world):
+    operator = world.operator(workload="follow", roles="always", rbac=True)
+    world.install(["toleration", "placement", "rbac", "rollout", "upgrade"], restore=True)
+    for pool in "bcd":
+        move(world, operator, pool)
+        wait_for(
+            "the operator",
+            lambda p=pool: objects.pod_spec(world.get())["nodeSelector"]["pool"] == p,
+        )
+    world.settle()
+    assert world.events() + world.events(world.namespace) == []
+    assert "holdfast" not in json.dumps(world.get()["metadata"]["managedFields"])
+
+
+def test_an_operator_that_reverts_gets_three_repairs_and_then_an_alert(world):
+    operator = world.operator(workload="insist")
+    world.install(["placement"])
+    world.stop_webhook()
+    move(world, operator, "b")
+    world.wait_for_event("Repaired", count=2)
+    world.kill_controller()
+    world.release.start_controller()
+    world.wait_for_event("RepairGaveUp")
+    world.settle()
+    assert world.reasons().count("Repaired") == 3
+    assert (world.generation(), world.metric("holdfast_repairs_given_up")) == (7, 1)
+
+
+def test_a_break_glass_edit_stays_until_its_mark_is_removed(world):
+    world.operator()
+    world.install(["placement"])
+    edit = {"spec": {"template": {"spec": {"nodeSelector": {"pool": "urgent"}}}}}
+    glass = ("--as=alice", "--as-group=admins", "--as-group=holdfast:break-glass")
+    world.cluster.kubectl(
+        "patch", "daemonset/agent", "-n", world.namespace, "-p", json.dumps(edit), *glass
+    )
+    assert "someone broke glass" in world.wait_for_event("DriftFound")["message"]
+    world.settle()
+    assert world.generation() == 2
+    world.cluster.kubectl(
+        "annotate",
+        "daemonset/agent",
+        "-n",
+        world.namespace,
+        "holdfast.dev/break-glass-",
+        user="alice",
+    )
+    world.wait_for_event("Repaired")
+
+
+def old_daemonset(world, name):
+    narrow = [{"effect": "NoSchedule", "operator": "Exists"}]
+    world.api.create(
+        objects.daemonset(name, world.namespace, nodeSelector=world.pool("a"), tolerations=narrow)
+    )
+
+
+def test_old_daemonsets_get_the_catch_all_one_rollout_at_a_time(world):
+    world.node("tainted", "a", [LOGGING])
+    names = ["node-ca", "node-exporter"]
+    for name in names:
+        old_daemonset(world, name)
+    world.install(["toleration"], config={"rolloutTimeout": "1s"})
+
+    # Nothing marks the new pod ready, so the first rollout never ends.
+    wait_for("the alarm", lambda: world.metric("holdfast_rollout_stuck") == 1)
+    world.kill_controller()
+    world.release.start_controller()
+    world.settle()
+    wait_for("the queue", lambda: world.metric("holdfast_repairs_queued") == 1)
+    first, second = sorted(names, key=world.generation, reverse=True)
+    assert (world.generation(first), world.generation(second)) == (2, 1)
+    assert world.reasons(first) == ["DriftFound", "Repaired", "RolloutStuck"]
+
+    world.run_pods()
+    for name in names:
+        wait_for("the tainted node's pod", lambda n=name: world.nodes_with_pods(n) == {"tainted"})
+    wait_for("the alarm to end", lambda: world.metric("holdfast_rollout_stuck") == 0)
+
+
+def test_backfill_keeps_to_the_namespaces_that_opted_in(world):
+    old_daemonset(world, "agent")
+    world.install(["toleration"], webhooks={"tolerationOptIn": True})
+    world.wait_for_event("DriftFound")
+    world.settle()
+    assert world.generation() == 1
+    world.api.patch(
+        ref("v1", "Namespace", world.namespace),
+        {"metadata": {"labels": {"holdfast.dev/toleration": "enabled"}}},
+    )
+    world.kill_controller()
+    world.release.start_controller()
+    world.wait_for_event("Repaired")
+
+
+@pytest.mark.parametrize("after", ["DriftFound", "the gate", "Repaired"])
+def test_a_controller_killed_midway_repairs_exactly_once(world, after):
+    operator = world.operator()
+    world.install(["placement"])
+    move(world, operator, "b")
+    if after == "the gate":
+        wait_for("the repair to start", lambda: '"repairs"' in world.state())
+    else:
+        world.wait_for_event(after)
+    world.kill_controller()
+    world.release.start_controller()
+    wait_for("the repair", lambda: objects.pod_spec(world.get())["nodeSelector"]["pool"] == "b")
+    world.settle()
+    assert (world.generation(), world.reasons().count("DriftFound")) == (2, 1)
+
+
+def test_an_api_server_restart_and_a_compaction_lose_no_finding(world):
+    operator = world.operator()
+    world.install(["toleration", "rollout", "upgrade"])
+    controller = world.release.controller.process.pid
+    os.kill(controller, signal.SIGSTOP)
+    try:
+        world.cluster.restart()
+        move(world, operator, "b")
+        latest = world.api.create(ref("v1", "ConfigMap", "later", world.namespace)).json
+        world.cluster.compact(int(latest["metadata"]["resourceVersion"]))
+        world.cluster.restart()
+    finally:
+        os.kill(controller, signal.SIGCONT)
+    world.wait_for_event("DriftFound")
+    wait_for("the watches", lambda: world.metric('holdfast_watches_failing{reason="error"}') == 0)
+    assert (world.generation(), world.reasons()) == (1, ["DriftFound"])
+
+
+def test_policy_reports_follow_the_findings(world):
+    crd = objects.crd("wgpolicyk8s.io", "PolicyReport", "policyreports", version="v1alpha2")
+    world.cluster.install_crd(crd)
+    operator = world.operator()
+    world.install()
+
+    def reports():
+        found = world.api.items("wgpolicyk8s.io/v1alpha2", "PolicyReport", world.namespace)
+        return [report for report in found if report["scope"]["name"] == "agent"]
+
+    move(world, operator, "b")
+    [report] = wait_for("the report", reports)
+    assert (report["scope"]["uid"], report["summary"]) == (
+        world.get()["metadata"]["uid"],
+        {"fail": 1},
+    )
+    assert [(r["source"], r["policy"], r["result"]) for r in report["results"]] == [
+        ("holdfast", "placement", "fail")
+    ]
+    operator.workload = "follow"
+    wait_for("the report to go", lambda: not reports())
+    world.api.delete(crd)
