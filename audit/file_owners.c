@@ -49,7 +49,13 @@ void file_owners_add(void *context, json_object *object, const struct source *so
         remember(owners, &key, object);
         /* For a workload that leaves its namespace to kubectl or Helm. */
         key.namespace = LOOKUP_ANY_NAMESPACE;
+        AUTO_JSON json_object *namesake = inventory_find(&owners->objects, &key);
         remember(owners, &key, object);
+        if (namesake != NULL && !text_equal(object_namespace(namesake), object_namespace(object))) {
+            AUTO_JSON json_object *ambiguous = doc_object_new();
+
+            inventory_put(&owners->objects, &key, ambiguous);
+        }
     }
 }
 
@@ -71,6 +77,11 @@ enum lookup_status file_owners_get(void *context, const struct lookup_key *key, 
     *out = inventory_find(&owners->objects, key);
     if (*out == NULL && key->namespace == NULL) {
         *out = inventory_find(&owners->objects, &anywhere);
+    }
+    if (*out != NULL && doc_is_empty(*out)) {
+        json_object_put(STEAL(*out));
+        error_write(why, "several namespaces have one of that name");
+        return LOOKUP_UNKNOWN;
     }
     if (*out != NULL) {
         return LOOKUP_FOUND;

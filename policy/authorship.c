@@ -77,16 +77,17 @@ bool authorship_has_operator(const struct config *config, const json_object *obj
                              const json_object *entry)
 {
     const struct profile *profile = managed_profile(config, object);
+    const char *manager = doc_string_at(entry, "manager");
+    /* The other commands install and upgrade, which is no slip unless an operator is in sight. */
+    bool edits = text_ends_with(manager, "-patch") || text_ends_with(manager, "-edit") ||
+                 text_ends_with(manager, "-replace");
 
     DOC_EACH_ITEM (other, doc_at(object, "metadata", "managedFields")) {
-        if (other.value != entry && holds_mark(config, object, other.value)) {
+        if (other.value != entry && (edits || !is_manual(other.value)) &&
+            holds_mark(config, object, other.value)) {
             return true;
         }
     }
-    /* With no mark, the operator's entry may be gone. A profile that names the object vouches for
-     * it, against any command but those that install. */
-    const char *manager = doc_string_at(entry, "manager");
-    return profile != NULL && names_match(&profile->rbac_names, object_name(object)) &&
-           (text_ends_with(manager, "-patch") || text_ends_with(manager, "-edit") ||
-            text_ends_with(manager, "-replace"));
+    /* With no mark, the operator's entry may be gone. A profile that names the object vouches. */
+    return edits && profile != NULL && names_match(&profile->rbac_names, object_name(object));
 }

@@ -12,6 +12,7 @@ from harness import chart, control_plane, objects, programs
 from harness.api import ref
 from harness.control_plane import ControlPlane
 from harness.programs import Completed
+from harness.wait import wait_for
 from tour import scenes
 
 
@@ -29,6 +30,7 @@ def show(binary: Path, directory: Path) -> Iterator[str]:
             _show_injection(cluster)
             for denial in scenes.denials(cluster.api.create(scenes.AGENT).json):
                 _show_denial(cluster, denial)
+            _show_repair(cluster)
             yield _invitation(cluster)
 
 
@@ -57,6 +59,21 @@ def _show_denial(cluster: ControlPlane, denial: scenes.Denial) -> None:
         target += ["-n", metadata["namespace"]]
     done = _kubectl(cluster, "patch", *target, "--dry-run=server", "-p", json.dumps(denial.patch))
     scenes.expect(done.returncode != 0 and denial.evidence in done.stderr, "a denial")
+
+
+def _show_repair(cluster: ControlPlane) -> None:
+    print(
+        "\n4. The owner moves to another pool, its operator does nothing, and Holdfast repairs it."
+    )
+    scope = ("-n", scenes.NAMESPACE)
+    move = json.dumps({"spec": {"nodeSelector": {"pool": "green"}}})
+    _kubectl(cluster, "patch", "agent", "main", *scope, "--type=merge", "-p", move)
+    events = ("get", "events", *scope, "--field-selector", "source=holdfast", "--no-headers")
+    wait_for("the repair", lambda: "Repaired" in cluster.kubectl(*events).stdout, 30)
+    _kubectl(cluster, *events, "--sort-by=.reason", "-o", "custom-columns=:.reason,:.message")
+    output = "jsonpath={.spec.template.spec.nodeSelector.pool}"
+    done = _kubectl(cluster, "get", "daemonset", "agent", *scope, "-o", output)
+    scenes.expect(done.stdout == "green", "the DaemonSet to follow its owner")
 
 
 def _invitation(cluster: ControlPlane) -> str:

@@ -164,6 +164,9 @@ def test_a_role_installed_and_guarded_with_kubectl_is_no_drift(cluster, audit, n
         "-",
         stdin=objects.labelled(operators.MANAGED, objects.role("shipped", namespace)),
     )
+    upgraded = objects.labelled(operators.MANAGED, objects.role("upgraded", namespace))
+    cluster.kubectl("create", "-f", "-", stdin=upgraded)
+    cluster.kubectl("apply", "-f", "-", stdin=upgraded | {"rules": upgraded["rules"] * 2})
     cluster.kubectl("apply", "-f", "-", stdin=objects.role("ours", namespace))
     cluster.kubectl("label", "role", "ours", "-n", namespace, "holdfast.dev/managed-by=us")
     assert audit("-n", namespace).findings == []

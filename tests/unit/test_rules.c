@@ -246,7 +246,8 @@ int main(void)
         cmocka_unit_test(every_built_in_profile_has_a_healthy_and_a_drifted_case),
     };
     int failed = run_file("toleration") + run_file("placement") + run_file("rbac") +
-                 run_file("profiles") + cmocka_run_group_tests(tests, NULL, NULL);
+                 run_file("rollout") + run_file("profiles") +
+                 cmocka_run_group_tests(tests, NULL, NULL);
 
     return failed > 0;
 }

@@ -188,6 +188,13 @@ def test_json_that_is_not_utf_8_is_an_error(check, tmp_path):
     assert "save the file as UTF-8" in report.document["errors"][0]["message"]
 
 
+def test_with_no_namespace_an_owner_must_be_the_only_one_of_its_name(check):
+    anywhere = MANIFESTS.replace("  namespace: scan\n", "")
+    assert check("-", stdin=anywhere).brief("rule", "result", "path") == FOUND
+    twin = yaml.dump(DOCUMENTS[1]).replace("scan", "other")
+    assert check("-", stdin=f"{anywhere}---\n{twin}").brief("result") == [("unknown",)] * 2
+
+
 def test_a_missing_file_and_an_empty_folder_are_errors(check, tmp_path):
     report = check(tmp_path / "missing.yaml", tmp_path)
     assert report.status == 2
