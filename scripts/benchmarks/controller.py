@@ -27,7 +27,8 @@ def processor_s(process: Process) -> float:
 
 
 def lists(cluster: control_plane.ControlPlane) -> float:
-    pattern = r'^apiserver_request_total\{.*resource="(?:agents|daemonsets|deployments|configmaps|\w*role\w*)".*verb="LIST".*\} (\S+)$'
+    kinds = r"agents|daemonsets|deployments|configmaps|\w*role\w*"
+    pattern = rf'^apiserver_request_total\{{.*resource="(?:{kinds})".*verb="LIST".*\}} (\S+)$'
     return sum(map(float, re.findall(pattern, cluster.api.request("GET", "/metrics").text, re.M)))
 
 
@@ -74,9 +75,7 @@ def measure(binary: Path, directory: Path, cluster: control_plane.ControlPlane) 
                 | {"data": {"a": "x" * UNUSED_BYTES}}
             )
         ratio = memory_mib(process, "VmRSS") / resident
-        print(
-            f"After {UNUSED * UNUSED_BYTES // 10**6} MB of unused ConfigMaps: {ratio:.2f} times the memory"
-        )
+        print(f"After {UNUSED * UNUSED_BYTES // 10**6} MB of unused ConfigMaps: {ratio:.2f} times")
     finally:
         process.stop()
     process = start(binary, directory, cluster)

@@ -12,6 +12,8 @@ from harness.chart import CHART
 PEM = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
 EXISTING = {"mode": "existingSecret", "secretName": "tls", "caBundle": PEM}
 EVERYTHING = {
+    "config": {"rules": {"rbac": {"repair": True}}, "secretNamespaces": ["apps"]},
+    "repair": {"restoreNames": ["agent"]},
     "networkPolicy": {"enabled": True},
     "monitoring": {
         name: {"enabled": True} for name in ("serviceMonitor", "prometheusRule", "dashboard")
@@ -116,10 +118,10 @@ def test_an_owner_with_no_resource_opens_only_a_custom_group(render, group, gran
         (["a", "ab", "guard", "!*b", "!guard"], ["a", "guard"]),
     ],
 )
-def test_both_webhooks_skip_the_plainly_excluded_namespaces(render, patterns, names):
+def test_all_webhooks_skip_the_plainly_excluded_namespaces(render, patterns, names):
     rendered = render({"config": {"excludeNamespaces": patterns}})
-    for kind in ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"):
-        (webhook,) = rendered[kind]["webhooks"]
+    kinds = "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"
+    for webhook in (webhook for kind in kinds for webhook in rendered[kind]["webhooks"]):
         assert webhook["namespaceSelector"]["matchExpressions"][0]["values"] == names
         settings = (webhook["failurePolicy"], webhook["timeoutSeconds"], webhook["sideEffects"])
         assert settings == ("Ignore", 5, "None")
@@ -264,3 +266,28 @@ def test_the_security_page_lists_every_right(render):
                     else {"extraOwners"}
                 )
                 assert any({who, *names, *rule["verbs"]} <= row for row in rows), (who, rule)
+
+
+@pytest.mark.parametrize(
+    ("repair", "names", "writes"),
+    [
+        (None, ["agent"], {}),
+        ("placement", ["agent"], {"daemonsets": {"patch"}}),
+        ("rbac", [], {"daemonsets": {"patch"}, "deployments": {"patch"}}),
+    ],
+)
+def test_write_rights_come_only_with_what_is_switched_on(render, repair, names, writes):
+    rules = {repair: {"repair": True}} if repair else {}
+    rendered = render({"config": {"rules": rules}, "repair": {"restoreNames": names}})
+    granted = {
+        resource: verbs
+        for rule in rendered["ClusterRole/holdfast-audit"]["rules"]
+        for resource in rule["resources"]
+        if (verbs := set(rule["verbs"]) - {"get", "list", "watch"})
+    }
+    reports = {"create", "patch", "delete"}
+    assert granted == writes | {
+        "events": {"create"},
+        "policyreports": reports,
+        "clusterpolicyreports": reports,
+    }

@@ -72,10 +72,11 @@ matchConditions:
       'system:kube-controller-manager',
       'system:serviceaccount:kube-system:generic-garbage-collector',
       'system:serviceaccount:kube-system:namespace-controller',
+      'system:serviceaccount:kube-system:deployment-controller',
       'system:serviceaccount:kube-system:clusterrole-aggregation-controller'])
   - name: not-holdfasts-own-rights
     expression: >-
-      !(request.kind.kind in ['ClusterRole', 'ClusterRoleBinding'] &&
+      !(request.kind.group == 'rbac.authorization.k8s.io' &&
       oldObject.metadata.name in ['{{ $name }}', '{{ $name }}-view', '{{ $name }}-audit', '{{ $name }}-audit-view', '{{ include "holdfast.controllerName" .root }}'])
 {{- end }}
 {{- end -}}
