@@ -37,6 +37,18 @@ UNIT_TEST(a_field_that_somebody_removed_is_remembered)
     expect_after(record, "{metadata: {" MANAGED "}}", "{" MANAGED ", subjects: [a]}");
 }
 
+UNIT_TEST(an_operator_may_empty_a_field_and_a_person_adds_no_label)
+{
+    AUTO_JSON json_object *record = unit_doc_new("{baseline: {rules: [a]}}");
+
+    expect_after(record,
+                 "metadata: {labels: {app.kubernetes.io/managed-by: a-operator, team: a}, "
+                 "managedFields: [{manager: kubectl-label, fieldsV1: {'f:metadata': {'f:labels': "
+                 "{'f:team': {}}}}}, {manager: operator, fieldsV1: {'f:rules': {}, 'f:metadata': "
+                 "{'f:labels': {'f:app.kubernetes.io/managed-by': {}}}}}]}",
+                 "{" MANAGED "}");
+}
+
 UNIT_TEST(aggregated_rules_are_not_kept)
 {
     AUTO_JSON json_object *record = doc_object_new();
@@ -76,6 +88,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_follows_the_operator_and_never_a_person),
         cmocka_unit_test(a_field_that_somebody_removed_is_remembered),
+        cmocka_unit_test(an_operator_may_empty_a_field_and_a_person_adds_no_label),
         cmocka_unit_test(aggregated_rules_are_not_kept),
         cmocka_unit_test(an_unmanaged_exempt_or_terminating_object_loses_it),
         cmocka_unit_test(a_baseline_makes_a_whole_object),

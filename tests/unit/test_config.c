@@ -15,7 +15,7 @@ static void expect_error(const char *yaml, const char *message)
 UNIT_TEST(a_file_changes_only_what_it_names)
 {
     AUTO_JSON json_object *doc =
-        unit_doc_new("{rules: {rbac: {repair: true}}, excludeNamespaces: []}");
+        unit_doc_new("{rules: {rbac: {repair: true}}, excludeNamespaces: [], automation: null}");
     AUTO(config_cleanup) struct config *config = NULL;
     struct error err;
 
@@ -25,6 +25,7 @@ UNIT_TEST(a_file_changes_only_what_it_names)
     assert_int_equal(config->rules[RULE_RBAC].mode, MODE_ENFORCE);
     assert_int_equal(config->rules[RULE_UPGRADE].mode, MODE_WARN);
     assert_false(names_match(&config->exclude_namespaces, "kube-system"));
+    assert_true(names_match(&config->automation, "aksService"));
     assert_true(names_match(&config->break_glass_groups, "holdfast:break-glass"));
 }
 
@@ -50,6 +51,15 @@ UNIT_TEST(a_bad_value_gets_its_line_and_the_cause)
     expect_error(
         "excludeNamespaces:\n- !a\n",
         "line 1: excludeNamespaces: item 1 is empty; a name that starts with ! needs quotes");
+    expect_error("automation: [[a]]",
+                 "line 1: automation: item 1: expected a string, found a list");
+    expect_error("automation: [{}]", "line 1: automation: item 1: expected a string, found a map");
+    expect_error("automation: [null]", "line 1: automation: item 1: expected a string, found null");
+    expect_error("automation: [\"a\\0\"]",
+                 "line 1: automation: item 1: the string holds a NUL character");
+    expect_error("automation: ['!']",
+                 "line 1: automation: item 1 is empty; a name that starts with ! needs quotes");
+    expect_error("a", "line 1: expected a map, found a string");
     expect_error("[a]", "line 1: expected a map, found a list");
     expect_error("operators: {name: a}",
                  "line 1: operators: expected a list of profiles, found a map");

@@ -27,6 +27,15 @@ UNIT_TEST(a_bad_toleration_gets_its_line_and_the_cause)
     expect_refusal("extraTolerations: [{key: a}]", "need a tolerations pointer");
 }
 
+UNIT_TEST(what_could_never_match_is_refused)
+{
+    expect_refusal("owner: {group: a.io}", "has a group but no kind");
+    expect_refusal("defaultTolerations: [{key: a, tolerationSeconds: 5}]", "a tolerations pointer");
+    expect_refusal("fields: {images: {a: spec.image}}", "\"spec.image\" is not a JSON pointer");
+    expect_refusal("fields: {resources: {a: spec.size}}", "\"spec.size\" is not a JSON pointer");
+    expect_refusal("rbac: {labels: [a]}", "expected a map of strings, found a list");
+}
+
 static bool defaults(const char *when, const char *owner_yaml)
 {
     AUTO_FREE char *yaml = text_format(
@@ -57,6 +66,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bad_toleration_gets_its_line_and_the_cause),
+        cmocka_unit_test(what_could_never_match_is_refused),
         cmocka_unit_test(the_default_stands_in_only_when_the_profile_says),
     };
 

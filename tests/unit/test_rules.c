@@ -6,6 +6,7 @@
 
 #include "base/pointer.h"
 #include "base/yaml.h"
+#include "policy/fields.h"
 #include "policy/owner.h"
 #include "server/admission.h"
 
@@ -27,19 +28,30 @@ static enum lookup_status find_related(void *context, const struct lookup_key *k
         error_write(why, "timed out");
         return LOOKUP_UNKNOWN;
     }
+    AUTO_JSON json_object *list = doc_array_new();
     DOC_EACH_ITEM (item, doc_at(trial->spec, "related")) {
         const char *namespace = object_namespace(item.value);
 
         if (text_equal(api_version_split(doc_string_at(item.value, "apiVersion")).group,
                        key->group) &&
             text_equal(doc_string_at(item.value, "kind"), key->kind) &&
-            text_equal(object_name(item.value), key->name) &&
-            (namespace == NULL || text_matches(text_or(key->namespace, ""), namespace))) {
-            *out = doc_share(item.value);
-            return LOOKUP_FOUND;
+            (key->name != NULL ? text_equal(object_name(item.value), key->name)
+                               : key->accepts(key->filter, item.value)) &&
+            (namespace == NULL ||
+             text_matches(text_or(key->namespace, key->name != NULL ? "" : "*"), namespace))) {
+            doc_append(list, doc_share(item.value));
         }
     }
-    return LOOKUP_ABSENT;
+    *out = doc_share(key->name != NULL ? doc_item(list, 0) : list);
+    return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
+}
+
+static struct api_version api_of(const json_object *object, const char *kind)
+{
+    const char *usual =
+        kind_find("apps", kind) != NULL ? "apps/v1" : "rbac.authorization.k8s.io/v1";
+
+    return api_version_split(text_or(doc_string_at(object, "apiVersion"), usual));
 }
 
 static struct review review_of(const struct trial *trial, const struct config *config,
@@ -56,8 +68,7 @@ static struct review review_of(const struct trial *trial, const struct config *c
     struct error err;
 
     doc_set_string(doc_ensure_object(request, "kind"), "kind", kind);
-    doc_set_string(doc_at(request, "kind"), "group",
-                   text_equal(kind, "DaemonSet") ? "apps" : "rbac.authorization.k8s.io");
+    doc_set_string(doc_at(request, "kind"), "group", api_of(either, kind).group);
     if (!text_starts_with(kind, "Cluster")) {
         doc_set_string(request, "namespace", text_or(object_namespace(either), "scan"));
     }
@@ -75,16 +86,51 @@ static struct review review_of(const struct trial *trial, const struct config *c
     return review;
 }
 
+/* Cut down as an audit of a cluster reads it. `repair` gets what the controller would send. */
+static struct findings audit(struct trial *trial, const struct config *config,
+                             const json_object *sketch, json_object **repair)
+{
+    const char *kind = text_or(doc_string_at(sketch, "kind"), "DaemonSet");
+    const char *text = doc_print(sketch);
+    AUTO_JSON json_object *object = NULL;
+    struct findings findings = {0};
+    struct error err;
+
+    assert_true(skim_parse(text, strlen(text), fields_for_audit, &object, &err));
+    doc_set_string(object, "kind", kind);
+    struct subject subject = {
+        .config = config,
+        .kind = kind_find(api_of(sketch, kind).group, kind),
+        .namespace = text_starts_with(kind, "Cluster") ? NULL : "scan",
+        .object = object,
+        .lookup = &(struct lookup){find_related, trial},
+        .baseline = doc_at(trial->spec, "baseline"),
+        .inputs = doc_at(trial->spec, "inputs"),
+        .now = doc_int_at(trial->spec, "now"),
+    };
+    unsigned ran = rules_evaluate(&subject, STAGE_AUDIT, &findings);
+    assert_true((ran & rules_for(config, subject.kind, STAGE_AUDIT) & 1U << trial->rule) != 0);
+    if (repair != NULL) {
+        *repair = rules_fix(&subject, object, 1U << trial->rule, false);
+    }
+    return findings;
+}
+
 static struct findings findings_of(struct trial *trial, const struct config *config,
                                    const json_object *object)
 {
+    if (trial->stage == STAGE_AUDIT) {
+        return audit(trial, config, object, NULL);
+    }
     AUTO(review_done) struct review review = review_of(trial, config, object);
     struct writer writer = writer_classify(config, review.user_info);
     struct lookup lookup = {find_related, trial};
     struct subject subject = review_subject(&review, config, &writer, &lookup);
     struct findings findings = {0};
 
-    rules_evaluate(&subject, trial->stage, &findings);
+    if (review.kind != NULL) {
+        rules_evaluate(&subject, trial->stage, &findings);
+    }
     return findings;
 }
 
@@ -128,20 +174,79 @@ static void expect_fix_to_clear(struct trial *trial, const struct config *config
     }
     AUTO_FINDINGS struct findings after = findings_of(trial, config, fixed);
     for (size_t i = 0; i < after.count; i++) {
-        assert_string_not_equal(after.items[i].path, finding->path);
+        assert_false(after.items[i].rule == finding->rule &&
+                     text_equal(after.items[i].path, finding->path));
     }
+}
+
+static void expect_findings(struct trial *trial, const struct config *config,
+                            const struct findings *findings)
+{
+    const json_object *paths = doc_at(trial->spec, "paths");
+    size_t count = 0;
+
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+
+        if (trial->stage == STAGE_AUDIT && finding->rule != trial->rule) {
+            continue;
+        }
+        if (paths != NULL) {
+            assert_string_equal(finding->path, text_or(doc_string(doc_item(paths, count++)), ""));
+        }
+        /* Changed inputs clear once the API server has made a new revision of the patched object.
+         */
+        if (finding->patch != NULL && doc_at(trial->spec, "inputs") == NULL) {
+            expect_fix_to_clear(trial, config, finding);
+        }
+    }
+    assert_int_equal(count, doc_count(paths));
+}
+
+static const char *audit_result(const struct findings *findings, enum rule_id rule,
+                                struct text *said)
+{
+    unsigned results = 0;
+
+    for (size_t i = 0; i < findings->count; i++) {
+        if (findings->items[i].rule == rule) {
+            results |= 1U << findings->items[i].result;
+            text_append(said, findings->items[i].message);
+        }
+    }
+    return (results & 1U << FINDING_VIOLATION) != 0 ? "violation"
+           : (results & 1U << FINDING_UNKNOWN) != 0 ? "unknown"
+                                                    : "clean";
+}
+
+static void run_audit_case(struct trial *trial, const struct config *config)
+{
+    const json_object *object = doc_at(trial->spec, "object");
+    AUTO_JSON json_object *repair = NULL;
+    AUTO_FINDINGS struct findings findings = audit(trial, config, object, &repair);
+    AUTO_TEXT struct text said = {0};
+
+    assert_string_equal(audit_result(&findings, trial->rule, &said),
+                        doc_string_at(trial->spec, "result"));
+    unit_assert_contains(text_string(&said), text_or(doc_string_at(trial->spec, "says"), ""));
+    assert_int_equal(!doc_is_empty(repair), doc_true_at(trial->spec, "repairs"));
+    assert_int_equal(findings.recheck_at, doc_int_at(trial->spec, "recheck"));
+    expect_findings(trial, config, &findings);
 }
 
 static void run_case(void **state)
 {
     struct trial *trial = *state;
-    const json_object *paths = doc_at(trial->spec, "paths");
     AUTO(config_cleanup) struct config *config = NULL;
     struct error err;
 
     assert_in_range(trial->rule, 0, RULE_COUNT - 1);
     assert_true(config_parse(doc_at(trial->spec, "config"), &config, &err));
     trial->unreadable = doc_true_at(trial->spec, "unreadable");
+    if (trial->stage == STAGE_AUDIT) {
+        run_audit_case(trial, config);
+        return;
+    }
     AUTO_DECISION struct decision decision = decide(trial, config);
     assert_string_equal(outcome_name(decision.by_rule[trial->rule]),
                         doc_string_at(trial->spec, "result"));
@@ -151,15 +256,7 @@ static void run_case(void **state)
 
     AUTO_FINDINGS struct findings findings =
         findings_of(trial, config, doc_at(trial->spec, "object"));
-    assert_true(paths == NULL || doc_count(paths) == findings.count);
-    for (size_t i = 0; i < findings.count; i++) {
-        if (paths != NULL) {
-            assert_string_equal(findings.items[i].path, doc_string(doc_item(paths, i)));
-        }
-        if (findings.items[i].patch != NULL) {
-            expect_fix_to_clear(trial, config, &findings.items[i]);
-        }
-    }
+    expect_findings(trial, config, &findings);
     if (trial->looked_up) {
         trial->unreadable = true;
         AUTO_DECISION struct decision blind = decide(trial, config);
@@ -170,13 +267,18 @@ static void run_case(void **state)
 /* A case is about the rule that it names, or else the one that its file is named after. */
 static struct trial trial_of(const json_object *spec, const char *file_name)
 {
-    const char *name = text_or(doc_string_at(spec, "rule"), file_name);
+    const char *name = text_or(doc_string_at(spec, "rule"), basename(file_name));
+    const char *stage = doc_string_at(spec, "stage");
     struct trial trial = {.spec = spec};
 
     while (trial.rule < RULE_COUNT && !text_equal(config_rule_name(trial.rule), name)) {
         trial.rule++;
     }
-    trial.stage = trial.rule == RULE_TOLERATION ? STAGE_MUTATE : STAGE_VALIDATE;
+    stage = text_or(stage, trial.rule == RULE_TOLERATION ? "mutate" : "validate");
+    trial.stage = text_equal(stage, "audit")    ? STAGE_AUDIT
+                  : text_equal(stage, "mutate") ? STAGE_MUTATE
+                  : text_equal(stage, "keep")   ? STAGE_KEEP
+                                                : STAGE_VALIDATE;
     return trial;
 }
 
@@ -249,5 +351,10 @@ int main(void)
                  run_file("rollout") + run_file("profiles") +
                  cmocka_run_group_tests(tests, NULL, NULL);
 
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
+        AUTO_FREE char *name = text_format("edges/%s", config_rule_name(rule));
+
+        failed += run_file(name);
+    }
     return failed > 0;
 }

@@ -1,0 +1,76 @@
+shared:
+  - &ref {apiVersion: example.com/v1, kind: Agent, name: main, uid: u1, controller: true}
+  - &all {operator: Exists}
+  - &os {key: kubernetes.io/os, operator: Exists}
+  - &pool {key: pool, operator: Exists}
+  - &warns {result: patched, says: now reach tainted Windows nodes}
+
+cases:
+  - name: a selected OS needs no warning
+    object: {metadata: {name: a}, spec: {template: {spec: {nodeSelector: {pool: a, beta.kubernetes.io/os: linux}}}}}
+    result: patched
+    quiet: true
+  - name: another selector does not stand in for an OS
+    <<: *warns
+    object: {metadata: {generateName: a-}, spec: {template: {spec: {nodeSelector: {pool: a}}}}}
+  - name: an OS may stand anywhere in an affinity term
+    object: {metadata: {name: a}, spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [*os, *pool]}]}}}}}}}
+    result: patched
+    quiet: true
+  - name: tolerating one key, or for a while, did not already reach every node
+    <<: *warns
+    object: {metadata: {name: a}, spec: {template: {spec: {tolerations: [{key: a, operator: Exists, effect: NoSchedule}, {operator: Exists, effect: NoSchedule, tolerationSeconds: 1}]}}}}
+  - name: one that no taint evicts is not said to be evicted
+    stage: audit
+    object: {metadata: {name: a}, spec: {template: {spec: {tolerations: [{operator: Exists, effect: NoExecute}]}}}}
+    result: violation
+    says: '{"operator":"Exists"}; add it'
+    repairs: true
+  - name: a dropped catch-all comes back even in a template that is otherwise the same
+    old: {metadata: {name: a}, spec: {template: {spec: {tolerations: [*all]}}}}
+    object: {metadata: {name: a}, spec: {template: {spec: {}}}}
+    result: patched
+  - name: a Deployment gets none
+    old: {kind: Deployment, metadata: {name: a}, spec: {template: {spec: {}}}}
+    object: {kind: Deployment, metadata: {name: a}, spec: {template: {spec: {priority: 1}}}}
+    result: skipped
+  - name: an empty key with Equal is no catch-all
+    object: {metadata: {name: a}, spec: {template: {spec: {tolerations: [{operator: Equal}]}}}}
+    result: patched
+  - name: a DaemonSet with no pod is left to the API server
+    object: {metadata: {name: a}}
+    result: allowed
+  - name: dropping the rollout mark is no rollout to join
+    config: {rules: {rollout: {mode: ignore}}}
+    old: {metadata: {name: a}, spec: {template: {metadata: {labels: {app: a}, annotations: {holdfast.dev/rollout-digest: d}}, spec: {}}}}
+    object: {metadata: {name: a}, spec: {template: {metadata: {labels: {app: a}}, spec: {}}}}
+    result: warned
+    says: waits for the next rollout
+  - name: a new selector is a rollout to join
+    old: {metadata: {name: a}, spec: {template: {spec: {nodeSelector: {pool: a}}}}}
+    object: {metadata: {name: a}, spec: {template: {spec: {nodeSelector: {pool: b}}}}}
+    result: patched
+  - name: so is a new toleration
+    old: {metadata: {name: a}, spec: {template: {spec: {}}}}
+    object: {metadata: {name: a}, spec: {template: {spec: {tolerations: [*pool]}}}}
+    result: patched
+    patched: [*pool, *all]
+  - name: a profile's pointer does not speak for a DaemonSet that it leaves out
+    config: {operators: [{name: agent, owner: {kind: Agent}, daemonSets: [other], tolerations: /spec/own}]}
+    object: {metadata: {name: a, ownerReferences: [*ref]}, spec: {template: {spec: {}}}}
+    related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main}, spec: {own: [*pool]}}]
+    result: patched
+  - name: an exemption must name the whole rule
+    object: {metadata: {name: a, annotations: {holdfast.dev/ignore: "tolerating"}}, spec: {template: {spec: {}}}}
+    result: patched
+  - name: an audit finds what is missing, and repair adds it
+    stage: audit
+    object: {metadata: {name: a}, spec: {template: {spec: {}}}}
+    result: violation
+    repairs: true
+    fixed: [*all]
+  - name: what is unknown is never repaired
+    stage: audit
+    object: {metadata: {name: a, ownerReferences: [*ref]}, spec: {template: {spec: {}}}}
+    unreadable: true
+    result: unknown

@@ -1,0 +1,38 @@
+#include "tests/unit/unit.h"
+
+#include "policy/quantity.h"
+
+static bool holds(bool (*equal)(const json_object *, const json_object *), const char *pair_yaml)
+{
+    AUTO_JSON json_object *pair = unit_doc_new(pair_yaml);
+
+    return equal(doc_item(pair, 0), doc_item(pair, 1));
+}
+
+UNIT_TEST(quantities_are_equal_by_value)
+{
+    assert_true(holds(quantity_equal, "[0.1, 100m]"));
+    assert_true(holds(quantity_equal, "[1024Mi, 1Gi]"));
+    assert_true(holds(quantity_equal, "['1e3', 1k]"));
+    assert_true(holds(quantity_equal, "[100u, 1m]"));
+    assert_false(holds(quantity_equal, "[1G, 1Gi]"));
+    assert_false(holds(quantity_equal, "[1x, 1z]"));
+    assert_false(holds(quantity_equal, "[m, 0]"));
+}
+
+UNIT_TEST(resources_need_the_same_names_in_both_lists)
+{
+    assert_true(holds(quantity_resources_equal, "[{limits: {cpu: 1}}, {limits: {cpu: 1000m}}]"));
+    assert_false(holds(quantity_resources_equal, "[{limits: {cpu: 1}}, {limits: {cpu: 2}}]"));
+    assert_false(holds(quantity_resources_equal, "[{}, {requests: {cpu: 1}}]"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(quantities_are_equal_by_value),
+        cmocka_unit_test(resources_need_the_same_names_in_both_lists),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
