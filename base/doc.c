@@ -3,6 +3,10 @@
 #include <limits.h>
 #include <string.h>
 
+enum {
+    USUAL_DEPTH = 24
+};
+
 void doc_cleanup(json_object **value)
 {
     json_object_put(*value);
@@ -240,12 +244,10 @@ json_object *doc_ensure_array(json_object *object, const char *key)
     return doc_at(object, key);
 }
 
-bool doc_parse(const char *text, size_t size, json_object **out, struct error *err)
+static bool parse_within(const char *text, size_t size, int depth, json_object **out,
+                         bool *too_deep, struct error *err)
 {
-    if (size >= INT_MAX) {
-        return error_set(err, "the JSON is larger than 2 GiB");
-    }
-    json_tokener *tokener = memory_check(json_tokener_new_ex(DOC_DEPTH_LIMIT + 1));
+    json_tokener *tokener = memory_check(json_tokener_new_ex(depth));
 
     json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
     AUTO_JSON json_object *doc = json_tokener_parse_ex(tokener, size > 0 ? text : "", (int)size);
@@ -256,6 +258,7 @@ bool doc_parse(const char *text, size_t size, json_object **out, struct error *e
     }
     enum json_tokener_error problem = json_tokener_get_error(tokener);
     json_tokener_free(tokener);
+    *too_deep = problem == json_tokener_error_depth;
     if (problem != json_tokener_success || end < size) {
         return error_set(err, "invalid JSON at byte %zu: %s", end,
                          problem != json_tokener_success ? json_tokener_error_desc(problem)
@@ -263,6 +266,18 @@ bool doc_parse(const char *text, size_t size, json_object **out, struct error *e
     }
     *out = STEAL(doc);
     return true;
+}
+
+bool doc_parse(const char *text, size_t size, json_object **out, struct error *err)
+{
+    bool too_deep = false;
+
+    if (size >= INT_MAX) {
+        return error_set(err, "the JSON is larger than 2 GiB");
+    }
+    /* json-c allocates and clears its whole stack first, which costs as much as a small parse. */
+    return parse_within(text, size, USUAL_DEPTH, out, &too_deep, err) ||
+           (too_deep && parse_within(text, size, DOC_DEPTH_LIMIT + 1, out, &too_deep, err));
 }
 
 static const char *print(const json_object *value, int flags)

@@ -1,6 +1,7 @@
 #include "base/skim.h"
 
 #include <ctype.h>
+#include <endian.h>
 #include <string.h>
 
 /* What json-c allocates for each, rounded up: an object starts with a 16-slot hash table. */
@@ -13,112 +14,123 @@ enum {
 
 const struct shape skim_drop[] = {{0}};
 
+/* The functions below take the position and return the one past what they read, or NULL on a fault.
+ * Passed so, it stays in a register. */
 struct scan {
-    const char *at;
     const char *end;
+    const char *fault_at;
     const char *problem;
     struct text *kept;
     size_t tree_bytes;
     int depth;
 };
 
-static bool scan_value(struct scan *scan, const struct shape *shape);
+static const char *scan_collection(struct scan *scan, const char *at, const struct shape *shape);
 
-static bool fail(struct scan *scan, const char *problem)
+static const char *fail(struct scan *scan, const char *at, const char *problem)
 {
-    scan->problem = scan->at < scan->end ? problem : "the text ends too early";
-    return false;
+    scan->fault_at = at;
+    scan->problem = at < scan->end ? problem : "the text ends too early";
+    return NULL;
 }
 
-static char peek(const struct scan *scan)
+static inline char peek(const struct scan *scan, const char *at)
 {
-    return (char)(scan->at < scan->end ? *scan->at : '\0');
+    return (char)(at < scan->end ? *at : '\0');
 }
 
-static bool take(struct scan *scan, char wanted)
+static inline const char *skip_space(const struct scan *scan, const char *at)
 {
-    bool found = peek(scan) == wanted;
-
-    scan->at += found;
-    return found;
-}
-
-static void skip_space(struct scan *scan)
-{
-    while (peek(scan) <= ' ' &&
-           (take(scan, ' ') || take(scan, '\n') || take(scan, '\t') || take(scan, '\r'))) {
+    while (at < scan->end && *at <= ' ' &&
+           (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r')) {
+        at++;
     }
+    return at;
 }
 
-static bool skip_digits(struct scan *scan)
+static const char *skip_digits(struct scan *scan, const char *at)
 {
-    const char *start = scan->at;
+    const char *start = at;
 
-    while (peek(scan) >= '0' && peek(scan) <= '9') {
-        scan->at++;
+    while (peek(scan, at) >= '0' && peek(scan, at) <= '9') {
+        at++;
     }
-    return scan->at > start;
+    return at > start ? at : fail(scan, at, "expected a value");
 }
 
-static bool skip_number(struct scan *scan)
+static const char *skip_number(struct scan *scan, const char *at)
 {
-    take(scan, '-');
-    bool valid = (take(scan, '0') || skip_digits(scan)) && (!take(scan, '.') || skip_digits(scan));
-    if (valid && (take(scan, 'e') || take(scan, 'E'))) {
-        scan->at += peek(scan) == '+' || peek(scan) == '-';
-        valid = skip_digits(scan);
+    at += peek(scan, at) == '-';
+    at = peek(scan, at) == '0' ? at + 1 : skip_digits(scan, at);
+    if (at != NULL && peek(scan, at) == '.') {
+        at = skip_digits(scan, at + 1);
     }
-    return valid || fail(scan, "expected a value");
+    if (at != NULL && (peek(scan, at) == 'e' || peek(scan, at) == 'E')) {
+        at++;
+        at = skip_digits(scan, at + (peek(scan, at) == '+' || peek(scan, at) == '-'));
+    }
+    return at;
 }
 
-static bool skip_word(struct scan *scan, const char *word)
+static const char *skip_word(struct scan *scan, const char *at, const char *word)
 {
-    for (; *word != '\0'; word++) {
-        if (!take(scan, *word)) {
-            return fail(scan, "expected a value");
+    for (; *word != '\0'; word++, at++) {
+        if (peek(scan, at) != *word) {
+            return fail(scan, at, "expected a value");
         }
     }
-    return true;
+    return at;
 }
 
-static bool skip_escape(struct scan *scan)
+static const char *skip_escape(struct scan *scan, const char *at)
 {
-    if (take(scan, 'u')) {
-        for (int i = 0; i < 4; i++, scan->at++) {
-            if (!isxdigit((unsigned char)peek(scan))) {
-                return fail(scan, "expected four hex digits after \\u");
-            }
+    if (peek(scan, at) != 'u') {
+        bool known = peek(scan, at) != '\0' && strchr("\"\\/bfnrt", *at) != NULL;
+
+        return known ? at + 1 : fail(scan, at, "unknown escape");
+    }
+    for (int i = 0; i < 4; i++) {
+        if (!isxdigit((unsigned char)peek(scan, ++at))) {
+            return fail(scan, at, "expected four hex digits after \\u");
         }
-        return true;
     }
-    if (peek(scan) == '\0' || strchr("\"\\/bfnrt", peek(scan)) == NULL) {
-        return fail(scan, "unknown escape");
+    return at + 1;
+}
+
+/* Up to a quote, a backslash or a control character, eight bytes at a time. */
+static inline const char *skip_plain(const struct scan *scan, const char *at)
+{
+    const uint64_t ones = UINT64_MAX / 0xff;
+
+    for (uint64_t word = 0; scan->end - at >= 8; at += 8) {
+        memcpy(&word, at, 8);
+        word = le64toh(word);
+        /* Subtracting borrows into the top bit of each byte that is zero, or below a space. */
+        uint64_t stops =
+            (((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones) | (word - ones * ' ')) &
+            ~word & ones * 0x80;
+        if (stops != 0) {
+            return at + __builtin_ctzll(stops) / 8;
+        }
     }
-    scan->at++;
-    return true;
+    while ((unsigned char)peek(scan, at) >= ' ' && *at != '"' && *at != '\\') {
+        at++;
+    }
+    return at;
 }
 
 /* Starts after the opening quote. */
-static bool skip_string(struct scan *scan, bool *escaped)
+static inline const char *skip_string(struct scan *scan, const char *at, bool *escaped)
 {
-    for (;;) {
-        const char *at = scan->at;
-
-        while (at < scan->end && (unsigned char)*at >= ' ' && *at != '"' && *at != '\\') {
-            at++;
-        }
-        scan->at = at;
-        if (take(scan, '"')) {
-            return true;
-        }
-        if (!take(scan, '\\')) {
-            return fail(scan, "control character in a string");
-        }
+    for (at = skip_plain(scan, at); peek(scan, at) != '"'; at = skip_plain(scan, at)) {
         *escaped = true;
-        if (!skip_escape(scan)) {
-            return false;
+        at = peek(scan, at) == '\\' ? skip_escape(scan, at + 1)
+                                    : fail(scan, at, "control character in a string");
+        if (at == NULL) {
+            return NULL;
         }
     }
+    return at + 1;
 }
 
 static const struct shape *member_shape(const struct shape *shape, const char *key, size_t size)
@@ -136,122 +148,119 @@ static const struct shape *member_shape(const struct shape *shape, const char *k
     return skim_drop;
 }
 
-static bool is_filter(const struct shape *shape)
+static inline bool is_filter(const struct shape *shape)
 {
     return shape != NULL && shape != skim_drop;
 }
 
-static bool scan_member(struct scan *scan, const struct shape *shape, bool *first)
+static void keep(struct scan *scan, const char *from, const char *to)
 {
-    const char *key = scan->at;
-    bool escaped = false;
-
-    if (!take(scan, '"')) {
-        return fail(scan, "expected a key in quotes");
-    }
-    if (!skip_string(scan, &escaped)) {
-        return false;
-    }
-    size_t key_size = (size_t)(scan->at - key);
-    const struct shape *inner = shape;
-    skip_space(scan);
-    if (!take(scan, ':')) {
-        return fail(scan, "expected ':'");
-    }
-    if (is_filter(shape)) {
-        /* A key with an escape may spell any name, so leave it to json-c. */
-        inner = escaped ? NULL : member_shape(shape, key + 1, key_size - 2);
-    }
-    if (is_filter(shape) && inner != skim_drop) {
-        text_append_bytes(scan->kept, ",", *first ? 0 : 1);
-        text_append_bytes(scan->kept, key, (size_t)(scan->at - key));
-        *first = false;
-    }
-    scan->tree_bytes += inner != skim_drop ? MEMBER_BYTES : 0;
-    const char *value = scan->at;
-    bool valid = scan_value(scan, inner);
-    if (is_filter(shape) && inner == NULL) {
-        text_append_bytes(scan->kept, value, (size_t)(scan->at - value));
-    }
-    return valid;
-}
-
-static bool scan_item(struct scan *scan, const struct shape *shape, bool *first)
-{
-    if (is_filter(shape) && !*first) {
-        text_append_bytes(scan->kept, ",", 1);
-    }
-    *first = false;
-    return scan_value(scan, shape);
-}
-
-static bool scan_collection(struct scan *scan, const struct shape *shape, const char brackets[2])
-{
-    bool is_object = brackets[0] == '{';
-    bool first = true;
-
-    if (++scan->depth > DOC_DEPTH_LIMIT) {
-        return fail(scan, "nested deeper than the limit of 200");
-    }
-    scan->tree_bytes += shape == skim_drop ? 0 : is_object ? OBJECT_BYTES : ARRAY_BYTES;
-    if (is_filter(shape)) {
-        text_append_bytes(scan->kept, brackets, 1);
-    }
-    skip_space(scan);
-    if (peek(scan) != brackets[1]) {
-        do {
-            skip_space(scan);
-            if (!(is_object ? scan_member : scan_item)(scan, shape, &first)) {
-                return false;
-            }
-            skip_space(scan);
-        } while (take(scan, ','));
-    }
-    if (is_filter(shape)) {
-        text_append_bytes(scan->kept, brackets + 1, 1);
-    }
-    scan->depth--;
-    return take(scan, brackets[1]) ||
-           fail(scan, is_object ? "expected ',' or '}'" : "expected ',' or ']'");
+    text_append_bytes(scan->kept, from, to != NULL ? (size_t)(to - from) : 0);
 }
 
 /* Writes the value only if the shape filters it: a value kept whole is the caller's to copy. */
-static bool scan_value(struct scan *scan, const struct shape *shape)
+static inline const char *scan_value(struct scan *scan, const char *start,
+                                     const struct shape *shape)
 {
+    char first = peek(scan, start);
     bool escaped = false;
 
-    skip_space(scan);
-    const char *start = scan->at;
-    char first = peek(scan);
-    if (take(scan, '{') || take(scan, '[')) {
-        return scan_collection(scan, shape, first == '{' ? "{}" : "[]");
+    if (first == '{' || first == '[') {
+        return scan_collection(scan, start, shape);
     }
-    bool valid = take(scan, '"') ? skip_string(scan, &escaped)
-                 : first == 't'  ? skip_word(scan, "true")
-                 : first == 'f'  ? skip_word(scan, "false")
-                 : first == 'n'  ? skip_word(scan, "null")
-                                 : skip_number(scan);
+    const char *at = first == '"'   ? skip_string(scan, start + 1, &escaped)
+                     : first == 't' ? skip_word(scan, start, "true")
+                     : first == 'f' ? skip_word(scan, start, "false")
+                     : first == 'n' ? skip_word(scan, start, "null")
+                                    : skip_number(scan, start);
     scan->tree_bytes += shape != skim_drop ? VALUE_BYTES : 0;
     if (is_filter(shape)) {
-        text_append_bytes(scan->kept, start, (size_t)(scan->at - start));
+        keep(scan, start, at);
     }
-    return valid;
+    return at;
+}
+
+/* What a filter keeps is followed by a comma. */
+static inline const char *scan_member(struct scan *scan, const char *key, const struct shape *shape)
+{
+    bool escaped = false;
+    const char *key_end = peek(scan, key) == '"' ? skip_string(scan, key + 1, &escaped)
+                                                 : fail(scan, key, "expected a key in quotes");
+
+    if (key_end == NULL) {
+        return NULL;
+    }
+    const char *at = skip_space(scan, key_end);
+    if (peek(scan, at) != ':') {
+        return fail(scan, at, "expected ':'");
+    }
+    at = skip_space(scan, at + 1);
+    /* A key with an escape may spell any name, so leave it to json-c. */
+    const struct shape *inner = !is_filter(shape) ? shape
+                                : escaped
+                                    ? NULL
+                                    : member_shape(shape, key + 1, (size_t)(key_end - key) - 2);
+    if (is_filter(inner)) {
+        keep(scan, key, at);
+    }
+    at = scan_value(scan, at, inner);
+    scan->tree_bytes += inner != skim_drop ? MEMBER_BYTES : 0;
+    if (is_filter(shape) && inner != skim_drop) {
+        keep(scan, key, inner == NULL ? at : NULL);
+        text_append_bytes(scan->kept, ",", 1);
+    }
+    return at;
+}
+
+static const char *scan_collection(struct scan *scan, const char *at, const struct shape *shape)
+{
+    bool is_object = *at == '{';
+    char closing = is_object ? '}' : ']';
+
+    if (++scan->depth > DOC_DEPTH_LIMIT) {
+        return fail(scan, at + 1, "nested deeper than the limit of 200");
+    }
+    scan->tree_bytes += shape == skim_drop ? 0 : is_object ? OBJECT_BYTES : ARRAY_BYTES;
+    if (is_filter(shape)) {
+        keep(scan, at, at + 1);
+    }
+    at = skip_space(scan, at + 1);
+    for (bool more = peek(scan, at) != closing; more; at = skip_space(scan, at + more)) {
+        at = is_object ? scan_member(scan, at, shape) : scan_value(scan, at, shape);
+        if (at == NULL) {
+            return NULL;
+        }
+        if (!is_object && is_filter(shape)) {
+            text_append_bytes(scan->kept, ",", 1);
+        }
+        at = skip_space(scan, at);
+        more = peek(scan, at) == ',';
+    }
+    if (peek(scan, at) != closing) {
+        return fail(scan, at, is_object ? "expected ',' or '}'" : "expected ',' or ']'");
+    }
+    if (is_filter(shape)) {
+        scan->kept->size -= scan->kept->data[scan->kept->size - 1] == ',';
+        keep(scan, at, at + 1);
+    }
+    scan->depth--;
+    return at + 1;
 }
 
 bool skim(const char *text, size_t size, const struct shape *shape, struct text *kept,
           size_t *tree_bytes, struct error *err)
 {
     const char *start = size > 0 ? text : "";
-    struct scan scan = {.at = start, .end = start + size, .kept = kept};
+    struct scan scan = {.end = start + size, .kept = kept};
     size_t size_before = kept->size;
+    const char *rest = scan_value(&scan, skip_space(&scan, start), shape);
 
-    if (scan_value(&scan, shape)) {
-        skip_space(&scan);
-        scan.problem = scan.at < scan.end ? "text after the document" : NULL;
+    if (rest != NULL && skip_space(&scan, rest) < scan.end) {
+        fail(&scan, skip_space(&scan, rest), "text after the document");
     }
     if (scan.problem != NULL) {
         text_truncate(kept, size_before);
-        return error_set(err, "invalid JSON at byte %zu: %s", (size_t)(scan.at - start),
+        return error_set(err, "invalid JSON at byte %zu: %s", (size_t)(scan.fault_at - start),
                          scan.problem);
     }
     if (shape == NULL) {

@@ -17,7 +17,7 @@ void text_reserve(struct text *text, size_t extra)
     size_t needed = text->size + extra + 1;
 
     if (text->data == NULL || needed > text->capacity) {
-        size_t doubled = text->capacity > 0 ? text->capacity * 2 : 128;
+        size_t doubled = text->capacity > 0 ? text->capacity * 2 : 512;
 
         text->capacity = needed > doubled ? needed : doubled;
         text->data = memory_resize(text->data, text->capacity, 1);
@@ -27,7 +27,9 @@ void text_reserve(struct text *text, size_t extra)
 
 void text_append_bytes(struct text *text, const char *bytes, size_t size)
 {
-    text_reserve(text, size);
+    if (text->size + size >= text->capacity || text->data == NULL) {
+        text_reserve(text, size);
+    }
     if (size > 0) {
         memcpy(text->data + text->size, bytes, size);
     }
@@ -106,7 +108,7 @@ void text_append_shell_word(struct text *text, const char *word)
 }
 
 /* The size of the printable UTF-8 character that starts here, or 0. */
-static size_t printable_size(const unsigned char *at)
+static inline size_t printable_size(const unsigned char *at)
 {
     static const uint32_t smallest[] = {0, 0, 0xa0, 0x800, 0x10000};
 

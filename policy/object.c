@@ -1,6 +1,5 @@
 #include "policy/object.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -37,7 +36,9 @@ struct api_version api_version_split(const char *api_version)
     struct api_version parts = {.version = slash != NULL ? slash + 1 : whole};
 
     if (slash != NULL) {
-        snprintf(parts.group, sizeof parts.group, "%.*s", (int)(slash - whole), whole);
+        size_t size = (size_t)(slash - whole);
+
+        memcpy(parts.group, whole, size < sizeof parts.group ? size : sizeof parts.group - 1);
     }
     return parts;
 }
