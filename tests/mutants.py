@@ -9,7 +9,8 @@ from pathlib import Path
 SWAPS = {"&&": "||", "||": "&&", "==": "!=", "!=": "==", "!": "", "true": "false", "false": "true"}
 SWAPS |= {" >= ": " > ", " > ": " >= ", " < ": " <= ", " |= ": " = "}
 # Comments and strings match too, so that nothing is found inside them.
-TOKEN = re.compile("|".join([r"/\*.*?\*/", r'"(?:\\.|[^"\\])*"', *map(re.escape, SWAPS)]), re.S)
+SKIPPED = [r"/\*.*?\*/", r'"(?:\\.|[^"\\])*"']
+TOKEN = re.compile("|".join(SKIPPED + [re.escape(word) for word in SWAPS]), re.S)
 TEST = "test_rules"
 
 

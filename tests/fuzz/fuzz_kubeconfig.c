@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     fuzz_expect(settings.server != NULL, "accepted with no server");
     fuzz_expect(
-        strncasecmp(settings.server, "http://", strlen("http://")) != 0 ||
+        strncasecmp(text_or(settings.server, ""), "http://", strlen("http://")) != 0 ||
             (settings.token == NULL && settings.token_file == NULL && settings.exec_argv == NULL),
         "credentials would travel without TLS");
     expect_one_line(settings.token);
