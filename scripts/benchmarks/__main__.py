@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import programs
 
-NAMES = ["check", "audit", "controller", "flood", "soak"]
+NAMES = ["throughput", "latency", "check", "audit", "controller", "flood", "soak"]
 
 parser = argparse.ArgumentParser(prog="scripts/bench")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))

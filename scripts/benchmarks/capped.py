@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.measure import memory_mib
 from harness import ROOT, Json, chart, control_plane, objects
 from harness.server import Server, plain_get
 
@@ -29,11 +30,6 @@ class Capped:
 def recorded(name: str) -> Json:
     review: Json = json.loads((ROOT / f"tests/reviews/{name}.json").read_text())
     return review
-
-
-def memory_mib(pid: int, field: str = "VmRSS") -> float:
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(re.findall(rf"{field}:\s+(\d+)", status)[0]) / 1024
 
 
 @contextmanager

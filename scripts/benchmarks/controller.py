@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from benchmarks import population
+from benchmarks.measure import memory_mib
 from harness import control_plane
 from harness.api import ref
 from harness.server import Process, plain_get
@@ -14,11 +15,6 @@ from harness.wait import wait_for
 DAEMONSETS = 5000
 QUIET_S = 40
 UNUSED, UNUSED_BYTES = 500, 400_000
-
-
-def memory_mib(process: Process, field: str) -> float:
-    status = Path(f"/proc/{process.process.pid}/status").read_text()
-    return int(status.partition(f"{field}:")[2].split()[0]) / 1024
 
 
 def processor_s(process: Process) -> float:
@@ -66,20 +62,22 @@ def measure(binary: Path, directory: Path, cluster: control_plane.ControlPlane) 
         before = processor_s(process), lists(cluster)
         time.sleep(QUIET_S)
         spent, listed = processor_s(process) - before[0], lists(cluster) - before[1]
-        resident = memory_mib(process, "VmRSS")
-        print(f"Resident {resident:.1f} MiB, peak {memory_mib(process, 'VmHWM'):.1f} MiB")
+        resident = memory_mib(process.process.pid, "VmRSS")
+        print(
+            f"Resident {resident:.1f} MiB, peak {memory_mib(process.process.pid, 'VmHWM'):.1f} MiB"
+        )
         print(f"In {QUIET_S} quiet seconds: {spent / QUIET_S:.2%} of a core, {listed:.0f} lists")
         for i in range(UNUSED):
             cluster.api.create(
                 ref("v1", "ConfigMap", f"unused-{i}", "team-1")
                 | {"data": {"a": "x" * UNUSED_BYTES}}
             )
-        ratio = memory_mib(process, "VmRSS") / resident
+        ratio = memory_mib(process.process.pid, "VmRSS") / resident
         print(f"After {UNUSED * UNUSED_BYTES // 10**6} MB of unused ConfigMaps: {ratio:.2f} times")
     finally:
         process.stop()
     process = start(binary, directory, cluster)
-    print(f"After a restart: peak {memory_mib(process, 'VmHWM'):.1f} MiB")
+    print(f"After a restart: peak {memory_mib(process.process.pid, 'VmHWM'):.1f} MiB")
     process.stop()
 
 

@@ -15,6 +15,7 @@ from threading import Barrier
 
 from benchmarks import capped
 from benchmarks.capped import MIB, Capped
+from benchmarks.measure import memory_mib
 from harness.chart import SERVER_NAME
 from harness.server import Server
 from harness.traffic import Traffic
@@ -125,7 +126,7 @@ def run(binary: Path, directory: Path) -> None:
                 outcome = load()
             median_ms = 1000 * statistics.median(traffic.seconds)
             worst_ms = 1000 * max(traffic.seconds)
-            peak = capped.memory_mib(server.process.pid, "VmHWM")
+            peak = memory_mib(server.process.pid, "VmHWM")
             print(
                 f"{name:24} {len(traffic.seconds):4} admissions, median {median_ms:3.0f} ms, "
                 f"worst {worst_ms:4.0f} ms; peak so far {peak:3.0f} MiB; {outcome}",

@@ -8,6 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 
+def memory_mib(pid: int, field: str = "VmRSS") -> float:
+    """VmRSS is what a process holds now, and VmHWM the most that it ever did."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition(f"{field}:")[2].split()[0]) / 1024
+
+
 @dataclass
 class Command:
     """The output of the last run is in `output`."""

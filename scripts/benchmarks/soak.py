@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from benchmarks import capped
+from benchmarks.measure import memory_mib
 from harness import ROOT, Json, objects, programs
 from harness.traffic import misplaced_daemonset
 
@@ -49,7 +50,7 @@ def run(binary: Path, directory: Path) -> None:
             programs.run("wrk", "-t1", "-c16", "-d2s", "-s", script, url, "--", requests)
             before, done = done, sum(map(target.total, COUNTED))
             assert done > before, "no request was answered"
-            samples.append((done, capped.memory_mib(server.process.pid)))
+            samples.append((done, memory_mib(server.process.pid)))
 
         marks = [next(s for s in samples if s[0] >= REQUESTS * n / 10) for n in range(1, 11)]
         for count, mib in marks:
