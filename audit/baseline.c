@@ -4,13 +4,18 @@
 #include "policy/leftover.h"
 #include "policy/managed.h"
 
+enum {
+    DELETION_KEPT_S = 3600
+};
+
 /* Nobody holds a removed field, so managedFields cannot say who emptied `subjects`. */
 static bool is_trusted(const json_object *object, const char *field, const json_object *baseline)
 {
     if (doc_is_empty(doc_at(object, field)) && !authorship_is_known(object, field)) {
         return doc_is_empty(doc_at(baseline, field));
     }
-    return authorship_by_hand(object, field) == NULL;
+    /* Whoever adds an aggregationRule chooses what Kubernetes then writes into the rules. */
+    return authorship_by_hand(object, field) == NULL && !authorship_is_aggregation(object, field);
 }
 
 static void keep(json_object *map, const char *key, const json_object *value)
@@ -37,12 +42,26 @@ static void keep_identity(json_object *baseline, const json_object *object)
     keep(baseline, "roleRef", doc_at(object, "roleRef"));
 }
 
+/* An object that is empty at first sight may have been emptied, and must not be kept so. */
+static bool can_start_from(const json_object *object)
+{
+    bool aggregated = !doc_is_empty(doc_at(object, "aggregationRule"));
+    bool has_content = false;
+
+    for (const char *const *field = managed_fields; *field != NULL; field++) {
+        if (!is_trusted(object, *field, NULL) && !(aggregated && text_equal(*field, "rules"))) {
+            return false;
+        }
+        has_content |= !doc_is_empty(doc_at(object, *field));
+    }
+    return has_content;
+}
+
 const json_object *baseline_update(const struct config *config, const json_object *object,
                                    json_object *record)
 {
     AUTO_FREE char *manager = managed_by(config, object);
     const json_object *before = doc_at(record, "baseline");
-    bool aggregated = !doc_is_empty(doc_at(object, "aggregationRule"));
 
     /* What an exempt object holds is nobody's word, and should not come back later. */
     if (manager == NULL || object_ignores(object, config_rule_name(RULE_RBAC)) ||
@@ -50,19 +69,17 @@ const json_object *baseline_update(const struct config *config, const json_objec
         json_object_object_del(record, "baseline");
         return NULL;
     }
-    for (const char *const *field = managed_fields; *field != NULL && before == NULL; field++) {
-        if (!is_trusted(object, *field, NULL) && !(aggregated && text_equal(*field, "rules"))) {
-            return NULL;
-        }
+    if (before == NULL && !can_start_from(object)) {
+        return NULL;
     }
     json_object *baseline = doc_ensure_object(record, "baseline");
     for (const char *const *field = managed_fields; *field != NULL; field++) {
-        if (aggregated && text_equal(*field, "rules")) {
-            continue;
-        }
         if (is_trusted(object, *field, baseline)) {
             keep(baseline, *field, doc_at(object, *field));
         }
+    }
+    if (doc_at(baseline, "aggregationRule") != NULL) {
+        keep(baseline, "rules", NULL);
     }
     keep_identity(baseline, object);
     return baseline;
@@ -87,6 +104,13 @@ json_object *baseline_object_new(const struct kind *kind, const struct lookup_ke
         }
     }
     return object;
+}
+
+bool baseline_outlives_deletion(const json_object *record, time_t now)
+{
+    return doc_at(record, "baseline") != NULL &&
+           (doc_at(record, "deleted") == NULL ||
+            now - doc_int_at(record, "deleted") < DELETION_KEPT_S);
 }
 
 static bool is_living(const void *filter, const json_object *object)

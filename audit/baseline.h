@@ -12,6 +12,9 @@ const json_object *baseline_update(const struct config *config, const json_objec
 json_object *baseline_object_new(const struct kind *kind, const struct lookup_key *key,
                                  const json_object *baseline);
 
+/* Operators delete roles of their own, and such a finding would otherwise stand for ever. */
+bool baseline_outlives_deletion(const json_object *record, time_t now);
+
 /* For a subject that baseline_object_new made, after the object was deleted: adds a finding if its
  * operator still seems to want it. */
 void baseline_check_deleted(const struct subject *subject, struct findings *out);

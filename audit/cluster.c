@@ -4,6 +4,7 @@
 #include "audit/cluster_owners.h"
 #include "audit/impact.h"
 #include "audit/input_digests.h"
+#include "audit/plan.h"
 #include "base/clock.h"
 #include "policy/fields.h"
 
@@ -16,7 +17,8 @@ struct sweep {
     struct report *report;
     struct cluster_owners owners;
     const struct kind *kind;
-    json_object *nodes; /* NULL until a finding needs them */
+    struct table unseen; /* the keys of this kind in the state, until the list shows them */
+    json_object *nodes;  /* NULL until a finding needs them */
 };
 
 static void show_progress(const struct sweep *sweep)
@@ -83,7 +85,9 @@ static bool judge(void *context, json_object *object)
             ? input_digests_compare(&subject, sweep->audit->secret_key, record)
             : NULL;
 
+    table_remove(&sweep->unseen, key);
     subject.inputs = inputs;
+    subject.break_glass_is_spent = plan_break_glass_is_spent(object, record);
     if (recorded && doc_at(record, "baseline") != NULL) {
         subject.baseline = baseline_update(subject.config, object, record);
     }
@@ -97,6 +101,29 @@ static bool judge(void *context, json_object *object)
     return true;
 }
 
+static void judge_deleted(struct sweep *sweep, const char *key)
+{
+    AUTO_FREE char *text = text_copy(key);
+    struct lookup_key parts = inventory_key_split(text);
+    AUTO_JSON json_object *record = state_get(sweep->audit->state, key);
+    AUTO_JSON json_object *object =
+        baseline_object_new(sweep->kind, &parts, doc_at(record, "baseline"));
+    struct subject subject = {
+        .config = sweep->audit->config,
+        .kind = sweep->kind,
+        .namespace = parts.namespace,
+        .object = object,
+        .lookup = &(struct lookup){cluster_owners_get, &sweep->owners},
+    };
+    AUTO_FINDINGS struct findings findings = {0};
+
+    if (baseline_outlives_deletion(record, time(NULL))) {
+        baseline_check_deleted(&subject, &findings);
+        report_add(sweep->report, &subject, &findings,
+                   &(struct source){.plans = sweep->audit->plans}, NULL);
+    }
+}
+
 static void sweep_kind(struct sweep *sweep, unsigned rules)
 {
     const struct cluster_audit *audit = sweep->audit;
@@ -107,8 +134,16 @@ static void sweep_kind(struct sweep *sweep, unsigned rules)
                              .context = sweep};
     struct error err;
 
+    AUTO_FREE char *prefix =
+        text_format("%s/%s/%s%s", ref.group, ref.kind, text_or(ref.namespace, ""),
+                    ref.namespace != NULL ? "/" : "");
+    table_done(&sweep->unseen);
+    state_list(audit->state, prefix, &sweep->unseen);
     show_progress(sweep);
     if (kube_list(audit->client, &ref, &list, NULL, &err) == KUBE_OK) {
+        TABLE_EACH (row, &sweep->unseen) {
+            judge_deleted(sweep, row.key);
+        }
         return;
     }
     AUTO_FREE char *message = text_format("cannot list %ss: %s", ref.kind, err.message);
@@ -160,6 +195,7 @@ bool cluster_audit_run(const struct cluster_audit *audit, struct report *report,
         fputs("\r\033[K", audit->progress);
     }
     cluster_owners_done(&sweep.owners);
+    table_done(&sweep.unseen);
     json_object_put(sweep.nodes);
     return true;
 }

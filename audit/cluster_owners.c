@@ -68,7 +68,7 @@ enum lookup_status cluster_owners_get(void *context, const struct lookup_key *ke
     if (text_is_empty(key->group)) {
         return get_live(owners, key, out, why);
     }
-    bool listed = key->shape == NULL && list_once(owners, key);
+    bool listed = key->shape == NULL && key->name != NULL && list_once(owners, key);
     AUTO_FREE char *name = inventory_key(key);
     json_object *answer = NULL;
 

@@ -2,6 +2,13 @@
 
 #include "policy/progress.h"
 
+bool plan_break_glass_is_spent(const json_object *object, const json_object *record)
+{
+    const char *spent = doc_string_at(record, "spentBreakGlass");
+
+    return spent != NULL && text_equal(spent, object_annotation(object, BREAK_GLASS_ANNOTATION));
+}
+
 static const char *find_obstacle(const struct subject *subject, const struct finding *finding)
 {
     if (finding->result != FINDING_VIOLATION) {
@@ -11,7 +18,8 @@ static const char *find_obstacle(const struct subject *subject, const struct fin
         names_match(&subject->config->exclude_namespaces, subject->namespace)) {
         return "its namespace is excluded";
     }
-    if (object_annotation(subject->object, BREAK_GLASS_ANNOTATION) != NULL) {
+    if (object_annotation(subject->object, BREAK_GLASS_ANNOTATION) != NULL &&
+        !subject->break_glass_is_spent) {
         return "someone broke glass for it; remove its annotation " BREAK_GLASS_ANNOTATION
                " to allow repair";
     }
@@ -45,7 +53,9 @@ char *plan_describe(const struct subject *subject, const struct finding *finding
     if (plan.nudges) {
         text_printf(&text, "nudge its operator%s", plan.writes ? ", then " : "");
     }
-    if (plan.writes) {
+    if (plan.writes && finding->rule == RULE_RBAC && text_is_empty(finding->path)) {
+        text_append(&text, "make it again from the baseline");
+    } else if (plan.writes) {
         text_printf(&text, "%s %s",
                     subject->kind->family == FAMILY_RBAC ? "restore the baseline with"
                                                          : "roll its pods with",

@@ -9,6 +9,9 @@ struct plan {
     const char *obstacle; /* why it does neither, or NULL */
 };
 
+/* By the object's record in the controller's state. */
+bool plan_break_glass_is_spent(const json_object *object, const json_object *record);
+
 /* As if the rule's repair were switched on. */
 struct plan plan_for(const struct subject *subject, const struct finding *finding);
 

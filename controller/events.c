@@ -68,14 +68,18 @@ bool events_tell(struct inspection *inspection, const char *reason, bool warning
     return true;
 }
 
-char *events_describe(const struct findings *findings, enum rule_id rule)
+char *events_describe(const struct findings *findings, enum rule_id rule, bool with_way_out)
 {
     struct text text = {0};
 
     text_printf(&text, "[%s]", config_rule_name(rule));
     for (size_t i = 0; i < findings->count && text.size < MESSAGE_BYTES; i++) {
         if (findings->items[i].rule == rule && findings->items[i].result == FINDING_VIOLATION) {
-            text_printf(&text, " %s.", findings->items[i].message);
+            const char *message = findings->items[i].message;
+            const char *way_out = with_way_out ? NULL : strrchr(message, ';');
+
+            text_printf(&text, " %.*s.",
+                        way_out != NULL ? (int)(way_out - message) : (int)strlen(message), message);
         }
     }
     return text_steal(&text);
@@ -84,7 +88,7 @@ char *events_describe(const struct findings *findings, enum rule_id rule)
 /* Where repair is on and will not act, the Event says why. */
 static char *appearance_new(const struct inspection *inspection, enum rule_id rule)
 {
-    AUTO_FREE char *found = events_describe(&inspection->findings, rule);
+    AUTO_FREE char *found = events_describe(&inspection->findings, rule, true);
 
     for (size_t i = 0;
          i < inspection->findings.count && inspection->context->config->rules[rule].repair; i++) {

@@ -20,7 +20,7 @@ bool events_tell(struct inspection *inspection, const char *reason, bool warning
                  const char *message);
 
 /* The messages of a rule's violations, joined. */
-char *events_describe(const struct findings *findings, enum rule_id rule);
+char *events_describe(const struct findings *findings, enum rule_id rule, bool with_way_out);
 
 /* Says which findings have appeared or cleared since the record last knew. */
 void events_announce(struct inspection *inspection);

@@ -5,6 +5,7 @@
 #include "audit/baseline.h"
 #include "audit/digest.h"
 #include "audit/input_digests.h"
+#include "audit/plan.h"
 #include "base/clock.h"
 #include "controller/dependencies.h"
 #include "controller/events.h"
@@ -14,8 +15,6 @@
 enum {
     LIVE_RETRY_MS = 15000,
     DELETED_RECHECK_MS = 30000,
-    /* Operators delete roles of their own, and such a finding would otherwise stand for ever. */
-    DELETED_KEPT_S = 24 * 3600,
 };
 
 uint64_t inspection_digest(const struct findings *findings, enum rule_id rule)
@@ -60,14 +59,24 @@ static void update_standing(struct inspection *inspection, enum rule_id rule)
     }
 }
 
+static bool has_violation(const struct tracked *tracked)
+{
+    bool found = false;
+
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
+        found |= tracked->rules[rule].digest != 0;
+    }
+    return found;
+}
+
 static bool is_quiet(const struct tracked *tracked)
 {
+    bool unknown = false;
+
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
-        if (tracked->rules[rule].digest != 0 || tracked->rules[rule].unknown) {
-            return false;
-        }
+        unknown |= tracked->rules[rule].unknown;
     }
-    return true;
+    return !unknown && !has_violation(tracked);
 }
 
 bool tracked_is_needed(const struct tracked *tracked)
@@ -90,6 +99,10 @@ static void judge_present(struct inspection *inspection)
     struct subject *subject = &inspection->subject;
 
     match_record(inspection->record, subject->object);
+    subject->break_glass_is_spent = plan_break_glass_is_spent(subject->object, inspection->record);
+    if (!subject->break_glass_is_spent) {
+        json_object_object_del(inspection->record, "spentBreakGlass");
+    }
     if (subject->kind->family == FAMILY_RBAC &&
         subject->config->rules[RULE_RBAC].mode != MODE_IGNORE) {
         subject->baseline = baseline_update(subject->config, subject->object, inspection->record);
@@ -115,7 +128,7 @@ static void judge_deleted(struct inspection *inspection)
     if (doc_at(inspection->record, "deleted") == NULL) {
         doc_set_int(inspection->record, "deleted", time(NULL));
     }
-    if (time(NULL) - doc_int_at(inspection->record, "deleted") < DELETED_KEPT_S) {
+    if (baseline_outlives_deletion(inspection->record, time(NULL))) {
         baseline_check_deleted(&inspection->subject, &inspection->findings);
     }
     if (inspection->findings.count > 0) {
@@ -128,14 +141,11 @@ static void store_record(struct inspection *inspection)
     json_object *record = inspection->record;
     struct tracked *tracked = inspection->tracked;
 
-    if (is_quiet(tracked)) {
-        json_object_object_del(record, "gaveUp");
-    }
     json_object_object_del(record, "uid");
     if (!doc_is_empty(record)) {
         doc_set(record, "uid", doc_share(doc_at(inspection->subject.object, "metadata", "uid")));
     }
-    tracked->given_up = doc_true_at(record, "gaveUp");
+    tracked->given_up = doc_at(record, "gaveUp") != NULL;
     bool over = inspection->deleted && is_quiet(tracked) && tracked->due_ms == NEVER;
     state_put(&inspection->context->state, inspection->key, over ? NULL : record);
 }
@@ -149,8 +159,14 @@ static void inspect(struct inspection *inspection)
     inspection->subject.lookup = &lookup;
     (inspection->deleted ? judge_deleted : judge_present)(inspection);
     inspection->subject.lookup = NULL;
+    bool drifted = has_violation(tracked) || !doc_is_empty(doc_at(inspection->record, "reported"));
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
         update_standing(inspection, rule);
+    }
+    /* The edit that someone broke glass for is gone, and its mark should not hold later repairs. */
+    if (drifted && is_quiet(tracked)) {
+        doc_set_string(inspection->record, "spentBreakGlass",
+                       object_annotation(inspection->subject.object, BREAK_GLASS_ANNOTATION));
     }
     free(tracked->dependencies);
     tracked->dependencies =

@@ -58,6 +58,7 @@ struct tracked {
     int64_t due_ms;     /* when to look again, though nothing changes */
     struct standing rules[RULE_COUNT];
     uint64_t published;
+    int64_t republish_ms;
     int64_t repair_after_ms;
     int failures;
     bool queued; /* behind another workload's rollout */

@@ -28,14 +28,17 @@ static bool has_same_operator(const void *filter, const json_object *workload)
         names_match(&role->config->exclude_namespaces, namespace)) {
         return false;
     }
+    /* With several custom resources, only the role's own would write it again. */
+    if (!doc_is_empty(doc_at(role->object, "metadata", "ownerReferences"))) {
+        return shares_owner(role->object, &owner);
+    }
     if (profile != NULL && owner.reference != NULL &&
         profile_has_owner(profile,
                           api_version_split(doc_string_at(owner.reference, "apiVersion")).group,
                           doc_string_at(owner.reference, "kind"))) {
         return true;
     }
-    return shares_owner(role->object, &owner) ||
-           (profile != NULL && profile->rbac_labels.keys.count > 0 &&
+    return (profile != NULL && profile->rbac_labels.keys.count > 0 &&
             profile_selects_rbac(profile, workload)) ||
            (managed_label_is_mark(role->config, role->object, MANAGED_BY) &&
             text_equal(object_label(role->object, MANAGED_BY), object_label(workload, MANAGED_BY)));

@@ -8,7 +8,8 @@
 #define VERSION "v1alpha2"
 
 enum {
-    RETRY_MS = 30000
+    RETRY_MS = 30000,
+    REFRESH_MS = 10 * 60 * 1000, /* in case someone deleted it */
 };
 
 static json_object *results_new(const struct inspection *inspection)
@@ -24,6 +25,7 @@ static json_object *results_new(const struct inspection *inspection)
         }
         json_object *result = doc_object_new();
         doc_set_string(result, "source", "holdfast");
+        doc_set_string(result, "category", "Operator drift");
         doc_set_string(result, "policy", config_rule_name(finding->rule));
         doc_set(result, "rule", doc_printable_new(text_or(finding->path, "exists")));
         doc_set_string(result, "result", finding->result == FINDING_VIOLATION ? "fail" : "error");
@@ -45,6 +47,10 @@ static json_object *report_new(const struct inspection *inspection, const struct
     if (!inspection->deleted) {
         object_add_owner(report, doc_string_at(object, "apiVersion"), doc_string_at(object, "kind"),
                          object_name(object), doc_string_at(object, "metadata", "uid"));
+    }
+    for (const char *const *outcome = DOC_PATH("pass", "fail", "warn", "error", "skip");
+         *outcome != NULL; outcome++) {
+        doc_set_int(summary, *outcome, 0);
     }
     doc_set(report, "scope", object_reference_new(object));
     DOC_EACH_ITEM (result, results) {
@@ -88,7 +94,12 @@ void policy_report_publish(struct inspection *inspection)
     bool exists = doc_true_at(inspection->record, "policyReport");
     struct error err;
 
-    if (digest == 0 ? !exists : digest == inspection->tracked->published) {
+    if (digest == 0 && !exists) {
+        return;
+    }
+    if (digest != 0 && digest == inspection->tracked->published &&
+        inspection->now_ms < inspection->tracked->republish_ms) {
+        inspection_again_at(inspection, inspection->tracked->republish_ms);
         return;
     }
     if (inspection->now_ms >= context->reports_retry_ms) {
@@ -96,6 +107,9 @@ void policy_report_publish(struct inspection *inspection)
 
         if (status == KUBE_OK) {
             inspection->tracked->published = digest;
+            inspection->tracked->republish_ms =
+                digest != 0 ? inspection->now_ms + REFRESH_MS : NEVER;
+            inspection_again_at(inspection, inspection->tracked->republish_ms);
             doc_set_bool(inspection->record, "policyReport", digest != 0);
             return;
         }

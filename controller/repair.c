@@ -162,13 +162,15 @@ static void celebrate(struct inspection *inspection, unsigned rules)
     inspection->tracked->failures = 0;
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
         if ((rules & 1U << rule) != 0) {
-            AUTO_FREE char *found = events_describe(&inspection->findings, rule);
+            AUTO_FREE char *found = events_describe(&inspection->findings, rule, false);
             AUTO_FREE char *message = text_format("Repaired: %s", found);
 
             /* The attempts were stored before the write, so a restart cannot reuse this name. */
-            AUTO_FREE char *occasion = text_format("%s %s", doc_print(doc_at(inspection->record, "repairs")), message);
+            AUTO_FREE char *occasion =
+                text_format("%s %s", doc_print(doc_at(inspection->record, "repairs")), message);
 
-            events_send(inspection->context->client, inspection->subject.object, &(struct event){"Repaired", false, message, occasion});
+            events_send(inspection->context->client, inspection->subject.object,
+                        &(struct event){"Repaired", false, message, occasion});
             json_object_object_del(doc_ensure_object(inspection->record, "reported"),
                                    config_rule_name(rule));
             /* If it comes back, or never went, the operator gets its grace period again. */
@@ -207,19 +209,60 @@ static void write_away(struct inspection *inspection, unsigned rules, bool rolls
     }
 }
 
-/* It stays given up for as long as the drift stands, or the fight would resume every hour. */
-static bool gives_up(struct inspection *inspection)
+/* Of the findings that are about to be repaired. */
+static int64_t digest_of_rules(const struct tracked *tracked, unsigned rules)
 {
-    if (!doc_true_at(inspection->record, "gaveUp") && is_spent(inspection->record, "repairs") &&
-        events_tell(
-            inspection, "RepairGaveUp", true,
-            "Three repairs within an hour were each undone, so Holdfast has stopped. Its operator "
-            "wants "
-            "something else: correct the profile, or exempt the object with " IGNORE_ANNOTATION
-            ".")) {
-        doc_set_bool(inspection->record, "gaveUp", true);
+    uint64_t digest = 0;
+
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
+        digest ^= (rules & 1U << rule) != 0 ? tracked->rules[rule].digest : 0;
     }
-    return doc_true_at(inspection->record, "gaveUp") || is_spent(inspection->record, "repairs");
+    return (int64_t)digest;
+}
+
+/* Drift that came back unchanged is a fight, and stays given up while it stands, or the fight would
+ * resume every hour. New drift only waits for the hour to pass. */
+static void give_up(struct inspection *inspection, unsigned rules)
+{
+    bool undone =
+        doc_int_at(inspection->record, "repaired") == digest_of_rules(inspection->tracked, rules);
+    const char *message =
+        undone ? "The last of three repairs within an hour was undone, so Holdfast has stopped. "
+                 "Its operator wants something "
+                 "else: correct the profile, or exempt the object with " IGNORE_ANNOTATION "."
+               : "It has had three repairs within an hour, so the next one waits until the first "
+                 "is an hour old.";
+
+    if (events_tell(inspection, "RepairGaveUp", true, message)) {
+        json_object *stop = doc_ensure_object(inspection->record, "gaveUp");
+
+        doc_set_bool(stop, "undone", undone);
+        for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
+            if ((rules & 1U << rule) != 0) {
+                doc_set_bool(doc_ensure_object(stop, "rules"), config_rule_name(rule), true);
+            }
+        }
+    }
+}
+
+static bool stays_given_up(struct inspection *inspection)
+{
+    const json_object *stop = doc_at(inspection->record, "gaveUp");
+    bool stands = false;
+
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
+        const struct standing *standing = &inspection->tracked->rules[rule];
+
+        stands |= doc_true_at(stop, "rules", config_rule_name(rule)) &&
+                  (standing->digest != 0 || standing->unknown);
+    }
+    if (!stands || (!doc_true_at(stop, "undone") && !is_spent(inspection->record, "repairs"))) {
+        json_object_object_del(inspection->record, "gaveUp");
+        return false;
+    }
+    inspection_again_at(inspection,
+                        doc_true_at(stop, "undone") ? NEVER : inspection->now_ms + RECHECK_MS);
+    return true;
 }
 
 void repair_consider(struct inspection *inspection)
@@ -228,16 +271,22 @@ void repair_consider(struct inspection *inspection)
     bool rolls = inspection->subject.kind->family != FAMILY_RBAC;
 
     tracked->queued = false;
+    if (stays_given_up(inspection)) {
+        return;
+    }
     if (inspection->now_ms < tracked->repair_after_ms) {
         inspection_again_at(inspection, tracked->repair_after_ms);
         return;
     }
-    unsigned rules = doc_true_at(inspection->record, "gaveUp") ? 0 : find_due(inspection);
-    if (rules == 0 || gives_up(inspection)) {
-        return;
-    }
-    tracked->queued = rolls && !rollout_gate_admits(inspection->context, inspection->key);
-    if (!tracked->queued) {
-        write_away(inspection, rules, rolls);
+    unsigned rules = find_due(inspection);
+    if (rules != 0 && is_spent(inspection->record, "repairs")) {
+        give_up(inspection, rules);
+        inspection_again_at(inspection, inspection->now_ms + RECHECK_MS);
+    } else if (rules != 0) {
+        tracked->queued = rolls && !rollout_gate_admits(inspection->context, inspection->key);
+        if (!tracked->queued) {
+            doc_set_int(inspection->record, "repaired", digest_of_rules(tracked, rules));
+            write_away(inspection, rules, rolls);
+        }
     }
 }

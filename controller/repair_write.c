@@ -3,9 +3,14 @@
 #include "audit/baseline.h"
 #include "audit/plan.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/pointer.h"
 #include "kube/live_lookup.h"
 #include "policy/fields.h"
+
+enum {
+    DISOWN_ATTEMPTS = 5
+};
 
 void repair_write_done(struct repair_write *write)
 {
@@ -84,6 +89,7 @@ enum kube_status repair_write_prepare(const struct inspection *inspection, unsig
     }
     AUTO_JSON json_object *fixed = doc_copy(out->live);
     subject.object = fixed;
+    subject.break_glass_is_spent = plan_break_glass_is_spent(fixed, inspection->record);
     out->rules = still_standing(inspection, &subject, rules);
     AUTO_JSON json_object *patch = rules_fix(&subject, fixed, out->rules, false);
     if (!doc_is_empty(patch)) {
@@ -94,14 +100,71 @@ enum kube_status repair_write_prepare(const struct inspection *inspection, unsig
     return KUBE_OK;
 }
 
+/* A write makes us the manager of what it changed, and the next server-side apply by the field's
+ * real author, such as Helm 4, would fail with a conflict. So shrink our entries in managedFields
+ * to the one annotation that is ours. They stay for their time, which dates the rollout. */
+static json_object *disown_patch_new(const json_object *stored)
+{
+    static const char *const ours[] = {"f:spec", "f:template", "f:metadata", "f:annotations",
+                                       "f:holdfast.dev/rollout-digest"};
+    json_object *patch = doc_array_new();
+
+    DOC_EACH_ITEM (entry, doc_at(stored, "metadata", "managedFields")) {
+        if (!text_equal(doc_string_at(entry.value, "manager"), "holdfast")) {
+            continue;
+        }
+        AUTO_FREE char *manager = text_format("/metadata/managedFields/%zu/manager", entry.index);
+        AUTO_FREE char *path = text_format("/metadata/managedFields/%zu/fieldsV1", entry.index);
+        json_object *fields = doc_object_new();
+        json_object *inner = fields;
+
+        for (size_t i = doc_at(stored, "spec") != NULL ? 0 : 2; i < ARRAY_LEN(ours); i++) {
+            inner = doc_ensure_object(inner, ours[i]);
+        }
+        patch_append(patch, "test", manager, doc_string_new("holdfast"));
+        patch_append(patch, "replace", path, fields);
+    }
+    return patch;
+}
+
+static void disown(const struct inspection *inspection, json_object *owned_stored)
+{
+    struct kube_client *client = inspection->context->client;
+    struct kube_ref ref = ref_of(inspection);
+    int64_t deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS;
+    AUTO_JSON json_object *stored = owned_stored;
+    struct error err;
+
+    /* Its status is changing just now, and each change reorders the entries. */
+    for (int attempt = 0; attempt < DISOWN_ATTEMPTS; attempt++) {
+        AUTO_JSON json_object *patch = disown_patch_new(stored);
+
+        json_object_put(STEAL(stored));
+        if (doc_is_empty(patch) ||
+            kube_patch(client, &ref, KUBE_PATCH_JSON, patch, deadline_ms, NULL, &err) == KUBE_OK) {
+            return;
+        }
+        if (kube_get(client, &ref, NULL, deadline_ms, &stored, &err) != KUBE_OK) {
+            break;
+        }
+    }
+    log_warn("still the manager of repaired fields", "object", inspection->key, "cause",
+             err.message);
+}
+
 enum kube_status repair_write_send(const struct inspection *inspection,
                                    const struct repair_write *write, struct error *err)
 {
     struct kube_ref ref = ref_of(inspection);
-
+    json_object *stored = NULL;
     /* Unlike a POST, an apply names the object in its URL, so the right to create can be limited
      * by name. It is not forced, so it yields to an object that has come back different. */
-    return kube_patch(inspection->context->client, &ref,
-                      write->live != NULL ? KUBE_PATCH_JSON : KUBE_PATCH_APPLY, write->patch,
-                      clock_now_ms() + REQUEST_TIMEOUT_MS, NULL, err);
+    enum kube_status status = kube_patch(
+        inspection->context->client, &ref, write->live != NULL ? KUBE_PATCH_JSON : KUBE_PATCH_APPLY,
+        write->patch, clock_now_ms() + REQUEST_TIMEOUT_MS, &stored, err);
+
+    if (status == KUBE_OK) {
+        disown(inspection, stored);
+    }
+    return status;
 }

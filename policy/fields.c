@@ -7,6 +7,7 @@ static const struct shape metadata[] = {
     {"name", NULL},
     {"generateName", NULL},
     {"namespace", NULL},
+    {"resourceVersion", NULL},
     {"deletionTimestamp", NULL},
     {"labels", NULL},
     {"annotations", SHAPE({"holdfast.dev/*", NULL})},

@@ -91,7 +91,8 @@ void rbac_drift_check(const struct subject *subject, struct findings *out)
         size_t before = out->count;
 
         if (text_equal(*field, "rules") &&
-            !doc_is_empty(doc_at(subject->object, "aggregationRule"))) {
+            !doc_is_empty(doc_at(baseline.content != NULL ? baseline.content : subject->object,
+                                 "aggregationRule"))) {
             continue;
         }
         if (baseline.content != NULL) {

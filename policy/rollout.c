@@ -36,6 +36,11 @@ void rollout_keep_mark(const struct subject *subject, struct findings *out)
         finding->patch = rollout_mark_patch_new(subject->object, mark);
         finding->enforceable = true;
         finding->in_any_mode = true;
+        if (subject->writer->class == WRITER_PERSON) {
+            finding->caveat = text_copy("kept " ROLLOUT_MARK
+                                        ", so that its pods do not roll again; to roll back, first "
+                                        "annotate it with " IGNORE_ANNOTATION "=rollout");
+        }
     }
 }
 
@@ -51,7 +56,10 @@ static void check_inputs(const struct subject *subject, struct findings *out)
                     "its ConfigMaps and Secrets are not checked, because %s",
                     text_or(unknown, "its controller has yet to see its latest change"));
     } else if (changed != NULL &&
-               text_equal(revision, doc_string_at(subject->inputs, "revision"))) {
+               text_equal(revision, doc_string_at(subject->inputs, "revision")) &&
+               !text_equal(
+                   doc_string_at(subject->inputs, "mark"),
+                   object_annotation(doc_at(subject->object, "spec", "template"), ROLLOUT_MARK))) {
         struct finding *finding =
             rule_report(subject, out, FINDING_VIOLATION, "/spec/template",
                         "%s changed after its last rollout%s%s; run kubectl rollout restart, or if "

@@ -7,7 +7,7 @@
 enum exemption {
     EXEMPT_AT_ONCE,
     EXEMPT_FROM_NEXT_WRITE, /* an annotation that this very write adds does not count */
-    EXEMPT_NEVER,           /* nor by mode: it only keeps pods from restarting */
+    EXEMPT_NOT_BY_MODE,     /* it only keeps pods from restarting */
 };
 
 static const struct rule {
@@ -24,7 +24,7 @@ static const struct rule {
     {RULE_RBAC,       FAMILY_RBAC,       STAGE_VALIDATE,               EXEMPT_FROM_NEXT_WRITE, rbac_check},
     {RULE_RBAC,       FAMILY_RBAC,       STAGE_AUDIT,                  EXEMPT_AT_ONCE,         rbac_drift_check},
     {RULE_ROLLOUT,    FAMILY_WORKLOAD,   STAGE_VALIDATE | STAGE_AUDIT, EXEMPT_AT_ONCE,         rollout_check},
-    {RULE_ROLLOUT,    FAMILY_WORKLOAD,   STAGE_MUTATE | STAGE_KEEP,    EXEMPT_NEVER,           rollout_keep_mark},
+    {RULE_ROLLOUT,    FAMILY_WORKLOAD,   STAGE_MUTATE | STAGE_KEEP,    EXEMPT_NOT_BY_MODE,     rollout_keep_mark},
     {RULE_UPGRADE,    FAMILY_WORKLOAD,   STAGE_AUDIT,                  EXEMPT_AT_ONCE,         upgrade_check},
     // clang-format on
 };
@@ -49,7 +49,7 @@ static bool is_exempt(const struct subject *subject, const struct rule *rule)
     if (rule->exemption == EXEMPT_FROM_NEXT_WRITE && subject->old != NULL) {
         return object_ignores(subject->old, name);
     }
-    return rule->exemption != EXEMPT_NEVER && object_ignores(latest(subject), name);
+    return object_ignores(latest(subject), name);
 }
 
 static bool is_out_of_scope(const struct subject *subject)
@@ -70,7 +70,7 @@ static bool applies(const struct rule *rule, const struct config *config, const 
                     enum stage stage)
 {
     return (rule->stages & stage) != 0 && (rule->families & kind->family) != 0 &&
-           (config->rules[rule->id].mode != MODE_IGNORE || rule->exemption == EXEMPT_NEVER);
+           (config->rules[rule->id].mode != MODE_IGNORE || rule->exemption == EXEMPT_NOT_BY_MODE);
 }
 
 unsigned rules_for(const struct config *config, const struct kind *kind, enum stage stage)

@@ -18,7 +18,8 @@ struct subject {
     const json_object *baseline; /* of an RBAC object, in the controller; otherwise NULL */
     /* Of a workload, in the controller: {changed, unknown, revision, mark}. Otherwise NULL. */
     const json_object *inputs;
-    time_t now; /* in an audit */
+    bool break_glass_is_spent; /* the edit that its annotation marks has been undone since */
+    time_t now;                /* in an audit */
 };
 
 enum stage {

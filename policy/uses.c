@@ -102,8 +102,11 @@ const char *uses_revision(const json_object *workload)
     if (text_equal(doc_string_at(workload, "kind"), "DaemonSet")) {
         return object_annotation(workload, "deprecated.daemonset.template.generation");
     }
-    /* The Deployment controller writes this one, a moment after the template changes. */
+    /* The Deployment controller writes this one, a moment after the template changes; with
+     * the Recreate strategy, only once the old pods are gone. */
     bool settled = doc_int_at(workload, "status", "observedGeneration") >=
-                   doc_int_at(workload, "metadata", "generation");
+                       doc_int_at(workload, "metadata", "generation") &&
+                   (doc_int_at(workload, "spec", "replicas") == 0 ||
+                    doc_int_at(workload, "status", "updatedReplicas") > 0);
     return settled ? object_annotation(workload, "deployment.kubernetes.io/revision") : NULL;
 }

@@ -146,8 +146,13 @@ static void mark_break_glass(const struct subject *subject, struct verdict *verd
     rules_evaluate(subject, STAGE_VALIDATE, &findings);
     for (size_t i = 0; i < findings.count; i++) {
         if (findings.items[i].enforceable) {
-            object_patch_annotation(subject->object, "/metadata", BREAK_GLASS_ANNOTATION,
-                                    subject->writer->name, patch_of(verdict));
+            /* The version makes each edit's mark its own. */
+            AUTO_FREE char *mark = text_format(
+                "%s, after version %s", subject->writer->name,
+                text_or(doc_string_at(subject->old, "metadata", "resourceVersion"), "0"));
+
+            object_patch_annotation(subject->object, "/metadata", BREAK_GLASS_ANNOTATION, mark,
+                                    patch_of(verdict));
             return;
         }
     }

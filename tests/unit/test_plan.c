@@ -31,6 +31,9 @@ UNIT_TEST(a_known_fix_is_written_and_an_operator_nudged_first)
     expect_plan("{}", (struct finding){.rule = RULE_PLACEMENT, .patch = patch},
                 "roll its pods with []");
     expect_plan("{}", (struct finding){.rule = RULE_RBAC, .patch = patch},
+                "nudge its operator, then make it again");
+    expect_plan("{}",
+                (struct finding){.rule = RULE_RBAC, .path = (char[]){"/rules"}, .patch = patch},
                 "nudge its operator, then restore the baseline with []");
     expect_plan("{}", (struct finding){.rule = RULE_UPGRADE},
                 "nudge its operator (if rules.upgrade.repair were on)");

@@ -88,13 +88,13 @@ matchConditions:
   operations: [CREATE, UPDATE]
 {{- end -}}
 
-{{/* CEL for a write that may drop the rollout annotation, or that breaks glass. */}}
+{{/* CEL for a write that drops the rollout annotation, or that breaks glass. */}}
 {{- define "holdfast.keepCondition" -}}
 {{- $groups := list -}}
 {{- range dig "breakGlassGroups" (list "holdfast:break-glass") (.Values.config | default dict) -}}
   {{- $groups = append $groups (ternary ".*" (regexQuoteMeta . | replace "\\*" ".*") (hasPrefix "!" .)) -}}
 {{- end -}}
-request.kind.group == 'apps' && has(oldObject.spec.template.metadata.annotations) && 'holdfast.dev/rollout-digest' in oldObject.spec.template.metadata.annotations
+request.kind.group == 'apps' && has(oldObject.spec.template.metadata.annotations) && 'holdfast.dev/rollout-digest' in oldObject.spec.template.metadata.annotations && !(has(object.spec.template.metadata.annotations) && 'holdfast.dev/rollout-digest' in object.spec.template.metadata.annotations)
 {{- with $groups }} || has(request.userInfo.groups) && request.userInfo.groups.exists(g, g.matches({{ printf "^(%s)$" (join "|" .) | toJson }})){{ end }}
 {{- end -}}
 

@@ -77,9 +77,15 @@ cases:
     stage: keep
     config: {rules: {rollout: {mode: ignore}}}
     old: *marked
-    object: {<<: *unmarked, metadata: {name: a, annotations: {holdfast.dev/ignore: rollout}}}
+    object: *unmarked
     result: patched
     fixed: d
+    says: to roll back, first annotate it
+  - name: an exempt workload may drop it, so that a repair can be rolled back
+    stage: keep
+    old: *marked
+    object: {<<: *unmarked, metadata: {name: a, annotations: {holdfast.dev/ignore: rollout}}}
+    result: skipped
   - name: other annotations stay beside it
     stage: mutate
     old: {<<: *marked, kind: Deployment}

@@ -190,6 +190,47 @@ def test_a_break_glass_edit_stays_until_its_mark_is_removed(world):
     world.wait_for_event("Repaired")
 
 
+def test_a_break_glass_mark_does_not_outlive_its_edit(world):
+    operator = world.operator()
+    world.install(["placement"])
+    for pool, group, reason in (
+        ("urgent", "holdfast:break-glass", "DriftFound"),
+        ("a", "admins", "DriftCleared"),
+    ):
+        edit = json.dumps({"spec": {"template": {"spec": {"nodeSelector": {"pool": pool}}}}})
+        writer = ("--as=alice", "--as-group=admins", f"--as-group={group}")
+        world.cluster.kubectl(
+            "patch", "daemonset/agent", "-n", world.namespace, "-p", edit, *writer
+        )
+        world.wait_for_event(reason)
+    move(world, operator, "b")
+    world.wait_for_event("Repaired")
+    assert "holdfast.dev/break-glass" in world.get()["metadata"]["annotations"]
+
+
+def test_a_server_side_apply_meets_no_conflict_after_a_repair_and_a_rollback_works(world):
+    manifest = objects.daemonset("agent", world.namespace, tolerations=[LOGGING])
+    world.cluster.kubectl("apply", "--server-side", "-f", "-", stdin=manifest)
+    world.install(["toleration"])
+    world.wait_for_event("Repaired")
+    world.cluster.kubectl("apply", "--server-side", "-f", "-", stdin=manifest)
+    assert world.generation() == 2
+    target = ("daemonset/agent", "-n", world.namespace)
+    world.cluster.kubectl("annotate", *target, "holdfast.dev/ignore=toleration,rollout")
+    world.cluster.kubectl("rollout", "undo", *target)
+    assert objects.pod_spec(world.get())["tolerations"] == [LOGGING]
+
+
+def test_a_fourth_new_change_within_the_hour_waits_and_is_no_fight(world):
+    operator = world.operator()
+    world.install(["placement"])
+    for count, pool in enumerate("bcd", 1):
+        move(world, operator, pool)
+        world.wait_for_event("Repaired", count=count)
+    move(world, operator, "e")
+    assert "waits until the first is an hour old" in world.wait_for_event("RepairGaveUp")["message"]
+
+
 def old_daemonset(world, name):
     narrow = [{"effect": "NoSchedule", "operator": "Exists"}]
     world.api.create(
@@ -283,7 +324,7 @@ def test_policy_reports_follow_the_findings(world):
     [report] = wait_for("the report", reports)
     assert (report["scope"]["uid"], report["summary"]) == (
         world.get()["metadata"]["uid"],
-        {"fail": 1},
+        {"pass": 0, "fail": 1, "warn": 0, "error": 0, "skip": 0},
     )
     assert [(r["source"], r["policy"], r["result"]) for r in report["results"]] == [
         ("holdfast", "placement", "fail")

@@ -85,9 +85,33 @@ def test_a_deleted_object_that_the_operator_still_wants_is_made_again(world, whi
     world.stop_webhook()
     world.kill_controller()
     world.api.delete(obj)
+    [plan] = [f["plan"] for f in world.audit("--plan").findings if f["name"] == world.namespace]
+    assert plan == "nudge its operator, then make it again from the baseline"
     world.release.start_controller()
     wait_until_back(world, obj, ["rules", "subjects"][which])
     assert world.api.get(obj)["metadata"]["labels"] == obj["metadata"]["labels"]
+
+
+def test_a_binding_that_was_emptied_before_holdfast_came_is_not_kept_empty(world):
+    _, binding = world.operator(rbac=True).rbac
+    world.by_hand(binding, {"subjects": []})
+    world.install(["rbac"], restore=True)
+    world.stop_webhook()
+    world.by_hand(binding, {"subjects": binding["subjects"]})
+    for _ in range(3):
+        world.settle()
+    assert world.api.get(binding)["subjects"] == binding["subjects"]
+
+
+def test_rights_gained_through_aggregation_are_taken_back(world):
+    _, role, _ = start(world, restore=True)
+    world.stop_webhook()
+    selector = {"matchLabels": {"rbac.authorization.k8s.io/aggregate-to-admin": "true"}}
+    world.by_hand(role, {"aggregationRule": {"clusterRoleSelectors": [selector]}})
+    wait_for("aggregation", lambda: world.api.get(role)["rules"] != role["rules"])
+    world.wait_for_event("Repaired", world.namespace)
+    wait_until_back(world, role, "rules")
+    assert "aggregationRule" not in world.api.get(role)
 
 
 def test_what_an_uninstalled_operator_leaves_stays_deleted(world):

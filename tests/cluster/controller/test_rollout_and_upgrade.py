@@ -106,6 +106,21 @@ def test_restarts_roll_nothing_and_a_change_during_downtime_rolls_once(world):
     assert revisions(world, "web", "ReplicaSet") == 2
 
 
+def test_a_recreate_deployment_whose_pods_are_slow_to_stop_is_rolled_once(world):
+    world.node("a", "a")
+    config_map(world, a="1")
+    pod = mounting() | {"nodeSelector": world.pool("a"), "terminationGracePeriodSeconds": 600}
+    world.api.create(deployment(world, "web", OPT_IN, 1, {"strategy": {"type": "Recreate"}}, **pod))
+    world.install(["rollout"])
+    wait_for("its pod", lambda: world.nodes_with_pods("web") == {"a"})
+    recorded(world, "web")
+    config_map(world, a="2")
+    world.wait_for_event("Repaired", "web")
+    for _ in range(3):
+        world.settle()
+    assert world.reasons("web") == ["DriftFound", "Repaired"]
+
+
 @pytest.mark.parametrize("rolled_last", [True, False])
 def test_a_workload_that_has_rolled_since_is_up_to_date(world, rolled_last):
     config_map(world, a="1")
