@@ -12,8 +12,10 @@ struct comparison {
     const struct subject *subject;
     const char *secret_key;
     const json_object *recorded;
-    bool rolled;          /* since the record was made */
-    json_object *digests; /* of what its pods have */
+    const json_object *was_pending; /* digests of changes that were seen before any rollout */
+    bool rolled;                    /* since the record was made */
+    json_object *digests;           /* of what its pods have */
+    json_object *pending;
     struct text changed;
     struct text all;
     struct error unknown;
@@ -87,14 +89,17 @@ static time_t last_rollout(const json_object *workload)
     return latest;
 }
 
-/* When both changed while nobody watched, managedFields tells which came first. */
-static bool pods_have_it(const struct comparison *comparison, const json_object *input)
+/* A change that was seen before the rollout is in it. Only when both came unseen does managedFields
+ * have to tell which was first, and it misses a write that only removes fields. */
+static bool pods_have_it(const struct comparison *comparison, const char *title, const char *digest,
+                         const json_object *input)
 {
     time_t rollout = last_rollout(comparison->subject->object);
 
     return comparison->rolled &&
-           (rollout == 0 || (object_last_write(input, "f:data") <= rollout &&
-                             object_last_write(input, "f:binaryData") <= rollout));
+           (text_equal(doc_string_at(comparison->was_pending, title), digest) || rollout == 0 ||
+            (object_last_write(input, "f:data") <= rollout &&
+             object_last_write(input, "f:binaryData") <= rollout));
 }
 
 static bool read_input(struct comparison *comparison, const char *title, const json_object *use,
@@ -128,16 +133,18 @@ static void compare_input(struct comparison *comparison, const char *title, cons
 
     if (!read_input(comparison, title, use, &input)) {
         doc_set_string(comparison->digests, title, comparison->rolled ? NULL : recorded);
+        doc_set_string(comparison->pending, title, doc_string_at(comparison->was_pending, title));
         return;
     }
     AUTO_FREE char *digest =
         digest_new(input, use, text_starts_with(title, "Secret/") ? comparison->secret_key : NULL);
     bool stale = comparable(recorded, digest) && !text_equal(recorded, digest) &&
-                 !pods_have_it(comparison, input);
+                 !pods_have_it(comparison, title, digest, input);
 
     doc_set_string(comparison->digests, title, stale ? recorded : digest);
     text_append(&comparison->all, digest);
     if (stale) {
+        doc_set_string(comparison->pending, title, digest);
         text_printf(&comparison->changed, "%s%s", comparison->changed.size > 0 ? ", " : "", title);
     }
 }
@@ -151,9 +158,13 @@ json_object *input_digests_compare(const struct subject *subject, const char *se
     AUTO_JSON json_object *uses = followed ? uses_new(subject->object) : NULL;
     AUTO_FREE char *revision =
         text_copy(text_or(uses_revision(subject->object), doc_string_at(record, "revision")));
-    struct comparison comparison = {subject, secret_key, doc_at(record, "inputs"),
+    struct comparison comparison = {subject,
+                                    secret_key,
+                                    doc_at(record, "inputs"),
+                                    doc_at(record, "pending"),
                                     !text_equal(revision, doc_string_at(record, "revision")),
-                                    .digests = doc_object_new()};
+                                    .digests = doc_object_new(),
+                                    .pending = doc_object_new()};
 
     text_append(&comparison.all, text_or(revision, ""));
     DOC_EACH_MEMBER (use, uses) {
@@ -169,11 +180,16 @@ json_object *input_digests_compare(const struct subject *subject, const char *se
     doc_set_string(inputs, "mark", digest_of(comparison.all.data).hex);
     json_object_object_del(record, "inputs");
     json_object_object_del(record, "revision");
+    json_object_object_del(record, "pending");
+    if (!doc_is_empty(comparison.pending)) {
+        doc_set(record, "pending", doc_share(comparison.pending));
+    }
     if (!doc_is_empty(comparison.digests) && revision != NULL) {
         doc_set(record, "inputs", doc_share(comparison.digests));
         doc_set_string(record, "revision", revision);
     }
     json_object_put(comparison.digests);
+    json_object_put(comparison.pending);
     text_done(&comparison.changed);
     text_done(&comparison.all);
     return inputs;

@@ -213,7 +213,7 @@ void auditor_free(struct auditor *auditor)
     auditor->stopping = true;
     cache_wake(auditor->context.cache);
     bool stopped = pthread_timedjoin_np(auditor->thread, NULL, &patience) == 0;
-    kube_client_cancel(auditor->context.client);
+    cache_cancel(auditor->context.cache);
     if (!stopped) {
         pthread_join(auditor->thread, NULL);
     }

@@ -64,6 +64,16 @@ struct cache *cache_new(struct kube_client *client)
     return cache;
 }
 
+void cache_cancel(struct cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    TABLE_EACH (row, &cache->collections) {
+        informer_stop(((struct collection *)row.value)->informer);
+    }
+    pthread_mutex_unlock(&cache->lock);
+    kube_client_cancel(cache->client);
+}
+
 void cache_free(struct cache *cache)
 {
     if (cache != NULL) {

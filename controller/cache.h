@@ -16,7 +16,10 @@ struct cache_health {
 
 struct cache *cache_new(struct kube_client *client);
 
-/* Call kube_client_cancel first. */
+/* Stops the informers, and cancels the client for everyone. */
+void cache_cancel(struct cache *cache);
+
+/* Call cache_cancel first. */
 void cache_free(struct cache *cache);
 
 /* Starts to follow a kind in all namespaces, unless that is done already. */

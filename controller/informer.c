@@ -169,9 +169,14 @@ void informer_hurry(struct informer *informer)
     signal_with(informer, false);
 }
 
-void informer_free(struct informer *informer)
+void informer_stop(struct informer *informer)
 {
     signal_with(informer, true);
+}
+
+void informer_free(struct informer *informer)
+{
+    informer_stop(informer);
     pthread_join(informer->thread, NULL);
     pthread_cond_destroy(&informer->wake);
     pthread_mutex_destroy(&informer->lock);

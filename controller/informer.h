@@ -31,5 +31,8 @@ struct informer *informer_start(const struct informer_options *options);
 /* Cuts a long back-off short. */
 void informer_hurry(struct informer *informer);
 
+/* From now on it reports no failure. */
+void informer_stop(struct informer *informer);
+
 /* Call kube_client_cancel first, or this waits for the watch to end. */
 void informer_free(struct informer *informer);

@@ -122,9 +122,16 @@ cases:
   - name: aggregated rules are not drift, but their selector is
     stage: audit
     object: {<<: *role, aggregationRule: *aggregating}
-    baseline: {}
+    baseline: {aggregationRule: {clusterRoleSelectors: [{matchLabels: {other: label}}]}}
     result: violation
     paths: [/aggregationRule]
+    repairs: true
+  - name: rules that came with an added aggregationRule are drift
+    stage: audit
+    object: {<<: *role, aggregationRule: *aggregating}
+    baseline: {}
+    result: violation
+    paths: [/rules, /aggregationRule]
     repairs: true
   - name: the operator's record finds drift, and never restores
     <<: *audit

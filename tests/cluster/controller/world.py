@@ -192,7 +192,7 @@ class World:
         )
 
     def audit(self, *flags):
-        config = self.release.controller.directory / "audit-config.yaml"
+        config = self.cluster.directory / "audit-config.yaml"
         config.write_text(self.release.get("v1", "ConfigMap")["data"]["config.yaml"])
         flags = ("--config", config, "--state-namespace", chart.NAMESPACE, *flags)
         return commands.report(
