@@ -46,11 +46,11 @@ add_executable(holdfast cli/main.c)
 target_link_libraries(holdfast PRIVATE cli)
 include(cmake/install.cmake)
 
-# What the libraries cost alone, for the benchmark.
-add_executable(floor EXCLUDE_FROM_ALL scripts/benchmarks/peers/floor.c)
-target_link_libraries(floor PRIVATE base PkgConfig::MHD)
-
 if(HOLDFAST_TESTS)
+  # What the libraries cost alone, for the benchmark.
+  add_executable(floor EXCLUDE_FROM_ALL scripts/benchmarks/peers/floor.c)
+  target_link_libraries(floor PRIVATE base PkgConfig::MHD)
+
   enable_testing()
   add_subdirectory(tests/unit)
 endif()

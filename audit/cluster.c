@@ -61,6 +61,30 @@ static const json_object *nodes_for(struct sweep *sweep, const struct findings *
     return sweep->nodes;
 }
 
+/* Gives the subject what the controller has recorded of it. Returns the tree that holds that. */
+static json_object *recall(struct sweep *sweep, struct subject *subject)
+{
+    struct api_version api = api_version_split(doc_string_at(subject->object, "apiVersion"));
+    struct lookup_key parts = inventory_key_of(subject->object, &api);
+    AUTO_FREE char *key = inventory_key(&parts);
+    json_object *record = state_get(sweep->audit->state, key);
+
+    table_remove(&sweep->unseen, key);
+    if (!doc_equal(doc_at(record, "uid"), doc_at(subject->object, "metadata", "uid"))) {
+        return record;
+    }
+    subject->break_glass_is_spent = plan_break_glass_is_spent(subject->object, record);
+    if (doc_at(record, "baseline") != NULL) {
+        subject->baseline = baseline_update(subject->config, subject->object, record);
+    }
+    if (doc_at(record, "inputs") != NULL) {
+        doc_set(record, "compared",
+                input_digests_compare(subject, sweep->audit->secret_key, record));
+        subject->inputs = doc_at(record, "compared");
+    }
+    return record;
+}
+
 static bool judge(void *context, json_object *object)
 {
     struct sweep *sweep = context;
@@ -73,24 +97,8 @@ static bool judge(void *context, json_object *object)
         .lookup = &(struct lookup){cluster_owners_get, &sweep->owners},
     };
     AUTO_FINDINGS struct findings findings = {0};
+    AUTO_JSON json_object *record = recall(sweep, &subject);
 
-    AUTO_FREE char *key = inventory_key(&(struct lookup_key){.group = sweep->kind->group,
-                                                             .kind = sweep->kind->name,
-                                                             .namespace = subject.namespace,
-                                                             .name = object_name(object)});
-    AUTO_JSON json_object *record = state_get(sweep->audit->state, key);
-    bool recorded = doc_equal(doc_at(record, "uid"), doc_at(object, "metadata", "uid"));
-    AUTO_JSON json_object *inputs =
-        recorded && doc_at(record, "inputs") != NULL
-            ? input_digests_compare(&subject, sweep->audit->secret_key, record)
-            : NULL;
-
-    table_remove(&sweep->unseen, key);
-    subject.inputs = inputs;
-    subject.break_glass_is_spent = plan_break_glass_is_spent(object, record);
-    if (recorded && doc_at(record, "baseline") != NULL) {
-        subject.baseline = baseline_update(subject.config, object, record);
-    }
     rules_evaluate(&subject, STAGE_AUDIT, &findings);
     report_add(sweep->report, &subject, &findings,
                &(struct source){.kubectl = sweep->audit->kubectl, .plans = sweep->audit->plans},

@@ -23,7 +23,7 @@ static bool pause_and_go_on(struct ticker *ticker)
 
     pthread_mutex_lock(&ticker->lock);
     while (!ticker->stopping &&
-           pthread_cond_clockwait(&ticker->woken, &ticker->lock, CLOCK_MONOTONIC, &until) == 0) {
+           pthread_cond_timedwait(&ticker->woken, &ticker->lock, &until) == 0) {
     }
     bool go_on = !ticker->stopping;
     pthread_mutex_unlock(&ticker->lock);
@@ -51,7 +51,7 @@ bool ticker_start(ticker_work *work, void *context, int64_t pause_ms, struct tic
     ticker->context = context;
     ticker->pause_ms = pause_ms;
     pthread_mutex_init(&ticker->lock, NULL);
-    pthread_cond_init(&ticker->woken, NULL);
+    clock_condition_init(&ticker->woken);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int result = pthread_create(&ticker->thread, NULL, run, ticker);

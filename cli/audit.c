@@ -37,19 +37,47 @@ static char *kubectl_new(const struct arguments *arguments)
     return text_steal(&command);
 }
 
+static bool audit_cluster(const struct arguments *arguments, const struct config *config,
+                          struct kube_client *client, struct report *report, struct error *err)
+{
+    AUTO_FREE char *kubectl = kubectl_new(arguments);
+    AUTO_FREE char *secret_key = NULL;
+    AUTO(state_done) struct state state = {0};
+    bool everywhere = arguments_has(arguments, "all-namespaces");
+    struct cluster_audit audit = {
+        .config = config,
+        .client = client,
+        .namespace = everywhere ? NULL : text_or(arguments_string(arguments, "namespace"), NULL),
+        .kubectl = kubectl,
+        .state = &state,
+        .plans = arguments_has(arguments, "plan"),
+        .progress = isatty(STDERR_FILENO) ? stderr : NULL,
+    };
+    struct error ignored;
+
+    state_init(&state, client, arguments_string(arguments, "state-namespace"),
+               arguments_string(arguments, "state-name"));
+    if (!arguments_duration(arguments, "request-timeout", &audit.timeout_ms, err) ||
+        (state.namespace != NULL && !state_load(&state, err))) {
+        return false;
+    }
+    /* Without the key, workloads that use a Secret are reported as unknown. */
+    if (state.namespace != NULL && config->secret_namespaces.count > 0 &&
+        digest_key_load(&state, false, &secret_key, &ignored)) {
+        audit.secret_key = secret_key;
+    }
+    return cluster_audit_run(&audit, report, err);
+}
+
 static int run(const struct arguments *arguments, struct error *err)
 {
     AUTO(config_cleanup) struct config *config = NULL;
     AUTO(kube_client_cleanup) struct kube_client *client = NULL;
     AUTO(report_done) struct report report = {0};
-    AUTO_FREE char *kubectl = kubectl_new(arguments);
-    struct cluster_audit audit = {.kubectl = kubectl,
-                                  .progress = isatty(STDERR_FILENO) ? stderr : NULL};
     struct output output;
 
-    if (!output_choose(arguments, &output, err) ||
-        !arguments_duration(arguments, "request-timeout", &audit.timeout_ms, err) ||
-        !common_load_config(arguments, &config, err) || !common_connect(arguments, &client, err)) {
+    if (!output_choose(arguments, &output, err) || !common_load_config(arguments, &config, err) ||
+        !common_connect(arguments, &client, err)) {
         return EXIT_ERROR;
     }
     if (client == NULL) {
@@ -57,27 +85,9 @@ static int run(const struct arguments *arguments, struct error *err)
                     "no cluster is configured; give --kubeconfig, or use holdfast check on files");
         return EXIT_ERROR;
     }
-    audit.config = config;
-    audit.client = client;
-    audit.plans = arguments_has(arguments, "plan");
-    AUTO(state_done) struct state state;
-    state_init(&state, client, arguments_string(arguments, "state-namespace"),
-               arguments_string(arguments, "state-name"));
-    audit.state = &state;
-    if (state.namespace != NULL && !state_load(&state, err)) {
-        return EXIT_ERROR;
-    }
-    AUTO_FREE char *secret_key = NULL;
-    /* Without it, workloads that use a Secret are reported as unknown. */
-    if (state.namespace != NULL && config->secret_namespaces.count > 0) {
-        digest_key_load(&state, false, &secret_key, &(struct error){""});
-    }
-    audit.secret_key = secret_key;
-    if (!arguments_has(arguments, "all-namespaces")) {
-        audit.namespace = text_or(arguments_string(arguments, "namespace"), NULL);
-    }
-    return cluster_audit_run(&audit, &report, err) ? output_finish(&output, &report, stdout)
-                                                   : EXIT_ERROR;
+    return audit_cluster(arguments, config, client, &report, err)
+               ? output_finish(&output, &report, stdout)
+               : EXIT_ERROR;
 }
 
 const struct command audit_command = {

@@ -109,3 +109,8 @@ request.kind.group == 'apps' && has(oldObject.spec.template.metadata.annotations
 {{- end }}
 {{- end }}
 {{- end -}}
+
+{{/* CEL that spares the call for a DaemonSet with no owner to be held against, and no exemption to spell. */}}
+{{- define "holdfast.validateCondition" -}}
+request.kind.group != 'apps' || has(object.metadata.ownerReferences) || oldObject != null && has(oldObject.metadata.ownerReferences) || has(object.metadata.annotations) && 'holdfast.dev/ignore' in object.metadata.annotations
+{{- end -}}

@@ -33,7 +33,7 @@ webhooks:
         apiVersions: [v1]
         resources: [roles, rolebindings, clusterroles, clusterrolebindings]
         operations: [UPDATE, DELETE]
-    {{- include "holdfast.webhook" (dict "root" . "path" "/validate") | nindent 4 }}
+    {{- include "holdfast.webhook" (dict "root" . "path" "/validate" "condition" (include "holdfast.validateCondition" .)) | nindent 4 }}
   - name: deployments.holdfast.dev
     rules:
       - apiGroups: [apps]
