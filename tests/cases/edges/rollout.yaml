@@ -91,6 +91,13 @@ cases:
     old: {<<: *marked, kind: Deployment}
     object: {kind: Deployment, metadata: {name: a}, spec: {template: {metadata: {annotations: {a: b}}, spec: {}}}}
     result: patched
+  - name: automation gets it back without a word
+    stage: keep
+    user: system:serviceaccount:ci:deploy
+    old: *marked
+    object: *unmarked
+    result: patched
+    quiet: true
   - name: a mark that stays needs no patch
     stage: keep
     old: *marked
@@ -159,6 +166,11 @@ cases:
     object: *third
     inputs: {<<: *changed, revision: "2"}
     result: clean
+  - name: so has a template that already bears the mark
+    stage: audit
+    object: {<<: *third, spec: {template: {metadata: {annotations: {holdfast.dev/rollout-digest: d}}, spec: {}}}}
+    inputs: *changed
+    result: clean
   - name: unchanged inputs are clean
     stage: audit
     object: *third
@@ -182,6 +194,17 @@ cases:
     object: {<<: *deployment, status: {observedGeneration: 1}}
     inputs: *changed
     result: unknown
+  - name: nor before it has a new pod
+    stage: audit
+    object: {<<: *deployment, spec: {replicas: 1, template: {spec: {}}}}
+    inputs: *changed
+    result: unknown
+  - name: one new pod settles it
+    stage: audit
+    object: {<<: *deployment, spec: {replicas: 2, template: {spec: {}}}, status: {observedGeneration: 2, updatedReplicas: 1}}
+    inputs: *changed
+    result: violation
+    repairs: true
 
   - name: an owner that has lagged for five minutes is a finding
     <<: *lag
