@@ -271,7 +271,7 @@ def test_what_may_not_be_read_is_unknown(cluster, audit, namespace):
         )
         cluster.api.create(operators.owned_daemonset(owner, namespace, {}, f"aide-{name}"))
     rules = [
-        {"apiGroups": ["apps"], "resources": ["daemonsets"], "verbs": ["list"]},
+        {"apiGroups": ["apps"], "resources": ["daemonsets", "deployments"], "verbs": ["list"]},
         {
             "apiGroups": ["*"],
             "resources": ["fileintegrities"],
@@ -286,10 +286,13 @@ def test_what_may_not_be_read_is_unknown(cluster, audit, namespace):
         limited_kubeconfig(cluster, namespace, rules),
     )
     assert report.status == 2
+    # Each DaemonSet's last unknown is its operator, which may be in any namespace.
     assert report.brief("kind", "name", "result") == [
+        ("DaemonSet", "aide-closed", "unknown"),
         ("DaemonSet", "aide-closed", "unknown"),
         ("Node", "", "unknown"),
         ("DaemonSet", "aide-open", "violation"),
+        ("DaemonSet", "aide-open", "unknown"),
         ("Role", "", "unknown"),
         ("RoleBinding", "", "unknown"),
     ]

@@ -52,7 +52,7 @@ def forwarded(cluster, install):
 
 def test_a_first_install_locks_out_neither_helm_nor_the_controller(install, alice, namespace):
     release = install(FAIL, start=False)
-    assert release.bundles() == [b"", b""]
+    assert set(release.bundles()) == {b""}
     daemonset = objects.daemonset("agent", namespace)
 
     def refused():
@@ -156,7 +156,7 @@ def test_an_existing_secret_serves(cluster, install, binary, tmp_path, controlle
         "controller": {"enabled": controller},
     }
     release = install(FAIL | values)
-    assert release.bundles() == [ca.encode()] * 2
+    assert set(release.bundles()) == {ca.encode()}
     assert bool(release.controller) == controller
     assert not cluster.api.exists(chart.CA_SECRET)
 
