@@ -240,7 +240,7 @@ static const char *scan_collection(struct scan *scan, const char *at, const stru
         return fail(scan, at, is_object ? "expected ',' or '}'" : "expected ',' or ']'");
     }
     if (is_filter(shape)) {
-        scan->kept->size -= scan->kept->data[scan->kept->size - 1] == ',';
+        scan->kept->size -= text_string(scan->kept)[scan->kept->size - 1] == ',';
         keep(scan, at, at + 1);
     }
     scan->depth--;

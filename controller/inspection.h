@@ -60,7 +60,7 @@ struct tracked {
     uint64_t published;
     int64_t republish_ms;
     int64_t repair_after_ms;
-    int failures;
+    unsigned failures;
     bool queued; /* behind another workload's rollout */
     bool given_up;
 };

@@ -77,7 +77,7 @@ static void back_off(struct inspection *inspection, unsigned rules, enum kube_st
 {
     struct tracked *tracked = inspection->tracked;
     bool restoring = status == KUBE_FORBIDDEN && inspection->subject.kind->family == FAMILY_RBAC;
-    int doublings = tracked->failures < MOST_DOUBLINGS ? tracked->failures : MOST_DOUBLINGS;
+    unsigned doublings = tracked->failures < MOST_DOUBLINGS ? tracked->failures : MOST_DOUBLINGS;
 
     retry_in(inspection, (int64_t)(status == KUBE_CONFLICT ? CONFLICT_RETRY_MS : FIRST_RETRY_MS)
                              << doublings);

@@ -33,7 +33,7 @@ tls:
 controller:
   enabled: true
   resources:
-    requests: {cpu: 10m, memory: 32Mi}
+    requests: {cpu: 10m, memory: 64Mi}
     limits: {memory: 256Mi}
 
 # Holdfast's config file: rules, excludeNamespaces, breakGlassGroups, automation and operators.
