@@ -11,6 +11,7 @@ from unittest.mock import patch
 from benchmarks.population import CRD
 from harness import Json, chart, control_plane, objects
 from harness.api import Api, ref
+from harness.server import plain_get
 from harness.wait import wait_for
 
 FLAGS = "--feature-gates=MutatingAdmissionPolicy=true"
@@ -80,6 +81,23 @@ def measure(api: Api) -> None:
         compare(api, f"Owned, {total} custom resources", owned, count)
 
 
+def show_own_share(metrics_address: str) -> None:
+    """The rest of what a webhook adds is spent in the API server."""
+    text = plain_get(metrics_address, "/metrics").text
+    values = dict(line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#"))
+
+    def total(name: str) -> float:
+        return sum(float(value) for series, value in values.items() if series.startswith(name))
+
+    lookups_s, calls = (
+        total("holdfast_lookup_duration_seconds_sum"),
+        total("holdfast_admission_duration_seconds_count"),
+    )
+    own_ms = (total("holdfast_admission_duration_seconds_sum") - lookups_s) / calls * 1000
+    lookup_ms = lookups_s / total("holdfast_lookup_duration_seconds_count") * 1000
+    print(f"Means inside Holdfast: {lookup_ms:.2f} ms a lookup, and {own_ms:.2f} ms a call besides")
+
+
 def run(binary: Path, directory: Path) -> None:
     with (
         patch.dict(os.environ, APISERVER_FLAGS=FLAGS),
@@ -89,5 +107,7 @@ def run(binary: Path, directory: Path) -> None:
         for namespace in NAMESPACES:
             cluster.api.create(ref("v1", "Namespace", namespace))
         cluster.kubectl("apply", "-f", Path(__file__).parent / "peers/cel-policies.yaml")
-        with chart.installed(cluster, binary, directory / "release", VALUES):
+        with chart.installed(cluster, binary, directory / "release", VALUES) as release:
             measure(cluster.api)
+            assert release.server and release.server.metrics_address
+            show_own_share(release.server.metrics_address)

@@ -245,6 +245,10 @@ class KillingProxy(http.server.HTTPServer):
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
+            # With no state the audit never starts, and its watches would hold this one thread.
+            if "/configmaps/" in self.path:
+                self.send_error(403)
+                return
             answer = self.server.api.request("GET", self.path, check=False)
             self.send_response_only(answer.status)
             self.end_headers()
