@@ -15,7 +15,7 @@
 #define BUFFERED_LIMIT (48 * MIB)
 
 static const struct flag flags[] = {
-    {"listen", "ADDR:PORT", "HTTPS for /mutate, /validate and health.", .fallback = ":8443"},
+    {"listen", "ADDR:PORT", "HTTPS for the webhooks and health routes.", .fallback = ":8443"},
     {"tls-cert", "FILE", .help = "The certificate chain, in PEM."},
     {"tls-key", "FILE", .help = "Its private key, in PEM."},
     {"tls-secret", "NAMESPACE/NAME", .help = "Read the pair from this Secret instead."},

@@ -54,7 +54,7 @@ void auditor_metrics_write(const struct auditor_counts *counts, struct cache_hea
         }
     }
     metrics_single(out, "holdfast_repairs_given_up", "gauge",
-                   "Objects whose repairs were undone three times.", (double)counts->given_up);
+                   "Objects that drifted again after three repairs.", (double)counts->given_up);
     metrics_single(out, "holdfast_repairs_queued", "gauge",
                    "Workloads that wait for another's rollout.", (double)counts->queued);
     metrics_single(out, "holdfast_rollout_stuck", "gauge", "1 while a repair's rollout is overdue.",

@@ -36,7 +36,7 @@ controller:
     requests: {cpu: 10m, memory: 64Mi}
     limits: {memory: 256Mi}
 
-# Holdfast's config file: rules, excludeNamespaces, breakGlassGroups, automation and operators.
+# Holdfast's config file; docs/configuration.md lists its keys.
 config:
   # The release's own namespace is always excluded too.
   excludeNamespaces: [kube-system]

@@ -44,7 +44,7 @@ increase({{ . }}[10m]) > 0 or ({{ . }} > 0 unless last_over_time({{ . }}[1h] off
   expr: max(holdfast_repairs_given_up{ {{- $controller -}} }) > 0
   labels: {severity: warning}
   annotations:
-    summary: An operator undid three repairs. See the Events with the reason RepairGaveUp.
+    summary: An object drifted again after three repairs. See the Events with the reason RepairGaveUp.
 - alert: HoldfastRolloutStuck
   expr: max(holdfast_rollout_stuck{ {{- $controller -}} }) > 0
   labels: {severity: warning}
