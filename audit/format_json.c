@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "audit/format.h"
-#include "audit/inventory.h"
 
 void format_with_findings(const struct report *report, const json_object *document, const char *key,
                           json_object *(*convert)(const json_object *finding), FILE *out)
@@ -13,7 +12,7 @@ void format_with_findings(const struct report *report, const json_object *docume
 
     fwrite(text, 1, (size_t)(rest - text), out);
     for (size_t i = 0; i < report->finding_count; i++) {
-        AUTO_JSON json_object *finding = inventory_thaw(report->findings[i]);
+        AUTO_JSON json_object *finding = doc_thaw(report->findings[i]);
         AUTO_JSON json_object *converted = convert(finding);
 
         fprintf(out, "\n%s%s", doc_print(converted), i + 1 < report->finding_count ? "," : "\n");

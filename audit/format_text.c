@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "audit/format.h"
-#include "audit/inventory.h"
 #include "kube/base64.h"
 
 struct palette {
@@ -99,7 +98,7 @@ void format_text(const struct report *report, FILE *out)
         fputs("\n", out);
     }
     for (size_t i = 0; i < report->finding_count; i++) {
-        AUTO_JSON json_object *finding = inventory_thaw(report->findings[i]);
+        AUTO_JSON json_object *finding = doc_thaw(report->findings[i]);
 
         print_finding(finding, &palette, &last_title, out);
     }

@@ -1,6 +1,5 @@
 #include "audit/input_digests.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "audit/digest.h"
@@ -21,11 +20,6 @@ struct comparison {
     struct error unknown;
 };
 
-static int compare_strings(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* The keys in use and their values, in an order that does not depend on the server's. */
 static void append_content(const json_object *data, const json_object *use, struct text *out)
 {
@@ -37,7 +31,7 @@ static void append_content(const json_object *data, const json_object *use, stru
             keys[count++] = member.key;
         }
     }
-    qsort(keys, count, sizeof *keys, compare_strings);
+    text_sort(keys, count);
     for (size_t i = 0; i < count; i++) {
         text_printf(out, "%s=%s\n", keys[i], doc_print(doc_at(data, keys[i])));
     }

@@ -49,14 +49,6 @@ void inventory_put(struct inventory *inventory, const struct lookup_key *key,
     table_put(&inventory->texts, name, text_copy(doc_print(object)));
 }
 
-json_object *inventory_thaw(const char *text)
-{
-    json_object *object = NULL;
-    struct error ignored;
-
-    return text != NULL && doc_parse(text, strlen(text), &object, &ignored) ? object : NULL;
-}
-
 json_object *inventory_find(const struct inventory *inventory, const struct lookup_key *key)
 {
     AUTO_FREE char *name = inventory_key(key);
@@ -68,5 +60,5 @@ json_object *inventory_find(const struct inventory *inventory, const struct look
         cluster_scoped.namespace = NULL;
         return inventory_find(inventory, &cluster_scoped);
     }
-    return inventory_thaw(text);
+    return doc_thaw(text);
 }

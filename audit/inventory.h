@@ -26,6 +26,3 @@ void inventory_put(struct inventory *inventory, const struct lookup_key *key,
 
 /* A new tree, from the key's namespace or else from none; or NULL. */
 json_object *inventory_find(const struct inventory *inventory, const struct lookup_key *key);
-
-/* The tree for text that doc_print made. */
-json_object *inventory_thaw(const char *text);

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "audit/digest.h"
-#include "audit/inventory.h"
 #include "base/clock.h"
+#include "policy/object.h"
 
 #define FORMAT_ANNOTATION "holdfast.dev/state-format"
 #define FORMAT "1"
@@ -127,7 +127,7 @@ bool state_load(struct state *state, struct error *err)
 json_object *state_get(const struct state *state, const char *key)
 {
     AUTO_JSON json_object *record =
-        inventory_thaw(table_get(&state->shards[shard_index(key)].records, key));
+        doc_thaw(table_get(&state->shards[shard_index(key)].records, key));
 
     return doc_object(record) != NULL ? STEAL(record) : doc_object_new();
 }

@@ -280,6 +280,14 @@ bool doc_parse(const char *text, size_t size, json_object **out, struct error *e
            (too_deep && parse_within(text, size, DOC_DEPTH_LIMIT + 1, out, &too_deep, err));
 }
 
+json_object *doc_thaw(const char *text)
+{
+    json_object *object = NULL;
+    struct error ignored;
+
+    return text != NULL && doc_parse(text, strlen(text), &object, &ignored) ? object : NULL;
+}
+
 static const char *print(const json_object *value, int flags)
 {
     const char *text = json_object_to_json_string_ext((json_object *)value,

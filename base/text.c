@@ -272,3 +272,13 @@ const char *text_nearest(const char *word, const char *const *candidates)
     }
     return nearest;
 }
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void text_sort(const char **strings, size_t count)
+{
+    qsort(strings, count, sizeof *strings, compare_strings);
+}

@@ -52,3 +52,6 @@ bool text_matches(const char *pattern, const char *string);
 
 /* The candidate that takes the fewest edits to reach. The list ends in NULL. */
 const char *text_nearest(const char *word, const char *const *candidates);
+
+/* In byte order. None may be NULL. */
+void text_sort(const char **strings, size_t count);

@@ -185,14 +185,6 @@ bool profile_covers(const struct profile *profile, const char *kind, const char 
     return patterns->count == 0 || names_match(patterns, name);
 }
 
-static json_object *tolerations_new(const char *text)
-{
-    json_object *list = NULL;
-    struct error ignored;
-
-    return text != NULL && doc_parse(text, strlen(text), &list, &ignored) ? list : NULL;
-}
-
 static bool takes_default(const struct profile *profile, const json_object *owner,
                           const json_object *listed)
 {
@@ -211,13 +203,13 @@ json_object *profile_wanted_tolerations_new(const struct profile *profile, const
 {
     const json_object *listed = pointer_get(owner, profile->tolerations);
 
-    return takes_default(profile, owner, listed) ? tolerations_new(profile->default_tolerations)
+    return takes_default(profile, owner, listed) ? doc_thaw(profile->default_tolerations)
                                                  : doc_share(listed);
 }
 
 json_object *profile_extra_tolerations_new(const struct profile *profile)
 {
-    return tolerations_new(profile->extra_tolerations);
+    return doc_thaw(profile->extra_tolerations);
 }
 
 bool profile_selects_rbac(const struct profile *profile, const json_object *object)

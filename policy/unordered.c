@@ -16,11 +16,6 @@ static bool is_default(const char *key, const json_object *value)
            (text_equal(key, "apiGroup") && text_equal(string, "rbac.authorization.k8s.io"));
 }
 
-static int compare_strings(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static char *collection_canonical_new(const json_object *value)
 {
     AUTO_FREE char **parts = memory_resize(NULL, doc_count(value), sizeof *parts);
@@ -37,7 +32,7 @@ static char *collection_canonical_new(const json_object *value)
             parts[count++] = text_format("%zu:%s=%s", strlen(member.key), member.key, inner);
         }
     }
-    qsort(parts, count, sizeof *parts, compare_strings);
+    text_sort((const char **)parts, count);
     text_append(&joined, doc_array(value) != NULL ? "[" : "{");
     for (size_t i = 0; i < count; i++) {
         if (i + 1 == count || strcmp(parts[i], parts[i + 1]) != 0) {
