@@ -11,8 +11,8 @@ struct cluster_owners {
     int64_t timeout_ms;
     struct inventory objects;
     json_object *listed; /* by kind: whether the list could be read */
-    json_object
-        *answers; /* of other reads, by key: the result, null if absent, or why it is unknown */
+    /* Of other reads, by key: the result, null if absent, or why it is unknown. */
+    json_object *answers;
 };
 
 struct cluster_owners cluster_owners_empty(struct kube_client *client, const char *namespace,

@@ -65,7 +65,7 @@ enum lookup_status file_owners_get(void *context, const struct lookup_key *key, 
     const struct file_owners *owners = context;
     struct lookup_key anywhere = *key;
 
-    if (key->accepts == operator_is) {
+    if (key->topic == LOOKUP_OPERATORS) {
         *out = doc_share(owners->operators);
         return LOOKUP_FOUND;
     }

@@ -7,6 +7,13 @@
 #include "policy/fields.h"
 #include "policy/uses.h"
 
+/* One ConfigMap or Secret, as uses_new describes it. */
+struct used {
+    const char *title;
+    const json_object *use;
+    bool is_secret;
+};
+
 struct comparison {
     const struct subject *subject;
     const char *secret_key;
@@ -88,50 +95,53 @@ static time_t last_rollout(const json_object *workload)
 static bool pods_have_it(const struct comparison *comparison, const char *title, const char *digest,
                          const json_object *input)
 {
+    if (!comparison->rolled) {
+        return false;
+    }
+    if (text_equal(doc_string_at(comparison->was_pending, title), digest)) {
+        return true;
+    }
     time_t rollout = last_rollout(comparison->subject->object);
-
-    return comparison->rolled &&
-           (text_equal(doc_string_at(comparison->was_pending, title), digest) || rollout == 0 ||
-            (object_last_write(input, "f:data") <= rollout &&
-             object_last_write(input, "f:binaryData") <= rollout));
+    return rollout == 0 || (object_last_write(input, "f:data") <= rollout &&
+                            object_last_write(input, "f:binaryData") <= rollout);
 }
 
-static bool read_input(struct comparison *comparison, const char *title, const json_object *use,
-                       json_object **out)
+static bool read_input(struct comparison *comparison, const struct used *used, json_object **out)
 {
     const struct subject *subject = comparison->subject;
-    bool is_secret = text_starts_with(title, "Secret/");
     struct lookup_key key = {
         .group = "",
         .version = "v1",
-        .kind = is_secret ? "Secret" : "ConfigMap",
+        .kind = used->is_secret ? "Secret" : "ConfigMap",
         .namespace = subject->namespace,
-        .name = strchr(title, '/') + 1,
+        .name = strchr(used->title, '/') + 1,
         .shape = fields_for_input,
+        .topic = LOOKUP_INPUT,
     };
     struct error why = {"there is no key for its digest"};
 
-    if ((is_secret && comparison->secret_key == NULL) ||
+    if ((used->is_secret && comparison->secret_key == NULL) ||
         subject->lookup->get(subject->lookup->context, &key, out, &why) == LOOKUP_UNKNOWN) {
-        return error_set(&comparison->unknown, "%s is unknown (%s)", title, why.message);
+        return error_set(&comparison->unknown, "%s is unknown (%s)", used->title, why.message);
     }
-    return !lacks_required(*out, use) ||
+    return !lacks_required(*out, used->use) ||
            error_set(&comparison->unknown, "%s, or a key of it that its pods need, is missing",
-                     title);
+                     used->title);
 }
 
-static void compare_input(struct comparison *comparison, const char *title, const json_object *use)
+static void compare_input(struct comparison *comparison, const struct used *used)
 {
+    const char *title = used->title;
     const char *recorded = doc_string_at(comparison->recorded, title);
     AUTO_JSON json_object *input = NULL;
 
-    if (!read_input(comparison, title, use, &input)) {
+    if (!read_input(comparison, used, &input)) {
         doc_set_string(comparison->digests, title, comparison->rolled ? NULL : recorded);
         doc_set_string(comparison->pending, title, doc_string_at(comparison->was_pending, title));
         return;
     }
     AUTO_FREE char *digest =
-        digest_new(input, use, text_starts_with(title, "Secret/") ? comparison->secret_key : NULL);
+        digest_new(input, used->use, used->is_secret ? comparison->secret_key : NULL);
     bool stale = comparable(recorded, digest) && !text_equal(recorded, digest) &&
                  !pods_have_it(comparison, title, digest, input);
 
@@ -162,9 +172,11 @@ json_object *input_digests_compare(const struct subject *subject, const char *se
 
     text_append(&comparison.all, text_or(revision, ""));
     DOC_EACH_MEMBER (use, uses) {
-        if (!text_starts_with(use.key, "Secret/") ||
+        struct used used = {use.key, use.value, text_starts_with(use.key, "Secret/")};
+
+        if (!used.is_secret ||
             names_match(&subject->config->secret_namespaces, subject->namespace)) {
-            compare_input(&comparison, use.key, use.value);
+            compare_input(&comparison, &used);
         }
     }
     json_object *inputs = doc_object_new();

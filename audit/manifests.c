@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/yaml.h"
+#include "base/yaml_lines.h"
 #include "policy/fields.h"
 
 #define UNRENDERED \
@@ -156,8 +157,7 @@ static bool read_json_stream(struct reading *reading)
         AUTO_TEXT struct text nothing = {0};
         struct error ignored;
 
-        /* json-c alone would forgive a trailing comma, and bytes that --fix could not write back.
-         */
+        /* json-c alone forgives a trailing comma, and bytes that --fix could not write back. */
         if (doc == NULL || !text_is_utf8(at, size) ||
             !skim(at, size, skim_drop, &nothing, NULL, &ignored)) {
             break;

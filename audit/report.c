@@ -5,7 +5,7 @@
 
 #include "audit/impact.h"
 #include "audit/plan.h"
-#include "base/yaml.h"
+#include "base/yaml_lines.h"
 
 void report_done(struct report *report)
 {

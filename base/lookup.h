@@ -9,6 +9,13 @@ enum lookup_status {
     LOOKUP_UNKNOWN, /* the source could not tell */
 };
 
+/* Requests that a source may want to serve in a way of their own. */
+enum lookup_topic {
+    LOOKUP_OTHER,
+    LOOKUP_OPERATORS, /* the Deployments of all operators: the same list for every subject */
+    LOOKUP_INPUT,     /* a ConfigMap or a Secret that a workload uses */
+};
+
 #define LOOKUP_ANY_NAMESPACE "*"
 
 struct lookup_key {
@@ -21,6 +28,7 @@ struct lookup_key {
     bool (*accepts)(const void *filter, const json_object *object);
     const void *filter;
     const struct shape *shape; /* the fields that are needed, where that is not the usual ones */
+    enum lookup_topic topic;
 };
 
 struct lookup {

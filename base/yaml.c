@@ -1,19 +1,11 @@
 #include "base/yaml.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <yaml.h>
 
 #include "base/file.h"
-#include "base/pointer.h"
+#include "base/yaml_lines.h"
 #include "base/yaml_scalar.h"
-
-/* The user data of each map and list: its line, and each child's in the order of insertion. */
-struct lines {
-    size_t own;
-    size_t count;
-    size_t *children;
-};
 
 struct reader {
     yaml_parser_t parser;
@@ -27,42 +19,6 @@ struct reader {
 };
 
 static bool read_value(struct reader *reader, json_object **out, struct error *err);
-
-static void lines_free(json_object *container, void *user_data)
-{
-    struct lines *lines = user_data;
-
-    (void)container;
-    free(lines->children);
-    free(lines);
-}
-
-static json_object *with_lines(json_object *container, size_t line)
-{
-    struct lines *lines = memory_new(sizeof *lines);
-
-    lines->own = line;
-    json_object_set_userdata(container, lines, lines_free);
-    return container;
-}
-
-static struct lines *lines_of(const json_object *value)
-{
-    bool container = doc_object(value) != NULL || doc_array(value) != NULL;
-
-    return container ? json_object_get_userdata((json_object *)value) : NULL;
-}
-
-/* Call after each insertion; a replaced member keeps its first line. */
-static void note_child(json_object *container, size_t line)
-{
-    struct lines *lines = lines_of(container);
-
-    if (lines->count < doc_count(container)) {
-        lines->children = memory_grow(lines->children, lines->count, sizeof *lines->children);
-        lines->children[lines->count++] = line;
-    }
-}
 
 static size_t event_line(const struct reader *reader)
 {
@@ -174,7 +130,7 @@ static bool read_list(struct reader *reader, json_object *list, struct error *er
             return false;
         }
         doc_append(list, item);
-        note_child(list, line);
+        yaml_lines_note_child(list, line);
     }
     return false;
 }
@@ -192,7 +148,7 @@ static bool merge(json_object *map, const json_object *source, size_t line, stru
         }
         DOC_EACH_MEMBER (member, part) {
             doc_set(map, member.key, doc_share(member.value));
-            note_child(map, line);
+            yaml_lines_note_child(map, line);
         }
     }
     return true;
@@ -227,7 +183,7 @@ static bool read_member(struct reader *reader, json_object *map, bool *merged, s
         return error_set(err, "line %zu: the key \"%s\" is repeated", line, name);
     }
     doc_set(map, name, STEAL(value));
-    note_child(map, line);
+    yaml_lines_note_child(map, line);
     return true;
 }
 
@@ -270,7 +226,7 @@ static bool read_value(struct reader *reader, json_object **out, struct error *e
         }
         anchor = text_copy((const char *)(is_map ? event->data.mapping_start.anchor
                                                  : event->data.sequence_start.anchor));
-        value = with_lines(is_map ? doc_object_new() : doc_array_new(), event_line(reader));
+        value = yaml_lines_attach(is_map ? doc_object_new() : doc_array_new(), event_line(reader));
         if (!(is_map ? read_map : read_list)(reader, value, err)) {
             return false;
         }
@@ -352,36 +308,4 @@ bool yaml_read_file(const char *path, json_object **out, struct error *err)
 
     return file_read(path, YAML_FILE_LIMIT, &contents, err) &&
            (yaml_parse(contents.data, contents.size, out, err) || error_wrap(err, "%s", path));
-}
-
-static size_t child_position(const json_object *container, const char *key)
-{
-    size_t position = 0;
-
-    if (doc_array(container) != NULL) {
-        return strtoul(key, NULL, 10);
-    }
-    DOC_EACH_MEMBER (member, container) {
-        if (text_equal(member.key, key)) {
-            break;
-        }
-        position++;
-    }
-    return position;
-}
-
-size_t yaml_line_at(const json_object *root, const char *pointer)
-{
-    AUTO_TEXT struct text key = {0};
-    const struct lines *lines = lines_of(root);
-    size_t line = lines != NULL ? lines->own : 0;
-
-    while (lines != NULL && pointer_next(&pointer, &key)) {
-        size_t position = child_position(root, key.data);
-
-        line = position < lines->count ? lines->children[position] : line;
-        root = pointer_step(root, key.data);
-        lines = lines_of(root);
-    }
-    return line;
 }

@@ -20,7 +20,3 @@ bool yaml_parse(const char *text, size_t size, json_object **out, struct error *
 
 /* yaml_parse on a file. Errors name it. */
 bool yaml_read_file(const char *path, json_object **out, struct error *err);
-
-/* The line of the value that a JSON pointer names, or else of its nearest ancestor. 0 for a tree
- * that this reader did not make. */
-size_t yaml_line_at(const json_object *root, const char *pointer);

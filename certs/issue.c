@@ -23,7 +23,8 @@ void issued_done(struct issued *issued)
     text_done(&issued->key);
 }
 
-size_t issue_host_address(const char *host, unsigned char out[16])
+/* The bytes of an IP address, and how many there are: 4, 16, or 0 if the host is not one. */
+static size_t host_address(const char *host, unsigned char out[16])
 {
     return inet_pton(AF_INET, host, out) == 1 ? 4 : inet_pton(AF_INET6, host, out) == 1 ? 16 : 0;
 }
@@ -60,7 +61,7 @@ bool issue_check_hosts(const json_object *hosts, struct error *err)
     DOC_EACH_ITEM (item, hosts) {
         const char *host = text_or(doc_string(item.value), "");
         unsigned char address[16];
-        const char *problem = issue_host_address(host, address) > 0 ? NULL : dns_name_problem(host);
+        const char *problem = host_address(host, address) > 0 ? NULL : dns_name_problem(host);
 
         if (problem != NULL) {
             return error_set(err, "\"%.300s\" is not a DNS name or an IP address: %s", host,
@@ -157,7 +158,7 @@ static bool add_hosts(gnutls_x509_crt_t certificate, const json_object *hosts, s
     DOC_EACH_ITEM (item, hosts) {
         const char *host = doc_string(item.value);
         unsigned char address[16];
-        size_t size = issue_host_address(host, address);
+        size_t size = host_address(host, address);
         int result = gnutls_x509_crt_set_subject_alt_name(
             certificate, size > 0 ? GNUTLS_SAN_IPADDRESS : GNUTLS_SAN_DNSNAME,
             size > 0 ? (const void *)address : host, (unsigned)(size > 0 ? size : strlen(host)),

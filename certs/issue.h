@@ -24,9 +24,6 @@ bool issue_check_hosts(const json_object *hosts, struct error *err);
 /* From one second to 100 years. */
 bool issue_check_lifetime(int64_t lifetime_s, struct error *err);
 
-/* The bytes of an IP address, and how many there are: 4, 16, or 0 if the host is not one. */
-size_t issue_host_address(const char *host, unsigned char out[16]);
-
 /* Each CA has a name of its own, so that two in one bundle cannot be confused. */
 bool issue_ca(time_t now, int64_t lifetime_s, struct issued *out, struct error *err);
 

@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "base/file.h"
 #include "certs/pem.h"
 
 struct pair {
@@ -48,21 +47,6 @@ bool keypair_load_named(const char *chain_pem, const char *chain_name, const cha
     }
     swap(&pair, gnutls_x509_crt_get_expiration_time(pair.chain.items[0]));
     return true;
-}
-
-bool keypair_load(const char *chain_pem, const char *key_pem, struct error *err)
-{
-    return keypair_load_named(chain_pem, "tls.crt", key_pem, "tls.key", err);
-}
-
-bool keypair_load_files(const char *chain_path, const char *key_path, struct error *err)
-{
-    AUTO_TEXT struct text chain = {0};
-    AUTO_TEXT struct text key = {0};
-
-    return file_read(chain_path, PEM_FILE_LIMIT, &chain, err) &&
-           file_read(key_path, PEM_FILE_LIMIT, &key, err) &&
-           keypair_load_named(chain.data, chain_path, key.data, key_path, err);
 }
 
 time_t keypair_expiry(void)

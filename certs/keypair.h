@@ -7,12 +7,8 @@
 
 #include "base/error.h"
 
-/* Parses both, checks that they belong together, and only then swaps. Errors name the cause, and
- * for files the path. An expired certificate loads: callers compare keypair_expiry(). */
-bool keypair_load(const char *chain_pem, const char *key_pem, struct error *err);
-bool keypair_load_files(const char *chain_path, const char *key_path, struct error *err);
-
-/* keypair_load, with the names that errors give the two texts. */
+/* Parses both, checks that they belong together, and only then swaps. Errors call the two texts by
+ * their names. An expired certificate loads: callers compare keypair_expiry(). */
 bool keypair_load_named(const char *chain_pem, const char *chain_name, const char *key_pem,
                         const char *key_name, struct error *err);
 

@@ -1,6 +1,5 @@
 #include "audit/file_owners.h"
 #include "audit/manifests.h"
-
 #include "base/yaml_writer.h"
 #include "cli/check_review.h"
 #include "cli/commands.h"
@@ -98,8 +97,7 @@ static int run(const struct arguments *arguments, struct error *err)
     DOC_EACH_ITEM (path, arguments->operands) {
         inputs_add(&inputs, doc_string(path.value), &check.report);
     }
-    /* An owner may come after what it owns. Reading twice keeps one document in memory at a time.
-     */
+    /* An owner may follow what it owns. Reading twice keeps one document in memory at a time. */
     for (size_t i = 0; i < inputs.count; i++) {
         manifests_read(&inputs.files[i],
                        &(struct manifest_reader){file_owners_add, &check.owners, NULL});

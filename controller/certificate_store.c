@@ -1,6 +1,8 @@
 #include "controller/certificate_store.h"
 
 #include "kube/base64.h"
+#include "policy/managed.h"
+#include "policy/object.h"
 
 #define FORMAT_ANNOTATION "holdfast.dev/certificates-format"
 #define FORMAT "1"
@@ -159,8 +161,7 @@ static void mark(json_object *secret)
     json_object *metadata = doc_ensure_object(secret, "metadata");
 
     doc_set_string(doc_ensure_object(metadata, "annotations"), FORMAT_ANNOTATION, FORMAT);
-    doc_set_string(doc_ensure_object(metadata, "labels"), "app.kubernetes.io/managed-by",
-                   "holdfast");
+    doc_set_string(doc_ensure_object(metadata, "labels"), MANAGED_BY_LABEL, "holdfast");
 }
 
 /* RBAC can limit `create` to a name only if the name is in the URL, as it is for an apply. An apply
@@ -169,13 +170,9 @@ static enum kube_status create_empty(const struct store *store, enum store_secre
                                      struct error *err)
 {
     struct kube_ref ref = secret_ref(store, which);
-    AUTO_JSON json_object *secret = doc_object_new();
-    json_object *metadata = doc_ensure_object(secret, "metadata");
+    AUTO_JSON json_object *secret = object_new("v1", "Secret", ref.namespace, ref.name);
 
-    doc_set_string(secret, "apiVersion", "v1");
-    doc_set_string(secret, "kind", "Secret");
-    doc_set_string(metadata, "name", ref.name);
-    doc_set(metadata, "ownerReferences", owners_new(store, NULL));
+    doc_set(doc_at(secret, "metadata"), "ownerReferences", owners_new(store, NULL));
     mark(secret);
     if (which == STORE_SERVING) {
         doc_set_string(secret, "type", "kubernetes.io/tls");

@@ -226,8 +226,6 @@ void certificates_write_metrics(const struct certificates *certificates, struct 
 {
     static const char expiry[] = "holdfast_certificate_expiry_timestamp_seconds";
     static const char rotations[] = "holdfast_certificate_rotations_total";
-    static const char updates[] = "holdfast_certificate_bundle_updates_total";
-    static const char errors[] = "holdfast_certificate_errors_total";
 
     metrics_describe(out, expiry, "gauge", "When the stored certificate expires.");
     for (size_t i = 0; i < STORE_SECRETS; i++) {
@@ -242,8 +240,8 @@ void certificates_write_metrics(const struct certificates *certificates, struct 
         metrics_sample(out, rotations, LABELS("certificate", store_roles[i]),
                        (double)certificates->rotations[i]);
     }
-    metrics_describe(out, updates, "counter", "Times that the caBundle was written.");
-    metrics_sample(out, updates, NULL, (double)certificates->bundle_updates);
-    metrics_describe(out, errors, "counter", "Checks of the certificates that failed.");
-    metrics_sample(out, errors, NULL, (double)certificates->errors);
+    metrics_single(out, "holdfast_certificate_bundle_updates_total", "counter",
+                   "Times that the caBundle was written.", (double)certificates->bundle_updates);
+    metrics_single(out, "holdfast_certificate_errors_total", "counter",
+                   "Checks of the certificates that failed.", (double)certificates->errors);
 }

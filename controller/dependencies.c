@@ -1,11 +1,11 @@
 #include "controller/dependencies.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "kube/live_lookup.h"
 #include "policy/fields.h"
+#include "policy/managed.h"
 #include "policy/operator.h"
 
 static void note(struct dependencies *dependencies, const struct lookup_key *key,
@@ -23,7 +23,7 @@ static void note(struct dependencies *dependencies, const struct lookup_key *key
 /* These are asked for seldom, and are many or large. */
 static bool is_read_live(const struct lookup_key *key)
 {
-    return text_is_empty(key->group) || text_equal(key->group, "operators.coreos.com");
+    return text_is_empty(key->group) || text_equal(key->group, OLM_GROUP);
 }
 
 static enum lookup_status get_operators(struct dependencies *dependencies,
@@ -80,11 +80,11 @@ enum lookup_status dependencies_get(void *context, const struct lookup_key *key,
     struct dependencies *dependencies = context;
     struct cache *cache = dependencies->context->cache;
 
-    if (key->accepts == operator_is) {
+    if (key->topic == LOOKUP_OPERATORS) {
         return get_operators(dependencies, key, out, why);
     }
     /* Before the read, so that no change can fall between the two. */
-    if (key->shape == fields_for_input) {
+    if (key->topic == LOOKUP_INPUT) {
         cache_expect(cache, key, text_equal(key->kind, "Secret"));
         note(dependencies, key, key->namespace, key->name);
     }

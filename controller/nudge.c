@@ -4,19 +4,6 @@
 #include "policy/managed.h"
 #include "policy/owner.h"
 
-#define MANAGED_BY "app.kubernetes.io/managed-by"
-
-static bool shares_owner(const json_object *role, const struct owner *owner)
-{
-    DOC_EACH_ITEM (reference, doc_at(role, "metadata", "ownerReferences")) {
-        if (owner->reference != NULL &&
-            owner_same(owner, &(struct owner){.reference = reference.value})) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool has_same_operator(const void *filter, const json_object *workload)
 {
     const struct subject *role = filter;
@@ -30,7 +17,7 @@ static bool has_same_operator(const void *filter, const json_object *workload)
     }
     /* With several custom resources, only the role's own would write it again. */
     if (!doc_is_empty(doc_at(role->object, "metadata", "ownerReferences"))) {
-        return shares_owner(role->object, &owner);
+        return owner.reference != NULL && managed_has_owner(role->object, owner.reference);
     }
     if (profile != NULL && owner.reference != NULL &&
         profile_has_owner(profile,
@@ -40,8 +27,9 @@ static bool has_same_operator(const void *filter, const json_object *workload)
     }
     return (profile != NULL && profile->rbac_labels.keys.count > 0 &&
             profile_selects_rbac(profile, workload)) ||
-           (managed_label_is_mark(role->config, role->object, MANAGED_BY) &&
-            text_equal(object_label(role->object, MANAGED_BY), object_label(workload, MANAGED_BY)));
+           (managed_label_is_mark(role->config, role->object, MANAGED_BY_LABEL) &&
+            text_equal(object_label(role->object, MANAGED_BY_LABEL),
+                       object_label(workload, MANAGED_BY_LABEL)));
 }
 
 json_object *nudge_find_workload(const struct inspection *inspection)

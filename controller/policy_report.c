@@ -3,6 +3,7 @@
 #include "audit/digest.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "policy/managed.h"
 
 #define GROUP "wgpolicyk8s.io"
 #define VERSION "v1alpha2"
@@ -42,8 +43,8 @@ static json_object *report_new(const struct inspection *inspection, const struct
     json_object *report = object_new(GROUP "/" VERSION, ref->kind, ref->namespace, ref->name);
     json_object *summary = doc_ensure_object(report, "summary");
 
-    doc_set_string(doc_ensure_object(doc_at(report, "metadata"), "labels"),
-                   "app.kubernetes.io/managed-by", "holdfast");
+    doc_set_string(doc_ensure_object(doc_at(report, "metadata"), "labels"), MANAGED_BY_LABEL,
+                   "holdfast");
     if (!inspection->deleted) {
         object_add_owner(report, doc_string_at(object, "apiVersion"), doc_string_at(object, "kind"),
                          object_name(object), doc_string_at(object, "metadata", "uid"));

@@ -190,8 +190,8 @@ static void write_away(struct inspection *inspection, unsigned rules, bool rolls
         retry_in(inspection, RECHECK_MS);
         return;
     }
-    if (status == KUBE_OK &&
-        (rolls && !rollout_gate_enter(inspection->context, inspection->key, write.live, &err))) {
+    if (status == KUBE_OK && rolls &&
+        !rollout_gate_enter(inspection->context, inspection->key, write.live, &err)) {
         status = KUBE_CONFLICT;
     }
     if (status == KUBE_OK && !count_attempt(inspection, "repairs", &err)) {
@@ -228,8 +228,8 @@ static void give_up(struct inspection *inspection, unsigned rules)
         doc_int_at(inspection->record, "repaired") == digest_of_rules(inspection->tracked, rules);
     const char *message =
         undone ? "The last of three repairs within an hour was undone, so Holdfast has stopped. "
-                 "Its operator wants something "
-                 "else: correct the profile, or exempt the object with " IGNORE_ANNOTATION "."
+                 "Its operator wants something else: correct the profile, or exempt the object "
+                 "with " IGNORE_ANNOTATION "."
                : "It has had three repairs within an hour, so the next one waits until the first "
                  "is an hour old.";
 

@@ -7,6 +7,7 @@
 #include "base/pointer.h"
 #include "kube/live_lookup.h"
 #include "policy/fields.h"
+#include "policy/rollout_mark.h"
 
 enum {
     DISOWN_ATTEMPTS = 5
@@ -106,7 +107,7 @@ enum kube_status repair_write_prepare(const struct inspection *inspection, unsig
 static json_object *disown_patch_new(const json_object *stored)
 {
     static const char *const ours[] = {"f:spec", "f:template", "f:metadata", "f:annotations",
-                                       "f:holdfast.dev/rollout-digest"};
+                                       ("f:" ROLLOUT_MARK)};
     json_object *patch = doc_array_new();
 
     DOC_EACH_ITEM (entry, doc_at(stored, "metadata", "managedFields")) {

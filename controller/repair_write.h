@@ -6,10 +6,9 @@
 
 /* Start from {0}. */
 struct repair_write {
-    unsigned rules;    /* those that the write serves */
-    json_object *live; /* NULL for a deleted object */
-    json_object
-        *patch; /* for a deleted object, all of it; NULL if nothing needs writing after all */
+    unsigned rules;     /* those that the write serves */
+    json_object *live;  /* NULL for a deleted object */
+    json_object *patch; /* for a deleted object, all of it; NULL if no write is needed after all */
 };
 
 void repair_write_done(struct repair_write *write);

@@ -54,9 +54,9 @@ static void raise_alarm(struct auditor_context *context, const json_object *gate
     AUTO_FREE char *occasion = text_format("%" PRId64, doc_int_at(gate, "since"));
     AUTO_FREE char *message = text_format(
         "The rollout that a repair started at %s has not finished, and %" PRId64
-        " of its pods are unavailable. No other "
-        "workload is repaired until it finishes or is deleted. To roll it back, first annotate it "
-        "with " IGNORE_ANNOTATION "=toleration,rollout and correct its owner.",
+        " of its pods are unavailable. No other workload is repaired until it finishes or is "
+        "deleted. To roll it back, first annotate it with " IGNORE_ANNOTATION
+        "=toleration,rollout and correct its owner.",
         clock_format(doc_int_at(gate, "since")).text, progress_unavailable(workload));
 
     context->counts.rollout_stuck = events_send(

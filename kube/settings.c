@@ -76,7 +76,12 @@ static void load_pod(struct settings *out)
     out->token_file = text_format("%s/token", directory);
 }
 
-static bool read_pem(const struct pem_source *source, struct text *out, struct error *err)
+bool pem_source_is_given(const struct pem_source *source)
+{
+    return source->path != NULL || source->data != NULL;
+}
+
+bool pem_source_read(const struct pem_source *source, struct text *out, struct error *err)
 {
     text_append(out, text_or(source->data, ""));
     return source->path == NULL || file_read(source->path, SETTINGS_FILE_LIMIT, out, err);
@@ -90,18 +95,18 @@ static bool check_pem(const struct settings *settings, gnutls_certificate_creden
     AUTO_TEXT struct text certificate = {0};
     AUTO_TEXT struct text key = {0};
 
-    if (!read_pem(&settings->authority, &authority, err) ||
-        !read_pem(&settings->certificate, &certificate, err) ||
-        !read_pem(&settings->key, &key, err)) {
+    if (!pem_source_read(&settings->authority, &authority, err) ||
+        !pem_source_read(&settings->certificate, &certificate, err) ||
+        !pem_source_read(&settings->key, &key, err)) {
         return false;
     }
     gnutls_datum_t pem = {(unsigned char *)authority.data, (unsigned)authority.size};
-    if ((settings->authority.path != NULL || settings->authority.data != NULL) &&
+    if (pem_source_is_given(&settings->authority) &&
         gnutls_certificate_set_x509_trust_mem(trial, &pem, GNUTLS_X509_FMT_PEM) <= 0) {
         return error_set(err, "%s holds no PEM certificate that can be read",
                          text_or(settings->authority.path, "certificate-authority-data"));
     }
-    if (settings->certificate.path == NULL && settings->certificate.data == NULL) {
+    if (!pem_source_is_given(&settings->certificate)) {
         return true;
     }
     pem = (gnutls_datum_t){(unsigned char *)certificate.data, (unsigned)certificate.size};

@@ -11,6 +11,11 @@ struct pem_source {
     char *data;
 };
 
+bool pem_source_is_given(const struct pem_source *source);
+
+/* Into an empty text, which stays empty if neither is set. */
+bool pem_source_read(const struct pem_source *source, struct text *out, struct error *err);
+
 /* Absent values are NULL. Read-only once loaded, so that threads can share it. */
 struct settings {
     char *server;

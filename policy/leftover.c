@@ -65,7 +65,7 @@ static enum lookup_status find_olm_owner(const struct subject *subject, const js
                                          struct error *why)
 {
     struct lookup_key key = {
-        .group = "operators.coreos.com",
+        .group = OLM_GROUP,
         .kind = object_label(object, "olm.owner.kind"),
         .namespace = object_label(object, "olm.owner.namespace"),
         .name = object_label(object, "olm.owner"),

@@ -17,7 +17,7 @@ const struct profile *managed_profile(const struct config *config, const json_ob
 
 static bool label_names_manager(const char *key, const char *value)
 {
-    if (text_equal(key, "app.kubernetes.io/managed-by")) {
+    if (text_equal(key, MANAGED_BY_LABEL)) {
         return text_ends_with(value, "operator") || text_ends_with(value, "Operator");
     }
     return value != NULL && (text_equal(key, "olm.owner") || text_equal(key, GUARD_LABEL));
@@ -31,6 +31,18 @@ bool managed_label_is_mark(const struct config *config, const json_object *objec
     return value != NULL &&
            (label_names_manager(key, value) || text_starts_with(key, "olm.owner.") ||
             (profile != NULL && names_match(&profile->rbac_labels.keys, key)));
+}
+
+bool managed_has_owner(const json_object *object, const json_object *reference)
+{
+    struct owner wanted = {.reference = reference};
+
+    DOC_EACH_ITEM (item, doc_at(object, "metadata", "ownerReferences")) {
+        if (owner_same(&wanted, &(struct owner){.reference = item.value})) {
+            return true;
+        }
+    }
+    return false;
 }
 
 char *managed_by(const struct config *config, const json_object *object)

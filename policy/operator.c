@@ -2,6 +2,7 @@
 
 #include "policy/container.h"
 #include "policy/fields.h"
+#include "policy/managed.h"
 
 static bool is_named(const struct profile *profile, const json_object *deployment)
 {
@@ -47,6 +48,7 @@ struct lookup_key operator_list_key(const struct config *config)
         .accepts = operator_is,
         .filter = config,
         .shape = fields_for_audit,
+        .topic = LOOKUP_OPERATORS,
     };
 }
 
@@ -76,7 +78,7 @@ bool operator_serves(const struct subject *subject, const struct owner *owner,
     static const struct shape spec[] = {{"customresourcedefinitions", owned_kinds}, {0}};
     static const struct shape shape[] = {{"metadata", NULL}, {"spec", spec}, {0}};
     struct lookup_key key = {
-        .group = "operators.coreos.com",
+        .group = OLM_GROUP,
         .kind = "ClusterServiceVersion",
         .namespace = object_namespace(deployment),
         .name = olm_owner(deployment),

@@ -83,18 +83,6 @@ static void check_label(const struct intrusion *intrusion, const char *key)
     }
 }
 
-static bool has_owner(const json_object *object, const json_object *reference)
-{
-    struct owner wanted = {.reference = reference};
-
-    DOC_EACH_ITEM (item, doc_at(object, "metadata", "ownerReferences")) {
-        if (owner_same(&wanted, &(struct owner){.reference = item.value})) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void check_marks(const struct intrusion *intrusion)
 {
     const struct subject *subject = intrusion->subject;
@@ -111,7 +99,7 @@ static void check_marks(const struct intrusion *intrusion)
     }
     DOC_EACH_ITEM (reference, old_references) {
         if (owner_is_custom(subject->config, reference.value) &&
-            !has_owner(subject->object, reference.value)) {
+            !managed_has_owner(subject->object, reference.value)) {
             AUTO_FREE char *change =
                 text_format("ownerReferences would lose %s", finding_show(reference.value).text);
 

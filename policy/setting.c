@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/pointer.h"
-#include "base/yaml.h"
+#include "base/yaml_lines.h"
 
 enum {
     MOST_KEYS = 40

@@ -1,5 +1,4 @@
-/* The ConfigMaps and Secrets that a pod template uses, and whether the rollout rule follows them.
- */
+/* The ConfigMaps and Secrets that a pod template uses, and whether `rollout` follows them. */
 #pragma once
 
 #include "policy/rule.h"

@@ -6,7 +6,7 @@ from harness import Json
 from harness.api import ref
 
 RBAC = "rbac.authorization.k8s.io/v1"
-CATCH_ALL = {"operator": "Exists"}
+CATCH_ALL: Json = {"operator": "Exists"}
 
 
 def crd(group: str, kind: str, plural: str, scope: str = "Namespaced", version: str = "v1") -> Json:

@@ -11,8 +11,8 @@ from typing import Any
 
 from harness import Json, cases, objects
 from harness.api import ref
+from harness.objects import CATCH_ALL
 
-CATCH_ALL: Json = {"operator": "Exists"}
 KEYS = ["pool", "example.com/zone", "kubernetes.io/os", "example.com/ready", "a.b/c"]
 TOLERATIONS: list[Json] = [
     CATCH_ALL,

@@ -24,7 +24,7 @@ UNIT_TEST(a_handshake_owns_its_copy_of_the_chain)
     unsigned ocsp_count = 0;
     unsigned flags = 0;
 
-    assert_true(keypair_load(all, all, &err));
+    assert_true(keypair_load_named(all, "crt", all, "key", &err));
     assert_int_equal(keypair_expiry(), 1050);
     assert_int_equal(keypair_retrieve(NULL, NULL, &chain, &count, &ocsp, &ocsp_count, &key, &flags),
                      0);
@@ -46,6 +46,8 @@ UNIT_TEST(a_bad_pair_is_explained_and_leaves_the_old_one)
     const char *key = pki.leaf.key.data;
     AUTO_FREE char *cut = text_format("\n\n%.200s", certificate);
     AUTO_FREE char *damaged = text_copy(key);
+    struct keypair_source_options files = {.chain_path = "crt", .key_path = "key"};
+    struct keypair_source *source = NULL;
 
     memset(damaged + 30, '!', 4);
     const char *const cases[][3] = {
@@ -57,11 +59,11 @@ UNIT_TEST(a_bad_pair_is_explained_and_leaves_the_old_one)
         {certificate, "-----BEGIN ENCRYPTED PRIVATE KEY-----\n-----END ", "needs a passphrase"},
         {certificate, pki.ca.key.data, "key and crt: the key does not belong"},
     };
-    assert_true(keypair_load(certificate, key, &err));
+    assert_true(keypair_load_named(certificate, "crt", key, "key", &err));
     for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
         scratch_write("crt", cases[i][0]);
         scratch_write("key", cases[i][1]);
-        assert_false(keypair_load_files("crt", "key", &err));
+        assert_false(keypair_source_start(&files, &source, &err));
         unit_assert_contains(err.message, cases[i][2]);
         assert_int_equal(keypair_expiry(), 1050);
     }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/yaml.h"
+#include "base/yaml_lines.h"
 
 static void expect_error(const char *text, const char *message)
 {
