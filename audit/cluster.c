@@ -165,21 +165,29 @@ static void sweep_kind(struct sweep *sweep, unsigned rules)
 }
 
 /* A mistyped namespace lists as empty, which would read as clean. */
-static bool check_reachable(const struct cluster_audit *audit, struct error *err)
+static bool check_namespace(const struct cluster_audit *audit, const char *name, struct error *err)
 {
-    struct kube_ref ref = {"", "v1", "Namespace", NULL, audit->namespace};
-    int64_t deadline_ms = clock_now_ms() + audit->timeout_ms;
+    struct kube_ref ref = {"", "v1", "Namespace", NULL, name};
     AUTO_JSON json_object *namespace = NULL;
-    struct kube_resource resource;
 
-    if (kube_resolve(audit->client, &ref, deadline_ms, &resource, err) != KUBE_OK) {
-        return error_wrap(err, "cannot audit %s", kube_client_server(audit->client));
-    }
-    if (ref.name != NULL &&
-        kube_get(audit->client, &ref, NULL, deadline_ms, &namespace, err) == KUBE_NOT_FOUND) {
-        return error_set(err, "there is no namespace \"%s\"", ref.name);
+    if (name != NULL && kube_get(audit->client, &ref, NULL, clock_now_ms() + audit->timeout_ms,
+                                 &namespace, err) == KUBE_NOT_FOUND) {
+        return error_set(err, "there is no namespace \"%s\"", name);
     }
     return true;
+}
+
+static bool check_reachable(const struct cluster_audit *audit, struct error *err)
+{
+    struct kube_ref ref = {"", "v1", "Namespace", NULL, NULL};
+    struct kube_resource resource;
+
+    if (kube_resolve(audit->client, &ref, clock_now_ms() + audit->timeout_ms, &resource, err) !=
+        KUBE_OK) {
+        return error_wrap(err, "cannot audit %s", kube_client_server(audit->client));
+    }
+    return check_namespace(audit, audit->namespace, err) &&
+           check_namespace(audit, audit->state->namespace, err);
 }
 
 bool cluster_audit_run(const struct cluster_audit *audit, struct report *report, struct error *err)

@@ -19,5 +19,5 @@ struct cluster_audit {
 };
 
 /* A kind that cannot be listed becomes an unknown finding and an error in the report. Fails only if
- * the API server cannot be reached at all. */
+ * the API server cannot be reached at all, or a named namespace does not exist. */
 bool cluster_audit_run(const struct cluster_audit *audit, struct report *report, struct error *err);

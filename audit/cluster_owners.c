@@ -68,7 +68,8 @@ enum lookup_status cluster_owners_get(void *context, const struct lookup_key *ke
     if (text_is_empty(key->group)) {
         return get_live(owners, key, out, why);
     }
-    bool listed = key->shape == NULL && key->name != NULL && list_once(owners, key);
+    bool in_scope = owners->namespace == NULL || text_equal(key->namespace, owners->namespace);
+    bool listed = in_scope && key->shape == NULL && key->name != NULL && list_once(owners, key);
     AUTO_FREE char *name = inventory_key(key);
     json_object *answer = NULL;
 

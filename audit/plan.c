@@ -14,8 +14,7 @@ static const char *find_obstacle(const struct subject *subject, const struct fin
     if (finding->result != FINDING_VIOLATION) {
         return "what is unknown is never repaired";
     }
-    if (subject->namespace != NULL &&
-        names_match(&subject->config->exclude_namespaces, subject->namespace)) {
+    if (config_bars_repair(subject->config, subject->namespace)) {
         return "its namespace is excluded";
     }
     if (object_annotation(subject->object, BREAK_GLASS_ANNOTATION) != NULL &&

@@ -170,7 +170,7 @@ static bool start(const struct arguments *arguments, struct controller *controll
     }
     controller->certificates = certificates;
     DOC_EACH_ITEM (name, arguments_list(arguments, "exclude-namespace")) {
-        names_add(&controller->config->exclude_namespaces, doc_string(name.value));
+        names_add(&controller->config->unrepaired_namespaces, doc_string(name.value));
     }
     audit.config = controller->config;
     audit.client = controller->client;

@@ -8,11 +8,10 @@ static bool has_same_operator(const void *filter, const json_object *workload)
 {
     const struct subject *role = filter;
     const struct profile *profile = managed_profile(role->config, role->object);
-    const char *namespace = object_namespace(workload);
     AUTO_OWNER struct owner owner = owner_identify(role, workload);
 
     if (object_is_terminating(workload) ||
-        names_match(&role->config->exclude_namespaces, namespace)) {
+        config_bars_repair(role->config, object_namespace(workload))) {
         return false;
     }
     /* With several custom resources, only the role's own would write it again. */

@@ -92,6 +92,12 @@ bool config_has_owner(const struct config *config, const char *group, const char
     return false;
 }
 
+bool config_bars_repair(const struct config *config, const char *namespace)
+{
+    return namespace != NULL && (names_match(&config->exclude_namespaces, namespace) ||
+                                 names_match(&config->unrepaired_namespaces, namespace));
+}
+
 static bool has_profile(const struct config *config, const char *name)
 {
     for (size_t i = 0; i < config->profile_count; i++) {
@@ -172,6 +178,7 @@ void config_free(struct config *config)
     }
     free(config->profiles);
     names_done(&config->controllers);
+    names_done(&config->unrepaired_namespaces);
     setting_done(file_settings, config);
     free(config);
 }

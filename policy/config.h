@@ -30,6 +30,9 @@ struct config {
     int64_t rollout_timeout_ms;
     int64_t owner_lag_ms;
     struct names exclude_namespaces;
+    /* From a flag. A list of its own, since one more name would turn around the meaning of a list
+     * of only exclusions. */
+    struct names unrepaired_namespaces;
     struct names secret_namespaces;
     struct names break_glass_groups;
     struct names automation;
@@ -45,6 +48,9 @@ DEFINE_CLEANUP(config)
 
 /* Whether any profile names this kind as its owner. */
 bool config_has_owner(const struct config *config, const char *group, const char *kind);
+
+/* Whether repair keeps out of the namespace. False for NULL. */
+bool config_bars_repair(const struct config *config, const char *namespace);
 
 /* As the config file and the holdfast.dev/ignore annotation spell it. */
 const char *config_rule_name(enum rule_id rule);

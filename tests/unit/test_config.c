@@ -89,9 +89,24 @@ UNIT_TEST(an_exclusion_wins_wherever_it_stands)
     assert_false(names_match(&names, "z"));
 }
 
+UNIT_TEST(an_unrepaired_namespace_adds_to_any_list_of_excluded_ones)
+{
+    AUTO_JSON json_object *doc = unit_doc_new("excludeNamespaces: ['!team-*']");
+    AUTO(config_cleanup) struct config *config = NULL;
+    struct error err;
+
+    assert_true(config_parse(doc, &config, &err));
+    names_add(&config->unrepaired_namespaces, "team-holdfast");
+    assert_true(config_bars_repair(config, "other"));
+    assert_true(config_bars_repair(config, "team-holdfast"));
+    assert_false(config_bars_repair(config, "team-a"));
+    assert_false(config_bars_repair(config, NULL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_unrepaired_namespace_adds_to_any_list_of_excluded_ones),
         cmocka_unit_test(a_file_changes_only_what_it_names),
         cmocka_unit_test(an_unknown_key_gets_its_line_and_the_nearest),
         cmocka_unit_test(a_bad_value_gets_its_line_and_the_cause),

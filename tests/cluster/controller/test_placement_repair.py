@@ -8,7 +8,7 @@ from datetime import datetime
 import pytest
 
 import operators
-from harness import chart, objects
+from harness import chart, objects, programs
 from harness.api import ref
 from harness.wait import wait_for
 from world import CATCH_ALL, GRACE_S
@@ -120,6 +120,20 @@ def test_with_no_profile_it_only_reports_and_a_late_crd_is_followed(world):
         assert world.generation(name) == 1
         world.api.delete(crd)
         world.api.wait_until_gone(crd)
+
+
+def test_a_list_of_only_exclusions_keeps_repair_out_of_every_other_namespace(world):
+    operator = world.operator()
+    world.install(["placement"], config={"excludeNamespaces": [f"!{chart.PROBE_NAMESPACE}"]})
+    move(world, operator, "b")
+    assert "its namespace is excluded" in world.wait_for_event("DriftFound")["message"]
+    world.settle()
+    assert world.generation() == 1
+
+
+def test_a_mistyped_state_namespace_is_an_error(binary, cluster):
+    done = programs.run(binary, "audit", "--state-namespace=nope", env=cluster.env(), check=False)
+    assert (done.returncode, done.stderr) == (2, 'holdfast audit: there is no namespace "nope"\n')
 
 
 def test_an_owner_that_may_not_be_read_is_unknown_until_it_may(world):
