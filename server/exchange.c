@@ -12,7 +12,7 @@ struct exchange {
     struct peer peer;
     struct exchanges *shared;
     struct MHD_Connection *connection;
-    gnutls_session_t session;
+    struct handshake handshake;
     bool verified;
     bool linger;
     const struct route *route;
@@ -25,7 +25,7 @@ struct exchange {
 
 static bool has_shaken_hands(const struct peer *peer)
 {
-    return tls_is_established(((const struct exchange *)peer)->session);
+    return tls_is_established(((const struct exchange *)peer)->handshake.session);
 }
 
 void exchange_connection_changed(void *closure, struct MHD_Connection *connection, void **state,
@@ -38,6 +38,7 @@ void exchange_connection_changed(void *closure, struct MHD_Connection *connectio
         if (exchange->linger) {
             peers_linger(&shared->peers, &exchange->peer, clock_now_ms());
         }
+        handshakes_remove(&exchange->handshake);
         peers_remove(&shared->peers, &exchange->peer);
         text_done(&exchange->reply.body);
         free(exchange);
@@ -48,13 +49,15 @@ void exchange_connection_changed(void *closure, struct MHD_Connection *connectio
     exchange = memory_new(sizeof *exchange);
     exchange->shared = shared;
     exchange->connection = connection;
-    if (tls != NULL) {
-        exchange->session = tls->tls_session;
-        exchange->peer.has_shaken_hands = has_shaken_hands;
-        tls_limit_handshake(exchange->session);
-    }
     exchange->peer.socket =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    if (tls != NULL) {
+        exchange->handshake = (struct handshake){
+            .connection = connection, .session = tls->tls_session, .socket = exchange->peer.socket};
+        exchange->peer.has_shaken_hands = has_shaken_hands;
+        tls_limit_handshake(exchange->handshake.session);
+        handshakes_add(&shared->handshakes, &exchange->handshake);
+    }
     peers_add(&shared->peers, &exchange->peer, clock_now_ms());
     *state = exchange;
 }
@@ -105,7 +108,7 @@ static bool is_json(const char *content_type)
 static bool is_trusted(struct exchange *exchange, struct error *err)
 {
     exchange->verified = exchange->verified || !exchange->shared->verify_clients ||
-                         tls_verify_client(exchange->session, err);
+                         tls_verify_client(exchange->handshake.session, err);
     return exchange->verified;
 }
 

@@ -3,6 +3,7 @@
 
 #include <microhttpd.h>
 
+#include "server/handshakes.h"
 #include "server/http.h"
 #include "server/workers.h"
 
@@ -12,6 +13,7 @@ struct exchanges {
     size_t body_limit;
     bool verify_clients;
     struct peers peers;
+    struct handshakes handshakes;
     struct workers *workers;
     int resumed_fd; /* an eventfd: libmicrohttpd wakes only an event loop of its own */
     atomic_bool draining;

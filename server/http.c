@@ -38,13 +38,14 @@ static void wait_for_work(struct http *http, int most_ms)
     MHD_UNSIGNED_LONG_LONG due_ms = 0;
     struct pollfd sources[] = {
         {http->exchanges.resumed_fd, POLLIN, 0},
+        {http->exchanges.handshakes.epoll_fd, POLLIN, 0},
         {MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN, 0},
     };
 
     if (MHD_get_timeout(http->daemon, &due_ms) == MHD_YES && due_ms < (unsigned)most_ms) {
         most_ms = (int)due_ms;
     }
-    if (most_ms > 0 && poll(sources, 2, most_ms) > 0 && sources[0].revents != 0) {
+    if (most_ms > 0 && poll(sources, ARRAY_LEN(sources), most_ms) > 0 && sources[0].revents != 0) {
         eventfd_read(sources[0].fd, &(eventfd_t){0});
     }
 }
@@ -54,7 +55,9 @@ static void run_once(struct http *http)
     struct peers *peers = &http->exchanges.peers;
 
     wait_for_work(http, peers->lingering_count > 0 ? LINGER_TICK_MS : TICK_MS);
+    handshakes_resume(&http->exchanges.handshakes);
     MHD_run_wait(http->daemon, 0);
+    handshakes_suspend(&http->exchanges.handshakes);
     int64_t now_ms = clock_now_ms();
     peers_drain(peers, now_ms);
     if (now_ms - http->last_tick_ms >= TICK_MS) {
@@ -138,8 +141,9 @@ bool http_start(const struct http_options *options, struct http **out, struct er
     http->exchanges.resumed_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     http->last_tick_ms = clock_now_ms();
     peers_init(&http->exchanges.peers, &options->limits);
-    if (http->exchanges.resumed_fd < 0) {
-        return error_set(err, "cannot make an eventfd: %m");
+    handshakes_init(&http->exchanges.handshakes);
+    if (http->exchanges.resumed_fd < 0 || http->exchanges.handshakes.epoll_fd < 0) {
+        return error_set(err, "cannot set up the event loop: %m");
     }
     if (!address_listen(options->address, &listener, &http->address, err)) {
         return false;
@@ -169,6 +173,7 @@ void http_free(struct http *http)
         pthread_join(http->thread, NULL);
     }
     workers_free(http->exchanges.workers);
+    handshakes_done(&http->exchanges.handshakes);
     if (http->daemon != NULL) {
         MHD_stop_daemon(http->daemon);
     }

@@ -6,9 +6,12 @@ import socket
 import ssl
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
+
+from harness.wait import wait_for
 
 HEAD = "POST /mutate HTTP/1.1\r\nHost: h\r\nContent-Type: application/json\r\n"
 HEAD += "Content-Length: {}\r\n\r\n"
@@ -67,6 +70,58 @@ def test_a_half_handshake_and_a_dripping_body_run_out_of_time(serve):
         # The API server may hold a connection that it has not used yet.
         unused.sendall(b"GET /healthz HTTP/1.1\r\nHost: h\r\n\r\n")
         assert unused.recv(4096).startswith(b"HTTP/1.1 200")
+
+
+def after_hello(server):
+    hello = ssl.MemoryBIO()
+    with suppress(ssl.SSLWantReadError):
+        server.connect().tls.wrap_bio(ssl.MemoryBIO(), hello, False, "localhost").do_handshake()
+    sock = sending(plain_socket(server), hello.read())
+    assert sock.recv(1)
+    return sock
+
+
+def sending(sock, data):
+    sock.sendall(data)
+    return sock
+
+
+def not_reading(server):
+    sock = tls_socket(server)
+    sock.settimeout(0.5)
+    with suppress(TimeoutError):
+        while True:
+            sock.sendall(f"GET /{'x' * 200} HTTP/1.1\r\nHost: h\r\n\r\n".encode() * 100)
+    return sock
+
+
+STALLS = {
+    "within the hello": lambda server: sending(plain_socket(server), b"\x16\x03\x01\x02\x00\x01"),
+    "after the hello": after_hello,
+    "within the headers": lambda server: sending(tls_socket(server), HEAD[:30].encode()),
+    "within the body": lambda server: sending(tls_socket(server), HEAD.format(9).encode() + b"{"),
+    "not reading": not_reading,
+}
+
+
+@pytest.mark.parametrize("stall", STALLS)
+def test_the_server_sleeps_while_a_client_stalls(serve, review, stall):
+    server = serve(flags=["--request-timeout", "1h"])
+    threads = Path(f"/proc/{server.process.pid}/task")
+    with STALLS[stall](server):
+        assert answers(server, review)
+        wait_for(
+            "every thread to sleep",
+            lambda: all(") S " in stat.read_text() for stat in threads.glob("*/stat")),
+            10,
+        )
+
+
+def test_sigterm_ends_a_stalled_handshake(serve):
+    server = serve(flags=["--request-timeout", "1h"])
+    with after_hello(server):
+        server.process.terminate()
+        assert server.process.wait(30) == 0
 
 
 def test_an_idle_connection_runs_out_of_time(serve):
