@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "kube/credentials.h"
 #include "kube/endpoint.h"
+#include "kube/libcurl.h"
 
 enum {
     MOST_IDLE = 16,
@@ -212,17 +213,11 @@ static void release(struct transport *transport, struct connection *owned_connec
     connection_free(owned_connection);
 }
 
-static void start_libcurl(void)
-{
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-}
-
 bool transport_new(const struct settings *settings, struct transport **out, struct error *err)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     AUTO(transport_cleanup) struct transport *transport = memory_new(sizeof *transport);
 
-    pthread_once(&once, start_libcurl);
+    libcurl_start();
     pthread_mutex_init(&transport->lock, NULL);
     if (!endpoint_init(&transport->endpoint, settings, err) ||
         !credentials_new(settings, &transport->credentials, err)) {
