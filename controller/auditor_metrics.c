@@ -16,7 +16,7 @@ void auditor_metrics_count(const struct table *tracked, struct auditor_counts *c
             const struct standing *standing = &object->rules[rule];
 
             violations[rule] += standing->ripe || standing->reported ? standing->violations : 0;
-            unknowns[rule] += standing->unknown;
+            unknowns[rule] += standing->unknowns;
         }
         given_up += object->given_up;
         queued += object->queued;

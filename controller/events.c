@@ -116,7 +116,7 @@ void events_announce(struct inspection *inspection)
                 doc_set_int(doc_ensure_object(inspection->record, "reported"), name,
                             (int64_t)standing->digest);
             }
-        } else if (reported != 0 && standing->digest == 0 && !standing->unknown) {
+        } else if (reported != 0 && standing->digest == 0 && standing->unknowns == 0) {
             AUTO_FREE char *message = text_format("[%s] The drift is gone.", name);
 
             if (events_tell(inspection, "DriftCleared", false, message)) {

@@ -44,12 +44,12 @@ static void update_standing(struct inspection *inspection, enum rule_id rule)
         inspection->tracked->repair_after_ms = 0;
     }
     standing->violations = 0;
-    standing->unknown = false;
+    standing->unknowns = 0;
     for (size_t i = 0; i < inspection->findings.count; i++) {
         const struct finding *finding = &inspection->findings.items[i];
 
         standing->violations += finding->rule == rule && finding->result == FINDING_VIOLATION;
-        standing->unknown |= finding->rule == rule && finding->result == FINDING_UNKNOWN;
+        standing->unknowns += finding->rule == rule && finding->result == FINDING_UNKNOWN;
     }
     standing->ripe = digest != 0 && inspection->now_ms - standing->since_ms >= grace_ms;
     standing->reported =
@@ -74,7 +74,7 @@ static bool is_quiet(const struct tracked *tracked)
     bool unknown = false;
 
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
-        unknown |= tracked->rules[rule].unknown;
+        unknown |= tracked->rules[rule].unknowns > 0;
     }
     return !unknown && !has_violation(tracked);
 }

@@ -48,7 +48,7 @@ struct standing {
     int64_t nudged_ms; /* or 0 */
     bool ripe;         /* the violations have outlived the grace period */
     bool reported;     /* an Event stands for this rule, perhaps from before a restart */
-    bool unknown;
+    size_t unknowns;
     size_t violations;
 };
 

@@ -254,7 +254,7 @@ static bool stays_given_up(struct inspection *inspection)
         const struct standing *standing = &inspection->tracked->rules[rule];
 
         stands |= doc_true_at(stop, "rules", config_rule_name(rule)) &&
-                  (standing->digest != 0 || standing->unknown);
+                  (standing->digest != 0 || standing->unknowns > 0);
     }
     if (!stands || (!doc_true_at(stop, "undone") && !is_spent(inspection->record, "repairs"))) {
         json_object_object_del(inspection->record, "gaveUp");

@@ -136,6 +136,15 @@ def test_a_mistyped_state_namespace_is_an_error(binary, cluster):
     assert (done.returncode, done.stderr) == (2, 'holdfast audit: there is no namespace "nope"\n')
 
 
+def test_the_gauge_counts_each_unknown_of_an_object(world):
+    world.operator()
+    world.install(profile={"nodeSelector": "/kind", "tolerations": "/kind"})
+    wait_for(
+        "the gauge",
+        lambda: world.metric('holdfast_findings{rule="placement",result="unknown"}') == 2,
+    )
+
+
 def test_an_owner_that_may_not_be_read_is_unknown_until_it_may(world):
     operator = world.operator(kind="Stranger")
     move(world, operator, "b")
