@@ -1,29 +1,56 @@
-"""What a dry-run create of a DaemonSet costs with Holdfast, and with the API server's CEL policies.
+"""What a dry-run create of a DaemonSet costs with Holdfast, with the API server's CEL policies,
+and with webhooks that do no work.
 
-Each of three namespaces has one of them or neither, so single requests can take turns."""
+Each namespace has one of them or none, so single requests can take turns."""
 
+import base64
 import os
+import random
 import statistics
 import time
 from pathlib import Path
 from unittest.mock import patch
 
+from benchmarks import contenders
 from benchmarks.population import CRD
 from harness import Json, chart, control_plane, objects
 from harness.api import Api, ref
-from harness.server import plain_get
+from harness.server import make_certificates, plain_get
 from harness.wait import wait_for
 
 FLAGS = "--feature-gates=MutatingAdmissionPolicy=true"
 FLAGS += " --runtime-config=admissionregistration.k8s.io/v1beta1=true"
-NAMESPACES = ["neither", "cel", "holdfast"]
+NAMESPACES = ["neither", "floor", "cel", "holdfast"]
 SELECTOR = {"kubernetes.io/os": "linux", "pool": "a"}
 PROFILE = {
     "name": "agent",
     "owner": {"group": "example.com", "kind": "Agent"},
     "nodeSelector": "/spec/nodeSelector",
 }
-VALUES = {"config": {"excludeNamespaces": ["neither", "cel"], "operators": [PROFILE]}}
+VALUES = {"config": {"excludeNamespaces": NAMESPACES[:-1], "operators": [PROFILE]}}
+OWNED = {"owned": "yes"}
+
+
+def register_floor(api: Api, address: str, ca_file: Path) -> None:
+    """The calls that Holdfast gets: one that patches, and one more if the DaemonSet is owned."""
+    rule = {"apiGroups": ["apps"], "apiVersions": ["v1"], "resources": ["daemonsets"]}
+    for kind, path, labels in ("Mutating", "patch", {}), ("Validating", "allow", OWNED):
+        webhook = {
+            "name": "floor.example.com",
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+            "rules": [rule | {"operations": ["CREATE"]}],
+            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "floor"}},
+            "objectSelector": {"matchLabels": labels},
+            "clientConfig": {
+                "url": f"https://{address}/{path}",
+                "caBundle": base64.b64encode(ca_file.read_bytes()).decode(),
+            },
+        }
+        configuration = ref(
+            "admissionregistration.k8s.io/v1", f"{kind}WebhookConfiguration", "floor"
+        )
+        api.create(configuration | {"webhooks": [webhook]})
 
 
 def add_owners(api: Api, numbers: range) -> dict[str, Json]:
@@ -52,33 +79,45 @@ def guards(api: Api, namespace: str, owner: Json) -> bool:
 
 def compare(api: Api, title: str, bodies: dict[str, Json], count: int) -> None:
     times: dict[str, list[float]] = {namespace: [] for namespace in bodies}
-    for i in range(count):
-        # Whichever comes after a costly request pays for some of it, so the order rotates.
-        for namespace in NAMESPACES if i % 2 else NAMESPACES[::-1]:
+    shuffler = random.Random(1)
+    for _ in range(count):
+        # Whichever comes after a costly request pays for some of it, so the order varies.
+        for namespace in shuffler.sample(NAMESPACES, len(NAMESPACES)):
             started = time.perf_counter()
             answer = api.create(bodies[namespace], dry_run=True)
             times[namespace].append((time.perf_counter() - started) * 1000)
-            assert ("Exists" in answer.text) == (namespace != "neither"), answer.text
+            tolerates = (
+                "tolerations" in objects.pod_spec(bodies[namespace]) or namespace != "neither"
+            )
+            assert ("Exists" in answer.text) == tolerates and not answer.warnings, answer.text
     base = statistics.median(times["neither"])
     added = {name: [q - base for q in statistics.quantiles(times[name])] for name in NAMESPACES[1:]}
-    spreads = (f"{name} adds {q[1]:.2f} ({q[0]:.2f} to {q[2]:.2f})" for name, q in added.items())
-    ratio = added["holdfast"][1] / added["cel"][1]
-    print(
-        f"{title}: {base:.2f} ms; {', '.join(spreads)}; ratio {ratio:.2f}",
-        flush=True,
-    )
+    print(f"{title}: {base:.2f} ms")
+    for name, (low, middle, high) in added.items():
+        of_cel = middle / added["cel"][1]
+        print(
+            f"  {name} adds {middle:.2f} ({low:.2f} to {high:.2f}), {of_cel:.2f} of CEL", flush=True
+        )
 
 
 def measure(api: Api) -> None:
     owners = add_owners(api, range(1))
-    wait_for("both guards", lambda: all(guards(api, name, owners[name]) for name in NAMESPACES[1:]))
-    unowned = {name: objects.daemonset("probe", name, nodeSelector=SELECTOR) for name in NAMESPACES}
-    owned = {name: objects.owned_by(owners[name], unowned[name]) for name in NAMESPACES}
-    compare(api, "Unowned", unowned, 500)
-    compare(api, "Owned, 1 custom resource", owned, 500)
-    for before, total, count in (1, 100, 200), (100, 1000, 80):
+    wait_for("both guards", lambda: all(guards(api, n, owners[n]) for n in ("cel", "holdfast")))
+
+    def daemonsets(owned: bool, **pod: Json | list[Json]) -> dict[str, Json]:
+        plain = {n: objects.daemonset("probe", n, nodeSelector=SELECTOR, **pod) for n in NAMESPACES}
+        if not owned:
+            return plain
+        return {n: objects.labelled(OWNED, objects.owned_by(owners[n], plain[n])) for n in plain}
+
+    catch_all = [{"operator": "Exists"}]
+    compare(api, "Unowned", daemonsets(False), 1000)
+    compare(api, "Unowned, with the catch-all", daemonsets(False, tolerations=catch_all), 1000)
+    compare(api, "Owned, with the catch-all", daemonsets(True, tolerations=catch_all), 1000)
+    compare(api, "Owned, 1 custom resource", daemonsets(True), 1000)
+    for before, total, count in (1, 10, 400), (10, 100, 200), (100, 1000, 100):
         add_owners(api, range(before, total))
-        compare(api, f"Owned, {total} custom resources", owned, count)
+        compare(api, f"Owned, {total} custom resources", daemonsets(True), count)
 
 
 def show_own_share(metrics_address: str) -> None:
@@ -99,14 +138,17 @@ def show_own_share(metrics_address: str) -> None:
 
 
 def run(binary: Path, directory: Path) -> None:
+    make_certificates(binary, directory, "127.0.0.1")
     with (
+        contenders.floor(binary, directory, launcher=()) as floor,
         patch.dict(os.environ, APISERVER_FLAGS=FLAGS),
         control_plane.running(directory / "cluster") as cluster,
     ):
         cluster.install_crd(CRD)
         for namespace in NAMESPACES:
             cluster.api.create(ref("v1", "Namespace", namespace))
-        cluster.kubectl("apply", "-f", Path(__file__).parent / "peers/cel-policies.yaml")
+        cluster.kubectl("apply", "-f", contenders.PEERS / "cel-policies.yaml")
+        register_floor(cluster.api, floor.address, directory / "ca.crt")
         with chart.installed(cluster, binary, directory / "release", VALUES) as release:
             measure(cluster.api)
             assert release.server and release.server.metrics_address

@@ -2,31 +2,54 @@
 
 import base64
 import json
+import select
 import socket
 import statistics
 import subprocess
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks import plot
+from benchmarks import contenders, plot
+from benchmarks.contenders import Contender
 from benchmarks.measure import memory_mib
-from harness import ROOT, Json, objects, programs
+from harness import ROOT, Json, objects
 from harness.https import Connection
 from harness.server import make_certificates
-from harness.wait import wait_for
 
-HERE = Path(__file__).parent
-ROUNDS, SECONDS, CONNECTIONS, WAITING = 3, 2, 16, 32
+SCRIPT = Path(__file__).with_name("post.lua")
+ROUNDS, SECONDS, CONNECTIONS = 7, 2, 16
+# A lookup gives up after 2 s, so the waiting requests time out and start again three times.
+WAITING, TAIL_ROUNDS, TAIL_SECONDS = 32, 5, 7
 
 
 @dataclass
-class Contender:
-    name: str
-    address: str
-    path: str
-    pid: int
+class Load:
+    contender: Contender
+    body: Path
+    connection: str = "keep-alive"
+    connections: int = CONNECTIONS
+    seconds: int = SECONDS
+
+    def start(self) -> subprocess.Popen[str]:
+        command = ["taskset", "-c", "1", "wrk", "-t1", f"-c{self.connections}"]
+        command += [f"-d{self.seconds}s", "--timeout=5s", "-s", str(SCRIPT)]
+        command += [f"https://{self.contender.address}{self.contender.path}"]
+        command += ["--", str(self.body), self.connection]
+        return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+
+
+@dataclass
+class Result:
+    rate: float
+    p99_ms: float
+    slowest_ms: float
+
+
+def result_of(wrk: subprocess.Popen[str]) -> Result:
+    *figures, errors = map(float, wrk.communicate()[0].splitlines()[-1].split())
+    assert errors == 0, f"{errors} errors from {wrk.args!r}"
+    return Result(*figures)
 
 
 def recorded(name: str) -> Json:
@@ -56,60 +79,6 @@ def large() -> Json:
     return review
 
 
-@contextmanager
-def running(
-    name: str, path: str, command: str, directory: Path, **words: Path
-) -> Iterator[Contender]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    files = {"cert": directory / "tls.crt", "key": directory / "tls.key", "port": port, **words}
-    arguments = ["taskset", "-c", "0", *(word.format(**files) for word in command.split())]
-    process = subprocess.Popen(
-        arguments, env=programs.isolated_env(directory), stderr=subprocess.DEVNULL
-    )
-    try:
-        with socket.socket() as probe:
-            wait_for(name, lambda: probe.connect_ex(("127.0.0.1", port)) == 0)
-        yield Contender(name, f"127.0.0.1:{port}", path, process.pid)
-    finally:
-        process.kill()
-        process.wait()
-
-
-def load(
-    contender: Contender,
-    body: Path,
-    connection: str = "keep-alive",
-    connections: int = CONNECTIONS,
-    seconds: int = SECONDS,
-) -> list[str]:
-    flags = [
-        "-t1",
-        f"-c{connections}",
-        f"-d{seconds}s",
-        "--timeout=5s",
-        "-s",
-        str(HERE / "post.lua"),
-    ]
-    return [
-        "taskset",
-        "-c",
-        "1",
-        "wrk",
-        *flags,
-        f"https://{contender.address}{contender.path}",
-        "--",
-        str(body),
-        connection,
-    ]
-
-
-def measure(command: list[str]) -> tuple[float, float]:
-    rate, p99_ms, errors = map(float, programs.run(*command).stdout.splitlines()[-1].split())
-    assert errors == 0, f"{errors} errors from {command}"
-    return rate, p99_ms
-
-
 def check_answer(contender: Contender, directory: Path, review: Json) -> None:
     """The owned DaemonSet's operator forbids the catch-all, which only Holdfast knows."""
     with closing(Connection(contender.address, directory / "ca.crt")) as connection:
@@ -120,7 +89,66 @@ def check_answer(contender: Contender, directory: Path, review: Json) -> None:
     assert response["allowed"] and ('{"operator":"Exists"}' in patch) == patches, response
 
 
-def compare(contenders: list[Contender], directory: Path) -> dict[str, dict[str, float]]:
+def spread(values: list[float], digits: int = 0) -> str:
+    low, middle, high = min(values), statistics.median(values), max(values)
+    return f"{middle:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+
+
+def ratios(ours: list[float], theirs: list[float]) -> list[float]:
+    """Round by round, since a machine's speed drifts."""
+    return [a / b for a, b in zip(ours, theirs, strict=True)]
+
+
+def compare(
+    servers: list[Contender], directory: Path, label: str, review: Json, connection: str
+) -> tuple[str, dict[str, float]]:
+    body = directory / "body.json"
+    body.write_text(json.dumps(review, separators=(",", ":")))
+    rates: dict[str, list[float]] = {server.name: [] for server in servers}
+    busy = dict.fromkeys(rates, 0.0)
+    for _ in range(ROUNDS):
+        for server in servers:
+            check_answer(server, directory, review)
+            before = server.processor_seconds()
+            rates[server.name].append(result_of(Load(server, body, connection).start()).rate)
+            busy[server.name] += (server.processor_seconds() - before) / SECONDS / ROUNDS
+    title = f"{body.stat().st_size / 1000:.1f} KB {label}"
+    print(title)
+    for name, values in rates.items():
+        print(f"  {name}: {spread(values)} a second, on {busy[name]:.0%} of its core")
+    of_opa, of_floor = (ratios(rates["Holdfast"], rates[name]) for name in ("OPA", "Floor"))
+    print(f"  {spread(of_opa, 1)} times OPA, {spread(of_floor, 2)} of the floor", flush=True)
+    return title, {name: statistics.median(values) for name, values in rates.items()}
+
+
+def compare_tail(holdfast: Contender, api: socket.socket, directory: Path) -> None:
+    quick = Load(holdfast, directory / "quick.json", seconds=TAIL_SECONDS)
+    slow = Load(holdfast, directory / "slow.json", connections=WAITING, seconds=TAIL_SECONDS + 2)
+    quick.body.write_text(json.dumps(recorded("create-dry-run")))
+    slow.body.write_text(
+        json.dumps(recorded("update-node-selector-changed")).replace("FileIntegrity", "Other")
+    )
+    alone, beside = [], []
+    for _ in range(TAIL_ROUNDS):
+        alone.append(result_of(quick.start()))
+        drop_queued(api)
+        with slow.start() as waiting, ExitStack() as held:
+            for _ in range(WAITING):
+                held.enter_context(api.accept()[0])
+            beside.append(result_of(quick.start()))
+            assert 0 < result_of(waiting).rate < WAITING, "the slow requests did not wait"
+    for title, field in ("99th percentile", "p99_ms"), ("Slowest", "slowest_ms"):
+        normal, loaded = ([getattr(result, field) for result in runs] for runs in (alone, beside))
+        print(f"{title} in ms: {spread(normal, 2)}; {spread(loaded, 2)} while {WAITING} wait")
+        print(f"  {spread(ratios(loaded, normal), 2)} times")
+
+
+def drop_queued(listener: socket.socket) -> None:
+    while select.select([listener], [], [], 0)[0]:
+        listener.accept()[0].close()
+
+
+def run(binary: Path, directory: Path) -> None:
     loads = [
         ("CREATE", recorded("create-dry-run"), "keep-alive"),
         ("UPDATE, owned", recorded("update-node-selector-changed"), "keep-alive"),
@@ -128,95 +156,18 @@ def compare(contenders: list[Contender], directory: Path) -> dict[str, dict[str,
         ("CREATE", large(), "keep-alive"),
         ("CREATE, new connections", recorded("create-dry-run"), "close"),
     ]
-    medians = {}
-    for label, review, connection in loads:
-        body = directory / "body.json"
-        body.write_text(json.dumps(review, separators=(",", ":")))
-        rates: dict[str, list[float]] = {contender.name: [] for contender in contenders}
-        for _ in range(ROUNDS):
-            for contender in contenders:
-                check_answer(contender, directory, review)
-                rates[contender.name].append(measure(load(contender, body, connection))[0])
-        title = f"{body.stat().st_size / 1000:.1f} KB {label}"
-        row = medians[title] = {name: statistics.median(values) for name, values in rates.items()}
-        spreads = (
-            f"{name} {row[name]:.0f} ({min(r):.0f} to {max(r):.0f})" for name, r in rates.items()
-        )
-        print(f"{title}: {', '.join(spreads)} a second")
-        of_opa, of_floor = (row["Holdfast"] / row[name] for name in ("OPA", "Floor"))
-        print(
-            f"  {of_opa:.1f} times OPA, {of_floor:.2f} of the floor",
-            flush=True,
-        )
-    return medians
-
-
-def compare_tail(holdfast: Contender, directory: Path) -> None:
-    """Its API server accepts connections and never answers."""
-    quick, slow = directory / "quick.json", directory / "slow.json"
-    quick.write_text(json.dumps(recorded("create-dry-run")))
-    slow.write_text(
-        json.dumps(recorded("update-node-selector-changed")).replace("FileIntegrity", "Other")
-    )
-    alone, beside = [], []
-    for _ in range(ROUNDS):
-        alone.append(measure(load(holdfast, quick))[1])
-        with subprocess.Popen(
-            load(holdfast, slow, connections=WAITING, seconds=SECONDS + 1), stdout=subprocess.PIPE
-        ) as waiting:
-            beside.append(measure(load(holdfast, quick))[1])
-            answered = float(waiting.communicate()[0].splitlines()[-1].split()[0])
-        assert 0 < answered < WAITING, "the slow requests did not wait"
-    normal, loaded = statistics.median(alone), statistics.median(beside)
-    print(f"99th percentile: {normal:.2f} ms, and {loaded:.2f} ms while {WAITING} wait")
-    print(f"  {loaded / normal:.2f} times")
-
-
-def run(binary: Path, directory: Path) -> None:
     make_certificates(binary, directory, "127.0.0.1")
-    with ExitStack() as stack:
-        silent = stack.enter_context(socket.create_server(("127.0.0.1", 0), backlog=1024))
-        cluster = {
-            "server": f"https://127.0.0.1:{silent.getsockname()[1]}",
-            "certificate-authority": "ca.crt",
-        }
-        settings = {
-            "clusters": [{"name": "c", "cluster": cluster}],
-            "contexts": [{"name": "c", "context": {"cluster": "c"}}],
-            "current-context": "c",
-        }
-        (directory / "kubeconfig").write_text(json.dumps(settings))
-        serve = "{binary} serve --listen=127.0.0.1:{port} --tls-cert={cert} --tls-key={key}"
-        serve += " --kubeconfig={kubeconfig}"
-        opa = "opa run --server --disable-telemetry --log-level=error --addr=127.0.0.1:{port}"
-        opa += " --tls-cert-file={cert} --tls-private-key-file={key} {policy}"
-        contenders = [
-            stack.enter_context(
-                running(
-                    "Floor",
-                    "/",
-                    "{binary} {port} {cert} {key}",
-                    directory,
-                    binary=binary.with_name("floor"),
-                )
-            ),
-            stack.enter_context(
-                running(
-                    "Holdfast",
-                    "/mutate",
-                    serve,
-                    directory,
-                    binary=binary,
-                    kubeconfig=directory / "kubeconfig",
-                )
-            ),
-            stack.enter_context(
-                running("OPA", "/", opa, directory, policy=HERE / "peers/toleration.rego")
-            ),
-        ]
-        medians = compare(contenders, directory)
-        peaks = {contender.name: memory_mib(contender.pid, "VmHWM") for contender in contenders}
+    with (
+        socket.create_server(("127.0.0.1", 0), backlog=1024) as silent_api,
+        contenders.floor(binary, directory) as floor,
+        contenders.holdfast(binary, directory, silent_api.getsockname()[1]) as holdfast,
+        contenders.opa(directory) as opa,
+    ):
+        silent_api.settimeout(30)
+        servers = [floor, holdfast, opa]
+        medians = dict(compare(servers, directory, *load) for load in loads)
+        peaks = {server.name: memory_mib(server.pid, "VmHWM") for server in servers}
         print(f"Peak memory: {', '.join(f'{name} {peak:.1f} MiB' for name, peak in peaks.items())}")
-        print(f"  {peaks['Holdfast'] / peaks['OPA']:.2f} of OPA's")
-        compare_tail(contenders[1], directory)
+        print(f"  {peaks['Holdfast'] / peaks['OPA']:.2f} of OPA's", flush=True)
+        compare_tail(holdfast, silent_api, directory)
     plot.bars(medians, "Reviews a second, on one core", binary.with_name("throughput.svg"))
