@@ -4,7 +4,8 @@
 #include <string.h>
 
 enum {
-    USUAL_DEPTH = 24
+    USUAL_DEPTH = 24,
+    FEW_MEMBERS = 8
 };
 
 void doc_cleanup(json_object **value)
@@ -12,15 +13,29 @@ void doc_cleanup(json_object **value)
     json_object_put(*value);
 }
 
+/* Most maps are so small that walking one is quicker than hashing the key. */
+static json_object *member_of(const json_object *object, const char *key)
+{
+    struct lh_table *table = json_object_get_object(object);
+    const struct lh_entry *entry = NULL;
+
+    if (table != NULL && table->count > FEW_MEMBERS) {
+        entry = lh_table_lookup_entry(table, key);
+    } else if (table != NULL) {
+        entry = table->head;
+        while (entry != NULL && !text_equal(lh_entry_k(entry), key)) {
+            entry = entry->next;
+        }
+    }
+    return entry != NULL ? lh_entry_v(entry) : NULL;
+}
+
 json_object *doc_follow(const json_object *root, const char *const *path)
 {
     json_object *value = (json_object *)root;
 
     for (; value != NULL && *path != NULL; path++) {
-        json_object *child = NULL;
-
-        json_object_object_get_ex(value, *path, &child);
-        value = child;
+        value = member_of(value, *path);
     }
     return value;
 }
@@ -288,20 +303,10 @@ json_object *doc_thaw(const char *text)
     return text != NULL && doc_parse(text, strlen(text), &object, &ignored) ? object : NULL;
 }
 
-static const char *print(const json_object *value, int flags)
-{
-    const char *text = json_object_to_json_string_ext((json_object *)value,
-                                                      flags | JSON_C_TO_STRING_NOSLASHESCAPE);
-
-    return memory_check((void *)text);
-}
-
 const char *doc_print(const json_object *value)
 {
-    return print(value, JSON_C_TO_STRING_PLAIN);
-}
+    const char *text = json_object_to_json_string_ext(
+        (json_object *)value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
 
-const char *doc_print_pretty(const json_object *value)
-{
-    return print(value, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
+    return memory_check((void *)text);
 }

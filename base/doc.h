@@ -86,4 +86,3 @@ json_object *doc_ensure_array(json_object *object, const char *key);
 bool doc_parse(const char *text, size_t size, json_object **out, struct error *err);
 const char *doc_print(const json_object *value);
 json_object *doc_thaw(const char *text); /* a new tree from what doc_print made; null for NULL */
-const char *doc_print_pretty(const json_object *value);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "base/doc.h"
+#include "base/text.h"
 
 static const char *const level_names[] = {"debug", "info", "warn", "error"};
 static enum log_level threshold = LOG_LEVEL_INFO;
@@ -24,21 +24,29 @@ bool log_enabled(enum log_level level)
     return level >= threshold;
 }
 
+static void append_member(struct text *line, const char *key, const char *value)
+{
+    if (value != NULL) {
+        text_append(line, line->size == 0 ? "{" : ",");
+        text_append_json_string(line, key);
+        text_append(line, ":");
+        text_append_json_string(line, value);
+    }
+}
+
 void log_write(enum log_level level, const char *const *message_and_pairs)
 {
     if (!log_enabled(level)) {
         return;
     }
-    AUTO_JSON json_object *line = doc_object_new();
+    AUTO_TEXT struct text line = {0};
 
-    doc_set_string(line, "time", clock_format(time(NULL)).text);
-    doc_set_string(line, "level", level_names[level]);
-    doc_set(line, "msg", doc_printable_new(message_and_pairs[0]));
+    append_member(&line, "time", clock_format(time(NULL)).text);
+    append_member(&line, "level", level_names[level]);
+    append_member(&line, "msg", message_and_pairs[0]);
     for (const char *const *pair = message_and_pairs + 1; pair[0] != NULL; pair += 2) {
-        if (pair[1] != NULL) {
-            doc_set(line, pair[0], doc_printable_new(pair[1]));
-        }
+        append_member(&line, pair[0], pair[1]);
     }
-    AUTO_FREE char *text = text_format("%s\n", doc_print(line));
-    fputs(text, stderr);
+    text_append(&line, "}\n");
+    fputs(line.data, stderr);
 }

@@ -25,7 +25,10 @@ struct scan {
     int depth;
 };
 
-static const char *scan_collection(struct scan *scan, const char *at, const struct shape *shape);
+#define SPECIALIZED inline __attribute__((always_inline))
+
+static const char *keep_collection(struct scan *scan, const char *at, const struct shape *shape);
+static const char *drop_collection(struct scan *scan, const char *at);
 
 static const char *fail(struct scan *scan, const char *at, const char *problem)
 {
@@ -159,14 +162,15 @@ static void keep(struct scan *scan, const char *from, const char *to)
 }
 
 /* Writes the value only if the shape filters it: a value kept whole is the caller's to copy. */
-static inline const char *scan_value(struct scan *scan, const char *start,
-                                     const struct shape *shape)
+static SPECIALIZED const char *scan_value(struct scan *scan, const char *start,
+                                          const struct shape *shape)
 {
     char first = peek(scan, start);
     bool escaped = false;
 
     if (first == '{' || first == '[') {
-        return scan_collection(scan, start, shape);
+        return shape == skim_drop ? drop_collection(scan, start)
+                                  : keep_collection(scan, start, shape);
     }
     const char *at = first == '"'   ? skip_string(scan, start + 1, &escaped)
                      : first == 't' ? skip_word(scan, start, "true")
@@ -181,7 +185,8 @@ static inline const char *scan_value(struct scan *scan, const char *start,
 }
 
 /* What a filter keeps is followed by a comma. */
-static inline const char *scan_member(struct scan *scan, const char *key, const struct shape *shape)
+static SPECIALIZED const char *scan_member(struct scan *scan, const char *key,
+                                           const struct shape *shape)
 {
     bool escaped = false;
     const char *key_end = peek(scan, key) == '"' ? skip_string(scan, key + 1, &escaped)
@@ -212,7 +217,8 @@ static inline const char *scan_member(struct scan *scan, const char *key, const 
     return at;
 }
 
-static const char *scan_collection(struct scan *scan, const char *at, const struct shape *shape)
+static SPECIALIZED const char *scan_collection(struct scan *scan, const char *at,
+                                               const struct shape *shape)
 {
     bool is_object = *at == '{';
     char closing = is_object ? '}' : ']';
@@ -245,6 +251,17 @@ static const char *scan_collection(struct scan *scan, const char *at, const stru
     }
     scan->depth--;
     return at + 1;
+}
+
+static const char *keep_collection(struct scan *scan, const char *at, const struct shape *shape)
+{
+    return scan_collection(scan, at, shape);
+}
+
+/* Most of the text goes through this copy, from which the compiler takes all that keeps. */
+static const char *drop_collection(struct scan *scan, const char *at)
+{
+    return scan_collection(scan, at, skim_drop);
 }
 
 bool skim(const char *text, size_t size, const struct shape *shape, struct text *kept,

@@ -145,21 +145,44 @@ bool text_is_utf8(const char *bytes, size_t size)
     return true;
 }
 
-void text_append_printable(struct text *text, const char *string)
+static inline bool is_plain(unsigned char byte)
+{
+    return byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\';
+}
+
+/* `escape` goes before each quote and backslash. */
+static void append_printable(struct text *text, const char *string, const char *escape)
 {
     const unsigned char *at = (const unsigned char *)string;
 
     while (*at != '\0') {
         const unsigned char *start = at;
 
-        for (size_t size = printable_size(at); size > 0; size = printable_size(at)) {
-            at += size;
+        while (is_plain(*at)) {
+            at++;
         }
         text_append_bytes(text, (const char *)start, (size_t)(at - start));
-        if (*at != '\0') {
-            text_printf(text, "\\x%02x", *at++);
+        size_t size = printable_size(at);
+        if (size > 0) {
+            text_append(text, size == 1 ? escape : "");
+            text_append_bytes(text, (const char *)at, size);
+            at += size;
+        } else if (*at != '\0') {
+            text_printf(text, "%s\\x%02x", escape, *at++);
         }
     }
+}
+
+void text_append_printable(struct text *text, const char *string)
+{
+    append_printable(text, string, "");
+}
+
+void text_append_json_string(struct text *text, const char *string)
+{
+    text_append(text, "\"");
+    append_printable(text, string, "\\");
+    text_append(text, "\"");
 }
 
 char *text_copy(const char *string)
@@ -190,7 +213,10 @@ bool text_is_empty(const char *string)
 
 bool text_equal(const char *a, const char *b)
 {
-    return strcmp(text_or(a, ""), text_or(b, "")) == 0;
+    const char *left = a != NULL ? a : "";
+    const char *right = b != NULL ? b : "";
+
+    return left[0] == right[0] && strcmp(left, right) == 0;
 }
 
 bool text_starts_with(const char *string, const char *prefix)

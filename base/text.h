@@ -36,6 +36,9 @@ bool text_is_utf8(const char *bytes, size_t size);
 /* Valid UTF-8 on one line: control characters and stray bytes become \xNN. */
 void text_append_printable(struct text *text, const char *string);
 
+/* The same as a JSON string, with its quotes. For output too frequent to build as a tree. */
+void text_append_json_string(struct text *text, const char *string);
+
 /* text_copy(NULL) is NULL. */
 char *text_copy(const char *string);
 char *text_format(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));

@@ -31,8 +31,8 @@ static void swap(struct pair *pair, time_t expiry)
     *pair = old;
 }
 
-bool keypair_load_named(const char *chain_pem, const char *chain_name, const char *key_pem,
-                        const char *key_name, struct error *err)
+bool keypair_load(const char *chain_pem, const char *chain_name, const char *key_pem,
+                  const char *key_name, struct error *err)
 {
     AUTO(pair_done) struct pair pair = {0};
 

@@ -9,8 +9,8 @@
 
 /* Parses both, checks that they belong together, and only then swaps. Errors call the two texts by
  * their names. An expired certificate loads: callers compare keypair_expiry(). */
-bool keypair_load_named(const char *chain_pem, const char *chain_name, const char *key_pem,
-                        const char *key_name, struct error *err);
+bool keypair_load(const char *chain_pem, const char *chain_name, const char *key_pem,
+                  const char *key_name, struct error *err);
 
 /* When the leaf expires, or 0 while none is loaded. */
 time_t keypair_expiry(void);

@@ -27,6 +27,17 @@ static void report_denial(const struct review *review, const struct decision *de
     }
 }
 
+static json_object *response_new(const struct review *review, const struct verdict *verdict)
+{
+    AUTO_TEXT struct text text = {0};
+    json_object *response = NULL;
+    struct error never;
+
+    verdict_write(verdict, review->uid, &text);
+    doc_parse(text.data, text.size, &response, &never);
+    return response;
+}
+
 void check_review(const struct config *config, const struct lookup *lookup, json_object *review_doc,
                   const struct source *source, struct report *report)
 {
@@ -43,11 +54,10 @@ void check_review(const struct config *config, const struct lookup *lookup, json
             return;
         }
         AUTO_DECISION struct decision decision = admission_decide(config, &review, stage, lookup);
-        struct writer writer = writer_classify(config, review.user_info);
-        struct subject subject = review_subject(&review, config, &writer, lookup);
+        struct subject subject = review_subject(&review, config, lookup);
 
         doc_set(answers, stage == STAGE_MUTATE ? "mutate" : "validate",
-                review_response_new(&review, &decision.verdict));
+                response_new(&review, &decision.verdict));
         patch_apply(doc_at(review_doc, "request", "object"), decision.verdict.patch, &err);
         if (decision.outcome == OUTCOME_DENIED) {
             report_denial(&review, &decision, &subject, source, report);

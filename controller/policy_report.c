@@ -77,8 +77,7 @@ static enum kube_status write_report(const struct inspection *inspection, json_o
     int64_t deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS;
 
     if (doc_is_empty(results)) {
-        enum kube_status status =
-            kube_delete(inspection->context->client, &ref, NULL, deadline_ms, err);
+        enum kube_status status = kube_delete(inspection->context->client, &ref, deadline_ms, err);
 
         return status == KUBE_NOT_FOUND || status == KUBE_NO_SUCH_KIND ? KUBE_OK : status;
     }

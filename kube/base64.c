@@ -24,13 +24,20 @@ bool base64_decode(const char *encoded, struct text *out)
     return true;
 }
 
-json_object *base64_string_new(const char *plain)
+void base64_encode(const char *plain, struct text *out)
 {
     gnutls_datum_t input = datum_of(text_or(plain, ""));
     gnutls_datum_t encoded = {0};
 
     gnutls_base64_encode2(&input, &encoded);
-    json_object *string = json_object_new_string_len(memory_check(encoded.data), (int)encoded.size);
+    text_append_bytes(out, memory_check(encoded.data), encoded.size);
     gnutls_free(encoded.data);
-    return memory_check(string);
+}
+
+json_object *base64_string_new(const char *plain)
+{
+    AUTO_TEXT struct text encoded = {0};
+
+    base64_encode(plain, &encoded);
+    return doc_string_new(encoded.data);
 }

@@ -178,7 +178,6 @@ static enum kube_status fetch_page(struct kube_client *client, struct call *call
 
         text_printf(&query, "?limit=%d", *limit);
         url_append_query(&query, "fieldSelector", list->field_selector);
-        url_append_query(&query, "labelSelector", list->label_selector);
         url_append_query(&query, "continue", from);
         call->query = query.data;
         call->request.deadline_ms =
@@ -308,13 +307,10 @@ enum kube_status kube_patch(struct kube_client *client, const struct kube_ref *r
 }
 
 enum kube_status kube_delete(struct kube_client *client, const struct kube_ref *ref,
-                             const char *resource_version, int64_t deadline_ms, struct error *err)
+                             int64_t deadline_ms, struct error *err)
 {
-    AUTO_JSON json_object *options = doc_object_new();
+    AUTO_CALL struct call call = {.ref = ref,
+                                  .request = {.method = "DELETE", .deadline_ms = deadline_ms}};
 
-    doc_set_string(doc_ensure_object(options, "preconditions"), "resourceVersion",
-                   resource_version);
-    AUTO_CALL struct call call = write_call("DELETE", ref, options, deadline_ms);
-    call.query = NULL;
     return send_call(client, &call, err);
 }

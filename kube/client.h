@@ -64,7 +64,6 @@ typedef bool kube_visit(void *context, json_object *object);
 
 struct kube_list {
     const char *field_selector;
-    const char *label_selector;
     const struct shape *shape; /* of one item */
     bool metadata_only;        /* ask for PartialObjectMetadata */
     int64_t page_timeout_ms;   /* for each page, retries after a 429 included */
@@ -118,6 +117,5 @@ enum kube_status kube_patch(struct kube_client *client, const struct kube_ref *r
                             enum kube_patch_type type, const json_object *patch,
                             int64_t deadline_ms, json_object **out, struct error *err);
 
-/* Conditional on the resource version, unless that is NULL. */
 enum kube_status kube_delete(struct kube_client *client, const struct kube_ref *ref,
-                             const char *resource_version, int64_t deadline_ms, struct error *err);
+                             int64_t deadline_ms, struct error *err);

@@ -9,7 +9,5 @@ struct memfile {
     char path[32];
 };
 
-#define AUTO_MEMFILE AUTO(memfile_done)
-
 bool memfile_open(struct memfile *file, const char *contents, struct error *err);
 void memfile_done(struct memfile *file);

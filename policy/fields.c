@@ -3,6 +3,12 @@
 #include "policy/catch_all.h"
 #include "policy/rollout_mark.h"
 
+static const struct shape ours[] = {{"holdfast.dev/*", NULL}, {0}};
+
+static const struct shape owner_reference[] = {
+    {"apiVersion", NULL}, {"kind", NULL}, {"name", NULL}, {"uid", NULL}, {"controller", NULL}, {0},
+};
+
 static const struct shape metadata[] = {
     {"name", NULL},
     {"generateName", NULL},
@@ -10,9 +16,8 @@ static const struct shape metadata[] = {
     {"resourceVersion", NULL},
     {"deletionTimestamp", NULL},
     {"labels", NULL},
-    {"annotations", SHAPE({"holdfast.dev/*", NULL})},
-    {"ownerReferences", SHAPE({"apiVersion", NULL}, {"kind", NULL}, {"name", NULL}, {"uid", NULL},
-                              {"controller", NULL})},
+    {"annotations", ours},
+    {"ownerReferences", owner_reference},
     {0},
 };
 
@@ -20,16 +25,30 @@ static const struct shape metadata[] = {
 #define PLACEMENT \
     {"nodeSelector", NULL}, {"tolerations", NULL}, \
     {"affinity", SHAPE({"nodeAffinity", SHAPE({"required*", NULL})})}
-#define OUR_TEMPLATE_ANNOTATIONS {"metadata", SHAPE({"annotations", SHAPE({"holdfast.dev/*", NULL})})}
+#define OUR_TEMPLATE_ANNOTATIONS {"metadata", SHAPE({"annotations", ours})}
 // clang-format on
 
-const struct shape fields_for_admission[] = {
-    {"metadata", metadata},
-    {"spec", SHAPE({"template", SHAPE(OUR_TEMPLATE_ANNOTATIONS, {"spec", SHAPE(PLACEMENT)})})},
-    {"rules", NULL},
-    {"subjects", NULL},
-    {"aggregationRule", NULL},
+static const struct shape placed[] = {
+    {"template", SHAPE(OUR_TEMPLATE_ANNOTATIONS, {"spec", SHAPE(PLACEMENT)})}, {0}};
+
+const struct shape fields_for_mutation[] = {
+    {"metadata", SHAPE({"name", NULL}, {"generateName", NULL}, {"deletionTimestamp", NULL},
+                       {"annotations", ours}, {"ownerReferences", owner_reference})},
+    {"spec", placed},
     {0},
+};
+
+const struct shape fields_before_mutation[] = {
+    {"metadata", SHAPE({"deletionTimestamp", NULL})},
+    {"spec",
+     SHAPE({"template", SHAPE(OUR_TEMPLATE_ANNOTATIONS,
+                              {"spec", SHAPE({"nodeSelector", NULL}, {"tolerations", NULL})})})},
+    {0},
+};
+
+const struct shape fields_for_validation[] = {
+    {"metadata", metadata}, {"spec", placed},          {"rules", NULL},
+    {"subjects", NULL},     {"aggregationRule", NULL}, {0},
 };
 
 const struct shape fields_with_template[] = {
@@ -38,24 +57,34 @@ const struct shape fields_with_template[] = {
     {0},
 };
 
-bool fields_need_template(const struct subject *subject, enum stage stage)
+/* If placement changes, the template is known to change without a look at the rest. */
+static bool may_join_rollout(const struct subject *subject)
 {
     const json_object *now = object_pod_spec(subject->object);
     const json_object *before = object_pod_spec(subject->old);
 
-    if (now == NULL || subject->old == NULL || (subject->kind->family & FAMILY_WORKLOAD) == 0) {
-        return false;
-    }
+    return subject->kind->family == FAMILY_DAEMON_SET &&
+           !catch_all_in(doc_at(now, "tolerations")) &&
+           doc_equal(doc_at(now, "nodeSelector"), doc_at(before, "nodeSelector")) &&
+           doc_equal(doc_at(now, "tolerations"), doc_at(before, "tolerations"));
+}
+
+static bool has_mapped_fields(const struct subject *subject)
+{
     AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
 
-    /* Mutation too, since it judges a write that breaks glass. */
-    if (owner_maps_fields(&owner)) {
-        return true;
+    return owner_maps_fields(&owner);
+}
+
+bool fields_need_template(const struct subject *subject, unsigned stages)
+{
+    if (object_pod_spec(subject->object) == NULL || subject->old == NULL ||
+        (subject->kind->family & FAMILY_WORKLOAD) == 0) {
+        return false;
     }
-    return stage == STAGE_MUTATE && subject->kind->family == FAMILY_DAEMON_SET &&
-           !catch_all_in(doc_at(now, "tolerations")) &&
-           doc_equal(doc_at(now, "tolerations"), doc_at(before, "tolerations")) &&
-           doc_equal(doc_at(now, "nodeSelector"), doc_at(before, "nodeSelector"));
+    return ((stages & STAGE_MUTATE) != 0 && may_join_rollout(subject)) ||
+           ((stages & STAGE_VALIDATE) != 0 && subject->writer->class == WRITER_PERSON &&
+            has_mapped_fields(subject));
 }
 
 /* Keeps that a map is there, and none of its members. */

@@ -4,15 +4,17 @@
 #include "base/schema.h"
 #include "policy/rule.h"
 
-/* At admission. Of a pod template it keeps only what decides placement. */
-extern const struct shape fields_for_admission[];
+/* At admission. Of a pod template they keep only what decides placement. */
+extern const struct shape fields_for_mutation[];
+extern const struct shape fields_before_mutation[]; /* of the old object */
+extern const struct shape fields_for_validation[];
 
-/* The same with the whole pod template, for the few reviews that need it. */
+/* A workload with its whole pod template, for the few reviews that need it. */
 extern const struct shape fields_with_template[];
 
-/* For a subject cut to fields_for_admission: whether its verdict may hang on the rest of the pod
- * templates. */
-bool fields_need_template(const struct subject *subject, enum stage stage);
+/* For a write cut to the fields above: whether the verdict of these stages, a bit each, may hang on
+ * the rest of the pod templates. */
+bool fields_need_template(const struct subject *subject, unsigned stages);
 
 /* In an audit. */
 extern const struct shape fields_for_audit[];

@@ -46,7 +46,7 @@ static void report(const struct subject *subject, const char *pointer, struct fi
         .namespace = subject->namespace,
         .accepts = must_follow,
         .filter = subject,
-        .shape = fields_for_admission,
+        .shape = fields_for_validation,
     };
     AUTO_JSON json_object *followers = NULL;
     AUTO_TEXT struct text names = {0};

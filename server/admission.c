@@ -32,8 +32,7 @@ static void add_warning(struct verdict *verdict, const char *message)
     if (verdict->warnings == NULL) {
         verdict->warnings = doc_array_new();
     }
-    /* The API server drops a warning that holds a control character. */
-    doc_append(verdict->warnings, doc_printable_new(message));
+    doc_append(verdict->warnings, doc_string_new(message));
 }
 
 static void warn(struct tally *tally, const char *prefix, const char *message)
@@ -166,8 +165,7 @@ static void raise_to(enum outcome *outcome, enum outcome other)
 struct decision admission_decide(const struct config *config, const struct review *review,
                                  enum stage stage, const struct lookup *lookup)
 {
-    struct writer writer = writer_classify(config, review->user_info);
-    struct subject subject = review_subject(review, config, &writer, lookup);
+    struct subject subject = review_subject(review, config, lookup);
     struct tally tally = {.decision.outcome = OUTCOME_ALLOWED, .subject = &subject, .stage = stage};
     AUTO_FINDINGS struct findings findings = {0};
 
@@ -189,7 +187,7 @@ struct decision admission_decide(const struct config *config, const struct revie
         raise_to(&tally.decision.by_rule[findings.items[i].rule], outcome);
         raise_to(&tally.decision.outcome, outcome);
     }
-    if (stage != STAGE_VALIDATE && writer.breaks_glass && review->object != NULL) {
+    if (stage != STAGE_VALIDATE && review->writer.breaks_glass && review->object != NULL) {
         mark_break_glass(&subject, &tally.decision.verdict);
     }
     conclude(&tally);

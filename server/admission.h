@@ -1,7 +1,7 @@
 /* Turns the rules' findings into a verdict: a patch, a denial, warnings. No I/O. */
 #pragma once
 
-#include "server/review.h"
+#include "server/verdict.h"
 
 /* From the mildest to the gravest. */
 enum outcome {

@@ -80,8 +80,8 @@ static bool refresh(struct keypair_source *source, struct error *err)
     if (is_a_step_back(found.certificate.data)) {
         return error_set(err, "%s has expired, and the one in use has not", source->chain_name);
     }
-    if (!keypair_load_named(found.certificate.data, source->chain_name, found.key.data,
-                            source->key_name, err)) {
+    if (!keypair_load(found.certificate.data, source->chain_name, found.key.data, source->key_name,
+                      err)) {
         return false;
     }
     source->loaded = found;

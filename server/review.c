@@ -2,10 +2,11 @@
 
 #include <stdlib.h>
 
-#include "kube/base64.h"
 #include "policy/fields.h"
 
-#define API_VERSION "admission.k8s.io/v1"
+enum {
+    USUAL_KEPT_BYTES = 1000
+};
 
 #define REVIEW_SHAPE(...)                                                                      \
     {                                                                                          \
@@ -21,8 +22,10 @@
     }
 
 static const struct shape envelope_only[] = REVIEW_SHAPE({"userInfo", SHAPE({"username", NULL})});
-static const struct shape usual[] =
-    REVIEW_SHAPE(USER_INFO, {"object", fields_for_admission}, {"oldObject", fields_for_admission});
+static const struct shape for_mutation[] =
+    REVIEW_SHAPE(USER_INFO, {"object", fields_for_mutation}, {"oldObject", fields_before_mutation});
+static const struct shape for_validation[] = REVIEW_SHAPE(
+    USER_INFO, {"object", fields_for_validation}, {"oldObject", fields_for_validation});
 static const struct shape with_templates[] =
     REVIEW_SHAPE(USER_INFO, {"object", fields_with_template}, {"oldObject", fields_with_template});
 
@@ -55,12 +58,12 @@ void review_done(struct review *review)
     *review = (struct review){0};
 }
 
-static bool read_envelope(struct review *review, struct error *err)
+static bool read_envelope(const struct config *config, struct review *review, struct error *err)
 {
     const json_object *request = doc_at(review->doc, "request");
 
-    if (!text_equal(doc_string_at(review->doc, "apiVersion"), API_VERSION)) {
-        return error_set(err, "/apiVersion is %s, but must be \"" API_VERSION "\"",
+    if (!text_equal(doc_string_at(review->doc, "apiVersion"), REVIEW_API_VERSION)) {
+        return error_set(err, "/apiVersion is %s, but must be \"" REVIEW_API_VERSION "\"",
                          finding_show(doc_at(review->doc, "apiVersion")).text);
     }
     if (!schema_check(review->doc, envelope_schema, NULL, err)) {
@@ -70,7 +73,7 @@ static bool read_envelope(struct review *review, struct error *err)
     review->operation = text_or(doc_string_at(request, "operation"), "");
     review->kind_name = text_or(doc_string_at(request, "kind", "kind"), "");
     review->namespace = text_or(doc_string_at(request, "namespace"), NULL);
-    review->user_info = doc_at(request, "userInfo");
+    review->writer = writer_classify(config, doc_at(request, "userInfo"));
     review->dry_run = doc_true_at(request, "dryRun");
     if (text_is_empty(doc_string_at(request, "subResource"))) {
         review->kind = kind_find(doc_string_at(request, "kind", "group"), review->kind_name);
@@ -97,22 +100,24 @@ static void read_objects(struct review *review)
         review->unreadable = text_copy("/request/object is missing");
     } else if (has_old && review->old == NULL) {
         review->unreadable = text_copy("/request/oldObject is missing");
-    } else if (text_is_empty(doc_string_at(review->user_info, "username"))) {
+    } else if (text_is_empty(review->writer.name)) {
         review->unreadable = text_copy("/request/userInfo/username is missing");
     }
 }
 
-static bool parse_as(const char *text, size_t size, const struct shape *shape,
-                     struct review *review, struct error *err)
+static bool parse_as(const struct config *config, const char *text, size_t size,
+                     const struct shape *shape, struct review *review, struct error *err)
 {
     AUTO_TEXT struct text kept = {0};
 
     review_done(review);
+    text_reserve(&kept, USUAL_KEPT_BYTES);
     if (!skim(text, size, shape, &kept, &review->tree_bytes, err)) {
         return false;
     }
     if (review->tree_bytes <= REVIEW_TREE_LIMIT) {
-        if (!doc_parse(kept.data, kept.size, &review->doc, err) || !read_envelope(review, err)) {
+        if (!doc_parse(kept.data, kept.size, &review->doc, err) ||
+            !read_envelope(config, review, err)) {
             return false;
         }
         review->kind = shape == of_owner ? &owner_kind : review->kind;
@@ -125,7 +130,7 @@ static bool parse_as(const char *text, size_t size, const struct shape *shape,
     error_write(err, "its fields would take more than the limit of %zu MiB to parse",
                 REVIEW_TREE_LIMIT / MIB);
     /* Too large to judge is no reason to fail the write, so long as it can be answered. */
-    if (shape == envelope_only || !parse_as(text, size, envelope_only, review, err)) {
+    if (shape == envelope_only || !parse_as(config, text, size, envelope_only, review, err)) {
         return false;
     }
     review->unreadable = text_copy(err->message);
@@ -141,25 +146,42 @@ static bool edits_owner(const struct config *config, const struct review *review
            config_has_owner(config, doc_string_at(request, "kind", "group"), review->kind_name);
 }
 
+/* The shape that a review turns out to need, or NULL if the stage's usual one will do. */
+static const struct shape *wider_shape(const struct config *config, const struct review *review,
+                                       enum stage stage)
+{
+    if (stage == STAGE_VALIDATE && edits_owner(config, review)) {
+        return of_owner;
+    }
+    if (review->kind == NULL || review->unreadable != NULL) {
+        return NULL;
+    }
+    struct subject subject = review_subject(review, config, NULL);
+    /* To mark a write that breaks glass, mutation has to validate it. */
+    unsigned stages = stage | (review->writer.breaks_glass ? STAGE_VALIDATE : 0U);
+
+    if (fields_need_template(&subject, stages)) {
+        return with_templates;
+    }
+    return stage != STAGE_VALIDATE && (stages != stage || review->object == NULL) ? for_validation
+                                                                                  : NULL;
+}
+
 bool review_parse(const struct config *config, const char *text, size_t size, enum stage stage,
                   struct review *out, struct error *err)
 {
     *out = (struct review){0};
-    if (!parse_as(text, size, usual, out, err)) {
+    if (!parse_as(config, text, size, stage == STAGE_VALIDATE ? for_validation : for_mutation, out,
+                  err)) {
         return false;
     }
-    if (stage == STAGE_VALIDATE && edits_owner(config, out)) {
-        return parse_as(text, size, of_owner, out, err);
-    }
-    struct subject subject = review_subject(out, config, NULL, NULL);
-    if (out->kind != NULL && out->unreadable == NULL && fields_need_template(&subject, stage)) {
-        return parse_as(text, size, with_templates, out, err);
-    }
-    return true;
+    const struct shape *wider = wider_shape(config, out, stage);
+
+    return wider == NULL || parse_as(config, text, size, wider, out, err);
 }
 
 struct subject review_subject(const struct review *review, const struct config *config,
-                              const struct writer *writer, const struct lookup *lookup)
+                              const struct lookup *lookup)
 {
     return (struct subject){
         .config = config,
@@ -167,45 +189,7 @@ struct subject review_subject(const struct review *review, const struct config *
         .namespace = review->namespace,
         .object = review->object,
         .old = review->old,
-        .writer = writer,
+        .writer = &review->writer,
         .lookup = lookup,
     };
-}
-
-void verdict_done(struct verdict *verdict)
-{
-    text_done(&verdict->denial);
-    json_object_put(verdict->warnings);
-    json_object_put(verdict->patch);
-    json_object_put(verdict->audit_annotations);
-    *verdict = (struct verdict){0};
-}
-
-json_object *review_response_new(const struct review *review, const struct verdict *verdict)
-{
-    json_object *answer = doc_object_new();
-
-    doc_set_string(answer, "apiVersion", API_VERSION);
-    doc_set_string(answer, "kind", "AdmissionReview");
-    json_object *response = doc_ensure_object(answer, "response");
-    doc_set(response, "uid", doc_printable_new(review->uid));
-    doc_set_bool(response, "allowed", verdict->denial.size == 0);
-    if (verdict->denial.size > 0) {
-        json_object *status = doc_ensure_object(response, "status");
-
-        doc_set_int(status, "code", 403);
-        doc_set_string(status, "reason", "Forbidden");
-        doc_set(status, "message", doc_printable_new(verdict->denial.data));
-    }
-    if (verdict->patch != NULL) {
-        doc_set_string(response, "patchType", "JSONPatch");
-        doc_set(response, "patch", base64_string_new(doc_print(verdict->patch)));
-    }
-    if (verdict->warnings != NULL) {
-        doc_set(response, "warnings", doc_share(verdict->warnings));
-    }
-    if (verdict->audit_annotations != NULL) {
-        doc_set(response, "auditAnnotations", doc_share(verdict->audit_annotations));
-    }
-    return answer;
 }

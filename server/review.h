@@ -1,7 +1,9 @@
-/* The AdmissionReview format, admission.k8s.io/v1. */
+/* The request of an AdmissionReview, cut down to what the rules read. */
 #pragma once
 
 #include "policy/rule.h"
+
+#define REVIEW_API_VERSION "admission.k8s.io/v1"
 
 /* The most memory that the fields which rules read may take, once parsed. */
 #define REVIEW_TREE_LIMIT (48 * MIB)
@@ -15,7 +17,7 @@ struct review {
     const char *kind_name;
     const struct kind *kind; /* NULL where no rule applies: another kind, or a subresource */
     const char *namespace;
-    const json_object *user_info;
+    struct writer writer;
     const json_object *object;
     const json_object *old;
     bool dry_run;
@@ -29,17 +31,4 @@ void review_done(struct review *review);
 
 /* What the rules see of it. Borrows from every argument. */
 struct subject review_subject(const struct review *review, const struct config *config,
-                              const struct writer *writer, const struct lookup *lookup);
-
-/* Start from {0}, which allows the write and says nothing. */
-struct verdict {
-    struct text denial;
-    json_object *warnings;
-    json_object *patch;
-    json_object *audit_annotations;
-};
-
-void verdict_done(struct verdict *verdict);
-
-/* The AdmissionReview that answers a request. */
-json_object *review_response_new(const struct review *review, const struct verdict *verdict);
+                              const struct lookup *lookup);

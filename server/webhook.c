@@ -45,11 +45,9 @@ static enum lookup_status lookup_without_cluster(void *context, const struct loo
 
 static void answer(struct call *call, const struct decision *decision, struct http_reply *reply)
 {
-    AUTO_JSON json_object *response = review_response_new(&call->review, &decision->verdict);
-
     reply->status = 200;
     reply->content_type = "application/json";
-    text_append(&reply->body, doc_print(response));
+    verdict_write(&decision->verdict, call->review.uid, &reply->body);
     record_admission(&call->review, call->stage, decision, clock_now_us() - call->arrived_us);
 }
 

@@ -89,9 +89,27 @@ static bool names_another_kind(const json_object *request, const char *key)
     return kind != NULL && !doc_equal(kind, doc_at(request, "kind", "kind"));
 }
 
+static json_object *response_new(const struct review *review, const struct verdict *verdict)
+{
+    AUTO_TEXT struct text text = {0};
+    json_object *response = NULL;
+    struct error err = {""};
+
+    verdict_write(verdict, review->uid, &text);
+    fuzz_expect(yajl_accepts((const uint8_t *)text.data, text.size) &&
+                    text_is_utf8(text.data, text.size) &&
+                    doc_parse(text.data, text.size, &response, &err),
+                "the answer is not JSON: %s", text.data);
+    fuzz_expect(doc_count(doc_at(response, "response", "warnings")) ==
+                        doc_count(verdict->warnings) &&
+                    doc_true_at(response, "response", "allowed") == (verdict->denial.size == 0),
+                "the answer is not the verdict: %s", text.data);
+    return response;
+}
+
 /* All of the answer but its wording, which may quote fields that skim drops. */
 static char *verdict_new(const struct config *config, const json_object *whole, const char *text,
-                         size_t size, enum stage stage)
+                         size_t size, enum stage stage, bool *readable)
 {
     AUTO(review_done) struct review review = {0};
     AUTO_TEXT struct text verdict = {0};
@@ -101,10 +119,11 @@ static char *verdict_new(const struct config *config, const json_object *whole, 
     if (!review_parse(config, text, size, stage, &review, &err)) {
         return text_copy("unanswerable");
     }
+    *readable = review.unreadable == NULL;
     fuzz_expect(skim_calls > 0, "review_parse no longer calls skim, so nothing is compared");
     AUTO_DECISION struct decision decision = admission_decide(
         config, &review, stage, &(struct lookup){find_related, doc_at(whole, "related")});
-    AUTO_JSON json_object *response = review_response_new(&review, &decision.verdict);
+    AUTO_JSON json_object *response = response_new(&review, &decision.verdict);
     AUTO_JSON json_object *object = doc_copy(doc_at(whole, "request", "object"));
 
     fuzz_expect(patch_apply(object, decision.verdict.patch, &err), "the patch does not apply");
@@ -132,14 +151,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                       !names_another_kind(doc_at(whole, "request"), "oldObject");
     for (size_t i = 0; i < ARRAY_LEN(stages); i++) {
         enum stage stage = stages[i];
+        bool skimmed_readable = false;
+        bool whole_readable = false;
 
         keeping_everything = false;
-        AUTO_FREE char *skimmed = verdict_new(config, whole, (const char *)data, size, stage);
+        AUTO_FREE char *skimmed =
+            verdict_new(config, whole, (const char *)data, size, stage, &skimmed_readable);
         keeping_everything = true;
-        AUTO_FREE char *wanted = verdict_new(config, whole, (const char *)data, size, stage);
+        AUTO_FREE char *wanted =
+            verdict_new(config, whole, (const char *)data, size, stage, &whole_readable);
+        /* Mutation reads fewer fields than validation, and a wrong type in the others is harmless.
+         */
+        bool unread_fault = stage != STAGE_VALIDATE && skimmed_readable && !whole_readable;
 
-        fuzz_expect(!comparable || text_equal(skimmed, wanted), "skimmed: %s\nwhole: %s", skimmed,
-                    wanted);
+        fuzz_expect(!comparable || unread_fault || text_equal(skimmed, wanted),
+                    "skimmed: %s\nwhole: %s", skimmed, wanted);
     }
     return 0;
 }

@@ -148,7 +148,7 @@ static enum kube_status list_into(const struct scripted_api *api, json_object *i
                                   const struct shape *shape, struct text *version)
 {
     struct kube_list list = {
-        .label_selector = "a in (b)", .shape = shape, .visit = collect, .context = items};
+        .field_selector = "a in (b)", .shape = shape, .visit = collect, .context = items};
 
     return kube_list(scripted_api_client(api),
                      &(struct kube_ref){"zoo.dev", .version = "v1", "Mouse"}, &list, version, &err);
@@ -170,7 +170,7 @@ UNIT_TEST(lists_follow_pages_and_name_each_item)
                            " {a: [{}], apiVersion: zoo.dev/v1, kind: Mouse}]");
     assert_string_equal(version.data, "7");
     unit_assert_contains(scripted_api_requests(api),
-                         "/v1/mice?limit=100&labelSelector=a%20in%20%28b%29&continue=x%2By\n");
+                         "/v1/mice?limit=100&fieldSelector=a%20in%20%28b%29&continue=x%2By\n");
 }
 
 UNIT_TEST(a_visitor_ends_a_list_and_a_broken_page_fails_it)
@@ -212,7 +212,7 @@ UNIT_TEST(writes_name_their_manager_and_leave_nothing_on_the_connection)
     assert_int_equal(kube_update(client, &jerry, body, soon(), NULL, &err), KUBE_OK);
     assert_int_equal(kube_patch(client, &jerry, KUBE_PATCH_JSON, body, soon(), NULL, &err),
                      KUBE_OK);
-    assert_int_equal(kube_delete(client, &jerry, "7", soon(), &err), KUBE_OK);
+    assert_int_equal(kube_delete(client, &jerry, soon(), &err), KUBE_OK);
     assert_int_equal(get(api, &jerry), KUBE_OK);
     assert_string_equal(
         scripted_api_requests(api),
@@ -220,7 +220,7 @@ UNIT_TEST(writes_name_their_manager_and_leave_nothing_on_the_connection)
         "POST /apis/zoo.dev/v1/namespaces/n/mice?fieldManager=holdfast application/json {}\n"
         "PUT " JERRY "?fieldManager=holdfast application/json {}\n"
         "PATCH " JERRY "?fieldManager=holdfast application/json-patch+json {}\n"
-        "DELETE " JERRY " application/json {\"preconditions\":{\"resourceVersion\":\"7\"}}\n"
+        "DELETE " JERRY "\n"
         "GET " JERRY "\n");
 }
 

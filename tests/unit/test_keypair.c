@@ -24,7 +24,7 @@ UNIT_TEST(a_handshake_owns_its_copy_of_the_chain)
     unsigned ocsp_count = 0;
     unsigned flags = 0;
 
-    assert_true(keypair_load_named(all, "crt", all, "key", &err));
+    assert_true(keypair_load(all, "crt", all, "key", &err));
     assert_int_equal(keypair_expiry(), 1050);
     assert_int_equal(keypair_retrieve(NULL, NULL, &chain, &count, &ocsp, &ocsp_count, &key, &flags),
                      0);
@@ -59,7 +59,7 @@ UNIT_TEST(a_bad_pair_is_explained_and_leaves_the_old_one)
         {certificate, "-----BEGIN ENCRYPTED PRIVATE KEY-----\n-----END ", "needs a passphrase"},
         {certificate, pki.ca.key.data, "key and crt: the key does not belong"},
     };
-    assert_true(keypair_load_named(certificate, "crt", key, "key", &err));
+    assert_true(keypair_load(certificate, "crt", key, "key", &err));
     for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
         scratch_write("crt", cases[i][0]);
         scratch_write("key", cases[i][1]);

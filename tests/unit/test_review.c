@@ -59,15 +59,19 @@ UNIT_TEST(no_rule_applies_to_a_subresource)
     assert_null(review.kind);
 }
 
-UNIT_TEST(a_response_carries_the_uid_the_denial_and_the_patch)
+UNIT_TEST(mutation_reads_labels_only_to_judge_a_write_that_breaks_glass)
 {
-    AUTO(verdict_done) struct verdict verdict = {.patch = doc_array_new()};
+#define LABELLED(groups)                                                        \
+    REQUEST("uid: u, kind: {group: apps, kind: DaemonSet}, operation: CREATE, " \
+            "userInfo: {username: a, groups: [" groups "]}, object: {metadata: {labels: {a: b}}}")
+    AUTO(review_done) struct review plain = {0};
+    AUTO(review_done) struct review breaking = {0};
+    struct error err;
 
-    text_append(&verdict.denial, "denied");
-    AUTO_JSON json_object *answer = review_response_new(&(struct review){.uid = "u"}, &verdict);
-    unit_assert_doc(doc_at(answer, "response"),
-                    "{uid: u, allowed: false, patchType: JSONPatch, patch: W10=,"
-                    " status: {code: 403, reason: Forbidden, message: denied}}");
+    assert_true(parse(LABELLED("admins"), &plain, &err));
+    assert_null(object_label(plain.object, "a"));
+    assert_true(parse(LABELLED("'holdfast:break-glass'"), &breaking, &err));
+    assert_string_equal(object_label(breaking.object, "a"), "b");
 }
 
 int main(void)
@@ -76,7 +80,7 @@ int main(void)
         cmocka_unit_test(only_a_bad_envelope_is_an_error),
         cmocka_unit_test(what_no_rule_reads_is_dropped),
         cmocka_unit_test(no_rule_applies_to_a_subresource),
-        cmocka_unit_test(a_response_carries_the_uid_the_denial_and_the_patch),
+        cmocka_unit_test(mutation_reads_labels_only_to_judge_a_write_that_breaks_glass),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

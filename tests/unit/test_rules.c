@@ -123,9 +123,8 @@ static struct findings findings_of(struct trial *trial, const struct config *con
         return audit(trial, config, object, NULL);
     }
     AUTO(review_done) struct review review = review_of(trial, config, object);
-    struct writer writer = writer_classify(config, review.user_info);
     struct lookup lookup = {find_related, trial};
-    struct subject subject = review_subject(&review, config, &writer, &lookup);
+    struct subject subject = review_subject(&review, config, &lookup);
     struct findings findings = {0};
 
     if (review.kind != NULL) {

@@ -39,6 +39,17 @@ UNIT_TEST(printable_text_is_one_line_of_utf8)
     assert_string_equal(text.data, "é😀\\x0a\\x1b\\xff\\xc2\\x85\\xed\\xa0\\x80\\xe2\\x82");
 }
 
+UNIT_TEST(a_json_string_escapes_what_printable_text_leaves)
+{
+    AUTO_TEXT struct text printable = {0};
+    AUTO_TEXT struct text json = {0};
+
+    text_append_printable(&printable, "\"é\\\n");
+    assert_string_equal(printable.data, "\"é\\\\x0a");
+    text_append_json_string(&json, "\"é\\\n");
+    assert_string_equal(json.data, "\"\\\"é\\\\\\\\x0a\"");
+}
+
 UNIT_TEST(the_nearest_word_takes_the_fewest_edits)
 {
     const char *const words[] = {"names", "nodeSelector", "tolerations", NULL};
@@ -53,6 +64,7 @@ int main(void)
         cmocka_unit_test(only_the_star_is_special_in_a_pattern),
         cmocka_unit_test(a_shell_word_stays_one_word),
         cmocka_unit_test(printable_text_is_one_line_of_utf8),
+        cmocka_unit_test(a_json_string_escapes_what_printable_text_leaves),
         cmocka_unit_test(the_nearest_word_takes_the_fewest_edits),
     };
 

@@ -120,11 +120,15 @@ def replaced(document, path, value):
     return document
 
 
-READ_BY_RULES = re.compile(
-    r"/request(/uid|/operation|/namespace|/userInfo(/username|/groups.*)?"
-    r"|/(object|oldObject)(/metadata(/name|/labels.*)?|/rules.*"
-    r"|/spec(/template(/spec(/nodeSelector.*|/tolerations.*)?)?)?)?)?"
-)
+ENVELOPE = r"/uid|/operation|/namespace|/userInfo(/username|/groups.*)?|/object/metadata/name"
+PLACEMENT = r"/spec(/template(/spec(/nodeSelector.*|/tolerations.*)?)?)?"
+READ_BY_RULES = {
+    route: re.compile(rf"/request({ENVELOPE}|/(object|oldObject)({PLACEMENT}|{more})?)?")
+    for route, more in [
+        ("/mutate", "/metadata"),
+        ("/validate", "/metadata(/name|/labels.*)?|/rules.*"),
+    ]
+}
 
 
 @pytest.mark.parametrize(
@@ -137,11 +141,13 @@ def test_a_wrong_type_at_any_field_is_named_or_harmless(server, review, name):
         for wrong in (None, True, 7, "text", ["x"], {"a": 1}):
             if type(wrong) is type(value):
                 continue
-            for route in "/mutate", "/validate":
+            for route, read in READ_BY_RULES.items():
                 answer = server.post(route, replaced(original, path, wrong))
                 assert answer.status == 400 or answer.json["response"]["allowed"], pointer
-                if wrong is not None and READ_BY_RULES.fullmatch(pointer):
+                if wrong is not None and read.fullmatch(pointer):
                     assert f"{pointer} is " in answer.text
+                elif wrong is not None and READ_BY_RULES["/validate"].fullmatch(pointer):
+                    assert answer.text == server.post(route, original).text, pointer
 
 
 def start_up_error(binary, directory, *flags):
