@@ -44,13 +44,14 @@ void exchange_connection_changed(void *closure, struct MHD_Connection *connectio
         free(exchange);
         return;
     }
-    const union MHD_ConnectionInfo *tls =
-        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
     exchange = memory_new(sizeof *exchange);
     exchange->shared = shared;
     exchange->connection = connection;
     exchange->peer.socket =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    /* Each such call may overwrite the answer of the one before. */
+    const union MHD_ConnectionInfo *tls =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
     if (tls != NULL) {
         exchange->handshake = (struct handshake){
             .connection = connection, .session = tls->tls_session, .socket = exchange->peer.socket};

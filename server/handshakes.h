@@ -1,6 +1,8 @@
 /* Takes a TLS handshake away from libmicrohttpd while it waits for its client. With epoll, the
  * library would try it again without a pause, and one slow client would keep a core busy.
- * Everything here runs on the listener's thread. */
+ * The library documents suspending only from its callbacks. Between two of its runs on one thread
+ * is as safe, and the tests hold 0.9.75 and 1.0 to that. Everything here runs on the listener's
+ * thread. */
 #pragma once
 
 #include <gnutls/gnutls.h>

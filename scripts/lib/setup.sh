@@ -83,3 +83,11 @@ need_promtool() {
   mkdir -p "$folder"
   (cd "$folder" && apt-get download -qq "$package" && dpkg-deb -x "$package"_*.deb . && rm ./*.deb)
 }
+
+# Puts libmicrohttpd 1.0, with nothing else of its environment, in .tools/microhttpd/alone.
+need_newer_microhttpd() {
+  local folder=$PWD/.tools/microhttpd
+  if [ -e "$folder/alone/libmicrohttpd.so.12" ]; then return; fi
+  conda_install microhttpd libmicrohttpd=1.0.10 &&
+    install -D "$folder/lib/libmicrohttpd.so.12" "$folder/alone/libmicrohttpd.so.12"
+}
