@@ -14,9 +14,9 @@
 enum kind_family {
     FAMILY_DAEMON_SET = 1 << 0,
     FAMILY_RBAC = 1 << 1,
+    FAMILY_OWNER = 1 << 2, /* a custom resource that has a profile */
     FAMILY_DEPLOYMENT = 1 << 3,
     FAMILY_WORKLOAD = FAMILY_DAEMON_SET | FAMILY_DEPLOYMENT,
-    FAMILY_OWNER = 1 << 2, /* a custom resource that has a profile */
 };
 
 struct kind {
@@ -71,8 +71,7 @@ void object_add_owner(json_object *object, const char *api_version, const char *
 /* An ObjectReference to it. */
 json_object *object_reference_new(const json_object *object);
 
-/* Appends the operation that sets an annotation to a patch. `metadata_path` leads to the metadata.
- */
+/* Appends to a patch what sets an annotation in the metadata at `metadata_path`. */
 void object_patch_annotation(const json_object *object, const char *metadata_path, const char *key,
                              const char *value, json_object *patch);
 

@@ -1,6 +1,5 @@
 """The chart's server, under the chart's memory limit."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.measure import memory_mib
-from harness import ROOT, Json, chart, control_plane, objects
+from harness import chart, control_plane, objects
 from harness.server import Server, plain_get
 
 MIB = 1024 * 1024
@@ -25,11 +24,6 @@ class Capped:
         """The sum of the server's samples that start with `series`."""
         lines = plain_get(str(self.server.metrics_address), "/metrics").text.splitlines()
         return sum(float(line.split()[-1]) for line in lines if line.startswith(series))
-
-
-def recorded(name: str) -> Json:
-    review: Json = json.loads((ROOT / f"tests/reviews/{name}.json").read_text())
-    return review
 
 
 @contextmanager

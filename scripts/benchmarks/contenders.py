@@ -1,7 +1,6 @@
 """The servers that are compared. Each listens on loopback with the certificate in `directory`."""
 
 import json
-import os
 import socket
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -22,10 +21,6 @@ class Contender:
     address: str
     path: str
     pid: int
-
-    def processor_seconds(self) -> float:
-        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 Running = AbstractContextManager[Contender]

@@ -1,12 +1,11 @@
 """The controller on a large cluster: its memory, and what it costs while nothing changes."""
 
-import os
 import re
 import time
 from pathlib import Path
 
 from benchmarks import population
-from benchmarks.measure import memory_mib
+from benchmarks.measure import memory_mib, processor_s
 from harness import control_plane
 from harness.api import ref
 from harness.server import Process, plain_get
@@ -15,11 +14,6 @@ from harness.wait import wait_for
 DAEMONSETS = 5000
 QUIET_S = 40
 UNUSED, UNUSED_BYTES = 500, 400_000
-
-
-def processor_s(process: Process) -> float:
-    fields = Path(f"/proc/{process.process.pid}/stat").read_text().split()
-    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
 
 def lists(cluster: control_plane.ControlPlane) -> float:
@@ -59,9 +53,9 @@ def measure(binary: Path, directory: Path, cluster: control_plane.ControlPlane) 
     process = start(binary, directory, cluster)
     try:
         time.sleep(3)
-        before = processor_s(process), lists(cluster)
+        before = processor_s(process.process.pid), lists(cluster)
         time.sleep(QUIET_S)
-        spent, listed = processor_s(process) - before[0], lists(cluster) - before[1]
+        spent, listed = processor_s(process.process.pid) - before[0], lists(cluster) - before[1]
         resident = memory_mib(process.process.pid, "VmRSS")
         print(
             f"Resident {resident:.1f} MiB, peak {memory_mib(process.process.pid, 'VmHWM'):.1f} MiB"

@@ -16,6 +16,7 @@ from threading import Barrier
 from benchmarks import capped
 from benchmarks.capped import MIB, Capped
 from benchmarks.measure import memory_mib
+from harness import recorded_review
 from harness.chart import SERVER_NAME
 from harness.server import Server
 from harness.traffic import Traffic
@@ -68,7 +69,7 @@ def hold(target: Capped, first_bytes: bytes, drip: bytes = b"", tls: bool = True
 
 def body_of(field: str, item: bytes, size: int = BODY_LIMIT) -> bytes:
     """A review of the largest size, with `size` bytes of `item` listed in its object's `field`."""
-    review = capped.recorded("clusterrole-update-rules-emptied")
+    review = recorded_review("clusterrole-update-rules-emptied")
     review["request"]["object"][field] = ["FILL"]
     text = json.dumps(review).encode()
     items = b",".join([item] * ((size - len(text)) // (len(item) + 1)))

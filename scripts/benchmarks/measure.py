@@ -1,5 +1,6 @@
-"""Timing whole commands."""
+"""The time and memory that processes take."""
 
+import os
 import statistics
 import subprocess
 import time
@@ -12,6 +13,11 @@ def memory_mib(pid: int, field: str = "VmRSS") -> float:
     """VmRSS is what a process holds now, and VmHWM the most that it ever did."""
     status = Path(f"/proc/{pid}/status").read_text()
     return int(status.partition(f"{field}:")[2].split()[0]) / 1024
+
+
+def processor_s(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 @dataclass

@@ -1,5 +1,4 @@
--- For wrk: posts one file, and prints requests a second, the 99th percentile and
--- the slowest in ms, and errors.
+-- For wrk: posts one file, and prints requests a second, the 99th percentile in ms, and errors.
 function init(args)
   wrk.method = "POST"
   wrk.headers["Content-Type"] = "application/json"
@@ -9,6 +8,5 @@ end
 
 function done(summary, latency)
   local errors = summary.errors.status + summary.errors.timeout + summary.errors.connect
-  local rate = summary.requests / summary.duration * 1e6
-  print(rate, latency:percentile(99) / 1000, latency.max / 1000, errors)
+  print(summary.requests / summary.duration * 1e6, latency:percentile(99) / 1000, errors)
 end

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks import capped
 from benchmarks.measure import memory_mib
-from harness import ROOT, Json, objects, programs
+from harness import REVIEWS, Json, objects, programs, recorded_review
 from harness.traffic import misplaced_daemonset
 
 REQUESTS = 1_000_000
@@ -15,7 +15,7 @@ COUNTED = ("holdfast_admission_requests_total", "holdfast_requests_refused_total
 
 
 def review_of(daemonset: Json) -> str:
-    review = capped.recorded("daemonset-create-dry-run")
+    review = recorded_review("daemonset-create-dry-run")
     review["request"] |= {"object": daemonset, "namespace": daemonset["metadata"]["namespace"]}
     return json.dumps(review)
 
@@ -23,8 +23,8 @@ def review_of(daemonset: Json) -> str:
 def mixture(misplaced: Json) -> list[str]:
     """Every recorded review, on both routes; owners that are found, absent and forbidden; and bad
     input."""
-    names = sorted(path.stem for path in ROOT.glob("tests/reviews/*.json"))
-    texts = [json.dumps(capped.recorded(name)) for name in names]
+    names = sorted(path.stem for path in REVIEWS.glob("*.json"))
+    texts = [json.dumps(recorded_review(name)) for name in names]
     lines = [f"{route} {text}" for text in texts for route in ("/mutate", "/validate")]
 
     (owner,) = misplaced["metadata"]["ownerReferences"]

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from benchmarks import contenders, plot
 from benchmarks.contenders import Contender
-from benchmarks.measure import memory_mib
-from harness import ROOT, Json, objects
+from benchmarks.measure import memory_mib, processor_s
+from harness import Json, objects, recorded_review
 from harness.https import Connection
 from harness.server import make_certificates
 
@@ -43,23 +43,17 @@ class Load:
 class Result:
     rate: float
     p99_ms: float
-    slowest_ms: float
 
 
 def result_of(wrk: subprocess.Popen[str]) -> Result:
-    *figures, errors = map(float, wrk.communicate()[0].splitlines()[-1].split())
+    rate, p99_ms, errors = map(float, wrk.communicate()[0].splitlines()[-1].split())
     assert errors == 0, f"{errors} errors from {wrk.args!r}"
-    return Result(*figures)
-
-
-def recorded(name: str) -> Json:
-    review: Json = json.loads((ROOT / f"tests/reviews/daemonset-{name}.json").read_text())
-    return review
+    return Result(rate, p99_ms)
 
 
 def large() -> Json:
     """As large as a monitoring agent's: several containers, each with a long environment."""
-    review = recorded("create-dry-run")
+    review = recorded_review("daemonset-create-dry-run")
     pod = objects.pod_spec(review["request"]["object"])
     env = [{"name": f"AGENT_SETTING_{i}", "value": f"value-of-setting-{i}"} for i in range(45)]
     mounts = [
@@ -109,9 +103,9 @@ def compare(
     for _ in range(ROUNDS):
         for server in servers:
             check_answer(server, directory, review)
-            before = server.processor_seconds()
+            before = processor_s(server.pid)
             rates[server.name].append(result_of(Load(server, body, connection).start()).rate)
-            busy[server.name] += (server.processor_seconds() - before) / SECONDS / ROUNDS
+            busy[server.name] += (processor_s(server.pid) - before) / SECONDS / ROUNDS
     title = f"{body.stat().st_size / 1000:.1f} KB {label}"
     print(title)
     for name, values in rates.items():
@@ -124,23 +118,20 @@ def compare(
 def compare_tail(holdfast: Contender, api: socket.socket, directory: Path) -> None:
     quick = Load(holdfast, directory / "quick.json", seconds=TAIL_SECONDS)
     slow = Load(holdfast, directory / "slow.json", connections=WAITING, seconds=TAIL_SECONDS + 2)
-    quick.body.write_text(json.dumps(recorded("create-dry-run")))
-    slow.body.write_text(
-        json.dumps(recorded("update-node-selector-changed")).replace("FileIntegrity", "Other")
-    )
+    quick.body.write_text(json.dumps(recorded_review("daemonset-create-dry-run")))
+    owned = json.dumps(recorded_review("daemonset-update-node-selector-changed"))
+    slow.body.write_text(owned.replace("FileIntegrity", "Other"))
     alone, beside = [], []
     for _ in range(TAIL_ROUNDS):
-        alone.append(result_of(quick.start()))
+        alone.append(result_of(quick.start()).p99_ms)
         drop_queued(api)
         with slow.start() as waiting, ExitStack() as held:
             for _ in range(WAITING):
                 held.enter_context(api.accept()[0])
-            beside.append(result_of(quick.start()))
+            beside.append(result_of(quick.start()).p99_ms)
             assert 0 < result_of(waiting).rate < WAITING, "the slow requests did not wait"
-    for title, field in ("99th percentile", "p99_ms"), ("Slowest", "slowest_ms"):
-        normal, loaded = ([getattr(result, field) for result in runs] for runs in (alone, beside))
-        print(f"{title} in ms: {spread(normal, 2)}; {spread(loaded, 2)} while {WAITING} wait")
-        print(f"  {spread(ratios(loaded, normal), 2)} times")
+    print(f"99th percentile in ms: {spread(alone, 2)}; {spread(beside, 2)} while {WAITING} wait")
+    print(f"  {spread(ratios(beside, alone), 2)} times")
 
 
 def drop_queued(listener: socket.socket) -> None:
@@ -150,11 +141,11 @@ def drop_queued(listener: socket.socket) -> None:
 
 def run(binary: Path, directory: Path) -> None:
     loads = [
-        ("CREATE", recorded("create-dry-run"), "keep-alive"),
-        ("UPDATE, owned", recorded("update-node-selector-changed"), "keep-alive"),
-        ("UPDATE, restart", recorded("update-rollout-restart"), "keep-alive"),
+        ("CREATE", recorded_review("daemonset-create-dry-run"), "keep-alive"),
+        ("UPDATE, owned", recorded_review("daemonset-update-node-selector-changed"), "keep-alive"),
+        ("UPDATE, restart", recorded_review("daemonset-update-rollout-restart"), "keep-alive"),
         ("CREATE", large(), "keep-alive"),
-        ("CREATE, new connections", recorded("create-dry-run"), "close"),
+        ("CREATE, new connections", recorded_review("daemonset-create-dry-run"), "close"),
     ]
     make_certificates(binary, directory, "127.0.0.1")
     with (

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, chart, programs
+from harness import ROOT, chart, programs, recorded_review
 from harness.server import Server, make_certificates
 from harness.traffic import misplaced_daemonset
 
@@ -81,7 +81,7 @@ def test_it_answers_a_review_with_a_lookup(root, cluster, install, binary, tmp_p
         "HOLDFAST_SERVICE_ACCOUNT_DIR": "/mnt/account",
     }
     daemonset = misplaced_daemonset(cluster)
-    review = json.loads((ROOT / "tests/reviews/daemonset-create-dry-run.json").read_text())
+    review = recorded_review("daemonset-create-dry-run")
     review["request"] |= {"object": daemonset, "namespace": chart.PROBE_NAMESPACE}
 
     flags = ["--listen=127.0.0.1:0", "--tls-cert=/mnt/tls.crt", "--tls-key=/mnt/tls.key"]

@@ -1,15 +1,12 @@
-import json
-from pathlib import Path
-
 import pytest
 
-REVIEWS = Path(__file__).parent.parent / "reviews"
+from harness import REVIEWS, recorded_review
 
 
 @pytest.fixture(scope="session")
 def review():
     """review(name) is a fresh copy of a review recorded from kube-apiserver 1.34.3."""
-    return lambda name: json.loads((REVIEWS / f"{name}.json").read_text())
+    return recorded_review
 
 
 @pytest.fixture(scope="session")

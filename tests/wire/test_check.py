@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import subprocess
+from contextlib import suppress
 
 import pytest
 import yaml
@@ -283,11 +284,13 @@ def test_colour_is_only_for_terminals(binary, terminal, no_color, coloured):
         env={"NO_COLOR": no_color, "TERM": "xterm"},
         check=False,
     )
-    output = b""
-    while b"Checked 1 object: 2 violations, 0 unknown." not in output:
-        output += os.read(reader, 65536)
-    os.close(reader)
     os.close(writer)
+    output = b""
+    with suppress(OSError):  # How a terminal reports its end.
+        while chunk := os.read(reader, 65536):
+            output += chunk
+    os.close(reader)
+    assert b"Checked 1 object: 2 violations, 0 unknown." in output
     assert (b"\x1b" in output) == coloured
     assert output.count(b"DaemonSet scan/\\x1b[2J") == 1
 
