@@ -116,6 +116,23 @@ static struct findings audit(struct trial *trial, const struct config *config,
     return findings;
 }
 
+/* The fields that the server leaves out must change no finding. */
+static void expect_same_uncut(struct subject subject, const json_object *object,
+                              const struct trial *trial, const struct findings *findings)
+{
+    AUTO_FINDINGS struct findings uncut = {0};
+
+    subject.object = object;
+    subject.old = doc_at(trial->spec, "old");
+    rules_evaluate(&subject, trial->stage, &uncut);
+    assert_int_equal(uncut.count, findings->count);
+    for (size_t i = 0; i < uncut.count && i < findings->count; i++) {
+        assert_string_equal(uncut.items[i].message, findings->items[i].message);
+        assert_int_equal(uncut.items[i].enforceable, findings->items[i].enforceable);
+        assert_true(doc_equal(uncut.items[i].patch, findings->items[i].patch));
+    }
+}
+
 static struct findings findings_of(struct trial *trial, const struct config *config,
                                    const json_object *object)
 {
@@ -129,6 +146,7 @@ static struct findings findings_of(struct trial *trial, const struct config *con
 
     if (review.kind != NULL) {
         rules_evaluate(&subject, trial->stage, &findings);
+        expect_same_uncut(subject, object, trial, &findings);
     }
     return findings;
 }
