@@ -95,7 +95,8 @@ start() {
   kube-scheduler) flags=(--kubeconfig scheduler.kubeconfig --leader-elect=false --secure-port 0) ;;
   *) usage ;;
   esac
-  "$1" "${flags[@]}" </dev/null >>"$1.log" 2>&1 &
+  # In a session of its own, so that Ctrl-C leaves it to whoever started it to clean up in order.
+  setsid "$1" "${flags[@]}" </dev/null >>"$1.log" 2>&1 &
   echo $! >"$1.pid"
 }
 

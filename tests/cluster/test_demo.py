@@ -40,7 +40,9 @@ def test_the_demo_stays_up_on_request_and_then_cleans_up(kubernetes_programs, de
     log = tmp_path / "output"
     with log.open("w") as output:
         command = [ROOT / "scripts/demo", "--keep"]
-        demo = subprocess.Popen(command, env=demo_env, stdout=output, stderr=output)
+        demo = subprocess.Popen(
+            command, env=demo_env, stdout=output, stderr=output, start_new_session=True
+        )
     try:
         wait_for("the demo", lambda: "YOUR-" in log.read_text() or demo.poll() is not None, 180)
         assert "$ kubectl patch clusterrole agent --dry-run=server" in log.read_text()
@@ -50,9 +52,10 @@ def test_the_demo_stays_up_on_request_and_then_cleans_up(kubernetes_programs, de
         script = invitation.replace("YOUR-MANIFEST.yaml", str(ROOT / "examples/node-agent.yaml"))
         assert "- operator: Exists" in programs.run("sh", "-c", script, env=demo_env).stdout
     finally:
-        demo.send_signal(signal.SIGINT)
+        os.killpg(demo.pid, signal.SIGINT)  # As a terminal does.
         demo.wait(60)
     assert demo.returncode == 0, log.read_text()
+    assert log.read_text().endswith("Cleaned up.\n")
     assert_left_nothing(demo_env)
 
 
