@@ -12,6 +12,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks import contenders
+from benchmarks.measure import memory_mib
 from benchmarks.population import CRD
 from harness import Json, chart, control_plane, objects
 from harness.api import Api, ref
@@ -153,3 +154,4 @@ def run(binary: Path, directory: Path) -> None:
             measure(cluster.api)
             assert release.server and release.server.metrics_address
             show_own_share(release.server.metrics_address)
+            print(f"Peak memory: {memory_mib(release.server.process.pid, 'VmHWM'):.1f} MiB")

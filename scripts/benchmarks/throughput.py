@@ -161,4 +161,6 @@ def run(binary: Path, directory: Path) -> None:
         print(f"Peak memory: {', '.join(f'{name} {peak:.1f} MiB' for name, peak in peaks.items())}")
         print(f"  {peaks['Holdfast'] / peaks['OPA']:.2f} of OPA's", flush=True)
         compare_tail(holdfast, silent_api, directory)
+        peak = memory_mib(holdfast.pid, "VmHWM")
+        print(f"Peak memory after that: {peak:.1f} MiB, {peak / peaks['OPA']:.2f} of OPA's")
     plot.bars(medians, "Reviews a second, on one core", binary.with_name("throughput.svg"))

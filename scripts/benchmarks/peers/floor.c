@@ -23,14 +23,15 @@ static struct MHD_Response *response_new(const char *path, const struct text *re
 {
     static char constant[] = ANSWER("5e032b11-eb10-4b0b-94fe-8622b443cf15", "");
     static const char uid_key[] = "\"uid\":\"";
-    bool patches = text_equal(path, "/patch");
+    bool mutates = text_equal(path, "/patch");
     const char *uid =
-        patches || text_equal(path, "/allow") ? strstr(text_string(review), uid_key) : NULL;
+        mutates || text_equal(path, "/allow") ? strstr(text_string(review), uid_key) : NULL;
 
     if (uid == NULL) {
         return MHD_create_response_from_buffer(sizeof constant - 1, constant,
                                                MHD_RESPMEM_PERSISTENT);
     }
+    bool patches = mutates && strstr(review->data, "\"Exists\"") == NULL;
     char *answer = text_format(ANSWER("%.36s", "%s"), uid + strlen(uid_key), patches ? PATCH : "");
     struct MHD_Response *response =
         MHD_create_response_from_buffer(strlen(answer), answer, MHD_RESPMEM_MUST_FREE);
