@@ -30,12 +30,9 @@ static void report_denial(const struct review *review, const struct decision *de
 static json_object *response_new(const struct review *review, const struct verdict *verdict)
 {
     AUTO_TEXT struct text text = {0};
-    json_object *response = NULL;
-    struct error never;
 
     verdict_write(verdict, review->uid, &text);
-    doc_parse(text.data, text.size, &response, &never);
-    return response;
+    return doc_thaw(text.data);
 }
 
 void check_review(const struct config *config, const struct lookup *lookup, json_object *review_doc,

@@ -4,6 +4,7 @@
 
 #include "policy/fields.h"
 
+/* Reserved at once, so that the text need not grow. */
 enum {
     USUAL_KEPT_BYTES = 1000
 };
