@@ -159,13 +159,16 @@ static const struct shape *wider_shape(const struct config *config, const struct
     }
     struct subject subject = review_subject(review, config, NULL);
     /* To mark a write that breaks glass, mutation has to validate it. */
-    unsigned stages = stage | (review->writer.breaks_glass ? STAGE_VALIDATE : 0U);
+    bool validates = stage == STAGE_VALIDATE || review->writer.breaks_glass;
 
-    if (fields_need_template(&subject, stages)) {
+    if (fields_need_template(&subject, stage | (validates ? STAGE_VALIDATE : 0U))) {
         return with_templates;
     }
-    return stage != STAGE_VALIDATE && (stages != stage || review->object == NULL) ? for_validation
-                                                                                  : NULL;
+    if (stage == STAGE_VALIDATE) {
+        return NULL;
+    }
+    /* A deletion has only the old object, of which mutation keeps not even the name. */
+    return validates || review->object == NULL ? for_validation : NULL;
 }
 
 bool review_parse(const struct config *config, const char *text, size_t size, enum stage stage,
