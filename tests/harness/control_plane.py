@@ -1,5 +1,6 @@
 """A real control plane, from scripts/control-plane.sh."""
 
+import base64
 import http.client
 import json
 import os
@@ -70,11 +71,26 @@ class ControlPlane:
 
     def compact(self, revision: int) -> None:
         """Makes etcd forget its history before that revision."""
+        self._ask_etcd("compaction", {"revision": revision})
+
+    def restore(self, obj: Json) -> None:
+        """Stores an object as from a backup of etcd. Unlike a create, that keeps its UID,
+        generation, managedFields and status."""
+        group, metadata = obj["apiVersion"].rpartition("/")[0], obj["metadata"]
+        plural = self.api.collection_path(obj["apiVersion"], obj["kind"]).rpartition("/")[2]
+        crd = ref("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{plural}.{group}")
+        folder = f"{group}/{plural}" if self.api.exists(crd) else plural
+        parts = [{"nodes": "minions"}.get(folder, folder), metadata.get("namespace")]
+        key = "/".join(filter(None, ["/registry", *parts, metadata["name"]]))
+        entry = {"key": key, "value": json.dumps(obj)}
+        self._ask_etcd("put", {k: base64.b64encode(v.encode()).decode() for k, v in entry.items()})
+
+    def _ask_etcd(self, verb: str, request: Json) -> None:
         with closing(http.client.HTTPConnection("127.0.0.1", self.port + 1, timeout=30)) as etcd:
-            etcd.request("POST", "/v3/kv/compaction", json.dumps({"revision": revision}))
+            etcd.request("POST", f"/v3/kv/{verb}", json.dumps(request))
             answer = etcd.getresponse()
             if answer.status != 200:
-                raise RuntimeError(f"etcd refused to compact: {answer.read().decode()}")
+                raise RuntimeError(f"etcd refused a {verb}: {answer.read().decode()}")
 
     def freeze(self, program: str) -> None:
         """Stops one program from doing anything more, until it is restarted."""
