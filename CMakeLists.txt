@@ -21,35 +21,25 @@ pkg_check_modules(GNUTLS REQUIRED IMPORTED_TARGET gnutls>=3.6.3)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(MHD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75)
 
-# One static library for each folder; the arguments are all that it may depend on.
-function(holdfast_library name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
-  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
-  add_library(${name} STATIC ${sources})
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(${name} PUBLIC ${ARGN})
-endfunction()
-
-holdfast_library(base PkgConfig::JSONC PkgConfig::YAML Threads::Threads m)
-holdfast_library(policy base)
-holdfast_library(kube base PkgConfig::CURL PkgConfig::GNUTLS)
-holdfast_library(certs base PkgConfig::GNUTLS)
-holdfast_library(server policy kube certs PkgConfig::MHD)
-holdfast_library(audit policy kube)
-holdfast_library(controller audit certs)
-holdfast_library(cli server controller)
-
+# All but main, so that tests can link it. scripts/check_includes.py keeps the folders apart.
+set(folders audit base certs cli controller http kube model policy server state)
+list(TRANSFORM folders APPEND /*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folders})
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+add_library(core STATIC ${sources})
+target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(core PUBLIC PkgConfig::MHD PkgConfig::CURL PkgConfig::GNUTLS PkgConfig::JSONC
+                                  PkgConfig::YAML Threads::Threads m)
 holdfast_embed_profiles(${PROJECT_BINARY_DIR}/generated/profiles.inc)
-target_include_directories(policy PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
 add_executable(holdfast cli/main.c)
-target_link_libraries(holdfast PRIVATE cli)
+target_link_libraries(holdfast PRIVATE core)
 include(cmake/install.cmake)
 
 if(HOLDFAST_TESTS)
   # What the libraries cost alone, for the benchmark.
   add_executable(floor EXCLUDE_FROM_ALL scripts/benchmarks/peers/floor.c)
-  target_link_libraries(floor PRIVATE base PkgConfig::MHD)
+  target_link_libraries(floor PRIVATE core)
 
   enable_testing()
   add_subdirectory(tests/unit)

@@ -1,6 +1,6 @@
 #include "audit/plan.h"
 
-#include "policy/progress.h"
+#include "model/workload.h"
 
 bool plan_break_glass_is_spent(const json_object *object, const json_object *record)
 {

@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <time.h>
 
-#include "base/doc.h"
+#include "base/json/doc.h"
 
 /* Validity starts this long before `now`, for peers whose clocks are behind. */
 #define ISSUE_BACKDATE_S 600

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <time.h>
 
-#include "base/doc.h"
+#include "base/json/doc.h"
 
 struct rotation_policy {
     const json_object *hosts; /* a list of strings */

@@ -1,10 +1,10 @@
 #include <unistd.h>
 
-#include "audit/cluster.h"
-#include "audit/digest_key.h"
+#include "audit/cluster/cluster.h"
 #include "cli/commands.h"
 #include "cli/common.h"
 #include "cli/output.h"
+#include "state/digest_key.h"
 
 static const struct flag flags[] = {
     {"namespace", "NAME", "Audit only this namespace, and nothing cluster-scoped.", .letter = 'n'},

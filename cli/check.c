@@ -1,6 +1,6 @@
-#include "audit/file_owners.h"
-#include "audit/manifests.h"
-#include "base/yaml_writer.h"
+#include "audit/files/manifests.h"
+#include "audit/files/owners.h"
+#include "base/yaml/writer.h"
 #include "cli/check_review.h"
 #include "cli/commands.h"
 #include "cli/common.h"
@@ -80,7 +80,7 @@ static void check_done(struct check *check)
 static int run(const struct arguments *arguments, struct error *err)
 {
     AUTO(config_cleanup) struct config *config = NULL;
-    AUTO(inputs_done) struct inputs inputs = {0};
+    AUTO(files_done) struct files files = {0};
     struct output output;
 
     if (doc_is_empty(arguments->operands)) {
@@ -95,15 +95,15 @@ static int run(const struct arguments *arguments, struct error *err)
                           .fixing = arguments_has(arguments, "fix")};
     check.lookup = (struct lookup){file_owners_get, &check.owners};
     DOC_EACH_ITEM (path, arguments->operands) {
-        inputs_add(&inputs, doc_string(path.value), &check.report);
+        files_add(&files, doc_string(path.value), &check.report);
     }
     /* An owner may follow what it owns. Reading twice keeps one document in memory at a time. */
-    for (size_t i = 0; i < inputs.count; i++) {
-        manifests_read(&inputs.files[i],
+    for (size_t i = 0; i < files.count; i++) {
+        manifests_read(&files.items[i],
                        &(struct manifest_reader){file_owners_add, &check.owners, NULL});
     }
-    for (size_t i = 0; i < inputs.count; i++) {
-        manifests_read(&inputs.files[i], &(struct manifest_reader){visit, &check, &check.report});
+    for (size_t i = 0; i < files.count; i++) {
+        manifests_read(&files.items[i], &(struct manifest_reader){visit, &check, &check.report});
     }
     /* A part of the manifests must not reach kubectl apply as if it were all of them. */
     if (check.report.errors == NULL) {

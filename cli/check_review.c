@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/pointer.h"
+#include "base/json/pointer.h"
 #include "server/admission.h"
 
 static void report_denial(const struct review *review, const struct decision *decision,
@@ -32,7 +32,7 @@ static json_object *response_new(const struct review *review, const struct verdi
     AUTO_TEXT struct text text = {0};
 
     verdict_write(verdict, review->uid, &text);
-    return doc_thaw(text.data);
+    return doc_parse_printed(text.data);
 }
 
 void check_review(const struct config *config, const struct lookup *lookup, json_object *review_doc,

@@ -1,7 +1,7 @@
 /* `check` on an AdmissionReview: what the webhook would answer. */
 #pragma once
 
-#include "audit/report.h"
+#include "audit/report/report.h"
 
 /* As in the API server, /validate sees the object as /mutate left it. A denial is a violation. */
 void check_review(const struct config *config, const struct lookup *lookup, json_object *review_doc,

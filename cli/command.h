@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "base/doc.h"
+#include "base/json/doc.h"
 
 enum {
     EXIT_CLEAN = 0,

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/yaml.h"
+#include "base/yaml/reader.h"
 
 enum {
     TRIM_INTERVAL_MS = 10000

@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "kube/client.h"
-#include "policy/config.h"
+#include "policy/config/config.h"
 
 // clang-format off
 #define FLAG_CONFIG {"config", "FILE", .help = "Rule modes and operator profiles."}

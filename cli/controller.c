@@ -1,10 +1,10 @@
 #include "base/log.h"
+#include "certs/certificates.h"
 #include "cli/commands.h"
 #include "cli/common.h"
 #include "controller/auditor.h"
-#include "controller/certificates.h"
+#include "http/status.h"
 #include "kube/url.h"
-#include "server/status.h"
 
 static const struct flag flags[] = {
     {"namespace", "NS", "The namespace that holds the controller's state.", .required = true},

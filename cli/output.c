@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "audit/format.h"
+#include "audit/report/format.h"
 
 bool output_choose(const struct arguments *arguments, struct output *out, struct error *err)
 {

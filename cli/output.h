@@ -1,7 +1,7 @@
 /* How `check` and `audit` end: the report in the chosen format, and the exit code. */
 #pragma once
 
-#include "audit/report.h"
+#include "audit/report/report.h"
 #include "cli/command.h"
 
 // clang-format off

@@ -3,12 +3,12 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "certs/keypair.h"
+#include "certs/keypair_source.h"
 #include "cli/commands.h"
 #include "cli/common.h"
+#include "http/status.h"
 #include "kube/live_lookup.h"
-#include "server/keypair_source.h"
-#include "server/record.h"
-#include "server/status.h"
+#include "server/telemetry.h"
 #include "server/webhook.h"
 
 #define BODY_LIMIT (16 * MIB)
@@ -91,7 +91,7 @@ static void write_metrics(void *context, struct text *out)
     static const char expiry[] = "holdfast_certificate_expiry_timestamp_seconds";
     const struct server *server = context;
 
-    record_write_metrics(out);
+    telemetry_write_metrics(out);
     live_lookup_write_metrics(out);
     http_write_metrics(server->https, out);
     if (keypair_expiry() != 0) {

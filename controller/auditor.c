@@ -3,13 +3,13 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "audit/digest_key.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "controller/auditor_metrics.h"
 #include "controller/dependencies.h"
-#include "controller/rollout_gate.h"
+#include "controller/repair/gate.h"
 #include "policy/fields.h"
+#include "state/digest_key.h"
 
 enum {
     SAVE_DELAY_MS = 500,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kube/client.h"
-#include "policy/config.h"
+#include "policy/config/config.h"
 
 /* All of it is borrowed until auditor_free. */
 struct auditor_options {

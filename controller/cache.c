@@ -3,10 +3,10 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "audit/digest.h"
 #include "base/clock.h"
+#include "base/digest.h"
 #include "base/log.h"
-#include "controller/informer.h"
+#include "kube/informer.h"
 
 struct entry {
     uint64_t digest;
@@ -259,7 +259,7 @@ static json_object *accepted_new(const struct collection *collection, const stru
     json_object *accepted = doc_array_new();
 
     TABLE_EACH (row, &collection->entries) {
-        AUTO_JSON json_object *object = doc_thaw(((const struct entry *)row.value)->text);
+        AUTO_JSON json_object *object = doc_parse_printed(((const struct entry *)row.value)->text);
 
         if (object != NULL &&
             (key->namespace == NULL || text_equal(key->namespace, object_namespace(object))) &&
@@ -279,7 +279,7 @@ enum lookup_status cache_get(struct cache *cache, const struct lookup_key *key, 
     const struct collection *collection = collection_of(cache, key);
     const struct entry *entry = key->name != NULL ? entry_of(collection, key) : NULL;
     if (entry != NULL && (collection->readable || !collection->failing)) {
-        *out = doc_thaw(entry->text);
+        *out = doc_parse_printed(entry->text);
     } else if (!collection->readable) {
         *why = collection->why;
         status = LOOKUP_UNKNOWN;

@@ -3,8 +3,8 @@
  * key of a collection, which has no name, changes whenever it becomes readable or unreadable. */
 #pragma once
 
-#include "audit/inventory.h"
 #include "kube/client.h"
+#include "model/inventory.h"
 
 struct cache;
 

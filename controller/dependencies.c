@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "kube/live_lookup.h"
 #include "policy/fields.h"
-#include "policy/managed.h"
 #include "policy/operator.h"
+#include "policy/rules/rbac/managed.h"
 
 static void note(struct dependencies *dependencies, const struct lookup_key *key,
                  const char *namespace, const char *name)

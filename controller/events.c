@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "audit/digest.h"
 #include "audit/plan.h"
 #include "base/clock.h"
+#include "base/digest.h"
 #include "base/log.h"
 
 enum {

@@ -2,15 +2,15 @@
 
 #include <stdlib.h>
 
-#include "audit/baseline.h"
-#include "audit/digest.h"
-#include "audit/input_digests.h"
 #include "audit/plan.h"
 #include "base/clock.h"
+#include "base/digest.h"
 #include "controller/dependencies.h"
 #include "controller/events.h"
 #include "controller/policy_report.h"
-#include "controller/repair.h"
+#include "controller/repair/repair.h"
+#include "policy/rules/rbac/baseline.h"
+#include "policy/rules/rollout/config_digests.h"
 
 enum {
     LIVE_RETRY_MS = 15000,

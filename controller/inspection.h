@@ -3,9 +3,9 @@
 
 #include <stdatomic.h>
 
-#include "audit/state.h"
 #include "controller/cache.h"
 #include "policy/rule.h"
+#include "state/state.h"
 
 #define REQUEST_TIMEOUT_MS 10000
 #define NEVER INT64_MAX

@@ -1,9 +1,9 @@
 #include "controller/policy_report.h"
 
-#include "audit/digest.h"
 #include "base/clock.h"
+#include "base/digest.h"
 #include "base/log.h"
-#include "policy/managed.h"
+#include "policy/rules/rbac/managed.h"
 
 #define GROUP "wgpolicyk8s.io"
 #define VERSION "v1alpha2"

@@ -2,8 +2,8 @@
  * their deadline, which is a value of clock_now_ms(). */
 #pragma once
 
-#include "base/doc.h"
-#include "base/skim.h"
+#include "base/json/doc.h"
+#include "base/json/skim.h"
 
 struct kube_client;
 

@@ -3,8 +3,8 @@
 
 #include <curl/curl.h>
 
-#include "kube/memfile.h"
-#include "kube/settings.h"
+#include "kube/auth/memfile.h"
+#include "kube/auth/settings.h"
 
 /* Start from {0}. Read-only once made, so that threads can share it. */
 struct endpoint {

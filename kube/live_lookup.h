@@ -1,8 +1,8 @@
 /* A lookup that asks the API server every time. A cache would deny correct writes. */
 #pragma once
 
-#include "base/lookup.h"
 #include "kube/client.h"
+#include "model/lookup.h"
 
 struct live_lookup {
     struct kube_client *client;

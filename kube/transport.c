@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "kube/credentials.h"
+#include "kube/auth/credentials.h"
 #include "kube/endpoint.h"
 #include "kube/libcurl.h"
 

@@ -2,7 +2,7 @@
  * again after a 401, waits out a 429 if the deadline allows, and follows no redirect. */
 #pragma once
 
-#include "kube/settings.h"
+#include "kube/auth/settings.h"
 
 /* The API server stores objects of up to 3 MiB, and escaping can make their JSON larger. */
 #define TRANSPORT_RESPONSE_LIMIT (16 * MIB)

@@ -1,6 +1,6 @@
 #include "policy/catch_all.h"
 
-#include "base/pointer.h"
+#include "base/json/pointer.h"
 
 bool catch_all_is(const json_object *toleration)
 {

@@ -1,7 +1,7 @@
 /* The fields that rules read. Readers cut objects down to these, and check their types. */
 #pragma once
 
-#include "base/schema.h"
+#include "base/json/schema.h"
 #include "policy/rule.h"
 
 /* At admission. Of a pod template they keep only what decides placement. */

@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "policy/config.h"
+#include "policy/config/config.h"
 
 enum finding_result {
     FINDING_VIOLATION,

@@ -1,8 +1,8 @@
 #include "policy/operator.h"
 
-#include "policy/container.h"
+#include "model/container.h"
 #include "policy/fields.h"
-#include "policy/managed.h"
+#include "policy/rules/rbac/managed.h"
 
 static bool is_named(const struct profile *profile, const json_object *deployment)
 {

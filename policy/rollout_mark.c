@@ -1,6 +1,6 @@
 #include "policy/rollout_mark.h"
 
-#include "policy/object.h"
+#include "model/object.h"
 
 json_object *rollout_mark_patch_new(const json_object *workload, const char *value)
 {

@@ -1,7 +1,7 @@
 /* The pod template annotation with which repair starts a rollout. */
 #pragma once
 
-#include "base/doc.h"
+#include "base/json/doc.h"
 
 #define ROLLOUT_MARK "holdfast.dev/rollout-digest"
 #define ROLLOUT_MARK_PATH "/spec/template/metadata/annotations/holdfast.dev~1rollout-digest"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/pointer.h"
+#include "base/json/pointer.h"
 
 enum exemption {
     EXEMPT_AT_ONCE,

@@ -1,9 +1,9 @@
 /* A rule is a pure function from a subject to findings. rule.c holds the table of them. */
 #pragma once
 
-#include "base/lookup.h"
+#include "model/lookup.h"
+#include "model/object.h"
 #include "policy/finding.h"
-#include "policy/object.h"
 #include "policy/writer.h"
 
 /* An object under judgement: a write at admission, or with no writer a state in an audit. */

@@ -1,7 +1,7 @@
 /* Who is writing, judged by the request's userInfo and never by a field manager. */
 #pragma once
 
-#include "policy/config.h"
+#include "policy/config/config.h"
 
 enum writer_class {
     WRITER_PERSON,

@@ -1,6 +1,6 @@
 #include "server/verdict.h"
 
-#include "kube/base64.h"
+#include "base/base64.h"
 
 void verdict_done(struct verdict *verdict)
 {

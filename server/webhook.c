@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "kube/live_lookup.h"
 #include "policy/fields.h"
-#include "server/record.h"
+#include "server/telemetry.h"
 
 /* One review on its way to an answer. It changes threads, and is on one at a time. */
 struct call {
@@ -48,7 +48,8 @@ static void answer(struct call *call, const struct decision *decision, struct ht
     reply->status = 200;
     reply->content_type = "application/json";
     verdict_write(&decision->verdict, call->review.uid, &reply->body);
-    record_admission(&call->review, call->stage, decision, clock_now_us() - call->arrived_us);
+    telemetry_note_admission(&call->review, call->stage, decision,
+                             clock_now_us() - call->arrived_us);
 }
 
 static void finish(struct http_job *job, bool may_wait, struct http_reply *reply)

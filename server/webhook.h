@@ -1,9 +1,9 @@
 /* The /mutate, /keep and /validate routes. */
 #pragma once
 
+#include "http/route.h"
 #include "kube/client.h"
-#include "policy/config.h"
-#include "server/route.h"
+#include "policy/config/config.h"
 
 #define WEBHOOK_LOOKUP_DEADLINE_MS 2000
 

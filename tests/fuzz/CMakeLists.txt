@@ -3,7 +3,7 @@ pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 
 function(holdfast_fuzzer name)
   add_executable(fuzz_${name} fuzz_${name}.c fuzz.c mutator.c)
-  target_link_libraries(fuzz_${name} PRIVATE cli)
+  target_link_libraries(fuzz_${name} PRIVATE core)
   list(TRANSFORM ARGN PREPEND LINKER:--wrap=)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer ${ARGN})
 endfunction()

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/yaml.h"
+#include "base/yaml/reader.h"
 
 void fuzz_expect(bool condition, const char *format, ...)
 {

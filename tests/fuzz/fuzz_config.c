@@ -1,5 +1,5 @@
 /* The input is a config file. One that is accepted must be safe to judge with. */
-#include "base/yaml.h"
+#include "base/yaml/reader.h"
 #include "policy/rule.h"
 #include "tests/fuzz/fuzz.h"
 

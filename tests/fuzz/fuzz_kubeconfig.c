@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "kube/settings.h"
+#include "kube/auth/settings.h"
 #include "tests/fuzz/fuzz.h"
 
 #define KUBECONFIG "scratch/kubeconfig"

@@ -2,11 +2,11 @@
  * read back as that object. */
 #include <math.h>
 
-#include "audit/file_owners.h"
-#include "audit/format.h"
-#include "audit/manifests.h"
-#include "base/yaml.h"
-#include "base/yaml_writer.h"
+#include "audit/files/manifests.h"
+#include "audit/files/owners.h"
+#include "audit/report/format.h"
+#include "base/yaml/reader.h"
+#include "base/yaml/writer.h"
 #include "tests/fuzz/fuzz.h"
 
 struct run {
@@ -96,7 +96,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct run run = {.owners = file_owners_empty(fuzz_config())};
 
     text_append_bytes(&contents, (const char *)data, size);
-    struct input input = {name, contents};
+    struct file input = {name, contents};
     manifests_read(&input, &(struct manifest_reader){file_owners_add, &run.owners, NULL});
     manifests_read(&input, &(struct manifest_reader){visit, &run, &run.report});
     expect_json(size % 2 == 0 ? format_json : format_sarif, &run.report);

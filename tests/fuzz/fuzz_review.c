@@ -4,7 +4,7 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
-#include "base/pointer.h"
+#include "base/json/pointer.h"
 #include "policy/fields.h"
 #include "server/admission.h"
 #include "tests/fuzz/fuzz.h"

@@ -3,8 +3,8 @@
 
 #include "kube/page.h"
 #include "kube/stream.h"
+#include "model/object.h"
 #include "policy/fields.h"
-#include "policy/object.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool keep(void *context, json_object *object)

@@ -2,7 +2,7 @@
  * it removes a value, or puts an odd one, or a copy of another, in its place or beside it. */
 #include <string.h>
 
-#include "base/yaml.h"
+#include "base/yaml/reader.h"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);

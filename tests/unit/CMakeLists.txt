@@ -6,7 +6,7 @@ file(GLOB support CONFIGURE_DEPENDS *.c)
 list(FILTER support EXCLUDE REGEX "/test_[^/]*$")
 
 add_library(unit_support STATIC ${support})
-target_link_libraries(unit_support PUBLIC cli PkgConfig::CMOCKA)
+target_link_libraries(unit_support PUBLIC core PkgConfig::CMOCKA)
 
 foreach(source IN LISTS tests)
   get_filename_component(name ${source} NAME_WE)

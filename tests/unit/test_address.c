@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "server/address.h"
+#include "http/address.h"
 
 UNIT_TEST(port_0_picks_a_free_one_which_is_then_taken)
 {

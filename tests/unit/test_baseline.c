@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "audit/baseline.h"
+#include "policy/rules/rbac/baseline.h"
 
 #define MANAGED "labels: {app.kubernetes.io/managed-by: a-operator}"
 #define BY(manager, field) "managedFields: [{manager: " manager ", fieldsV1: {'f:" field "': {}}}]"

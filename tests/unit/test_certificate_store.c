@@ -1,4 +1,4 @@
-#include "controller/certificate_store.h"
+#include "certs/store.h"
 
 #include "base/clock.h"
 #include "tests/unit/scratch.h"

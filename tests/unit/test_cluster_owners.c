@@ -1,4 +1,4 @@
-#include "audit/cluster_owners.h"
+#include "audit/cluster/owners.h"
 
 #include "tests/unit/scratch.h"
 #include "tests/unit/scripted_api.h"

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "policy/config.h"
+#include "policy/config/config.h"
 
 static void expect_error(const char *yaml, const char *message)
 {

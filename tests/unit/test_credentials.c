@@ -1,5 +1,5 @@
 /* With the exec plugin runner. */
-#include "kube/credentials.h"
+#include "kube/auth/credentials.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "audit/digest.h"
+#include "base/digest.h"
 
 /* Clusters store these, so another algorithm would make every input look changed. */
 UNIT_TEST(digests_are_the_start_of_sha_256)

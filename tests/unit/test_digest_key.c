@@ -1,4 +1,4 @@
-#include "audit/digest_key.h"
+#include "state/digest_key.h"
 
 #include "tests/unit/scratch.h"
 #include "tests/unit/scripted_api.h"

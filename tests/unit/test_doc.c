@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/pointer.h"
-#include "base/schema.h"
+#include "base/json/pointer.h"
+#include "base/json/schema.h"
 
 UNIT_TEST(a_wrong_type_reads_as_absent)
 {

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "policy/image.h"
+#include "model/image.h"
 
 UNIT_TEST(a_port_is_not_a_tag_and_no_tag_is_latest)
 {

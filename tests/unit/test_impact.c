@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "audit/impact.h"
-#include "policy/object.h"
+#include "audit/report/impact.h"
+#include "model/object.h"
 
 /* The DaemonSet selects pool a, and its placement finding moves it to pool b. */
 static json_object *impact_for(enum rule_id rule, int in_a, int in_b)

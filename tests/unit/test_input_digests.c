@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "audit/input_digests.h"
+#include "policy/rules/rollout/config_digests.h"
 
 /* A DaemonSet that mounts one ConfigMap, and the controller's record of it. */
 struct scene {

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "audit/inventory.h"
+#include "model/inventory.h"
 
 static void expect_found(const struct inventory *inventory, const char *group,
                          const char *namespace, const char *wanted)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "server/keypair_source.h"
+#include "certs/keypair_source.h"
 #include "tests/unit/pki.h"
 #include "tests/unit/scratch.h"
 #include "tests/unit/unit.h"

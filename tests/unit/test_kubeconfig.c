@@ -1,5 +1,5 @@
 /* With settings and the endpoint, which finish what a kubeconfig starts. */
-#include "kube/kubeconfig.h"
+#include "kube/auth/kubeconfig.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "server/peers.h"
+#include "http/peers.h"
 
 static const struct peer_limits limits = {
     .connections = 3, .buffered_bytes = 100, .request_ms = 10, .idle_ms = 5000};

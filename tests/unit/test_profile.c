@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "policy/profile.h"
+#include "policy/config/profile.h"
 
 static void expect_refusal(const char *keys, const char *message)
 {

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "policy/progress.h"
+#include "model/workload.h"
 
 #define DAEMON_SET(spec, updated, available, observed)                                   \
     "{metadata: {generation: 2}, spec: {" spec "}, status: {desiredNumberScheduled: 3, " \

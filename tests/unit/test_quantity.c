@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "policy/quantity.h"
+#include "model/quantity.h"
 
 static bool holds(bool (*equal)(const json_object *, const json_object *), const char *pair_yaml)
 {

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/pointer.h"
-#include "base/yaml.h"
+#include "base/json/pointer.h"
+#include "base/yaml/reader.h"
 #include "policy/fields.h"
 #include "policy/owner.h"
 #include "server/admission.h"

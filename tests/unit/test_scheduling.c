@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "policy/scheduling.h"
+#include "model/scheduling.h"
 
 #define TERMS(terms)                                                              \
     "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {" \

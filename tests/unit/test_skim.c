@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/skim.h"
+#include "base/json/skim.h"
 
 static const struct shape shape[] = {
     {"keep", NULL}, {"some", SHAPE({"no*", skim_drop}, {"n*", NULL})}, {0}};

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "policy/unordered.h"
+#include "model/unordered.h"
 
 static bool equal(const char *a_yaml, const char *b_yaml)
 {

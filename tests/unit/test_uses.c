@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "policy/uses.h"
+#include "policy/rules/rollout/uses.h"
 
 static void expect_uses(const char *excluded, const char *pod, const char *wanted)
 {

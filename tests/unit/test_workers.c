@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "server/workers.h"
+#include "http/workers.h"
 
 struct chore {
     struct task task;

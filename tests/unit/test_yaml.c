@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/yaml.h"
-#include "base/yaml_lines.h"
+#include "base/yaml/lines.h"
+#include "base/yaml/reader.h"
 
 static void expect_error(const char *text, const char *message)
 {

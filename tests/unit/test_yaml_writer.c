@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "base/yaml_writer.h"
+#include "base/yaml/writer.h"
 
 static void expect_yaml(const char *source, const char *wanted)
 {

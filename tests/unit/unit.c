@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/yaml.h"
+#include "base/yaml/reader.h"
 
 json_object *unit_doc_new(const char *yaml)
 {

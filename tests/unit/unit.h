@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "base/doc.h"
+#include "base/json/doc.h"
 
 #define UNIT_TEST(name) static void name(void **state __attribute__((unused)))
 

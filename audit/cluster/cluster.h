@@ -1,0 +1,23 @@
+/* One read-only audit of a cluster. Objects are judged as they are listed, and not kept. */
+#pragma once
+
+#include <stdio.h>
+
+#include "audit/report/report.h"
+#include "state/state.h"
+
+struct cluster_audit {
+    const struct config *config;
+    struct kube_client *client;
+    const char *namespace;     /* NULL for all, and then for cluster-scoped objects too */
+    const char *kubectl;       /* for fix commands */
+    int64_t timeout_ms;        /* for each request */
+    const struct state *state; /* the controller's, or an empty one */
+    const char *secret_key;    /* its key for digests of Secrets, or NULL */
+    bool plans;
+    FILE *progress; /* a terminal, or NULL */
+};
+
+/* A kind that cannot be listed becomes an unknown finding and an error in the report. Fails only if
+ * the API server cannot be reached at all, or a named namespace does not exist. */
+bool cluster_audit_run(const struct cluster_audit *audit, struct report *report, struct error *err);

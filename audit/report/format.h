@@ -1,0 +1,15 @@
+/* A report's output formats. */
+#pragma once
+
+#include <stdio.h>
+
+#include "audit/report/report.h"
+
+void format_text(const struct report *report, FILE *out);
+void format_json(const struct report *report, FILE *out);
+void format_sarif(const struct report *report, FILE *out);
+
+/* Prints the document with the report's findings, each as `convert` makes it, in place of the one
+ * empty list in it that stands under `key`. Only one finding is a tree at a time. */
+void format_with_findings(const struct report *report, const json_object *document, const char *key,
+                          json_object *(*convert)(const json_object *finding), FILE *out);

@@ -1,0 +1,27 @@
+/* Cuts JSON text down to the fields that a caller reads, ahead of json-c, which spends far more
+ * time and memory on a tree than this does on a scan. All of the text is checked against RFC 8259,
+ * kept or not. */
+#pragma once
+
+#include "base/json/doc.h"
+
+/* What to keep of an object: a list of members that ends in {0}. A member without a shape of its
+ * own is kept whole. The shape of an array applies to each item. A key that ends in * matches by
+ * prefix, the first match counts, and skim_drop as a member's shape leaves it out. */
+struct shape {
+    const char *key;
+    const struct shape *members;
+};
+
+#define SHAPE(...) ((const struct shape[]){__VA_ARGS__, {0}})
+
+extern const struct shape skim_drop[];
+
+/* Appends the kept text to `kept`; a NULL shape keeps everything. `tree_bytes`, unless NULL, gets
+ * an upper estimate of the memory that json-c needs for the kept text. */
+bool skim(const char *text, size_t size, const struct shape *shape, struct text *kept,
+          size_t *tree_bytes, struct error *err);
+
+/* skim, then doc_parse. */
+bool skim_parse(const char *text, size_t size, const struct shape *shape, json_object **out,
+                struct error *err);

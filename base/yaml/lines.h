@@ -1,0 +1,14 @@
+/* Where in its file each value of a tree stood. The YAML reader notes it; messages look it up. */
+#pragma once
+
+#include "base/json/doc.h"
+
+/* Gives an empty map or list its own line, and returns it. */
+json_object *yaml_lines_attach(json_object *container, size_t line);
+
+/* Call after each insertion into such a one. A replaced member keeps its first line. */
+void yaml_lines_note_child(json_object *container, size_t line);
+
+/* The line of the value that a JSON pointer names, or else of its nearest ancestor. 0 for a tree
+ * that the YAML reader did not make. */
+size_t yaml_line_at(const json_object *root, const char *pointer);

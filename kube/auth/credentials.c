@@ -1,0 +1,194 @@
+#include "kube/auth/credentials.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+
+enum {
+    TOKEN_FILE_FRESH_MS = 30 * 1000,
+    PLUGIN_TIMEOUT_MS = 60 * 1000,
+    PLUGIN_REST_MS = 1000
+};
+
+struct credentials {
+    const struct settings *settings;
+    atomic_bool closing;
+    pthread_mutex_t lock; /* guards all below */
+    pthread_cond_t plugin_finished;
+    struct login login;
+    uint64_t generation;
+    int64_t refresh_at_ms;
+    pthread_t plugin_thread;
+    bool plugin_joinable;
+    bool plugin_running;
+    struct error plugin_error; /* empty unless the last run failed */
+};
+
+static bool read_token(const char *path, struct login *out, struct error *err)
+{
+    AUTO_TEXT struct text contents = {0};
+
+    if (!file_read(path, SETTINGS_FILE_LIMIT, &contents, err)) {
+        return false;
+    }
+    while (contents.size > 0 && isspace((unsigned char)contents.data[contents.size - 1])) {
+        text_truncate(&contents, contents.size - 1);
+    }
+    const char *token = contents.data + strspn(contents.data, " \t\r\n");
+    if (token[0] == '\0' || !settings_fits_header(token)) {
+        return error_set(err, "%s: a token file holds one line of text", path);
+    }
+    out->token = text_copy(token);
+    return true;
+}
+
+/* Needs the lock. May take the login's contents. */
+static void adopt(struct credentials *credentials, struct login *login)
+{
+    struct login old = credentials->login;
+
+    if (!text_equal(old.token, login->token) || !text_equal(old.certificate, login->certificate)) {
+        credentials->generation++;
+    }
+    credentials->login = *login;
+    *login = old;
+}
+
+bool credentials_new(const struct settings *settings, struct credentials **out, struct error *err)
+{
+    struct login login = {0};
+
+    if (settings->token_file == NULL || !read_token(settings->token_file, &login, err)) {
+        if (settings->token_file != NULL && settings->token == NULL) {
+            return false;
+        }
+        login.token = text_copy(settings->token);
+    }
+    *out = memory_new(sizeof **out);
+    (*out)->settings = settings;
+    (*out)->login = login;
+    (*out)->generation = 1;
+    pthread_mutex_init(&(*out)->lock, NULL);
+    pthread_cond_init(&(*out)->plugin_finished, NULL);
+    return true;
+}
+
+void credentials_free(struct credentials *credentials)
+{
+    if (credentials == NULL) {
+        return;
+    }
+    credentials->closing = true;
+    if (credentials->plugin_joinable) {
+        pthread_join(credentials->plugin_thread, NULL);
+    }
+    pthread_cond_destroy(&credentials->plugin_finished);
+    pthread_mutex_destroy(&credentials->lock);
+    login_done(&credentials->login);
+    free(credentials);
+}
+
+/* Drops the lock while it reads. A file that is being replaced leaves the old token in use. */
+static void reread_token_file(struct credentials *credentials)
+{
+    AUTO_LOGIN struct login login = {0};
+    uint64_t generation = credentials->generation;
+    struct error ignored;
+
+    pthread_mutex_unlock(&credentials->lock);
+    bool readable = read_token(credentials->settings->token_file, &login, &ignored);
+    pthread_mutex_lock(&credentials->lock);
+    if (readable && generation == credentials->generation) {
+        adopt(credentials, &login);
+        credentials->refresh_at_ms = clock_now_ms() + TOKEN_FILE_FRESH_MS;
+    }
+}
+
+static void *run_plugin(void *context)
+{
+    struct credentials *credentials = context;
+    AUTO_LOGIN struct login login = {0};
+    struct error err = {""};
+    bool succeeded = exec_run(credentials->settings, clock_now_ms() + PLUGIN_TIMEOUT_MS,
+                              &credentials->closing, &login, &err);
+
+    pthread_mutex_lock(&credentials->lock);
+    if (succeeded) {
+        adopt(credentials, &login);
+    }
+    credentials->refresh_at_ms = succeeded ? INT64_MAX : clock_now_ms() + PLUGIN_REST_MS;
+    credentials->plugin_error = err;
+    credentials->plugin_running = false;
+    pthread_cond_broadcast(&credentials->plugin_finished);
+    pthread_mutex_unlock(&credentials->lock);
+    return NULL;
+}
+
+static bool plugin_is_due(const struct credentials *credentials)
+{
+    time_t expiry = credentials->login.expiry;
+
+    return clock_now_ms() >= credentials->refresh_at_ms ||
+           (credentials->plugin_error.message[0] == '\0' && expiry != 0 && time(NULL) >= expiry);
+}
+
+/* The plugin has a thread and a deadline of its own. One that is slower than a request's deadline
+ * would otherwise be killed every time; this way it serves the requests that follow. */
+static bool await_plugin(struct credentials *credentials, int64_t deadline_ms, struct error *err)
+{
+    struct timespec deadline = clock_timespec(deadline_ms);
+
+    if (!credentials->plugin_running && plugin_is_due(credentials)) {
+        if (credentials->plugin_joinable) {
+            pthread_join(credentials->plugin_thread, NULL);
+        }
+        errno = pthread_create(&credentials->plugin_thread, NULL, run_plugin, credentials);
+        credentials->plugin_joinable = credentials->plugin_running = errno == 0;
+        if (!credentials->plugin_running) {
+            return error_set(err, "starting a thread for the exec plugin: %m");
+        }
+    }
+    while (credentials->plugin_running) {
+        if (pthread_cond_clockwait(&credentials->plugin_finished, &credentials->lock,
+                                   CLOCK_MONOTONIC, &deadline) == ETIMEDOUT) {
+            return error_set(err, "timed out waiting for exec plugin %s",
+                             credentials->settings->exec_argv[0]);
+        }
+    }
+    return credentials->plugin_error.message[0] == '\0' ||
+           error_set(err, "%s", credentials->plugin_error.message);
+}
+
+bool credentials_get(struct credentials *credentials, int64_t deadline_ms, uint64_t *generation,
+                     struct login *out, struct error *err)
+{
+    const struct settings *settings = credentials->settings;
+    const struct login *login = &credentials->login;
+
+    pthread_mutex_lock(&credentials->lock);
+    if (settings->token_file != NULL && clock_now_ms() >= credentials->refresh_at_ms) {
+        reread_token_file(credentials);
+    }
+    bool usable = settings->exec_argv == NULL || await_plugin(credentials, deadline_ms, err);
+    if (usable && *generation != credentials->generation) {
+        *generation = credentials->generation;
+        *out = (struct login){text_copy(login->token), text_copy(login->certificate),
+                              text_copy(login->key), login->expiry};
+    }
+    pthread_mutex_unlock(&credentials->lock);
+    return usable;
+}
+
+void credentials_reject(struct credentials *credentials, uint64_t generation)
+{
+    pthread_mutex_lock(&credentials->lock);
+    if (generation == credentials->generation) {
+        credentials->refresh_at_ms = 0;
+    }
+    pthread_mutex_unlock(&credentials->lock);
+}

@@ -1,0 +1,158 @@
+#include "kube/auth/kubeconfig.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/yaml/reader.h"
+#include "kube/auth/kubeconfig_user.h"
+
+/* `files` maps each path to its document, in order. A file that is not required may be missing. */
+static bool add_file(json_object *files, const char *path, bool required, struct error *err)
+{
+    AUTO_JSON json_object *doc = NULL;
+
+    if (!required && access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR)) {
+        return true;
+    }
+    if (!yaml_read_file(path, &doc, err)) {
+        return false;
+    }
+    if (doc != NULL && doc_object(doc) == NULL) {
+        return error_set(err, "%s: a kubeconfig is a map, not %s", path, doc_type_name(doc));
+    }
+    struct section root = {path, doc};
+    if (!section_expect(root, json_type_array, DOC_PATH("clusters", "contexts", "users"), err) ||
+        !section_expect(root, json_type_string, DOC_PATH("kind", "current-context"), err)) {
+        return false;
+    }
+    if (!text_equal(text_or(section_string(root, "kind"), "Config"), "Config")) {
+        return section_refuse(root, "kind", "must be Config in a kubeconfig", err);
+    }
+    doc_set(files, path, STEAL(doc));
+    return true;
+}
+
+static bool add_files(json_object *files, const char *chosen, struct error *err)
+{
+    AUTO_FREE char *list = text_copy(getenv("KUBECONFIG"));
+    const char *home = getenv("HOME");
+
+    if (!text_is_empty(chosen)) {
+        return add_file(files, chosen, true, err);
+    }
+    if (text_is_empty(list)) {
+        AUTO_FREE char *path = text_format("%s/.kube/config", text_or(home, ""));
+
+        return text_is_empty(home) || add_file(files, path, false, err);
+    }
+    for (char *rest = list; rest != NULL;) {
+        if (!add_file(files, strsep(&rest, ":"), false, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool refuse_files(const json_object *files, const char *problem, struct error *err)
+{
+    AUTO_TEXT struct text paths = {0};
+
+    DOC_EACH_MEMBER (file, files) {
+        text_printf(&paths, "%s%s", paths.size > 0 ? ", " : "", file.key);
+    }
+    return error_set(err, "%s: %s", text_or(paths.data, "no kubeconfig was found"), problem);
+}
+
+/* The first file to use a name has the whole entry. */
+static bool find_entry(const json_object *files, const char *type, const char *name,
+                       struct section *out, struct error *err)
+{
+    AUTO_FREE char *list = text_format("%ss", type);
+
+    DOC_EACH_MEMBER (file, files) {
+        DOC_EACH_ITEM (item, doc_at(file.value, list)) {
+            struct section entry = {file.key, item.value};
+
+            if (text_equal(section_string(entry, "name"), name)) {
+                const json_object *map = doc_at(item.value, type);
+
+                *out = (struct section){file.key, map != NULL ? map : item.value};
+                return section_expect(entry, json_type_object, DOC_PATH(type), err);
+            }
+        }
+    }
+    AUTO_FREE char *problem = text_format("there is no %s named \"%s\"", type, text_or(name, ""));
+    return refuse_files(files, problem, err);
+}
+
+static bool read_cluster(struct section cluster, struct settings *out, struct error *err)
+{
+    const char *server = section_string(cluster, "server");
+    const char *proxy = section_string(cluster, "proxy-url");
+
+    if (!section_expect(cluster, json_type_string,
+                        DOC_PATH("server", "tls-server-name", "proxy-url"), err) ||
+        !section_expect(cluster, json_type_boolean, DOC_PATH("insecure-skip-tls-verify"), err) ||
+        !section_read_pem(cluster, "certificate-authority", &out->authority, err)) {
+        return false;
+    }
+    if (server == NULL) {
+        return section_refuse(cluster, "server", "is missing", err);
+    }
+    if (proxy != NULL && !text_starts_with(proxy, "http://") &&
+        !text_starts_with(proxy, "https://") && !text_starts_with(proxy, "socks5://")) {
+        return section_refuse(cluster, "proxy-url",
+                              "must start with http://, https:// or socks5://", err);
+    }
+    out->insecure = doc_true_at(cluster.map, "insecure-skip-tls-verify");
+    if (out->insecure && pem_source_is_given(&out->authority)) {
+        return section_refuse(cluster, "insecure-skip-tls-verify",
+                              "cannot be used with a certificate authority", err);
+    }
+    out->server = text_format("%s%s", strstr(server, "://") == NULL ? "https://" : "", server);
+    out->tls_server_name = text_copy(section_string(cluster, "tls-server-name"));
+    out->proxy_url = text_copy(proxy);
+    return true;
+}
+
+static bool read_context(const json_object *files, const char *name, struct settings *out,
+                         struct error *err)
+{
+    struct section context = {0};
+    struct section cluster = {0};
+    struct section user = {0};
+
+    if (!find_entry(files, "context", name, &context, err) ||
+        !section_expect(context, json_type_string, DOC_PATH("cluster", "user"), err) ||
+        !find_entry(files, "cluster", section_string(context, "cluster"), &cluster, err) ||
+        !read_cluster(cluster, out, err)) {
+        return false;
+    }
+    if (section_string(context, "user") == NULL) {
+        return true;
+    }
+    return find_entry(files, "user", section_string(context, "user"), &user, err) &&
+           kubeconfig_user_read(user, cluster, out, err);
+}
+
+bool kubeconfig_load(const struct kube_options *options, struct settings *out, struct error *err)
+{
+    AUTO_JSON json_object *files = doc_object_new();
+    const char *context = text_or(options->context, NULL);
+    bool wanted = !text_is_empty(options->kubeconfig);
+
+    if (!add_files(files, options->kubeconfig, err)) {
+        return false;
+    }
+    DOC_EACH_MEMBER (file, files) {
+        context = text_or(context, doc_string_at(file.value, "current-context"));
+        wanted = wanted || !doc_is_empty(doc_at(file.value, "clusters"));
+    }
+    if (text_is_empty(context)) {
+        return !wanted ||
+               refuse_files(files, "current-context is not set; set it, or pass --context", err);
+    }
+    return read_context(files, context, out, err);
+}

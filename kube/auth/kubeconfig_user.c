@@ -1,0 +1,184 @@
+#include "kube/auth/kubeconfig_user.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/base64.h"
+#include "kube/url.h"
+
+/* The values are one string or a list of them. */
+static bool impersonate(struct section user, const char *key, const char *header,
+                        const json_object *values, struct settings *out, struct error *err)
+{
+    const char *value = doc_string(values);
+
+    DOC_EACH_ITEM (item, values) {
+        if (!impersonate(user, key, header, item.value, out, err)) {
+            return false;
+        }
+    }
+    if (values == NULL || doc_array(values) != NULL || (value != NULL && value[0] == '\0')) {
+        return true;
+    }
+    if (value == NULL || !settings_fits_header(value)) {
+        return section_refuse(user, key, "must hold text with no control characters", err);
+    }
+    settings_append(&out->impersonation, text_format("Impersonate-%s: %s", header, value));
+    return true;
+}
+
+static bool read_impersonation(struct section user, struct settings *out, struct error *err)
+{
+    if (!impersonate(user, "as", "User", doc_at(user.map, "as"), out, err) ||
+        !impersonate(user, "as-uid", "Uid", doc_at(user.map, "as-uid"), out, err) ||
+        !impersonate(user, "as-groups", "Group", doc_at(user.map, "as-groups"), out, err)) {
+        return false;
+    }
+    DOC_EACH_MEMBER (extra, doc_at(user.map, "as-user-extra")) {
+        AUTO_TEXT struct text header = {0};
+
+        text_append(&header, "Extra-");
+        url_append_escaped(&header, extra.key);
+        if (!impersonate(user, "as-user-extra", header.data, extra.value, out, err)) {
+            return false;
+        }
+    }
+    return out->impersonation == NULL || section_string(user, "as") != NULL ||
+           section_refuse(user, "as", "is missing, and the other as- fields need it", err);
+}
+
+static bool describe_cluster(struct section cluster, const struct settings *settings,
+                             json_object *out, struct error *err)
+{
+    AUTO_TEXT struct text authority = {0};
+
+    if (!pem_source_read(&settings->authority, &authority, err)) {
+        return false;
+    }
+    doc_set_string(out, "server", settings->server);
+    doc_set_string(out, "tls-server-name", settings->tls_server_name);
+    doc_set_string(out, "proxy-url", settings->proxy_url);
+    doc_set_bool(out, "insecure-skip-tls-verify", settings->insecure);
+    if (authority.size > 0) {
+        doc_set(out, "certificate-authority-data", base64_string_new(authority.data));
+    }
+    DOC_EACH_ITEM (item, doc_at(cluster.map, "extensions")) {
+        if (text_equal(doc_string_at(item.value, "name"), "client.authentication.k8s.io/exec")) {
+            doc_set(out, "config", doc_copy(doc_at(item.value, "extension")));
+        }
+    }
+    return true;
+}
+
+static bool read_exec_env(struct section exec, struct section cluster, struct settings *out,
+                          struct error *err)
+{
+    AUTO_JSON json_object *info = doc_object_new();
+    json_object *spec = doc_ensure_object(info, "spec");
+
+    DOC_EACH_ITEM (item, doc_at(exec.map, "env")) {
+        struct section variable = {exec.file, item.value};
+
+        if (!section_expect(variable, json_type_string, DOC_PATH("name", "value"), err)) {
+            return false;
+        }
+        if (section_string(variable, "name") == NULL) {
+            return section_refuse(exec, "env", "has an item with no name", err);
+        }
+        settings_append(&out->exec_env,
+                        text_format("%s=%s", section_string(variable, "name"),
+                                    text_or(section_string(variable, "value"), "")));
+    }
+    doc_set_string(info, "apiVersion", out->exec_api_version);
+    doc_set_string(info, "kind", "ExecCredential");
+    doc_set_bool(spec, "interactive", false);
+    if (doc_true_at(exec.map, "provideClusterInfo") &&
+        !describe_cluster(cluster, out, doc_ensure_object(spec, "cluster"), err)) {
+        return false;
+    }
+    settings_append(&out->exec_env, text_format("KUBERNETES_EXEC_INFO=%s", doc_print(info)));
+    return true;
+}
+
+static bool read_exec(struct section exec, struct section cluster, struct settings *out,
+                      struct error *err)
+{
+    const char *command = section_string(exec, "command");
+    const char *version = section_string(exec, "apiVersion");
+
+    if (!section_expect(exec, json_type_string, DOC_PATH("command", "apiVersion"), err) ||
+        !section_expect(exec, json_type_array, DOC_PATH("args", "env"), err)) {
+        return false;
+    }
+    if (command == NULL) {
+        return section_refuse(exec, "command", "is missing", err);
+    }
+    if (!text_equal(version, "client.authentication.k8s.io/v1") &&
+        !text_equal(version, "client.authentication.k8s.io/v1beta1")) {
+        return section_refuse(exec, "apiVersion",
+                              "must be client.authentication.k8s.io/v1 or v1beta1", err);
+    }
+    if (text_equal(section_string(exec, "interactiveMode"), "Always")) {
+        return section_refuse(exec, "interactiveMode",
+                              "Always is not supported: plugins get no terminal", err);
+    }
+    settings_append(&out->exec_argv, strchr(command, '/') != NULL ? section_path_new(exec, command)
+                                                                  : text_copy(command));
+    DOC_EACH_ITEM (item, doc_at(exec.map, "args")) {
+        if (doc_string(item.value) == NULL) {
+            return section_refuse(exec, "args", "must hold only strings; put numbers in quotes",
+                                  err);
+        }
+        settings_append(&out->exec_argv, text_copy(doc_string(item.value)));
+    }
+    out->exec_api_version = text_copy(version);
+    out->exec_install_hint = text_copy(section_string(exec, "installHint"));
+    return read_exec_env(exec, cluster, out, err);
+}
+
+static bool read_login(struct section user, struct section cluster, struct settings *out,
+                       struct error *err)
+{
+    static const char *const unsupported[] = {"auth-provider", "username"};
+    struct section exec = {user.file, doc_at(user.map, "exec")};
+
+    if (!section_read_pem(user, "client-certificate", &out->certificate, err) ||
+        !section_read_pem(user, "client-key", &out->key, err)) {
+        return false;
+    }
+    if (pem_source_is_given(&out->certificate) && !pem_source_is_given(&out->key)) {
+        return section_refuse(user, "client-key", "is missing, and the client certificate needs it",
+                              err);
+    }
+    if (!settings_fits_header(section_string(user, "token"))) {
+        return section_refuse(user, "token", "holds a line break or another control character",
+                              err);
+    }
+    out->token = text_copy(section_string(user, "token"));
+    out->token_file = section_path_new(user, section_string(user, "tokenFile"));
+    /* As in kubectl, a plugin runs only for a user who has nothing else. */
+    if (out->token != NULL || out->token_file != NULL || pem_source_is_given(&out->certificate)) {
+        return true;
+    }
+    for (size_t i = 0; i < ARRAY_LEN(unsupported); i++) {
+        if (doc_object_at(user.map, unsupported[i]) != NULL ||
+            section_string(user, unsupported[i]) != NULL) {
+            return section_refuse(
+                user, unsupported[i],
+                "is not supported; use a token, a client certificate or an exec plugin", err);
+        }
+    }
+    return exec.map == NULL || read_exec(exec, cluster, out, err);
+}
+
+bool kubeconfig_user_read(struct section user, struct section cluster, struct settings *out,
+                          struct error *err)
+{
+    /* As in kubectl, credentials never travel without TLS. */
+    return section_expect(user, json_type_string, DOC_PATH("token", "tokenFile", "as", "as-uid"),
+                          err) &&
+           section_expect(user, json_type_object, DOC_PATH("exec", "as-user-extra"), err) &&
+           read_impersonation(user, out, err) &&
+           (strncasecmp(out->server, "http://", strlen("http://")) == 0 ||
+            read_login(user, cluster, out, err));
+}

@@ -1,0 +1,41 @@
+#include "model/container.h"
+
+#include "model/object.h"
+
+static const char *locate(const struct container *container, size_t *index)
+{
+    size_t init_count = doc_count(doc_array_at(container->pod, "initContainers"));
+    bool is_init = container->position <= init_count;
+
+    *index = container->position - 1 - (is_init ? 0 : init_count);
+    return is_init ? "initContainers" : "containers";
+}
+
+bool container_next(struct container *container)
+{
+    size_t index = 0;
+
+    container->position++;
+    const json_object *list = doc_array_at(container->pod, locate(container, &index));
+    container->value = doc_item(list, index);
+    container->name = text_or(doc_string_at(container->value, "name"), "");
+    return index < doc_count(list);
+}
+
+char *container_path(const struct container *container, const char *field)
+{
+    size_t index = 0;
+    const char *list = locate(container, &index);
+
+    return text_format(POD_SPEC_PATH "/%s/%zu/%s", list, index, field);
+}
+
+const json_object *container_find(const json_object *pod, const char *name)
+{
+    for (struct container each = {.pod = pod}; container_next(&each);) {
+        if (text_equal(each.name, name)) {
+            return each.value;
+        }
+    }
+    return NULL;
+}

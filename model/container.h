@@ -1,0 +1,21 @@
+/* Walks a pod spec's init containers and containers:
+ *
+ *     for (struct container each = {.pod = pod}; container_next(&each);) */
+#pragma once
+
+#include "base/json/doc.h"
+
+struct container {
+    const json_object *pod;
+    size_t position; /* one past this container's, counting the init containers first */
+    const json_object *value;
+    const char *name;
+};
+
+bool container_next(struct container *container);
+
+/* The JSON pointer, in the workload, of one of its fields. */
+char *container_path(const struct container *container, const char *field);
+
+/* The container of that name, or NULL. */
+const json_object *container_find(const json_object *pod, const char *name);

@@ -1,0 +1,206 @@
+#include "model/object.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/json/pointer.h"
+
+#define RBAC_GROUP "rbac.authorization.k8s.io"
+
+const struct kind known_kinds[] = {
+    {"apps", "DaemonSet", FAMILY_DAEMON_SET, true},
+    {"apps", "Deployment", FAMILY_DEPLOYMENT, true},
+    {RBAC_GROUP, "ClusterRole", FAMILY_RBAC, false},
+    {RBAC_GROUP, "ClusterRoleBinding", FAMILY_RBAC, false},
+    {RBAC_GROUP, "Role", FAMILY_RBAC, true},
+    {RBAC_GROUP, "RoleBinding", FAMILY_RBAC, true},
+    {0},
+};
+
+const struct kind owner_kind = {.family = FAMILY_OWNER};
+
+const struct kind *kind_find(const char *group, const char *name)
+{
+    for (const struct kind *kind = known_kinds; kind->name != NULL; kind++) {
+        if (text_equal(kind->name, name) && text_equal(kind->group, group)) {
+            return kind;
+        }
+    }
+    return NULL;
+}
+
+struct api_version api_version_split(const char *api_version)
+{
+    const char *whole = text_or(api_version, "");
+    const char *slash = strchr(whole, '/');
+    struct api_version parts = {.version = slash != NULL ? slash + 1 : whole};
+
+    if (slash != NULL) {
+        size_t size = (size_t)(slash - whole);
+
+        memcpy(parts.group, whole, size < sizeof parts.group ? size : sizeof parts.group - 1);
+    }
+    return parts;
+}
+
+const struct kind *kind_of(const json_object *object)
+{
+    return kind_find(api_version_split(doc_string_at(object, "apiVersion")).group,
+                     doc_string_at(object, "kind"));
+}
+
+bool api_group_is_custom(const char *group)
+{
+    /* A list, since CRDs such as the Gateway API's also end in k8s.io. */
+    static const char *const built_in[] = {
+        "admissionregistration.k8s.io",
+        "apiextensions.k8s.io",
+        "apiregistration.k8s.io",
+        "certificates.k8s.io",
+        "coordination.k8s.io",
+        "discovery.k8s.io",
+        "events.k8s.io",
+        "flowcontrol.apiserver.k8s.io",
+        "networking.k8s.io",
+        "node.k8s.io",
+        RBAC_GROUP,
+        "resource.k8s.io",
+        "scheduling.k8s.io",
+        "storage.k8s.io",
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(built_in); i++) {
+        if (text_equal(group, built_in[i])) {
+            return false;
+        }
+    }
+    return strchr(group, '.') != NULL;
+}
+
+const char *object_name(const json_object *object)
+{
+    const json_object *metadata = doc_at(object, "metadata");
+    const char *name = doc_string_at(metadata, "name");
+
+    return text_is_empty(name) ? text_or(doc_string_at(metadata, "generateName"), "") : name;
+}
+
+const char *object_namespace(const json_object *object)
+{
+    return text_or(doc_string_at(object, "metadata", "namespace"), NULL);
+}
+
+const char *object_label(const json_object *object, const char *key)
+{
+    return doc_string_at(object, "metadata", "labels", key);
+}
+
+const char *object_annotation(const json_object *object, const char *key)
+{
+    return doc_string_at(object, "metadata", "annotations", key);
+}
+
+bool object_is_terminating(const json_object *object)
+{
+    return doc_at(object, "metadata", "deletionTimestamp") != NULL;
+}
+
+json_object *object_pod_spec(const json_object *workload)
+{
+    return doc_object_at(workload, "spec", "template", "spec");
+}
+
+time_t object_last_write(const json_object *object, const char *field)
+{
+    time_t latest = 0;
+    time_t written = 0;
+
+    DOC_EACH_ITEM (entry, doc_at(object, "metadata", "managedFields")) {
+        if (doc_at(entry.value, "fieldsV1", field) != NULL &&
+            clock_parse(doc_string_at(entry.value, "time"), &written) && written > latest) {
+            latest = written;
+        }
+    }
+    return latest;
+}
+
+bool object_ignores(const json_object *object, const char *rule_name)
+{
+    const char *word = text_or(object_annotation(object, IGNORE_ANNOTATION), "");
+
+    while (*word != '\0') {
+        size_t size = strcspn(word, IGNORE_SEPARATORS);
+
+        if (size == strlen(rule_name) && text_starts_with(word, rule_name)) {
+            return true;
+        }
+        word += size + strspn(word + size, IGNORE_SEPARATORS);
+    }
+    return false;
+}
+
+static json_object *typed_new(const char *api_version, const char *kind)
+{
+    json_object *object = doc_object_new();
+
+    doc_set_string(object, "apiVersion", api_version);
+    doc_set_string(object, "kind", kind);
+    return object;
+}
+
+static void set_identity(json_object *map, const char *namespace, const char *name, const char *uid)
+{
+    doc_set_string(map, "namespace", namespace);
+    doc_set_string(map, "name", name);
+    doc_set_string(map, "uid", uid);
+}
+
+json_object *object_new(const char *api_version, const char *kind, const char *namespace,
+                        const char *name)
+{
+    json_object *object = typed_new(api_version, kind);
+
+    set_identity(doc_ensure_object(object, "metadata"), namespace, name, NULL);
+    return object;
+}
+
+void object_add_owner(json_object *object, const char *api_version, const char *kind,
+                      const char *name, const char *uid)
+{
+    json_object *reference = typed_new(api_version, kind);
+
+    set_identity(reference, NULL, name, uid);
+    doc_append(doc_ensure_array(doc_ensure_object(object, "metadata"), "ownerReferences"),
+               reference);
+}
+
+json_object *object_reference_new(const json_object *object)
+{
+    json_object *reference =
+        typed_new(doc_string_at(object, "apiVersion"), doc_string_at(object, "kind"));
+
+    set_identity(reference, object_namespace(object), object_name(object),
+                 doc_string_at(object, "metadata", "uid"));
+    return reference;
+}
+
+void object_patch_annotation(const json_object *object, const char *metadata_path, const char *key,
+                             const char *value, json_object *patch)
+{
+    AUTO_FREE char *annotations = pointer_join(metadata_path, "annotations");
+    AUTO_FREE char *path = pointer_join(annotations, key);
+
+    if (pointer_get(object, metadata_path) == NULL) {
+        patch_append(patch, "add", metadata_path, doc_object_new());
+    }
+    if (pointer_get(object, annotations) == NULL) {
+        patch_append(patch, "add", annotations, doc_object_new());
+    }
+    patch_append(patch, "add", path, doc_printable_new(value));
+}
+
+char *object_title(const char *kind, const char *namespace, const char *name)
+{
+    return text_format("%s %s%s%s", text_or(kind, "object"), text_or(namespace, ""),
+                       text_is_empty(namespace) ? "" : "/", text_or(name, "(unnamed)"));
+}

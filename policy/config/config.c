@@ -1,0 +1,184 @@
+#include "policy/config/config.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/yaml/reader.h"
+
+static const char defaults[] =
+    "rules:\n"
+    "  toleration: {mode: enforce, gracePeriod: 10s}\n"
+    "  placement: {mode: enforce, gracePeriod: 10s}\n"
+    "  rbac: {mode: enforce, gracePeriod: 10s}\n"
+    "  rollout: {mode: warn, gracePeriod: 10s}\n"
+    "  upgrade: {mode: warn, gracePeriod: 10s}\n"
+    "rolloutTimeout: 10m\n"
+    "ownerLag: 5m\n"
+    "excludeNamespaces: [kube-system]\n"
+    "breakGlassGroups: ['holdfast:break-glass']\n"
+    "automation: ['system:*', '!system:admin', '!system:anonymous', 'eks:*', aksService]\n";
+
+static const char *const kubernetes_controllers[] = {
+    "system:apiserver",
+    "system:kube-controller-manager",
+    "system:serviceaccount:kube-system:generic-garbage-collector",
+    "system:serviceaccount:kube-system:namespace-controller",
+    "system:serviceaccount:kube-system:clusterrole-aggregation-controller",
+    "system:serviceaccount:kube-system:daemon-set-controller",
+    "system:serviceaccount:kube-system:deployment-controller",
+};
+
+static const struct {
+    const char *file;
+    const char *text;
+} built_ins[] = {
+#include "profiles.inc"
+};
+
+static const char *const mode_names[] = {"ignore", "warn", "enforce", NULL};
+static const char *const api_versions[] = {"holdfast.dev/v1", NULL};
+static const char *const kinds[] = {"Config", NULL};
+
+static const struct setting rule_settings[] = {
+    {"mode", SETTING_CHOICE, offsetof(struct rule_config, mode), .choices = mode_names},
+    {"repair", SETTING_BOOL, .offset = offsetof(struct rule_config, repair)},
+    {"gracePeriod", SETTING_DURATION, .offset = offsetof(struct rule_config, grace_ms)},
+    {0},
+};
+
+#define RULE(id, name) \
+    [id] = {name, SETTING_GROUP, (id) * sizeof(struct rule_config), .members = rule_settings}
+
+static const struct setting rules_settings[RULE_COUNT + 1] = {
+    RULE(RULE_TOLERATION, "toleration"), RULE(RULE_PLACEMENT, "placement"), RULE(RULE_RBAC, "rbac"),
+    RULE(RULE_ROLLOUT, "rollout"),       RULE(RULE_UPGRADE, "upgrade"),
+};
+
+/* The config, and beside it the two keys that are checked and then of no use. */
+struct config_file {
+    struct config config;
+    int api_version;
+    int kind;
+};
+
+#define AT(field) .offset = offsetof(struct config_file, field)
+
+static const struct setting file_settings[] = {
+    {"apiVersion", SETTING_CHOICE, AT(api_version), .choices = api_versions},
+    {"kind", SETTING_CHOICE, AT(kind), .choices = kinds},
+    {"rules", SETTING_GROUP, AT(config.rules), .members = rules_settings},
+    {"rolloutTimeout", SETTING_DURATION, AT(config.rollout_timeout_ms)},
+    {"ownerLag", SETTING_DURATION, AT(config.owner_lag_ms)},
+    {"secretNamespaces", SETTING_NAMES, AT(config.secret_namespaces)},
+    {"excludeNamespaces", SETTING_NAMES, AT(config.exclude_namespaces)},
+    {"breakGlassGroups", SETTING_NAMES, AT(config.break_glass_groups)},
+    {"automation", SETTING_NAMES, AT(config.automation)},
+    {"operators", .type = SETTING_CALLER},
+    {0},
+};
+
+const char *config_rule_name(enum rule_id rule)
+{
+    return rules_settings[rule].key;
+}
+
+bool config_has_owner(const struct config *config, const char *group, const char *kind)
+{
+    for (size_t i = 0; i < config->profile_count; i++) {
+        if (profile_has_owner(&config->profiles[i], group, kind)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool config_bars_repair(const struct config *config, const char *namespace)
+{
+    return namespace != NULL && (names_match(&config->exclude_namespaces, namespace) ||
+                                 names_match(&config->unrepaired_namespaces, namespace));
+}
+
+static bool has_profile(const struct config *config, const char *name)
+{
+    for (size_t i = 0; i < config->profile_count; i++) {
+        if (text_equal(config->profiles[i].name, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool add_profiles(struct config *config, const json_object *doc, bool built_in,
+                         struct error *err)
+{
+    const json_object *list = doc_at(doc, "operators");
+
+    if (list != NULL && doc_array(list) == NULL) {
+        error_write(err, "expected a list of profiles, found %s", doc_type_name(list));
+        return setting_blame(doc, "/operators", err);
+    }
+    DOC_EACH_ITEM (item, list) {
+        AUTO_FREE char *pointer = text_format("/operators/%zu", item.index);
+        AUTO(profile_done) struct profile profile = {.built_in = built_in};
+
+        if (!profile_read(doc, pointer, &profile, err)) {
+            return false;
+        }
+        if (!has_profile(config, profile.name)) {
+            config->profiles = memory_grow(config->profiles, config->profile_count, sizeof profile);
+            config->profiles[config->profile_count++] = profile;
+            profile = (struct profile){0};
+        } else if (!built_in) {
+            error_write(err, "an earlier profile is also named \"%s\"", profile.name);
+            return setting_blame(doc, pointer, err);
+        }
+    }
+    return true;
+}
+
+static bool add_built_ins(struct config *config, struct error *err)
+{
+    for (size_t i = 0; i < ARRAY_LEN(built_ins); i++) {
+        AUTO_JSON json_object *doc = NULL;
+
+        if (!yaml_parse(built_ins[i].text, strlen(built_ins[i].text), &doc, err) ||
+            !add_profiles(config, doc, true, err)) {
+            return error_wrap(err, "built-in profile %s", built_ins[i].file);
+        }
+    }
+    return true;
+}
+
+bool config_parse(const json_object *doc, struct config **out, struct error *err)
+{
+    struct config_file *file = memory_new(sizeof *file);
+    AUTO(config_cleanup) struct config *config = &file->config;
+    AUTO_JSON json_object *default_doc = NULL;
+
+    for (size_t i = 0; i < ARRAY_LEN(kubernetes_controllers); i++) {
+        names_add(&config->controllers, kubernetes_controllers[i]);
+    }
+    if (!yaml_parse(defaults, sizeof defaults - 1, &default_doc, err) ||
+        !setting_read(default_doc, "", file_settings, file, err) ||
+        !setting_read(doc, "", file_settings, file, err) ||
+        !add_profiles(config, doc, false, err) || !add_built_ins(config, err)) {
+        return false;
+    }
+    *out = STEAL(config);
+    return true;
+}
+
+void config_free(struct config *config)
+{
+    if (config == NULL) {
+        return;
+    }
+    for (size_t i = 0; i < config->profile_count; i++) {
+        profile_done(&config->profiles[i]);
+    }
+    free(config->profiles);
+    names_done(&config->controllers);
+    names_done(&config->unrepaired_namespaces);
+    setting_done(file_settings, config);
+    free(config);
+}

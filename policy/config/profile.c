@@ -1,0 +1,226 @@
+#include "policy/config/profile.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json/pointer.h"
+
+#define AT(field) .offset = offsetof(struct profile, field)
+
+static const struct setting owner_settings[] = {
+    {"group", SETTING_STRING, AT(owner_group)},
+    {"kind", SETTING_STRING, AT(owner_kind)},
+    {"resource", SETTING_STRING, AT(owner_resource)},
+    {0},
+};
+
+static const struct setting rbac_settings[] = {
+    {"names", SETTING_NAMES, AT(rbac_names)},
+    {"labels", SETTING_LABELS, AT(rbac_labels)},
+    {"recordAnnotation", SETTING_STRING, AT(rbac_record_annotation)},
+    {0},
+};
+
+static const struct setting field_settings[] = {
+    {"images", SETTING_LABELS, AT(image_fields)},
+    {"resources", SETTING_LABELS, AT(resource_fields)},
+    {"priorityClassName", SETTING_POINTER, AT(priority_class_field)},
+    {0},
+};
+
+static const struct setting upgrade_settings[] = {
+    {"operators", SETTING_NAMES, AT(operator_deployments)},
+    {"imageVariables", SETTING_NAMES, AT(image_variables)},
+    {"setImage", SETTING_BOOL, AT(sets_image)},
+    {0},
+};
+
+static const char *const catch_all_names[] = {"auto", "never", NULL};
+static const char *const default_when_names[] = {"absent", "empty", "unstored", NULL};
+
+static const struct setting profile_settings[] = {
+    {"name", SETTING_STRING, AT(name)},
+    {"owner", SETTING_GROUP, .members = owner_settings},
+    {"daemonSets", SETTING_NAMES, AT(daemon_sets)},
+    {"deployments", SETTING_NAMES, AT(deployments)},
+    {"fields", SETTING_GROUP, .members = field_settings},
+    {"upgrade", SETTING_GROUP, .members = upgrade_settings},
+    {"nodeSelector", SETTING_POINTER, AT(node_selector)},
+    {"tolerations", SETTING_POINTER, AT(tolerations)},
+    {"defaultTolerations", .type = SETTING_CALLER},
+    {"defaultWhen", SETTING_CHOICE, AT(default_when), .choices = default_when_names},
+    {"extraTolerations", .type = SETTING_CALLER},
+    {"extraNodeSelectorKeys", SETTING_NAMES, AT(extra_node_selector_keys)},
+    {"catchAll", SETTING_CHOICE, AT(catch_all), .choices = catch_all_names},
+    {"rbac", SETTING_GROUP, .members = rbac_settings},
+    {"writers", SETTING_NAMES, AT(writers)},
+    {0},
+};
+
+/* Filled only to check a toleration: a misspelt one would match nothing, and so deny writes. */
+struct toleration {
+    char *key;
+    char *value;
+    int match;
+    int effect;
+};
+
+static const char *const match_names[] = {"Equal", "Exists", NULL};
+static const char *const effect_names[] = {"NoSchedule", "PreferNoSchedule", "NoExecute", NULL};
+
+static const struct setting toleration_settings[] = {
+    {"key", SETTING_STRING, .offset = offsetof(struct toleration, key)},
+    {"operator", SETTING_CHOICE, offsetof(struct toleration, match), .choices = match_names},
+    {"value", SETTING_STRING, .offset = offsetof(struct toleration, value)},
+    {"effect", SETTING_CHOICE, offsetof(struct toleration, effect), .choices = effect_names},
+    {"tolerationSeconds", .type = SETTING_CALLER},
+    {0},
+};
+
+static bool check_toleration(const json_object *root, const char *pointer, struct error *err)
+{
+    const json_object *item = pointer_get(root, pointer);
+    const json_object *seconds = doc_at(item, "tolerationSeconds");
+    struct toleration toleration = {0};
+    bool read = setting_read(root, pointer, toleration_settings, &toleration, err);
+
+    setting_done(toleration_settings, &toleration);
+    if (!read) {
+        return false;
+    }
+    if (doc_is_empty(item)) {
+        error_write(err, "the toleration is empty");
+    } else if (seconds != NULL && !json_object_is_type(seconds, json_type_int)) {
+        error_write(err, "tolerationSeconds is %s, not a whole number", doc_print(seconds));
+    } else {
+        return true;
+    }
+    return setting_blame(root, pointer, err);
+}
+
+static bool read_tolerations(const json_object *root, const char *parent, const char *key,
+                             char **out, struct error *err)
+{
+    AUTO_FREE char *pointer = pointer_join(parent, key);
+    const json_object *list = pointer_get(root, pointer);
+
+    if (list != NULL && doc_array(list) == NULL) {
+        error_write(err, "expected a list of tolerations, found %s", doc_type_name(list));
+        return setting_blame(root, pointer, err);
+    }
+    DOC_EACH_ITEM (item, list) {
+        AUTO_FREE char *child = text_format("%s/%zu", pointer, item.index);
+
+        if (!check_toleration(root, child, err)) {
+            return false;
+        }
+    }
+    *out = doc_is_empty(list) ? NULL : text_copy(doc_print(list));
+    return true;
+}
+
+static bool check_pointers(const struct names *pointers, struct error *err)
+{
+    for (size_t i = 0; i < pointers->count; i++) {
+        if (!pointer_is_valid(pointers->patterns[i])) {
+            return error_set(err, "fields: \"%s\" is not a JSON pointer such as /spec/image",
+                             pointers->patterns[i]);
+        }
+    }
+    return true;
+}
+
+static bool check_complete(const struct profile *profile, struct error *err)
+{
+    if (text_is_empty(profile->name)) {
+        return error_set(err, "a profile needs a name");
+    }
+    if (profile->owner_group != NULL && text_is_empty(profile->owner_kind)) {
+        return error_set(err, "the owner has a group but no kind");
+    }
+    if (strchr(text_or(profile->owner_group, ""), '/') != NULL) {
+        return error_set(err, "the owner's group \"%s\" has a version; leave it out",
+                         profile->owner_group);
+    }
+    if (profile->tolerations == NULL &&
+        (profile->default_tolerations != NULL || profile->extra_tolerations != NULL)) {
+        return error_set(err, "defaultTolerations and extraTolerations need a tolerations pointer");
+    }
+    return check_pointers(&profile->image_fields.values, err) &&
+           check_pointers(&profile->resource_fields.values, err);
+}
+
+bool profile_read(const json_object *root, const char *pointer, struct profile *out,
+                  struct error *err)
+{
+    return setting_read(root, pointer, profile_settings, out, err) &&
+           read_tolerations(root, pointer, "defaultTolerations", &out->default_tolerations, err) &&
+           read_tolerations(root, pointer, "extraTolerations", &out->extra_tolerations, err) &&
+           (check_complete(out, err) || setting_blame(root, pointer, err));
+}
+
+void profile_done(struct profile *profile)
+{
+    setting_done(profile_settings, profile);
+    free(profile->default_tolerations);
+    free(profile->extra_tolerations);
+    *profile = (struct profile){0};
+}
+
+bool profile_has_owner(const struct profile *profile, const char *group, const char *kind)
+{
+    return profile->owner_kind != NULL && text_equal(profile->owner_kind, kind) &&
+           (profile->owner_group == NULL || text_equal(profile->owner_group, group));
+}
+
+const struct names *profile_workloads(const struct profile *profile, const char *kind)
+{
+    return text_equal(kind, "Deployment") ? &profile->deployments : &profile->daemon_sets;
+}
+
+bool profile_covers(const struct profile *profile, const char *kind, const char *name)
+{
+    const struct names *patterns = profile_workloads(profile, kind);
+
+    return patterns->count == 0 || names_match(patterns, name);
+}
+
+static bool takes_default(const struct profile *profile, const json_object *owner,
+                          const json_object *listed)
+{
+    switch (profile->default_when) {
+    case DEFAULT_WHEN_EMPTY:
+        return doc_is_empty(listed);
+    case DEFAULT_WHEN_UNSTORED:
+        /* A stored owner shows the default of the CRD that is installed, which may be another. */
+        return listed == NULL && text_is_empty(doc_string_at(owner, "metadata", "uid"));
+    default:
+        return listed == NULL;
+    }
+}
+
+json_object *profile_wanted_tolerations_new(const struct profile *profile, const json_object *owner)
+{
+    const json_object *listed = pointer_get(owner, profile->tolerations);
+
+    return takes_default(profile, owner, listed) ? doc_parse_printed(profile->default_tolerations)
+                                                 : doc_share(listed);
+}
+
+json_object *profile_extra_tolerations_new(const struct profile *profile)
+{
+    return doc_parse_printed(profile->extra_tolerations);
+}
+
+bool profile_selects_rbac(const struct profile *profile, const json_object *object)
+{
+    const struct labels *wanted = &profile->rbac_labels;
+    bool labelled = wanted->keys.count > 0;
+
+    for (size_t i = 0; labelled && i < wanted->keys.count; i++) {
+        const char *found = doc_string_at(object, "metadata", "labels", wanted->keys.patterns[i]);
+
+        labelled = found != NULL && text_matches(wanted->values.patterns[i], found);
+    }
+    return labelled || names_match(&profile->rbac_names, doc_string_at(object, "metadata", "name"));
+}

@@ -1,0 +1,64 @@
+/* What is known of one operator: where its custom resource keeps placement, and which RBAC objects
+ * are its own. docs/configuration.md describes each key. */
+#pragma once
+
+#include "policy/config/setting.h"
+
+enum catch_all {
+    CATCH_ALL_AUTO,
+    CATCH_ALL_NEVER,
+};
+
+/* When the profile's default tolerations stand in for the owner's. */
+enum default_when {
+    DEFAULT_WHEN_ABSENT,
+    DEFAULT_WHEN_EMPTY,    /* absent, or an empty list */
+    DEFAULT_WHEN_UNSTORED, /* absent from a manifest that the API server has yet to default */
+};
+
+struct profile {
+    char *name;
+    char *owner_group;
+    char *owner_kind;
+    char *owner_resource;
+    struct names daemon_sets;
+    struct names deployments;
+    char *node_selector;
+    char *tolerations;
+    char *default_tolerations; /* these two are JSON text, since threads may not share a tree */
+    char *extra_tolerations;
+    enum default_when default_when;
+    struct names extra_node_selector_keys;
+    enum catch_all catch_all;
+    struct names rbac_names;
+    struct labels rbac_labels;
+    char *rbac_record_annotation;
+    struct names writers;
+    struct labels image_fields; /* these two map container names to pointers */
+    struct labels resource_fields;
+    char *priority_class_field;
+    struct names operator_deployments;
+    struct names image_variables;
+    bool sets_image;
+    bool built_in;
+};
+
+/* Reads the profile at `pointer` in a config file. Call profile_done whatever this returns. */
+bool profile_read(const json_object *root, const char *pointer, struct profile *out,
+                  struct error *err);
+void profile_done(struct profile *profile);
+
+bool profile_has_owner(const struct profile *profile, const char *group, const char *kind);
+/* The profile's patterns for workloads of that kind. None means all. */
+const struct names *profile_workloads(const struct profile *profile, const char *kind);
+bool profile_covers(const struct profile *profile, const char *kind, const char *name);
+
+/* What the owner asks for, or the default. For a profile with a tolerations pointer. The owner's
+ * field may be of any type. */
+json_object *profile_wanted_tolerations_new(const struct profile *profile,
+                                            const json_object *owner);
+
+/* Those that the operator may add by itself, or NULL. */
+json_object *profile_extra_tolerations_new(const struct profile *profile);
+
+bool profile_selects_rbac(const struct profile *profile, const json_object *object);

@@ -1,0 +1,44 @@
+/* Fills a struct from a YAML map, as a table of settings describes it. Errors give the line, the
+ * key and the cause, and for an unknown key the nearest known one. */
+#pragma once
+
+#include "base/json/doc.h"
+#include "policy/config/names.h"
+
+struct labels {
+    struct names keys;
+    struct names values;
+};
+
+/* The value of the first key that, as a pattern, matches the name; or NULL. */
+const char *labels_find(const struct labels *labels, const char *name);
+
+/* Each with the C type that it fills. An absent or null key leaves the field as it was. */
+enum setting_type {
+    SETTING_STRING,   /* char * */
+    SETTING_POINTER,  /* char *: a JSON pointer */
+    SETTING_BOOL,     /* bool */
+    SETTING_CHOICE,   /* an enum: the index in `choices` */
+    SETTING_DURATION, /* int64_t: milliseconds */
+    SETTING_NAMES,    /* struct names */
+    SETTING_LABELS,   /* struct labels */
+    SETTING_GROUP,    /* a nested map of `members`, whose offsets count from this one's */
+    SETTING_CALLER,   /* a known key that the caller reads itself */
+};
+
+/* A table ends in {0}. */
+struct setting {
+    const char *key;
+    enum setting_type type;
+    size_t offset;
+    const struct setting *members;
+    const char *const *choices;
+};
+
+/* Reads the map at `pointer` in `root`. */
+bool setting_read(const json_object *root, const char *pointer, const struct setting *table,
+                  void *target, struct error *err);
+void setting_done(const struct setting *table, void *target);
+
+/* Adds the line and the key to an error about the value at `pointer`. Always false. */
+bool setting_blame(const json_object *root, const char *pointer, struct error *err);

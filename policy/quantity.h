@@ -1,9 +1,0 @@
-/* Resource quantities, which the API server rewrites: 0.5 comes back as 500m, 1024Mi as 1Gi. */
-#pragma once
-
-#include "base/doc.h"
-
-bool quantity_equal(const json_object *a, const json_object *b);
-
-/* Of two {requests, limits} maps. */
-bool quantity_resources_equal(const json_object *a, const json_object *b);

@@ -1,0 +1,165 @@
+#include "policy/rules/rbac/baseline.h"
+
+#include "policy/rules/rbac/authorship.h"
+#include "policy/rules/rbac/leftover.h"
+#include "policy/rules/rbac/managed.h"
+
+enum {
+    DELETION_KEPT_S = 3600
+};
+
+/* Nobody holds a removed field, so managedFields cannot say who emptied `subjects`. */
+static bool is_trusted(const json_object *object, const char *field, const json_object *baseline)
+{
+    if (doc_is_empty(doc_at(object, field)) && !authorship_is_known(object, field)) {
+        return doc_is_empty(doc_at(baseline, field));
+    }
+    /* Whoever adds an aggregationRule chooses what Kubernetes then writes into the rules. */
+    return authorship_by_hand(object, field) == NULL && !authorship_is_aggregation(object, field);
+}
+
+static void keep(json_object *map, const char *key, const json_object *value)
+{
+    if (doc_is_empty(value)) {
+        json_object_object_del(map, key);
+    } else {
+        doc_set(map, key, doc_share(value));
+    }
+}
+
+static void keep_identity(json_object *baseline, const json_object *object)
+{
+    AUTO_JSON json_object *labels = doc_object_new();
+
+    DOC_EACH_MEMBER (label, doc_at(object, "metadata", "labels")) {
+        if (!authorship_label_by_hand(object, label.key)) {
+            doc_set(labels, label.key, doc_share(label.value));
+        }
+    }
+    keep(baseline, "labels", labels);
+    keep(baseline, "ownerReferences", doc_at(object, "metadata", "ownerReferences"));
+    keep(baseline, "breakGlass", doc_at(object, "metadata", "annotations", BREAK_GLASS_ANNOTATION));
+    keep(baseline, "roleRef", doc_at(object, "roleRef"));
+}
+
+/* An object that is empty at first sight may have been emptied, and must not be kept so. */
+static bool can_start_from(const json_object *object)
+{
+    bool aggregated = !doc_is_empty(doc_at(object, "aggregationRule"));
+    bool has_content = false;
+
+    for (const char *const *field = managed_fields; *field != NULL; field++) {
+        if (!is_trusted(object, *field, NULL) && !(aggregated && text_equal(*field, "rules"))) {
+            return false;
+        }
+        has_content |= !doc_is_empty(doc_at(object, *field));
+    }
+    return has_content;
+}
+
+const json_object *baseline_update(const struct config *config, const json_object *object,
+                                   json_object *record)
+{
+    AUTO_FREE char *manager = managed_by(config, object);
+    const json_object *before = doc_at(record, "baseline");
+
+    /* What an exempt object holds is nobody's word, and should not come back later. */
+    if (manager == NULL || object_ignores(object, config_rule_name(RULE_RBAC)) ||
+        object_is_terminating(object)) {
+        json_object_object_del(record, "baseline");
+        return NULL;
+    }
+    if (before == NULL && !can_start_from(object)) {
+        return NULL;
+    }
+    json_object *baseline = doc_ensure_object(record, "baseline");
+    for (const char *const *field = managed_fields; *field != NULL; field++) {
+        if (is_trusted(object, *field, baseline)) {
+            keep(baseline, *field, doc_at(object, *field));
+        }
+    }
+    if (doc_at(baseline, "aggregationRule") != NULL) {
+        keep(baseline, "rules", NULL);
+    }
+    keep_identity(baseline, object);
+    return baseline;
+}
+
+json_object *baseline_object_new(const struct kind *kind, const struct lookup_key *key,
+                                 const json_object *baseline)
+{
+    AUTO_FREE char *api_version = text_format("%s/v1", kind->group);
+    json_object *object = object_new(api_version, kind->name, key->namespace, key->name);
+
+    DOC_EACH_MEMBER (member, baseline) {
+        bool in_metadata =
+            text_equal(member.key, "labels") || text_equal(member.key, "ownerReferences");
+
+        if (text_equal(member.key, "breakGlass")) {
+            doc_set(doc_ensure_object(doc_at(object, "metadata"), "annotations"),
+                    BREAK_GLASS_ANNOTATION, doc_share(member.value));
+        } else {
+            doc_set(in_metadata ? doc_at(object, "metadata") : object, member.key,
+                    doc_share(member.value));
+        }
+    }
+    return object;
+}
+
+bool baseline_outlives_deletion(const json_object *record, time_t now)
+{
+    return doc_at(record, "baseline") != NULL &&
+           (doc_at(record, "deleted") == NULL ||
+            now - doc_int_at(record, "deleted") < DELETION_KEPT_S);
+}
+
+static bool is_living(const void *filter, const json_object *object)
+{
+    (void)filter;
+    return !object_is_terminating(object);
+}
+
+/* An operator removes its roles when its last custom resource goes, and itself stays. */
+static enum lookup_status find_any_owner(const struct subject *subject,
+                                         const struct profile *profile, struct error *why)
+{
+    struct lookup_key key = {
+        .group = profile->owner_group, .kind = profile->owner_kind, .accepts = is_living};
+    AUTO_JSON json_object *owners = NULL;
+    enum lookup_status status = subject->lookup->get(subject->lookup->context, &key, &owners, why);
+
+    return status == LOOKUP_FOUND && doc_is_empty(owners) ? LOOKUP_ABSENT : status;
+}
+
+void baseline_check_deleted(const struct subject *subject, struct findings *out)
+{
+    const struct profile *profile = managed_profile(subject->config, subject->object);
+    const struct rule_config *rule = &subject->config->rules[RULE_RBAC];
+    AUTO_FREE char *manager = managed_by(subject->config, subject->object);
+    bool owned = !doc_is_empty(doc_at(subject->object, "metadata", "ownerReferences"));
+    struct error why;
+
+    /* Operators delete roles of their own too, so it takes a profile, or an owner and a user who
+     * asked for repair, to call a deletion drift. */
+    if (manager == NULL || rule->mode == MODE_IGNORE ||
+        (profile == NULL && !(owned && rule->repair))) {
+        return;
+    }
+    enum lookup_status wanted = leftover_find_manager(subject, subject->object, &why);
+    if (wanted == LOOKUP_FOUND && profile != NULL && profile->owner_group != NULL) {
+        wanted = find_any_owner(subject, profile, &why);
+    }
+    if (wanted == LOOKUP_FOUND) {
+        struct finding *finding =
+            rule_report(subject, out, FINDING_VIOLATION, "",
+                        "it was deleted, but %s still seems to want it; restart that operator, so "
+                        "that it writes the object again",
+                        manager);
+
+        finding->rule = RULE_RBAC;
+        finding->patch = doc_array_new();
+    } else if (wanted == LOOKUP_UNKNOWN) {
+        rule_report(subject, out, FINDING_UNKNOWN, "", "it was deleted, and %s", why.message)
+            ->rule = RULE_RBAC;
+    }
+}

@@ -1,0 +1,146 @@
+#include "policy/rules/rbac/leftover.h"
+
+#include <string.h>
+
+#include "policy/owner.h"
+#include "policy/rules/rbac/managed.h"
+
+#define ACCOUNT_PREFIX "system:serviceaccount:"
+
+/* The answers for a group of objects, which is gone only once all of them are. */
+struct tally {
+    size_t found;
+    size_t absent;
+    size_t unknown;
+};
+
+static enum lookup_status tally_result(const struct tally *tally)
+{
+    if (tally->found > 0 || tally->absent + tally->unknown == 0) {
+        return LOOKUP_FOUND;
+    }
+    return tally->unknown > 0 ? LOOKUP_UNKNOWN : LOOKUP_ABSENT;
+}
+
+/* A terminating object counts as absent, and one that does not exist as `if_missing`. */
+static enum lookup_status find_living(const struct subject *subject, const struct lookup_key *key,
+                                      enum lookup_status if_missing, struct error *why)
+{
+    AUTO_JSON json_object *object = NULL;
+    struct error cause;
+    enum lookup_status status =
+        subject->lookup->get(subject->lookup->context, key, &object, &cause);
+
+    if (status == LOOKUP_UNKNOWN) {
+        error_write(why, "%s %s is unknown (%s)", key->kind, key->name, cause.message);
+    }
+    return status == LOOKUP_ABSENT         ? if_missing
+           : object_is_terminating(object) ? LOOKUP_ABSENT
+                                           : status;
+}
+
+static enum lookup_status find_owners(const struct subject *subject, const json_object *object,
+                                      struct error *why)
+{
+    struct tally tally = {0};
+
+    DOC_EACH_ITEM (reference, doc_at(object, "metadata", "ownerReferences")) {
+        AUTO_OWNER struct owner owner = {.state = OWNER_NAMED, .reference = reference.value};
+
+        if (tally.found == 0 && owner_is_custom(subject->config, reference.value)) {
+            owner_read(subject, &owner);
+        }
+        if (owner.state == OWNER_UNKNOWN) {
+            error_write(why, "%s", owner.why);
+        }
+        tally.found += owner.state == OWNER_FOUND;
+        tally.absent += owner.state == OWNER_GONE;
+        tally.unknown += owner.state == OWNER_UNKNOWN;
+    }
+    return tally_result(&tally);
+}
+
+/* OLM names its owner in labels, since an ownerReference cannot cross namespaces. */
+static enum lookup_status find_olm_owner(const struct subject *subject, const json_object *object,
+                                         struct error *why)
+{
+    struct lookup_key key = {
+        .group = OLM_GROUP,
+        .kind = object_label(object, "olm.owner.kind"),
+        .namespace = object_label(object, "olm.owner.namespace"),
+        .name = object_label(object, "olm.owner"),
+    };
+
+    if (text_is_empty(key.kind) || text_is_empty(key.namespace) || text_is_empty(key.name)) {
+        return LOOKUP_FOUND;
+    }
+    return find_living(subject, &key, LOOKUP_ABSENT, why);
+}
+
+/* A writer that is not one ServiceAccount by name can never be shown to be gone. */
+static enum lookup_status find_writer(const struct subject *subject, const char *pattern,
+                                      struct error *why)
+{
+    if (!text_starts_with(pattern, ACCOUNT_PREFIX)) {
+        return LOOKUP_FOUND;
+    }
+    AUTO_FREE char *namespace = text_copy(pattern + strlen(ACCOUNT_PREFIX));
+    char *colon = strchr(namespace, ':');
+    if (colon == NULL || strchr(colon, '*') != NULL) {
+        return LOOKUP_FOUND;
+    }
+    *colon = '\0';
+    struct lookup_key key = {
+        .group = "",
+        .version = "v1",
+        .kind = "ServiceAccount",
+        .namespace = strchr(namespace, '*') != NULL ? LOOKUP_ANY_NAMESPACE : namespace,
+        .name = colon + 1,
+    };
+    return find_living(subject, &key, LOOKUP_ABSENT, why);
+}
+
+static enum lookup_status find_writers(const struct subject *subject, const json_object *object,
+                                       struct error *why)
+{
+    const struct profile *profile = managed_profile(subject->config, object);
+    struct tally tally = {0};
+
+    for (size_t i = 0; profile != NULL && i < profile->writers.count && tally.found == 0; i++) {
+        if (profile->writers.patterns[i][0] != '!') {
+            enum lookup_status status = find_writer(subject, profile->writers.patterns[i], why);
+
+            tally.found += status == LOOKUP_FOUND;
+            tally.absent += status == LOOKUP_ABSENT;
+            tally.unknown += status == LOOKUP_UNKNOWN;
+        }
+    }
+    return tally_result(&tally);
+}
+
+static enum lookup_status find_namespace(const struct subject *subject, const json_object *object,
+                                         struct error *why)
+{
+    struct lookup_key key = {
+        .group = "", .version = "v1", .kind = "Namespace", .name = subject->namespace};
+
+    (void)object;
+    /* Only a namespace that is seen to be terminating excuses the deletion. */
+    return key.name != NULL ? find_living(subject, &key, LOOKUP_FOUND, why) : LOOKUP_FOUND;
+}
+
+enum lookup_status leftover_find_manager(const struct subject *subject, const json_object *object,
+                                         struct error *why)
+{
+    static enum lookup_status (*const finders[])(const struct subject *, const json_object *,
+                                                 struct error *) = {find_owners, find_olm_owner,
+                                                                    find_writers, find_namespace};
+    enum lookup_status result = LOOKUP_FOUND;
+
+    for (size_t i = 0; i < ARRAY_LEN(finders) && result != LOOKUP_ABSENT; i++) {
+        enum lookup_status status = finders[i](subject, object, why);
+
+        result = status != LOOKUP_FOUND ? status : result;
+    }
+    return result;
+}

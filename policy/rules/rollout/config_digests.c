@@ -1,0 +1,202 @@
+#include "policy/rules/rollout/config_digests.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "policy/fields.h"
+#include "policy/rules/rollout/uses.h"
+
+/* One ConfigMap or Secret, as uses_new describes it. */
+struct used {
+    const char *title;
+    const json_object *use;
+    bool is_secret;
+};
+
+struct comparison {
+    const struct subject *subject;
+    const char *secret_key;
+    const json_object *recorded;
+    const json_object *was_pending; /* digests of changes that were seen before any rollout */
+    bool rolled;                    /* since the record was made */
+    json_object *digests;           /* of what its pods have */
+    json_object *pending;
+    struct text changed;
+    struct text all;
+    struct error unknown;
+};
+
+/* The keys in use and their values, in an order that does not depend on the server's. */
+static void append_content(const json_object *data, const json_object *use, struct text *out)
+{
+    AUTO_FREE const char **keys = memory_resize(NULL, doc_count(data), sizeof *keys);
+    size_t count = 0;
+
+    DOC_EACH_MEMBER (member, data) {
+        if (doc_true_at(use, "all") || doc_at(use, "keys", member.key) != NULL) {
+            keys[count++] = member.key;
+        }
+    }
+    text_sort(keys, count);
+    for (size_t i = 0; i < count; i++) {
+        text_printf(out, "%s=%s\n", keys[i], doc_print(doc_at(data, keys[i])));
+    }
+    text_append(out, "\n");
+}
+
+/* A digest starts with its key's own, so that a lost key does not look like a change to every
+ * Secret. */
+static char *digest_new(const json_object *input, const json_object *use, const char *key)
+{
+    AUTO_TEXT struct text content = {0};
+
+    append_content(doc_object_at(input, "data"), use, &content);
+    append_content(doc_object_at(input, "binaryData"), use, &content);
+    return text_format("%.8s:%s", key != NULL ? digest_keyed(key, "").hex : "",
+                       digest_keyed(key, content.data).hex);
+}
+
+static bool comparable(const char *a, const char *b)
+{
+    return a != NULL && strncmp(a, b, strcspn(b, ":") + 1) == 0;
+}
+
+/* New pods would not start without it, so a rollout would take the old ones down for nothing. */
+static bool lacks_required(const json_object *input, const json_object *use)
+{
+    DOC_EACH_MEMBER (key, doc_at(use, "keys")) {
+        if (doc_true(key.value) && doc_at(input, "data", key.key) == NULL &&
+            doc_at(input, "binaryData", key.key) == NULL) {
+            return true;
+        }
+    }
+    return input == NULL && doc_true_at(use, "required");
+}
+
+/* No earlier than the start of its last rollout. */
+static time_t last_rollout(const json_object *workload)
+{
+    time_t latest = object_last_write(workload, "f:spec");
+    time_t progressed = 0;
+
+    DOC_EACH_ITEM (condition, doc_at(workload, "status", "conditions")) {
+        if (text_equal(doc_string_at(condition.value, "type"), "Progressing") &&
+            clock_parse(doc_string_at(condition.value, "lastUpdateTime"), &progressed) &&
+            progressed > latest) {
+            latest = progressed;
+        }
+    }
+    return latest;
+}
+
+/* A change that was seen before the rollout is in it. Only when both came unseen does managedFields
+ * have to tell which was first, and it misses a write that only removes fields. */
+static bool pods_have_it(const struct comparison *comparison, const char *title, const char *digest,
+                         const json_object *input)
+{
+    if (!comparison->rolled) {
+        return false;
+    }
+    if (text_equal(doc_string_at(comparison->was_pending, title), digest)) {
+        return true;
+    }
+    time_t rollout = last_rollout(comparison->subject->object);
+    return rollout == 0 || (object_last_write(input, "f:data") <= rollout &&
+                            object_last_write(input, "f:binaryData") <= rollout);
+}
+
+static bool read_input(struct comparison *comparison, const struct used *used, json_object **out)
+{
+    const struct subject *subject = comparison->subject;
+    struct lookup_key key = {
+        .group = "",
+        .version = "v1",
+        .kind = used->is_secret ? "Secret" : "ConfigMap",
+        .namespace = subject->namespace,
+        .name = strchr(used->title, '/') + 1,
+        .shape = fields_for_input,
+        .topic = LOOKUP_INPUT,
+    };
+    struct error why = {"there is no key for its digest"};
+
+    if ((used->is_secret && comparison->secret_key == NULL) ||
+        subject->lookup->get(subject->lookup->context, &key, out, &why) == LOOKUP_UNKNOWN) {
+        return error_set(&comparison->unknown, "%s is unknown (%s)", used->title, why.message);
+    }
+    return !lacks_required(*out, used->use) ||
+           error_set(&comparison->unknown, "%s, or a key of it that its pods need, is missing",
+                     used->title);
+}
+
+static void compare_input(struct comparison *comparison, const struct used *used)
+{
+    const char *title = used->title;
+    const char *recorded = doc_string_at(comparison->recorded, title);
+    AUTO_JSON json_object *input = NULL;
+
+    if (!read_input(comparison, used, &input)) {
+        doc_set_string(comparison->digests, title, comparison->rolled ? NULL : recorded);
+        doc_set_string(comparison->pending, title, doc_string_at(comparison->was_pending, title));
+        return;
+    }
+    AUTO_FREE char *digest =
+        digest_new(input, used->use, used->is_secret ? comparison->secret_key : NULL);
+    bool stale = comparable(recorded, digest) && !text_equal(recorded, digest) &&
+                 !pods_have_it(comparison, title, digest, input);
+
+    doc_set_string(comparison->digests, title, stale ? recorded : digest);
+    text_append(&comparison->all, digest);
+    if (stale) {
+        doc_set_string(comparison->pending, title, digest);
+        text_printf(&comparison->changed, "%s%s", comparison->changed.size > 0 ? ", " : "", title);
+    }
+}
+
+json_object *input_digests_compare(const struct subject *subject, const char *secret_key,
+                                   json_object *record)
+{
+    const char *rule = config_rule_name(RULE_ROLLOUT);
+    bool followed = subject->config->rules[RULE_ROLLOUT].mode != MODE_IGNORE &&
+                    !object_ignores(subject->object, rule) && uses_are_followed(subject);
+    AUTO_JSON json_object *uses = followed ? uses_new(subject->object) : NULL;
+    AUTO_FREE char *revision =
+        text_copy(text_or(uses_revision(subject->object), doc_string_at(record, "revision")));
+    struct comparison comparison = {subject,
+                                    secret_key,
+                                    doc_at(record, "inputs"),
+                                    doc_at(record, "pending"),
+                                    !text_equal(revision, doc_string_at(record, "revision")),
+                                    .digests = doc_object_new(),
+                                    .pending = doc_object_new()};
+
+    text_append(&comparison.all, text_or(revision, ""));
+    DOC_EACH_MEMBER (use, uses) {
+        struct used used = {use.key, use.value, text_starts_with(use.key, "Secret/")};
+
+        if (!used.is_secret ||
+            names_match(&subject->config->secret_namespaces, subject->namespace)) {
+            compare_input(&comparison, &used);
+        }
+    }
+    json_object *inputs = doc_object_new();
+    doc_set_string(inputs, "revision", revision);
+    doc_set_string(inputs, "changed", comparison.changed.data);
+    doc_set_string(inputs, "unknown", text_or(comparison.unknown.message, NULL));
+    doc_set_string(inputs, "mark", digest_of(comparison.all.data).hex);
+    json_object_object_del(record, "inputs");
+    json_object_object_del(record, "revision");
+    json_object_object_del(record, "pending");
+    if (!doc_is_empty(comparison.pending)) {
+        doc_set(record, "pending", doc_share(comparison.pending));
+    }
+    if (!doc_is_empty(comparison.digests) && revision != NULL) {
+        doc_set(record, "inputs", doc_share(comparison.digests));
+        doc_set_string(record, "revision", revision);
+    }
+    json_object_put(comparison.digests);
+    json_object_put(comparison.pending);
+    text_done(&comparison.changed);
+    text_done(&comparison.all);
+    return inputs;
+}

@@ -1,0 +1,112 @@
+#include "policy/rules/rollout/uses.h"
+
+#include <string.h>
+
+#include "model/container.h"
+#include "policy/owner.h"
+
+struct gathering {
+    json_object *uses;
+    const char *excluded;
+};
+
+bool uses_are_followed(const struct subject *subject)
+{
+    const char *choice = object_annotation(subject->object, ROLLOUT_OPT_IN_ANNOTATION);
+    AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
+
+    return text_equal(choice, "true") ||
+           (!text_equal(choice, "false") && owner.state != OWNER_NONE);
+}
+
+/* Each word is a name or kind/name, as kubectl writes them, and the name may hold *. */
+static bool is_excluded(const char *excluded, const char *kind, const char *name)
+{
+    AUTO_FREE char *words = text_copy(excluded);
+
+    for (char *rest = words; rest != NULL;) {
+        char *word = strsep(&rest, IGNORE_SEPARATORS);
+        const char *word_kind = strchr(word, '/') != NULL ? strsep(&word, "/") : kind;
+
+        if (strcasecmp(word_kind, kind) == 0 && text_matches(word, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_key(json_object *use, const char *key, bool required)
+{
+    json_object *keys = doc_ensure_object(use, "keys");
+
+    if (key != NULL) {
+        doc_set_bool(keys, key, required || doc_true_at(keys, key));
+    }
+}
+
+/* A source names its object, and then one key, some items, or nothing, which means all. */
+static void add(const struct gathering *gathering, const char *kind, const json_object *source)
+{
+    const char *name = text_or(doc_string_at(source, "name"), doc_string_at(source, "secretName"));
+    bool required = !doc_true_at(source, "optional");
+
+    if (text_is_empty(name) || is_excluded(gathering->excluded, kind, name)) {
+        return;
+    }
+    AUTO_FREE char *title = text_format("%s/%s", kind, name);
+    json_object *use = doc_ensure_object(gathering->uses, title);
+
+    doc_set_bool(use, "required", required || doc_true_at(use, "required"));
+    doc_set_bool(use, "all",
+                 (doc_at(source, "key") == NULL && doc_is_empty(doc_at(source, "items"))) ||
+                     doc_true_at(use, "all"));
+    add_key(use, doc_string_at(source, "key"), required);
+    DOC_EACH_ITEM (item, doc_at(source, "items")) {
+        add_key(use, doc_string_at(item.value, "key"), required);
+    }
+}
+
+static void add_both(const struct gathering *gathering, const json_object *parent,
+                     const char *config_map_key, const char *secret_key)
+{
+    add(gathering, "ConfigMap", doc_at(parent, config_map_key));
+    add(gathering, "Secret", doc_at(parent, secret_key));
+}
+
+json_object *uses_new(const json_object *workload)
+{
+    const json_object *pod = object_pod_spec(workload);
+    struct gathering gathering = {doc_object_new(),
+                                  object_annotation(workload, ROLLOUT_EXCLUDE_ANNOTATION)};
+
+    DOC_EACH_ITEM (volume, doc_at(pod, "volumes")) {
+        add_both(&gathering, volume.value, "configMap", "secret");
+        DOC_EACH_ITEM (source, doc_at(volume.value, "projected", "sources")) {
+            add_both(&gathering, source.value, "configMap", "secret");
+        }
+    }
+    for (struct container each = {.pod = pod}; container_next(&each);) {
+        DOC_EACH_ITEM (variable, doc_at(each.value, "env")) {
+            add_both(&gathering, doc_at(variable.value, "valueFrom"), "configMapKeyRef",
+                     "secretKeyRef");
+        }
+        DOC_EACH_ITEM (source, doc_at(each.value, "envFrom")) {
+            add_both(&gathering, source.value, "configMapRef", "secretRef");
+        }
+    }
+    return gathering.uses;
+}
+
+const char *uses_revision(const json_object *workload)
+{
+    if (text_equal(doc_string_at(workload, "kind"), "DaemonSet")) {
+        return object_annotation(workload, "deprecated.daemonset.template.generation");
+    }
+    /* The Deployment controller writes this one, a moment after the template changes; with
+     * the Recreate strategy, only once the old pods are gone. */
+    bool settled = doc_int_at(workload, "status", "observedGeneration") >=
+                       doc_int_at(workload, "metadata", "generation") &&
+                   (doc_int_at(workload, "spec", "replicas") == 0 ||
+                    doc_int_at(workload, "status", "updatedReplicas") > 0);
+    return settled ? object_annotation(workload, "deployment.kubernetes.io/revision") : NULL;
+}

@@ -1,0 +1,153 @@
+/* An operator was upgraded, and a workload of its own kept the old image.
+ *
+ * Reads: each container's image; the environment and status of the operator's Deployment; and the
+ * owner's spec. */
+#include "base/json/pointer.h"
+#include "model/container.h"
+#include "model/image.h"
+#include "model/workload.h"
+#include "policy/operator.h"
+
+/* What the owner's operators say of one image. */
+struct opinion {
+    bool excused;
+    bool undecided;
+    bool ambiguous; /* they name several versions of it */
+    const json_object *deployment;
+    json_object *variable;
+};
+
+static void opinion_done(struct opinion *opinion)
+{
+    json_object_put(opinion->variable);
+}
+
+/* A manifest in a file has no status, and stands for the state after its rollout. */
+static bool has_rolled_out(const json_object *deployment)
+{
+    return doc_at(deployment, "metadata", "uid") == NULL ||
+           (doc_int_at(deployment, "spec", "replicas") > 0 && progress_hold(deployment) == NULL &&
+            progress_has_finished(deployment, 0));
+}
+
+static bool runs_image(const json_object *deployment, const char *image)
+{
+    for (struct container each = {.pod = object_pod_spec(deployment)}; container_next(&each);) {
+        if (image_relate(image, doc_string_at(each.value, "image")) == IMAGE_SAME) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void ask(const struct subject *subject, const struct owner *owner,
+                const json_object *deployment, const char *image, struct opinion *opinion)
+{
+    AUTO_JSON json_object *variables = operator_images_new(owner->profile, deployment);
+
+    DOC_EACH_ITEM (variable, variables) {
+        const char *wanted = doc_string_at(variable.value, "value");
+        enum image_relation relation = image_relate(image, wanted);
+
+        if (relation == IMAGE_UNRELATED || !operator_serves(subject, owner, deployment)) {
+            continue;
+        }
+        /* Some operators hand their own image on, and read the variable only as a fallback. */
+        opinion->excused |=
+            relation == IMAGE_SAME || !has_rolled_out(deployment) || runs_image(deployment, image);
+        opinion->undecided |= relation == IMAGE_UNDECIDED;
+        opinion->ambiguous |= opinion->variable != NULL &&
+                              !text_equal(wanted, doc_string_at(opinion->variable, "value"));
+        if (opinion->variable == NULL) {
+            opinion->variable = doc_share(variable.value);
+            opinion->deployment = deployment;
+        }
+    }
+}
+
+/* Operators let a custom resource pin the image, whole or by its tag or digest. */
+static bool pins(const json_object *value, const char *image)
+{
+    const char *text = doc_string(value);
+
+    if (!text_is_empty(text)) {
+        struct image parts = image_parse(image);
+
+        return text_equal(text, image) || text_equal(text, parts.digest) ||
+               text_equal(text, parts.tag) ||
+               (parts.tag[0] == 'v' && text_equal(text, parts.tag + 1));
+    }
+    DOC_EACH_MEMBER (member, value) {
+        if (pins(member.value, image)) {
+            return true;
+        }
+    }
+    DOC_EACH_ITEM (item, value) {
+        if (pins(item.value, image)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void report(const struct subject *subject, const struct owner *owner,
+                   const struct container *container, const struct opinion *opinion,
+                   struct findings *out)
+{
+    const json_object *found = doc_at(container->value, "image");
+    const json_object *wanted = doc_at(opinion->variable, "value");
+    const char *doubt = opinion->undecided ? "a digest cannot be compared with a tag" : owner->why;
+    AUTO_FREE char *path = container_path(container, "image");
+    AUTO_FREE char *title = object_title("Deployment", object_namespace(opinion->deployment),
+                                         object_name(opinion->deployment));
+    struct finding *finding =
+        rule_report(subject, out, doubt != NULL ? FINDING_UNKNOWN : FINDING_VIOLATION, path,
+                    "container %s runs %s, but its operator, %s, names %s in %s; %s%s",
+                    container->name, finding_show(found).text, title, finding_show(wanted).text,
+                    doc_string_at(opinion->variable, "name"),
+                    doubt != NULL ? "this may be in order, because "
+                                  : "restart the operator, or look at its logs",
+                    text_or(doubt, ""));
+
+    finding->found = doc_share(found);
+    finding->wanted = doc_share(wanted);
+    /* A new image may need new arguments, which only the operator knows. */
+    if (doubt == NULL && !opinion->ambiguous && owner->profile != NULL &&
+        owner->profile->sets_image && !owner->uncovered) {
+        finding->patch = doc_array_new();
+        patch_append(finding->patch, "replace", path, doc_copy(wanted));
+    }
+}
+
+void upgrade_check(const struct subject *subject, struct findings *out)
+{
+    AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
+    AUTO_JSON json_object *operators = NULL;
+    struct lookup_key key = operator_list_key(subject->config);
+    struct error why;
+
+    if (owner.state != OWNER_NAMED) {
+        return;
+    }
+    if (subject->lookup->get(subject->lookup->context, &key, &operators, &why) == LOOKUP_UNKNOWN &&
+        owner.profile != NULL && owner.profile->operator_deployments.count > 0) {
+        rule_report(subject, out, FINDING_UNKNOWN, POD_SPEC_PATH,
+                    "its images are not checked, because its operator is unknown (%s)",
+                    why.message);
+    }
+    for (struct container each = {.pod = object_pod_spec(subject->object)};
+         container_next(&each);) {
+        const char *image = doc_string_at(each.value, "image");
+        AUTO(opinion_done) struct opinion opinion = {0};
+
+        DOC_EACH_ITEM (deployment, operators) {
+            ask(subject, &owner, deployment.value, image, &opinion);
+        }
+        if (opinion.variable != NULL && !opinion.excused) {
+            owner_read(subject, &owner);
+            if (!pins(doc_at(owner.object, "spec"), image)) {
+                report(subject, &owner, &each, &opinion, out);
+            }
+        }
+    }
+}

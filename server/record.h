@@ -1,8 +1,0 @@
-/* The log line and the metrics of each admission. Any thread may call these. */
-#pragma once
-
-#include "server/admission.h"
-
-void record_admission(const struct review *review, enum stage stage,
-                      const struct decision *decision, int64_t duration_us);
-void record_write_metrics(struct text *out);

@@ -1,0 +1,90 @@
+#include "server/telemetry.h"
+
+#include "base/log.h"
+#include "base/metrics.h"
+
+enum {
+    WEBHOOKS = 2
+};
+
+static const char *const webhook_names[WEBHOOKS] = {"mutate", "validate"};
+static atomic_uint_fast64_t requests[WEBHOOKS][OUTCOME_COUNT];
+static atomic_uint_fast64_t decisions[RULE_COUNT][OUTCOME_COUNT];
+static struct histogram durations[WEBHOOKS];
+
+static enum log_level level_for(const struct review *review, enum outcome outcome)
+{
+    if (outcome == OUTCOME_BREAK_GLASS) {
+        return LOG_LEVEL_WARN;
+    }
+    /* A dry run changes nothing, and its writer has the answer already. */
+    if (outcome == OUTCOME_ALLOWED || (review->dry_run && outcome < OUTCOME_BREAK_GLASS)) {
+        return LOG_LEVEL_DEBUG;
+    }
+    return LOG_LEVEL_INFO;
+}
+
+void telemetry_note_admission(const struct review *review, enum stage stage,
+                              const struct decision *decision, int64_t duration_us)
+{
+    const struct verdict *verdict = &decision->verdict;
+    size_t webhook = stage == STAGE_VALIDATE;
+    enum log_level level = level_for(review, decision->outcome);
+    const char *deciding_rule = NULL;
+
+    requests[webhook][decision->outcome]++;
+    metrics_observe(&durations[webhook], duration_us);
+    for (size_t rule = 0; rule < RULE_COUNT; rule++) {
+        if (decision->by_rule[rule] != OUTCOME_SKIPPED) {
+            decisions[rule][decision->by_rule[rule]]++;
+        }
+        if (decision->by_rule[rule] == decision->outcome) {
+            deciding_rule = config_rule_name((enum rule_id)rule);
+        }
+    }
+    if (log_enabled(level)) {
+        // clang-format off
+        log_at(level, "admission",
+               "uid", review->uid,
+               "webhook", webhook_names[webhook],
+               "result", outcome_name(decision->outcome),
+               "rule", deciding_rule,
+               "user", text_or(review->writer.name, NULL),
+               "operation", review->operation,
+               "kind", review->kind_name,
+               "namespace", review->namespace,
+               "name", object_name(review->object != NULL ? review->object : review->old),
+               "dryRun", review->dry_run ? "true" : NULL,
+               "detail", text_or(verdict->denial.data, doc_string(doc_item(verdict->warnings, 0))));
+        // clang-format on
+    }
+}
+
+void telemetry_write_metrics(struct text *out)
+{
+    static const char requests_name[] = "holdfast_admission_requests_total";
+    static const char decisions_name[] = "holdfast_admission_decisions_total";
+    static const char durations_name[] = "holdfast_admission_duration_seconds";
+
+    metrics_describe(out, requests_name, "counter", "Reviews answered, by their gravest result.");
+    for (size_t i = 0; i < WEBHOOKS; i++) {
+        for (enum outcome result = OUTCOME_ALLOWED; result < OUTCOME_COUNT; result++) {
+            metrics_sample(out, requests_name,
+                           LABELS("webhook", webhook_names[i], "result", outcome_name(result)),
+                           (double)requests[i][result]);
+        }
+    }
+    metrics_describe(out, decisions_name, "counter",
+                     "What each rule made of the writes it judged.");
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
+        for (enum outcome result = OUTCOME_ALLOWED; result < OUTCOME_COUNT; result++) {
+            metrics_sample(out, decisions_name,
+                           LABELS("rule", config_rule_name(rule), "result", outcome_name(result)),
+                           (double)decisions[rule][result]);
+        }
+    }
+    metrics_describe(out, durations_name, "histogram", "From a review's headers to its answer.");
+    for (size_t i = 0; i < WEBHOOKS; i++) {
+        metrics_histogram(out, durations_name, LABELS("webhook", webhook_names[i]), &durations[i]);
+    }
+}
