@@ -140,6 +140,7 @@ static bool load_tls_options(const struct arguments *arguments, struct server *s
 {
     const char *client_ca = arguments_string(arguments, "client-ca");
 
+    server->tls.retrieve_keypair = keypair_retrieve;
     server->tls.priority =
         text_or(arguments_string(arguments, "tls-priority"), TLS_DEFAULT_PRIORITY);
     if (!tls_check_priority(server->tls.priority, err)) {

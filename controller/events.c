@@ -44,13 +44,13 @@ bool events_send(struct kube_client *client, const json_object *object, const st
     enum kube_status status =
         kube_create(client, &ref, doc, clock_now_ms() + REQUEST_TIMEOUT_MS, NULL, &err);
 
-    if (status != KUBE_FAILED && status != KUBE_CONFLICT) {
+    if (status != KUBE_FAILED && status != KUBE_REFUSED && status != KUBE_CONFLICT) {
         log_at(event->warning ? LOG_LEVEL_WARN : LOG_LEVEL_INFO, "event", "reason", event->reason,
                "kind", doc_string_at(object, "kind"), "namespace", object_namespace(object), "name",
                object_name(object), "detail", event->message, "notStored",
                status != KUBE_OK ? err.message : NULL);
     }
-    return status != KUBE_FAILED;
+    return status != KUBE_FAILED && status != KUBE_REFUSED;
 }
 
 bool events_tell(struct inspection *inspection, const char *reason, bool warning,

@@ -4,7 +4,7 @@
 #include <microhttpd.h>
 
 #include "http/handshakes.h"
-#include "http/http.h"
+#include "http/options.h"
 #include "http/workers.h"
 
 /* What the exchanges of one listener share. */

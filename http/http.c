@@ -10,7 +10,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/metrics.h"
-#include "certs/keypair.h"
 #include "http/address.h"
 #include "http/exchange.h"
 
@@ -107,7 +106,7 @@ static struct MHD_Daemon *daemon_new(const struct http_options *options, int lis
 
     if (tls != NULL) {
         tls_items[0] =
-            (struct MHD_OptionItem){MHD_OPTION_HTTPS_CERT_CALLBACK2, 0, keypair_retrieve};
+            (struct MHD_OptionItem){MHD_OPTION_HTTPS_CERT_CALLBACK2, 0, tls->retrieve_keypair};
         tls_items[1] =
             (struct MHD_OptionItem){MHD_OPTION_HTTPS_PRIORITIES, 0, (void *)tls->priority};
     }

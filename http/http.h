@@ -1,18 +1,8 @@
 /* An HTTP or HTTPS listener. One thread of its own serves every connection, and hands work that
- * has to wait to others. With TLS it presents the pair in certs/keypair.h. */
+ * has to wait to others. */
 #pragma once
 
-#include "http/peers.h"
-#include "http/route.h"
-#include "http/tls.h"
-
-struct http_options {
-    const char *address;
-    const struct tls_options *tls; /* NULL for plain HTTP */
-    const struct route *routes;    /* must outlive the listener */
-    size_t body_limit;
-    struct peer_limits limits;
-};
+#include "http/options.h"
 
 struct http;
 

@@ -1,7 +1,7 @@
 /* The webhook's TLS settings, and what it asks of a client's session. */
 #pragma once
 
-#include <gnutls/gnutls.h>
+#include <gnutls/abstract.h>
 
 #include "base/error.h"
 
@@ -10,6 +10,7 @@
     "-AES-128-CBC:-AES-256-CBC"
 
 struct tls_options {
+    gnutls_certificate_retrieve_function3 *retrieve_keypair;
     const char *priority;
     const char *client_ca_pem; /* NULL to ask for no client certificate */
 };

@@ -4,10 +4,13 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "kube/auth/locate.h"
+#include "kube/decode.h"
 #include "kube/discovery.h"
-#include "kube/page.h"
-#include "kube/stream.h"
 #include "kube/url.h"
+
+#define ACCEPT_METADATA \
+    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 
 enum {
     PAGE_ITEMS = 100,
@@ -49,7 +52,7 @@ bool kube_client_new(const struct kube_options *options, struct kube_client **ou
 {
     AUTO(kube_client_cleanup) struct kube_client *client = memory_new(sizeof *client);
 
-    if (!settings_load(options, &client->settings, err)) {
+    if (!settings_locate(options, &client->settings, err)) {
         return false;
     }
     if (client->settings.server == NULL) {
@@ -169,6 +172,26 @@ enum kube_status kube_get(struct kube_client *client, const struct kube_ref *ref
     return fetch_object(client, &call, shape, out, err);
 }
 
+static enum kube_status fetch_version(struct kube_client *client, struct call *call, char **out,
+                                      struct error *err)
+{
+    AUTO_JSON json_object *object = NULL;
+
+    call->request.accept = ACCEPT_METADATA;
+    enum kube_status status = fetch_object(
+        client, call, SHAPE({"metadata", SHAPE({"resourceVersion", NULL})}), &object, err);
+    *out = text_copy(doc_string_at(object, "metadata", "resourceVersion"));
+    return status;
+}
+
+enum kube_status kube_get_version(struct kube_client *client, const struct kube_ref *ref,
+                                  int64_t deadline_ms, char **out, struct error *err)
+{
+    AUTO_CALL struct call call = {.ref = ref, .request = {.deadline_ms = deadline_ms}};
+
+    return fetch_version(client, &call, out, err);
+}
+
 static enum kube_status fetch_page(struct kube_client *client, struct call *call,
                                    const struct kube_list *list, const char *from, int *limit,
                                    struct error *err)
@@ -244,10 +267,7 @@ enum kube_status kube_watch(struct kube_client *client, const struct kube_ref *r
     url_append_query(&query, "resourceVersion", resource_version->data);
     call.query = query.data;
     call.request = (struct request){
-        .accept =
-            watch->metadata_only
-                ? "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
-                : NULL,
+        .accept = watch->metadata_only ? ACCEPT_METADATA : NULL,
         /* A connection that outlasts the server's own timeout is dead. */
         .deadline_ms = clock_now_ms() + (WATCH_S + 30) * 1000,
         .on_line = stream_read_line,
@@ -288,6 +308,17 @@ enum kube_status kube_update(struct kube_client *client, const struct kube_ref *
     AUTO_CALL struct call call = write_call("PUT", ref, object, deadline_ms);
 
     return fetch_object(client, &call, NULL, out, err);
+}
+
+enum kube_status kube_store(struct kube_client *client, const struct kube_ref *ref,
+                            const json_object *object, int64_t deadline_ms, char **version,
+                            struct error *err)
+{
+    bool is_new = doc_at(object, "metadata", "resourceVersion") == NULL;
+    AUTO_CALL struct call call = write_call(is_new ? "POST" : "PUT", ref, object, deadline_ms);
+
+    call.target = is_new ? TARGET_COLLECTION : TARGET_OBJECT;
+    return fetch_version(client, &call, version, err);
 }
 
 enum kube_status kube_patch(struct kube_client *client, const struct kube_ref *ref,

@@ -2,34 +2,9 @@
  * their deadline, which is a value of clock_now_ms(). */
 #pragma once
 
-#include "base/json/doc.h"
-#include "base/json/skim.h"
+#include "kube/api.h"
 
 struct kube_client;
-
-struct kube_options {
-    const char *kubeconfig; /* NULL: $KUBECONFIG, ~/.kube/config, then the pod's credentials */
-    const char *context;    /* NULL: the current context */
-};
-
-enum kube_status {
-    KUBE_OK,
-    KUBE_NOT_FOUND,    /* the API server says that the object does not exist */
-    KUBE_NO_SUCH_KIND, /* the API server says that it does not serve the kind */
-    KUBE_FORBIDDEN,
-    KUBE_CONFLICT, /* 409: the resourceVersion has moved, or the name is taken */
-    KUBE_GONE,     /* 410: the resourceVersion is too old */
-    KUBE_FAILED,   /* anything else, timeouts included: the answer is not known */
-};
-
-/* Names an object, or with a NULL name a collection. Every part may be untrusted text. */
-struct kube_ref {
-    const char *group;   /* NULL or "" for the core group */
-    const char *version; /* used if it is served; otherwise, or if NULL, the preferred one */
-    const char *kind;
-    const char *namespace; /* ignored for a cluster-scoped kind; NULL lists all namespaces */
-    const char *name;
-};
 
 /* Reads the settings, and contacts nothing. Succeeds with *out NULL when no cluster is configured
  * anywhere; settings that are present but broken are an error. */
@@ -44,12 +19,6 @@ void kube_client_cancel(struct kube_client *client);
 /* The API server's URL, for messages. */
 const char *kube_client_server(const struct kube_client *client);
 
-struct kube_resource {
-    char version[64];
-    char plural[64];
-    bool namespaced;
-};
-
 /* Finds a kind through discovery. Found kinds are cached; others are asked for again. */
 enum kube_status kube_resolve(struct kube_client *client, const struct kube_ref *ref,
                               int64_t deadline_ms, struct kube_resource *out, struct error *err);
@@ -59,32 +28,15 @@ enum kube_status kube_get(struct kube_client *client, const struct kube_ref *ref
                           const struct shape *shape, int64_t deadline_ms, json_object **out,
                           struct error *err);
 
-/* Borrows an object, which has its apiVersion and kind. False ends the list early, with KUBE_OK. */
-typedef bool kube_visit(void *context, json_object *object);
-
-struct kube_list {
-    const char *field_selector;
-    const struct shape *shape; /* of one item */
-    bool metadata_only;        /* ask for PartialObjectMetadata */
-    int64_t page_timeout_ms;   /* for each page, retries after a 429 included */
-    int64_t deadline_ms;       /* if set, for all pages together, in place of that */
-    kube_visit *visit;
-    void *context;
-};
+/* Reads only an object's resourceVersion, which the caller frees. */
+enum kube_status kube_get_version(struct kube_client *client, const struct kube_ref *ref,
+                                  int64_t deadline_ms, char **out, struct error *err);
 
 /* Pages through a collection, so that memory does not grow with it. `resource_version`, unless
  * NULL, gets the version to watch from. */
 enum kube_status kube_list(struct kube_client *client, const struct kube_ref *ref,
                            const struct kube_list *list, struct text *resource_version,
                            struct error *err);
-
-struct kube_watch {
-    const struct shape *shape; /* of one object; must keep metadata.resourceVersion */
-    bool metadata_only;
-    /* Borrows an object, which has its apiVersion and kind. */
-    void (*changed)(void *context, json_object *object, bool deleted);
-    void *context;
-};
 
 /* Reports changes after `resource_version`, and keeps that up to date, bookmarks included. KUBE_OK
  * means that the watch ran its few minutes; after KUBE_GONE only a new list can catch up. */
@@ -104,6 +56,12 @@ enum kube_status kube_create(struct kube_client *client, const struct kube_ref *
 enum kube_status kube_update(struct kube_client *client, const struct kube_ref *ref,
                              const json_object *object, int64_t deadline_ms, json_object **out,
                              struct error *err);
+
+/* kube_update, or for an object with no resourceVersion kube_create. For a large object: only its
+ * new version comes back, which the caller frees. */
+enum kube_status kube_store(struct kube_client *client, const struct kube_ref *ref,
+                            const json_object *object, int64_t deadline_ms, char **version,
+                            struct error *err);
 
 enum kube_patch_type {
     KUBE_PATCH_JSON,

@@ -9,7 +9,6 @@
 #include "base/clock.h"
 #include "kube/auth/credentials.h"
 #include "kube/endpoint.h"
-#include "kube/libcurl.h"
 
 enum {
     MOST_IDLE = 16,
@@ -213,11 +212,17 @@ static void release(struct transport *transport, struct connection *owned_connec
     connection_free(owned_connection);
 }
 
+static void start_libcurl(void)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
 bool transport_new(const struct settings *settings, struct transport **out, struct error *err)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     AUTO(transport_cleanup) struct transport *transport = memory_new(sizeof *transport);
 
-    libcurl_start();
+    pthread_once(&once, start_libcurl);
     pthread_mutex_init(&transport->lock, NULL);
     if (!endpoint_init(&transport->endpoint, settings, err) ||
         !credentials_new(settings, &transport->credentials, err)) {
@@ -329,6 +334,10 @@ static enum kube_status explain(struct response *response, struct error *err)
     error_write(err, "the API server answered %ld%s%.*s", response->code,
                 message[0] != '\0' ? ": " : "", QUOTED_BYTES, message);
     switch (response->code) {
+    case 400:
+    case 413:
+    case 422:
+        return KUBE_REFUSED;
     case 403:
         return KUBE_FORBIDDEN;
     case 404:

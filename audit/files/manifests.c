@@ -146,19 +146,17 @@ static bool read_json_stream(struct reading *reading)
     const char *at = contents->data + (text_starts_with(contents->data, UTF8_BOM) ? 3 : 0);
     const char *end = contents->data + contents->size;
     const char *counted = at;
-    json_tokener *tokener = memory_check(json_tokener_new_ex(DOC_DEPTH_LIMIT));
     size_t already_read = reading->documents;
     size_t line = 1;
 
     for (size_t i = 0; *(at += strspn(at, " \t\r\n")) == '{' || *at == '['; i++) {
-        AUTO_JSON json_object *doc = json_tokener_parse_ex(tokener, at, (int)(end - at));
-        size_t size = json_tokener_get_parse_end(tokener);
-        AUTO_TEXT struct text nothing = {0};
+        AUTO_JSON json_object *doc = NULL;
+        const char *next = at;
         struct error ignored;
 
-        /* json-c alone forgives a trailing comma, and bytes that --fix could not write back. */
-        if (doc == NULL || !text_is_utf8(at, size) ||
-            !skim(at, size, skim_drop, &nothing, NULL, &ignored)) {
+        /* --fix could not write back bytes that are not UTF-8. */
+        if (!skim_parse_next(&next, end, NULL, &doc, &ignored) ||
+            !text_is_utf8(at, (size_t)(next - at))) {
             break;
         }
         line += count_lines(counted, at);
@@ -166,9 +164,8 @@ static bool read_json_stream(struct reading *reading)
         if (i >= already_read) {
             read_document(reading, doc, line, &ignored);
         }
-        at += size;
+        at = next;
     }
-    json_tokener_free(tokener);
     return at == end;
 }
 

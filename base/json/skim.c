@@ -23,6 +23,7 @@ struct scan {
     struct text *kept;
     size_t tree_bytes;
     int depth;
+    struct skim_span *wanted; /* for skim_locate */
 };
 
 #define SPECIALIZED inline __attribute__((always_inline))
@@ -184,6 +185,17 @@ static SPECIALIZED const char *scan_value(struct scan *scan, const char *start,
     return at;
 }
 
+static void note_span(struct skim_span *wanted, const char *key, size_t key_size, const char *from,
+                      const char *to)
+{
+    for (; wanted->key != NULL; wanted++) {
+        if (strlen(wanted->key) == key_size && memcmp(wanted->key, key, key_size) == 0) {
+            wanted->start = from;
+            wanted->size = (size_t)(to - from);
+        }
+    }
+}
+
 /* What a filter keeps is followed by a comma. */
 static SPECIALIZED const char *scan_member(struct scan *scan, const char *key,
                                            const struct shape *shape)
@@ -208,7 +220,11 @@ static SPECIALIZED const char *scan_member(struct scan *scan, const char *key,
     if (is_filter(inner)) {
         keep(scan, key, at);
     }
+    const char *value = at;
     at = scan_value(scan, at, inner);
+    if (shape != skim_drop && scan->wanted != NULL && scan->depth == 1 && at != NULL) {
+        note_span(scan->wanted, key + 1, (size_t)(key_end - key) - 2, value, at);
+    }
     scan->tree_bytes += inner != skim_drop ? MEMBER_BYTES : 0;
     if (is_filter(shape) && inner != skim_drop) {
         keep(scan, key, inner == NULL ? at : NULL);
@@ -264,24 +280,37 @@ static const char *drop_collection(struct scan *scan, const char *at)
     return scan_collection(scan, at, skim_drop);
 }
 
+/* Scans the value at the start, and returns its end. With `alone`, only space may follow. */
+static const char *scan_text(struct scan *scan, const char *start, const struct shape *shape,
+                             bool alone, struct error *err)
+{
+    size_t size_before = scan->kept->size;
+    const char *rest = scan_value(scan, skip_space(scan, start), shape);
+
+    if (alone && rest != NULL && skip_space(scan, rest) < scan->end) {
+        fail(scan, skip_space(scan, rest), "text after the document");
+    }
+    if (scan->problem != NULL || rest == NULL) {
+        text_truncate(scan->kept, size_before);
+        error_write(err, "invalid JSON at byte %zu: %s", (size_t)(scan->fault_at - start),
+                    scan->problem);
+        return NULL;
+    }
+    if (shape == NULL) {
+        keep(scan, start, rest);
+    }
+    return rest;
+}
+
 bool skim(const char *text, size_t size, const struct shape *shape, struct text *kept,
           size_t *tree_bytes, struct error *err)
 {
     const char *start = size > 0 ? text : "";
     struct scan scan = {.end = start + size, .kept = kept};
     size_t size_before = kept->size;
-    const char *rest = scan_value(&scan, skip_space(&scan, start), shape);
 
-    if (rest != NULL && skip_space(&scan, rest) < scan.end) {
-        fail(&scan, skip_space(&scan, rest), "text after the document");
-    }
-    if (scan.problem != NULL) {
-        text_truncate(kept, size_before);
-        return error_set(err, "invalid JSON at byte %zu: %s", (size_t)(scan.fault_at - start),
-                         scan.problem);
-    }
-    if (shape == NULL) {
-        text_append_bytes(kept, text, size);
+    if (scan_text(&scan, start, shape, true, err) == NULL) {
+        return false;
     }
     if (tree_bytes != NULL) {
         /* A string stands in the tree, and in the parser's buffer, which grows by doubling. */
@@ -296,4 +325,28 @@ bool skim_parse(const char *text, size_t size, const struct shape *shape, json_o
     AUTO_TEXT struct text kept = {0};
 
     return skim(text, size, shape, &kept, NULL, err) && doc_parse(kept.data, kept.size, out, err);
+}
+
+bool skim_parse_next(const char **at, const char *end, const struct shape *shape, json_object **out,
+                     struct error *err)
+{
+    AUTO_TEXT struct text kept = {0};
+    struct scan scan = {.end = end, .kept = &kept};
+    const char *rest = scan_text(&scan, *at, shape, false, err);
+
+    if (rest == NULL || !doc_parse(kept.data, kept.size, out, err)) {
+        return false;
+    }
+    *at = rest;
+    return true;
+}
+
+bool skim_locate(const char *text, size_t size, struct skim_span *members, struct error *err)
+{
+    static const struct shape no_member[] = {{"*", skim_drop}, {0}};
+    AUTO_TEXT struct text unused = {0};
+    const char *start = size > 0 ? text : "";
+    struct scan scan = {.end = start + size, .kept = &unused, .wanted = members};
+
+    return scan_text(&scan, start, no_member, true, err) != NULL;
 }

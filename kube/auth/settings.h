@@ -1,7 +1,7 @@
 /* Where a cluster is and how to log in to it, from a kubeconfig or from a pod's surroundings. */
 #pragma once
 
-#include "kube/client.h"
+#include "kube/api.h"
 
 #define SETTINGS_FILE_LIMIT MIB
 
@@ -34,9 +34,6 @@ struct settings {
     char *exec_install_hint;
 };
 
-/* Start from {0}, and call settings_done whatever this returns. Leaves `server` NULL when no
- * cluster is configured anywhere. */
-bool settings_load(const struct kube_options *options, struct settings *out, struct error *err);
 void settings_done(struct settings *settings);
 
 /* Adds to one of the lists above. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "kube/auth/settings.h"
+#include "kube/auth/locate.h"
 #include "tests/fuzz/fuzz.h"
 
 #define KUBECONFIG "scratch/kubeconfig"
@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     input = data;
     input_size = size;
-    if (!settings_load(&(struct kube_options){.kubeconfig = KUBECONFIG}, &settings, &err)) {
+    if (!settings_locate(&(struct kube_options){.kubeconfig = KUBECONFIG}, &settings, &err)) {
         fuzz_expect(err.message[0] != '\0', "an error has no message");
         return 0;
     }

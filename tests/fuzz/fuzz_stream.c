@@ -1,8 +1,7 @@
 /* The input is a response of the API server, read both as a page of a list and as a watch. */
 #include <string.h>
 
-#include "kube/page.h"
-#include "kube/stream.h"
+#include "kube/decode.h"
 #include "model/object.h"
 #include "policy/fields.h"
 #include "tests/fuzz/fuzz.h"
@@ -22,15 +21,6 @@ static void keep_change(void *context, json_object *object, bool deleted)
     keep(context, object);
 }
 
-/* Of two members "items", json-c takes the last and page_read the first. An escape may spell one.
- */
-static bool may_repeat_items(const char *text)
-{
-    const char *first = strstr(text, "\"items\"");
-
-    return strstr(text, "\\u00") != NULL || (first != NULL && strstr(first + 1, "\"items\""));
-}
-
 static void read_as_page(const struct text *body, const struct shape *shape)
 {
     AUTO_JSON json_object *visited = doc_array_new();
@@ -44,7 +34,8 @@ static void read_as_page(const struct text *body, const struct shape *shape)
     }
     json_object_put(page.metadata);
     fuzz_expect(doc_parse(body->data, body->size, &whole, &err), "not JSON: %s", err.message);
-    if (may_repeat_items(body->data)) {
+    /* An escape may spell "items", which page_read finds only as the API server writes it. */
+    if (strstr(body->data, "\\u00") != NULL) {
         return;
     }
     fuzz_expect(doc_count(visited) == doc_count(doc_at(whole, "items")), "items were lost");

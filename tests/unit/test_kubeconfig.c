@@ -1,9 +1,10 @@
 /* With settings and the endpoint, which finish what a kubeconfig starts. */
-#include "kube/auth/kubeconfig.h"
+#include "kube/auth/locate.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "kube/client.h"
 #include "kube/endpoint.h"
 #include "tests/unit/scratch.h"
 #include "tests/unit/unit.h"
@@ -30,7 +31,7 @@ static struct settings load(const char *path, const char *context)
 {
     struct settings settings = {0};
 
-    if (!settings_load(&(struct kube_options){path, context}, &settings, &err)) {
+    if (!settings_locate(&(struct kube_options){path, context}, &settings, &err)) {
         fail_msg("%s", err.message);
     }
     return settings;

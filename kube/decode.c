@@ -1,4 +1,38 @@
-#include "kube/stream.h"
+#include "kube/decode.h"
+
+#include <string.h>
+
+bool page_read(const struct text *body, const struct kube_list *list, const char *api_version,
+               const char *kind, struct page *out, struct error *err)
+{
+    struct skim_span members[] = {{.key = "metadata"}, {.key = "items"}, {0}};
+    const struct skim_span *head = &members[0];
+    const struct skim_span *items = &members[1];
+    bool stopped = false;
+
+    if (!skim_locate(body->data, body->size, members, err)) {
+        return false;
+    }
+    const char *at = text_starts_with(items->start, "null") ? "[]" : text_or(items->start, "");
+    if (*at != '[') {
+        return error_set(err, "the response is not a list of objects");
+    }
+    for (at++; !stopped && *(at += strspn(at, ", \t\r\n")) != ']';) {
+        AUTO_JSON json_object *item = NULL;
+
+        if (*at != '{') {
+            return error_set(err, "the response is not a list of objects");
+        }
+        if (!skim_parse_next(&at, items->start + items->size, list->shape, &item, err)) {
+            return false;
+        }
+        doc_set_string(item, "apiVersion", api_version);
+        doc_set_string(item, "kind", kind);
+        stopped = !list->visit(list->context, item);
+    }
+    *out = (struct page){.stopped = stopped};
+    return head->start == NULL || doc_parse(head->start, head->size, &out->metadata, err);
+}
 
 static bool fail(struct stream *stream, enum kube_status status)
 {

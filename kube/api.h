@@ -1,0 +1,56 @@
+/* What is asked of the Kubernetes API, and how it may answer. kube/client.h does the asking. */
+#pragma once
+
+#include "base/json/skim.h"
+
+struct kube_options {
+    const char *kubeconfig; /* NULL: $KUBECONFIG, ~/.kube/config, then the pod's credentials */
+    const char *context;    /* NULL: the current context */
+};
+
+enum kube_status {
+    KUBE_OK,
+    KUBE_NOT_FOUND,    /* the API server says that the object does not exist */
+    KUBE_NO_SUCH_KIND, /* the API server says that it does not serve the kind */
+    KUBE_FORBIDDEN,
+    KUBE_CONFLICT, /* 409: the resourceVersion has moved, or the name is taken */
+    KUBE_GONE,     /* 410: the resourceVersion is too old */
+    KUBE_REFUSED,  /* 400, 413 or 422: it will not do this, and has not */
+    KUBE_FAILED,   /* anything else, timeouts included: the answer is not known */
+};
+
+/* Names an object, or with a NULL name a collection. Every part may be untrusted text. */
+struct kube_ref {
+    const char *group;   /* NULL or "" for the core group */
+    const char *version; /* used if it is served; otherwise, or if NULL, the preferred one */
+    const char *kind;
+    const char *namespace; /* ignored for a cluster-scoped kind; NULL lists all namespaces */
+    const char *name;
+};
+
+struct kube_resource {
+    char version[64];
+    char plural[64];
+    bool namespaced;
+};
+
+/* Borrows an object, which has its apiVersion and kind. False ends the list early, with KUBE_OK. */
+typedef bool kube_visit(void *context, json_object *object);
+
+struct kube_list {
+    const char *field_selector;
+    const struct shape *shape; /* of one item */
+    bool metadata_only;        /* ask for PartialObjectMetadata */
+    int64_t page_timeout_ms;   /* for each page, retries after a 429 included */
+    int64_t deadline_ms;       /* if set, for all pages together, in place of that */
+    kube_visit *visit;
+    void *context;
+};
+
+struct kube_watch {
+    const struct shape *shape; /* of one object; must keep metadata.resourceVersion */
+    bool metadata_only;
+    /* Borrows an object, which has its apiVersion and kind. */
+    void (*changed)(void *context, json_object *object, bool deleted);
+    void *context;
+};
