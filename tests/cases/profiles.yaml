@@ -43,6 +43,7 @@ cases:
     object: {metadata: {name: aide-main, ownerReferences: [*integrity]}, spec: {template: {spec: *stale}}}
     related: [{apiVersion: fileintegrity.openshift.io/v1alpha1, kind: FileIntegrity, metadata: {name: main, namespace: scan, uid: u1}, spec: *placed}]
     result: denied
+    says: nodeSelector "pool" is "a", but FileIntegrity scan/main wants "b"
     paths: [/spec/template/spec/nodeSelector/pool]
   - name: FileIntegrity narrows a re-init DaemonSet whose name is hashed
     rule: placement
@@ -62,6 +63,9 @@ cases:
     object: {metadata: {name: aide-main, ownerReferences: [*integrity]}, spec: {template: {spec: {}}}}
     related: [{apiVersion: fileintegrity.openshift.io/v1alpha1, kind: FileIntegrity, metadata: {name: main, namespace: scan}, spec: {}}]
     result: denied
+    says: >-
+      tolerations are absent, but FileIntegrity scan/main wants
+      [{"key":"node-role.kubernetes.io/master","operator":"Exists","effect":"NoSchedule"},{"key":"node-role.kubernetes.io/infra","operator":"Exists","effect":"NoSchedule"}]
     fixed: [*master, *infra]
   - name: FileIntegrity in a manifest may list none
     rule: placement
@@ -87,6 +91,7 @@ cases:
     object: {metadata: {name: hostpath-provisioner-csi, ownerReferences: [*hostpath]}, spec: {template: {spec: *stale}}}
     related: [{apiVersion: hostpathprovisioner.kubevirt.io/v1beta1, kind: HostPathProvisioner, metadata: {name: main, uid: u1}, spec: {workload: *placed}}]
     result: denied
+    says: nodeSelector "pool" is "a", but HostPathProvisioner main wants "b"
     paths: [/spec/template/spec/nodeSelector/pool]
   - name: HostPathProvisioner gets no catch-all
     rule: toleration
@@ -94,7 +99,7 @@ cases:
     object: {metadata: {name: hostpath-provisioner-csi, ownerReferences: [*hostpath]}, spec: {template: {spec: {}}}}
     related: [{apiVersion: hostpathprovisioner.kubevirt.io/v1beta1, kind: HostPathProvisioner, metadata: {name: main, uid: u1}, spec: {}}]
     result: warned
-    says: /spec/workload/tolerations
+    says: add it to /spec/workload/tolerations of HostPathProvisioner main
   - name: ClusterPolicy is followed
     rule: placement
     user: *operator
@@ -107,6 +112,9 @@ cases:
     object: {metadata: {name: nvidia-device-plugin-daemonset, ownerReferences: [*cluster-policy]}, spec: {template: {spec: {nodeSelector: {nvidia.com/gpu.deploy.device-plugin: "true"}, tolerations: [*gpu]}}}}
     related: [{apiVersion: nvidia.com/v1, kind: ClusterPolicy, metadata: {name: main, uid: u1}, spec: {daemonsets: {tolerations: [*own]}}}]
     result: denied
+    says: >-
+      tolerations are [{"key":"nvidia.com/gpu","operator":"Exists","effect":"NoSchedule"}], but
+      ClusterPolicy main wants [{"key":"dedicated","value":"agents","effect":"NoSchedule"}]
     fixed: [*own]
   - name: ClusterPolicy with an empty list takes the default and a catch-all
     rule: placement
@@ -120,6 +128,9 @@ cases:
     object: {metadata: {name: nvidia-device-plugin-daemonset, ownerReferences: [*cluster-policy]}, spec: {template: {spec: {nodeSelector: {nvidia.com/gpu.deploy.device-plugin: "true"}, tolerations: [*all]}}}}
     related: [{apiVersion: nvidia.com/v1, kind: ClusterPolicy, metadata: {name: main, uid: u1}, spec: {}}]
     result: denied
+    says: >-
+      tolerations are [{"operator":"Exists"}], but ClusterPolicy main wants
+      [{"key":"nvidia.com/gpu","operator":"Exists","effect":"NoSchedule"}]
     fixed: [*gpu, *all]
   - name: ClusterPolicy does not govern the kata manager
     rule: placement
@@ -139,6 +150,7 @@ cases:
     object: {metadata: {name: nvidia-gpu-driver-ubuntu24.04-5d8f, ownerReferences: [*driver]}, spec: {template: {spec: {nodeSelector: {pool: a, nvidia.com/gpu.present: "true", nvidia.com/gpu.deploy.driver: "true", nvidia.com/gpu-operator.driver.owner: main, feature.node.kubernetes.io/system-os_release.ID: ubuntu}, tolerations: [*gpu, *own]}}}}
     related: [{apiVersion: nvidia.com/v1alpha1, kind: NVIDIADriver, metadata: {name: main, uid: u1}, spec: *placed}]
     result: denied
+    says: nodeSelector "pool" is "a", but NVIDIADriver main wants "b"
     paths: [/spec/template/spec/nodeSelector/pool]
   - name: OpenTelemetryCollector is followed
     rule: placement
@@ -152,6 +164,7 @@ cases:
     object: {metadata: {name: main-collector, ownerReferences: [*collector]}, spec: {template: {spec: *stale}}}
     related: [{apiVersion: opentelemetry.io/v1beta1, kind: OpenTelemetryCollector, metadata: {name: main, namespace: scan, uid: u1}, spec: *placed}]
     result: denied
+    says: nodeSelector "pool" is "a", but OpenTelemetryCollector scan/main wants "b"
     paths: [/spec/template/spec/nodeSelector/pool]
   - name: MetalLB is followed
     rule: placement
@@ -165,6 +178,10 @@ cases:
     object: {metadata: {name: frr-k8s, ownerReferences: [*metallb]}, spec: {template: {spec: {nodeSelector: {kubernetes.io/os: linux, pool: b}, tolerations: [*master, *control-plane, *gpu]}}}}
     related: [{apiVersion: metallb.io/v1beta1, kind: MetalLB, metadata: {name: main, namespace: scan, uid: u1}, spec: {nodeSelector: {pool: b}, speakerTolerations: [*own]}}]
     result: denied
+    says: >-
+      tolerations are
+      [{"key":"node-role.kubernetes.io/master","operator":"Exists","effect":"NoSchedule"},{"key":"node-role.kubernetes.io/control-plane","operator":"Exists","effect":"NoSchedule"},{"key":"nvidia.com/gpu","operator":"Exists","effect":"NoSchedule"}],
+      but MetalLB scan/main wants [{"key":"dedicated","value":"agents","effect":"NoSchedule"}]
     fixed: [*own, *master, *control-plane]
   - name: MetalLB may repeat an extra toleration
     rule: placement
@@ -178,6 +195,11 @@ cases:
     object: {metadata: {name: speaker, ownerReferences: [*metallb]}, spec: {template: {spec: {tolerations: [*control-plane]}}}}
     related: [{apiVersion: metallb.io/v1beta1, kind: MetalLB, metadata: {name: main, namespace: scan, uid: u1}, spec: {speakerTolerations: [*master]}}]
     result: denied
+    says: >-
+      tolerations are
+      [{"key":"node-role.kubernetes.io/control-plane","operator":"Exists","effect":"NoSchedule"}],
+      but MetalLB scan/main wants
+      [{"key":"node-role.kubernetes.io/master","operator":"Exists","effect":"NoSchedule"}]
     fixed: [*master, *control-plane]
   - name: DNS is followed
     rule: placement
@@ -191,6 +213,7 @@ cases:
     object: {metadata: {name: dns-default, ownerReferences: [*dns]}, spec: {template: {spec: *stale}}}
     related: [{apiVersion: operator.openshift.io/v1, kind: DNS, metadata: {name: default, uid: u1}, spec: {nodePlacement: *placed}}]
     result: denied
+    says: nodeSelector "pool" is "a", but DNS default wants "b"
     paths: [/spec/template/spec/nodeSelector/pool]
   - name: DNS takes the defaults
     rule: placement
@@ -211,6 +234,7 @@ cases:
     object: {metadata: {name: dns-default, ownerReferences: [*dns]}, spec: {template: {spec: {nodeSelector: {kubernetes.io/os: linux}, tolerations: [{key: node-role.kubernetes.io/master, operator: Exists}]}}}}
     related: [{apiVersion: operator.openshift.io/v1, kind: DNS, metadata: {name: default, uid: u1}, spec: {nodePlacement: *placed}}]
     result: warned
+    says: nodeSelector "pool" is absent, but DNS default wants "b"; match it, or edit the DNS
   - name: the DNS role is changed by its operator
     rule: rbac
     user: system:serviceaccount:openshift-dns-operator:dns-operator
@@ -222,6 +246,7 @@ cases:
     old: {kind: ClusterRole, metadata: {name: openshift-dns}, rules: [{verbs: [list], apiGroups: [""], resources: [services]}]}
     object: {kind: ClusterRole, metadata: {name: openshift-dns}}
     result: denied
+    says: managed by cluster-dns-operator
   - name: FalconNodeSensor is followed
     rule: placement
     user: *operator
@@ -234,6 +259,10 @@ cases:
     object: {metadata: {name: main, ownerReferences: [*falcon]}, spec: {template: {spec: {nodeSelector: {kubernetes.io/os: linux}, tolerations: [*own, *all]}}}}
     related: [{apiVersion: falcon.crowdstrike.com/v1alpha1, kind: FalconNodeSensor, metadata: {name: main, uid: u1}, spec: {node: {tolerations: [*own]}}}]
     result: denied
+    says: >-
+      tolerations are
+      [{"key":"dedicated","value":"agents","effect":"NoSchedule"},{"operator":"Exists"}], but
+      FalconNodeSensor main wants [{"key":"dedicated","value":"agents","effect":"NoSchedule"}]
     fixed: [*own]
   - name: FalconNodeSensor in a manifest takes the CRD's default
     rule: placement
@@ -253,6 +282,7 @@ cases:
     object: {metadata: {name: main, ownerReferences: [*fluent-bit]}, spec: {template: {spec: *stale}}}
     related: [{apiVersion: fluentbit.fluent.io/v1alpha2, kind: FluentBit, metadata: {name: main, namespace: scan, uid: u1}, spec: *placed}]
     result: denied
+    says: nodeSelector "pool" is "a", but FluentBit scan/main wants "b"
     paths: [/spec/template/spec/nodeSelector/pool]
   - name: Fluentd is followed
     rule: placement
@@ -266,6 +296,7 @@ cases:
     object: {metadata: {name: main, ownerReferences: [*fluentd]}, spec: {template: {spec: *stale}}}
     related: [{apiVersion: fluentd.fluent.io/v1alpha1, kind: Fluentd, metadata: {name: main, namespace: scan, uid: u1}, spec: *placed}]
     result: denied
+    says: nodeSelector "pool" is "a", but Fluentd scan/main wants "b"
     paths: [/spec/template/spec/nodeSelector/pool]
   - name: PrometheusAgent is followed
     rule: placement
@@ -279,6 +310,7 @@ cases:
     object: {metadata: {name: prom-agent-main, ownerReferences: [*prometheus]}, spec: {template: {spec: *stale}}}
     related: [{apiVersion: monitoring.coreos.com/v1alpha1, kind: PrometheusAgent, metadata: {name: main, namespace: scan, uid: u1}, spec: *placed}]
     result: denied
+    says: nodeSelector "pool" is "a", but PrometheusAgent scan/main wants "b"
     paths: [/spec/template/spec/nodeSelector/pool]
   - name: Agent is followed
     rule: placement
@@ -292,6 +324,7 @@ cases:
     object: {metadata: {name: main-agent, ownerReferences: [*elastic-agent]}, spec: {template: {spec: *stale}}}
     related: [{apiVersion: agent.k8s.elastic.co/v1alpha1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {daemonSet: {podTemplate: {spec: *placed}}}}]
     result: denied
+    says: nodeSelector "pool" is "a", but Agent scan/main wants "b"
     paths: [/spec/template/spec/nodeSelector/pool]
   - name: Agent that lists no tolerations gets a catch-all
     rule: toleration
@@ -299,6 +332,7 @@ cases:
     object: {metadata: {name: main-agent, ownerReferences: [*elastic-agent]}, spec: {template: {spec: {}}}}
     related: [{apiVersion: agent.k8s.elastic.co/v1alpha1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {daemonSet: {}}}]
     result: patched
+    says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
     patched: [*all]
   - name: Beat is followed
     rule: placement
@@ -312,6 +346,7 @@ cases:
     object: {metadata: {name: main-beat-filebeat, ownerReferences: [*beat]}, spec: {template: {spec: *stale}}}
     related: [{apiVersion: beat.k8s.elastic.co/v1beta1, kind: Beat, metadata: {name: main, namespace: scan, uid: u1}, spec: {daemonSet: {podTemplate: {spec: *placed}}}}]
     result: denied
+    says: nodeSelector "pool" is "a", but Beat scan/main wants "b"
     paths: [/spec/template/spec/nodeSelector/pool]
   - name: Installation has no say in placement
     rule: placement
@@ -325,7 +360,11 @@ cases:
     object: {metadata: {name: calico-node, ownerReferences: [*installation]}, spec: {template: {spec: {tolerations: [*own]}}}}
     related: [{apiVersion: operator.tigera.io/v1, kind: Installation, metadata: {name: default, uid: u1}, spec: {}}]
     result: warned
-    says: the tolerations of Installation default
+    says: >-
+      DaemonSet scan/calico-node: tolerations are
+      [{"key":"dedicated","value":"agents","effect":"NoSchedule"}], so it lacks the catch-all
+      {"operator":"Exists"}; none is added, because its operator would take it out again; add it to
+      the tolerations of Installation default
   - name: NodeFeatureDiscovery is followed
     rule: placement
     user: *operator
@@ -338,6 +377,9 @@ cases:
     object: {metadata: {name: nfd-worker, ownerReferences: [*nfd]}, spec: {template: {spec: {tolerations: [{operator: Exists, effect: NoSchedule}]}}}}
     related: [{apiVersion: nfd.kubernetes.io/v1, kind: NodeFeatureDiscovery, metadata: {name: main, namespace: scan, uid: u1}, spec: {operand: {workerTolerations: [*own]}}}]
     result: denied
+    says: >-
+      tolerations are [{"operator":"Exists","effect":"NoSchedule"}], but NodeFeatureDiscovery
+      scan/main wants [{"key":"dedicated","value":"agents","effect":"NoSchedule"}]
     fixed: [*own, {operator: Exists, effect: NoSchedule}]
   - name: NodeFeatureDiscovery does not place the topology updater
     rule: placement
@@ -357,6 +399,7 @@ cases:
     object: {metadata: {name: main-fluentbit, ownerReferences: [*fluentbit-agent]}, spec: {template: {spec: *stale}}}
     related: [{apiVersion: logging.banzaicloud.io/v1beta1, kind: FluentbitAgent, metadata: {name: main, uid: u1}, spec: *placed}]
     result: denied
+    says: nodeSelector "pool" is "a", but FluentbitAgent main wants "b"
     paths: [/spec/template/spec/nodeSelector/pool]
   - name: NMState is followed
     rule: placement
@@ -370,6 +413,7 @@ cases:
     object: {metadata: {name: nmstate-handler, ownerReferences: [*nmstate]}, spec: {template: {spec: *stale}}}
     related: [{apiVersion: nmstate.io/v1, kind: NMState, metadata: {name: nmstate, uid: u1}, spec: *placed}]
     result: denied
+    says: nodeSelector "pool" is "a", but NMState nmstate wants "b"
     paths: [/spec/template/spec/nodeSelector/pool]
   - name: NMState takes the defaults
     rule: placement
@@ -383,6 +427,7 @@ cases:
     object: {metadata: {name: nmstate-handler, ownerReferences: [*nmstate]}, spec: {template: {spec: {}}}}
     related: [{apiVersion: nmstate.io/v1, kind: NMState, metadata: {name: nmstate, uid: u1}, spec: {}}]
     result: denied
+    says: tolerations are absent, but NMState nmstate wants [{"operator":"Exists"}]
     fixed: [*all]
   - name: NMState may list none
     rule: placement
@@ -408,6 +453,7 @@ cases:
     object: {metadata: {name: vmagent-main, ownerReferences: [*vmagent]}, spec: {template: {spec: *stale}}}
     related: [{apiVersion: operator.victoriametrics.com/v1beta1, kind: VMAgent, metadata: {name: main, namespace: scan, uid: u1}, spec: *placed}]
     result: denied
+    says: nodeSelector "pool" is "a", but VMAgent scan/main wants "b"
     paths: [/spec/template/spec/nodeSelector/pool]
   - name: VLAgent is followed
     rule: placement
@@ -421,6 +467,7 @@ cases:
     object: {metadata: {name: vlagent-main, ownerReferences: [*vlagent]}, spec: {template: {spec: *stale}}}
     related: [{apiVersion: operator.victoriametrics.com/v1, kind: VLAgent, metadata: {name: main, namespace: scan, uid: u1}, spec: *placed}]
     result: denied
+    says: nodeSelector "pool" is "a", but VLAgent scan/main wants "b"
     paths: [/spec/template/spec/nodeSelector/pool]
   - name: AmazonCloudWatchAgent is followed
     rule: placement
@@ -434,6 +481,7 @@ cases:
     object: {metadata: {name: main, ownerReferences: [*cloudwatch]}, spec: {template: {spec: *stale}}}
     related: [{apiVersion: cloudwatch.aws.amazon.com/v1alpha1, kind: AmazonCloudWatchAgent, metadata: {name: main, namespace: scan, uid: u1}, spec: *placed}]
     result: denied
+    says: nodeSelector "pool" is "a", but AmazonCloudWatchAgent scan/main wants "b"
     paths: [/spec/template/spec/nodeSelector/pool]
   - name: "cluster-resource-override: its own catch-all passes"
     rule: toleration
@@ -445,3 +493,4 @@ cases:
     object: {metadata: {name: clusterresourceoverride, ownerReferences: [{apiVersion: operator.autoscaling.openshift.io/v1, kind: ClusterResourceOverride, name: cluster, uid: u1}]}, spec: {template: {spec: {tolerations: []}}}}
     related: [{apiVersion: operator.autoscaling.openshift.io/v1, kind: ClusterResourceOverride, metadata: {name: cluster, uid: u1}}]
     result: warned
+    says: add it to the tolerations of ClusterResourceOverride cluster

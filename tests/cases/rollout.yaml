@@ -23,13 +23,16 @@ cases:
     object: *newer
     related: [*owner]
     result: warned
-    says: 'image of container c is "agent:2", but Agent scan/main wants "agent:1"; make the change in /spec/image of the Agent'
+    says: >-
+      DaemonSet scan/agent: image of container c is "agent:2", but Agent scan/main wants "agent:1";
+      make the change in /spec/image of the Agent
   - name: enforce mode denies it
     config: *enforce
     old: *right
     object: *newer
     related: [*owner]
     result: denied
+    says: image of container c is "agent:2", but Agent scan/main wants "agent:1"
     paths: [/spec/template/spec/containers/0/image]
   - name: the operator may do it
     config: *enforce
@@ -63,6 +66,11 @@ cases:
       spec: {template: {spec: {containers: [*c], initContainers: [{name: i, image: "init:1", resources: {limits: {cpu: 101m, memory: 1Gi}}}]}}}
     related: [*owner]
     result: denied
+    says: >-
+      DaemonSet scan/agent: priorityClassName is absent, but Agent scan/main wants "high"; make the
+      change in /spec/priority of the Agent. DaemonSet scan/agent: resources of container i is
+      {"limits":{"cpu":"101m","memory":"1Gi"}}, but Agent scan/main wants
+      {"limits":{"cpu":0.1,"memory":"1024Mi"}}; make the change in /spec/resources of the Agent.
     paths: [/spec/template/spec/priorityClassName, /spec/template/spec/initContainers/0/resources]
   - name: an owner that says nothing has no say
     config: *enforce
@@ -77,9 +85,10 @@ cases:
     related: [*owner]
     result: allowed
   - name: an unreadable owner is unknown
-    config: *enforce
+    config: {operators: [*profile], rules: {rollout: {mode: enforce}, placement: {mode: ignore}}}
     old: *right
     object: *newer
     related: [*owner]
     unreadable: true
     result: unknown
+    says: image of container c is not checked, because its owner Agent main is unknown (timed out)

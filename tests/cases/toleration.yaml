@@ -29,20 +29,27 @@ cases:
   - name: a time limit is no catch-all
     object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [{operator: Exists, effect: NoExecute, tolerationSeconds: 30}]}}}}
     result: patched
+    says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
   - name: seconds alone are no catch-all
     object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [{operator: Exists, tolerationSeconds: 0}]}}}}
     result: patched
+    says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
   - name: a key is no catch-all
     object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [{key: gpu, operator: Exists}]}}}}
     result: patched
+    says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
   - name: an absent list is made, with a warning that no OS is selected
     object: {metadata: {name: agent}, spec: {template: {spec: {}}}}
     result: patched
+    says: >-
+      DaemonSet scan/agent: added the catch-all toleration, but nodeSelector has no
+      kubernetes.io/os, so its pods now reach tainted Windows nodes too; select an OS, or annotate
+      it with holdfast.dev/ignore=toleration
     patched: [*all]
-    says: "DaemonSet scan/agent: added the catch-all toleration, but nodeSelector has no kubernetes.io/os"
   - name: a null list is replaced
     object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: null}}}}
     result: patched
+    says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
     patched: [*all]
   - name: node affinity selects an OS too
     object: {metadata: {name: agent}, spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: In, values: [linux]}]}]}}}}}}}
@@ -51,16 +58,20 @@ cases:
   - name: node affinity on another label selects no OS
     object: {metadata: {name: agent}, spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: Exists}]}]}}}}}}}
     result: patched
-    says: Windows
+    says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
   - name: a label edit starts no rollout
     old: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}]}}}}
     object: {metadata: {name: agent, labels: {a: b}}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}]}}}}
     result: warned
-    says: waits for the next rollout
+    says: >-
+      DaemonSet scan/agent: tolerations are absent, so it lacks the catch-all {"operator":"Exists"}
+      and a taint can evict its pods; add it to spec.template.spec.tolerations (Holdfast waits for
+      the next rollout, so as not to start one)
   - name: an image change is joined
     old: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}]}}}}
     object: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:2"}]}}}}
     result: patched
+    says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
   - name: a reapply keeps what was injected
     old: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}], tolerations: [*gpu, *all]}}}}
     object: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}], tolerations: [*gpu]}}}}
@@ -81,7 +92,7 @@ cases:
     config: {rules: {toleration: {mode: warn}}}
     object: {metadata: {name: agent}, spec: {template: {spec: {}}}}
     result: warned
-    says: 'tolerations are absent, so it lacks the catch-all {"operator":"Exists"}'
+    says: tolerations are absent, so it lacks the catch-all {"operator":"Exists"} and a taint can evict its pods
   - name: ignore mode says nothing
     config: {rules: {toleration: {mode: ignore}}}
     object: {metadata: {name: agent}, spec: {template: {spec: {}}}}
@@ -92,6 +103,7 @@ cases:
   - name: the annotation takes whole words
     object: {metadata: {name: agent, annotations: {holdfast.dev/ignore: tolerations}}, spec: {template: {spec: {}}}}
     result: patched
+    says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
   - name: an excluded namespace is left alone
     object: {metadata: {name: agent, namespace: kube-system}, spec: {template: {spec: {}}}}
     result: skipped
@@ -104,22 +116,27 @@ cases:
     object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {}}}}
     related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {}}]
     result: patched
+    says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
   - name: an owner with tolerations is not fought
     object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*gpu]}}}}
     related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {tolerations: [*gpu]}}]
     result: warned
-    says: add it to /spec/tolerations of Agent scan/main
+    says: >-
+      DaemonSet scan/agent: tolerations are
+      [{"key":"gpu","operator":"Exists","effect":"NoSchedule"}], so it lacks the catch-all
+      {"operator":"Exists"}; none is added, because its operator would take it out again; add it to
+      /spec/tolerations of Agent scan/main
   - name: the profile says where the owner lists them
     config: *profile
     object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*gpu]}}}}
     related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {workload: {tolerations: [*gpu]}}}]
     result: warned
-    says: /spec/workload/tolerations
+    says: add it to /spec/workload/tolerations of Agent scan/main
   - name: catchAll never needs no lookup
     object: {metadata: {name: aide-example, ownerReferences: [*integrity]}, spec: {template: {spec: {}}}}
     unreadable: true
     result: warned
-    says: of FileIntegrity example
+    says: add it to /spec/tolerations of FileIntegrity example
   - name: catchAll never is silent on what the profile does not cover
     object: {metadata: {name: aide-ini-example, ownerReferences: [*integrity]}, spec: {template: {spec: {}}}}
     result: allowed
@@ -127,26 +144,31 @@ cases:
     object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {}}}}
     unreadable: true
     result: unknown
-    says: its owner Agent main is unknown
+    says: >-
+      DaemonSet scan/agent: tolerations are absent, so it lacks the catch-all {"operator":"Exists"};
+      none is added, because its owner Agent main is unknown (timed out)
   - name: a missing owner gets nothing injected
     object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {}}}}
     result: unknown
-    says: does not exist
+    says: none is added, because its owner Agent main does not exist
   - name: a timeout keeps the old catch-all
     old: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*all]}}}}
     object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {}}}}
     unreadable: true
     result: patched
+    says: 'DaemonSet scan/agent: kept the catch-all toleration, because its owner Agent main is unknown (timed out)'
     patched: [*all]
-    says: kept the catch-all
   - name: a built-in owner is no operator
     object: {metadata: {name: agent, ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: c, uid: u3}]}, spec: {template: {spec: {}}}}
     unreadable: true
     result: patched
+    says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
   - name: several owners and no controller are unknown
     object: {metadata: {name: agent, ownerReferences: [{<<: *ref, controller: false}, {<<: *integrity, controller: false}]}, spec: {template: {spec: {}}}}
     result: unknown
-    says: several owners
+    says: >-
+      DaemonSet scan/agent: tolerations are absent, so it lacks the catch-all {"operator":"Exists"};
+      none is added, because it has several owners, and none is marked as the controller
   - name: pods that reach tainted nodes already get no warning
     object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [{operator: Exists, effect: NoSchedule}]}}}}
     result: patched

@@ -24,13 +24,14 @@ cases:
     object: {metadata: *owned, spec: *in_a}
     related: [*wants_b]
     result: violation
-    says: match it, or edit the Agent
+    says: 'DaemonSet scan/agent: nodeSelector "pool" is "a", but Agent scan/main wants "b"; match it, or edit the Agent'
     repairs: true
   - name: with no profile it is a guess, and is not
     stage: audit
     object: {metadata: *owned, spec: *in_a}
     related: [*wants_b]
     result: violation
+    says: nodeSelector "pool" is "a", but Agent scan/main wants "b"; match it, or edit the Agent
   - name: a DaemonSet with no pod is left to the API server
     object: {metadata: *owned}
     related: [*wants_b]
@@ -43,15 +44,18 @@ cases:
     object: {metadata: *owned, spec: {template: {spec: {nodeSelector: {pool: b, zone: a}}}}}
     related: [*wants_b]
     result: denied
+    says: nodeSelector "zone" is "a", but Agent scan/main wants none
   - name: a reference with no UID means the owner of that name
     object: {metadata: {name: agent, ownerReferences: [{apiVersion: example.com/v1, kind: Agent, name: main}]}, spec: *in_a}
     related: [*wants_b]
     result: denied
+    says: nodeSelector "pool" is "a", but Agent scan/main wants "b"
   - name: a profile can adopt an owner of Kubernetes' own
     config: {operators: [{name: a, owner: {kind: ConfigMap}, nodeSelector: /data}]}
     object: {metadata: {name: agent, ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: main}]}, spec: *in_a}
     related: [{apiVersion: v1, kind: ConfigMap, metadata: {name: main}, data: {pool: b}}]
     result: denied
+    says: nodeSelector "pool" is "a", but ConfigMap main wants "b"
   - name: what no profile of its kind covers is left alone
     config: {operators: [{<<: *by_selector, daemonSets: [x]}, {<<: *by_selector, name: second, daemonSets: [z]}, {name: ownerless}]}
     object: {metadata: *owned, spec: *in_a}
@@ -62,18 +66,27 @@ cases:
     object: {metadata: *owned, spec: *empty}
     related: [{<<: *agent, spec: {tolerations: [gpu]}}]
     result: unknown
+    says: >-
+      DaemonSet scan/agent: placement is not checked, because /spec/tolerations of Agent scan/main
+      is not a list of tolerations; correct the profile agent
   - name: a new toleration is denied beside old drift
     config: *tolerations
     old: {metadata: *owned, spec: *empty}
     object: {metadata: *owned, spec: {template: {spec: {tolerations: [*ssd]}}}}
     related: [*wants_gpu]
     result: denied
+    says: >-
+      DaemonSet scan/agent: tolerations are [{"key":"ssd","operator":"Exists"}], but Agent scan/main
+      wants [{"key":"gpu","operator":"Exists"}]; edit the Agent instead.
   - name: dropping the reference does not hide new tolerations
     config: *tolerations
     old: {metadata: *owned, spec: {template: {spec: {tolerations: [*gpu]}}}}
     object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [*ssd]}}}}
     related: [*wants_gpu]
     result: denied
+    says: >-
+      tolerations are [{"key":"ssd","operator":"Exists"}], but Agent scan/main wants
+      [{"key":"gpu","operator":"Exists"}]
   - name: dropping only the reference asks nothing of the former owner
     old: {metadata: *owned, spec: *in_a}
     object: {metadata: {name: agent}, spec: *in_a}
@@ -84,12 +97,15 @@ cases:
     object: {metadata: {name: agent, annotations: {holdfast.dev/ignore: placement}}, spec: *in_b}
     related: [*wants_b]
     result: denied
-    says: would free it from Agent scan/main
+    says: >-
+      DaemonSet scan/agent: adding "placement" to holdfast.dev/ignore would free it from Agent
+      scan/main; edit the owner instead.
   - name: an owner with a say in the tolerations guards the exemption
     <<: *exemption
     config: *tolerations
     related: [*agent]
     result: denied
+    says: adding "placement" to holdfast.dev/ignore would free it from Agent scan/main
   - name: an owner with no say does not
     <<: *exemption
     related: [*agent]
@@ -99,6 +115,7 @@ cases:
     config: *tolerations
     related: [{<<: *agent, spec: {tolerations: gpu}}]
     result: unknown
+    says: placement is not checked, because /spec/tolerations of Agent scan/main is not a list of tolerations
   - name: nor one whose profile leaves the DaemonSet out
     <<: *exemption
     config: {operators: [{<<: *by_selector, daemonSets: [other]}]}
@@ -109,13 +126,18 @@ cases:
     object: {metadata: *owned, spec: *in_a}
     related: [*wants_b]
     result: denied
-    says: edit the Agent instead.
+    says: 'DaemonSet scan/agent: nodeSelector "pool" is "a", but Agent scan/main wants "b"; edit the Agent instead.'
   - name: a writer with many groups is not shown them all
     groups: [a, b, c, d, e, f, g, h, i]
     object: {metadata: *owned, spec: *in_a}
     related: [*wants_b]
     result: denied
     says: --as-group=holdfast:break-glass --as-group=YOUR-ADMIN-GROUP
+  - name: a denial lists eight findings and counts the rest
+    object: {metadata: *owned, spec: *empty}
+    related: [{<<: *agent, spec: {nodeSelector: {a: x, b: x, c: x, d: x, e: x, f: x, g: x, h: x, i: x, j: x}}}]
+    result: denied
+    says: '"h" is absent, but Agent scan/main wants "x"; edit the Agent instead. And 2 more. To break glass'
   - name: a null group is not shown
     groups: [null, a]
     object: {metadata: *owned, spec: *in_a}
@@ -135,7 +157,9 @@ cases:
       - {<<: *follower, metadata: {name: of-another, ownerReferences: [{<<: *ref, name: other}]}}
       - {<<: *follower, metadata: {name: of-a-former, ownerReferences: [{<<: *ref, uid: u0}]}}
     result: warned
-    says: 'Agent scan/main: DaemonSet scan/agent must follow the change of /spec/nodeSelector from absent to {"pool":"b"}'
+    says: >-
+      Agent scan/main: DaemonSet scan/agent must follow the change of /spec/nodeSelector from absent
+      to {"pool":"b"}; holdfast audit shows whether that happened
   - name: it names ten of them
     <<: *edit
     related: [*follower, *follower, *follower, *follower, *follower, *follower, *follower, *follower, *follower, *follower, *follower]
@@ -145,7 +169,9 @@ cases:
     <<: *edit
     unreadable: true
     result: warned
-    says: could not be listed (timed out)
+    says: >-
+      Agent scan/main: its DaemonSets, which could not be listed (timed out), must follow the change
+      of /spec/nodeSelector from absent to {"pool":"b"}; holdfast audit shows whether that happened
   - name: those that the profile leaves out need not follow
     <<: *edit
     config: {operators: [{<<: *by_selector, daemonSets: [other]}]}
@@ -162,7 +188,7 @@ cases:
     object: *wants_gpu
     related: [*follower]
     result: warned
-    says: the change of /spec/tolerations
+    says: the change of /spec/tolerations from absent to [{"key":"gpu","operator":"Exists"}]
   - name: an edit of another field says nothing
     <<: *edit
     object: *wants_gpu

@@ -19,6 +19,7 @@ cases:
   - name: a manager's name may end in Operator
     old: {kind: Role, metadata: {name: a, labels: {none: null, app.kubernetes.io/managed-by: AgentOperator}}}
     result: denied
+    says: this would delete it, but it is managed by AgentOperator;
   - name: an edit that keeps its owner, and drops one of Kubernetes' own, passes
     old: {kind: Role, metadata: {name: a, ownerReferences: [*map, *ref]}}
     object: {kind: Role, metadata: {name: a, ownerReferences: [*ref]}}
@@ -27,10 +28,15 @@ cases:
     old: {kind: Role, metadata: {name: a, ownerReferences: [*ref]}}
     object: {kind: Role, metadata: {name: a, ownerReferences: [*map]}}
     result: denied
+    says: >-
+      Role scan/a: ownerReferences would lose
+      {"apiVersion":"example.com/v1","kind":"Agent","name":"main","uid":"u1"}, but it is managed by
+      Agent main; make the change there, or grant rights in a role and binding of your own.
   - name: a role is not a workload, whatever it holds
     old: &odd {<<: *role, spec: {template: {spec: {}}}}
     object: {<<: *odd, rules: []}
     result: denied
+    says: rules would be left empty instead of [{"resources":["pods"],"verbs":["get"]}]
   - name: a label with another value does not select it
     config: {operators: [{name: agent, rbac: {labels: {app: agent}}}]}
     old: {kind: Role, metadata: {name: a, labels: {app: other}}}
@@ -39,15 +45,18 @@ cases:
     old: {kind: Role, metadata: {name: a, ownerReferences: [*map, *ref, {<<: *ref, name: gone}]}}
     related: [*agent]
     result: denied
+    says: this would delete it, but it is managed by Agent main;
   - name: OLM's other labels are marks too
     old: {kind: Role, metadata: {name: a, labels: {olm.owner: a, olm.owner.kind: A}}}
     object: {kind: Role, metadata: {name: a, labels: {olm.owner: a}}}
     result: denied
+    says: label "olm.owner.kind" would be absent instead of "A"
   - name: so are a profile's
     config: {operators: [{name: agent, rbac: {labels: {app: agent}}}]}
     old: {kind: Role, metadata: {name: a, labels: {app: agent, team: a}}}
     object: {kind: Role, metadata: {name: a}}
     result: denied
+    says: label "app" would be absent instead of "agent"
     paths: [/metadata/labels/app]
   - name: with no profile, other labels may go
     old: {kind: Role, metadata: {name: a, labels: {<<: *managed, team: a}}}
@@ -56,17 +65,21 @@ cases:
   - name: an OLM owner with no namespace cannot be shown to be gone
     old: {kind: Role, metadata: {name: a, labels: {olm.owner: a, olm.owner.kind: A}}}
     result: denied
+    says: this would delete it, but it is managed by a;
   - name: nor can one with no name
     old: {kind: Role, metadata: {name: a, labels: {olm.owner: "", olm.owner.kind: A, olm.owner.namespace: a}}}
     result: denied
+    says: this would delete it, but it is managed by olm.owner;
   - name: nor can a writer that is a whole namespace
     config: {operators: [{<<: *profile, writers: ["!bob", "system:serviceaccount:scan:*"]}]}
     old: *named
     result: denied
+    says: this would delete it, but it is managed by agent;
   - name: nor one that is every ServiceAccount
     config: {operators: [{<<: *profile, writers: ["system:serviceaccount:*"]}]}
     old: *named
     result: denied
+    says: this would delete it, but it is managed by agent;
   - name: a writer that is gone from its one namespace frees its leftovers
     config: {operators: [{<<: *profile, writers: ["system:serviceaccount:scan:operator"]}]}
     old: *named
@@ -77,6 +90,7 @@ cases:
     old: *named
     related: [{apiVersion: v1, kind: ServiceAccount, metadata: {name: operator, namespace: other}}]
     result: denied
+    says: this would delete it, but it is managed by agent;
   - name: a profile that names no writers lets automation through
     config: *config
     user: system:serviceaccount:ci:deploy
@@ -88,19 +102,37 @@ cases:
     old: *named
     object: {<<: *named, rules: []}
     result: denied
+    says: managed by agent; make the change there, or add this writer to the profile's writers
   - name: deleting an unmanaged role asks the cluster nothing
     old: *named
     unreadable: true
     result: allowed
+  - name: automation's edit passes with a warning while a built-in profile's operator is unknown
+    user: system:serviceaccount:ci:deploy
+    old: &provisioner {kind: ClusterRole, metadata: {name: a, labels: {k8s-app: hostpath-provisioner}}, rules: [*pods]}
+    object: {<<: *provisioner, rules: []}
+    unreadable: true
+    result: unknown
+    says: >-
+      ClusterRole a: it is managed by hostpath-provisioner-operator, but its change is not checked,
+      because ServiceAccount hostpath-provisioner-operator is unknown (timed out)
+  - name: so does a deletion while the namespace is unknown
+    old: *role
+    unreadable: true
+    result: unknown
+    says: its deletion is not checked, because Namespace scan is unknown (timed out)
   - name: a changed aggregationRule is shown whole
     old: {<<: *role, aggregationRule: *aggregating}
     object: {<<: *role, aggregationRule: {clusterRoleSelectors: [{}]}}
     result: denied
-    says: 'aggregationRule would be left {"clusterRoleSelectors":[{}]} instead of'
+    says: >-
+      Role scan/agent: aggregationRule would be left {"clusterRoleSelectors":[{}]} instead of
+      {"clusterRoleSelectors":[{"matchLabels":{"a":"b"}}]}, but it is managed by agent-operator;
+      make the change there, or grant rights in a role and binding of your own.
   - name: a misspelt exemption gets a warning
     object: {kind: Role, metadata: {name: a, annotations: {holdfast.dev/ignore: rback}}}
     result: warned
-    says: the nearest is "rbac"
+    says: 'Role scan/a: holdfast.dev/ignore names "rback", which is no rule; the nearest is "rbac"'
 
   - name: an audit passes over what nobody manages
     stage: audit
@@ -112,6 +144,10 @@ cases:
     object: {<<: *role, rules: [], subjects: [{name: mallory}]}
     baseline: {rules: [*pods]}
     result: violation
+    says: >-
+      Role scan/agent: rules differs from what its operator last wrote: it is left empty instead of
+      [{"resources":["pods"],"verbs":["get"]}]; restart the operator behind agent-operator, so that
+      it writes the object again
     paths: [/rules, /subjects]
     repairs: true
   - name: what equals the baseline is clean, whoever wrote it
@@ -124,6 +160,10 @@ cases:
     object: {<<: *role, aggregationRule: *aggregating}
     baseline: {aggregationRule: {clusterRoleSelectors: [{matchLabels: {other: label}}]}}
     result: violation
+    says: >-
+      aggregationRule differs from what its operator last wrote: it is left
+      {"clusterRoleSelectors":[{"matchLabels":{"a":"b"}}]} instead of
+      {"clusterRoleSelectors":[{"matchLabels":{"other":"label"}}]}
     paths: [/aggregationRule]
     repairs: true
   - name: rules that came with an added aggregationRule are drift
@@ -131,35 +171,47 @@ cases:
     object: {<<: *role, aggregationRule: *aggregating}
     baseline: {}
     result: violation
+    says: >-
+      rules differs from what its operator last wrote: it is left with an extra
+      [{"resources":["pods"],"verbs":["get"]}]
     paths: [/rules, /aggregationRule]
     repairs: true
   - name: the operator's record finds drift, and never restores
     <<: *audit
     object: {<<: *named, metadata: {name: agent, annotations: {record: '{"rules": []}'}, managedFields: [*edited]}}
     result: violation
-    says: differs from the operator's own record
+    says: >-
+      Role scan/agent: rules differs from the operator's own record: it is left with an extra
+      [{"resources":["pods"],"verbs":["get"]}]; restart the operator behind agent, so that it writes
+      the object again
     paths: [/rules]
   - name: drift from both the baseline and the record is one finding
     <<: *audit
     object: {<<: *named, metadata: {name: agent, annotations: {record: '{}'}}}
     baseline: {}
     result: violation
+    says: >-
+      rules differs from what its operator last wrote: it is left with an extra
+      [{"resources":["pods"],"verbs":["get"]}]
     paths: [/rules]
     repairs: true
   - name: a record that is not JSON is unknown
     <<: *audit
     object: {<<: *named, metadata: {name: agent, annotations: {record: '{'}}}
     result: unknown
+    says: 'the operator''s record in record is unreadable: invalid JSON'
   - name: so is one that is not an object
     <<: *audit
     object: {<<: *named, metadata: {name: agent, annotations: {record: '[]'}}}
     result: unknown
-    says: it is not a JSON object
+    says: 'Role scan/agent: the operator''s record in record is unreadable: it is not a JSON object'
   - name: an edit by hand of what an operator marked is drift
     stage: audit
     object: {<<: *role, metadata: {name: a, labels: *managed, managedFields: [*edited, *marked]}}
     result: violation
-    says: by hand, with kubectl-edit
+    says: >-
+      Role scan/a: rules was set to [{"resources":["pods"],"verbs":["get"]}] by hand, with
+      kubectl-edit; restart the operator behind agent-operator, so that it writes the object again
   - name: an ownerReference is such a mark
     stage: audit
     object: {kind: Role, metadata: {name: a, ownerReferences: [*ref], managedFields: [*edited, {manager: operator, fieldsV1: {"f:metadata": {"f:ownerReferences": {".": {}}}}}]}}
@@ -181,6 +233,7 @@ cases:
     stage: audit
     object: {<<: *role, metadata: {name: a, labels: *managed, managedFields: [*marked, *applied]}}
     result: violation
+    says: rules was set to [{"resources":["pods"],"verbs":["get"]}] by hand, with kubectl-client-side-apply
   - name: the guard label names no operator
     stage: audit
     object: {<<: *role, metadata: {name: a, labels: {holdfast.dev/managed-by: a}, managedFields: [*edited, {manager: helm, fieldsV1: {"f:metadata": {"f:labels": {"f:holdfast.dev/managed-by": {}}}}}]}}
@@ -189,14 +242,17 @@ cases:
     <<: *audit
     object: {<<: *named, metadata: {name: agent, managedFields: [*edited]}}
     result: violation
+    says: rules was set to [{"resources":["pods"],"verbs":["get"]}] by hand, with kubectl-edit
   - name: and against kubectl patch
     <<: *audit
     object: {<<: *named, metadata: {name: agent, managedFields: [{manager: kubectl-patch, fieldsV1: *rules}]}}
     result: violation
+    says: rules was set to [{"resources":["pods"],"verbs":["get"]}] by hand, with kubectl-patch
   - name: and against kubectl replace
     <<: *audit
     object: {<<: *named, metadata: {name: agent, managedFields: [{manager: kubectl-replace, fieldsV1: *rules}]}}
     result: violation
+    says: rules was set to [{"resources":["pods"],"verbs":["get"]}] by hand, with kubectl-replace
   - name: one that selects by label does not
     stage: audit
     config: {operators: [{name: agent, rbac: {labels: {app: agent}}}]}

@@ -29,7 +29,9 @@ cases:
     old: *healthy
     object: *drifted
     result: denied
-    says: 'image of container agent is "a:2", but Agent main wants "a:1"; make the change in /spec/image'
+    says: >-
+      DaemonSet scan/agent: image of container agent is "a:2", but Agent main wants "a:1"; make the
+      change in /spec/image of the Agent.
     fixed: "a:1"
   - name: by default it only warns
     <<: *write
@@ -37,6 +39,7 @@ cases:
     old: *healthy
     object: *drifted
     result: warned
+    says: image of container agent is "a:2", but Agent main wants "a:1"
   - name: automation may make it
     <<: *write
     user: system:serviceaccount:scan:operator
@@ -79,8 +82,10 @@ cases:
     old: *marked
     object: *unmarked
     result: patched
+    says: >-
+      DaemonSet scan/a: kept holdfast.dev/rollout-digest, so that its pods do not roll again; to
+      roll back, first annotate it with holdfast.dev/ignore=rollout
     fixed: d
-    says: to roll back, first annotate it
   - name: an exempt workload may drop it, so that a repair can be rolled back
     stage: keep
     old: *marked
@@ -91,6 +96,7 @@ cases:
     old: {<<: *marked, kind: Deployment}
     object: {kind: Deployment, metadata: {name: a}, spec: {template: {metadata: {annotations: {a: b}}, spec: {}}}}
     result: patched
+    says: 'Deployment scan/a: kept holdfast.dev/rollout-digest'
   - name: automation gets it back without a word
     stage: keep
     user: system:serviceaccount:ci:deploy
@@ -117,7 +123,9 @@ cases:
     <<: *audit
     object: {metadata: *owned, spec: {template: {spec: {initContainers: [{name: agent-init, image: "a:2"}], containers: [null, {name: agent, image: "a:2"}]}}}}
     result: violation
-    says: match it, or edit /spec/priority
+    says: >-
+      DaemonSet scan/agent: priorityClassName is absent, but Agent main wants "high"; match it, or
+      edit /spec/priority of the Agent
     paths:
       - /spec/template/spec/priorityClassName
       - /spec/template/spec/initContainers/0/image
@@ -134,6 +142,7 @@ cases:
     object: *drifted
     unreadable: true
     result: unknown
+    says: 'DaemonSet scan/agent: priorityClassName is not checked, because its owner Agent main is unknown (timed out)'
     paths: [/spec/template/spec/priorityClassName]
   - name: likewise when an image is the first to need it
     <<: *audit
@@ -141,6 +150,7 @@ cases:
     object: *healthy
     unreadable: true
     result: unknown
+    says: image of container agent is not checked, because its owner Agent main is unknown (timed out)
     paths: [/spec/template/spec/containers/0/image]
   - name: likewise for resources
     <<: *audit
@@ -148,6 +158,7 @@ cases:
     object: *healthy
     unreadable: true
     result: unknown
+    says: resources of container agent is not checked, because its owner Agent main is unknown (timed out)
     paths: [/spec/template/spec/containers/0/resources]
   - name: with no pod there is nothing to compare
     <<: *audit
@@ -159,7 +170,9 @@ cases:
     object: *third
     inputs: *changed
     result: violation
-    says: ConfigMap/a changed after its last rollout; run
+    says: >-
+      DaemonSet scan/a: ConfigMap/a changed after its last rollout; run kubectl rollout restart, or
+      if it reloads by itself, annotate it with holdfast.dev/rollout-exclude
     repairs: true
   - name: a later revision has picked it up
     stage: audit
@@ -181,35 +194,51 @@ cases:
     object: *third
     inputs: {unknown: it timed out}
     result: unknown
-    says: because it timed out
+    says: 'DaemonSet scan/a: its ConfigMaps and Secrets are not checked, because it timed out'
   - name: a paused Deployment is said to be
     stage: audit
     object: *deployment
     inputs: *changed
     result: violation
-    says: after its last rollout, and it is paused
+    says: >-
+      Deployment scan/a: ConfigMap/a changed after its last rollout, and it is paused; run kubectl
+      rollout restart, or if it reloads by itself, annotate it with holdfast.dev/rollout-exclude
     repairs: true
+  - name: so is a DaemonSet that updates only on delete
+    stage: audit
+    object: {<<: *third, spec: {updateStrategy: {type: OnDelete}, template: {spec: {}}}}
+    inputs: *changed
+    result: violation
+    repairs: true
+    says: ConfigMap/a changed after its last rollout, and it updates only on delete; run
   - name: a Deployment's revision counts only once its controller has caught up
     stage: audit
     object: {<<: *deployment, status: {observedGeneration: 1}}
     inputs: *changed
     result: unknown
+    says: >-
+      Deployment scan/a: its ConfigMaps and Secrets are not checked, because its controller has yet
+      to see its latest change
   - name: nor before it has a new pod
     stage: audit
     object: {<<: *deployment, spec: {replicas: 1, template: {spec: {}}}}
     inputs: *changed
     result: unknown
+    says: its ConfigMaps and Secrets are not checked, because its controller has yet to see its latest change
   - name: one new pod settles it
     stage: audit
     object: {<<: *deployment, spec: {replicas: 2, template: {spec: {}}}, status: {observedGeneration: 2, updatedReplicas: 1}}
     inputs: *changed
     result: violation
+    says: ConfigMap/a changed after its last rollout; run
     repairs: true
 
   - name: an owner that has lagged for five minutes is a finding
     <<: *lag
     result: violation
-    says: at generation 2 since 1970-01-01T00:01:40Z
+    says: >-
+      DaemonSet scan/agent: its owner Agent main has been at generation 2 since
+      1970-01-01T00:01:40Z, but status.observedGeneration is 1; look at the operator's logs
   - name: a second earlier it is looked at again
     <<: *lag
     now: 399

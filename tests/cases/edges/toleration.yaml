@@ -3,7 +3,6 @@ shared:
   - &all {operator: Exists}
   - &os {key: kubernetes.io/os, operator: Exists}
   - &pool {key: pool, operator: Exists}
-  - &warns {result: patched, says: now reach tainted Windows nodes}
 
 cases:
   - name: a selected OS needs no warning
@@ -11,20 +10,24 @@ cases:
     result: patched
     quiet: true
   - name: another selector does not stand in for an OS
-    <<: *warns
     object: {metadata: {generateName: a-}, spec: {template: {spec: {nodeSelector: {pool: a}}}}}
+    result: patched
+    says: 'DaemonSet scan/a-: added the catch-all toleration, but nodeSelector has no kubernetes.io/os'
   - name: an OS may stand anywhere in an affinity term
     object: {metadata: {name: a}, spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [*os, *pool]}]}}}}}}}
     result: patched
     quiet: true
   - name: tolerating one key, or for a while, did not already reach every node
-    <<: *warns
     object: {metadata: {name: a}, spec: {template: {spec: {tolerations: [{key: a, operator: Exists, effect: NoSchedule}, {operator: Exists, effect: NoSchedule, tolerationSeconds: 1}]}}}}
+    result: patched
+    says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
   - name: one that no taint evicts is not said to be evicted
     stage: audit
     object: {metadata: {name: a}, spec: {template: {spec: {tolerations: [{operator: Exists, effect: NoExecute}]}}}}
     result: violation
-    says: '{"operator":"Exists"}; add it'
+    says: >-
+      DaemonSet scan/a: tolerations are [{"operator":"Exists","effect":"NoExecute"}], so it lacks
+      the catch-all {"operator":"Exists"}; add it to spec.template.spec.tolerations
     repairs: true
   - name: a dropped catch-all comes back even in a template that is otherwise the same
     old: {metadata: {name: a}, spec: {template: {spec: {tolerations: [*all]}}}}
@@ -37,6 +40,7 @@ cases:
   - name: an empty key with Equal is no catch-all
     object: {metadata: {name: a}, spec: {template: {spec: {tolerations: [{operator: Equal}]}}}}
     result: patched
+    says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
   - name: a DaemonSet with no pod is left to the API server
     object: {metadata: {name: a}}
     result: allowed
@@ -45,28 +49,35 @@ cases:
     old: {metadata: {name: a}, spec: {template: {metadata: {labels: {app: a}, annotations: {holdfast.dev/rollout-digest: d}}, spec: {}}}}
     object: {metadata: {name: a}, spec: {template: {metadata: {labels: {app: a}}, spec: {}}}}
     result: warned
-    says: waits for the next rollout
+    says: Holdfast waits for the next rollout, so as not to start one
   - name: a new selector is a rollout to join
     old: {metadata: {name: a}, spec: {template: {spec: {nodeSelector: {pool: a}}}}}
     object: {metadata: {name: a}, spec: {template: {spec: {nodeSelector: {pool: b}}}}}
     result: patched
+    says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
   - name: so is a new toleration
     old: {metadata: {name: a}, spec: {template: {spec: {}}}}
     object: {metadata: {name: a}, spec: {template: {spec: {tolerations: [*pool]}}}}
     result: patched
+    says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
     patched: [*pool, *all]
   - name: a profile's pointer does not speak for a DaemonSet that it leaves out
     config: {operators: [{name: agent, owner: {kind: Agent}, daemonSets: [other], tolerations: /spec/own}]}
     object: {metadata: {name: a, ownerReferences: [*ref]}, spec: {template: {spec: {}}}}
     related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main}, spec: {own: [*pool]}}]
     result: patched
+    says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
   - name: an exemption must name the whole rule
     object: {metadata: {name: a, annotations: {holdfast.dev/ignore: "tolerating"}}, spec: {template: {spec: {}}}}
     result: patched
+    says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
   - name: an audit finds what is missing, and repair adds it
     stage: audit
     object: {metadata: {name: a}, spec: {template: {spec: {}}}}
     result: violation
+    says: >-
+      DaemonSet scan/a: tolerations are absent, so it lacks the catch-all {"operator":"Exists"} and
+      a taint can evict its pods; add it to spec.template.spec.tolerations
     repairs: true
     fixed: [*all]
   - name: what is unknown is never repaired
@@ -74,3 +85,4 @@ cases:
     object: {metadata: {name: a, ownerReferences: [*ref]}, spec: {template: {spec: {}}}}
     unreadable: true
     result: unknown
+    says: none is added, because its owner Agent main is unknown (timed out)

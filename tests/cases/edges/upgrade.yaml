@@ -23,30 +23,39 @@ cases:
     <<: *case
     related: [*agent, *stored]
     result: violation
-    says: 'container agent runs "a:v1", but its operator, Deployment ops/operator, names "a:v2" in RELATED_IMAGE_A; restart'
+    says: >-
+      DaemonSet scan/agent: container agent runs "a:v1", but its operator, Deployment ops/operator,
+      names "a:v2" in RELATED_IMAGE_A; restart the operator, or look at its logs
   - name: a profile may let repair set the image
     <<: *sets
     result: violation
+    says: container agent runs "a:v1", but its operator, Deployment ops/operator, names "a:v2" in RELATED_IMAGE_A
     repairs: true
     fixed: "a:v2"
   - name: and name a variable of its own
     <<: *sets
     related: [*agent, {<<: *operator, spec: {template: {spec: {containers: [{env: [{name: OWN, value: "a:v2"}, *v2]}]}}}}]
     result: violation
+    says: container agent runs "a:v1", but its operator, Deployment ops/operator, names "a:v2" in OWN
     repairs: true
   - name: but not choose between two versions
     <<: *sets
     related: [*agent, {<<: *operator, spec: {template: {spec: {containers: [{env: [*v2, *v3, *v2]}]}}}}]
     result: violation
+    says: container agent runs "a:v1", but its operator, Deployment ops/operator, names "a:v2" in RELATED_IMAGE_A
   - name: nor set it for a workload that it leaves out
     <<: *bare
     config: {operators: [{<<: *setting, daemonSets: [other]}]}
     result: violation
+    says: container agent runs "a:v1", but its operator, Deployment ops/operator, names "a:v2" in RELATED_IMAGE_A
   - name: nor while the owner is unknown
     <<: *sets
     related: [*operator]
     result: unknown
-    says: this may be in order, because its owner Agent main does not exist
+    says: >-
+      DaemonSet scan/agent: container agent runs "a:v1", but its operator, Deployment ops/operator,
+      names "a:v2" in RELATED_IMAGE_A; this may be in order, because its owner Agent main does not
+      exist
   - name: any version that the operator names is in order
     <<: *case
     related: [*agent, {<<: *operator, spec: {template: {spec: {containers: [{env: [*v1, *v2]}]}}}}]
@@ -72,6 +81,10 @@ cases:
     object: *digest
     related: [*agent, {<<: *operator, spec: {template: {spec: {containers: [{env: [*v2, {name: OPERAND_IMAGE, value: "a@sha256:2"}]}]}}}}]
     result: unknown
+    says: >-
+      DaemonSet scan/agent: container agent runs "a@sha256:1", but its operator, Deployment
+      ops/operator, names "a:v2" in RELATED_IMAGE_A; this may be in order, because a digest cannot
+      be compared with a tag
   - name: an owner may pin the whole image
     <<: *case
     related: [{<<: *agent, spec: {images: [other, "a:v1"]}}, *operator]
@@ -93,6 +106,7 @@ cases:
     <<: *case
     related: [{<<: *agent, spec: {a: "", list: [v2], version: "2"}}, *operator]
     result: violation
+    says: container agent runs "a:v1", but its operator, Deployment ops/operator, names "a:v2" in RELATED_IMAGE_A
   - name: a workload with no owner has no operator
     <<: *case
     object: {<<: *stale, metadata: {name: agent}}
@@ -101,6 +115,7 @@ cases:
     <<: *case
     unreadable: true
     result: unknown
+    says: 'DaemonSet scan/agent: its images are not checked, because its operator is unknown (timed out)'
   - name: with no profile that is no finding
     <<: *bare
     unreadable: true
@@ -118,6 +133,7 @@ cases:
     <<: *bare
     related: [*agent, *by_olm, {<<: *csv, spec: {customresourcedefinitions: {owned: [{kind: Agent, name: agents.example.com}]}}}]
     result: violation
+    says: container agent runs "a:v1", but its operator, Deployment ops/operator, names "a:v2" in RELATED_IMAGE_A
   - name: one for other kinds has no say
     <<: *bare
     related: [*agent, *by_olm, {<<: *csv, spec: {customresourcedefinitions: {owned: [{kind: Other, name: others.example.com}, {kind: Agent, name: agents.example.org}]}}}]
@@ -126,6 +142,7 @@ cases:
     <<: *bare
     related: [*agent, {<<: *operator, metadata: {name: operator, namespace: scan, labels: {olm.owner: csv}}}]
     result: violation
+    says: container agent runs "a:v1", but its operator, Deployment scan/operator, names "a:v2" in RELATED_IMAGE_A
   - name: and one elsewhere has not
     <<: *bare
     related: [*agent, *by_olm]
