@@ -150,12 +150,17 @@ def compare_rbac(binary, cluster, server, obj, old):
     # docs/audit.md lists what managedFields cannot tell.
     removed = any(field in before and field not in after for field in GUARDED)
     no_operator = "holdfast.dev/managed-by" in before["metadata"].get("labels", {})
-    rewritten = (
-        "rules" in before and "kubectl" in json.dumps(after) and rule_set(before) == rule_set(after)
+    rewritten = rule_set(before) == rule_set(after) and any(
+        entry["manager"] == "kubectl-patch" and "f:rules" in entry["fieldsV1"]
+        for entry in after["metadata"].get("managedFields", [])
     )
     if removed or no_operator:
         assert not found
-    elif not rewritten:
+    elif rewritten:
+        # The webhook sees that the rules mean the same. An audit sees only who wrote them last.
+        assert found
+        assert not denied
+    else:
         assert found == denied
 
 
