@@ -2,7 +2,6 @@
 
 #include "base/base64.h"
 #include "model/object.h"
-#include "policy/rules/rbac/managed.h"
 
 #define FORMAT_ANNOTATION "holdfast.dev/certificates-format"
 #define FORMAT "1"

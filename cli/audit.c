@@ -85,6 +85,7 @@ static int run(const struct arguments *arguments, struct error *err)
                     "no cluster is configured; give --kubeconfig, or use holdfast check on files");
         return EXIT_ERROR;
     }
+    report.config = config;
     return audit_cluster(arguments, config, client, &report, err)
                ? output_finish(&output, &report, stdout)
                : EXIT_ERROR;

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/common.h"
 #include "cli/output.h"
+#include "policy/evaluate.h"
 
 static const struct flag flags[] = {
     FLAG_OUTPUT,
@@ -26,7 +27,7 @@ static void judge(struct check *check, const struct kind *kind, json_object *obj
                   const struct source *source)
 {
     json_object *metadata = doc_object_at(object, "metadata");
-    json_object *inferred = kind->family != FAMILY_RBAC && metadata != NULL &&
+    json_object *inferred = kind_is(kind, KIND_WORKLOAD) && metadata != NULL &&
                                     doc_is_empty(doc_at(metadata, "ownerReferences"))
                                 ? file_owners_infer(&check->owners, object)
                                 : NULL;
@@ -44,7 +45,7 @@ static void judge(struct check *check, const struct kind *kind, json_object *obj
         doc_set(metadata, "ownerReferences", inferred);
     }
     if (check->fixing) {
-        json_object_put(rules_fix(&subject, object, ~0U, true));
+        json_object_put(rules_fix(&subject, object, ALL_RULES, true));
     }
     rules_evaluate(&subject, STAGE_AUDIT, &findings);
     report_add(&check->report, &subject, &findings, source, check->owners.nodes);
@@ -92,6 +93,7 @@ static int run(const struct arguments *arguments, struct error *err)
     }
     AUTO(check_done)
     struct check check = {.owners = file_owners_empty(config),
+                          .report.config = config,
                           .fixing = arguments_has(arguments, "fix")};
     check.lookup = (struct lookup){file_owners_get, &check.owners};
     DOC_EACH_ITEM (path, arguments->operands) {

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "base/json/pointer.h"
+#include "policy/evaluate.h"
 #include "server/admission.h"
 
-static void report_denial(const struct review *review, const struct decision *decision,
-                          const struct subject *subject, const struct source *source,
-                          struct report *report)
+static void report_denial(const struct decision *decision, const struct subject *subject,
+                          const struct source *source, struct report *report)
 {
     AUTO_FINDINGS struct findings findings = {0};
 
@@ -16,13 +16,7 @@ static void report_denial(const struct review *review, const struct decision *de
         const struct finding *finding = &findings.items[i];
 
         if (finding->enforceable && decision->by_rule[finding->rule] == OUTCOME_DENIED) {
-            json_object *entry = report_entry_new(
-                finding->rule, finding->result, review->kind_name, review->namespace,
-                object_name(review->object != NULL ? review->object : review->old), finding->path,
-                finding->message);
-
-            report_locate(entry, source->file, source->line);
-            report_add_entry(report, entry);
+            report_add_finding(report, subject, finding, source);
         }
     }
 }
@@ -57,7 +51,7 @@ void check_review(const struct config *config, const struct lookup *lookup, json
                 response_new(&review, &decision.verdict));
         patch_apply(doc_at(review_doc, "request", "object"), decision.verdict.patch, &err);
         if (decision.outcome == OUTCOME_DENIED) {
-            report_denial(&review, &decision, &subject, source, report);
+            report_denial(&decision, &subject, source, report);
         }
     }
     if (report->reviews == NULL) {

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/yaml/reader.h"
+#include "policy/rules/table.h"
 
 enum {
     TRIM_INTERVAL_MS = 10000
@@ -20,7 +21,8 @@ bool common_load_config(const struct arguments *arguments, struct config **out, 
     if (path != NULL && !yaml_read_file(path, &doc, err)) {
         return false;
     }
-    return config_parse(doc, out, err) || error_wrap(err, "%s", text_or(path, "the defaults"));
+    return config_parse(doc, all_rules, out, err) ||
+           error_wrap(err, "%s", text_or(path, "the defaults"));
 }
 
 bool common_connect(const struct arguments *arguments, struct kube_client **out, struct error *err)

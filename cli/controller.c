@@ -2,7 +2,7 @@
 #include "certs/certificates.h"
 #include "cli/commands.h"
 #include "cli/common.h"
-#include "controller/auditor.h"
+#include "controller/loop.h"
 #include "http/status.h"
 #include "kube/url.h"
 
@@ -32,7 +32,7 @@ struct controller {
     struct config *config;
     struct kube_client *client;
     struct certificates *_Atomic certificates;
-    struct auditor *_Atomic auditor;
+    struct loop *_Atomic loop;
     bool manages_certificates;
     struct status status;
     struct http *status_port;
@@ -42,7 +42,7 @@ static void controller_done(struct controller *controller)
 {
     http_free(controller->status_port);
     certificates_free(controller->certificates);
-    auditor_free(controller->auditor);
+    loop_free(controller->loop);
     kube_client_free(controller->client);
     config_free(controller->config);
 }
@@ -61,8 +61,8 @@ static void write_metrics(void *context, struct text *out)
 {
     const struct controller *controller = context;
 
-    if (controller->auditor != NULL) {
-        auditor_write_metrics(controller->auditor, out);
+    if (controller->loop != NULL) {
+        loop_write_metrics(controller->loop, out);
     }
     if (controller->certificates != NULL) {
         certificates_write_metrics(controller->certificates, out);
@@ -146,8 +146,7 @@ static bool start(const struct arguments *arguments, struct controller *controll
 {
     struct certificates_options options = {0};
     struct certificates *certificates = NULL;
-    struct auditor_options audit = {.toleration_opt_in =
-                                        arguments_has(arguments, "toleration-opt-in")};
+    struct loop_options audit = {0};
 
     if (!read_name(arguments, "namespace", &options.names.namespace, err) ||
         !read_name(arguments, "state-name", &audit.state_name, err) ||
@@ -172,10 +171,11 @@ static bool start(const struct arguments *arguments, struct controller *controll
     DOC_EACH_ITEM (name, arguments_list(arguments, "exclude-namespace")) {
         names_add(&controller->config->unrepaired_namespaces, doc_string(name.value));
     }
+    controller->config->repair_needs_opt_in = arguments_has(arguments, "toleration-opt-in");
     audit.config = controller->config;
     audit.client = controller->client;
     audit.namespace = options.names.namespace;
-    controller->auditor = auditor_start(&audit);
+    controller->loop = loop_start(&audit);
     return true;
 }
 

@@ -2,7 +2,6 @@
 
 #include "cli/commands.h"
 #include "cli/common.h"
-#include "policy/owner.h"
 
 static const struct flag flags[] = {FLAG_CONFIG, {0}};
 
@@ -13,7 +12,7 @@ static char *coverage_new(const struct profile *profile)
         profile->tolerations != NULL ? "tolerations" : NULL,
         profile->catch_all == CATCH_ALL_NEVER ? "no-catch-all" : NULL,
         profile->rbac_names.count + profile->rbac_labels.keys.count > 0 ? "rbac" : NULL,
-        owner_maps_fields(&(struct owner){.profile = profile}) ? "fields" : NULL,
+        profile_maps_fields(profile) ? "fields" : NULL,
         profile->operator_deployments.count > 0 ? "upgrade" : NULL,
     };
     struct text coverage = {0};

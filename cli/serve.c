@@ -91,7 +91,7 @@ static void write_metrics(void *context, struct text *out)
     static const char expiry[] = "holdfast_certificate_expiry_timestamp_seconds";
     const struct server *server = context;
 
-    telemetry_write_metrics(out);
+    telemetry_write_metrics(server->config, out);
     live_lookup_write_metrics(out);
     http_write_metrics(server->https, out);
     if (keypair_expiry() != 0) {

@@ -11,6 +11,7 @@
 struct entry {
     uint64_t digest;
     unsigned listing; /* the last list that it was seen in or after */
+    int64_t changed_us;
     char *text;
 };
 
@@ -18,7 +19,7 @@ struct collection {
     struct cache *cache;
     char *key;
     struct informer *informer;
-    struct table entries; /* with `changes_only`, the keys that are expected, and no values */
+    struct table entries; /* with `changes_only`, the keys that are expected, to their versions */
     bool changes_only;
     unsigned listing;
     bool readable;
@@ -104,16 +105,33 @@ static void store(struct collection *collection, const char *key, const char *te
         free(entry->text);
         entry->text = text_copy(text);
         entry->digest = digest;
+        entry->changed_us = clock_now_us();
         note_change(collection->cache, key);
     }
+}
+
+static void expected_changed(void *context, json_object *object, bool deleted)
+{
+    struct collection *collection = context;
+    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
+    struct lookup_key parts = lookup_key_of(object, &api);
+    AUTO_FREE char *key = lookup_key_print(&parts);
+
+    pthread_mutex_lock(&collection->cache->lock);
+    if (table_has(&collection->entries, key)) {
+        table_put(&collection->entries, key,
+                  deleted ? NULL : text_copy(doc_string_at(object, "metadata", "resourceVersion")));
+        note_change(collection->cache, key);
+    }
+    pthread_mutex_unlock(&collection->cache->lock);
 }
 
 static void object_changed(void *context, json_object *object, bool deleted)
 {
     struct collection *collection = context;
     struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
-    struct lookup_key parts = inventory_key_of(object, &api);
-    AUTO_FREE char *key = inventory_key(&parts);
+    struct lookup_key parts = lookup_key_of(object, &api);
+    AUTO_FREE char *key = lookup_key_print(&parts);
 
     /* Without it, a write to fields that no rule reads is no change. Repair reads it live. */
     if (doc_object_at(object, "metadata") != NULL) {
@@ -122,7 +140,7 @@ static void object_changed(void *context, json_object *object, bool deleted)
     const char *text = doc_print(object);
     uint64_t digest = digest_number(text);
     pthread_mutex_lock(&collection->cache->lock);
-    if (!deleted && !collection->changes_only) {
+    if (!deleted) {
         store(collection, key, text, digest);
     } else if (table_has(&collection->entries, key)) {
         table_remove(&collection->entries, key);
@@ -134,8 +152,10 @@ static void object_changed(void *context, json_object *object, bool deleted)
 static void drop_unlisted(struct collection *collection)
 {
     TABLE_EACH (row, &collection->entries) {
-        if (collection->changes_only ||
-            ((struct entry *)row.value)->listing != collection->listing) {
+        if (collection->changes_only) {
+            note_change(collection->cache, row.key);
+            table_put(&collection->entries, row.key, NULL);
+        } else if (((struct entry *)row.value)->listing != collection->listing) {
             note_change(collection->cache, row.key);
             table_remove(&collection->entries, row.key);
         }
@@ -181,7 +201,7 @@ static void informer_moved(void *context, enum informer_state state, const char 
 
 static char *collection_key(const struct lookup_key *key, const char *namespace)
 {
-    return inventory_key(
+    return lookup_key_print(
         &(struct lookup_key){.group = key->group, .kind = key->kind, .namespace = namespace});
 }
 
@@ -200,7 +220,7 @@ static struct collection *follow(struct cache *cache, const struct lookup_key *k
         *collection = (struct collection){
             .cache = cache,
             .key = text_copy(key),
-            .entries.free_value = shape != NULL ? entry_free : NULL,
+            .entries.free_value = shape != NULL ? entry_free : free,
             .changes_only = shape == NULL,
             .why = {"it has not been listed yet"},
         };
@@ -209,7 +229,7 @@ static struct collection *follow(struct cache *cache, const struct lookup_key *k
             .ref = {kind->group, kind->version, kind->kind, namespace, NULL},
             .shape = shape != NULL ? shape : only_identity,
             .changes_only = shape == NULL,
-            .changed = object_changed,
+            .changed = shape != NULL ? object_changed : expected_changed,
             .moved = informer_moved,
             .context = collection,
         });
@@ -225,16 +245,38 @@ void cache_follow(struct cache *cache, const struct lookup_key *kind, const stru
     pthread_mutex_unlock(&cache->lock);
 }
 
-void cache_expect(struct cache *cache, const struct lookup_key *key, bool only_there)
+bool cache_expect(struct cache *cache, const struct lookup_key *key, bool only_there)
 {
-    AUTO_FREE char *name = inventory_key(key);
+    AUTO_FREE char *name = lookup_key_print(key);
 
     pthread_mutex_lock(&cache->lock);
     struct collection *collection = follow(cache, key, only_there ? key->namespace : NULL, NULL);
-    if (collection->changes_only) {
+    if (!table_has(&collection->entries, name)) {
         table_put(&collection->entries, name, NULL);
     }
+    bool works = collection->readable && !collection->failing;
     pthread_mutex_unlock(&cache->lock);
+    return works;
+}
+
+void cache_stop_expecting(struct cache *cache, const struct lookup_key *key, bool only_there)
+{
+    AUTO_FREE char *name = lookup_key_print(key);
+
+    pthread_mutex_lock(&cache->lock);
+    table_remove(&follow(cache, key, only_there ? key->namespace : NULL, NULL)->entries, name);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+char *cache_expected_version(struct cache *cache, const struct lookup_key *key, bool only_there)
+{
+    AUTO_FREE char *name = lookup_key_print(key);
+
+    pthread_mutex_lock(&cache->lock);
+    char *version = text_copy(
+        table_get(&follow(cache, key, only_there ? key->namespace : NULL, NULL)->entries, name));
+    pthread_mutex_unlock(&cache->lock);
+    return version;
 }
 
 static struct collection *collection_of(const struct cache *cache, const struct lookup_key *key)
@@ -244,27 +286,50 @@ static struct collection *collection_of(const struct cache *cache, const struct 
     return table_get(&cache->collections, name);
 }
 
+bool cache_follows(struct cache *cache, const struct lookup_key *kind)
+{
+    pthread_mutex_lock(&cache->lock);
+    bool follows = collection_of(cache, kind) != NULL;
+    pthread_mutex_unlock(&cache->lock);
+    return follows;
+}
+
 static struct entry *entry_of(const struct collection *collection, const struct lookup_key *key)
 {
     struct lookup_key cluster_scoped = {.group = key->group, .kind = key->kind, .name = key->name};
-    AUTO_FREE char *name = inventory_key(key);
-    AUTO_FREE char *name_alone = inventory_key(&cluster_scoped);
+    AUTO_FREE char *name = lookup_key_print(key);
+    AUTO_FREE char *name_alone = lookup_key_print(&cluster_scoped);
     struct entry *entry = table_get(&collection->entries, name);
 
     return entry != NULL ? entry : table_get(&collection->entries, name_alone);
 }
 
-static json_object *accepted_new(const struct collection *collection, const struct lookup_key *key)
+/* The lock is held only to copy, so that parsing never holds up the informers. */
+static json_object *accepted_new(struct cache *cache, const struct lookup_key *key, size_t most)
 {
+    AUTO(table_done) struct table names = {0};
     json_object *accepted = doc_array_new();
 
+    pthread_mutex_lock(&cache->lock);
+    const struct collection *collection = collection_of(cache, key);
     TABLE_EACH (row, &collection->entries) {
-        AUTO_JSON json_object *object = doc_parse_printed(((const struct entry *)row.value)->text);
+        table_put(&names, row.key, NULL);
+    }
+    pthread_mutex_unlock(&cache->lock);
+    TABLE_EACH (row, &names) {
+        pthread_mutex_lock(&cache->lock);
+        const struct entry *entry = table_get(&collection->entries, row.key);
+        AUTO_FREE char *text = entry != NULL ? text_copy(entry->text) : NULL;
+        pthread_mutex_unlock(&cache->lock);
+        AUTO_JSON json_object *object = doc_parse_printed(text);
 
         if (object != NULL &&
             (key->namespace == NULL || text_equal(key->namespace, object_namespace(object))) &&
             key->accepts(key->filter, object)) {
             doc_append(accepted, STEAL(object));
+        }
+        if (doc_count(accepted) == most) {
+            break;
         }
     }
     return accepted;
@@ -274,18 +339,17 @@ enum lookup_status cache_get(struct cache *cache, const struct lookup_key *key, 
                              struct error *why)
 {
     enum lookup_status status = LOOKUP_FOUND;
+    AUTO_FREE char *text = NULL;
 
     pthread_mutex_lock(&cache->lock);
     const struct collection *collection = collection_of(cache, key);
     const struct entry *entry = key->name != NULL ? entry_of(collection, key) : NULL;
     if (entry != NULL && (collection->readable || !collection->failing)) {
-        *out = doc_parse_printed(entry->text);
+        text = text_copy(entry->text);
     } else if (!collection->readable) {
         *why = collection->why;
         status = LOOKUP_UNKNOWN;
-    } else if (key->name == NULL) {
-        *out = accepted_new(collection, key);
-    } else {
+    } else if (key->name != NULL) {
         status = LOOKUP_ABSENT;
     }
     /* Someone has just referred to it, so its CRD or our rights may have arrived. */
@@ -293,12 +357,31 @@ enum lookup_status cache_get(struct cache *cache, const struct lookup_key *key, 
         informer_hurry(collection->informer);
     }
     pthread_mutex_unlock(&cache->lock);
+    if (status == LOOKUP_FOUND) {
+        *out = key->name != NULL ? doc_parse_printed(text) : accepted_new(cache, key, SIZE_MAX);
+    }
     return status;
+}
+
+json_object *cache_find(struct cache *cache, const struct lookup_key *key)
+{
+    AUTO_JSON json_object *accepted = accepted_new(cache, key, 1);
+
+    return doc_share(doc_item(accepted, 0));
+}
+
+int64_t cache_changed_us(struct cache *cache, const struct lookup_key *key)
+{
+    pthread_mutex_lock(&cache->lock);
+    const struct entry *entry = entry_of(collection_of(cache, key), key);
+    int64_t changed_us = entry != NULL ? entry->changed_us : clock_now_us();
+    pthread_mutex_unlock(&cache->lock);
+    return changed_us;
 }
 
 void cache_release(struct cache *cache, const struct lookup_key *key)
 {
-    AUTO_FREE char *name = inventory_key(key);
+    AUTO_FREE char *name = lookup_key_print(key);
 
     pthread_mutex_lock(&cache->lock);
     struct entry *entry = entry_of(collection_of(cache, key), key);
@@ -313,7 +396,7 @@ void cache_take_changes(struct cache *cache, int64_t deadline_ms, struct table *
     struct timespec until = clock_timespec(deadline_ms);
 
     pthread_mutex_lock(&cache->lock);
-    while (table_count(&cache->changed) == 0 && !cache->woken &&
+    while (table_count(&cache->changed) == 0 && !cache->woken && clock_now_ms() < deadline_ms &&
            pthread_cond_timedwait(&cache->wake, &cache->lock, &until) == 0) {
     }
     *out = cache->changed;

@@ -1,10 +1,12 @@
 /* The controller's copy of the cluster, as text, and the set of keys that have changed. Informers
- * fill it from their threads; one other thread makes all these calls. Keys are inventory keys. The
- * key of a collection, which has no name, changes whenever it becomes readable or unreadable. */
+ * fill it from their threads; one other thread makes all these calls. Keys are printed lookup keys.
+ * The key of a collection, which has no name, changes whenever it becomes readable or unreadable.
+ */
 #pragma once
 
+#include "base/table.h"
 #include "kube/client.h"
-#include "model/inventory.h"
+#include "model/lookup.h"
 
 struct cache;
 
@@ -24,15 +26,27 @@ void cache_free(struct cache *cache);
 
 /* Starts to follow a kind in all namespaces, unless that is done already. */
 void cache_follow(struct cache *cache, const struct lookup_key *kind, const struct shape *shape);
+bool cache_follows(struct cache *cache, const struct lookup_key *kind);
 
-/* For kinds that are too many or too secret to keep: makes the object's next change show up among
- * the changed keys. It follows the kind everywhere, or with `only_there` in the key's namespace. */
-void cache_expect(struct cache *cache, const struct lookup_key *key, bool only_there);
+/* For kinds that are too many or too secret to keep: makes the object's changes show up among the
+ * changed keys. It follows the kind everywhere, or with `only_there` in the key's namespace. False
+ * while that watch does not work. */
+bool cache_expect(struct cache *cache, const struct lookup_key *key, bool only_there);
+void cache_stop_expecting(struct cache *cache, const struct lookup_key *key, bool only_there);
+
+/* The resourceVersion of an expected object's last change; NULL if it is deleted or unknown. */
+char *cache_expected_version(struct cache *cache, const struct lookup_key *key, bool only_there);
 
 /* On LOOKUP_FOUND *out is a new tree, or NULL for an object that was released. With no name in the
  * key it is the list of accepted objects. The kind must be followed. */
 enum lookup_status cache_get(struct cache *cache, const struct lookup_key *key, json_object **out,
                              struct error *why);
+
+/* The first object of the kind that the key accepts, or NULL. */
+json_object *cache_find(struct cache *cache, const struct lookup_key *key);
+
+/* When the object last changed here, by clock_now_us(). */
+int64_t cache_changed_us(struct cache *cache, const struct lookup_key *key);
 
 /* Frees an object's text, until it changes again. */
 void cache_release(struct cache *cache, const struct lookup_key *key);

@@ -1,16 +1,15 @@
 #include "controller/events.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#include "audit/plan.h"
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/log.h"
+#include "controller/second_look.h"
 
 enum {
     MESSAGE_BYTES = 1000,
-    RETRY_MS = 2000
+    FIRST_RETRY_MS = 2000
 };
 
 static json_object *event_new(const json_object *object, const char *namespace,
@@ -44,56 +43,84 @@ bool events_send(struct kube_client *client, const json_object *object, const st
     enum kube_status status =
         kube_create(client, &ref, doc, clock_now_ms() + REQUEST_TIMEOUT_MS, NULL, &err);
 
-    if (status != KUBE_FAILED && status != KUBE_REFUSED && status != KUBE_CONFLICT) {
+    if (status == KUBE_FAILED || status == KUBE_REFUSED) {
+        log_warn("cannot write an Event", "reason", event->reason, "kind",
+                 doc_string_at(object, "kind"), "namespace", object_namespace(object), "name",
+                 object_name(object), "cause", err.message);
+        return false;
+    }
+    if (status != KUBE_CONFLICT) {
         log_at(event->warning ? LOG_LEVEL_WARN : LOG_LEVEL_INFO, "event", "reason", event->reason,
                "kind", doc_string_at(object, "kind"), "namespace", object_namespace(object), "name",
                object_name(object), "detail", event->message, "notStored",
                status != KUBE_OK ? err.message : NULL);
     }
-    return status != KUBE_FAILED && status != KUBE_REFUSED;
+    return true;
+}
+
+static bool is_pausing(struct inspection *inspection)
+{
+    int64_t until_ms = inspection->status->event_backoff.until_ms;
+
+    inspection_again_at(inspection, inspection->now_ms < until_ms ? until_ms : NEVER);
+    return inspection->now_ms < until_ms;
+}
+
+/* Always false. */
+static bool back_off(struct inspection *inspection)
+{
+    inspection_again_at(inspection, backoff_fail(&inspection->status->event_backoff, clock_now_ms(),
+                                                 FIRST_RETRY_MS));
+    return false;
 }
 
 bool events_tell(struct inspection *inspection, const char *reason, bool warning,
                  const char *message)
 {
-    int64_t number = doc_int_at(inspection->record, "events") + 1;
-    AUTO_FREE char *occasion = text_format("%" PRId64 " %s", number, message);
+    AUTO_FREE char *occasion =
+        text_format("%" PRId64 " %s", inspection->record.events + 1, message);
 
-    if (!events_send(inspection->context->client, inspection->subject.object,
-                     &(struct event){reason, warning, message, occasion})) {
-        inspection_again_at(inspection, inspection->now_ms + RETRY_MS);
+    if (is_pausing(inspection)) {
         return false;
     }
-    doc_set_int(inspection->record, "events", number);
+    if (!events_send(inspection->context->client, inspection->judgement.object,
+                     &(struct event){reason, warning, message, occasion})) {
+        return back_off(inspection);
+    }
+    inspection->record.events++;
+    inspection->status->event_backoff = (struct backoff){0};
     return true;
 }
 
-char *events_describe(const struct findings *findings, enum rule_id rule, bool with_way_out)
+char *events_describe(const struct judgement *judgement, size_t rule, bool with_remedy)
 {
+    const struct findings *findings = &judgement->findings;
+    AUTO_FREE char *title = subject_title(&judgement->subject);
     struct text text = {0};
 
-    text_printf(&text, "[%s]", config_rule_name(rule));
+    text_printf(&text, "[%s]", judgement->subject.config->rules[rule]->name);
     for (size_t i = 0; i < findings->count && text.size < MESSAGE_BYTES; i++) {
-        if (findings->items[i].rule == rule && findings->items[i].result == FINDING_VIOLATION) {
-            const char *message = findings->items[i].message;
-            const char *way_out = with_way_out ? NULL : strrchr(message, ';');
+        const struct finding *finding = &findings->items[i];
 
-            text_printf(&text, " %.*s.",
-                        way_out != NULL ? (int)(way_out - message) : (int)strlen(message), message);
+        if (finding->rule == rule && finding->result == FINDING_VIOLATION) {
+            AUTO_FREE char *detail = finding_detail(finding);
+
+            text_printf(&text, " %s: %s.", title, with_remedy ? detail : finding->problem);
         }
     }
     return text_steal(&text);
 }
 
 /* Where repair is on and will not act, the Event says why. */
-static char *appearance_new(const struct inspection *inspection, enum rule_id rule)
+static char *appearance_new(const struct inspection *inspection, size_t rule)
 {
-    AUTO_FREE char *found = events_describe(&inspection->findings, rule, true);
+    const struct judgement *judgement = &inspection->judgement;
+    AUTO_FREE char *found = events_describe(judgement, rule, true);
+    bool repairs = subject_settings(&judgement->subject, rule).repair;
 
-    for (size_t i = 0;
-         i < inspection->findings.count && inspection->context->config->rules[rule].repair; i++) {
-        const struct finding *finding = &inspection->findings.items[i];
-        const char *obstacle = plan_for(&inspection->subject, finding).obstacle;
+    for (size_t i = 0; i < judgement->findings.count && repairs; i++) {
+        const struct finding *finding = &judgement->findings.items[i];
+        const char *obstacle = inspection->decision.plans[i].obstacle;
 
         if (finding->rule == rule && finding->result == FINDING_VIOLATION && obstacle != NULL) {
             return text_format("%.800s It is not repaired: %s.", found, obstacle);
@@ -102,26 +129,49 @@ static char *appearance_new(const struct inspection *inspection, enum rule_id ru
     return STEAL(found);
 }
 
+/* Another controller may have repaired it, or have announced drift that our cache has yet to show.
+ */
+static bool is_sure_of_clearing(struct inspection *inspection, size_t rule)
+{
+    struct state *state = &inspection->context->state;
+    AUTO_SECOND_LOOK struct second_look look = {0};
+    struct error ignored;
+
+    if ((inspection->record.repair.attempt.rules & RULE_BIT(rule)) != 0 || is_pausing(inspection)) {
+        return false;
+    }
+    if (!state_refresh(state, inspection->key, &ignored)) {
+        return back_off(inspection);
+    }
+    if (!text_equal(state_get(state, inspection->key), inspection->record.text)) {
+        inspection_again_at(inspection, inspection->now_ms);
+        return false;
+    }
+    return (inspection->seen_drift & RULE_BIT(rule)) != 0 ||
+           (second_look_take(inspection, &look, &ignored) == KUBE_OK &&
+            findings_count(&look.judgement.findings, rule, FINDING_VIOLATION) == 0) ||
+           back_off(inspection);
+}
+
 void events_announce(struct inspection *inspection)
 {
-    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
-        const struct standing *standing = &inspection->tracked->rules[rule];
-        const char *name = config_rule_name(rule);
-        int64_t reported = doc_int_at(inspection->record, "reported", name);
+    const struct config *config = inspection->context->config;
 
-        if (standing->ripe && reported != (int64_t)standing->digest) {
+    for (size_t rule = 0; rule < config->rule_count; rule++) {
+        uint64_t digest = inspection->status->digests[rule];
+        uint64_t *reported = &inspection->record.reported[rule];
+
+        if ((inspection->past_grace & RULE_BIT(rule)) != 0 && *reported != digest) {
             AUTO_FREE char *message = appearance_new(inspection, rule);
 
-            if (events_tell(inspection, "DriftFound", true, message)) {
-                doc_set_int(doc_ensure_object(inspection->record, "reported"), name,
-                            (int64_t)standing->digest);
-            }
-        } else if (reported != 0 && standing->digest == 0 && standing->unknowns == 0) {
-            AUTO_FREE char *message = text_format("[%s] The drift is gone.", name);
+            *reported = events_tell(inspection, "DriftFound", true, message) ? digest : *reported;
+        } else if (*reported != 0 && digest == 0 &&
+                   findings_count(&inspection->judgement.findings, rule, FINDING_UNKNOWN) == 0 &&
+                   is_sure_of_clearing(inspection, rule)) {
+            AUTO_FREE char *message =
+                text_format("[%s] The drift is gone.", config->rules[rule]->name);
 
-            if (events_tell(inspection, "DriftCleared", false, message)) {
-                json_object_object_del(doc_at(inspection->record, "reported"), name);
-            }
+            *reported = events_tell(inspection, "DriftCleared", false, message) ? 0 : *reported;
         }
     }
 }

@@ -15,12 +15,13 @@ struct event {
 /* False if it should be tried again. The object needs its apiVersion, kind, name and UID. */
 bool events_send(struct kube_client *client, const json_object *object, const struct event *event);
 
-/* An Event on the inspected object, counted in its record. If it fails, looks again soon. */
+/* An Event on the inspected object, counted in its record. If it fails, the object is looked at
+ * again after a pause that grows. */
 bool events_tell(struct inspection *inspection, const char *reason, bool warning,
                  const char *message);
 
 /* The messages of a rule's violations, joined. */
-char *events_describe(const struct findings *findings, enum rule_id rule, bool with_way_out);
+char *events_describe(const struct judgement *judgement, size_t rule, bool with_remedy);
 
 /* Says which findings have appeared or cleared since the record last knew. */
 void events_announce(struct inspection *inspection);

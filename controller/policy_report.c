@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/log.h"
-#include "policy/rules/rbac/managed.h"
 
 #define GROUP "wgpolicyk8s.io"
 #define VERSION "v1alpha2"
@@ -17,20 +16,21 @@ static json_object *results_new(const struct inspection *inspection)
 {
     json_object *results = doc_array_new();
 
-    for (size_t i = 0; i < inspection->findings.count; i++) {
-        const struct finding *finding = &inspection->findings.items[i];
-        const struct standing *standing = &inspection->tracked->rules[finding->rule];
+    for (size_t i = 0; i < inspection->judgement.findings.count; i++) {
+        const struct finding *finding = &inspection->judgement.findings.items[i];
 
-        if (finding->result == FINDING_ADVICE || !standing->ripe) {
+        if (finding->result == FINDING_ADVICE ||
+            (inspection->past_grace & RULE_BIT(finding->rule)) == 0) {
             continue;
         }
+        AUTO_FREE char *message = finding_message(finding, &inspection->judgement.subject);
         json_object *result = doc_object_new();
         doc_set_string(result, "source", "holdfast");
         doc_set_string(result, "category", "Operator drift");
-        doc_set_string(result, "policy", config_rule_name(finding->rule));
+        doc_set_string(result, "policy", inspection->context->config->rules[finding->rule]->name);
         doc_set(result, "rule", doc_printable_new(text_or(finding->path, "exists")));
         doc_set_string(result, "result", finding->result == FINDING_VIOLATION ? "fail" : "error");
-        doc_set(result, "message", doc_printable_new(finding->message));
+        doc_set(result, "message", doc_printable_new(message));
         doc_append(results, result);
     }
     return results;
@@ -39,13 +39,13 @@ static json_object *results_new(const struct inspection *inspection)
 static json_object *report_new(const struct inspection *inspection, const struct kube_ref *ref,
                                json_object *results)
 {
-    const json_object *object = inspection->subject.object;
+    const json_object *object = inspection->judgement.object;
     json_object *report = object_new(GROUP "/" VERSION, ref->kind, ref->namespace, ref->name);
     json_object *summary = doc_ensure_object(report, "summary");
 
     doc_set_string(doc_ensure_object(doc_at(report, "metadata"), "labels"), MANAGED_BY_LABEL,
                    "holdfast");
-    if (!inspection->deleted) {
+    if (!inspection->judgement.deleted) {
         object_add_owner(report, doc_string_at(object, "apiVersion"), doc_string_at(object, "kind"),
                          object_name(object), doc_string_at(object, "metadata", "uid"));
     }
@@ -70,7 +70,7 @@ static enum kube_status write_report(const struct inspection *inspection, json_o
                                      struct error *err)
 {
     AUTO_FREE char *name = text_format("holdfast-%s", digest_of(inspection->key).hex);
-    const char *namespace = inspection->subject.namespace;
+    const char *namespace = inspection->parts.namespace;
     struct kube_ref ref = {GROUP, VERSION,
                            namespace != NULL ? "PolicyReport" : "ClusterPolicyReport", namespace,
                            name};
@@ -88,29 +88,28 @@ static enum kube_status write_report(const struct inspection *inspection, json_o
 
 void policy_report_publish(struct inspection *inspection)
 {
-    struct auditor_context *context = inspection->context;
+    struct controller_context *context = inspection->context;
     AUTO_JSON json_object *results = results_new(inspection);
     uint64_t digest = doc_is_empty(results) ? 0 : digest_number(doc_print(results));
-    bool exists = doc_true_at(inspection->record, "policyReport");
     struct error err;
 
-    if (digest == 0 && !exists) {
+    if (digest == 0 && !inspection->record.has_policy_report) {
         return;
     }
-    if (digest != 0 && digest == inspection->tracked->published &&
-        inspection->now_ms < inspection->tracked->republish_ms) {
-        inspection_again_at(inspection, inspection->tracked->republish_ms);
+    if (digest != 0 && digest == inspection->status->published &&
+        inspection->now_ms < inspection->status->republish_ms) {
+        inspection_again_at(inspection, inspection->status->republish_ms);
         return;
     }
     if (inspection->now_ms >= context->reports_retry_ms) {
         enum kube_status status = write_report(inspection, results, &err);
 
         if (status == KUBE_OK) {
-            inspection->tracked->published = digest;
-            inspection->tracked->republish_ms =
+            inspection->status->published = digest;
+            inspection->status->republish_ms =
                 digest != 0 ? inspection->now_ms + REFRESH_MS : NEVER;
-            inspection_again_at(inspection, inspection->tracked->republish_ms);
-            doc_set_bool(inspection->record, "policyReport", digest != 0);
+            inspection_again_at(inspection, inspection->status->republish_ms);
+            inspection->record.has_policy_report = digest != 0;
             return;
         }
         log_at(status == KUBE_NO_SUCH_KIND || status == KUBE_FORBIDDEN ? LOG_LEVEL_DEBUG

@@ -1,7 +1,5 @@
 #include "model/container.h"
 
-#include "model/object.h"
-
 static const char *locate(const struct container *container, size_t *index)
 {
     size_t init_count = doc_count(doc_array_at(container->pod, "initContainers"));

@@ -3,7 +3,11 @@
  *     for (struct container each = {.pod = pod}; container_next(&each);) */
 #pragma once
 
-#include "base/json/doc.h"
+#include "model/object.h"
+
+/* One field of every container, as a rule declares it. */
+#define CONTAINER_FIELD(field) \
+    POD_SPEC_PATH "/containers/" field, POD_SPEC_PATH "/initContainers/" field
 
 struct container {
     const json_object *pod;

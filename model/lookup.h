@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json/skim.h"
+#include "model/object.h"
 
 enum lookup_status {
     LOOKUP_FOUND,
@@ -13,7 +14,7 @@ enum lookup_status {
 enum lookup_topic {
     LOOKUP_OTHER,
     LOOKUP_OPERATORS, /* the Deployments of all operators: the same list for every subject */
-    LOOKUP_INPUT,     /* a ConfigMap or a Secret that a workload uses */
+    LOOKUP_CONFIG,    /* a ConfigMap or a Secret that a workload uses */
 };
 
 #define LOOKUP_ANY_NAMESPACE "*"
@@ -29,6 +30,7 @@ struct lookup_key {
     const void *filter;
     const struct shape *shape; /* the fields that are needed, where that is not the usual ones */
     enum lookup_topic topic;
+    bool after_subject; /* a copy that was read before the subject last changed will not do */
 };
 
 struct lookup {
@@ -37,3 +39,28 @@ struct lookup {
                               struct error *why);
     void *context;
 };
+
+enum lookup_status lookup_get(const struct lookup *lookup, const struct lookup_key *key,
+                              json_object **out, struct error *why);
+
+/* "group/kind/namespace/name". No part but the last can hold a slash. */
+char *lookup_key_print(const struct lookup_key *key);
+
+/* An object's own key. Borrows from both; `api` is its apiVersion, split. */
+struct lookup_key lookup_key_of(const json_object *object, const struct api_version *api);
+
+/* The reverse of lookup_key_print. Cuts `text` up, and borrows from it. */
+struct lookup_key lookup_key_split(char *text);
+
+/* A lookup that asks its source once for each key, so that all who use it see the same objects.
+ * Set the source, and leave the rest zero. Lists of one kind must not differ in their filter. */
+struct lookup_memo {
+    struct lookup source;
+    json_object *answers; /* by key: the result, null if it is absent, or why it is unknown */
+};
+
+void lookup_memo_done(struct lookup_memo *memo);
+
+/* The context is a struct lookup_memo. */
+enum lookup_status lookup_memo_get(void *context, const struct lookup_key *key, json_object **out,
+                                   struct error *why);

@@ -5,30 +5,6 @@
 #include "base/clock.h"
 #include "base/json/pointer.h"
 
-#define RBAC_GROUP "rbac.authorization.k8s.io"
-
-const struct kind known_kinds[] = {
-    {"apps", "DaemonSet", FAMILY_DAEMON_SET, true},
-    {"apps", "Deployment", FAMILY_DEPLOYMENT, true},
-    {RBAC_GROUP, "ClusterRole", FAMILY_RBAC, false},
-    {RBAC_GROUP, "ClusterRoleBinding", FAMILY_RBAC, false},
-    {RBAC_GROUP, "Role", FAMILY_RBAC, true},
-    {RBAC_GROUP, "RoleBinding", FAMILY_RBAC, true},
-    {0},
-};
-
-const struct kind owner_kind = {.family = FAMILY_OWNER};
-
-const struct kind *kind_find(const char *group, const char *name)
-{
-    for (const struct kind *kind = known_kinds; kind->name != NULL; kind++) {
-        if (text_equal(kind->name, name) && text_equal(kind->group, group)) {
-            return kind;
-        }
-    }
-    return NULL;
-}
-
 struct api_version api_version_split(const char *api_version)
 {
     const char *whole = text_or(api_version, "");
@@ -41,12 +17,6 @@ struct api_version api_version_split(const char *api_version)
         memcpy(parts.group, whole, size < sizeof parts.group ? size : sizeof parts.group - 1);
     }
     return parts;
-}
-
-const struct kind *kind_of(const json_object *object)
-{
-    return kind_find(api_version_split(doc_string_at(object, "apiVersion")).group,
-                     doc_string_at(object, "kind"));
 }
 
 bool api_group_is_custom(const char *group)
@@ -109,6 +79,15 @@ json_object *object_pod_spec(const json_object *workload)
 {
     return doc_object_at(workload, "spec", "template", "spec");
 }
+
+/* Keeps that a map is there, and none of its members. */
+static const struct shape presence[] = {{"*", skim_drop}, {0}};
+
+const struct shape object_write_times_shape[] = {
+    {"time", NULL},
+    {"fieldsV1", SHAPE({"f:spec", presence}, {"f:data", presence}, {"f:binaryData", presence})},
+    {0},
+};
 
 time_t object_last_write(const json_object *object, const char *field)
 {

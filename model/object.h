@@ -1,39 +1,18 @@
-/* What every Kubernetes object has, and the kinds that rules know. */
+/* What every Kubernetes object has. */
 #pragma once
 
 #include <time.h>
 
-#include "base/json/doc.h"
+#include "base/json/skim.h"
 
 #define IGNORE_ANNOTATION "holdfast.dev/ignore"
 #define IGNORE_ANNOTATION_PATH "/metadata/annotations/holdfast.dev~1ignore"
 #define BREAK_GLASS_ANNOTATION "holdfast.dev/break-glass"
 #define IGNORE_SEPARATORS ", \t\n"
+#define MANAGED_BY_LABEL "app.kubernetes.io/managed-by"
+#define RBAC_GROUP "rbac.authorization.k8s.io"
+#define OLM_GROUP "operators.coreos.com"
 #define POD_SPEC_PATH "/spec/template/spec"
-
-enum kind_family {
-    FAMILY_DAEMON_SET = 1 << 0,
-    FAMILY_RBAC = 1 << 1,
-    FAMILY_OWNER = 1 << 2, /* a custom resource that has a profile */
-    FAMILY_DEPLOYMENT = 1 << 3,
-    FAMILY_WORKLOAD = FAMILY_DAEMON_SET | FAMILY_DEPLOYMENT,
-};
-
-struct kind {
-    const char *group;
-    const char *name;
-    enum kind_family family;
-    bool namespaced;
-};
-
-/* Ends in {0}. */
-extern const struct kind known_kinds[];
-
-/* Stands for any kind of FAMILY_OWNER. */
-extern const struct kind owner_kind;
-
-/* NULL for a kind that no rule judges. */
-const struct kind *kind_find(const char *group, const char *name);
 
 struct api_version {
     char group[254];
@@ -41,9 +20,6 @@ struct api_version {
 };
 
 struct api_version api_version_split(const char *api_version);
-
-/* The kind that an object's own apiVersion and kind name, or NULL. */
-const struct kind *kind_of(const json_object *object);
 
 /* Whether the group is served by a CRD or an extension, and not by Kubernetes itself. */
 bool api_group_is_custom(const char *group);
@@ -58,6 +34,9 @@ json_object *object_pod_spec(const json_object *workload);
 
 /* By managedFields, when any manager of a top-level field such as "f:spec" last wrote; or 0. */
 time_t object_last_write(const json_object *object, const char *field);
+
+/* What that reads of each entry of managedFields, for the fields spec, data and binaryData. */
+extern const struct shape object_write_times_shape[];
 
 /* Whether its holdfast.dev/ignore annotation names the rule. */
 bool object_ignores(const json_object *object, const char *rule_name);

@@ -2,7 +2,11 @@
 
 #include <stdlib.h>
 
-#include "model/object.h"
+const struct shape scheduling_node_shape[] = {
+    {"metadata", SHAPE({"name", NULL}, {"labels", NULL})},
+    {"spec", SHAPE({"taints", NULL})},
+    {0},
+};
 
 static bool parse_integer(const char *text, long long *out)
 {

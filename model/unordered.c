@@ -3,31 +3,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-static char *canonical_new(const json_object *value);
+static char *canonical_new(const json_object *value, bool is_item);
 
-static bool is_default(const char *key, const json_object *value)
+/* Of a member of one of the API's structs, such as a toleration or a subject. */
+static bool is_default(const char *key, const char *string)
 {
-    const char *string = doc_string(value);
-
-    if (string == NULL) {
-        return doc_is_empty(value);
-    }
-    return string[0] == '\0' || (text_equal(key, "operator") && text_equal(string, "Equal")) ||
-           (text_equal(key, "apiGroup") && text_equal(string, "rbac.authorization.k8s.io"));
+    return string != NULL &&
+           (string[0] == '\0' || (text_equal(key, "operator") && text_equal(string, "Equal")) ||
+            (text_equal(key, "apiGroup") && text_equal(string, "rbac.authorization.k8s.io")));
 }
 
-static char *collection_canonical_new(const json_object *value)
+static char *collection_canonical_new(const json_object *value, bool is_item)
 {
     AUTO_FREE char **parts = memory_resize(NULL, doc_count(value), sizeof *parts);
     struct text joined = {0};
     size_t count = 0;
 
     DOC_EACH_ITEM (item, value) {
-        parts[count++] = canonical_new(item.value);
+        parts[count++] = canonical_new(item.value, true);
     }
     DOC_EACH_MEMBER (member, value) {
-        if (!is_default(member.key, member.value)) {
-            AUTO_FREE char *inner = canonical_new(member.value);
+        if (!doc_is_empty(member.value) &&
+            !(is_item && is_default(member.key, doc_string(member.value)))) {
+            AUTO_FREE char *inner = canonical_new(member.value, false);
 
             parts[count++] = text_format("%zu:%s=%s", strlen(member.key), member.key, inner);
         }
@@ -45,7 +43,7 @@ static char *collection_canonical_new(const json_object *value)
 }
 
 /* Text that is the same for two values exactly when they mean the same. */
-static char *canonical_new(const json_object *value)
+static char *canonical_new(const json_object *value, bool is_item)
 {
     const char *string = doc_string(value);
 
@@ -55,7 +53,8 @@ static char *canonical_new(const json_object *value)
     if (doc_is_empty(value)) {
         return text_copy("{)");
     }
-    return doc_count(value) > 0 ? collection_canonical_new(value) : text_copy(doc_print(value));
+    return doc_count(value) > 0 ? collection_canonical_new(value, is_item)
+                                : text_copy(doc_print(value));
 }
 
 bool unordered_equal(const json_object *a, const json_object *b)
@@ -63,8 +62,8 @@ bool unordered_equal(const json_object *a, const json_object *b)
     if (doc_equal(a, b)) {
         return true;
     }
-    AUTO_FREE char *left = canonical_new(a);
-    AUTO_FREE char *right = canonical_new(b);
+    AUTO_FREE char *left = canonical_new(a, false);
+    AUTO_FREE char *right = canonical_new(b, false);
     return strcmp(left, right) == 0;
 }
 
@@ -74,12 +73,12 @@ json_object *unordered_difference(const json_object *list, const json_object *ot
     json_object *difference = doc_array_new();
 
     DOC_EACH_ITEM (item, other) {
-        AUTO_FREE char *key = canonical_new(item.value);
+        AUTO_FREE char *key = canonical_new(item.value, true);
 
         doc_set(seen, key, NULL);
     }
     DOC_EACH_ITEM (item, list) {
-        AUTO_FREE char *key = canonical_new(item.value);
+        AUTO_FREE char *key = canonical_new(item.value, true);
 
         if (!json_object_object_get_ex(seen, key, NULL)) {
             doc_append(difference, doc_share(item.value));

@@ -1,5 +1,7 @@
 /* Compares lists as sets, at every depth: tolerations, RBAC rules and subjects mean the same in any
- * order. A field that is empty or holds its API default counts as absent. */
+ * order. An empty list or map counts as absent. So does a string that holds its API default, but
+ * only in the item of a list: any other map may be of labels, where "" is a value like any other.
+ */
 #pragma once
 
 #include "base/json/doc.h"

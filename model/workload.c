@@ -1,45 +1,65 @@
 #include "model/workload.h"
 
-static bool is_deployment(const json_object *workload)
+#include "base/json/pointer.h"
+
+static int64_t count_at(const json_object *workload, const char *pointer)
 {
-    return text_equal(doc_string_at(workload, "kind"), "Deployment");
+    return pointer != NULL ? doc_int(pointer_get(workload, pointer)) : 0;
 }
 
-static int64_t wanted_pods(const json_object *workload)
+static bool is_observed(const json_object *workload)
 {
-    return is_deployment(workload) ? doc_int_at(workload, "spec", "replicas")
-                                   : doc_int_at(workload, "status", "desiredNumberScheduled");
+    return doc_int_at(workload, "status", "observedGeneration") >=
+           doc_int_at(workload, "metadata", "generation");
 }
 
-int64_t progress_unavailable(const json_object *workload)
+int64_t workload_wanted_pods(const struct kind *kind, const json_object *workload)
 {
-    int64_t missing = wanted_pods(workload) -
-                      doc_int_at(workload, "status",
-                                 is_deployment(workload) ? "availableReplicas" : "numberAvailable");
+    return count_at(workload, kind->rollout.wanted_pods);
+}
+
+int64_t workload_unavailable_pods(const struct kind *kind, const json_object *workload)
+{
+    int64_t missing =
+        workload_wanted_pods(kind, workload) - count_at(workload, kind->rollout.available_pods);
 
     return missing > 0 ? missing : 0;
 }
 
-const char *progress_hold(const json_object *workload)
+bool workload_is_rolling(const struct kind *kind, const json_object *workload)
 {
-    if (doc_true_at(workload, "spec", "paused")) {
-        return "it is paused";
+    int64_t updated = count_at(workload, kind->rollout.updated_pods);
+
+    return !is_observed(workload) || updated < workload_wanted_pods(kind, workload) ||
+           updated < count_at(workload, kind->rollout.all_pods);
+}
+
+bool workload_has_finished(const struct kind *kind, const json_object *workload, int64_t allowed)
+{
+    if (workload_hold(kind, workload) != NULL) {
+        return is_observed(workload);
     }
-    return text_equal(doc_string_at(workload, "spec", "updateStrategy", "type"), "OnDelete")
-               ? "it updates only on delete"
+    return !workload_is_rolling(kind, workload) &&
+           workload_unavailable_pods(kind, workload) <= allowed;
+}
+
+const char *workload_hold(const struct kind *kind, const json_object *workload)
+{
+    const json_object *value =
+        kind->rollout.hold != NULL ? pointer_get(workload, kind->rollout.hold) : NULL;
+
+    return value != NULL && text_equal(text_or(doc_string(value), doc_print(value)),
+                                       kind->rollout.hold_value)
+               ? kind->rollout.hold_reason
                : NULL;
 }
 
-bool progress_has_finished(const json_object *workload, int64_t allowed)
+const char *workload_revision(const struct kind *kind, const json_object *workload)
 {
-    const json_object *status = doc_at(workload, "status");
-    int64_t updated =
-        doc_int_at(status, is_deployment(workload) ? "updatedReplicas" : "updatedNumberScheduled");
-    int64_t old = is_deployment(workload) ? doc_int_at(status, "replicas") - updated : 0;
+    /* With the Recreate strategy, it is written only once the old pods are gone. */
+    bool settled = !kind->rollout.revision_lags ||
+                   (is_observed(workload) && (workload_wanted_pods(kind, workload) == 0 ||
+                                              count_at(workload, kind->rollout.updated_pods) > 0));
 
-    if (doc_int_at(status, "observedGeneration") < doc_int_at(workload, "metadata", "generation")) {
-        return false;
-    }
-    return progress_hold(workload) != NULL || (updated >= wanted_pods(workload) && old <= 0 &&
-                                               progress_unavailable(workload) <= allowed);
+    return settled ? doc_string(pointer_get(workload, kind->rollout.revision)) : NULL;
 }

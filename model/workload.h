@@ -1,12 +1,19 @@
-/* How far the rollout of a DaemonSet or Deployment has come, by its status. */
+/* How far a workload's rollout has come, by the fields that its kind's row names. */
 #pragma once
 
-#include "base/json/doc.h"
+#include "model/kind.h"
 
-int64_t progress_unavailable(const json_object *workload);
+int64_t workload_wanted_pods(const struct kind *kind, const json_object *workload);
+int64_t workload_unavailable_pods(const struct kind *kind, const json_object *workload);
 
-/* Every pod has the present template, and no more than `allowed` are unavailable. */
-bool progress_has_finished(const json_object *workload, int64_t allowed);
+/* Whether it has pods of an older template, or its controller has yet to see the present one. */
+bool workload_is_rolling(const struct kind *kind, const json_object *workload);
 
-/* "it is paused" or "it updates only on delete", where a new template rolls nothing; else NULL. */
-const char *progress_hold(const json_object *workload);
+/* Nothing is left to roll, and no more than `allowed` pods are unavailable. */
+bool workload_has_finished(const struct kind *kind, const json_object *workload, int64_t allowed);
+
+/* Why a new template would roll nothing, such as "it is paused"; or NULL. */
+const char *workload_hold(const struct kind *kind, const json_object *workload);
+
+/* Changes whenever it starts a rollout, for any reason. NULL while that is unsettled. */
+const char *workload_revision(const struct kind *kind, const json_object *workload);

@@ -1,174 +1,154 @@
 #include "policy/fields.h"
 
-#include "policy/catch_all.h"
+#include <stdlib.h>
+
+#include "base/json/shape.h"
 #include "policy/rollout_mark.h"
 
-static const struct shape ours[] = {{"holdfast.dev/*", NULL}, {0}};
+#define ADMISSION_STAGES (STAGE_MUTATE | STAGE_VALIDATE | STAGE_KEEP)
 
-static const struct shape owner_reference[] = {
-    {"apiVersion", NULL}, {"kind", NULL}, {"name", NULL}, {"uid", NULL}, {"controller", NULL}, {0},
+struct fields {
+    struct write_shapes mutation;
+    struct write_shapes validation;
+    struct write_shapes writes[MOST_KINDS];
+    const struct shape *audits[MOST_KINDS];
 };
 
-static const struct shape metadata[] = {
-    {"name", NULL},
-    {"generateName", NULL},
-    {"namespace", NULL},
-    {"resourceVersion", NULL},
-    {"deletionTimestamp", NULL},
-    {"labels", NULL},
-    {"annotations", ours},
-    {"ownerReferences", owner_reference},
-    {0},
+/* Which checks to gather fields from. */
+struct selection {
+    unsigned stages;
+    unsigned kinds;
+    bool of_old;
+    bool with_more;
 };
 
-// clang-format off
-#define PLACEMENT \
-    {"nodeSelector", NULL}, {"tolerations", NULL}, \
-    {"affinity", SHAPE({"nodeAffinity", SHAPE({"required*", NULL})})}
-#define OUR_TEMPLATE_ANNOTATIONS {"metadata", SHAPE({"annotations", ours})}
-// clang-format on
+static const char *const *const always = FIELDS("/metadata/name", "/metadata/deletionTimestamp");
+static const char *const *const for_exemptions =
+    FIELDS("/metadata/generateName", "/metadata/annotations/holdfast.dev~1*");
+static const char *const *const for_validation =
+    FIELDS("/metadata/namespace", "/metadata/resourceVersion", "/metadata/labels");
+static const char *const *const for_audits =
+    FIELDS("/metadata/uid", "/metadata/generation", "/metadata/ownerReferences");
 
-static const struct shape placed[] = {
-    {"template", SHAPE(OUR_TEMPLATE_ANNOTATIONS, {"spec", SHAPE(PLACEMENT)})}, {0}};
-
-const struct shape fields_for_mutation[] = {
-    {"metadata", SHAPE({"name", NULL}, {"generateName", NULL}, {"deletionTimestamp", NULL},
-                       {"annotations", ours}, {"ownerReferences", owner_reference})},
-    {"spec", placed},
-    {0},
-};
-
-const struct shape fields_before_mutation[] = {
-    {"metadata", SHAPE({"deletionTimestamp", NULL})},
-    {"spec",
-     SHAPE({"template", SHAPE(OUR_TEMPLATE_ANNOTATIONS,
-                              {"spec", SHAPE({"nodeSelector", NULL}, {"tolerations", NULL})})})},
-    {0},
-};
-
-const struct shape fields_for_validation[] = {
-    {"metadata", metadata}, {"spec", placed},          {"rules", NULL},
-    {"subjects", NULL},     {"aggregationRule", NULL}, {0},
-};
-
-const struct shape fields_with_template[] = {
-    {"metadata", metadata},
-    {"spec", SHAPE({"template", NULL})},
-    {0},
-};
-
-/* If placement changes, the template is known to change without a look at the rest. */
-static bool may_join_rollout(const struct subject *subject)
+static void add_paths(json_object *paths, const char *const *more)
 {
-    const json_object *now = object_pod_spec(subject->object);
-    const json_object *before = object_pod_spec(subject->old);
-
-    return subject->kind->family == FAMILY_DAEMON_SET &&
-           !catch_all_in(doc_at(now, "tolerations")) &&
-           doc_equal(doc_at(now, "nodeSelector"), doc_at(before, "nodeSelector")) &&
-           doc_equal(doc_at(now, "tolerations"), doc_at(before, "tolerations"));
-}
-
-static bool has_mapped_fields(const struct subject *subject)
-{
-    AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
-
-    return owner_maps_fields(&owner);
-}
-
-bool fields_need_template(const struct subject *subject, unsigned stages)
-{
-    if (object_pod_spec(subject->object) == NULL || subject->old == NULL ||
-        (subject->kind->family & FAMILY_WORKLOAD) == 0) {
-        return false;
+    for (; more != NULL && *more != NULL; more++) {
+        doc_append(paths, doc_string_new(*more));
     }
-    return ((stages & STAGE_MUTATE) != 0 && may_join_rollout(subject)) ||
-           ((stages & STAGE_VALIDATE) != 0 && subject->writer->class == WRITER_PERSON &&
-            has_mapped_fields(subject));
 }
 
-/* Keeps that a map is there, and none of its members. */
-static const struct shape presence[] = {{"*", skim_drop}, {0}};
+static json_object *paths_new(const struct rule *const *rules, struct selection selection)
+{
+    json_object *paths = doc_array_new();
+    bool validates = (selection.stages & (STAGE_VALIDATE | STAGE_AUDIT)) != 0;
 
-static const struct shape when_written[] = {
-    {"time", NULL},
-    {"fieldsV1", SHAPE({"f:spec", presence}, {"f:data", presence}, {"f:binaryData", presence})},
-    {0},
-};
+    add_paths(paths, always);
+    add_paths(paths, validates || !selection.of_old ? for_exemptions : NULL);
+    add_paths(paths, validates ? for_validation : NULL);
+    for (; *rules != NULL; rules++) {
+        for (const struct rule_check *check = (*rules)->checks; check->run != NULL; check++) {
+            if ((check->stages & selection.stages) != 0 && (check->kinds & selection.kinds) != 0) {
+                bool less = selection.of_old && check->reads_of_old != NULL;
 
-static const struct shape container[] = {
-    {"name", NULL}, {"image", NULL}, {"resources", NULL}, {"env", NULL}, {"envFrom", NULL}, {0},
-};
+                add_paths(paths, less ? check->reads_of_old : check->reads);
+                add_paths(paths, selection.with_more ? check->reads_more : NULL);
+            }
+        }
+    }
+    return paths;
+}
 
-static const struct shape pod[] = {
-    PLACEMENT,
-    {"nodeName", NULL},
-    {"hostNetwork", NULL},
-    {"priorityClassName", NULL},
-    {"initContainers", container},
-    {"containers", container},
-    {"volumes", SHAPE({"configMap", NULL}, {"secret", NULL}, {"projected", NULL})},
-    {0},
-};
+static struct write_shapes write_shapes_new(const struct rule *const *rules, unsigned stages,
+                                            unsigned traits, bool with_more)
+{
+    AUTO_JSON json_object *object =
+        paths_new(rules, (struct selection){stages, traits, false, with_more});
+    AUTO_JSON json_object *old =
+        paths_new(rules, (struct selection){stages, traits, true, with_more});
 
-static const struct shape deployment_status[] = {
-    {"observedGeneration", NULL},
-    {"replicas", NULL},
-    {"updatedReplicas", NULL},
-    {"availableReplicas", NULL},
-    {"conditions", SHAPE({"type", NULL}, {"lastUpdateTime", NULL})},
-    {0},
-};
+    return (struct write_shapes){shape_new(object), shape_new(old)};
+}
 
-static const struct shape managed_by_whom[] = {
-    {"manager", NULL},
-    {"time", NULL},
-    {"fieldsV1", SHAPE({"f:rules", NULL}, {"f:spec", presence}, {"f:subjects", NULL},
-                       {"f:aggregationRule", presence},
-                       {"f:metadata", SHAPE({"f:labels", NULL}, {"f:ownerReferences", presence})})},
-    {0},
-};
+static struct shape *audit_shape_new(const struct rule *const *rules, const struct kind *kind)
+{
+    const struct rollout_fields *rollout = &kind->rollout;
+    const char *const progress[] = {
+        rollout->wanted_pods, rollout->updated_pods, rollout->available_pods,     rollout->all_pods,
+        rollout->revision,    rollout->hold,         "/status/observedGeneration"};
+    AUTO_JSON json_object *paths =
+        paths_new(rules, (struct selection){STAGE_AUDIT, .kinds = kind->traits});
 
-/* A profile may name any annotation as its operator's record. */
+    add_paths(paths, for_audits);
+    for (size_t i = 0; i < ARRAY_LEN(progress); i++) {
+        add_paths(paths, FIELDS(progress[i]));
+    }
+    return shape_new(paths);
+}
+
+struct fields *fields_new(const struct rule *const *rules)
+{
+    struct fields *fields = memory_new(sizeof *fields);
+
+    fields->mutation = write_shapes_new(rules, STAGE_MUTATE | STAGE_KEEP, ~0U, false);
+    fields->validation = write_shapes_new(rules, STAGE_VALIDATE, ~0U, false);
+    fields->writes[kind_index(&owner_kind)] =
+        write_shapes_new(rules, ADMISSION_STAGES, KIND_OWNER, true);
+    for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
+        fields->writes[kind_index(kind)] =
+            write_shapes_new(rules, ADMISSION_STAGES, kind->traits, true);
+        fields->audits[kind_index(kind)] = audit_shape_new(rules, kind);
+    }
+    return fields;
+}
+
+static void write_shapes_free(struct write_shapes shapes)
+{
+    shape_free(shapes.object);
+    shape_free(shapes.old);
+}
+
+void fields_free(struct fields *fields)
+{
+    if (fields == NULL) {
+        return;
+    }
+    write_shapes_free(fields->mutation);
+    write_shapes_free(fields->validation);
+    for (size_t i = 0; i < MOST_KINDS; i++) {
+        write_shapes_free(fields->writes[i]);
+        shape_free(fields->audits[i]);
+    }
+    free(fields);
+}
+
+struct write_shapes fields_of_stage(const struct fields *fields, enum stage stage)
+{
+    return stage == STAGE_VALIDATE ? fields->validation : fields->mutation;
+}
+
+struct write_shapes fields_of_write(const struct fields *fields, const struct kind *kind)
+{
+    return fields->writes[kind_index(kind)];
+}
+
+const struct shape *fields_of_audit(const struct fields *fields, const struct kind *kind)
+{
+    return fields->audits[kind_index(kind)];
+}
+
 static const struct shape most_annotations[] = {
     {"kubectl.kubernetes.io/last*", skim_drop}, {"*", NULL}, {0}};
-
-const struct shape fields_for_audit[] = {
-    {"metadata",
-     SHAPE({"managedFields", managed_by_whom}, {"annotations", most_annotations}, {"*", NULL})},
-    {"spec", SHAPE({"template", SHAPE(OUR_TEMPLATE_ANNOTATIONS, {"spec", pod})}, {"replicas", NULL},
-                   {"paused", NULL}, {"updateStrategy", SHAPE({"type", NULL})})},
-    {"status", deployment_status},
-    {"rules", NULL},
-    {"subjects", NULL},
-    {"aggregationRule", NULL},
-    {"roleRef", NULL},
-    {0},
-};
-
-const struct shape fields_for_input[] = {
-    {"metadata", SHAPE({"managedFields", when_written})},
-    {"data", NULL},
-    {"binaryData", NULL},
-    {0},
-};
-
-const struct shape fields_for_audited_owner[] = {
-    {"metadata",
-     SHAPE({"managedFields", when_written}, {"annotations", most_annotations}, {"*", NULL})},
-    {"*", NULL},
-    {0},
-};
-
-const struct shape fields_for_node[] = {
-    {"metadata", SHAPE({"name", NULL}, {"labels", NULL})},
-    {"spec", SHAPE({"taints", NULL})},
-    {0},
-};
 
 const struct shape fields_for_lookup[] = {
     {"metadata",
      SHAPE({"managedFields", skim_drop}, {"annotations", most_annotations}, {"*", NULL})},
+    {"*", NULL},
+    {0},
+};
+
+const struct shape fields_for_audited_owner[] = {
+    {"metadata", SHAPE({"managedFields", object_write_times_shape},
+                       {"annotations", most_annotations}, {"*", NULL})},
     {"*", NULL},
     {0},
 };

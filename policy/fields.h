@@ -1,28 +1,34 @@
-/* The fields that rules read. Readers cut objects down to these, and check their types. */
+/* What readers keep of an object: the fields that the rules' descriptors list, and a few that the
+ * code around the rules reads. Threads may share it. */
 #pragma once
 
 #include "base/json/schema.h"
 #include "policy/rule.h"
 
-/* At admission. Of a pod template they keep only what decides placement. */
-extern const struct shape fields_for_mutation[];
-extern const struct shape fields_before_mutation[]; /* of the old object */
-extern const struct shape fields_for_validation[];
+struct fields;
 
-/* A workload with its whole pod template, for the few reviews that need it. */
-extern const struct shape fields_with_template[];
+struct fields *fields_new(const struct rule *const *rules);
+void fields_free(struct fields *fields);
+DEFINE_CLEANUP(fields)
 
-/* For a write cut to the fields above: whether the verdict of these stages, a bit each, may hang on
- * the rest of the pod templates. */
-bool fields_need_template(const struct subject *subject, unsigned stages);
+struct write_shapes {
+    const struct shape *object;
+    const struct shape *old;
+};
 
-/* In an audit. */
-extern const struct shape fields_for_audit[];
-extern const struct shape fields_for_audited_owner[];
-extern const struct shape fields_for_input[]; /* a ConfigMap or a Secret */
-extern const struct shape fields_for_node[];
+/* For a write whose kind is not known yet, without what checks seldom need. */
+struct write_shapes fields_of_stage(const struct fields *fields, enum stage stage);
 
-/* Of an owner, a Namespace or a ServiceAccount. */
+/* All that any check may read of a write of this kind. */
+struct write_shapes fields_of_write(const struct fields *fields, const struct kind *kind);
+
+const struct shape *fields_of_audit(const struct fields *fields, const struct kind *kind);
+
+/* Of an object that is looked up, such as an owner: all but the bulk of its metadata. */
 extern const struct shape fields_for_lookup[];
 
+/* The same with the times of its writes, which only audits ask for. */
+extern const struct shape fields_for_audited_owner[];
+
+/* The types that a judged object's fields must have. */
 extern const struct schema fields_schema[];

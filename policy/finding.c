@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/digest.h"
+
 void findings_done(struct findings *findings)
 {
     for (size_t i = 0; i < findings->count; i++) {
@@ -12,7 +14,8 @@ void findings_done(struct findings *findings)
         free(finding->path);
         json_object_put(finding->found);
         json_object_put(finding->wanted);
-        free(finding->message);
+        free(finding->problem);
+        free(finding->remedy);
         json_object_put(finding->patch);
         free(finding->caveat);
     }
@@ -20,17 +23,95 @@ void findings_done(struct findings *findings)
     *findings = (struct findings){0};
 }
 
-struct finding *findings_add(struct findings *findings)
+static struct finding *append(struct findings *findings)
 {
     findings->items = memory_grow(findings->items, findings->count, sizeof *findings->items);
     findings->items[findings->count] = (struct finding){0};
     return &findings->items[findings->count++];
 }
 
+struct finding *findings_add(struct findings *findings, const struct subject *subject,
+                             enum finding_result result, const char *path, const char *problem, ...)
+{
+    struct finding *finding = append(findings);
+    struct text words = {0};
+    va_list arguments;
+
+    va_start(arguments, problem);
+    text_vprintf(&words, problem, arguments);
+    va_end(arguments);
+    finding->rule = subject->rule;
+    finding->result = result;
+    finding->path = text_copy(path);
+    finding->problem = text_steal(&words);
+    return finding;
+}
+
+struct finding *finding_set_remedy(struct finding *finding, const char *format, ...)
+{
+    struct text words = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    text_vprintf(&words, format, arguments);
+    va_end(arguments);
+    free(finding->remedy);
+    finding->remedy = text_steal(&words);
+    return finding;
+}
+
+struct finding *finding_set_values(struct finding *finding, const json_object *found,
+                                   const json_object *wanted)
+{
+    finding->found = doc_share(found);
+    finding->wanted = doc_share(wanted);
+    return finding;
+}
+
+char *finding_detail(const struct finding *finding)
+{
+    return text_format("%s%s%s", finding->problem, finding->remedy != NULL ? "; " : "",
+                       text_or(finding->remedy, ""));
+}
+
+char *finding_message(const struct finding *finding, const struct subject *subject)
+{
+    AUTO_FREE char *title = subject_title(subject);
+    AUTO_FREE char *detail = finding_detail(finding);
+
+    return text_format("%s: %s", title, detail);
+}
+
+size_t findings_count(const struct findings *findings, size_t rule, enum finding_result result)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < findings->count; i++) {
+        count += findings->items[i].rule == rule && findings->items[i].result == result;
+    }
+    return count;
+}
+
+uint64_t findings_digest(const struct findings *findings, size_t rule)
+{
+    AUTO_TEXT struct text all = {0};
+
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+
+        if (finding->rule == rule && finding->result == FINDING_VIOLATION) {
+            text_printf(&all, "%s %s", finding->path, doc_print(finding->found));
+            text_printf(&all, " %s\n", doc_print(finding->wanted));
+        }
+    }
+    /* 52 bits, which any JSON reader holds exactly. Records store it, so it must not change. */
+    return all.size > 0 ? digest_number(all.data) >> 12 | 1 : 0;
+}
+
 void findings_move(struct findings *to, struct findings *from)
 {
     for (size_t i = 0; i < from->count; i++) {
-        *findings_add(to) = from->items[i];
+        *append(to) = from->items[i];
     }
     from->count = 0;
     findings_done(from);

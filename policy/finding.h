@@ -1,9 +1,7 @@
 /* What a rule has to say about an object. Callers decide what follows from it. */
 #pragma once
 
-#include <time.h>
-
-#include "policy/config/config.h"
+#include "policy/subject.h"
 
 enum finding_result {
     FINDING_VIOLATION,
@@ -11,16 +9,24 @@ enum finding_result {
     FINDING_ADVICE,  /* worth a warning to whoever is writing, but not drift */
 };
 
+/* What says that a field of the owner decides the field that is wrong. */
+enum finding_basis {
+    BASIS_NONE, /* it rests on no such link */
+    BASIS_PROFILE,
+    BASIS_INFERRED, /* only the owner's shape does, so repair keeps out */
+};
+
 struct finding {
-    enum rule_id rule;
+    size_t rule;
     enum finding_result result;
+    enum finding_basis basis;
     char *path; /* a JSON pointer into the object */
     json_object *found;
     json_object *wanted;
-    char *message;
     json_object *patch; /* a JSON Patch that clears it, or NULL; applies to the object as judged */
+    char *problem;      /* in words */
+    char *remedy;       /* what a person can do about it, or NULL */
     char *caveat;       /* what to tell the writer when the patch is applied, or NULL */
-    bool guessed;       /* with no profile to confirm it, so its patch is not for repair */
     bool in_any_mode;   /* its patch only keeps what is there */
     bool enforceable;   /* admission may act on it now, by denying or by patching */
 };
@@ -35,8 +41,25 @@ struct findings {
 #define AUTO_FINDINGS AUTO(findings_done)
 void findings_done(struct findings *findings);
 
-/* A zeroed finding at the end, lent until the next is added. */
-struct finding *findings_add(struct findings *findings);
+/* Adds a finding of the subject's running rule, and lends it until the next is added. */
+struct finding *findings_add(struct findings *findings, const struct subject *subject,
+                             enum finding_result result, const char *path, const char *problem, ...)
+    PRINTF_LIKE(5, 6);
+
+/* These two return the finding. The values are shared, and may be NULL. */
+struct finding *finding_set_remedy(struct finding *finding, const char *format, ...)
+    PRINTF_LIKE(2, 3);
+struct finding *finding_set_values(struct finding *finding, const json_object *found,
+                                   const json_object *wanted);
+
+/* "PROBLEM; REMEDY", and with the subject's title "TITLE: PROBLEM; REMEDY". */
+char *finding_detail(const struct finding *finding);
+char *finding_message(const struct finding *finding, const struct subject *subject);
+
+size_t findings_count(const struct findings *findings, size_t rule, enum finding_result result);
+
+/* Of a rule's violations: their paths, and found and wanted values. 0 if there are none. */
+uint64_t findings_digest(const struct findings *findings, size_t rule);
 
 /* Leaves `from` empty. */
 void findings_move(struct findings *to, struct findings *from);

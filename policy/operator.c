@@ -1,9 +1,5 @@
 #include "policy/operator.h"
 
-#include "model/container.h"
-#include "policy/fields.h"
-#include "policy/rules/rbac/managed.h"
-
 static bool is_named(const struct profile *profile, const json_object *deployment)
 {
     if (profile->operator_deployments.count == 0) {
@@ -47,7 +43,7 @@ struct lookup_key operator_list_key(const struct config *config)
         .kind = "Deployment",
         .accepts = operator_is,
         .filter = config,
-        .shape = fields_for_audit,
+        .shape = fields_of_audit(config->fields, kind_find("apps", "Deployment")),
         .topic = LOOKUP_OPERATORS,
     };
 }
@@ -93,7 +89,7 @@ bool operator_serves(const struct subject *subject, const struct owner *owner,
     if (key.name == NULL) {
         return false;
     }
-    if (subject->lookup->get(subject->lookup->context, &key, &version, &ignored) != LOOKUP_FOUND) {
+    if (lookup_get(subject->lookup, &key, &version, &ignored) != LOOKUP_FOUND) {
         return text_equal(key.namespace, subject->namespace);
     }
     AUTO_FREE char *crd_name =

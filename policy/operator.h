@@ -1,7 +1,11 @@
 /* The Deployments that run operators: named by a profile, or installed by OLM. */
 #pragma once
 
+#include "model/container.h"
 #include "policy/owner.h"
+
+/* What the functions below read of a Deployment, beside its metadata. */
+#define OPERATOR_FIELDS CONTAINER_FIELD("env")
 
 /* A lookup's filter, whose first argument is the config. */
 bool operator_is(const void *config, const json_object *deployment);

@@ -11,7 +11,7 @@ void owner_done(struct owner *owner)
 
 /* Of the profiles for the reference's kind, the first that covers the name, or else the first. */
 static const struct profile *find_profile(const struct config *config, const json_object *reference,
-                                          const char *workload_kind, const char *name)
+                                          const struct kind *workload_kind, const char *name)
 {
     struct api_version api = api_version_split(doc_string_at(reference, "apiVersion"));
     const char *kind = doc_string_at(reference, "kind");
@@ -21,7 +21,7 @@ static const struct profile *find_profile(const struct config *config, const jso
         const struct profile *profile = &config->profiles[i];
 
         if (profile_has_owner(profile, api.group, kind)) {
-            if (profile_covers(profile, workload_kind, name)) {
+            if (workload_kind == NULL || profile_covers(profile, workload_kind, name)) {
                 return profile;
             }
             first = first != NULL ? first : profile;
@@ -42,8 +42,7 @@ struct owner owner_identify(const struct subject *subject, const json_object *wo
     const json_object *references = doc_array_at(workload, "metadata", "ownerReferences");
     struct owner owner = {.state = OWNER_NONE};
     /* At admission the objects are cut down, and only the subject says what they are. */
-    const char *kind = text_or(doc_string_at(workload, "kind"),
-                               subject->kind != NULL ? subject->kind->name : NULL);
+    const struct kind *kind = kind_of(workload) != NULL ? kind_of(workload) : subject->kind;
     bool any_custom = false;
 
     DOC_EACH_ITEM (item, references) {
@@ -97,8 +96,7 @@ void owner_read(const struct subject *subject, struct owner *owner)
         .name = text_or(doc_string_at(owner->reference, "name"), ""),
     };
     struct error why;
-    enum lookup_status status =
-        subject->lookup->get(subject->lookup->context, &key, &owner->object, &why);
+    enum lookup_status status = lookup_get(subject->lookup, &key, &owner->object, &why);
 
     owner->title = object_title(key.kind, object_namespace(owner->object), key.name);
     if (status == LOOKUP_UNKNOWN) {
@@ -111,13 +109,9 @@ void owner_read(const struct subject *subject, struct owner *owner)
     owner->why = gone != NULL ? text_format("its owner %s %s", owner->title, gone) : NULL;
 }
 
-bool owner_maps_fields(const struct owner *owner)
+const struct profile *owner_profile(const struct owner *owner)
 {
-    const struct profile *profile = owner->uncovered ? NULL : owner->profile;
-
-    return profile != NULL &&
-           (profile->priority_class_field != NULL ||
-            profile->image_fields.keys.count + profile->resource_fields.keys.count > 0);
+    return owner->uncovered ? NULL : owner->profile;
 }
 
 bool owner_same(const struct owner *a, const struct owner *b)

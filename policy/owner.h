@@ -1,7 +1,13 @@
 /* The custom resource that owns an object, and the profile that describes it. */
 #pragma once
 
-#include "policy/rule.h"
+#include "policy/subject.h"
+
+/* What the functions below read of a workload, beside its name. */
+#define OWNER_FIELDS                                                          \
+    "/metadata/ownerReferences/apiVersion", "/metadata/ownerReferences/kind", \
+        "/metadata/ownerReferences/name", "/metadata/ownerReferences/uid",    \
+        "/metadata/ownerReferences/controller"
 
 enum owner_state {
     OWNER_NONE,
@@ -33,7 +39,7 @@ struct owner owner_identify(const struct subject *subject, const json_object *wo
 /* Moves an OWNER_NAMED on, through the lookup. */
 void owner_read(const struct subject *subject, struct owner *owner);
 
-/* Whether its profile maps any of its fields to the workload's. */
-bool owner_maps_fields(const struct owner *owner);
+/* Its profile, if that covers the workload; or NULL. */
+const struct profile *owner_profile(const struct owner *owner);
 
 bool owner_same(const struct owner *a, const struct owner *b);

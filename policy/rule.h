@@ -1,62 +1,92 @@
-/* A rule is a pure function from a subject to findings. rule.c holds the table of them. */
+/* A rule's descriptor: all that the rest of Holdfast knows of it. Each folder of policy/rules
+ * defines one, and policy/rules/table.c lists them. Its functions do no I/O but through the
+ * subject's lookup. */
 #pragma once
 
+#include "model/kind.h"
 #include "model/lookup.h"
-#include "model/object.h"
-#include "policy/finding.h"
-#include "policy/writer.h"
 
-/* An object under judgement: a write at admission, or with no writer a state in an audit. */
-struct subject {
-    const struct config *config;
-    const struct kind *kind;
-    const char *namespace;       /* NULL for a cluster-scoped object */
-    const json_object *object;   /* NULL on DELETE */
-    const json_object *old;      /* NULL on CREATE, and in an audit */
-    const struct writer *writer; /* NULL in an audit */
-    const struct lookup *lookup;
-    const json_object *baseline; /* of an RBAC object, in the controller; otherwise NULL */
-    /* Of a workload, in the controller: {changed, unknown, revision, mark}. Otherwise NULL. */
-    const json_object *inputs;
-    bool break_glass_is_spent; /* the edit that its annotation marks has been undone since */
-    time_t now;                /* in an audit */
+#define MOST_RULES 12
+
+/* A rule's id is its place in the table. A set of rules has a bit for each id. */
+typedef unsigned rule_set;
+#define RULE_BIT(id) (1U << (id))
+#define ALL_RULES (~0U)
+
+struct subject;
+struct findings;
+
+enum rule_mode {
+    MODE_IGNORE,
+    MODE_WARN,
+    MODE_ENFORCE,
 };
 
 enum stage {
     STAGE_MUTATE = 1 << 0,
     STAGE_VALIDATE = 1 << 1,
-    STAGE_AUDIT = 1 << 2,
-    STAGE_KEEP = 1 << 3, /* the part of mutation that holds where injection was not opted in to */
+    STAGE_KEEP = 1 << 2, /* the part of mutation that holds where injection was not opted in to */
+    STAGE_AUDIT = 1 << 3,
+    STAGE_DELETED = 1 << 4, /* an audit of an object that is gone, as it is remembered */
 };
 
-/* The rules that are switched on for a kind at a stage, a bit each. */
-unsigned rules_for(const struct config *config, const struct kind *kind, enum stage stage);
+enum exemption {
+    EXEMPT_AT_ONCE,
+    EXEMPT_FROM_NEXT_WRITE, /* an ignore annotation that this very write adds does not count */
+    EXEMPT_NOT_BY_MODE,     /* the check runs even in mode ignore: it only prevents restarts */
+};
 
-/* Runs each rule that applies to the subject at this stage. Returns those rules, a bit each. */
-unsigned rules_evaluate(const struct subject *subject, enum stage stage, struct findings *out);
+/* Paths as base/json/shape.h takes them. */
+#define FIELDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* Applies the known fixes of the chosen rules, a bit each, to `object`, which is the subject's own.
- * Returns them as one JSON Patch. A guess is a fix that no profile confirms. */
-json_object *rules_fix(const struct subject *subject, json_object *object, unsigned chosen,
-                       bool with_guesses);
+struct rule_check {
+    unsigned stages;
+    unsigned kinds; /* it judges each kind that has one of these traits */
+    void (*run)(const struct subject *subject, struct findings *out);
+    enum exemption exemption;
 
-/* Such as "DaemonSet scan/aide". */
-char *rule_subject_title(const struct subject *subject);
+    /* Readers keep only the fields that some check lists, and those in policy/fields.c. */
+    const char *const *reads;
+    const char *const *reads_of_old; /* NULL for the same */
 
-/* For rules. Adds a finding whose message starts with the subject's title, and lends it until the
- * next one is added. */
-struct finding *rule_report(const struct subject *subject, struct findings *out,
-                            enum finding_result result, const char *path, const char *format, ...)
-    PRINTF_LIKE(5, 6);
+    /* At admission, fields that are costly and seldom needed. Where `needs_more` says so of a write
+     * that is cut to the fields above, the review is read again with these. */
+    bool (*needs_more)(const struct subject *subject);
+    const char *const *reads_more;
+};
 
-/* Whether this write adds the rule to the holdfast.dev/ignore annotation of an existing object. */
-bool rule_is_being_ignored(const struct subject *subject, enum rule_id rule);
+/* What the controller remembers of an object for a rule. */
+struct rule_memory {
+    const char *const *keys; /* the rule's own keys in the object's record */
 
-void toleration_check(const struct subject *subject, struct findings *out);
-void placement_check(const struct subject *subject, struct findings *out);
-void placement_source_check(const struct subject *subject, struct findings *out);
-void rbac_drift_check(const struct subject *subject, struct findings *out);
-void rbac_check(const struct subject *subject, struct findings *out);
-void rollout_keep_mark(const struct subject *subject, struct findings *out);
-void rollout_check(const struct subject *subject, struct findings *out);
-void upgrade_check(const struct subject *subject, struct findings *out);
+    /* Brings those keys up to date. What it returns, which may be NULL, reaches the rule's checks
+     * as the subject's `observed`. It may read what the rule's audit check lists. */
+    json_object *(*observe)(const struct subject *subject, json_object *memory);
+
+    /* The object as it is remembered, for STAGE_DELETED; or NULL. */
+    json_object *(*deleted_new)(const struct kind *kind, const struct lookup_key *key,
+                                const json_object *memory);
+};
+
+struct rule_repair {
+    const char *action;       /* for a plan, before the patch. By default "roll its pods with". */
+    bool needs_rollout;       /* a workload that is held, and so would not roll, is left alone */
+    bool nudges;              /* first touches a workload, so that the operator looks again */
+    const char *opt_in_label; /* where opting in is asked for, the label that a namespace needs */
+    const char *if_forbidden; /* how to grant the right to write */
+
+    /* For an object that is no workload: whether touching this workload wakes its operator. */
+    bool (*shares_operator)(const struct subject *subject, const json_object *workload);
+};
+
+struct rule {
+    const char *name; /* in the config file, the ignore annotation and all output */
+    const char *purpose;
+    enum rule_mode default_mode;
+    const struct rule_check *checks; /* ends in {0} */
+    int fix_order;                   /* a lower number's fixes are applied first */
+    /* Set if its fixes can move pods: what to call the nodes that would gain one. */
+    const char *lacking_nodes;
+    struct rule_memory memory;
+    struct rule_repair repair;
+};

@@ -1,5 +1,7 @@
 #include "server/admission.h"
 
+#include "policy/evaluate.h"
+
 /* The API server cuts every warning short once they pass 4,096 characters together. */
 enum {
     MOST_MESSAGES = 8
@@ -66,7 +68,7 @@ static enum outcome patch(struct tally *tally, const struct finding *finding)
 {
     doc_append_all(patch_of(&tally->decision.verdict), finding->patch);
     if (finding->caveat != NULL) {
-        AUTO_FREE char *title = rule_subject_title(tally->subject);
+        AUTO_FREE char *title = subject_title(tally->subject);
         AUTO_FREE char *prefix = text_format("%s: ", title);
 
         warn(tally, prefix, finding->caveat);
@@ -77,13 +79,15 @@ static enum outcome patch(struct tally *tally, const struct finding *finding)
 static enum outcome deny(struct tally *tally, const struct finding *finding)
 {
     struct verdict *verdict = &tally->decision.verdict;
+    AUTO_FREE char *message = finding_message(finding, tally->subject);
 
-    annotate(verdict, "rule", config_rule_name(finding->rule));
+    annotate(verdict, "rule", tally->subject->config->rules[finding->rule]->name);
     if (tally->subject->writer->breaks_glass) {
-        warn(tally, "allowed by break-glass: ", finding->message);
-        annotate(verdict, "break-glass", finding->message);
+        warn(tally, "allowed by break-glass: ", message);
+        annotate(verdict, "break-glass", message);
         /* Nothing of a deleted object is left to carry the mark that would stop repair. */
-        if (tally->subject->object == NULL && tally->subject->config->rules[finding->rule].repair &&
+        if (tally->subject->object == NULL &&
+            subject_settings(tally->subject, finding->rule).repair &&
             object_annotation(tally->subject->old, BREAK_GLASS_ANNOTATION) == NULL) {
             warn(tally, "",
                  "repair may make it again; to prevent that, annotate it "
@@ -92,17 +96,17 @@ static enum outcome deny(struct tally *tally, const struct finding *finding)
         return OUTCOME_BREAK_GLASS;
     }
     if (tally->denials++ < MOST_MESSAGES) {
-        text_printf(&verdict->denial, "%s. ", finding->message);
+        text_printf(&verdict->denial, "%s. ", message);
     }
-    annotate(verdict, "denied", finding->message);
+    annotate(verdict, "denied", message);
     return OUTCOME_DENIED;
 }
 
 static enum outcome act_on(struct tally *tally, const struct finding *finding)
 {
-    bool enforce =
-        finding->enforceable &&
-        (finding->in_any_mode || tally->subject->config->rules[finding->rule].mode == MODE_ENFORCE);
+    bool enforce = finding->enforceable &&
+                   (finding->in_any_mode ||
+                    subject_settings(tally->subject, finding->rule).mode == MODE_ENFORCE);
 
     if (enforce && tally->stage != STAGE_VALIDATE && finding->patch != NULL) {
         return patch(tally, finding);
@@ -110,7 +114,8 @@ static enum outcome act_on(struct tally *tally, const struct finding *finding)
     if (enforce && tally->stage == STAGE_VALIDATE && finding->result == FINDING_VIOLATION) {
         return deny(tally, finding);
     }
-    warn(tally, "", finding->message);
+    AUTO_FREE char *message = finding_message(finding, tally->subject);
+    warn(tally, "", message);
     return finding->result == FINDING_UNKNOWN ? OUTCOME_UNKNOWN : OUTCOME_WARNED;
 }
 
@@ -177,9 +182,10 @@ struct decision admission_decide(const struct config *config, const struct revie
         tally.decision.outcome = OUTCOME_UNKNOWN;
         return tally.decision;
     }
-    unsigned ran = rules_evaluate(&subject, stage, &findings);
-    for (size_t rule = 0; rule < RULE_COUNT; rule++) {
-        tally.decision.by_rule[rule] = (ran & 1U << rule) != 0 ? OUTCOME_ALLOWED : OUTCOME_SKIPPED;
+    rule_set ran = rules_evaluate(&subject, stage, &findings);
+    for (size_t rule = 0; rule < config->rule_count; rule++) {
+        tally.decision.by_rule[rule] =
+            (ran & RULE_BIT(rule)) != 0 ? OUTCOME_ALLOWED : OUTCOME_SKIPPED;
     }
     for (size_t i = 0; i < findings.count; i++) {
         enum outcome outcome = act_on(&tally, &findings.items[i]);

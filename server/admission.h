@@ -18,7 +18,7 @@ enum outcome {
 struct decision {
     struct verdict verdict;
     enum outcome outcome;
-    enum outcome by_rule[RULE_COUNT];
+    enum outcome by_rule[MOST_RULES];
 };
 
 #define AUTO_DECISION AUTO(decision_done)

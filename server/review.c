@@ -2,36 +2,16 @@
 
 #include <stdlib.h>
 
-#include "policy/fields.h"
+#include "policy/evaluate.h"
 
 /* Reserved at once, so that the text need not grow. */
 enum {
     USUAL_KEPT_BYTES = 1000
 };
 
-#define REVIEW_SHAPE(...)                                                                      \
-    {                                                                                          \
-        {"apiVersion", NULL},                                                                  \
-            {"request", SHAPE({"uid", NULL}, {"kind", SHAPE({"group", NULL}, {"kind", NULL})}, \
-                              {"subResource", NULL}, {"namespace", NULL}, {"operation", NULL}, \
-                              {"dryRun", NULL}, __VA_ARGS__)},                                 \
-            {0},                                                                               \
-    }
-#define USER_INFO                                               \
-    {                                                           \
-        "userInfo", SHAPE({"username", NULL}, {"groups", NULL}) \
-    }
-
-static const struct shape envelope_only[] = REVIEW_SHAPE({"userInfo", SHAPE({"username", NULL})});
-static const struct shape for_mutation[] =
-    REVIEW_SHAPE(USER_INFO, {"object", fields_for_mutation}, {"oldObject", fields_before_mutation});
-static const struct shape for_validation[] = REVIEW_SHAPE(
-    USER_INFO, {"object", fields_for_validation}, {"oldObject", fields_for_validation});
-static const struct shape with_templates[] =
-    REVIEW_SHAPE(USER_INFO, {"object", fields_with_template}, {"oldObject", fields_with_template});
-
-static const struct shape of_owner[] =
-    REVIEW_SHAPE(USER_INFO, {"object", fields_for_lookup}, {"oldObject", fields_for_lookup});
+static const struct shape kind_shape[] = {{"group", NULL}, {"kind", NULL}, {0}};
+static const struct shape user_shape[] = {{"username", NULL}, {"groups", NULL}, {0}};
+static const struct shape username_shape[] = {{"username", NULL}, {0}};
 
 static const struct schema request_schema[] = {
     {"uid", json_type_string, NULL},
@@ -77,7 +57,13 @@ static bool read_envelope(const struct config *config, struct review *review, st
     review->writer = writer_classify(config, doc_at(request, "userInfo"));
     review->dry_run = doc_true_at(request, "dryRun");
     if (text_is_empty(doc_string_at(request, "subResource"))) {
-        review->kind = kind_find(doc_string_at(request, "kind", "group"), review->kind_name);
+        const char *group = doc_string_at(request, "kind", "group");
+
+        review->kind = kind_find(group, review->kind_name);
+        if (review->kind == NULL && text_equal(review->operation, "UPDATE") &&
+            config_has_owner(config, group, review->kind_name)) {
+            review->kind = &owner_kind;
+        }
     }
     return !text_is_empty(review->uid) || error_set(err, "/request/uid is missing");
 }
@@ -106,14 +92,28 @@ static void read_objects(struct review *review)
     }
 }
 
+/* With no shapes it reads only the envelope. */
 static bool parse_as(const struct config *config, const char *text, size_t size,
-                     const struct shape *shape, struct review *review, struct error *err)
+                     const struct write_shapes *shapes, struct review *review, struct error *err)
 {
+    const struct shape request_shape[] = {
+        {"uid", NULL},
+        {"kind", kind_shape},
+        {"subResource", NULL},
+        {"namespace", NULL},
+        {"operation", NULL},
+        {"dryRun", NULL},
+        {"userInfo", shapes != NULL ? user_shape : username_shape},
+        {"object", shapes != NULL ? shapes->object : skim_drop},
+        {"oldObject", shapes != NULL ? shapes->old : skim_drop},
+        {0},
+    };
     AUTO_TEXT struct text kept = {0};
 
     review_done(review);
     text_reserve(&kept, USUAL_KEPT_BYTES);
-    if (!skim(text, size, shape, &kept, &review->tree_bytes, err)) {
+    if (!skim(text, size, SHAPE({"apiVersion", NULL}, {"request", request_shape}), &kept,
+              &review->tree_bytes, err)) {
         return false;
     }
     if (review->tree_bytes <= REVIEW_TREE_LIMIT) {
@@ -121,8 +121,7 @@ static bool parse_as(const struct config *config, const char *text, size_t size,
             !read_envelope(config, review, err)) {
             return false;
         }
-        review->kind = shape == of_owner ? &owner_kind : review->kind;
-        if (review->kind != NULL && shape != envelope_only) {
+        if (review->kind != NULL && shapes != NULL) {
             read_objects(review);
         }
         return true;
@@ -131,57 +130,40 @@ static bool parse_as(const struct config *config, const char *text, size_t size,
     error_write(err, "its fields would take more than the limit of %zu MiB to parse",
                 REVIEW_TREE_LIMIT / MIB);
     /* Too large to judge is no reason to fail the write, so long as it can be answered. */
-    if (shape == envelope_only || !parse_as(config, text, size, envelope_only, review, err)) {
+    if (shapes == NULL || !parse_as(config, text, size, NULL, review, err)) {
         return false;
     }
     review->unreadable = text_copy(err->message);
     return true;
 }
 
-static bool edits_owner(const struct config *config, const struct review *review)
+static bool needs_more(const struct config *config, const struct review *review, enum stage stage)
 {
-    const json_object *request = doc_at(review->doc, "request");
-
-    return review->kind == NULL && text_equal(review->operation, "UPDATE") &&
-           text_is_empty(doc_string_at(request, "subResource")) &&
-           config_has_owner(config, doc_string_at(request, "kind", "group"), review->kind_name);
-}
-
-/* The shape that a review turns out to need, or NULL if the stage's usual one will do. */
-static const struct shape *wider_shape(const struct config *config, const struct review *review,
-                                       enum stage stage)
-{
-    if (stage == STAGE_VALIDATE && edits_owner(config, review)) {
-        return of_owner;
-    }
     if (review->kind == NULL || review->unreadable != NULL) {
-        return NULL;
+        return false;
     }
     struct subject subject = review_subject(review, config, NULL);
     /* To mark a write that breaks glass, mutation has to validate it. */
-    bool validates = stage == STAGE_VALIDATE || review->writer.breaks_glass;
-
-    if (fields_need_template(&subject, stage | (validates ? STAGE_VALIDATE : 0U))) {
-        return with_templates;
-    }
-    if (stage == STAGE_VALIDATE) {
-        return NULL;
-    }
-    /* A deletion has only the old object, of which mutation keeps not even the name. */
-    return validates || review->object == NULL ? for_validation : NULL;
+    return (stage != STAGE_VALIDATE && review->writer.breaks_glass) ||
+           rules_need_more(&subject, stage);
 }
 
+/* Most reviews are settled by a few fields, and reading the rare one twice costs less than building
+ * every pod template. docs/performance.md has the figures. */
 bool review_parse(const struct config *config, const char *text, size_t size, enum stage stage,
                   struct review *out, struct error *err)
 {
+    struct write_shapes shapes = fields_of_stage(config->fields, stage);
+
     *out = (struct review){0};
-    if (!parse_as(config, text, size, stage == STAGE_VALIDATE ? for_validation : for_mutation, out,
-                  err)) {
+    if (!parse_as(config, text, size, &shapes, out, err)) {
         return false;
     }
-    const struct shape *wider = wider_shape(config, out, stage);
-
-    return wider == NULL || parse_as(config, text, size, wider, out, err);
+    if (!needs_more(config, out, stage)) {
+        return true;
+    }
+    shapes = fields_of_write(config->fields, out->kind);
+    return parse_as(config, text, size, &shapes, out, err);
 }
 
 struct subject review_subject(const struct review *review, const struct config *config,

@@ -1,7 +1,7 @@
 /* The request of an AdmissionReview, cut down to what the rules read. */
 #pragma once
 
-#include "policy/rule.h"
+#include "policy/subject.h"
 
 #define REVIEW_API_VERSION "admission.k8s.io/v1"
 

@@ -9,7 +9,7 @@ enum {
 
 static const char *const webhook_names[WEBHOOKS] = {"mutate", "validate"};
 static atomic_uint_fast64_t requests[WEBHOOKS][OUTCOME_COUNT];
-static atomic_uint_fast64_t decisions[RULE_COUNT][OUTCOME_COUNT];
+static atomic_uint_fast64_t decisions[MOST_RULES][OUTCOME_COUNT];
 static struct histogram durations[WEBHOOKS];
 
 static enum log_level level_for(const struct review *review, enum outcome outcome)
@@ -24,8 +24,9 @@ static enum log_level level_for(const struct review *review, enum outcome outcom
     return LOG_LEVEL_INFO;
 }
 
-void telemetry_note_admission(const struct review *review, enum stage stage,
-                              const struct decision *decision, int64_t duration_us)
+void telemetry_note_admission(const struct config *config, const struct review *review,
+                              enum stage stage, const struct decision *decision,
+                              int64_t duration_us)
 {
     const struct verdict *verdict = &decision->verdict;
     size_t webhook = stage == STAGE_VALIDATE;
@@ -34,12 +35,12 @@ void telemetry_note_admission(const struct review *review, enum stage stage,
 
     requests[webhook][decision->outcome]++;
     metrics_observe(&durations[webhook], duration_us);
-    for (size_t rule = 0; rule < RULE_COUNT; rule++) {
+    for (size_t rule = 0; rule < config->rule_count; rule++) {
         if (decision->by_rule[rule] != OUTCOME_SKIPPED) {
             decisions[rule][decision->by_rule[rule]]++;
         }
         if (decision->by_rule[rule] == decision->outcome) {
-            deciding_rule = config_rule_name((enum rule_id)rule);
+            deciding_rule = config->rules[rule]->name;
         }
     }
     if (log_enabled(level)) {
@@ -60,7 +61,7 @@ void telemetry_note_admission(const struct review *review, enum stage stage,
     }
 }
 
-void telemetry_write_metrics(struct text *out)
+void telemetry_write_metrics(const struct config *config, struct text *out)
 {
     static const char requests_name[] = "holdfast_admission_requests_total";
     static const char decisions_name[] = "holdfast_admission_decisions_total";
@@ -76,11 +77,12 @@ void telemetry_write_metrics(struct text *out)
     }
     metrics_describe(out, decisions_name, "counter",
                      "What each rule made of the writes it judged.");
-    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
+    for (size_t rule = 0; rule < config->rule_count; rule++) {
         for (enum outcome result = OUTCOME_ALLOWED; result < OUTCOME_COUNT; result++) {
-            metrics_sample(out, decisions_name,
-                           LABELS("rule", config_rule_name(rule), "result", outcome_name(result)),
-                           (double)decisions[rule][result]);
+            metrics_sample(
+                out, decisions_name,
+                LABELS("rule", config->rules[rule]->name, "result", outcome_name(result)),
+                (double)decisions[rule][result]);
         }
     }
     metrics_describe(out, durations_name, "histogram", "From a review's headers to its answer.");

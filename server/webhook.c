@@ -48,7 +48,7 @@ static void answer(struct call *call, const struct decision *decision, struct ht
     reply->status = 200;
     reply->content_type = "application/json";
     verdict_write(&decision->verdict, call->review.uid, &reply->body);
-    telemetry_note_admission(&call->review, call->stage, decision,
+    telemetry_note_admission(call->webhook->config, &call->review, call->stage, decision,
                              clock_now_us() - call->arrived_us);
 }
 

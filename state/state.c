@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "base/log.h"
 #include "model/object.h"
 
 #define FORMAT_ANNOTATION "holdfast.dev/state-format"
@@ -12,7 +13,8 @@
 #define STATE_LABEL "holdfast.dev/state"
 
 enum {
-    TIMEOUT_MS = 10000
+    TIMEOUT_MS = 10000,
+    MOST_RACES = 5
 };
 
 static const struct shape shard_shape[] = {
@@ -27,17 +29,19 @@ void state_init(struct state *state, struct kube_client *client, const char *nam
 {
     *state = (struct state){.client = client, .namespace = namespace, .name = name};
     for (size_t i = 0; i < STATE_SHARDS; i++) {
-        state->shards[i].records.free_value = free;
+        state->shards[i].texts.free_value = free;
+        state->shards[i].unsaved.free_value = free;
     }
 }
 
 void state_done(struct state *state)
 {
     for (size_t i = 0; i < STATE_SHARDS; i++) {
-        table_done(&state->shards[i].records);
+        table_done(&state->shards[i].texts);
         table_done(&state->shards[i].unsaved);
         free(state->shards[i].resource_version);
     }
+    table_done(&state->superseded);
     free(state->owner_uid);
 }
 
@@ -46,7 +50,7 @@ static size_t shard_index(const char *key)
     return digest_number(key) % STATE_SHARDS;
 }
 
-static char *shard_name(const struct state *state, size_t index)
+char *state_shard_name(const struct state *state, size_t index)
 {
     return text_format("%s-state-%02zu", state->name, index);
 }
@@ -56,17 +60,77 @@ static struct kube_ref config_map(const struct state *state, const char *name)
     return (struct kube_ref){"", "v1", "ConfigMap", state->namespace, name};
 }
 
-static void set_version(struct state_shard *shard, const json_object *stored)
+static void set_version(struct state_shard *shard, char *owned_version)
 {
     free(shard->resource_version);
-    shard->resource_version = text_copy(doc_string_at(stored, "metadata", "resourceVersion"));
+    shard->resource_version = owned_version;
 }
 
-/* Each line is a key, a tab and a record. */
-static bool take_in(struct state_shard *shard, const json_object *stored, struct error *err)
+static bool is_json_object(const char *text)
+{
+    AUTO_TEXT struct text nothing = {0};
+    struct error ignored;
+
+    return text != NULL && text[0] == '{' &&
+           skim(text, strlen(text), skim_drop, &nothing, NULL, &ignored);
+}
+
+/* Each line is a key, a tab and a JSON object. Cuts them up, and counts those that are not. */
+static size_t split_lines(char *lines, struct table *out)
+{
+    size_t damaged = lines == NULL;
+
+    for (char *rest = lines; !text_is_empty(rest);) {
+        char *text = strsep(&rest, "\n");
+        const char *key = strsep(&text, "\t");
+
+        if (is_json_object(text)) {
+            table_put(out, key, text);
+        } else {
+            damaged++;
+        }
+    }
+    return damaged;
+}
+
+/* With `lossy`, a key that is missing from what is stored was lost, not removed on purpose. */
+static void merge(struct state *state, struct state_shard *shard, const struct table *stored,
+                  bool lossy)
+{
+    TABLE_EACH (row, stored) {
+        const char *before = table_get(&shard->unsaved, row.key);
+
+        if (before != NULL && text_equal(before, row.value)) {
+            continue;
+        }
+        if (before != NULL && !text_equal(table_get(&shard->texts, row.key), row.value)) {
+            table_put(&state->superseded, row.key, NULL);
+        }
+        table_remove(&shard->unsaved, row.key);
+        table_put(&shard->texts, row.key, text_copy(row.value));
+    }
+    TABLE_EACH (row, &shard->texts) {
+        const char *before = table_get(&shard->unsaved, row.key);
+
+        if (table_has(stored, row.key) || (before != NULL && before[0] == '\0')) {
+            continue;
+        }
+        if (lossy) {
+            table_put(&shard->unsaved, row.key, text_copy(""));
+        } else {
+            table_put(&state->superseded, row.key, NULL);
+            table_remove(&shard->unsaved, row.key);
+            table_remove(&shard->texts, row.key);
+        }
+    }
+}
+
+static bool take_in(struct state *state, struct state_shard *shard, const json_object *stored,
+                    struct error *err)
 {
     const char *format = object_annotation(stored, FORMAT_ANNOTATION);
     AUTO_FREE char *lines = text_copy(doc_string_at(stored, "data", "records"));
+    AUTO(table_done) struct table texts = {0};
 
     if (!text_equal(format, FORMAT)) {
         return error_set(err,
@@ -74,79 +138,100 @@ static bool take_in(struct state_shard *shard, const json_object *stored, struct
                          " \"%s\", and this release knows only " FORMAT,
                          object_name(stored), text_or(format, ""));
     }
-    TABLE_EACH (row, &shard->records) {
-        if (!table_has(&shard->unsaved, row.key)) {
-            table_remove(&shard->records, row.key);
-        }
-    }
-    for (char *rest = lines; rest != NULL;) {
-        char *record = strsep(&rest, "\n");
-        const char *key = strsep(&record, "\t");
+    size_t damaged = split_lines(lines, &texts);
+    if (damaged > 0) {
+        AUTO_FREE char *count = text_format("%zu", damaged);
 
-        if (record != NULL && !table_has(&shard->unsaved, key)) {
-            table_put(&shard->records, key, text_copy(record));
-        }
+        log_warn("a state ConfigMap is damaged", "name", object_name(stored), "unreadableLines",
+                 count);
     }
-    set_version(shard, stored);
+    merge(state, shard, &texts, damaged > 0);
+    shard->must_write = damaged > 0;
+    set_version(shard, text_copy(doc_string_at(stored, "metadata", "resourceVersion")));
+    return true;
+}
+
+static enum kube_status read_owner(struct state *state, struct error *err)
+{
+    struct kube_ref ref = config_map(state, state->name);
+    AUTO_JSON json_object *owner = NULL;
+    enum kube_status status =
+        kube_get(state->client, &ref, shard_shape, clock_now_ms() + TIMEOUT_MS, &owner, err);
+
+    if (status == KUBE_OK) {
+        free(state->owner_uid);
+        state->owner_uid = text_copy(doc_string_at(owner, "metadata", "uid"));
+    }
+    return status;
+}
+
+static bool take_in_deletion(struct state *state, struct state_shard *shard, const char *name,
+                             struct error *err)
+{
+    /* In an uninstall they go with their owner, and must not be made again. */
+    if (state->owner_uid != NULL && read_owner(state, err) != KUBE_OK) {
+        return error_wrap(err, "ConfigMap %s was deleted, and so was its owner %s", name,
+                          state->name);
+    }
+    log_warn("a state ConfigMap was deleted", "name", name);
+    merge(state, shard, &(struct table){0}, true);
+    set_version(shard, NULL);
     return true;
 }
 
 static bool read_shard(struct state *state, size_t index, struct error *err)
 {
-    AUTO_FREE char *name = shard_name(state, index);
+    struct state_shard *shard = &state->shards[index];
+    AUTO_FREE char *name = state_shard_name(state, index);
     AUTO_JSON json_object *stored = NULL;
     struct kube_ref ref = config_map(state, name);
     enum kube_status status =
         kube_get(state->client, &ref, shard_shape, clock_now_ms() + TIMEOUT_MS, &stored, err);
+    bool read = status == KUBE_NOT_FOUND
+                    ? shard->resource_version == NULL || take_in_deletion(state, shard, name, err)
+                    : status == KUBE_OK && take_in(state, shard, stored, err);
 
-    if (status == KUBE_NOT_FOUND) {
-        set_version(&state->shards[index], NULL);
-        return true;
-    }
-    return status == KUBE_OK && take_in(&state->shards[index], stored, err);
+    shard->must_read = !read;
+    return read;
 }
 
 bool state_load(struct state *state, struct error *err)
 {
-    struct kube_ref ref = config_map(state, state->name);
-    AUTO_JSON json_object *owner = NULL;
-
     for (size_t i = 0; i < STATE_SHARDS; i++) {
         if (!read_shard(state, i, err)) {
             return error_wrap(err, "reading the controller's state in %s", state->namespace);
         }
     }
-    if (kube_get(state->client, &ref, shard_shape, clock_now_ms() + TIMEOUT_MS, &owner, err) ==
-        KUBE_OK) {
-        free(state->owner_uid);
-        state->owner_uid = text_copy(doc_string_at(owner, "metadata", "uid"));
-    }
+    read_owner(state, err);
     return true;
 }
 
-json_object *state_get(const struct state *state, const char *key)
+const char *state_get(const struct state *state, const char *key)
 {
-    AUTO_JSON json_object *record =
-        doc_parse_printed(table_get(&state->shards[shard_index(key)].records, key));
-
-    return doc_object(record) != NULL ? STEAL(record) : doc_object_new();
+    return table_get(&state->shards[shard_index(key)].texts, key);
 }
 
-void state_put(struct state *state, const char *key, const json_object *record)
+bool state_put(struct state *state, const char *key, const char *expected, const char *text)
 {
     struct state_shard *shard = &state->shards[shard_index(key)];
-    const char *text = doc_is_empty(record) ? NULL : doc_print(record);
+    const char *present = table_get(&shard->texts, key);
 
     /* An RBAC name may hold nearly anything, but such a one would break the lines. */
-    if (text_equal(text, table_get(&shard->records, key)) || key[strcspn(key, "\t\n")] != '\0') {
-        return;
+    if (text_equal(text, present) || key[strcspn(key, "\t\n")] != '\0') {
+        return true;
+    }
+    if (!text_equal(present, expected)) {
+        return false;
+    }
+    if (!table_has(&shard->unsaved, key)) {
+        table_put(&shard->unsaved, key, text_copy(text_or(present, "")));
     }
     if (text != NULL) {
-        table_put(&shard->records, key, text_copy(text));
+        table_put(&shard->texts, key, text_copy(text));
     } else {
-        table_remove(&shard->records, key);
+        table_remove(&shard->texts, key);
     }
-    table_put(&shard->unsaved, key, NULL);
+    return true;
 }
 
 static json_object *config_map_new(const struct state *state, const struct state_shard *shard,
@@ -162,86 +247,131 @@ static json_object *config_map_new(const struct state *state, const struct state
     if (state->owner_uid != NULL) {
         object_add_owner(stored, "v1", "ConfigMap", state->name, state->owner_uid);
     }
-    TABLE_EACH (row, &shard->records) {
-        text_printf(&lines, "%s\t%s\n", row.key, (const char *)row.value);
+    TABLE_EACH (row, &shard->texts) {
+        text_append(&lines, row.key);
+        text_append(&lines, "\t");
+        text_append(&lines, row.value);
+        text_append(&lines, "\n");
     }
     doc_set_string(doc_ensure_object(stored, "data"), "records", text_string(&lines));
     return stored;
 }
 
+static bool is_unsaved(const struct state_shard *shard)
+{
+    return shard->must_write || table_count(&shard->unsaved) > 0;
+}
+
 static enum kube_status write_shard(struct state *state, size_t index, struct error *err)
 {
     struct state_shard *shard = &state->shards[index];
-    AUTO_FREE char *name = shard_name(state, index);
+    AUTO_FREE char *name = state_shard_name(state, index);
     AUTO_JSON json_object *wanted = config_map_new(state, shard, name);
-    AUTO_JSON json_object *stored = NULL;
+    AUTO_FREE char *version = NULL;
     struct kube_ref ref = config_map(state, name);
-    enum kube_status status = (shard->resource_version != NULL ? kube_update : kube_create)(
-        state->client, &ref, wanted, clock_now_ms() + TIMEOUT_MS, &stored, err);
+    enum kube_status status =
+        kube_store(state->client, &ref, wanted, clock_now_ms() + TIMEOUT_MS, &version, err);
 
     if (status == KUBE_OK) {
-        set_version(shard, stored);
+        set_version(shard, STEAL(version));
         table_done(&shard->unsaved);
-    } else {
-        error_prefix(err, "writing ConfigMap %s/%s", state->namespace, name);
+        shard->must_write = false;
+        return KUBE_OK;
     }
-    return status == KUBE_NOT_FOUND ? KUBE_CONFLICT : status;
+    error_prefix(err, "writing ConfigMap %s/%s", state->namespace, name);
+    shard->must_read = status == KUBE_NOT_FOUND || status == KUBE_CONFLICT;
+    return shard->must_read ? KUBE_CONFLICT : status;
 }
 
-bool state_is_saved(const struct state *state)
+/* Stops with KUBE_CONFLICT once the change of `key`, unless that is NULL, has lost a race. */
+static enum kube_status sync_shard(struct state *state, size_t index, const char *key,
+                                   struct error *err)
+{
+    struct state_shard *shard = &state->shards[index];
+    enum kube_status status = KUBE_CONFLICT;
+
+    for (int race = 0; race < MOST_RACES && status == KUBE_CONFLICT; race++) {
+        if (shard->must_read && !read_shard(state, index, err)) {
+            return KUBE_FAILED;
+        }
+        if (key != NULL && !table_has(&shard->unsaved, key)) {
+            error_write(err, "another controller changed the record of %s first", key);
+            return KUBE_CONFLICT;
+        }
+        status = is_unsaved(shard) ? write_shard(state, index, err) : KUBE_OK;
+    }
+    return status;
+}
+
+enum kube_status state_commit(struct state *state, const char *key, const char *expected,
+                              const char *text, struct error *err)
+{
+    size_t index = shard_index(key);
+    const struct table *unsaved = &state->shards[index].unsaved;
+
+    if ((!text_equal(state_get(state, key), expected) && state_get(state, key) != NULL) ||
+        !state_put(state, key, expected, text)) {
+        error_write(err, "another controller changed the record of %s first", key);
+        return KUBE_CONFLICT;
+    }
+    enum kube_status status =
+        table_has(unsaved, key) ? sync_shard(state, index, key, err) : KUBE_OK;
+    if (status != KUBE_OK && table_has(unsaved, key)) {
+        state_put(state, key, text, expected);
+    }
+    return status;
+}
+
+bool state_refresh(struct state *state, const char *key, struct error *err)
+{
+    size_t index = shard_index(key);
+    AUTO_FREE char *name = state_shard_name(state, index);
+    AUTO_FREE char *version = NULL;
+    struct kube_ref ref = config_map(state, name);
+
+    return (kube_get_version(state->client, &ref, clock_now_ms() + TIMEOUT_MS, &version, err) ==
+                KUBE_OK &&
+            text_equal(version, state->shards[index].resource_version)) ||
+           read_shard(state, index, err);
+}
+
+void state_note_version(struct state *state, size_t index, const char *version)
+{
+    struct state_shard *shard = &state->shards[index];
+
+    shard->must_read |= version == NULL || !text_equal(version, shard->resource_version);
+}
+
+bool state_is_synced(const struct state *state)
 {
     for (size_t i = 0; i < STATE_SHARDS; i++) {
-        if (table_count(&state->shards[i].unsaved) > 0) {
+        if (state->shards[i].must_read || is_unsaved(&state->shards[i])) {
             return false;
         }
     }
     return true;
 }
 
-bool state_save(struct state *state, struct error *err)
+bool state_sync(struct state *state, struct error *err)
 {
-    bool saved = true;
+    bool works = true;
 
     for (size_t i = 0; i < STATE_SHARDS; i++) {
         struct error problem;
-        enum kube_status status =
-            table_count(&state->shards[i].unsaved) > 0 ? write_shard(state, i, &problem) : KUBE_OK;
+        enum kube_status status = sync_shard(state, i, NULL, &problem);
 
-        if (status == KUBE_CONFLICT && read_shard(state, i, &problem)) {
-            status = write_shard(state, i, &problem);
-        }
-        if (status != KUBE_OK) {
+        if (status != KUBE_OK && status != KUBE_CONFLICT) {
             *err = problem;
-            saved = false;
+            works = false;
         }
     }
-    return saved;
-}
-
-bool state_commit(struct state *state, const char *key, const json_object *record,
-                  struct error *err)
-{
-    size_t index = shard_index(key);
-    AUTO_JSON json_object *before = state_get(state, key);
-    struct error ignored;
-
-    state_put(state, key, record);
-    enum kube_status status = write_shard(state, index, err);
-    if (status == KUBE_OK) {
-        return true;
-    }
-    state_put(state, key, before);
-    if (status == KUBE_CONFLICT) {
-        table_remove(&state->shards[index].unsaved, key);
-        read_shard(state, index, &ignored);
-    }
-    return false;
+    return works;
 }
 
 void state_list(const struct state *state, const char *prefix, struct table *keys)
 {
     for (size_t i = 0; i < STATE_SHARDS; i++) {
-        TABLE_EACH (row, &state->shards[i].records) {
+        TABLE_EACH (row, &state->shards[i].texts) {
             if (text_starts_with(row.key, prefix)) {
                 table_put(keys, row.key, NULL);
             }

@@ -1,5 +1,7 @@
-/* What the controller must remember across restarts: one JSON record for each object, spread over
- * ConfigMaps in its namespace. docs/controller.md gives the format. For one thread. */
+/* What the controller must remember across restarts: a line of text for each key, spread over
+ * ConfigMaps in its namespace. docs/controller.md gives the format. For one thread.
+ *
+ * Two controllers may overlap. Where both change a key, the change that is stored first wins. */
 #pragma once
 
 #include "base/table.h"
@@ -8,9 +10,11 @@
 #define STATE_SHARDS 64
 
 struct state_shard {
-    struct table records; /* key to text */
-    struct table unsaved; /* the keys that have changed since it was read or written */
+    struct table texts;
+    struct table unsaved; /* each key that has changed here, to its text as stored or "" */
     char *resource_version;
+    bool must_read;
+    bool must_write;
 };
 
 struct state {
@@ -19,6 +23,7 @@ struct state {
     const char *name; /* the ConfigMaps are NAME-state-NN, and a ConfigMap NAME owns them */
     char *owner_uid;
     struct state_shard shards[STATE_SHARDS];
+    struct table superseded; /* keys that lost a change, or their text, to another writer */
 };
 
 void state_init(struct state *state, struct kube_client *client, const char *namespace,
@@ -28,21 +33,29 @@ void state_done(struct state *state);
 /* Fails on a format that it does not know, so that it never overwrites a later release's. */
 bool state_load(struct state *state, struct error *err);
 
-/* A new tree; an empty object if there is no record. */
-json_object *state_get(const struct state *state, const char *key);
+char *state_shard_name(const struct state *state, size_t index);
 
-/* In memory, until state_save. An empty record is removed. */
-void state_put(struct state *state, const char *key, const json_object *record);
+/* Lends the text until the state is next changed or read. NULL if there is none. */
+const char *state_get(const struct state *state, const char *key);
 
-bool state_is_saved(const struct state *state);
+/* In memory, until state_sync. NULL removes it. False if its text is no longer `expected`. */
+bool state_put(struct state *state, const char *key, const char *expected, const char *text);
 
-/* Where another controller wrote first, its records are taken in, but for those changed here. */
-bool state_save(struct state *state, struct error *err);
+/* The same, and stored at once: this is how controllers agree on who acts. After any other result
+ * than KUBE_OK the change is dropped. */
+enum kube_status state_commit(struct state *state, const char *key, const char *expected,
+                              const char *text, struct error *err);
 
-/* Stores one record at once. If that fails, or another controller wrote first, it is not changed:
- * this is how controllers agree on who acts. */
-bool state_commit(struct state *state, const char *key, const json_object *record,
-                  struct error *err);
+/* Takes in whatever another writer has stored in the key's ConfigMap. */
+bool state_refresh(struct state *state, const char *key, struct error *err);
+
+/* A watch saw one of the ConfigMaps at this version; NULL if it is deleted or unknown. */
+void state_note_version(struct state *state, size_t index, const char *version);
+
+/* Reads what others have changed, and writes what has changed here. Losing a race is no failure,
+ * but leaves work for another call. */
+bool state_sync(struct state *state, struct error *err);
+bool state_is_synced(const struct state *state);
 
 /* Adds every key that starts with the prefix to the set. */
 void state_list(const struct state *state, const char *prefix, struct table *keys);

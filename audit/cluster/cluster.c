@@ -1,12 +1,11 @@
 #include "audit/cluster/cluster.h"
 
 #include "audit/cluster/owners.h"
-#include "audit/plan.h"
 #include "audit/report/impact.h"
 #include "base/clock.h"
-#include "policy/fields.h"
-#include "policy/rules/rbac/baseline.h"
-#include "policy/rules/rollout/config_digests.h"
+#include "model/scheduling.h"
+#include "policy/evaluate.h"
+#include "state/judgement.h"
 
 enum {
     PROGRESS_EVERY = 250
@@ -41,11 +40,11 @@ static const json_object *nodes_for(struct sweep *sweep, const struct findings *
     struct error err;
 
     for (size_t i = 0; i < findings->count && sweep->nodes == NULL; i++) {
-        if (!impact_applies(&findings->items[i])) {
+        if (!impact_applies(sweep->audit->config, &findings->items[i])) {
             continue;
         }
         sweep->nodes = doc_array_new();
-        struct kube_list list = {.shape = fields_for_node,
+        struct kube_list list = {.shape = scheduling_node_shape,
                                  .page_timeout_ms = sweep->audit->timeout_ms,
                                  .visit = keep_node,
                                  .context = sweep->nodes};
@@ -53,92 +52,56 @@ static const json_object *nodes_for(struct sweep *sweep, const struct findings *
             AUTO_FREE char *message =
                 text_format("the nodes that drift affects are unknown: %s", err.message);
 
-            report_add_entry(sweep->report,
-                             report_entry_new(findings->items[i].rule, FINDING_UNKNOWN, "Node",
-                                              NULL, "", "", message));
+            report_add_unread(sweep->report, findings->items[i].rule, "Node", NULL, message);
         }
     }
     return sweep->nodes;
 }
 
-/* Gives the subject what the controller has recorded of it. Returns the tree that holds that. */
-static json_object *recall(struct sweep *sweep, struct subject *subject)
+/* The object is NULL if only the controller's state still knows it. */
+static void judge(struct sweep *sweep, const struct lookup_key *key, const json_object *object)
 {
-    struct api_version api = api_version_split(doc_string_at(subject->object, "apiVersion"));
-    struct lookup_key parts = inventory_key_of(subject->object, &api);
-    AUTO_FREE char *key = inventory_key(&parts);
-    json_object *record = state_get(sweep->audit->state, key);
+    const struct cluster_audit *audit = sweep->audit;
+    AUTO_FREE char *name = lookup_key_print(key);
+    AUTO_RECORD struct record record = record_parse(audit->config, state_get(audit->state, name));
+    struct lookup lookup = {cluster_owners_get, &sweep->owners};
+    AUTO_JUDGEMENT struct judgement judgement = {.subject = {.config = audit->config,
+                                                             .lookup = &lookup,
+                                                             .now = time(NULL),
+                                                             .secret_key = audit->secret_key}};
 
-    table_remove(&sweep->unseen, key);
-    if (!doc_equal(doc_at(record, "uid"), doc_at(subject->object, "metadata", "uid"))) {
-        return record;
+    judgement_make(&judgement, key, object, &record, false);
+    if (!judgement.forgotten) {
+        struct source source = {.kubectl = audit->kubectl,
+                                .history = audit->plans ? &record.repair : NULL,
+                                .deleted = judgement.deleted};
+
+        report_add(sweep->report, &judgement.subject, &judgement.findings, &source,
+                   nodes_for(sweep, &judgement.findings));
     }
-    subject->break_glass_is_spent = plan_break_glass_is_spent(subject->object, record);
-    if (doc_at(record, "baseline") != NULL) {
-        subject->baseline = baseline_update(subject->config, subject->object, record);
-    }
-    if (doc_at(record, "inputs") != NULL) {
-        doc_set(record, "compared",
-                input_digests_compare(subject, sweep->audit->secret_key, record));
-        subject->inputs = doc_at(record, "compared");
-    }
-    return record;
+    table_remove(&sweep->unseen, name);
 }
 
-static bool judge(void *context, json_object *object)
+static bool judge_listed(void *context, json_object *object)
 {
     struct sweep *sweep = context;
-    struct subject subject = {
-        .config = sweep->audit->config,
-        .kind = sweep->kind,
-        .namespace = object_namespace(object),
-        .object = object,
-        .now = time(NULL),
-        .lookup = &(struct lookup){cluster_owners_get, &sweep->owners},
-    };
-    AUTO_FINDINGS struct findings findings = {0};
-    AUTO_JSON json_object *record = recall(sweep, &subject);
+    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
+    struct lookup_key key = lookup_key_of(object, &api);
 
-    rules_evaluate(&subject, STAGE_AUDIT, &findings);
-    report_add(sweep->report, &subject, &findings,
-               &(struct source){.kubectl = sweep->audit->kubectl, .plans = sweep->audit->plans},
-               nodes_for(sweep, &findings));
+    judge(sweep, &key, object);
     if (sweep->report->objects % PROGRESS_EVERY == 0) {
         show_progress(sweep);
     }
     return true;
 }
 
-static void judge_deleted(struct sweep *sweep, const char *key)
-{
-    AUTO_FREE char *text = text_copy(key);
-    struct lookup_key parts = inventory_key_split(text);
-    AUTO_JSON json_object *record = state_get(sweep->audit->state, key);
-    AUTO_JSON json_object *object =
-        baseline_object_new(sweep->kind, &parts, doc_at(record, "baseline"));
-    struct subject subject = {
-        .config = sweep->audit->config,
-        .kind = sweep->kind,
-        .namespace = parts.namespace,
-        .object = object,
-        .lookup = &(struct lookup){cluster_owners_get, &sweep->owners},
-    };
-    AUTO_FINDINGS struct findings findings = {0};
-
-    if (baseline_outlives_deletion(record, time(NULL))) {
-        baseline_check_deleted(&subject, &findings);
-        report_add(sweep->report, &subject, &findings,
-                   &(struct source){.plans = sweep->audit->plans}, NULL);
-    }
-}
-
-static void sweep_kind(struct sweep *sweep, unsigned rules)
+static void sweep_kind(struct sweep *sweep, rule_set rules)
 {
     const struct cluster_audit *audit = sweep->audit;
     struct kube_ref ref = {sweep->kind->group, "v1", sweep->kind->name, audit->namespace, NULL};
-    struct kube_list list = {.shape = fields_for_audit,
+    struct kube_list list = {.shape = fields_of_audit(audit->config->fields, sweep->kind),
                              .page_timeout_ms = audit->timeout_ms,
-                             .visit = judge,
+                             .visit = judge_listed,
                              .context = sweep};
     struct error err;
 
@@ -150,15 +113,17 @@ static void sweep_kind(struct sweep *sweep, unsigned rules)
     show_progress(sweep);
     if (kube_list(audit->client, &ref, &list, NULL, &err) == KUBE_OK) {
         TABLE_EACH (row, &sweep->unseen) {
-            judge_deleted(sweep, row.key);
+            AUTO_FREE char *text = text_copy(row.key);
+            struct lookup_key key = lookup_key_split(text);
+
+            judge(sweep, &key, NULL);
         }
         return;
     }
     AUTO_FREE char *message = text_format("cannot list %ss: %s", ref.kind, err.message);
-    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
-        if ((rules & 1U << rule) != 0) {
-            report_add_entry(sweep->report, report_entry_new(rule, FINDING_UNKNOWN, ref.kind,
-                                                             ref.namespace, "", "", message));
+    for (size_t id = 0; id < audit->config->rule_count; id++) {
+        if ((rules & RULE_BIT(id)) != 0) {
+            report_add_unread(sweep->report, id, ref.kind, ref.namespace, message);
         }
     }
     report_add_error(sweep->report, NULL, 0, message);
@@ -200,8 +165,8 @@ bool cluster_audit_run(const struct cluster_audit *audit, struct report *report,
         .report = report,
         .owners = cluster_owners_empty(audit->client, audit->namespace, audit->timeout_ms)};
 
-    for (sweep.kind = known_kinds; sweep.kind->name != NULL; sweep.kind++) {
-        unsigned rules = rules_for(audit->config, sweep.kind, STAGE_AUDIT);
+    for (sweep.kind = kinds; sweep.kind->name != NULL; sweep.kind++) {
+        rule_set rules = rules_for(audit->config, sweep.kind, STAGE_AUDIT);
 
         if (rules != 0 && (sweep.kind->namespaced || audit->namespace == NULL)) {
             sweep_kind(&sweep, rules);

@@ -8,22 +8,22 @@
 struct cluster_owners cluster_owners_empty(struct kube_client *client, const char *namespace,
                                            int64_t timeout_ms)
 {
-    return (struct cluster_owners){client,           namespace,       timeout_ms, inventory_empty(),
-                                   doc_object_new(), doc_object_new()};
+    return (struct cluster_owners){client, namespace, timeout_ms, inventory_empty(),
+                                   .listed = doc_object_new()};
 }
 
 void cluster_owners_done(struct cluster_owners *owners)
 {
     inventory_done(&owners->objects);
     json_object_put(owners->listed);
-    json_object_put(owners->answers);
+    lookup_memo_done(&owners->memo);
 }
 
 static bool keep(void *context, json_object *object)
 {
     struct cluster_owners *owners = context;
     struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
-    struct lookup_key key = inventory_key_of(object, &api);
+    struct lookup_key key = lookup_key_of(object, &api);
 
     inventory_put(&owners->objects, &key, object);
     return true;
@@ -32,7 +32,7 @@ static bool keep(void *context, json_object *object)
 static bool list_once(struct cluster_owners *owners, const struct lookup_key *key)
 {
     AUTO_FREE char *kind =
-        inventory_key(&(struct lookup_key){.group = key->group, .kind = key->kind});
+        lookup_key_print(&(struct lookup_key){.group = key->group, .kind = key->kind});
     struct kube_ref ref = {key->group, key->version, key->kind, owners->namespace, NULL};
     struct kube_list list = {.shape = fields_for_audited_owner,
                              .page_timeout_ms = owners->timeout_ms,
@@ -48,10 +48,10 @@ static bool list_once(struct cluster_owners *owners, const struct lookup_key *ke
     return doc_true_at(owners->listed, kind);
 }
 
-static enum lookup_status get_live(const struct cluster_owners *owners,
-                                   const struct lookup_key *key, json_object **out,
+static enum lookup_status get_live(void *context, const struct lookup_key *key, json_object **out,
                                    struct error *why)
 {
+    const struct cluster_owners *owners = context;
     struct live_lookup live = {.client = owners->client,
                                .shape = fields_for_audited_owner,
                                .deadline_ms = clock_now_ms() + owners->timeout_ms};
@@ -70,23 +70,11 @@ enum lookup_status cluster_owners_get(void *context, const struct lookup_key *ke
     }
     bool in_scope = owners->namespace == NULL || text_equal(key->namespace, owners->namespace);
     bool listed = in_scope && key->shape == NULL && key->name != NULL && list_once(owners, key);
-    AUTO_FREE char *name = inventory_key(key);
-    json_object *answer = NULL;
 
     *out = inventory_find(&owners->objects, key);
     if (*out != NULL || listed) {
         return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
     }
-    if (!json_object_object_get_ex(owners->answers, name, &answer)) {
-        enum lookup_status status = get_live(owners, key, &answer, why);
-
-        answer = status == LOOKUP_UNKNOWN ? doc_string_new(why->message) : answer;
-        doc_set(owners->answers, name, answer);
-    }
-    if (doc_string(answer) != NULL) {
-        error_write(why, "%s", doc_string(answer));
-        return LOOKUP_UNKNOWN;
-    }
-    *out = doc_share(answer);
-    return answer != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
+    owners->memo.source = (struct lookup){get_live, owners};
+    return lookup_memo_get(&owners->memo, key, out, why);
 }

@@ -2,17 +2,16 @@
  * gets each owner once. */
 #pragma once
 
+#include "audit/inventory.h"
 #include "kube/client.h"
-#include "model/inventory.h"
 
 struct cluster_owners {
     struct kube_client *client;
     const char *namespace; /* NULL for all */
     int64_t timeout_ms;
     struct inventory objects;
-    json_object *listed; /* by kind: whether the list could be read */
-    /* Of other reads, by key: the result, null if absent, or why it is unknown. */
-    json_object *answers;
+    json_object *listed;     /* by kind: whether the list could be read */
+    struct lookup_memo memo; /* of other reads */
 };
 
 struct cluster_owners cluster_owners_empty(struct kube_client *client, const char *namespace,

@@ -38,7 +38,7 @@ static bool is_misspelt(const char *group, const char *kind)
         return !text_equal(kind, "StatefulSet") && !text_equal(kind, "ReplicaSet") &&
                !text_equal(kind, "ControllerRevision");
     }
-    for (const struct kind *known = known_kinds; known->name != NULL; known++) {
+    for (const struct kind *known = kinds; known->name != NULL; known++) {
         if (text_equal(known->group, group) ||
             (strcasecmp(known->name, kind) == 0 && !api_group_is_custom(group))) {
             return true;

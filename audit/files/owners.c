@@ -20,7 +20,7 @@ void file_owners_done(struct file_owners *owners)
 
 static char *place_new(const char *kind, const char *namespace)
 {
-    return inventory_key(&(struct lookup_key){.kind = kind, .namespace = namespace});
+    return lookup_key_print(&(struct lookup_key){.kind = kind, .namespace = namespace});
 }
 
 static void remember(struct file_owners *owners, const struct lookup_key *key,
@@ -37,7 +37,7 @@ void file_owners_add(void *context, json_object *object, const struct source *so
 {
     struct file_owners *owners = context;
     struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
-    struct lookup_key key = inventory_key_of(object, &api);
+    struct lookup_key key = lookup_key_of(object, &api);
 
     (void)source;
     if (api.group[0] == '\0' && text_equal(key.kind, "Node")) {
@@ -117,7 +117,7 @@ static json_object *references_new(const struct profile *profile, const json_obj
     AUTO_FREE char *name = names != NULL ? namesake_new(names, object_name(workload)) : NULL;
 
     /* A profile that covers every name says nothing about this one. */
-    if (name == NULL && profile_workloads(profile, doc_string_at(workload, "kind"))->count > 0 &&
+    if (name == NULL && profile_names_workloads(profile, kind_of(workload)) &&
         doc_count(names) == 1) {
         DOC_EACH_MEMBER (only, names) {
             name = text_copy(only.key);
@@ -141,7 +141,7 @@ json_object *file_owners_infer(const struct file_owners *owners, const json_obje
 {
     const char *namespaces[] = {object_namespace(workload),
                                 object_namespace(workload) != NULL ? NULL : LOOKUP_ANY_NAMESPACE};
-    const char *kind = doc_string_at(workload, "kind");
+    const struct kind *kind = kind_of(workload);
     json_object *references = NULL;
 
     for (size_t i = 0; i < owners->config->profile_count && references == NULL; i++) {
@@ -149,7 +149,7 @@ json_object *file_owners_infer(const struct file_owners *owners, const json_obje
 
         /* An operator's own Deployment is often named after its custom resource too. */
         if (profile->owner_kind == NULL || !profile_covers(profile, kind, object_name(workload)) ||
-            (text_equal(kind, "Deployment") && profile->deployments.count == 0)) {
+            (!kind_is(kind, KIND_PER_NODE) && !profile_names_workloads(profile, kind))) {
             continue;
         }
         for (size_t j = 0; j < ARRAY_LEN(namespaces) && references == NULL; j++) {

@@ -1,8 +1,8 @@
 /* The owners and nodes among the manifests that `check` reads. */
 #pragma once
 
+#include "audit/inventory.h"
 #include "audit/report/report.h"
-#include "model/inventory.h"
 
 struct file_owners {
     const struct config *config;

@@ -12,7 +12,7 @@ void format_with_findings(const struct report *report, const json_object *docume
 
     fwrite(text, 1, (size_t)(rest - text), out);
     for (size_t i = 0; i < report->finding_count; i++) {
-        AUTO_JSON json_object *finding = doc_parse_printed(report->findings[i]);
+        AUTO_JSON json_object *finding = doc_parse_printed(report->findings[i].entry);
         AUTO_JSON json_object *converted = convert(finding);
 
         fprintf(out, "\n%s%s", doc_print(converted), i + 1 < report->finding_count ? "," : "\n");

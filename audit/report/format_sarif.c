@@ -62,23 +62,16 @@ static json_object *result_new(const json_object *finding)
     return result;
 }
 
-static void describe_tool(json_object *driver)
+static void describe_tool(const struct config *config, json_object *driver)
 {
-    static const char *const purposes[RULE_COUNT] = {
-        [RULE_TOLERATION] = "A DaemonSet has the catch-all toleration",
-        [RULE_PLACEMENT] = "A DaemonSet's nodeSelector and tolerations are its owner's",
-        [RULE_RBAC] = "An operator's roles and bindings are as it wrote them",
-        [RULE_ROLLOUT] = "A workload has rolled since its inputs changed",
-        [RULE_UPGRADE] = "A workload runs the image that its operator names",
-    };
-
     doc_set_string(driver, "name", "holdfast");
     doc_set_string(driver, "version", HOLDFAST_VERSION);
-    for (enum rule_id id = 0; id < RULE_COUNT; id++) {
+    for (size_t id = 0; id < config->rule_count; id++) {
         json_object *rule = append_object(driver, "rules");
 
-        doc_set_string(rule, "id", config_rule_name(id));
-        doc_set_string(doc_ensure_object(rule, "shortDescription"), "text", purposes[id]);
+        doc_set_string(rule, "id", config->rules[id]->name);
+        doc_set_string(doc_ensure_object(rule, "shortDescription"), "text",
+                       config->rules[id]->purpose);
     }
 }
 
@@ -89,7 +82,7 @@ void format_sarif(const struct report *report, FILE *out)
     doc_set_string(log, "$schema", "https://json.schemastore.org/sarif-2.1.0.json");
     doc_set_string(log, "version", "2.1.0");
     json_object *run = append_object(log, "runs");
-    describe_tool(doc_ensure_object(doc_ensure_object(run, "tool"), "driver"));
+    describe_tool(report->config, doc_ensure_object(doc_ensure_object(run, "tool"), "driver"));
     doc_ensure_array(run, "results");
     json_object *invocation = append_object(run, "invocations");
     doc_set_bool(invocation, "executionSuccessful", report->errors == NULL);

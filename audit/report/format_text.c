@@ -1,7 +1,6 @@
 /* For people: grouped by object, with a summary. */
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "audit/report/format.h"
@@ -30,14 +29,13 @@ static void print_place(const json_object *entry, FILE *out)
     }
 }
 
-static void print_finding(const json_object *finding, const struct palette *palette,
-                          struct text *last_title, FILE *out)
+static void print_finding(const json_object *finding, const char *detail,
+                          const struct palette *palette, struct text *last_title, FILE *out)
 {
-    static const char *const details[] = {"impact", "fix", "plan"};
+    static const char *const extras[] = {"impact", "fix", "plan"};
     AUTO_FREE char *title =
         object_title(doc_string_at(finding, "kind"), doc_string_at(finding, "namespace"),
                      text_or(doc_string_at(finding, "name"), "*"));
-    const char *message = doc_string_at(finding, "message");
     const char *result = doc_string_at(finding, "result");
 
     if (!text_equal(title, last_title->data)) {
@@ -46,17 +44,14 @@ static void print_finding(const json_object *finding, const struct palette *pale
         text_truncate(last_title, 0);
         text_append(last_title, title);
     }
-    if (text_starts_with(message, title) && text_starts_with(message + strlen(title), ": ")) {
-        message += strlen(title) + 2;
-    }
     fputs("  ", out);
     print_place(finding, out);
     fprintf(out, "%s%s%s [%s] %s\n",
             text_equal(result, "violation") ? palette->red : palette->yellow, result,
-            palette->plain, doc_string_at(finding, "rule"), message);
-    for (size_t i = 0; i < ARRAY_LEN(details); i++) {
-        if (doc_at(finding, details[i]) != NULL) {
-            fprintf(out, "    %s: %s\n", details[i], doc_string_at(finding, details[i]));
+            palette->plain, doc_string_at(finding, "rule"), detail);
+    for (size_t i = 0; i < ARRAY_LEN(extras); i++) {
+        if (doc_at(finding, extras[i]) != NULL) {
+            fprintf(out, "    %s: %s\n", extras[i], doc_string_at(finding, extras[i]));
         }
     }
 }
@@ -98,9 +93,9 @@ void format_text(const struct report *report, FILE *out)
         fputs("\n", out);
     }
     for (size_t i = 0; i < report->finding_count; i++) {
-        AUTO_JSON json_object *finding = doc_parse_printed(report->findings[i]);
+        AUTO_JSON json_object *finding = doc_parse_printed(report->findings[i].entry);
 
-        print_finding(finding, &palette, &last_title, out);
+        print_finding(finding, report->findings[i].detail, &palette, &last_title, out);
     }
     fputs(report->finding_count > 0 ? "\nChecked " : "Checked ", out);
     print_count(report->objects, "object", ": ", out);

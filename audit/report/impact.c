@@ -10,10 +10,9 @@ enum {
     MOST_DESCRIBED = 10
 };
 
-bool impact_applies(const struct finding *finding)
+bool impact_applies(const struct config *config, const struct finding *finding)
 {
-    return finding->patch != NULL &&
-           (finding->rule == RULE_TOLERATION || finding->rule == RULE_PLACEMENT);
+    return finding->patch != NULL && config->rules[finding->rule]->lacking_nodes != NULL;
 }
 
 static void count_node(json_object *impact, const char *group_name, const json_object *node)
@@ -31,8 +30,8 @@ static bool runs_on(const json_object *pod_spec, const json_object *node)
     return scheduling_selects(pod_spec, node) && scheduling_tolerates(pod_spec, node);
 }
 
-json_object *impact_new(const json_object *daemon_set, const struct findings *findings,
-                        enum rule_id rule, const json_object *nodes)
+json_object *impact_new(const json_object *daemon_set, const struct findings *findings, size_t rule,
+                        const json_object *nodes)
 {
     if (doc_is_empty(nodes)) {
         return NULL;
@@ -77,11 +76,8 @@ static void describe_group(const json_object *group, const char *heading, struct
     text_append(out, ".");
 }
 
-void impact_describe(const json_object *impact, enum rule_id rule, struct text *out)
+void impact_describe(const json_object *impact, const struct rule *rule, struct text *out)
 {
-    describe_group(doc_at(impact, "lacking"),
-                   rule == RULE_TOLERATION ? "Tainted nodes that it selects and does not tolerate"
-                                           : "Nodes that lack a pod",
-                   out);
+    describe_group(doc_at(impact, "lacking"), rule->lacking_nodes, out);
     describe_group(doc_at(impact, "surplus"), "Nodes that should not have one", out);
 }

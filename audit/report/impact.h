@@ -9,13 +9,13 @@ enum {
 };
 
 /* Whether its fix can move pods between nodes. */
-bool impact_applies(const struct finding *finding);
+bool impact_applies(const struct config *config, const struct finding *finding);
 
 /* For one of the DaemonSet's findings: {"lacking": {count, names}, "surplus": {count, names}}, the
  * nodes that would gain and lose a pod if every finding of that rule were fixed. NULL if none
  * would. */
-json_object *impact_new(const json_object *daemon_set, const struct findings *findings,
-                        enum rule_id rule, const json_object *nodes);
+json_object *impact_new(const json_object *daemon_set, const struct findings *findings, size_t rule,
+                        const json_object *nodes);
 
 /* The same as sentences. */
-void impact_describe(const json_object *impact, enum rule_id rule, struct text *out);
+void impact_describe(const json_object *impact, const struct rule *rule, struct text *out);

@@ -3,14 +3,14 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "audit/plan.h"
 #include "audit/report/impact.h"
 #include "base/yaml/lines.h"
 
 void report_done(struct report *report)
 {
     for (size_t i = 0; i < report->finding_count; i++) {
-        free(report->findings[i]);
+        free(report->findings[i].entry);
+        free(report->findings[i].detail);
     }
     free(report->findings);
     json_object_put(report->errors);
@@ -27,13 +27,13 @@ void report_locate(json_object *entry, const char *file, size_t line)
     }
 }
 
-json_object *report_entry_new(enum rule_id rule, enum finding_result result, const char *kind,
+static json_object *entry_new(const struct rule *rule, enum finding_result result, const char *kind,
                               const char *namespace, const char *name, const char *path,
                               const char *message)
 {
     json_object *entry = doc_object_new();
 
-    doc_set_string(entry, "rule", config_rule_name(rule));
+    doc_set_string(entry, "rule", rule->name);
     doc_set_string(entry, "result", result == FINDING_VIOLATION ? "violation" : "unknown");
     doc_set(entry, "kind", doc_printable_new(kind));
     doc_set(entry, "namespace", doc_printable_new(text_or(namespace, "")));
@@ -43,15 +43,49 @@ json_object *report_entry_new(enum rule_id rule, enum finding_result result, con
     return entry;
 }
 
-void report_add_entry(struct report *report, json_object *owned_entry)
+static void add_entry(struct report *report, json_object *owned_entry, enum finding_result result,
+                      const char *detail)
 {
     AUTO_JSON json_object *entry = owned_entry;
-    bool violation = text_equal(doc_string_at(entry, "result"), "violation");
+    struct text printable = {0};
 
-    report->violations += violation;
-    report->unknowns += !violation;
-    report->findings = memory_grow(report->findings, report->finding_count, sizeof(char *));
-    report->findings[report->finding_count++] = text_copy(doc_print(entry));
+    text_append_printable(&printable, detail);
+    report->violations += result == FINDING_VIOLATION;
+    report->unknowns += result != FINDING_VIOLATION;
+    report->findings =
+        memory_grow(report->findings, report->finding_count, sizeof *report->findings);
+    report->findings[report->finding_count++] =
+        (struct reported_finding){text_copy(doc_print(entry)), text_steal(&printable)};
+}
+
+void report_add_unread(struct report *report, size_t rule, const char *kind, const char *namespace,
+                       const char *message)
+{
+    add_entry(
+        report,
+        entry_new(report->config->rules[rule], FINDING_UNKNOWN, kind, namespace, "", "", message),
+        FINDING_UNKNOWN, message);
+}
+
+static json_object *finding_entry_new(const struct subject *subject, const struct finding *finding,
+                                      const struct source *source)
+{
+    AUTO_FREE char *message = finding_message(finding, subject);
+    json_object *entry =
+        entry_new(subject->config->rules[finding->rule], finding->result, subject->kind->name,
+                  subject->namespace, object_name(subject_latest(subject)), finding->path, message);
+    size_t line = yaml_line_at(subject->object, finding->path);
+
+    report_locate(entry, source->file, line > 0 ? line : source->line);
+    return entry;
+}
+
+void report_add_finding(struct report *report, const struct subject *subject,
+                        const struct finding *finding, const struct source *source)
+{
+    AUTO_FREE char *detail = finding_detail(finding);
+
+    add_entry(report, finding_entry_new(subject, finding, source), finding->result, detail);
 }
 
 static json_object *fix_command_new(const struct subject *subject, const struct finding *finding,
@@ -75,7 +109,7 @@ static json_object *fix_command_new(const struct subject *subject, const struct 
     return doc_printable_new(command.data);
 }
 
-static void add_impact(json_object *entry, const json_object *impact, enum rule_id rule)
+static void add_impact(json_object *entry, const json_object *impact, const struct rule *rule)
 {
     AUTO_TEXT struct text description = {0};
 
@@ -86,42 +120,67 @@ static void add_impact(json_object *entry, const json_object *impact, enum rule_
     }
 }
 
+static json_object *plan_new(const struct subject *subject, const struct finding *finding,
+                             struct repair_plan plan, bool deleted)
+{
+    const struct rule *rule = subject->config->rules[finding->rule];
+    AUTO_TEXT struct text text = {0};
+
+    if (plan.obstacle != NULL) {
+        text_printf(&text, "only report it: %s", plan.obstacle);
+        return doc_printable_new(text.data);
+    }
+    if (plan.nudges) {
+        text_printf(&text, "nudge its operator%s", plan.writes ? ", then " : "");
+    }
+    if (plan.writes && deleted) {
+        text_append(&text, "make it again from the baseline");
+    } else if (plan.writes) {
+        text_printf(&text, "%s %s", text_or(rule->repair.action, "roll its pods with"),
+                    finding_show(finding->patch).text);
+    }
+    if (!subject_settings(subject, finding->rule).repair) {
+        text_printf(&text, " (if rules.%s.repair were on)", rule->name);
+    }
+    return doc_printable_new(text.data);
+}
+
 void report_add(struct report *report, const struct subject *subject,
                 const struct findings *findings, const struct source *source,
                 const json_object *nodes)
 {
-    unsigned weighed = 0;
+    AUTO_REPAIR_DECISION struct repair_decision decision = {0};
+    rule_set weighed = 0;
 
     report->objects++;
+    if (source->history != NULL) {
+        decision =
+            repair_decide(&(struct repair_case){subject, findings, .history = source->history});
+    }
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
 
         if (finding->result == FINDING_ADVICE) {
             continue;
         }
-        json_object *entry = report_entry_new(finding->rule, finding->result, subject->kind->name,
-                                              subject->namespace, object_name(subject->object),
-                                              finding->path, finding->message);
-        size_t line = yaml_line_at(subject->object, finding->path);
+        json_object *entry = finding_entry_new(subject, finding, source);
+        AUTO_FREE char *detail = finding_detail(finding);
 
-        report_locate(entry, source->file, line > 0 ? line : source->line);
         /* The findings of one rule share one cost, which stands on the first. */
-        if (impact_applies(finding) && (weighed & 1U << finding->rule) == 0) {
+        if (impact_applies(subject->config, finding) && (weighed & RULE_BIT(finding->rule)) == 0) {
             AUTO_JSON json_object *impact =
                 impact_new(subject->object, findings, finding->rule, nodes);
 
-            add_impact(entry, impact, finding->rule);
-            weighed |= 1U << finding->rule;
+            add_impact(entry, impact, subject->config->rules[finding->rule]);
+            weighed |= RULE_BIT(finding->rule);
         }
-        if (finding->patch != NULL && source->kubectl != NULL) {
+        if (finding->patch != NULL && source->kubectl != NULL && !source->deleted) {
             doc_set(entry, "fix", fix_command_new(subject, finding, source->kubectl));
         }
-        if (source->plans) {
-            AUTO_FREE char *plan = plan_describe(subject, finding);
-
-            doc_set(entry, "plan", doc_printable_new(plan));
+        if (decision.plans != NULL) {
+            doc_set(entry, "plan", plan_new(subject, finding, decision.plans[i], source->deleted));
         }
-        report_add_entry(report, entry);
+        add_entry(report, entry, finding->result, detail);
     }
 }
 

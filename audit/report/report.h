@@ -1,11 +1,17 @@
 /* The outcome of a check or an audit, ready for any output format. */
 #pragma once
 
-#include "policy/rule.h"
+#include "policy/repair.h"
 
-/* Start from {0}. */
+struct reported_finding {
+    char *entry;  /* the text of one element of the JSON output's "findings" */
+    char *detail; /* its message, without the object's title */
+};
+
+/* Set the config, and leave the rest zero. */
 struct report {
-    char **findings; /* each the text of one element of the JSON output's "findings" */
+    const struct config *config;
+    struct reported_finding *findings;
     size_t finding_count;
     json_object *errors;  /* a list of {file, line, message} */
     json_object *reviews; /* a list of {file, line, mutate, validate} */
@@ -21,7 +27,8 @@ struct source {
     const char *file;
     size_t line;         /* for a tree that knows no lines of its own */
     const char *kubectl; /* the command that reaches that cluster, with its flags */
-    bool plans;          /* say what repair would do */
+    const struct repair_history *history; /* unless NULL, say what repair would do */
+    bool deleted;
 };
 
 /* Adds a judged object's violations and unknowns. `nodes` is a list, or NULL. */
@@ -29,11 +36,13 @@ void report_add(struct report *report, const struct subject *subject,
                 const struct findings *findings, const struct source *source,
                 const json_object *nodes);
 
-/* For a finding that no one object has: made with report_entry_new, and consumed. */
-json_object *report_entry_new(enum rule_id rule, enum finding_result result, const char *kind,
-                              const char *namespace, const char *name, const char *path,
-                              const char *message);
-void report_add_entry(struct report *report, json_object *owned_entry);
+/* One finding by itself, with no cost, fix or plan. */
+void report_add_finding(struct report *report, const struct subject *subject,
+                        const struct finding *finding, const struct source *source);
+
+/* A whole kind could not be read, in one namespace or with NULL in all. */
+void report_add_unread(struct report *report, size_t rule, const char *kind, const char *namespace,
+                       const char *message);
 
 /* The file may be NULL, and the line 0. */
 void report_add_error(struct report *report, const char *file, size_t line, const char *message);

@@ -1,7 +1,7 @@
-/* When to repair: after the grace period, the operator first, one rollout at a time, and three
- * times an hour at most. */
+/* Carries out the inspection's decision. Each write is counted in the stored record before it is
+ * sent, so that two controllers cannot both send it, and is taken back if it did not happen. */
 #pragma once
 
 #include "controller/inspection.h"
 
-void repair_consider(struct inspection *inspection);
+void repair_carry_out(struct inspection *inspection);

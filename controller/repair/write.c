@@ -1,13 +1,13 @@
 #include "controller/repair/write.h"
 
-#include "audit/plan.h"
+#include <inttypes.h>
+
 #include "base/clock.h"
 #include "base/json/pointer.h"
 #include "base/log.h"
-#include "kube/live_lookup.h"
-#include "policy/fields.h"
+#include "controller/second_look.h"
+#include "policy/evaluate.h"
 #include "policy/rollout_mark.h"
-#include "policy/rules/rbac/baseline.h"
 
 enum {
     DISOWN_ATTEMPTS = 5
@@ -19,86 +19,86 @@ void repair_write_done(struct repair_write *write)
     json_object_put(write->patch);
 }
 
-static struct kube_ref ref_of(const struct inspection *inspection)
-{
-    const struct lookup_key *parts = &inspection->parts;
-
-    return (struct kube_ref){parts->group, "v1", parts->kind, parts->namespace, parts->name};
-}
-
-static bool has_opted_in(const struct inspection *inspection, const struct lookup *lookup)
+static bool has_opted_in(const struct subject *subject, size_t rule)
 {
     struct lookup_key key = {
-        .group = "", .version = "v1", .kind = "Namespace", .name = inspection->subject.namespace};
-    const char *label = inspection->context->opt_in_label;
+        .group = "", .version = "v1", .kind = "Namespace", .name = subject->namespace};
+    const char *label = subject->config->rules[rule]->repair.opt_in_label;
     AUTO_JSON json_object *namespace = NULL;
     struct error ignored;
 
-    return label == NULL ||
-           (lookup->get(lookup->context, &key, &namespace, &ignored) == LOOKUP_FOUND &&
+    return label == NULL || !subject->config->repair_needs_opt_in ||
+           (lookup_get(subject->lookup, &key, &namespace, &ignored) == LOOKUP_FOUND &&
             text_equal(object_label(namespace, label), "enabled"));
 }
 
 /* Only findings that have outlived the grace period count, so those that differ live do not. */
-static unsigned still_standing(const struct inspection *inspection, const struct subject *subject,
-                               unsigned rules)
+static rule_set confirmed_rules(const struct inspection *inspection, const struct judgement *live)
 {
-    AUTO_FINDINGS struct findings findings = {0};
-    unsigned standing = 0;
+    AUTO_REPAIR_DECISION struct repair_decision decision = repair_decide(
+        &(struct repair_case){&live->subject, &live->findings, &inspection->record.repair,
+                              inspection->status->timers, inspection->now_ms});
+    rule_set rules = 0;
 
-    if (inspection->deleted) {
-        baseline_check_deleted(subject, &findings);
-    } else {
-        rules_evaluate(subject, STAGE_AUDIT, &findings);
-    }
-    for (size_t i = 0; i < findings.count; i++) {
-        enum rule_id rule = findings.items[i].rule;
-
-        if (plan_for(subject, &findings.items[i]).writes &&
-            inspection_digest(&findings, rule) == inspection->tracked->rules[rule].digest) {
-            standing |= 1U << rule;
+    for (size_t id = 0; id < live->subject.config->rule_count; id++) {
+        if ((inspection->decision.write & decision.write & RULE_BIT(id)) != 0 &&
+            findings_digest(&live->findings, id) == inspection->status->digests[id] &&
+            has_opted_in(&live->subject, id)) {
+            rules |= RULE_BIT(id);
         }
     }
-    if ((standing & rules & 1U << RULE_TOLERATION) != 0 &&
-        !has_opted_in(inspection, subject->lookup)) {
-        standing &= ~(1U << RULE_TOLERATION);
-    }
-    return standing & rules;
+    return rules;
 }
 
-enum kube_status repair_write_prepare(const struct inspection *inspection, unsigned rules,
-                                      struct repair_write *out, struct error *err)
+enum kube_status repair_write_prepare(const struct inspection *inspection, struct repair_write *out,
+                                      struct error *err)
 {
-    struct kube_ref ref = ref_of(inspection);
-    struct live_lookup live = {inspection->context->client, fields_for_lookup,
-                               clock_now_ms() + REQUEST_TIMEOUT_MS, false};
-    struct subject subject = inspection->subject;
-    enum kube_status status = kube_get(live.client, &ref, NULL, live.deadline_ms, &out->live, err);
+    AUTO_SECOND_LOOK struct second_look look = {0};
+    const struct judgement *live = &look.judgement;
+    enum kube_status status = second_look_take(inspection, &look, err);
 
-    subject.lookup = &(struct lookup){live_lookup_get, &live};
-    if (status == KUBE_NOT_FOUND) {
-        out->rules = inspection->deleted ? still_standing(inspection, &subject, rules) : 0;
-        if (out->rules != 0) {
-            out->patch = baseline_object_new(subject.kind, &inspection->parts,
-                                             doc_at(inspection->record, "baseline"));
-        }
-        return KUBE_OK;
-    }
-    if (status != KUBE_OK || !doc_equal(doc_at(out->live, "metadata", "uid"),
-                                        doc_at(subject.object, "metadata", "uid"))) {
+    if (status != KUBE_OK || live->deleted != inspection->judgement.deleted ||
+        !text_equal(doc_string_at(live->object, "metadata", "uid"), inspection->record.uid)) {
         return status;
     }
-    AUTO_JSON json_object *fixed = doc_copy(out->live);
-    subject.object = fixed;
-    subject.break_glass_is_spent = plan_break_glass_is_spent(fixed, inspection->record);
-    out->rules = still_standing(inspection, &subject, rules);
-    AUTO_JSON json_object *patch = rules_fix(&subject, fixed, out->rules, false);
+    out->rules = confirmed_rules(inspection, live);
+    if (live->deleted) {
+        json_object_object_del(doc_at(live->object, "metadata"), "uid");
+        out->patch = out->rules != 0 ? doc_share(live->object) : NULL;
+        return KUBE_OK;
+    }
+    out->live = doc_copy(live->object);
+    AUTO_JSON json_object *patch = rules_fix(&live->subject, live->object, out->rules, false);
     if (!doc_is_empty(patch)) {
         patch_append(patch, "replace", "/metadata/resourceVersion",
                      doc_copy(doc_at(out->live, "metadata", "resourceVersion")));
         out->patch = STEAL(patch);
     }
     return KUBE_OK;
+}
+
+char *repair_write_version(const struct inspection *inspection, const json_object *live)
+{
+    /* A workload's resourceVersion also moves with its status. */
+    if (live != NULL && kind_is(inspection->judgement.subject.kind, KIND_WORKLOAD)) {
+        return text_format("%" PRId64, doc_int_at(live, "metadata", "generation"));
+    }
+    return text_copy(text_or(doc_string_at(live, "metadata", "resourceVersion"), ""));
+}
+
+enum kube_status repair_write_verify(const struct inspection *inspection)
+{
+    struct kube_ref ref = inspection_ref(inspection);
+    AUTO_JSON json_object *live = NULL;
+    struct error ignored;
+    enum kube_status status = kube_get(inspection->context->client, &ref, fields_for_lookup,
+                                       clock_now_ms() + REQUEST_TIMEOUT_MS, &live, &ignored);
+    AUTO_FREE char *version = repair_write_version(inspection, live);
+
+    if (status != KUBE_OK && status != KUBE_NOT_FOUND) {
+        return KUBE_FAILED;
+    }
+    return text_equal(version, inspection->record.repair.attempt.version) ? KUBE_REFUSED : KUBE_OK;
 }
 
 /* A write makes us the manager of what it changed, and the next server-side apply by the field's
@@ -131,7 +131,7 @@ static json_object *disown_patch_new(const json_object *stored)
 static void disown(const struct inspection *inspection, json_object *owned_stored)
 {
     struct kube_client *client = inspection->context->client;
-    struct kube_ref ref = ref_of(inspection);
+    struct kube_ref ref = inspection_ref(inspection);
     int64_t deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS;
     AUTO_JSON json_object *stored = owned_stored;
     struct error err;
@@ -156,7 +156,7 @@ static void disown(const struct inspection *inspection, json_object *owned_store
 enum kube_status repair_write_send(const struct inspection *inspection,
                                    const struct repair_write *write, struct error *err)
 {
-    struct kube_ref ref = ref_of(inspection);
+    struct kube_ref ref = inspection_ref(inspection);
     json_object *stored = NULL;
     /* Unlike a POST, an apply names the object in its URL, so the right to create can be limited
      * by name. It is not forced, so it yields to an object that has come back different. */
@@ -167,5 +167,5 @@ enum kube_status repair_write_send(const struct inspection *inspection,
     if (status == KUBE_OK) {
         disown(inspection, stored);
     }
-    return status;
+    return status == KUBE_FAILED ? repair_write_verify(inspection) : status;
 }

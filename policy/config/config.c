@@ -5,13 +5,11 @@
 
 #include "base/yaml/reader.h"
 
+enum {
+    DEFAULT_GRACE_MS = 10000
+};
+
 static const char defaults[] =
-    "rules:\n"
-    "  toleration: {mode: enforce, gracePeriod: 10s}\n"
-    "  placement: {mode: enforce, gracePeriod: 10s}\n"
-    "  rbac: {mode: enforce, gracePeriod: 10s}\n"
-    "  rollout: {mode: warn, gracePeriod: 10s}\n"
-    "  upgrade: {mode: warn, gracePeriod: 10s}\n"
     "rolloutTimeout: 10m\n"
     "ownerLag: 5m\n"
     "excludeNamespaces: [kube-system]\n"
@@ -37,21 +35,13 @@ static const struct {
 
 static const char *const mode_names[] = {"ignore", "warn", "enforce", NULL};
 static const char *const api_versions[] = {"holdfast.dev/v1", NULL};
-static const char *const kinds[] = {"Config", NULL};
+static const char *const file_kinds[] = {"Config", NULL};
 
-static const struct setting rule_settings[] = {
-    {"mode", SETTING_CHOICE, offsetof(struct rule_config, mode), .choices = mode_names},
-    {"repair", SETTING_BOOL, .offset = offsetof(struct rule_config, repair)},
-    {"gracePeriod", SETTING_DURATION, .offset = offsetof(struct rule_config, grace_ms)},
+static const struct setting settings_of_a_rule[] = {
+    {"mode", SETTING_CHOICE, offsetof(struct rule_settings, mode), .choices = mode_names},
+    {"repair", SETTING_BOOL, .offset = offsetof(struct rule_settings, repair)},
+    {"gracePeriod", SETTING_DURATION, .offset = offsetof(struct rule_settings, grace_ms)},
     {0},
-};
-
-#define RULE(id, name) \
-    [id] = {name, SETTING_GROUP, (id) * sizeof(struct rule_config), .members = rule_settings}
-
-static const struct setting rules_settings[RULE_COUNT + 1] = {
-    RULE(RULE_TOLERATION, "toleration"), RULE(RULE_PLACEMENT, "placement"), RULE(RULE_RBAC, "rbac"),
-    RULE(RULE_ROLLOUT, "rollout"),       RULE(RULE_UPGRADE, "upgrade"),
 };
 
 /* The config, and beside it the two keys that are checked and then of no use. */
@@ -65,8 +55,8 @@ struct config_file {
 
 static const struct setting file_settings[] = {
     {"apiVersion", SETTING_CHOICE, AT(api_version), .choices = api_versions},
-    {"kind", SETTING_CHOICE, AT(kind), .choices = kinds},
-    {"rules", SETTING_GROUP, AT(config.rules), .members = rules_settings},
+    {"kind", SETTING_CHOICE, AT(kind), .choices = file_kinds},
+    {"rules", .type = SETTING_CALLER},
     {"rolloutTimeout", SETTING_DURATION, AT(config.rollout_timeout_ms)},
     {"ownerLag", SETTING_DURATION, AT(config.owner_lag_ms)},
     {"secretNamespaces", SETTING_NAMES, AT(config.secret_namespaces)},
@@ -77,9 +67,14 @@ static const struct setting file_settings[] = {
     {0},
 };
 
-const char *config_rule_name(enum rule_id rule)
+size_t config_find_rule(const struct config *config, const char *name)
 {
-    return rules_settings[rule].key;
+    size_t id = 0;
+
+    while (id < config->rule_count && !text_equal(config->rules[id]->name, name)) {
+        id++;
+    }
+    return id;
 }
 
 bool config_has_owner(const struct config *config, const char *group, const char *kind)
@@ -149,18 +144,36 @@ static bool add_built_ins(struct config *config, struct error *err)
     return true;
 }
 
-bool config_parse(const json_object *doc, struct config **out, struct error *err)
+static bool read_rules(struct config *config, const json_object *doc, struct error *err)
+{
+    struct setting table[MOST_RULES + 1] = {{0}};
+
+    for (size_t id = 0; config->rules[id] != NULL; id++) {
+        config->rule_count++;
+        config->settings[id] =
+            (struct rule_settings){config->rules[id]->default_mode, .grace_ms = DEFAULT_GRACE_MS};
+        table[id] =
+            (struct setting){config->rules[id]->name, SETTING_GROUP,
+                             id * sizeof(struct rule_settings), .members = settings_of_a_rule};
+    }
+    return setting_read(doc, "/rules", table, config->settings, err);
+}
+
+bool config_parse(const json_object *doc, const struct rule *const *rules, struct config **out,
+                  struct error *err)
 {
     struct config_file *file = memory_new(sizeof *file);
     AUTO(config_cleanup) struct config *config = &file->config;
     AUTO_JSON json_object *default_doc = NULL;
 
+    config->rules = rules;
+    config->fields = fields_new(rules);
     for (size_t i = 0; i < ARRAY_LEN(kubernetes_controllers); i++) {
         names_add(&config->controllers, kubernetes_controllers[i]);
     }
     if (!yaml_parse(defaults, sizeof defaults - 1, &default_doc, err) ||
         !setting_read(default_doc, "", file_settings, file, err) ||
-        !setting_read(doc, "", file_settings, file, err) ||
+        !setting_read(doc, "", file_settings, file, err) || !read_rules(config, doc, err) ||
         !add_profiles(config, doc, false, err) || !add_built_ins(config, err)) {
         return false;
     }
@@ -177,6 +190,7 @@ void config_free(struct config *config)
         profile_done(&config->profiles[i]);
     }
     free(config->profiles);
+    fields_free(config->fields);
     names_done(&config->controllers);
     names_done(&config->unrepaired_namespaces);
     setting_done(file_settings, config);

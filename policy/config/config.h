@@ -3,36 +3,26 @@
 #pragma once
 
 #include "policy/config/profile.h"
+#include "policy/fields.h"
 
-enum rule_id {
-    RULE_TOLERATION,
-    RULE_PLACEMENT,
-    RULE_RBAC,
-    RULE_ROLLOUT,
-    RULE_UPGRADE,
-    RULE_COUNT,
-};
-
-enum rule_mode {
-    MODE_IGNORE,
-    MODE_WARN,
-    MODE_ENFORCE,
-};
-
-struct rule_config {
+struct rule_settings {
     enum rule_mode mode;
     bool repair;
     int64_t grace_ms; /* how long the controller lets a finding stand before it acts */
 };
 
 struct config {
-    struct rule_config rules[RULE_COUNT];
+    const struct rule *const *rules; /* by id */
+    size_t rule_count;
+    struct rule_settings settings[MOST_RULES];
+    struct fields *fields;
     int64_t rollout_timeout_ms;
     int64_t owner_lag_ms;
     struct names exclude_namespaces;
     /* From a flag. A list of its own, since one more name would turn around the meaning of a list
      * of only exclusions. */
     struct names unrepaired_namespaces;
+    bool repair_needs_opt_in; /* from a flag; see opt_in_label in policy/rule.h */
     struct names secret_namespaces;
     struct names break_glass_groups;
     struct names automation;
@@ -41,8 +31,9 @@ struct config {
     size_t profile_count;
 };
 
-/* `doc` is the parsed file, or NULL for the defaults. */
-bool config_parse(const json_object *doc, struct config **out, struct error *err);
+/* `doc` is the parsed file, or NULL for the defaults. `rules` ends in NULL, and is borrowed. */
+bool config_parse(const json_object *doc, const struct rule *const *rules, struct config **out,
+                  struct error *err);
 void config_free(struct config *config);
 DEFINE_CLEANUP(config)
 
@@ -52,5 +43,5 @@ bool config_has_owner(const struct config *config, const char *group, const char
 /* Whether repair keeps out of the namespace. False for NULL. */
 bool config_bars_repair(const struct config *config, const char *namespace);
 
-/* As the config file and the holdfast.dev/ignore annotation spell it. */
-const char *config_rule_name(enum rule_id rule);
+/* The id of the rule of that name, or else rule_count. */
+size_t config_find_rule(const struct config *config, const char *name);

@@ -41,8 +41,6 @@ static const char *const default_when_names[] = {"absent", "empty", "unstored", 
 static const struct setting profile_settings[] = {
     {"name", SETTING_STRING, AT(name)},
     {"owner", SETTING_GROUP, .members = owner_settings},
-    {"daemonSets", SETTING_NAMES, AT(daemon_sets)},
-    {"deployments", SETTING_NAMES, AT(deployments)},
     {"fields", SETTING_GROUP, .members = field_settings},
     {"upgrade", SETTING_GROUP, .members = upgrade_settings},
     {"nodeSelector", SETTING_POINTER, AT(node_selector)},
@@ -54,8 +52,29 @@ static const struct setting profile_settings[] = {
     {"catchAll", SETTING_CHOICE, AT(catch_all), .choices = catch_all_names},
     {"rbac", SETTING_GROUP, .members = rbac_settings},
     {"writers", SETTING_NAMES, AT(writers)},
-    {0},
 };
+
+/* The keys above, and one for each kind of workload. */
+struct profile_keys {
+    struct setting table[ARRAY_LEN(profile_settings) + MOST_KINDS];
+};
+
+static struct profile_keys profile_keys(void)
+{
+    struct profile_keys keys = {{{0}}};
+    size_t count = ARRAY_LEN(profile_settings);
+
+    memcpy(keys.table, profile_settings, sizeof profile_settings);
+    for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
+        if (kind->profile_key != NULL) {
+            keys.table[count++] =
+                (struct setting){kind->profile_key, SETTING_NAMES,
+                                 .offset = offsetof(struct profile, workloads) +
+                                           kind_index(kind) * sizeof(struct names)};
+        }
+    }
+    return keys;
+}
 
 /* Filled only to check a toleration: a misspelt one would match nothing, and so deny writes. */
 struct toleration {
@@ -153,7 +172,7 @@ static bool check_complete(const struct profile *profile, struct error *err)
 bool profile_read(const json_object *root, const char *pointer, struct profile *out,
                   struct error *err)
 {
-    return setting_read(root, pointer, profile_settings, out, err) &&
+    return setting_read(root, pointer, profile_keys().table, out, err) &&
            read_tolerations(root, pointer, "defaultTolerations", &out->default_tolerations, err) &&
            read_tolerations(root, pointer, "extraTolerations", &out->extra_tolerations, err) &&
            (check_complete(out, err) || setting_blame(root, pointer, err));
@@ -161,7 +180,7 @@ bool profile_read(const json_object *root, const char *pointer, struct profile *
 
 void profile_done(struct profile *profile)
 {
-    setting_done(profile_settings, profile);
+    setting_done(profile_keys().table, profile);
     free(profile->default_tolerations);
     free(profile->extra_tolerations);
     *profile = (struct profile){0};
@@ -173,43 +192,21 @@ bool profile_has_owner(const struct profile *profile, const char *group, const c
            (profile->owner_group == NULL || text_equal(profile->owner_group, group));
 }
 
-const struct names *profile_workloads(const struct profile *profile, const char *kind)
+bool profile_names_workloads(const struct profile *profile, const struct kind *kind)
 {
-    return text_equal(kind, "Deployment") ? &profile->deployments : &profile->daemon_sets;
+    return profile->workloads[kind_index(kind)].count > 0;
 }
 
-bool profile_covers(const struct profile *profile, const char *kind, const char *name)
+bool profile_covers(const struct profile *profile, const struct kind *kind, const char *name)
 {
-    const struct names *patterns = profile_workloads(profile, kind);
-
-    return patterns->count == 0 || names_match(patterns, name);
+    return !profile_names_workloads(profile, kind) ||
+           names_match(&profile->workloads[kind_index(kind)], name);
 }
 
-static bool takes_default(const struct profile *profile, const json_object *owner,
-                          const json_object *listed)
+bool profile_maps_fields(const struct profile *profile)
 {
-    switch (profile->default_when) {
-    case DEFAULT_WHEN_EMPTY:
-        return doc_is_empty(listed);
-    case DEFAULT_WHEN_UNSTORED:
-        /* A stored owner shows the default of the CRD that is installed, which may be another. */
-        return listed == NULL && text_is_empty(doc_string_at(owner, "metadata", "uid"));
-    default:
-        return listed == NULL;
-    }
-}
-
-json_object *profile_wanted_tolerations_new(const struct profile *profile, const json_object *owner)
-{
-    const json_object *listed = pointer_get(owner, profile->tolerations);
-
-    return takes_default(profile, owner, listed) ? doc_parse_printed(profile->default_tolerations)
-                                                 : doc_share(listed);
-}
-
-json_object *profile_extra_tolerations_new(const struct profile *profile)
-{
-    return doc_parse_printed(profile->extra_tolerations);
+    return profile->priority_class_field != NULL ||
+           profile->image_fields.keys.count + profile->resource_fields.keys.count > 0;
 }
 
 bool profile_selects_rbac(const struct profile *profile, const json_object *object)

@@ -2,6 +2,7 @@
  * are its own. docs/configuration.md describes each key. */
 #pragma once
 
+#include "model/kind.h"
 #include "policy/config/setting.h"
 
 enum catch_all {
@@ -21,8 +22,7 @@ struct profile {
     char *owner_group;
     char *owner_kind;
     char *owner_resource;
-    struct names daemon_sets;
-    struct names deployments;
+    struct names workloads[MOST_KINDS]; /* by kind_index; none means all */
     char *node_selector;
     char *tolerations;
     char *default_tolerations; /* these two are JSON text, since threads may not share a tree */
@@ -49,16 +49,12 @@ bool profile_read(const json_object *root, const char *pointer, struct profile *
 void profile_done(struct profile *profile);
 
 bool profile_has_owner(const struct profile *profile, const char *group, const char *kind);
-/* The profile's patterns for workloads of that kind. None means all. */
-const struct names *profile_workloads(const struct profile *profile, const char *kind);
-bool profile_covers(const struct profile *profile, const char *kind, const char *name);
 
-/* What the owner asks for, or the default. For a profile with a tolerations pointer. The owner's
- * field may be of any type. */
-json_object *profile_wanted_tolerations_new(const struct profile *profile,
-                                            const json_object *owner);
+/* Whether it names workloads of that kind, instead of covering all of them. */
+bool profile_names_workloads(const struct profile *profile, const struct kind *kind);
+bool profile_covers(const struct profile *profile, const struct kind *kind, const char *name);
 
-/* Those that the operator may add by itself, or NULL. */
-json_object *profile_extra_tolerations_new(const struct profile *profile);
+/* Whether it maps any of its owner's fields to a workload's, beyond placement. */
+bool profile_maps_fields(const struct profile *profile);
 
 bool profile_selects_rbac(const struct profile *profile, const json_object *object);

@@ -13,8 +13,9 @@ import yaml
 from harness import ROOT, commands, control_plane, objects
 
 CASES = [
-    pytest.param(case, id=f"{path.stem}: {case['name']}")
-    for path in sorted((ROOT / "tests/cases").glob("*.yaml"))
+    pytest.param(case, id=f"{path.parent.name}: {case['name']}")
+    for path in sorted((ROOT / "tests/cases").glob("*/*.yaml"))
+    if path.name != "edges.yaml"
     for case in yaml.safe_load(path.read_text())["cases"]
     if "object" in case
 ]

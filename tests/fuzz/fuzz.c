@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/yaml/reader.h"
+#include "policy/rules/table.h"
 
 void fuzz_expect(bool condition, const char *format, ...)
 {
@@ -37,7 +38,8 @@ const struct config *fuzz_config(void)
         AUTO_JSON json_object *doc = NULL;
         struct error err = {""};
 
-        fuzz_expect(yaml_parse(text, strlen(text), &doc, &err) && config_parse(doc, &config, &err),
+        fuzz_expect(yaml_parse(text, strlen(text), &doc, &err) &&
+                        config_parse(doc, all_rules, &config, &err),
                     "%s", err.message);
     }
     return config;

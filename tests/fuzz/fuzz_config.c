@@ -1,6 +1,7 @@
 /* The input is a config file. One that is accepted must be safe to judge with. */
 #include "base/yaml/reader.h"
-#include "policy/rule.h"
+#include "policy/evaluate.h"
+#include "policy/rules/table.h"
 #include "tests/fuzz/fuzz.h"
 
 static enum lookup_status find_owner(void *context, const struct lookup_key *key, json_object **out,
@@ -25,7 +26,7 @@ static void judge_with(const struct config *config)
 
     fuzz_expect(yaml_parse(text, sizeof text - 1, &object, &err), "%s", err.message);
     object_add_owner(object, api_version, text_or(profile->owner_kind, "Agent"), "agent-a", "u");
-    for (const struct kind *kind = known_kinds; kind->name != NULL; kind++) {
+    for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
         AUTO_FINDINGS struct findings findings = {0};
         struct subject subject = {.config = config,
                                   .kind = kind,
@@ -42,7 +43,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO(config_cleanup) struct config *config = NULL;
     struct error err = {""};
 
-    if (yaml_parse((const char *)data, size, &doc, &err) && config_parse(doc, &config, &err)) {
+    if (yaml_parse((const char *)data, size, &doc, &err) &&
+        config_parse(doc, all_rules, &config, &err)) {
         judge_with(config);
     } else {
         fuzz_expect(text_starts_with(err.message, "line "), "no line in <%s>", err.message);

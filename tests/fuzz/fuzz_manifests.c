@@ -7,6 +7,7 @@
 #include "audit/report/format.h"
 #include "base/yaml/reader.h"
 #include "base/yaml/writer.h"
+#include "policy/evaluate.h"
 #include "tests/fuzz/fuzz.h"
 
 struct run {
@@ -69,7 +70,7 @@ static void visit(void *context, json_object *object, const struct source *sourc
         json_object_put(file_owners_infer(&run->owners, object));
         rules_evaluate(&subject, STAGE_AUDIT, &findings);
         report_add(&run->report, &subject, &findings, source, run->owners.nodes);
-        json_object_put(rules_fix(&subject, object, ~0U, true));
+        json_object_put(rules_fix(&subject, object, ALL_RULES, true));
     }
     expect_round_trip(object);
 }
@@ -93,7 +94,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char name[] = "input.yaml";
     AUTO_TEXT struct text contents = {0};
-    struct run run = {.owners = file_owners_empty(fuzz_config())};
+    struct run run = {.owners = file_owners_empty(fuzz_config()), .report.config = fuzz_config()};
 
     text_append_bytes(&contents, (const char *)data, size);
     struct file input = {name, contents};

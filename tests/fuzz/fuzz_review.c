@@ -6,6 +6,7 @@
 
 #include "base/json/pointer.h"
 #include "policy/fields.h"
+#include "policy/rules/table.h"
 #include "server/admission.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -130,7 +131,7 @@ static char *verdict_new(const struct config *config, const json_object *whole, 
     text_printf(&verdict, "%s %s, %zu warnings, patch %s, by rule:",
                 doc_string_at(response, "response", "uid"), outcome_name(decision.outcome),
                 doc_count(decision.verdict.warnings), doc_print(decision.verdict.patch));
-    for (size_t rule = 0; rule < RULE_COUNT; rule++) {
+    for (size_t rule = 0; rule < config->rule_count; rule++) {
         text_printf(&verdict, " %s", outcome_name(decision.by_rule[rule]));
     }
     return text_steal(&verdict);
@@ -144,7 +145,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error ignored;
 
     if (doc_at(whole, "config") != NULL) {
-        config_parse(doc_at(whole, "config"), &own, &ignored);
+        config_parse(doc_at(whole, "config"), all_rules, &own, &ignored);
     }
     const struct config *config = own != NULL ? own : fuzz_config();
     bool comparable = !names_another_kind(doc_at(whole, "request"), "object") &&
@@ -160,9 +161,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         keeping_everything = true;
         AUTO_FREE char *wanted =
             verdict_new(config, whole, (const char *)data, size, stage, &whole_readable);
-        /* Mutation reads fewer fields than validation, and a wrong type in the others is harmless.
-         */
-        bool unread_fault = stage != STAGE_VALIDATE && skimmed_readable && !whole_readable;
+        /* A wrong type in a field that no check of this stage reads is harmless. */
+        bool unread_fault = skimmed_readable && !whole_readable;
 
         fuzz_expect(!comparable || unread_fault || text_equal(skimmed, wanted),
                     "skimmed: %s\nwhole: %s", skimmed, wanted);

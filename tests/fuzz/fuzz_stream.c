@@ -75,7 +75,8 @@ static void read_as_watch(const struct text *body, const struct shape *shape)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    const struct shape *shapes[] = {NULL, fields_for_audit};
+    const struct shape *shapes[] = {
+        NULL, fields_of_audit(fuzz_config()->fields, kind_find("apps", "DaemonSet"))};
     AUTO_TEXT struct text body = {0};
 
     text_append_bytes(&body, (const char *)data, size);

@@ -9,8 +9,8 @@ API_VERSIONS = {"DaemonSet": "apps/v1", "Deployment": "apps/v1"}
 
 def load() -> list[Json]:
     return [
-        {"rule": path.stem} | case
-        for path in sorted((ROOT / "tests/cases").rglob("*.yaml"))
+        {"rule": path.parent.name} | case
+        for path in sorted((ROOT / "tests/cases").glob("*/*.yaml"))
         for case in yaml.safe_load(path.read_text())["cases"]
     ]
 

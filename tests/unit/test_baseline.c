@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "policy/evaluate.h"
 #include "policy/rules/rbac/baseline.h"
 
 #define MANAGED "labels: {app.kubernetes.io/managed-by: a-operator}"
@@ -7,12 +8,13 @@
 
 static void expect_after(json_object *record, const char *object_yaml, const char *wanted)
 {
-    AUTO(config_cleanup) struct config *config = NULL;
+    AUTO(config_cleanup) struct config *config = unit_config_new("{}");
     AUTO_JSON json_object *object = unit_doc_new(object_yaml);
-    struct error err;
+    struct subject subject = {
+        .config = config, .kind = kind_find(RBAC_GROUP, "Role"), .object = object};
+    AUTO_JSON json_object *observations = rules_observe(&subject, record);
 
-    assert_true(config_parse(NULL, &config, &err));
-    unit_assert_doc(baseline_update(config, object, record), wanted);
+    unit_assert_doc(doc_at(observations, "rbac"), wanted);
     unit_assert_doc(doc_at(record, "baseline"), wanted);
 }
 
@@ -74,7 +76,7 @@ UNIT_TEST(an_unmanaged_exempt_or_terminating_object_loses_it)
 
 UNIT_TEST(a_baseline_makes_a_whole_object)
 {
-    AUTO_JSON json_object *baseline = unit_doc_new("{labels: {a: b}, rules: [a]}");
+    AUTO_JSON json_object *baseline = unit_doc_new("baseline: {labels: {a: b}, rules: [a]}");
     AUTO_JSON json_object *object =
         baseline_object_new(kind_find("rbac.authorization.k8s.io", "Role"),
                             &(struct lookup_key){.namespace = "scan", .name = "r"}, baseline);

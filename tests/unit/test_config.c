@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "policy/config/config.h"
+#include "policy/rules/table.h"
 
 static void expect_error(const char *yaml, const char *message)
 {
@@ -8,7 +9,7 @@ static void expect_error(const char *yaml, const char *message)
     struct config *config = NULL;
     struct error err;
 
-    assert_false(config_parse(doc, &config, &err));
+    assert_false(config_parse(doc, all_rules, &config, &err));
     assert_string_equal(err.message, message);
 }
 
@@ -19,11 +20,11 @@ UNIT_TEST(a_file_changes_only_what_it_names)
     AUTO(config_cleanup) struct config *config = NULL;
     struct error err;
 
-    assert_true(config_parse(doc, &config, &err));
-    assert_true(config->rules[RULE_RBAC].repair);
-    assert_false(config->rules[RULE_PLACEMENT].repair);
-    assert_int_equal(config->rules[RULE_RBAC].mode, MODE_ENFORCE);
-    assert_int_equal(config->rules[RULE_UPGRADE].mode, MODE_WARN);
+    assert_true(config_parse(doc, all_rules, &config, &err));
+    assert_true(config->settings[config_find_rule(config, "rbac")].repair);
+    assert_false(config->settings[config_find_rule(config, "placement")].repair);
+    assert_int_equal(config->settings[config_find_rule(config, "rbac")].mode, MODE_ENFORCE);
+    assert_int_equal(config->settings[config_find_rule(config, "upgrade")].mode, MODE_WARN);
     assert_false(names_match(&config->exclude_namespaces, "kube-system"));
     assert_true(names_match(&config->automation, "aksService"));
     assert_true(names_match(&config->break_glass_groups, "holdfast:break-glass"));
@@ -95,7 +96,7 @@ UNIT_TEST(an_unrepaired_namespace_adds_to_any_list_of_excluded_ones)
     AUTO(config_cleanup) struct config *config = NULL;
     struct error err;
 
-    assert_true(config_parse(doc, &config, &err));
+    assert_true(config_parse(doc, all_rules, &config, &err));
     names_add(&config->unrepaired_namespaces, "team-holdfast");
     assert_true(config_bars_repair(config, "other"));
     assert_true(config_bars_repair(config, "team-holdfast"));

@@ -3,17 +3,24 @@
 #include "audit/report/impact.h"
 #include "model/object.h"
 
+enum {
+    MOVING_RULE,
+    OTHER_RULE
+};
+
+static const struct rule moving = {.lacking_nodes = "Nodes that lack a pod"};
+
 /* The DaemonSet selects pool a, and its placement finding moves it to pool b. */
-static json_object *impact_for(enum rule_id rule, int in_a, int in_b)
+static json_object *impact_for(size_t rule, int in_a, int in_b)
 {
     AUTO_JSON json_object *daemon_set =
         unit_doc_new("{spec: {template: {spec: {nodeSelector: {pool: a}}}}}");
     AUTO_JSON json_object *nodes = doc_array_new();
     AUTO_FINDINGS struct findings findings = {0};
 
-    *findings_add(&findings) = (struct finding){
-        .rule = RULE_PLACEMENT,
-        .patch = unit_doc_new("[{op: add, path: " POD_SPEC_PATH "/nodeSelector/pool, value: b}]")};
+    findings_add(&findings, &(struct subject){.rule = MOVING_RULE}, FINDING_VIOLATION, "",
+                 "misplaced")
+        ->patch = unit_doc_new("[{op: add, path: " POD_SPEC_PATH "/nodeSelector/pool, value: b}]");
     for (int i = 0; i < in_a + in_b; i++) {
         AUTO_FREE char *node =
             text_format("metadata: {name: n%d, labels: {pool: %s}}", i, i < in_a ? "a" : "b");
@@ -25,29 +32,29 @@ static json_object *impact_for(enum rule_id rule, int in_a, int in_b)
 
 UNIT_TEST(nodes_that_would_gain_and_lose_a_pod_are_named)
 {
-    AUTO_JSON json_object *impact = impact_for(RULE_PLACEMENT, 2, 1);
+    AUTO_JSON json_object *impact = impact_for(MOVING_RULE, 2, 1);
     AUTO_TEXT struct text words = {0};
 
-    impact_describe(impact, RULE_PLACEMENT, &words);
+    impact_describe(impact, &moving, &words);
     assert_string_equal(words.data,
                         "Nodes that lack a pod: n2. Nodes that should not have one: n0, n1.");
 }
 
 UNIT_TEST(all_nodes_are_counted_and_only_some_listed)
 {
-    AUTO_JSON json_object *impact = impact_for(RULE_PLACEMENT, 0, 150);
+    AUTO_JSON json_object *impact = impact_for(MOVING_RULE, 0, 150);
     AUTO_TEXT struct text words = {0};
 
     assert_int_equal(doc_int_at(impact, "lacking", "count"), 150);
     assert_int_equal(doc_count(doc_at(impact, "lacking", "names")), IMPACT_MOST_LISTED);
-    impact_describe(impact, RULE_PLACEMENT, &words);
+    impact_describe(impact, &moving, &words);
     unit_assert_contains(words.data, "n8, n9 and 140 more.");
 }
 
 UNIT_TEST(another_rule_or_no_nodes_cost_nothing)
 {
-    assert_null(impact_for(RULE_TOLERATION, 1, 1));
-    assert_null(impact_for(RULE_PLACEMENT, 0, 0));
+    assert_null(impact_for(OTHER_RULE, 1, 1));
+    assert_null(impact_for(MOVING_RULE, 0, 0));
 }
 
 int main(void)

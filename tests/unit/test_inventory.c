@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "model/inventory.h"
+#include "audit/inventory.h"
 
 static void expect_found(const struct inventory *inventory, const char *group,
                          const char *namespace, const char *wanted)
@@ -29,10 +29,10 @@ UNIT_TEST(an_object_is_found_in_its_namespace_or_else_in_none)
 
 UNIT_TEST(a_key_splits_back_even_with_a_slash_in_the_name)
 {
-    AUTO_FREE char *text = inventory_key(&(struct lookup_key){.kind = "A", .name = "b/c"});
+    AUTO_FREE char *text = lookup_key_print(&(struct lookup_key){.kind = "A", .name = "b/c"});
 
     assert_string_equal(text, "/A//b/c");
-    struct lookup_key key = inventory_key_split(text);
+    struct lookup_key key = lookup_key_split(text);
     assert_string_equal(key.kind, "A");
     assert_true(text_is_empty(key.namespace));
     assert_string_equal(key.name, "b/c");

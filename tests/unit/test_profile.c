@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "policy/config/profile.h"
+#include "policy/wanted_placement.h"
 
 static void expect_refusal(const char *keys, const char *message)
 {
@@ -47,8 +47,9 @@ static bool defaults(const char *when, const char *owner_yaml)
     struct error err;
 
     assert_true(profile_read(doc, "", &profile, &err));
-    AUTO_JSON json_object *wanted = profile_wanted_tolerations_new(&profile, owner);
-    return text_equal(doc_string_at(doc_item(wanted, 0), "key"), "default");
+    AUTO_WANTED struct wanted_placement wanted =
+        wanted_placement(&(struct owner){.profile = &profile, .object = owner});
+    return text_equal(doc_string_at(doc_item(wanted.tolerations.value, 0), "key"), "default");
 }
 
 UNIT_TEST(the_default_stands_in_only_when_the_profile_says)

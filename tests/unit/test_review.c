@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "policy/rules/table.h"
 #include "server/review.h"
 
 #define REQUEST(fields) "{apiVersion: admission.k8s.io/v1, request: {" fields "}}"
@@ -14,7 +15,7 @@ static bool parse(const char *yaml, struct review *out, struct error *err)
     AUTO_JSON json_object *doc = unit_doc_new(yaml);
     const char *text = doc_print(doc);
 
-    assert_true(config_parse(NULL, &config, err));
+    assert_true(config_parse(NULL, all_rules, &config, err));
     return review_parse(config, text, strlen(text), STAGE_MUTATE, out, err);
 }
 

@@ -1,17 +1,24 @@
-/* Runs tests/cases/NAME.yaml, one cmocka test for each case. The README there has the format. */
+/* Runs tests/cases/FOLDER/NAME.yaml, one cmocka test for each case. The README there has the
+ * format. */
 #include "tests/unit/unit.h"
 
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/json/pointer.h"
 #include "base/yaml/reader.h"
-#include "policy/fields.h"
+#include "policy/evaluate.h"
 #include "policy/owner.h"
+#include "policy/rules/table.h"
 #include "server/admission.h"
 
+#define CASES "tests/cases/"
+
 struct trial {
-    enum rule_id rule;
+    const char *rule_name;
+    size_t rule;
+    const struct fields *own_fields; /* that its rule declares, without those of the others */
     enum stage stage;
     const json_object *spec;
     bool unreadable;
@@ -86,60 +93,86 @@ static struct review review_of(const struct trial *trial, const struct config *c
     return review;
 }
 
-/* Cut down as an audit of a cluster reads it. `repair` gets what the controller would send. */
-static struct findings audit(struct trial *trial, const struct config *config,
-                             const json_object *sketch, json_object **repair)
-{
-    const char *kind = text_or(doc_string_at(sketch, "kind"), "DaemonSet");
-    const char *text = doc_print(sketch);
-    AUTO_JSON json_object *object = NULL;
-    struct findings findings = {0};
-    struct error err;
-
-    assert_true(skim_parse(text, strlen(text), fields_for_audit, &object, &err));
-    doc_set_string(object, "kind", kind);
-    struct subject subject = {
-        .config = config,
-        .kind = kind_find(api_of(sketch, kind).group, kind),
-        .namespace = text_starts_with(kind, "Cluster") ? NULL : "scan",
-        .object = object,
-        .lookup = &(struct lookup){find_related, trial},
-        .baseline = doc_at(trial->spec, "baseline"),
-        .inputs = doc_at(trial->spec, "inputs"),
-        .now = doc_int_at(trial->spec, "now"),
-    };
-    unsigned ran = rules_evaluate(&subject, STAGE_AUDIT, &findings);
-    assert_true((ran & rules_for(config, subject.kind, STAGE_AUDIT) & 1U << trial->rule) != 0);
-    if (repair != NULL) {
-        *repair = rules_fix(&subject, object, 1U << trial->rule, false);
-    }
-    return findings;
-}
-
-/* The fields that the server leaves out must change no finding. */
+/* The fields that a rule does not declare must change none of its findings. */
 static void expect_same_uncut(struct subject subject, const json_object *object,
                               const struct trial *trial, const struct findings *findings)
 {
     AUTO_FINDINGS struct findings uncut = {0};
+    struct text said[2] = {{0}};
+    const struct findings *both[] = {findings, &uncut};
 
     subject.object = object;
     subject.old = doc_at(trial->spec, "old");
     rules_evaluate(&subject, trial->stage, &uncut);
-    assert_int_equal(uncut.count, findings->count);
-    for (size_t i = 0; i < uncut.count && i < findings->count; i++) {
-        assert_string_equal(uncut.items[i].message, findings->items[i].message);
-        assert_int_equal(uncut.items[i].enforceable, findings->items[i].enforceable);
-        assert_true(doc_equal(uncut.items[i].patch, findings->items[i].patch));
+    for (size_t side = 0; side < ARRAY_LEN(both); side++) {
+        for (size_t i = 0; i < both[side]->count; i++) {
+            const struct finding *finding = &both[side]->items[i];
+            AUTO_FREE char *detail = finding_detail(finding);
+
+            if (finding->rule == trial->rule) {
+                text_printf(&said[side], "%s %d %s\n", detail, finding->enforceable,
+                            doc_print(finding->patch));
+            }
+        }
     }
+    assert_string_equal(text_string(&said[0]), text_string(&said[1]));
+    text_done(&said[0]);
+    text_done(&said[1]);
+}
+
+static bool is_audit(const struct trial *trial)
+{
+    return (trial->stage & (STAGE_AUDIT | STAGE_DELETED)) != 0;
+}
+
+/* Cut down as an audit of a cluster reads it. `said` gets the rule's messages, and `repair` what
+ * the controller would send. */
+static struct findings audit(struct trial *trial, const struct config *config,
+                             const json_object *sketch, struct text *said, json_object **repair)
+{
+    const char *kind_name = text_or(doc_string_at(sketch, "kind"), "DaemonSet");
+    const struct kind *kind = kind_find(api_of(sketch, kind_name).group, kind_name);
+    const char *text = doc_print(sketch);
+    AUTO_JSON json_object *object = NULL;
+    AUTO_JSON json_object *observations = doc_object_new();
+    struct findings findings = {0};
+    struct error err;
+
+    assert_true(
+        skim_parse(text, strlen(text), fields_of_audit(trial->own_fields, kind), &object, &err));
+    doc_set(observations, trial->rule_name, doc_share(doc_at(trial->spec, "observed")));
+    struct subject subject = {
+        .config = config,
+        .kind = kind,
+        .namespace = kind->namespaced ? "scan" : NULL,
+        .object = object,
+        .lookup = &(struct lookup){find_related, trial},
+        .observations = observations,
+        .now = doc_int_at(trial->spec, "now"),
+    };
+    rule_set ran = rules_evaluate(&subject, trial->stage, &findings);
+    assert_true((ran & rules_for(config, kind, trial->stage) & RULE_BIT(trial->rule)) != 0);
+    expect_same_uncut(subject, sketch, trial, &findings);
+    for (size_t i = 0; said != NULL && i < findings.count; i++) {
+        AUTO_FREE char *message = finding_message(&findings.items[i], &subject);
+
+        text_append(said, findings.items[i].rule == trial->rule ? message : "");
+    }
+    if (repair != NULL) {
+        *repair = rules_fix(&subject, object, RULE_BIT(trial->rule), false);
+    }
+    return findings;
 }
 
 static struct findings findings_of(struct trial *trial, const struct config *config,
                                    const json_object *object)
 {
-    if (trial->stage == STAGE_AUDIT) {
-        return audit(trial, config, object, NULL);
+    if (is_audit(trial)) {
+        return audit(trial, config, object, NULL, NULL);
     }
-    AUTO(review_done) struct review review = review_of(trial, config, object);
+    struct config alone = *config;
+    alone.fields = (struct fields *)trial->own_fields;
+    AUTO(review_done) struct review review = review_of(trial, &alone, object);
     struct lookup lookup = {find_related, trial};
     struct subject subject = review_subject(&review, config, &lookup);
     struct findings findings = {0};
@@ -149,6 +182,21 @@ static struct findings findings_of(struct trial *trial, const struct config *con
         expect_same_uncut(subject, object, trial, &findings);
     }
     return findings;
+}
+
+/* A case must say something of whatever is said. */
+static void expect_words(const struct trial *trial, const char *said)
+{
+    const char *says = doc_string_at(trial->spec, "says");
+    const char *never_says = doc_string_at(trial->spec, "neverSays");
+
+    if (text_is_empty(says) && !text_is_empty(said)) {
+        fail_msg("the case needs a `says` for: %s", said);
+    }
+    unit_assert_contains(said, text_or(says, ""));
+    if (never_says != NULL && strstr(said, never_says) != NULL) {
+        fail_msg("\"%s\" holds \"%s\"", said, never_says);
+    }
 }
 
 static struct decision decide(struct trial *trial, const struct config *config)
@@ -161,15 +209,16 @@ static struct decision decide(struct trial *trial, const struct config *config)
 
 static void expect_verdict(const struct trial *trial, const struct verdict *verdict)
 {
-    const char *says = doc_string_at(trial->spec, "says");
+    AUTO_TEXT struct text said = {0};
     const json_object *patched = doc_at(trial->spec, "patched");
     AUTO_JSON json_object *object = doc_copy(doc_at(trial->spec, "object"));
     struct error err;
 
-    if (says != NULL) {
-        unit_assert_contains(
-            text_or(verdict->denial.data, doc_string(doc_item(verdict->warnings, 0))), says);
+    text_append(&said, text_string(&verdict->denial));
+    DOC_EACH_ITEM (warning, verdict->warnings) {
+        text_printf(&said, "%s%s", said.size > 0 ? "\n" : "", doc_string(warning.value));
     }
+    expect_words(trial, said.data);
     if (doc_true_at(trial->spec, "quiet")) {
         assert_null(verdict->warnings);
     }
@@ -205,50 +254,72 @@ static void expect_findings(struct trial *trial, const struct config *config,
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
 
-        if (trial->stage == STAGE_AUDIT && finding->rule != trial->rule) {
+        if (finding->rule != trial->rule) {
             continue;
         }
         if (paths != NULL) {
             assert_string_equal(finding->path, text_or(doc_string(doc_item(paths, count++)), ""));
         }
-        /* Changed inputs clear once the API server has made a new revision of the patched object.
-         */
-        if (finding->patch != NULL && doc_at(trial->spec, "inputs") == NULL) {
+        /* These clear only once the API server has made a new revision, or the object again. */
+        if (finding->patch != NULL && doc_at(trial->spec, "observed", "changed") == NULL &&
+            trial->stage != STAGE_DELETED) {
             expect_fix_to_clear(trial, config, finding);
         }
     }
     assert_int_equal(count, doc_count(paths));
 }
 
-static const char *audit_result(const struct findings *findings, enum rule_id rule,
-                                struct text *said)
-{
-    unsigned results = 0;
-
-    for (size_t i = 0; i < findings->count; i++) {
-        if (findings->items[i].rule == rule) {
-            results |= 1U << findings->items[i].result;
-            text_append(said, findings->items[i].message);
-        }
-    }
-    return (results & 1U << FINDING_VIOLATION) != 0 ? "violation"
-           : (results & 1U << FINDING_UNKNOWN) != 0 ? "unknown"
-                                                    : "clean";
-}
-
 static void run_audit_case(struct trial *trial, const struct config *config)
 {
-    const json_object *object = doc_at(trial->spec, "object");
     AUTO_JSON json_object *repair = NULL;
-    AUTO_FINDINGS struct findings findings = audit(trial, config, object, &repair);
     AUTO_TEXT struct text said = {0};
+    AUTO_FINDINGS struct findings findings =
+        audit(trial, config, doc_at(trial->spec, "object"), &said, &repair);
 
-    assert_string_equal(audit_result(&findings, trial->rule, &said),
+    assert_string_equal(findings_count(&findings, trial->rule, FINDING_VIOLATION) > 0 ? "violation"
+                        : findings_count(&findings, trial->rule, FINDING_UNKNOWN) > 0 ? "unknown"
+                                                                                      : "clean",
                         doc_string_at(trial->spec, "result"));
-    unit_assert_contains(text_string(&said), text_or(doc_string_at(trial->spec, "says"), ""));
+    expect_words(trial, text_string(&said));
     assert_int_equal(!doc_is_empty(repair), doc_true_at(trial->spec, "repairs"));
     assert_int_equal(findings.recheck_at, doc_int_at(trial->spec, "recheck"));
     expect_findings(trial, config, &findings);
+}
+
+static void expect_known_keys(const json_object *map, const char *const *known)
+{
+    DOC_EACH_MEMBER (member, map) {
+        if (!text_equal(member.key, text_nearest(member.key, known))) {
+            fail_msg("unknown key \"%s\"; the nearest is \"%s\"", member.key,
+                     text_nearest(member.key, known));
+        }
+    }
+}
+
+/* By default, the first of these at which the rule has a check. */
+static enum stage stage_of(const json_object *spec, const struct rule *rule)
+{
+    static const struct {
+        const char *name;
+        enum stage stage;
+    } stages[] = {{"validate", STAGE_VALIDATE},
+                  {"mutate", STAGE_MUTATE},
+                  {"keep", STAGE_KEEP},
+                  {"audit", STAGE_AUDIT},
+                  {"deleted", STAGE_DELETED}};
+    const char *name = doc_string_at(spec, "stage");
+    unsigned of_rule = 0;
+
+    for (const struct rule_check *check = rule->checks; check->run != NULL; check++) {
+        of_rule |= check->stages;
+    }
+    for (size_t i = 0; i < ARRAY_LEN(stages); i++) {
+        if (name != NULL ? text_equal(name, stages[i].name) : (of_rule & stages[i].stage) != 0) {
+            return stages[i].stage;
+        }
+    }
+    fail_msg("unknown stage \"%s\"", text_or(name, ""));
+    return STAGE_AUDIT;
 }
 
 static void run_case(void **state)
@@ -257,10 +328,20 @@ static void run_case(void **state)
     AUTO(config_cleanup) struct config *config = NULL;
     struct error err;
 
-    assert_in_range(trial->rule, 0, RULE_COUNT - 1);
-    assert_true(config_parse(doc_at(trial->spec, "config"), &config, &err));
+    expect_known_keys(trial->spec, DOC_PATH("name", "rule", "stage", "object", "old", "user",
+                                            "groups", "config", "related", "unreadable", "result",
+                                            "paths", "says", "neverSays", "quiet", "fixed",
+                                            "patched", "observed", "now", "repairs", "recheck"));
+    assert_true(config_parse(doc_at(trial->spec, "config"), all_rules, &config, &err));
+    trial->rule = config_find_rule(config, trial->rule_name);
+    assert_in_range(trial->rule, 0, config->rule_count - 1);
+    AUTO(fields_cleanup)
+    struct fields *own_fields =
+        fields_new((const struct rule *const[]){all_rules[trial->rule], NULL});
+    trial->own_fields = own_fields;
+    trial->stage = stage_of(trial->spec, all_rules[trial->rule]);
     trial->unreadable = doc_true_at(trial->spec, "unreadable");
-    if (trial->stage == STAGE_AUDIT) {
+    if (is_audit(trial)) {
         run_audit_case(trial, config);
         return;
     }
@@ -281,27 +362,11 @@ static void run_case(void **state)
     }
 }
 
-/* A case is about the rule that it names, or else the one that its file is named after. */
-static struct trial trial_of(const json_object *spec, const char *file_name)
+/* A case is about the rule that it names, or else the one that its folder is named after. */
+static int run_file(const char *path)
 {
-    const char *name = text_or(doc_string_at(spec, "rule"), basename(file_name));
-    const char *stage = doc_string_at(spec, "stage");
-    struct trial trial = {.spec = spec};
-
-    while (trial.rule < RULE_COUNT && !text_equal(config_rule_name(trial.rule), name)) {
-        trial.rule++;
-    }
-    stage = text_or(stage, trial.rule == RULE_TOLERATION ? "mutate" : "validate");
-    trial.stage = text_equal(stage, "audit")    ? STAGE_AUDIT
-                  : text_equal(stage, "mutate") ? STAGE_MUTATE
-                  : text_equal(stage, "keep")   ? STAGE_KEEP
-                                                : STAGE_VALIDATE;
-    return trial;
-}
-
-static int run_file(const char *name)
-{
-    AUTO_FREE char *path = text_format("tests/cases/%s.yaml", name);
+    const char *rest = path + strlen(CASES);
+    AUTO_FREE char *folder = text_format("%.*s", (int)strcspn(rest, "/"), rest);
     AUTO_JSON json_object *file = NULL;
     struct error err = {"it has no cases"};
 
@@ -313,7 +378,8 @@ static int run_file(const char *name)
     AUTO_FREE struct trial *trials = memory_resize(NULL, count, sizeof *trials);
     AUTO_FREE struct CMUnitTest *tests = memory_resize(NULL, count, sizeof *tests);
     DOC_EACH_ITEM (item, doc_at(file, "cases")) {
-        trials[item.index] = trial_of(item.value, name);
+        trials[item.index] = (struct trial){
+            .spec = item.value, .rule_name = text_or(doc_string_at(item.value, "rule"), folder)};
         tests[item.index] = (struct CMUnitTest){.name = doc_string_at(item.value, "name"),
                                                 .test_func = run_case,
                                                 .initial_state = &trials[item.index]};
@@ -325,8 +391,9 @@ static bool has_case(const json_object *cases, const struct config *config,
                      const struct profile *profile, const char *result)
 {
     DOC_EACH_ITEM (item, cases) {
-        AUTO_OWNER struct owner owner =
-            owner_identify(&(struct subject){.config = config}, doc_at(item.value, "object"));
+        AUTO_OWNER struct owner owner = owner_identify(
+            &(struct subject){.config = config, .kind = kind_find("apps", "DaemonSet")},
+            doc_at(item.value, "object"));
 
         if (owner.profile == profile && !owner.uncovered &&
             text_equal(doc_string_at(item.value, "result"), result)) {
@@ -342,8 +409,8 @@ UNIT_TEST(every_built_in_profile_has_a_healthy_and_a_drifted_case)
     AUTO_JSON json_object *file = NULL;
     struct error err;
 
-    assert_true(config_parse(NULL, &config, &err));
-    assert_true(yaml_read_file("tests/cases/profiles.yaml", &file, &err));
+    assert_true(config_parse(NULL, all_rules, &config, &err));
+    assert_true(yaml_read_file(CASES "profiles/built-in.yaml", &file, &err));
     assert_true(config->profile_count >= 12);
     for (size_t i = 0; i < config->profile_count; i++) {
         const struct profile *profile = &config->profiles[i];
@@ -364,14 +431,16 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_built_in_profile_has_a_healthy_and_a_drifted_case),
     };
-    int failed = run_file("toleration") + run_file("placement") + run_file("rbac") +
-                 run_file("rollout") + run_file("profiles") +
-                 cmocka_run_group_tests(tests, NULL, NULL);
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    glob_t files;
 
-    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
-        AUTO_FREE char *name = text_format("edges/%s", config_rule_name(rule));
-
-        failed += run_file(name);
+    if (glob(CASES "*/*", 0, NULL, &files) != 0) {
+        print_error("there are no cases in " CASES "\n");
+        return 1;
     }
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        failed += run_file(files.gl_pathv[i]);
+    }
+    globfree(&files);
     return failed > 0;
 }

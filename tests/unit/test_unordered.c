@@ -44,9 +44,22 @@ UNIT_TEST(a_difference_has_each_missing_item_once)
     assert_false(unordered_subset(list, other));
 }
 
+UNIT_TEST(a_label_is_never_a_default)
+{
+    assert_false(
+        equal("{node-role.kubernetes.io/worker: ''}", "{node-role.kubernetes.io/wscan: ''}"));
+    assert_false(equal("{a: b, worker: ''}", "{a: b}"));
+    assert_false(equal("{operator: Equal}", "{}"));
+    assert_false(equal("{clusterRoleSelectors: [{matchLabels: {a: ''}}]}",
+                       "{clusterRoleSelectors: [{matchLabels: {b: ''}}]}"));
+    assert_false(equal("[{matchLabels: {apiGroup: rbac.authorization.k8s.io, a: b}}]",
+                       "[{matchLabels: {a: b}}]"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_label_is_never_a_default),
         cmocka_unit_test(order_and_repeats_do_not_count_at_any_depth),
         cmocka_unit_test(defaults_count_as_absent),
         cmocka_unit_test(text_cannot_pose_as_structure),

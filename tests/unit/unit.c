@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/yaml/reader.h"
+#include "policy/rules/table.h"
 
 json_object *unit_doc_new(const char *yaml)
 {
@@ -13,6 +14,18 @@ json_object *unit_doc_new(const char *yaml)
         fail_msg("%s: %s", yaml, err.message);
     }
     return doc;
+}
+
+struct config *unit_config_new(const char *yaml)
+{
+    AUTO_JSON json_object *doc = unit_doc_new(yaml);
+    struct config *config = NULL;
+    struct error err;
+
+    if (!config_parse(doc, all_rules, &config, &err)) {
+        fail_msg("%s", err.message);
+    }
+    return config;
 }
 
 void unit_assert_contains(const char *text, const char *part)

@@ -8,12 +8,15 @@
 
 #include <cmocka.h>
 
-#include "base/json/doc.h"
+#include "policy/config/config.h"
 
 #define UNIT_TEST(name) static void name(void **state __attribute__((unused)))
 
 /* The document that a line of YAML or JSON spells. */
 json_object *unit_doc_new(const char *yaml);
+
+/* The config that a line of YAML spells, with every rule. */
+struct config *unit_config_new(const char *yaml);
 
 void unit_assert_contains(const char *text, const char *part);
 void unit_assert_doc(const json_object *found, const char *wanted_yaml);

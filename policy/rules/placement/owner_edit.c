@@ -1,28 +1,29 @@
-/* An owner's placement changes, and its operator may never pass that on. This tells whoever edits
- * the owner which DaemonSets have to follow. It never denies.
- *
- * Reads: the profile's pointers, in the old and the new owner. */
+#include "policy/rules/placement/owner_edit.h"
+
 #include "base/json/pointer.h"
 #include "model/unordered.h"
-#include "policy/fields.h"
-#include "policy/owner.h"
+#include "policy/wanted_placement.h"
 
 enum {
     MOST_NAMED = 10
 };
 
-static bool changes(const struct subject *subject, const char *pointer)
+static bool differs(const struct wanted_field *now, const struct wanted_field *before)
 {
-    return pointer != NULL && !unordered_equal(pointer_get(subject->object, pointer),
-                                               pointer_get(subject->old, pointer));
+    return now->from_profile && !unordered_equal(now->listed, before->listed);
 }
 
 /* The profile's pointer whose value this write changes, or NULL. */
 static const char *changed_pointer(const struct subject *subject, const struct profile *profile)
 {
-    return changes(subject, profile->node_selector) ? profile->node_selector
-           : changes(subject, profile->tolerations) ? profile->tolerations
-                                                    : NULL;
+    AUTO_WANTED struct wanted_placement now = wanted_placement(
+        &(struct owner){.profile = profile, .object = (json_object *)subject->object});
+    AUTO_WANTED struct wanted_placement before = wanted_placement(
+        &(struct owner){.profile = profile, .object = (json_object *)subject->old});
+
+    return differs(&now.node_selector, &before.node_selector) ? now.node_selector.pointer
+           : differs(&now.tolerations, &before.tolerations)   ? now.tolerations.pointer
+                                                              : NULL;
 }
 
 static bool must_follow(const void *filter, const json_object *daemon_set)
@@ -46,13 +47,14 @@ static void report(const struct subject *subject, const char *pointer, struct fi
         .namespace = subject->namespace,
         .accepts = must_follow,
         .filter = subject,
-        .shape = fields_for_validation,
+        .shape = SHAPE(
+            {"metadata", SHAPE({"name", NULL}, {"namespace", NULL}, {"ownerReferences", NULL})}),
     };
     AUTO_JSON json_object *followers = NULL;
     AUTO_TEXT struct text names = {0};
     struct error why;
 
-    if (subject->lookup->get(subject->lookup->context, &key, &followers, &why) == LOOKUP_UNKNOWN) {
+    if (lookup_get(subject->lookup, &key, &followers, &why) == LOOKUP_UNKNOWN) {
         text_printf(&names, "its DaemonSets, which could not be listed (%s),", why.message);
     }
     for (size_t i = 0; i < doc_count(followers) && i < MOST_NAMED; i++) {
@@ -66,15 +68,16 @@ static void report(const struct subject *subject, const char *pointer, struct fi
         text_printf(&names, " and %zu more", doc_count(followers) - MOST_NAMED);
     }
     if (names.size > 0) {
-        rule_report(subject, out, FINDING_ADVICE, pointer,
-                    "%s must follow the change of %s from %s to %s; holdfast audit shows whether "
-                    "that happened",
-                    names.data, pointer, finding_show(pointer_get(subject->old, pointer)).text,
-                    finding_show(pointer_get(subject->object, pointer)).text);
+        struct finding *finding = findings_add(
+            out, subject, FINDING_ADVICE, pointer, "%s must follow the change of %s from %s to %s",
+            names.data, pointer, finding_show(pointer_get(subject->old, pointer)).text,
+            finding_show(pointer_get(subject->object, pointer)).text);
+
+        finding_set_remedy(finding, "holdfast audit shows whether that happened");
     }
 }
 
-void placement_source_check(const struct subject *subject, struct findings *out)
+void owner_edit_check(const struct subject *subject, struct findings *out)
 {
     struct api_version api = api_version_split(doc_string_at(subject->object, "apiVersion"));
 

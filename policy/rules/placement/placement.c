@@ -1,12 +1,12 @@
-/* A DaemonSet whose nodeSelector or tolerations differ from its owner's runs on the wrong nodes.
- *
- * Reads: spec.template.spec.{nodeSelector,tolerations}, metadata.ownerReferences, and in the owner
- * the profile's pointers or spec.nodeSelector. */
+/* A DaemonSet whose nodeSelector or tolerations differ from its owner's runs on the wrong nodes. */
 #include <string.h>
 
 #include "base/json/pointer.h"
+#include "model/scheduling.h"
+#include "model/tolerations.h"
 #include "model/unordered.h"
-#include "policy/catch_all.h"
+#include "policy/rules/placement/owner_edit.h"
+#include "policy/wanted_placement.h"
 
 #define NODE_SELECTOR_PATH POD_SPEC_PATH "/nodeSelector"
 
@@ -14,47 +14,33 @@
 struct comparison {
     const struct subject *subject;
     const struct owner *owner;
+    const struct wanted_placement *wanted;
     const json_object *pod;
     const json_object *old_pod; /* NULL unless this is an UPDATE */
     struct findings *out;
 };
 
-static bool holds_only(const json_object *collection, json_type type, json_type member_type)
-{
-    DOC_EACH_MEMBER (member, collection) {
-        if (!json_object_is_type(member.value, member_type)) {
-            return false;
-        }
-    }
-    DOC_EACH_ITEM (item, collection) {
-        if (!json_object_is_type(item.value, member_type)) {
-            return false;
-        }
-    }
-    return collection == NULL || json_object_is_type(collection, type);
-}
-
-static bool is_person(const struct subject *subject)
-{
-    return subject->writer != NULL && subject->writer->class == WRITER_PERSON;
-}
-
 static void report_misshapen(const struct comparison *comparison, const char *path,
                              const char *pointer, const char *wanted)
 {
-    rule_report(comparison->subject, comparison->out, FINDING_UNKNOWN, path,
-                "placement is not checked, because %s of %s is not %s; correct the profile %s",
-                pointer, comparison->owner->title, wanted, comparison->owner->profile->name);
+    struct finding *finding =
+        findings_add(comparison->out, comparison->subject, FINDING_UNKNOWN, path,
+                     "placement is not checked, because %s of %s is not %s", pointer,
+                     comparison->owner->title, wanted);
+
+    finding_set_remedy(finding, "correct the profile %s", comparison->owner->profile->name);
 }
 
 /* "Instead" fits only a write that is being turned away. */
-static char *way_out_new(const struct comparison *comparison, bool old_drift)
+static void set_remedy(const struct comparison *comparison, bool old_drift, struct finding *finding)
 {
     const char *kind = doc_string_at(comparison->owner->reference, "kind");
 
-    return old_drift || comparison->subject->writer == NULL
-               ? text_format("match it, or edit the %s", kind)
-               : text_format("edit the %s instead", kind);
+    if (old_drift || comparison->subject->writer == NULL) {
+        finding_set_remedy(finding, "match it, or edit the %s", kind);
+    } else {
+        finding_set_remedy(finding, "edit the %s instead", kind);
+    }
 }
 
 static json_object *selector_patch_new(const json_object *selector, const json_object *whole_wanted,
@@ -70,9 +56,10 @@ static json_object *selector_patch_new(const json_object *selector, const json_o
     return patch;
 }
 
-static void report_key(const struct comparison *comparison, const json_object *wanted_selector,
-                       const char *key, bool exact)
+static void report_key(const struct comparison *comparison, const char *key)
 {
+    const json_object *wanted_selector = comparison->wanted->node_selector.value;
+    bool exact = comparison->wanted->node_selector.from_profile;
     const struct owner *owner = comparison->owner;
     const json_object *selector = doc_at(comparison->pod, "nodeSelector");
     const json_object *found = doc_at(selector, key);
@@ -81,18 +68,16 @@ static void report_key(const struct comparison *comparison, const json_object *w
                      doc_equal(found, doc_at(comparison->old_pod, "nodeSelector", key));
     AUTO_FREE char *path = pointer_join(NODE_SELECTOR_PATH, key);
     AUTO_JSON json_object *name = doc_string_new(key);
-    AUTO_FREE char *way_out = way_out_new(comparison, old_drift);
-    struct finding *finding =
-        rule_report(comparison->subject, comparison->out, FINDING_VIOLATION, path,
-                    "nodeSelector %s is %s, but %s wants %s; %s", finding_show(name).text,
-                    finding_show(found).text, owner->title,
-                    wanted != NULL ? finding_show(wanted).text : "none", way_out);
+    struct finding *finding = findings_add(
+        comparison->out, comparison->subject, FINDING_VIOLATION, path,
+        "nodeSelector %s is %s, but %s wants %s", finding_show(name).text, finding_show(found).text,
+        owner->title, wanted != NULL ? finding_show(wanted).text : "none");
 
-    finding->found = doc_share(found);
-    finding->wanted = doc_share(wanted);
+    set_remedy(comparison, old_drift, finding);
+    finding_set_values(finding, found, wanted);
     /* With no profile the operator may have reasons that we do not know. */
-    finding->enforceable = !old_drift && (exact || is_person(comparison->subject));
-    finding->guessed = !exact;
+    finding->enforceable = !old_drift && (exact || subject_is_persons_write(comparison->subject));
+    finding->basis = exact ? BASIS_PROFILE : BASIS_INFERRED;
     finding->patch = selector_patch_new(selector, wanted_selector, path, wanted);
 }
 
@@ -107,28 +92,25 @@ static bool may_be_extra(const struct profile *profile, const char *key)
 /* False if the owner has no say in the nodeSelector. */
 static bool compare_selector(const struct comparison *comparison)
 {
-    const struct profile *profile = comparison->owner->profile;
-    bool exact = profile != NULL && profile->node_selector != NULL;
-    const char *pointer = exact ? profile->node_selector : "/spec/nodeSelector";
-    const json_object *wanted = pointer_get(comparison->owner->object, pointer);
+    const struct wanted_field *field = &comparison->wanted->node_selector;
+    const json_object *wanted = field->value;
     const json_object *found = doc_at(comparison->pod, "nodeSelector");
-    bool usable = holds_only(wanted, json_type_object, json_type_string);
 
-    if (exact && !usable) {
-        report_misshapen(comparison, NODE_SELECTOR_PATH, pointer, "a map of strings");
+    if (field->misshapen) {
+        report_misshapen(comparison, NODE_SELECTOR_PATH, field->pointer, "a map of strings");
     }
-    if (!usable || (!exact && doc_is_empty(wanted))) {
+    if (!field->decides) {
         return false;
     }
     DOC_EACH_MEMBER (label, wanted) {
         if (!doc_equal(label.value, doc_at(found, label.key))) {
-            report_key(comparison, wanted, label.key, exact);
+            report_key(comparison, label.key);
         }
     }
     DOC_EACH_MEMBER (label, found) {
         if (label.value != NULL && doc_at(wanted, label.key) == NULL &&
-            !may_be_extra(profile, label.key)) {
-            report_key(comparison, wanted, label.key, exact);
+            !may_be_extra(comparison->owner->profile, label.key)) {
+            report_key(comparison, label.key);
         }
     }
     return true;
@@ -152,15 +134,14 @@ static void report_tolerations(const struct comparison *comparison, const json_o
                                const json_object *unwelcome, bool old_drift)
 {
     const json_object *found = doc_at(comparison->pod, "tolerations");
-    AUTO_FREE char *way_out = way_out_new(comparison, old_drift);
-    struct finding *finding =
-        rule_report(comparison->subject, comparison->out, FINDING_VIOLATION, TOLERATIONS_PATH,
-                    "tolerations are %s, but %s wants %s; %s", finding_show(found).text,
-                    comparison->owner->title,
-                    doc_is_empty(wanted) ? "none" : finding_show(wanted).text, way_out);
+    struct finding *finding = findings_add(
+        comparison->out, comparison->subject, FINDING_VIOLATION, TOLERATIONS_PATH,
+        "tolerations are %s, but %s wants %s", finding_show(found).text, comparison->owner->title,
+        doc_is_empty(wanted) ? "none" : finding_show(wanted).text);
 
-    finding->found = doc_share(found);
-    finding->wanted = doc_share(wanted);
+    set_remedy(comparison, old_drift, finding);
+    finding->basis = BASIS_PROFILE;
+    finding_set_values(finding, found, wanted);
     finding->enforceable = !old_drift;
     finding->patch = doc_array_new();
     patch_append(finding->patch, "add", TOLERATIONS_PATH,
@@ -168,32 +149,29 @@ static void report_tolerations(const struct comparison *comparison, const json_o
 }
 
 /* Those that neither the owner, nor its operator, nor Holdfast would have put there. */
-static json_object *tolerations_unwelcome_new(const struct owner *owner, const json_object *found,
-                                              const json_object *wanted)
+static json_object *tolerations_unwelcome_new(const struct wanted_placement *wanted,
+                                              const json_object *found)
 {
-    AUTO_JSON json_object *operators = profile_extra_tolerations_new(owner->profile);
-    AUTO_JSON json_object *unwanted = unordered_difference(found, wanted);
-    AUTO_JSON json_object *others = unordered_difference(unwanted, operators);
+    AUTO_JSON json_object *unwanted = unordered_difference(found, wanted->tolerations.value);
+    AUTO_JSON json_object *others = unordered_difference(unwanted, wanted->operator_tolerations);
 
-    return catch_all_is_welcome(owner) ? catch_all_removed(others) : STEAL(others);
+    return wanted->leaves_tolerations ? catch_all_removed(others) : STEAL(others);
 }
 
 /* False if the owner has no say in the tolerations. */
 static bool compare_tolerations(const struct comparison *comparison)
 {
-    const struct owner *owner = comparison->owner;
+    const struct wanted_field *field = &comparison->wanted->tolerations;
+    const json_object *wanted = field->value;
 
-    if (owner->profile == NULL || owner->profile->tolerations == NULL) {
-        return false;
+    if (field->misshapen) {
+        report_misshapen(comparison, TOLERATIONS_PATH, field->pointer, "a list of tolerations");
     }
-    AUTO_JSON json_object *wanted = profile_wanted_tolerations_new(owner->profile, owner->object);
-    if (!holds_only(wanted, json_type_array, json_type_object)) {
-        report_misshapen(comparison, TOLERATIONS_PATH, owner->profile->tolerations,
-                         "a list of tolerations");
+    if (!field->decides) {
         return false;
     }
     const json_object *found = doc_at(comparison->pod, "tolerations");
-    AUTO_JSON json_object *extra = tolerations_unwelcome_new(owner, found, wanted);
+    AUTO_JSON json_object *extra = tolerations_unwelcome_new(comparison->wanted, found);
     AUTO_JSON json_object *missing = unordered_difference(wanted, found);
 
     if (!doc_is_empty(extra) || !doc_is_empty(missing)) {
@@ -211,20 +189,21 @@ static bool compare_tolerations(const struct comparison *comparison)
 /* Whether the owner was found and has a say. */
 static bool compare(const struct subject *subject, struct owner *owner, struct findings *out)
 {
-    struct comparison comparison = {subject, owner, object_pod_spec(subject->object),
-                                    object_pod_spec(subject->old), out};
-
     if (owner->uncovered) {
         return false;
     }
     owner_read(subject, owner);
     if (owner->why != NULL) {
-        rule_report(subject, out, FINDING_UNKNOWN, NODE_SELECTOR_PATH,
-                    "placement is not checked, because %s", owner->why);
+        findings_add(out, subject, FINDING_UNKNOWN, NODE_SELECTOR_PATH,
+                     "placement is not checked, because %s", owner->why);
     }
     if (owner->state != OWNER_FOUND) {
         return false;
     }
+    AUTO_WANTED struct wanted_placement wanted = wanted_placement(owner);
+    struct comparison comparison = {
+        subject, owner, &wanted, object_pod_spec(subject->object), object_pod_spec(subject->old),
+        out};
     bool selects = compare_selector(&comparison);
     return compare_tolerations(&comparison) || selects;
 }
@@ -238,14 +217,14 @@ static bool placement_changes(const struct subject *subject)
            !doc_equal(doc_at(pod, "tolerations"), doc_at(old, "tolerations"));
 }
 
-void placement_check(const struct subject *subject, struct findings *out)
+static void check(const struct subject *subject, struct findings *out)
 {
     if (object_pod_spec(subject->object) == NULL) {
         return;
     }
     AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
     AUTO_OWNER struct owner former = owner_identify(subject, subject->old);
-    bool exempting = rule_is_being_ignored(subject, RULE_PLACEMENT) && is_person(subject);
+    bool exempting = subject_adds_exemption(subject) && subject_is_persons_write(subject);
     bool guarded = compare(subject, &owner, out);
     const char *guardian = owner.title;
 
@@ -256,10 +235,36 @@ void placement_check(const struct subject *subject, struct findings *out)
         guardian = former.title;
     }
     if (guarded && exempting) {
-        rule_report(subject, out, FINDING_VIOLATION, IGNORE_ANNOTATION_PATH,
-                    "adding \"placement\" to " IGNORE_ANNOTATION " would free it from %s; edit the "
-                    "owner instead",
-                    guardian)
-            ->enforceable = true;
+        struct finding *finding = findings_add(
+            out, subject, FINDING_VIOLATION, IGNORE_ANNOTATION_PATH,
+            "adding \"placement\" to " IGNORE_ANNOTATION " would free it from %s", guardian);
+
+        finding_set_remedy(finding, "edit the owner instead")->enforceable = true;
     }
 }
+
+static bool always(const struct subject *subject)
+{
+    (void)subject;
+    return true;
+}
+
+static const struct rule_check checks[] = {
+    {STAGE_VALIDATE, KIND_PER_NODE, check, EXEMPT_FROM_NEXT_WRITE,
+     .reads = FIELDS(OWNER_FIELDS, NODE_SELECTOR_PATH, TOLERATIONS_PATH)},
+    {STAGE_AUDIT, KIND_PER_NODE, check, .reads = FIELDS(OWNER_FIELDS, SCHEDULING_FIELDS)},
+    /* A profile may point anywhere in an owner. */
+    {STAGE_VALIDATE, KIND_OWNER, owner_edit_check, .needs_more = always,
+     .reads_more = FIELDS("", "/metadata/!managedFields",
+                          "/metadata/annotations/!kubectl.kubernetes.io~1last*")},
+    {0},
+};
+
+const struct rule placement_rule = {
+    .name = "placement",
+    .purpose = "A DaemonSet's nodeSelector and tolerations are its owner's",
+    .default_mode = MODE_ENFORCE,
+    .checks = checks,
+    .fix_order = 30,
+    .lacking_nodes = "Nodes that lack a pod",
+};

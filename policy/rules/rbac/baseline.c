@@ -4,10 +4,6 @@
 #include "policy/rules/rbac/leftover.h"
 #include "policy/rules/rbac/managed.h"
 
-enum {
-    DELETION_KEPT_S = 3600
-};
-
 /* Nobody holds a removed field, so managedFields cannot say who emptied `subjects`. */
 static bool is_trusted(const json_object *object, const char *field, const json_object *baseline)
 {
@@ -57,22 +53,20 @@ static bool can_start_from(const json_object *object)
     return has_content;
 }
 
-const json_object *baseline_update(const struct config *config, const json_object *object,
-                                   json_object *record)
+json_object *baseline_observe(const struct subject *subject, json_object *memory)
 {
-    AUTO_FREE char *manager = managed_by(config, object);
-    const json_object *before = doc_at(record, "baseline");
+    const json_object *object = subject->object;
+    AUTO_FREE char *manager = managed_by(subject->config, object);
+    const json_object *before = doc_at(memory, BASELINE_KEY);
 
-    /* What an exempt object holds is nobody's word, and should not come back later. */
-    if (manager == NULL || object_ignores(object, config_rule_name(RULE_RBAC)) ||
-        object_is_terminating(object)) {
-        json_object_object_del(record, "baseline");
+    if (manager == NULL || object_is_terminating(object)) {
+        json_object_object_del(memory, BASELINE_KEY);
         return NULL;
     }
     if (before == NULL && !can_start_from(object)) {
         return NULL;
     }
-    json_object *baseline = doc_ensure_object(record, "baseline");
+    json_object *baseline = doc_ensure_object(memory, BASELINE_KEY);
     for (const char *const *field = managed_fields; *field != NULL; field++) {
         if (is_trusted(object, *field, baseline)) {
             keep(baseline, *field, doc_at(object, *field));
@@ -82,12 +76,17 @@ const json_object *baseline_update(const struct config *config, const json_objec
         keep(baseline, "rules", NULL);
     }
     keep_identity(baseline, object);
-    return baseline;
+    return doc_share(baseline);
 }
 
 json_object *baseline_object_new(const struct kind *kind, const struct lookup_key *key,
-                                 const json_object *baseline)
+                                 const json_object *memory)
 {
+    const json_object *baseline = doc_at(memory, BASELINE_KEY);
+
+    if (baseline == NULL) {
+        return NULL;
+    }
     AUTO_FREE char *api_version = text_format("%s/v1", kind->group);
     json_object *object = object_new(api_version, kind->name, key->namespace, key->name);
 
@@ -106,13 +105,6 @@ json_object *baseline_object_new(const struct kind *kind, const struct lookup_ke
     return object;
 }
 
-bool baseline_outlives_deletion(const json_object *record, time_t now)
-{
-    return doc_at(record, "baseline") != NULL &&
-           (doc_at(record, "deleted") == NULL ||
-            now - doc_int_at(record, "deleted") < DELETION_KEPT_S);
-}
-
 static bool is_living(const void *filter, const json_object *object)
 {
     (void)filter;
@@ -126,7 +118,7 @@ static enum lookup_status find_any_owner(const struct subject *subject,
     struct lookup_key key = {
         .group = profile->owner_group, .kind = profile->owner_kind, .accepts = is_living};
     AUTO_JSON json_object *owners = NULL;
-    enum lookup_status status = subject->lookup->get(subject->lookup->context, &key, &owners, why);
+    enum lookup_status status = lookup_get(subject->lookup, &key, &owners, why);
 
     return status == LOOKUP_FOUND && doc_is_empty(owners) ? LOOKUP_ABSENT : status;
 }
@@ -134,15 +126,13 @@ static enum lookup_status find_any_owner(const struct subject *subject,
 void baseline_check_deleted(const struct subject *subject, struct findings *out)
 {
     const struct profile *profile = managed_profile(subject->config, subject->object);
-    const struct rule_config *rule = &subject->config->rules[RULE_RBAC];
     AUTO_FREE char *manager = managed_by(subject->config, subject->object);
     bool owned = !doc_is_empty(doc_at(subject->object, "metadata", "ownerReferences"));
     struct error why;
 
     /* Operators delete roles of their own too, so it takes a profile, or an owner and a user who
      * asked for repair, to call a deletion drift. */
-    if (manager == NULL || rule->mode == MODE_IGNORE ||
-        (profile == NULL && !(owned && rule->repair))) {
+    if (manager == NULL || (profile == NULL && !(owned && subject->settings.repair))) {
         return;
     }
     enum lookup_status wanted = leftover_find_manager(subject, subject->object, &why);
@@ -151,15 +141,12 @@ void baseline_check_deleted(const struct subject *subject, struct findings *out)
     }
     if (wanted == LOOKUP_FOUND) {
         struct finding *finding =
-            rule_report(subject, out, FINDING_VIOLATION, "",
-                        "it was deleted, but %s still seems to want it; restart that operator, so "
-                        "that it writes the object again",
-                        manager);
+            findings_add(out, subject, FINDING_VIOLATION, "",
+                         "it was deleted, but %s still seems to want it", manager);
 
-        finding->rule = RULE_RBAC;
+        finding_set_remedy(finding, "restart that operator, so that it writes the object again");
         finding->patch = doc_array_new();
     } else if (wanted == LOOKUP_UNKNOWN) {
-        rule_report(subject, out, FINDING_UNKNOWN, "", "it was deleted, and %s", why.message)
-            ->rule = RULE_RBAC;
+        findings_add(out, subject, FINDING_UNKNOWN, "", "it was deleted, and %s", why.message);
     }
 }

@@ -1,16 +1,13 @@
-/* The rbac rule with no request to judge: finds a managed role or binding that was edited earlier.
- *
- * Reads: rules, aggregationRule, subjects, metadata.managedFields, the annotation that the profile
- * names as the operator's record, and the controller's baseline. */
+#include "policy/rules/rbac/drift.h"
+
 #include <string.h>
 
 #include "base/json/pointer.h"
 #include "model/unordered.h"
-#include "policy/rule.h"
 #include "policy/rules/rbac/authorship.h"
 #include "policy/rules/rbac/managed.h"
 
-#define WAY_OUT "restart the operator behind %s, so that it writes the object again"
+#define REMEDY "restart the operator behind %s, so that it writes the object again"
 
 struct witness {
     const json_object *content;
@@ -29,11 +26,11 @@ static void compare(const struct subject *subject, const char *manager, const ch
     }
     AUTO_FREE char *path = pointer_join("", field);
     AUTO_FREE char *difference = managed_describe_difference(found, wanted);
-    struct finding *finding = rule_report(subject, out, FINDING_VIOLATION, path,
-                                          "%s differs from %s: it is left %s; " WAY_OUT, field,
-                                          witness->name, difference, manager);
-    finding->found = doc_share(found);
-    finding->wanted = doc_share(wanted);
+    struct finding *finding =
+        findings_add(out, subject, FINDING_VIOLATION, path, "%s differs from %s: it is left %s",
+                     field, witness->name, difference);
+    finding_set_remedy(finding, REMEDY, manager);
+    finding_set_values(finding, found, wanted);
     if (witness->restores) {
         finding->patch = doc_array_new();
         patch_append(finding->patch, wanted != NULL ? "add" : "remove", path, doc_copy(wanted));
@@ -48,44 +45,45 @@ static void check_author(const struct subject *subject, const char *manager, con
 
     if (entry != NULL && authorship_has_operator(subject->config, subject->object, entry)) {
         AUTO_FREE char *path = pointer_join("", field);
+        struct finding *finding =
+            findings_add(out, subject, FINDING_VIOLATION, path, "%s was set to %s by hand, with %s",
+                         field, doc_is_empty(found) ? "empty" : finding_show(found).text,
+                         doc_string_at(entry, "manager"));
 
-        rule_report(subject, out, FINDING_VIOLATION, path,
-                    "%s was set to %s by hand, with %s; " WAY_OUT, field,
-                    doc_is_empty(found) ? "empty" : finding_show(found).text,
-                    doc_string_at(entry, "manager"), manager)
-            ->found = doc_share(found);
+        finding_set_remedy(finding, REMEDY, manager);
+        finding_set_values(finding, found, NULL);
     }
 }
 
-static json_object *record_new(const struct subject *subject, struct findings *out)
+static json_object *last_applied_new(const struct subject *subject, struct findings *out)
 {
     const struct profile *profile = managed_profile(subject->config, subject->object);
     const char *key = profile != NULL ? profile->rbac_record_annotation : NULL;
     const char *text = key != NULL ? object_annotation(subject->object, key) : NULL;
-    AUTO_JSON json_object *record = NULL;
+    AUTO_JSON json_object *last_applied = NULL;
     struct error why = {"it is not a JSON object"};
 
     if (text != NULL &&
-        (!doc_parse(text, strlen(text), &record, &why) || doc_object(record) == NULL)) {
+        (!doc_parse(text, strlen(text), &last_applied, &why) || doc_object(last_applied) == NULL)) {
         AUTO_FREE char *path = pointer_join("/metadata/annotations", key);
 
-        rule_report(subject, out, FINDING_UNKNOWN, path,
-                    "the operator's record in %s is unreadable: %s", key, why.message);
+        findings_add(out, subject, FINDING_UNKNOWN, path,
+                     "the operator's record in %s is unreadable: %s", key, why.message);
         return NULL;
     }
-    return STEAL(record);
+    return STEAL(last_applied);
 }
 
-void rbac_drift_check(const struct subject *subject, struct findings *out)
+void drift_check(const struct subject *subject, struct findings *out)
 {
     AUTO_FREE char *manager = managed_by(subject->config, subject->object);
 
     if (manager == NULL) {
         return;
     }
-    AUTO_JSON json_object *record = record_new(subject, out);
-    struct witness baseline = {subject->baseline, "what its operator last wrote", true};
-    struct witness recorded = {record, "the operator's own record", false};
+    AUTO_JSON json_object *last_applied = last_applied_new(subject, out);
+    struct witness baseline = {subject->observed, "what its operator last wrote", true};
+    struct witness applied = {last_applied, "the operator's own record", false};
 
     for (const char *const *field = managed_fields; *field != NULL; field++) {
         size_t before = out->count;
@@ -98,10 +96,10 @@ void rbac_drift_check(const struct subject *subject, struct findings *out)
         if (baseline.content != NULL) {
             compare(subject, manager, *field, &baseline, out);
         }
-        if (record != NULL && out->count == before) {
-            compare(subject, manager, *field, &recorded, out);
+        if (last_applied != NULL && out->count == before) {
+            compare(subject, manager, *field, &applied, out);
         }
-        if (record == NULL && baseline.content == NULL) {
+        if (last_applied == NULL && baseline.content == NULL) {
             check_author(subject, manager, *field, out);
         }
     }

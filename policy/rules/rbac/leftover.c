@@ -28,8 +28,7 @@ static enum lookup_status find_living(const struct subject *subject, const struc
 {
     AUTO_JSON json_object *object = NULL;
     struct error cause;
-    enum lookup_status status =
-        subject->lookup->get(subject->lookup->context, key, &object, &cause);
+    enum lookup_status status = lookup_get(subject->lookup, key, &object, &cause);
 
     if (status == LOOKUP_UNKNOWN) {
         error_write(why, "%s %s is unknown (%s)", key->kind, key->name, cause.message);

@@ -1,6 +1,7 @@
 #include "policy/rules/rbac/managed.h"
 
 #include "model/unordered.h"
+#include "policy/finding.h"
 #include "policy/owner.h"
 
 const char *const managed_fields[] = {"rules", "aggregationRule", "subjects", NULL};

@@ -4,8 +4,6 @@
 #include "policy/config/config.h"
 
 #define GUARD_LABEL "holdfast.dev/managed-by"
-#define MANAGED_BY_LABEL "app.kubernetes.io/managed-by"
-#define OLM_GROUP "operators.coreos.com"
 
 /* The fields whose content is guarded. Ends in NULL. */
 extern const char *const managed_fields[];

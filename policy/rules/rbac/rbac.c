@@ -1,163 +1,60 @@
-/* An operator's Role, ClusterRole or binding that someone empties by hand stays broken.
- *
- * Reads, in the old and the new object: rules, aggregationRule, subjects, metadata.labels and
- * metadata.ownerReferences. */
-#include <string.h>
-
-#include "base/json/pointer.h"
-#include "model/unordered.h"
+/* An operator's Role, ClusterRole or binding that someone empties by hand stays broken. */
 #include "policy/owner.h"
-#include "policy/rules/rbac/leftover.h"
+#include "policy/rules/rbac/baseline.h"
+#include "policy/rules/rbac/drift.h"
+#include "policy/rules/rbac/guard.h"
 #include "policy/rules/rbac/managed.h"
 
-/* A write to a managed object by someone who does not manage it. */
-struct intrusion {
-    const struct subject *subject;
-    const char *manager;
-    struct findings *out;
+#define CONTENT_FIELDS "/rules", "/subjects", "/aggregationRule", "/metadata/labels"
+#define WHO_WROTE(field) "/metadata/managedFields/fieldsV1/" field
+
+static bool shares_operator(const struct subject *role, const json_object *workload)
+{
+    const struct profile *profile = managed_profile(role->config, role->object);
+    AUTO_OWNER struct owner owner = owner_identify(role, workload);
+
+    /* With several custom resources, only the role's own would write it again. */
+    if (!doc_is_empty(doc_at(role->object, "metadata", "ownerReferences"))) {
+        return owner.reference != NULL && managed_has_owner(role->object, owner.reference);
+    }
+    if (profile != NULL && owner.reference != NULL &&
+        profile_has_owner(profile,
+                          api_version_split(doc_string_at(owner.reference, "apiVersion")).group,
+                          doc_string_at(owner.reference, "kind"))) {
+        return true;
+    }
+    return (profile != NULL && profile->rbac_labels.keys.count > 0 &&
+            profile_selects_rbac(profile, workload)) ||
+           (managed_label_is_mark(role->config, role->object, MANAGED_BY_LABEL) &&
+            text_equal(object_label(role->object, MANAGED_BY_LABEL),
+                       object_label(workload, MANAGED_BY_LABEL)));
+}
+
+static const struct rule_check checks[] = {
+    {STAGE_VALIDATE, KIND_RBAC, guard_check, EXEMPT_FROM_NEXT_WRITE,
+     .reads = FIELDS(CONTENT_FIELDS, OWNER_FIELDS)},
+    /* A profile may name any annotation as the one that holds what its operator last applied. */
+    {STAGE_AUDIT, KIND_RBAC, drift_check,
+     .reads = FIELDS(
+         CONTENT_FIELDS, "/roleRef", "/metadata/ownerReferences", "/metadata/annotations",
+         "/metadata/annotations/!kubectl.kubernetes.io~1last*", "/metadata/managedFields/manager",
+         WHO_WROTE("f:rules"), WHO_WROTE("f:subjects"), WHO_WROTE("f:aggregationRule/!*"),
+         WHO_WROTE("f:metadata/f:labels"), WHO_WROTE("f:metadata/f:ownerReferences/!*"))},
+    {STAGE_DELETED, KIND_RBAC, .run = baseline_check_deleted},
+    {0},
 };
 
-static const char *way_out(const struct subject *subject)
-{
-    if (object_label(subject->old, GUARD_LABEL) != NULL) {
-        return "its label " GUARD_LABEL " guards it against edits by hand";
-    }
-    if (subject->object == NULL) {
-        return "let its manager remove it, or break glass if that is already uninstalled";
-    }
-    return subject->writer->class == WRITER_PERSON
-               ? "make the change there, or grant rights in a role and binding of your own"
-               : "make the change there, or add this writer to the profile's writers";
-}
-
-static void report(const struct intrusion *intrusion, const char *path, const json_object *found,
-                   const json_object *wanted, const char *change)
-{
-    struct finding *finding = rule_report(intrusion->subject, intrusion->out, FINDING_VIOLATION,
-                                          path, "%s, but it is managed by %s; %s", change,
-                                          intrusion->manager, way_out(intrusion->subject));
-
-    finding->found = doc_share(found);
-    finding->wanted = doc_share(wanted);
-    finding->enforceable = true;
-}
-
-/* The manifest of an aggregated role has no rules, and the controller refills them at once. */
-static bool reapplies_aggregated_role(const struct subject *subject, const char *field)
-{
-    return text_equal(field, "rules") && doc_is_empty(doc_at(subject->object, "rules")) &&
-           !doc_is_empty(doc_at(subject->old, "aggregationRule"));
-}
-
-static void check_content(const struct intrusion *intrusion)
-{
-    const struct subject *subject = intrusion->subject;
-
-    for (const char *const *field = managed_fields; *field != NULL; field++) {
-        const json_object *found = doc_at(subject->object, *field);
-        const json_object *wanted = doc_at(subject->old, *field);
-
-        if (!unordered_equal(found, wanted) && !reapplies_aggregated_role(subject, *field)) {
-            AUTO_FREE char *path = pointer_join("", *field);
-            AUTO_FREE char *difference = managed_describe_difference(found, wanted);
-            AUTO_FREE char *change = text_format("%s would be left %s", *field, difference);
-
-            report(intrusion, path, found, wanted, change);
-        }
-    }
-}
-
-static void check_label(const struct intrusion *intrusion, const char *key)
-{
-    const struct subject *subject = intrusion->subject;
-    const json_object *found = doc_at(subject->object, "metadata", "labels", key);
-    const json_object *wanted = doc_at(subject->old, "metadata", "labels", key);
-
-    if (!doc_equal(found, wanted) && (strstr(key, "aggregate-to") != NULL ||
-                                      managed_label_is_mark(subject->config, subject->old, key))) {
-        AUTO_FREE char *path = pointer_join("/metadata/labels", key);
-        AUTO_FREE char *change = text_format("label \"%s\" would be %s instead of %s", key,
-                                             finding_show(found).text, finding_show(wanted).text);
-
-        report(intrusion, path, found, wanted, change);
-    }
-}
-
-static void check_marks(const struct intrusion *intrusion)
-{
-    const struct subject *subject = intrusion->subject;
-    const json_object *old_labels = doc_at(subject->old, "metadata", "labels");
-    const json_object *old_references = doc_at(subject->old, "metadata", "ownerReferences");
-
-    DOC_EACH_MEMBER (label, old_labels) {
-        check_label(intrusion, label.key);
-    }
-    DOC_EACH_MEMBER (label, doc_at(subject->object, "metadata", "labels")) {
-        if (!json_object_object_get_ex(old_labels, label.key, NULL)) {
-            check_label(intrusion, label.key);
-        }
-    }
-    DOC_EACH_ITEM (reference, old_references) {
-        if (owner_is_custom(subject->config, reference.value) &&
-            !managed_has_owner(subject->object, reference.value)) {
-            AUTO_FREE char *change =
-                text_format("ownerReferences would lose %s", finding_show(reference.value).text);
-
-            report(intrusion, "/metadata/ownerReferences",
-                   doc_at(subject->object, "metadata", "ownerReferences"), old_references, change);
-            break;
-        }
-    }
-    if (rule_is_being_ignored(subject, RULE_RBAC)) {
-        report(intrusion, IGNORE_ANNOTATION_PATH, NULL, NULL,
-               "adding \"rbac\" to " IGNORE_ANNOTATION " would unguard it");
-    }
-}
-
-/* A built-in profile applies whether or not its operator is installed, and its labels may be on
- * objects that a GitOps tool manages. */
-static bool needs_living_manager(const struct subject *subject)
-{
-    const struct profile *profile = managed_profile(subject->config, subject->old);
-
-    return subject->object == NULL ||
-           (subject->writer->class == WRITER_AUTOMATION && profile != NULL && profile->built_in);
-}
-
-static bool may_write(const struct subject *subject)
-{
-    const struct profile *profile = managed_profile(subject->config, subject->old);
-
-    if (profile != NULL && profile->writers.count > 0) {
-        return names_match(&profile->writers, subject->writer->name);
-    }
-    return subject->writer->class != WRITER_PERSON;
-}
-
-void rbac_check(const struct subject *subject, struct findings *out)
-{
-    if (subject->old == NULL || may_write(subject)) {
-        return;
-    }
-    AUTO_FREE char *manager = managed_by(subject->config, subject->old);
-    AUTO_FINDINGS struct findings found = {0};
-    struct intrusion intrusion = {subject, manager, &found};
-    struct error why;
-
-    if (manager != NULL && subject->object == NULL) {
-        report(&intrusion, "", NULL, NULL, "this would delete it");
-    } else if (manager != NULL) {
-        check_content(&intrusion);
-        check_marks(&intrusion);
-    }
-    enum lookup_status living = found.count > 0 && needs_living_manager(subject)
-                                    ? leftover_find_manager(subject, subject->old, &why)
-                                    : LOOKUP_FOUND;
-    if (living == LOOKUP_FOUND) {
-        findings_move(out, &found);
-    } else if (living == LOOKUP_UNKNOWN) {
-        rule_report(subject, out, FINDING_UNKNOWN, "",
-                    "it is managed by %s, but its %s is not checked, because %s", manager,
-                    subject->object == NULL ? "deletion" : "change", why.message);
-    }
-}
+const struct rule rbac_rule = {
+    .name = "rbac",
+    .purpose = "An operator's roles and bindings are as it wrote them",
+    .default_mode = MODE_ENFORCE,
+    .checks = checks,
+    .memory = {FIELDS(BASELINE_KEY), baseline_observe, baseline_object_new},
+    .repair =
+        {
+            .action = "restore the baseline with",
+            .nudges = true,
+            .shares_operator = shares_operator,
+            .if_forbidden = "the chart value repair.restoreNames grants the right to restore",
+        },
+};

@@ -4,8 +4,15 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "policy/fields.h"
+#include "model/workload.h"
 #include "policy/rules/rollout/uses.h"
+
+static const struct shape content_shape[] = {
+    {"metadata", SHAPE({"managedFields", object_write_times_shape})},
+    {"data", NULL},
+    {"binaryData", NULL},
+    {0},
+};
 
 /* One ConfigMap or Secret, as uses_new describes it. */
 struct used {
@@ -16,7 +23,6 @@ struct used {
 
 struct comparison {
     const struct subject *subject;
-    const char *secret_key;
     const json_object *recorded;
     const json_object *was_pending; /* digests of changes that were seen before any rollout */
     bool rolled;                    /* since the record was made */
@@ -47,12 +53,12 @@ static void append_content(const json_object *data, const json_object *use, stru
 
 /* A digest starts with its key's own, so that a lost key does not look like a change to every
  * Secret. */
-static char *digest_new(const json_object *input, const json_object *use, const char *key)
+static char *digest_new(const json_object *source, const json_object *use, const char *key)
 {
     AUTO_TEXT struct text content = {0};
 
-    append_content(doc_object_at(input, "data"), use, &content);
-    append_content(doc_object_at(input, "binaryData"), use, &content);
+    append_content(doc_object_at(source, "data"), use, &content);
+    append_content(doc_object_at(source, "binaryData"), use, &content);
     return text_format("%.8s:%s", key != NULL ? digest_keyed(key, "").hex : "",
                        digest_keyed(key, content.data).hex);
 }
@@ -63,15 +69,15 @@ static bool comparable(const char *a, const char *b)
 }
 
 /* New pods would not start without it, so a rollout would take the old ones down for nothing. */
-static bool lacks_required(const json_object *input, const json_object *use)
+static bool lacks_required(const json_object *source, const json_object *use)
 {
     DOC_EACH_MEMBER (key, doc_at(use, "keys")) {
-        if (doc_true(key.value) && doc_at(input, "data", key.key) == NULL &&
-            doc_at(input, "binaryData", key.key) == NULL) {
+        if (doc_true(key.value) && doc_at(source, "data", key.key) == NULL &&
+            doc_at(source, "binaryData", key.key) == NULL) {
             return true;
         }
     }
-    return input == NULL && doc_true_at(use, "required");
+    return source == NULL && doc_true_at(use, "required");
 }
 
 /* No earlier than the start of its last rollout. */
@@ -93,7 +99,7 @@ static time_t last_rollout(const json_object *workload)
 /* A change that was seen before the rollout is in it. Only when both came unseen does managedFields
  * have to tell which was first, and it misses a write that only removes fields. */
 static bool pods_have_it(const struct comparison *comparison, const char *title, const char *digest,
-                         const json_object *input)
+                         const json_object *source)
 {
     if (!comparison->rolled) {
         return false;
@@ -102,11 +108,11 @@ static bool pods_have_it(const struct comparison *comparison, const char *title,
         return true;
     }
     time_t rollout = last_rollout(comparison->subject->object);
-    return rollout == 0 || (object_last_write(input, "f:data") <= rollout &&
-                            object_last_write(input, "f:binaryData") <= rollout);
+    return rollout == 0 || (object_last_write(source, "f:data") <= rollout &&
+                            object_last_write(source, "f:binaryData") <= rollout);
 }
 
-static bool read_input(struct comparison *comparison, const struct used *used, json_object **out)
+static bool read_source(struct comparison *comparison, const struct used *used, json_object **out)
 {
     const struct subject *subject = comparison->subject;
     struct lookup_key key = {
@@ -115,13 +121,16 @@ static bool read_input(struct comparison *comparison, const struct used *used, j
         .kind = used->is_secret ? "Secret" : "ConfigMap",
         .namespace = subject->namespace,
         .name = strchr(used->title, '/') + 1,
-        .shape = fields_for_input,
-        .topic = LOOKUP_INPUT,
+        .shape = content_shape,
+        .topic = LOOKUP_CONFIG,
+        /* What is read now is taken for what the new pods have, so it must not be older than they.
+         */
+        .after_subject = comparison->rolled,
     };
     struct error why = {"there is no key for its digest"};
 
-    if ((used->is_secret && comparison->secret_key == NULL) ||
-        subject->lookup->get(subject->lookup->context, &key, out, &why) == LOOKUP_UNKNOWN) {
+    if ((used->is_secret && comparison->subject->secret_key == NULL) ||
+        lookup_get(subject->lookup, &key, out, &why) == LOOKUP_UNKNOWN) {
         return error_set(&comparison->unknown, "%s is unknown (%s)", used->title, why.message);
     }
     return !lacks_required(*out, used->use) ||
@@ -129,21 +138,21 @@ static bool read_input(struct comparison *comparison, const struct used *used, j
                      used->title);
 }
 
-static void compare_input(struct comparison *comparison, const struct used *used)
+static void compare_source(struct comparison *comparison, const struct used *used)
 {
     const char *title = used->title;
     const char *recorded = doc_string_at(comparison->recorded, title);
-    AUTO_JSON json_object *input = NULL;
+    AUTO_JSON json_object *source = NULL;
 
-    if (!read_input(comparison, used, &input)) {
+    if (!read_source(comparison, used, &source)) {
         doc_set_string(comparison->digests, title, comparison->rolled ? NULL : recorded);
         doc_set_string(comparison->pending, title, doc_string_at(comparison->was_pending, title));
         return;
     }
     AUTO_FREE char *digest =
-        digest_new(input, used->use, used->is_secret ? comparison->secret_key : NULL);
+        digest_new(source, used->use, used->is_secret ? comparison->subject->secret_key : NULL);
     bool stale = comparable(recorded, digest) && !text_equal(recorded, digest) &&
-                 !pods_have_it(comparison, title, digest, input);
+                 !pods_have_it(comparison, title, digest, source);
 
     doc_set_string(comparison->digests, title, stale ? recorded : digest);
     text_append(&comparison->all, digest);
@@ -153,22 +162,43 @@ static void compare_input(struct comparison *comparison, const struct used *used
     }
 }
 
-json_object *input_digests_compare(const struct subject *subject, const char *secret_key,
-                                   json_object *record)
+static void comparison_done(struct comparison *comparison)
 {
-    const char *rule = config_rule_name(RULE_ROLLOUT);
-    bool followed = subject->config->rules[RULE_ROLLOUT].mode != MODE_IGNORE &&
-                    !object_ignores(subject->object, rule) && uses_are_followed(subject);
-    AUTO_JSON json_object *uses = followed ? uses_new(subject->object) : NULL;
+    json_object_put(comparison->digests);
+    json_object_put(comparison->pending);
+    text_done(&comparison->changed);
+    text_done(&comparison->all);
+}
+
+static void remember(const struct comparison *comparison, const char *revision, json_object *memory)
+{
+    json_object_object_del(memory, DIGESTS_KEY);
+    json_object_object_del(memory, REVISION_KEY);
+    json_object_object_del(memory, PENDING_KEY);
+    if (!doc_is_empty(comparison->pending)) {
+        doc_set(memory, PENDING_KEY, doc_share(comparison->pending));
+    }
+    if (!doc_is_empty(comparison->digests) && revision != NULL) {
+        doc_set(memory, DIGESTS_KEY, doc_share(comparison->digests));
+        doc_set_string(memory, REVISION_KEY, revision);
+    }
+}
+
+json_object *config_digests_observe(const struct subject *subject, json_object *memory)
+{
+    AUTO_JSON json_object *uses = uses_are_followed(subject) ? uses_new(subject->object) : NULL;
+    const char *last_revision = doc_string_at(memory, REVISION_KEY);
     AUTO_FREE char *revision =
-        text_copy(text_or(uses_revision(subject->object), doc_string_at(record, "revision")));
-    struct comparison comparison = {subject,
-                                    secret_key,
-                                    doc_at(record, "inputs"),
-                                    doc_at(record, "pending"),
-                                    !text_equal(revision, doc_string_at(record, "revision")),
-                                    .digests = doc_object_new(),
-                                    .pending = doc_object_new()};
+        text_copy(text_or(workload_revision(subject->kind, subject->object), last_revision));
+    AUTO(comparison_done)
+    struct comparison comparison = {
+        .subject = subject,
+        .recorded = doc_at(memory, DIGESTS_KEY),
+        .was_pending = doc_at(memory, PENDING_KEY),
+        .rolled = !text_equal(revision, last_revision),
+        .digests = doc_object_new(),
+        .pending = doc_object_new(),
+    };
 
     text_append(&comparison.all, text_or(revision, ""));
     DOC_EACH_MEMBER (use, uses) {
@@ -176,27 +206,14 @@ json_object *input_digests_compare(const struct subject *subject, const char *se
 
         if (!used.is_secret ||
             names_match(&subject->config->secret_namespaces, subject->namespace)) {
-            compare_input(&comparison, &used);
+            compare_source(&comparison, &used);
         }
     }
-    json_object *inputs = doc_object_new();
-    doc_set_string(inputs, "revision", revision);
-    doc_set_string(inputs, "changed", comparison.changed.data);
-    doc_set_string(inputs, "unknown", text_or(comparison.unknown.message, NULL));
-    doc_set_string(inputs, "mark", digest_of(comparison.all.data).hex);
-    json_object_object_del(record, "inputs");
-    json_object_object_del(record, "revision");
-    json_object_object_del(record, "pending");
-    if (!doc_is_empty(comparison.pending)) {
-        doc_set(record, "pending", doc_share(comparison.pending));
-    }
-    if (!doc_is_empty(comparison.digests) && revision != NULL) {
-        doc_set(record, "inputs", doc_share(comparison.digests));
-        doc_set_string(record, "revision", revision);
-    }
-    json_object_put(comparison.digests);
-    json_object_put(comparison.pending);
-    text_done(&comparison.changed);
-    text_done(&comparison.all);
-    return inputs;
+    remember(&comparison, revision, memory);
+    json_object *observed = doc_object_new();
+    doc_set_string(observed, "revision", revision);
+    doc_set_string(observed, "changed", comparison.changed.data);
+    doc_set_string(observed, "unknown", text_or(comparison.unknown.message, NULL));
+    doc_set_string(observed, "mark", digest_of(comparison.all.data).hex);
+    return observed;
 }

@@ -3,9 +3,14 @@
  * nothing. */
 #pragma once
 
-#include "policy/rule.h"
+#include "policy/finding.h"
 
-/* Brings the record up to date, and returns what struct subject takes as `inputs`. The key
- * is for digests of Secrets; NULL if there is none. */
-json_object *input_digests_compare(const struct subject *subject, const char *secret_key,
-                                   json_object *record);
+/* The keys of the record: the digests of what its pods have, its revision when they were taken, and
+ * the digests of changes that were seen since. */
+#define DIGESTS_KEY "inputs"
+#define REVISION_KEY "revision"
+#define PENDING_KEY "pending"
+
+/* The rule's struct rule_memory. It observes {changed, unknown, revision, mark}: the names of what
+ * has changed, why something could not be read, and a value for the rollout mark. */
+json_object *config_digests_observe(const struct subject *subject, json_object *memory);

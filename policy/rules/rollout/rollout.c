@@ -1,8 +1,5 @@
 /* Pods keep running something old, because their operator did not roll them when a ConfigMap, a
- * Secret or its own custom resource changed.
- *
- * Reads: the subject's inputs; each container's image and resources, and priorityClassName; and in
- * the owner the profile's fields, or its generation. */
+ * Secret or its own custom resource changed. */
 #include <inttypes.h>
 
 #include "base/clock.h"
@@ -12,6 +9,7 @@
 #include "model/workload.h"
 #include "policy/owner.h"
 #include "policy/rollout_mark.h"
+#include "policy/rules/rollout/config_digests.h"
 #include "policy/rules/rollout/uses.h"
 
 /* One field of the workload that the profile maps from the owner. */
@@ -24,14 +22,14 @@ struct mapping {
     bool is_resources;
 };
 
-void rollout_keep_mark(const struct subject *subject, struct findings *out)
+static void keep_mark(const struct subject *subject, struct findings *out)
 {
     const char *mark = rollout_mark_dropped(subject->object, subject->old);
 
     if (mark != NULL) {
         struct finding *finding =
-            rule_report(subject, out, FINDING_ADVICE, ROLLOUT_MARK_PATH,
-                        "dropping " ROLLOUT_MARK " would roll its pods again");
+            findings_add(out, subject, FINDING_ADVICE, ROLLOUT_MARK_PATH,
+                         "dropping " ROLLOUT_MARK " would roll its pods again");
 
         finding->patch = rollout_mark_patch_new(subject->object, mark);
         finding->enforceable = true;
@@ -44,29 +42,29 @@ void rollout_keep_mark(const struct subject *subject, struct findings *out)
     }
 }
 
-static void check_inputs(const struct subject *subject, struct findings *out)
+static void check_config(const struct subject *subject, struct findings *out)
 {
-    const char *unknown = doc_string_at(subject->inputs, "unknown");
-    const char *changed = doc_string_at(subject->inputs, "changed");
-    const char *revision = uses_revision(subject->object);
-    const char *hold = progress_hold(subject->object);
+    const char *unknown = doc_string_at(subject->observed, "unknown");
+    const char *changed = doc_string_at(subject->observed, "changed");
+    const char *revision = workload_revision(subject->kind, subject->object);
+    const char *hold = workload_hold(subject->kind, subject->object);
 
     if (unknown != NULL || (changed != NULL && revision == NULL)) {
-        rule_report(subject, out, FINDING_UNKNOWN, "/spec/template",
-                    "its ConfigMaps and Secrets are not checked, because %s",
-                    text_or(unknown, "its controller has yet to see its latest change"));
+        findings_add(out, subject, FINDING_UNKNOWN, "/spec/template",
+                     "its ConfigMaps and Secrets are not checked, because %s",
+                     text_or(unknown, "its controller has yet to see its latest change"));
     } else if (changed != NULL &&
-               text_equal(revision, doc_string_at(subject->inputs, "revision")) &&
+               text_equal(revision, doc_string_at(subject->observed, "revision")) &&
                !text_equal(
-                   doc_string_at(subject->inputs, "mark"),
+                   doc_string_at(subject->observed, "mark"),
                    object_annotation(doc_at(subject->object, "spec", "template"), ROLLOUT_MARK))) {
-        struct finding *finding =
-            rule_report(subject, out, FINDING_VIOLATION, "/spec/template",
-                        "%s changed after its last rollout%s%s; run kubectl rollout restart, or if "
-                        "it reloads by itself, annotate it with " ROLLOUT_EXCLUDE_ANNOTATION,
-                        changed, hold != NULL ? ", and " : "", text_or(hold, ""));
+        struct finding *finding = findings_add(out, subject, FINDING_VIOLATION, "/spec/template",
+                                               "%s changed after its last rollout%s%s", changed,
+                                               hold != NULL ? ", and " : "", text_or(hold, ""));
 
-        finding->wanted = doc_share(doc_at(subject->inputs, "mark"));
+        finding_set_remedy(finding, "run kubectl rollout restart, or if it reloads by itself, "
+                                    "annotate it with " ROLLOUT_EXCLUDE_ANNOTATION);
+        finding->wanted = doc_share(doc_at(subject->observed, "mark"));
         finding->patch = rollout_mark_patch_new(subject->object, doc_string(finding->wanted));
     }
 }
@@ -87,8 +85,8 @@ static bool compare(const struct subject *subject, struct owner *owner,
     }
     owner_read(subject, owner);
     if (owner->state != OWNER_FOUND) {
-        rule_report(subject, out, FINDING_UNKNOWN, mapping->path, "%s is not checked, because %s",
-                    mapping->title, owner->why);
+        findings_add(out, subject, FINDING_UNKNOWN, mapping->path, "%s is not checked, because %s",
+                     mapping->title, owner->why);
         return false;
     }
     const json_object *wanted = pointer_get(owner->object, mapping->pointer);
@@ -96,15 +94,16 @@ static bool compare(const struct subject *subject, struct owner *owner,
     bool has_say = mapping->is_resources ? !doc_is_empty(doc_object(wanted))
                                          : !text_is_empty(doc_string(wanted));
     if (has_say && !same(mapping, mapping->found, wanted)) {
-        struct finding *finding =
-            rule_report(subject, out, FINDING_VIOLATION, mapping->path,
-                        "%s is %s, but %s wants %s; %s %s of the %s", mapping->title,
-                        finding_show(mapping->found).text, owner->title, finding_show(wanted).text,
-                        subject->writer != NULL ? "make the change in" : "match it, or edit",
-                        mapping->pointer, doc_string_at(owner->reference, "kind"));
+        struct finding *finding = findings_add(out, subject, FINDING_VIOLATION, mapping->path,
+                                               "%s is %s, but %s wants %s", mapping->title,
+                                               finding_show(mapping->found).text, owner->title,
+                                               finding_show(wanted).text);
 
-        finding->found = doc_share(mapping->found);
-        finding->wanted = doc_share(wanted);
+        finding->basis = BASIS_PROFILE;
+        finding_set_remedy(finding, "%s %s of the %s",
+                           subject->writer != NULL ? "make the change in" : "match it, or edit",
+                           mapping->pointer, doc_string_at(owner->reference, "kind"));
+        finding_set_values(finding, mapping->found, wanted);
         finding->patch = doc_array_new();
         patch_append(finding->patch, "add", mapping->path, doc_copy(wanted));
         finding->enforceable = true;
@@ -166,26 +165,74 @@ static void check_lag(const struct subject *subject, struct owner *owner, struct
         out->recheck_at = due;
         return;
     }
-    struct finding *finding = rule_report(
-        subject, out, FINDING_VIOLATION, "/metadata/ownerReferences",
-        "its owner %s has been at generation %" PRId64
-        " since %s, but status.observedGeneration is %" PRId64 "; look at the operator's logs",
-        owner->title, generation, clock_format(changed).text, observed);
+    struct finding *finding =
+        findings_add(out, subject, FINDING_VIOLATION, "/metadata/ownerReferences",
+                     "its owner %s has been at generation %" PRId64
+                     " since %s, but status.observedGeneration is %" PRId64,
+                     owner->title, generation, clock_format(changed).text, observed);
+    finding_set_remedy(finding, "look at the operator's logs");
     finding->wanted = doc_share(doc_at(owner->object, "metadata", "generation"));
 }
 
-void rollout_check(const struct subject *subject, struct findings *out)
+static bool maps_fields(const struct owner *owner)
+{
+    return owner_profile(owner) != NULL && profile_maps_fields(owner->profile);
+}
+
+static bool edits_mapped_workload(const struct subject *subject)
+{
+    if (!subject_is_persons_write(subject) || subject->old == NULL) {
+        return false;
+    }
+    AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
+    return maps_fields(&owner);
+}
+
+static void check_write(const struct subject *subject, struct findings *out)
+{
+    if (edits_mapped_workload(subject)) {
+        AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
+
+        check_mapped_fields(subject, &owner, out);
+    }
+}
+
+static void check_state(const struct subject *subject, struct findings *out)
 {
     AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
 
-    check_inputs(subject, out);
-    if (subject->writer != NULL &&
-        (subject->writer->class != WRITER_PERSON || subject->old == NULL)) {
-        return;
-    }
-    if (owner_maps_fields(&owner)) {
+    check_config(subject, out);
+    if (maps_fields(&owner)) {
         check_mapped_fields(subject, &owner, out);
-    } else if (subject->writer == NULL) {
+    } else {
         check_lag(subject, &owner, out);
     }
 }
+
+#define MAPPED_FIELDS                                                                \
+    CONTAINER_FIELD("name"), CONTAINER_FIELD("image"), CONTAINER_FIELD("resources"), \
+        POD_SPEC_PATH "/priorityClassName"
+#define LAST_ROLLOUT_FIELDS                                                       \
+    "/metadata/managedFields/time", "/metadata/managedFields/fieldsV1/f:spec/!*", \
+        "/status/conditions/type", "/status/conditions/lastUpdateTime"
+
+static const struct rule_check checks[] = {
+    {STAGE_MUTATE | STAGE_KEEP, KIND_WORKLOAD, keep_mark, EXEMPT_NOT_BY_MODE,
+     .reads = FIELDS(ROLLOUT_MARK_PATH)},
+    {STAGE_VALIDATE, KIND_WORKLOAD, check_write, .reads = FIELDS(OWNER_FIELDS),
+     .needs_more = edits_mapped_workload, .reads_more = FIELDS(MAPPED_FIELDS)},
+    {STAGE_AUDIT, KIND_WORKLOAD, check_state,
+     .reads =
+         FIELDS(OWNER_FIELDS, MAPPED_FIELDS, USES_FIELDS, LAST_ROLLOUT_FIELDS, ROLLOUT_MARK_PATH)},
+    {0},
+};
+
+const struct rule rollout_rule = {
+    .name = "rollout",
+    .purpose = "A workload has rolled since its inputs changed",
+    .default_mode = MODE_WARN,
+    .checks = checks,
+    .fix_order = 20,
+    .memory = {FIELDS(DIGESTS_KEY, REVISION_KEY, PENDING_KEY), .observe = config_digests_observe},
+    .repair = {.needs_rollout = true},
+};

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "model/container.h"
 #include "policy/owner.h"
 
 struct gathering {
@@ -95,18 +94,4 @@ json_object *uses_new(const json_object *workload)
         }
     }
     return gathering.uses;
-}
-
-const char *uses_revision(const json_object *workload)
-{
-    if (text_equal(doc_string_at(workload, "kind"), "DaemonSet")) {
-        return object_annotation(workload, "deprecated.daemonset.template.generation");
-    }
-    /* The Deployment controller writes this one, a moment after the template changes; with
-     * the Recreate strategy, only once the old pods are gone. */
-    bool settled = doc_int_at(workload, "status", "observedGeneration") >=
-                       doc_int_at(workload, "metadata", "generation") &&
-                   (doc_int_at(workload, "spec", "replicas") == 0 ||
-                    doc_int_at(workload, "status", "updatedReplicas") > 0);
-    return settled ? object_annotation(workload, "deployment.kubernetes.io/revision") : NULL;
 }

@@ -1,10 +1,16 @@
 /* The ConfigMaps and Secrets that a pod template uses, and whether `rollout` follows them. */
 #pragma once
 
-#include "policy/rule.h"
+#include "model/container.h"
+#include "policy/subject.h"
 
 #define ROLLOUT_OPT_IN_ANNOTATION "holdfast.dev/rollout"
 #define ROLLOUT_EXCLUDE_ANNOTATION "holdfast.dev/rollout-exclude"
+
+/* What uses_new reads. */
+#define USES_FIELDS                                                                         \
+    CONTAINER_FIELD("env"), CONTAINER_FIELD("envFrom"), POD_SPEC_PATH "/volumes/configMap", \
+        POD_SPEC_PATH "/volumes/secret", POD_SPEC_PATH "/volumes/projected"
 
 /* Those that an operator owns, or that opt in. */
 bool uses_are_followed(const struct subject *subject);
@@ -12,6 +18,3 @@ bool uses_are_followed(const struct subject *subject);
 /* A map from "ConfigMap/name" or "Secret/name" to {all, required, keys}, where `keys` maps each key
  * in use to whether a pod needs it to start. What the workload excludes is left out. */
 json_object *uses_new(const json_object *workload);
-
-/* Changes whenever the workload starts a rollout, for any reason. NULL while that is unsettled. */
-const char *uses_revision(const json_object *workload);

@@ -1,9 +1,10 @@
-/* A DaemonSet without the catch-all toleration loses its pod to the first NoExecute taint.
- *
- * Reads: spec.template, metadata.ownerReferences, and the owner's tolerations. */
+/* A DaemonSet without the catch-all toleration loses its pod to the first NoExecute taint. */
 #include "base/json/pointer.h"
-#include "policy/catch_all.h"
+#include "model/scheduling.h"
+#include "model/tolerations.h"
+#include "policy/finding.h"
 #include "policy/rollout_mark.h"
+#include "policy/wanted_placement.h"
 
 #define LACKS "tolerations are %s, so it lacks the catch-all {\"operator\":\"Exists\"}"
 
@@ -86,12 +87,12 @@ static void report_missing(const struct subject *subject, struct findings *out)
     /* Any template change restarts every pod, so join only a rollout already under way. */
     bool now = subject->old == NULL || had_one ||
                rollout_mark_aside_changes(subject->object, subject->old);
-    struct finding *finding = rule_report(
-        subject, out, FINDING_VIOLATION, TOLERATIONS_PATH,
-        LACKS "%s; add it to spec.template.spec.tolerations%s", finding_show(found).text,
-        tolerates_all(found, "NoExecute") ? "" : " and a taint can evict its pods",
-        now ? "" : " (Holdfast waits for the next rollout, so as not to start one)");
+    struct finding *finding = findings_add(
+        out, subject, FINDING_VIOLATION, TOLERATIONS_PATH, LACKS "%s", finding_show(found).text,
+        tolerates_all(found, "NoExecute") ? "" : " and a taint can evict its pods");
 
+    finding_set_remedy(finding, "add it to spec.template.spec.tolerations%s",
+                       now ? "" : " (Holdfast waits for the next rollout, so as not to start one)");
     finding->found = doc_share(found);
     finding->wanted = catch_all_new();
     finding->patch = patch_new(subject);
@@ -108,8 +109,8 @@ static void report_missing(const struct subject *subject, struct findings *out)
 static void report_unknown(const struct subject *subject, const struct owner *owner,
                            struct findings *out)
 {
-    struct finding *finding = rule_report(
-        subject, out, FINDING_UNKNOWN, TOLERATIONS_PATH, LACKS "; none is added, because %s",
+    struct finding *finding = findings_add(
+        out, subject, FINDING_UNKNOWN, TOLERATIONS_PATH, LACKS "; none is added, because %s",
         finding_show(tolerations_of(subject->object)).text, owner->why);
 
     /* A timeout must not roll pods. */
@@ -121,37 +122,70 @@ static void report_unknown(const struct subject *subject, const struct owner *ow
 }
 
 static void report_left_to_owner(const struct subject *subject, const struct owner *owner,
-                                 struct findings *out)
+                                 const struct wanted_placement *wanted, struct findings *out)
 {
     AUTO_FREE char *title = object_title(doc_string_at(owner->reference, "kind"), NULL,
                                          doc_string_at(owner->reference, "name"));
+    struct finding *finding =
+        findings_add(out, subject, FINDING_ADVICE, TOLERATIONS_PATH,
+                     LACKS "; none is added, because its operator would take it out again",
+                     finding_show(tolerations_of(subject->object)).text);
 
-    rule_report(subject, out, FINDING_ADVICE, TOLERATIONS_PATH,
-                LACKS "; none is added, because its operator would take it out again; add it to %s "
-                      "of %s",
-                finding_show(tolerations_of(subject->object)).text, catch_all_owner_field(owner),
-                text_or(owner->title, title));
+    finding_set_remedy(finding, "add it to %s of %s",
+                       text_or(wanted->tolerations.pointer, "the tolerations"),
+                       text_or(owner->title, title));
 }
 
-void toleration_check(const struct subject *subject, struct findings *out)
+static void check(const struct subject *subject, struct findings *out)
 {
     if (object_pod_spec(subject->object) == NULL || catch_all_in(tolerations_of(subject->object))) {
         return;
     }
     AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
+    AUTO_WANTED struct wanted_placement by_profile = wanted_placement(&owner);
 
-    if (catch_all_is_forbidden(&owner)) {
+    if (by_profile.forbids_injection) {
         if (!owner.uncovered) {
-            report_left_to_owner(subject, &owner, out);
+            report_left_to_owner(subject, &owner, &by_profile, out);
         }
         return;
     }
     owner_read(subject, &owner);
+    AUTO_WANTED struct wanted_placement wanted = wanted_placement(&owner);
     if (owner.why != NULL) {
         report_unknown(subject, &owner, out);
-    } else if (owner.state == OWNER_FOUND && !catch_all_is_welcome(&owner)) {
-        report_left_to_owner(subject, &owner, out);
+    } else if (owner.state == OWNER_FOUND && !wanted.leaves_tolerations) {
+        report_left_to_owner(subject, &owner, &wanted, out);
     } else {
         report_missing(subject, out);
     }
 }
+
+/* If placement changes, the template is known to change without a look at the rest. */
+static bool may_join_rollout(const struct subject *subject)
+{
+    const json_object *now = object_pod_spec(subject->object);
+    const json_object *before = object_pod_spec(subject->old);
+
+    return now != NULL && subject->old != NULL && !catch_all_in(doc_at(now, "tolerations")) &&
+           doc_equal(doc_at(now, "nodeSelector"), doc_at(before, "nodeSelector")) &&
+           doc_equal(doc_at(now, "tolerations"), doc_at(before, "tolerations"));
+}
+
+static const struct rule_check checks[] = {
+    {STAGE_MUTATE | STAGE_AUDIT, KIND_PER_NODE, check,
+     .reads = FIELDS(OWNER_FIELDS, SCHEDULING_FIELDS, ROLLOUT_MARK_PATH),
+     .reads_of_old = FIELDS(POD_SPEC_PATH "/nodeSelector", TOLERATIONS_PATH, ROLLOUT_MARK_PATH),
+     .needs_more = may_join_rollout, .reads_more = FIELDS("/spec/template")},
+    {0},
+};
+
+const struct rule toleration_rule = {
+    .name = "toleration",
+    .purpose = "A DaemonSet has the catch-all toleration",
+    .default_mode = MODE_ENFORCE,
+    .checks = checks,
+    .fix_order = 40, /* last, since another fix may replace the tolerations */
+    .lacking_nodes = "Tainted nodes that it selects and does not tolerate",
+    .repair = {.opt_in_label = "holdfast.dev/toleration"},
+};

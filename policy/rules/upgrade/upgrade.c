@@ -1,11 +1,9 @@
-/* An operator was upgraded, and a workload of its own kept the old image.
- *
- * Reads: each container's image; the environment and status of the operator's Deployment; and the
- * owner's spec. */
+/* An operator was upgraded, and a workload of its own kept the old image. */
 #include "base/json/pointer.h"
 #include "model/container.h"
 #include "model/image.h"
 #include "model/workload.h"
+#include "policy/finding.h"
 #include "policy/operator.h"
 
 /* What the owner's operators say of one image. */
@@ -25,9 +23,11 @@ static void opinion_done(struct opinion *opinion)
 /* A manifest in a file has no status, and stands for the state after its rollout. */
 static bool has_rolled_out(const json_object *deployment)
 {
+    const struct kind *kind = kind_of(deployment);
+
     return doc_at(deployment, "metadata", "uid") == NULL ||
-           (doc_int_at(deployment, "spec", "replicas") > 0 && progress_hold(deployment) == NULL &&
-            progress_has_finished(deployment, 0));
+           (workload_wanted_pods(kind, deployment) > 0 && workload_hold(kind, deployment) == NULL &&
+            workload_has_finished(kind, deployment, 0));
 }
 
 static bool runs_image(const json_object *deployment, const char *image)
@@ -101,16 +101,16 @@ static void report(const struct subject *subject, const struct owner *owner,
     AUTO_FREE char *title = object_title("Deployment", object_namespace(opinion->deployment),
                                          object_name(opinion->deployment));
     struct finding *finding =
-        rule_report(subject, out, doubt != NULL ? FINDING_UNKNOWN : FINDING_VIOLATION, path,
-                    "container %s runs %s, but its operator, %s, names %s in %s; %s%s",
-                    container->name, finding_show(found).text, title, finding_show(wanted).text,
-                    doc_string_at(opinion->variable, "name"),
-                    doubt != NULL ? "this may be in order, because "
-                                  : "restart the operator, or look at its logs",
-                    text_or(doubt, ""));
+        findings_add(out, subject, doubt != NULL ? FINDING_UNKNOWN : FINDING_VIOLATION, path,
+                     "container %s runs %s, but its operator, %s, names %s in %s%s%s",
+                     container->name, finding_show(found).text, title, finding_show(wanted).text,
+                     doc_string_at(opinion->variable, "name"),
+                     doubt != NULL ? "; this may be in order, because " : "", text_or(doubt, ""));
 
-    finding->found = doc_share(found);
-    finding->wanted = doc_share(wanted);
+    finding_set_values(finding, found, wanted);
+    if (doubt == NULL) {
+        finding_set_remedy(finding, "restart the operator, or look at its logs");
+    }
     /* A new image may need new arguments, which only the operator knows. */
     if (doubt == NULL && !opinion->ambiguous && owner->profile != NULL &&
         owner->profile->sets_image && !owner->uncovered) {
@@ -119,7 +119,7 @@ static void report(const struct subject *subject, const struct owner *owner,
     }
 }
 
-void upgrade_check(const struct subject *subject, struct findings *out)
+static void check(const struct subject *subject, struct findings *out)
 {
     AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
     AUTO_JSON json_object *operators = NULL;
@@ -129,11 +129,11 @@ void upgrade_check(const struct subject *subject, struct findings *out)
     if (owner.state != OWNER_NAMED) {
         return;
     }
-    if (subject->lookup->get(subject->lookup->context, &key, &operators, &why) == LOOKUP_UNKNOWN &&
+    if (lookup_get(subject->lookup, &key, &operators, &why) == LOOKUP_UNKNOWN &&
         owner.profile != NULL && owner.profile->operator_deployments.count > 0) {
-        rule_report(subject, out, FINDING_UNKNOWN, POD_SPEC_PATH,
-                    "its images are not checked, because its operator is unknown (%s)",
-                    why.message);
+        findings_add(out, subject, FINDING_UNKNOWN, POD_SPEC_PATH,
+                     "its images are not checked, because its operator is unknown (%s)",
+                     why.message);
     }
     for (struct container each = {.pod = object_pod_spec(subject->object)};
          container_next(&each);) {
@@ -151,3 +151,19 @@ void upgrade_check(const struct subject *subject, struct findings *out)
         }
     }
 }
+
+static const struct rule_check checks[] = {
+    {STAGE_AUDIT, KIND_WORKLOAD, check,
+     .reads =
+         FIELDS(OWNER_FIELDS, OPERATOR_FIELDS, CONTAINER_FIELD("name"), CONTAINER_FIELD("image"))},
+    {0},
+};
+
+const struct rule upgrade_rule = {
+    .name = "upgrade",
+    .purpose = "A workload runs the image that its operator names",
+    .default_mode = MODE_WARN,
+    .checks = checks,
+    .fix_order = 10,
+    .repair = {.needs_rollout = true, .nudges = true},
+};

@@ -1,0 +1,228 @@
+#include "controller/inspect.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "controller/events.h"
+#include "controller/policy_report.h"
+#include "controller/repair/repair.h"
+
+enum {
+    LIVE_RETRY_MS = 15000,
+    DELETED_RECHECK_MS = 30000,
+};
+
+static void inspection_done(struct inspection *inspection)
+{
+    repair_decision_done(&inspection->decision);
+    judgement_done(&inspection->judgement);
+    record_done(&inspection->record);
+}
+
+/* No violation, and nothing unknown. */
+static bool is_in_order(const struct inspection *inspection)
+{
+    const struct findings *findings = &inspection->judgement.findings;
+
+    for (size_t i = 0; i < findings->count; i++) {
+        if (findings->items[i].result != FINDING_ADVICE) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Returns whether the verdict hangs on other objects. */
+static bool judge(struct inspection *inspection, const json_object *object)
+{
+    struct controller_context *context = inspection->context;
+    struct judgement *judgement = &inspection->judgement;
+    AUTO(reading_done)
+    struct reading reading = {&context->sources, .subject_changed_us = cache_changed_us(
+                                                     context->cache, &inspection->parts)};
+    struct lookup lookup = {reading_get, &reading};
+
+    judgement->subject = (struct subject){.config = context->config,
+                                          .lookup = &lookup,
+                                          .now = time(NULL),
+                                          .secret_key = context->secret_key};
+    judgement_make(judgement, &inspection->parts, object, &inspection->record, true);
+    judgement->subject.lookup = NULL;
+    if (judgement->deleted && is_in_order(inspection)) {
+        table_done(&reading.keys);
+    } else if (judgement->deleted) {
+        inspection_again_at(inspection, inspection->now_ms + DELETED_RECHECK_MS);
+    }
+    if (reading.failed) {
+        inspection_again_at(inspection, inspection->now_ms + LIVE_RETRY_MS);
+    }
+    if (judgement->findings.recheck_at != 0) {
+        inspection_again_at(inspection,
+                            inspection->now_ms +
+                                (judgement->findings.recheck_at - judgement->subject.now) * 1000);
+    }
+    sources_subscribe(&context->sources, inspection->key, &reading.keys);
+    return table_count(&reading.keys) > 0;
+}
+
+/* Violations that change start their grace period again. */
+static void time_drift(struct inspection *inspection, size_t rule)
+{
+    struct object_status *status = inspection->status;
+    uint64_t digest = findings_digest(&inspection->judgement.findings, rule);
+
+    inspection->seen_drift |= status->digests[rule] != 0 ? RULE_BIT(rule) : 0;
+    if (digest != status->digests[rule]) {
+        status->digests[rule] = digest;
+        status->timers[rule] = (struct drift_timers){.found_ms = inspection->now_ms};
+        status->repair_backoff.until_ms = 0;
+    }
+    if (digest == 0) {
+        return;
+    }
+    int64_t due_ms = status->timers[rule].found_ms +
+                     subject_settings(&inspection->judgement.subject, rule).grace_ms;
+    if (inspection->now_ms >= due_ms) {
+        inspection->past_grace |= RULE_BIT(rule);
+    } else {
+        inspection_again_at(inspection, due_ms);
+    }
+}
+
+/* Once the edit that someone broke glass for is gone, its annotation holds no later repair. */
+static void note_spent_break_glass(struct inspection *inspection)
+{
+    const char *annotation =
+        object_annotation(inspection->judgement.object, BREAK_GLASS_ANNOTATION);
+    char **spent = &inspection->record.repair.spent_break_glass;
+    bool drifted = inspection->seen_drift != 0;
+
+    for (size_t rule = 0; rule < MOST_RULES; rule++) {
+        drifted |= inspection->record.reported[rule] != 0;
+    }
+    if (!text_equal(*spent, annotation)) {
+        free(*spent);
+        *spent = drifted && is_in_order(inspection) ? text_copy(annotation) : NULL;
+    }
+}
+
+static void count(struct inspection *inspection)
+{
+    const struct findings *findings = &inspection->judgement.findings;
+    struct object_counts *counts = &inspection->status->counts;
+
+    for (size_t rule = 0; rule < inspection->context->config->rule_count; rule++) {
+        /* What was announced before a restart needs no second grace period. */
+        bool open = (inspection->past_grace & RULE_BIT(rule)) != 0 ||
+                    inspection->record.reported[rule] != 0;
+
+        counts->violations[rule] =
+            open ? (unsigned)findings_count(findings, rule, FINDING_VIOLATION) : 0;
+        counts->unknowns[rule] = (unsigned)findings_count(findings, rule, FINDING_UNKNOWN);
+    }
+    counts->given_up = inspection->record.repair.given_up != 0;
+}
+
+static void store_record(struct inspection *inspection)
+{
+    struct controller_context *context = inspection->context;
+    bool over =
+        inspection->judgement.deleted && is_in_order(inspection) && inspection->again_ms == NEVER;
+    bool stored =
+        over ? state_put(&context->state, inspection->key, inspection->record.text, NULL)
+             : record_put(context->config, &inspection->record, &context->state, inspection->key);
+
+    /* Another controller changed the record meanwhile, so start again from theirs. */
+    if (!stored) {
+        inspection_again_at(inspection, inspection->now_ms);
+    }
+}
+
+/* Returns whether there is any reason to look again before the object changes. */
+static bool take_steps(struct inspection *inspection, const json_object *object)
+{
+    const struct controller_context *context = inspection->context;
+    const struct judgement *judgement = &inspection->judgement;
+
+    inspection->record = record_parse(context->config, state_get(&context->state, inspection->key));
+    bool reads_others = judge(inspection, object);
+    for (size_t rule = 0; rule < context->config->rule_count; rule++) {
+        time_drift(inspection, rule);
+    }
+    note_spent_break_glass(inspection);
+    inspection->decision = repair_decide(
+        &(struct repair_case){&judgement->subject, &judgement->findings, &inspection->record.repair,
+                              inspection->status->timers, inspection->now_ms});
+    /* A deleted workload takes its findings with it, and has no page for an Event. */
+    if (!judgement->forgotten) {
+        events_announce(inspection);
+    }
+    policy_report_publish(inspection);
+    repair_carry_out(inspection);
+    count(inspection);
+    store_record(inspection);
+    return reads_others || !is_in_order(inspection) || inspection->again_ms != NEVER;
+}
+
+/* Finds NULL for an object that was in order, was released, and has not changed since. */
+static enum lookup_status read_object(struct inspection *inspection, json_object **out)
+{
+    struct controller_context *context = inspection->context;
+    struct error ignored;
+    enum lookup_status status = cache_get(context->cache, &inspection->parts, out, &ignored);
+
+    /* Its record has to be made again, and the cache no longer has what that takes. */
+    if (status == LOOKUP_FOUND && *out == NULL &&
+        table_has(&context->lost_records, inspection->key)) {
+        struct kube_ref ref = inspection_ref(inspection);
+        enum kube_status read = kube_get(context->client, &ref, NULL,
+                                         clock_now_ms() + REQUEST_TIMEOUT_MS, out, &ignored);
+
+        status = read == KUBE_OK || read == KUBE_NOT_FOUND ? LOOKUP_FOUND : LOOKUP_UNKNOWN;
+    }
+    if (status != LOOKUP_UNKNOWN) {
+        table_remove(&context->lost_records, inspection->key);
+    }
+    return status;
+}
+
+void inspect(struct controller_context *context, const char *key)
+{
+    AUTO_FREE char *parts = text_copy(key);
+    AUTO_JSON json_object *object = NULL;
+    const struct object_status *known = table_get(&context->statuses, key);
+    struct object_status status = known != NULL ? *known : (struct object_status){0};
+    struct object_counts counts_before = status.counts;
+    AUTO(inspection_done)
+    struct inspection inspection = {.context = context,
+                                    .key = key,
+                                    .parts = lookup_key_split(parts),
+                                    .status = &status,
+                                    .now_ms = clock_now_ms(),
+                                    .again_ms = NEVER};
+    enum lookup_status found = read_object(&inspection, &object);
+
+    if (found == LOOKUP_UNKNOWN) {
+        status.counts.queued = false;
+        inspection.again_ms = inspection.now_ms + LIVE_RETRY_MS;
+    } else if ((found == LOOKUP_ABSENT || object != NULL) && !take_steps(&inspection, object) &&
+               !kind_is(inspection.judgement.subject.kind, KIND_WORKLOAD)) {
+        /* Workloads stay, since they are searched for operators and for what to nudge. */
+        cache_release(context->cache, &inspection.parts);
+    }
+    controller_metrics_replace(&context->metrics, &counts_before, &status.counts);
+    if (status.counts.queued) {
+        table_put(&context->gate_waiters, key, NULL);
+    } else {
+        table_remove(&context->gate_waiters, key);
+    }
+    if (inspection.again_ms != NEVER || !is_in_order(&inspection)) {
+        struct object_status *kept = memory_new(sizeof *kept);
+
+        *kept = status;
+        table_put(&context->statuses, key, kept);
+    } else {
+        table_remove(&context->statuses, key);
+    }
+    queue_add(&context->queue, key, inspection.again_ms);
+}

@@ -1,0 +1,254 @@
+#include "controller/loop.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "controller/inspect.h"
+#include "controller/repair/gate.h"
+#include "policy/evaluate.h"
+#include "state/digest_key.h"
+
+enum {
+    SYNC_DELAY_MS = 500,       /* so that changes which come together are written together */
+    BUSY_SYNC_DELAY_MS = 5000, /* the same, while the queue has work */
+    STATE_RETRY_MS = 5000,
+    LONGEST_SLEEP_MS = 3600 * 1000,
+    STOP_WAIT_S = 3
+};
+
+struct loop {
+    struct controller_context context;
+    struct table shard_indexes; /* the keys of the state's ConfigMaps, to a size_t each */
+    int64_t sync_ms;
+    int64_t gate_ms;
+    pthread_t thread;
+    atomic_bool stopping;
+};
+
+static int64_t earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static void note_state_trouble(struct loop *loop, const struct error *err)
+{
+    if (atomic_exchange(&loop->context.metrics.state_failing, err != NULL) != (err != NULL) &&
+        !loop->stopping) {
+        log_at(err != NULL ? LOG_LEVEL_ERROR : LOG_LEVEL_INFO,
+               err != NULL ? "cannot use the state" : "the state works again", "cause",
+               err != NULL ? err->message : NULL);
+    }
+}
+
+/* Someone may delete or edit its ConfigMaps, and another controller may write them. */
+static void watch_state(struct loop *loop)
+{
+    for (size_t i = 0; i < STATE_SHARDS; i++) {
+        AUTO_FREE char *name = state_shard_name(&loop->context.state, i);
+        struct lookup_key key = {"", "v1", "ConfigMap", loop->context.state.namespace,
+                                 .name = name};
+        AUTO_FREE char *text = lookup_key_print(&key);
+        size_t *index = memory_new(sizeof *index);
+
+        *index = i;
+        table_put(&loop->shard_indexes, text, index);
+        cache_expect(loop->context.cache, &key, true);
+    }
+}
+
+/* Without it, every finding would be announced again, and repairs would go uncounted. */
+static void load_state(struct loop *loop)
+{
+    struct controller_context *context = &loop->context;
+    struct error err;
+
+    while (!loop->stopping &&
+           !(state_load(&context->state, &err) &&
+             (context->config->secret_namespaces.count == 0 ||
+              digest_key_load(&context->state, true, &context->secret_key, &err)))) {
+        AUTO(table_done) struct table ignored = {0};
+
+        note_state_trouble(loop, &err);
+        cache_take_changes(context->cache, clock_now_ms() + STATE_RETRY_MS, &ignored);
+    }
+    note_state_trouble(loop, NULL);
+}
+
+static void follow_kinds(struct loop *loop)
+{
+    const struct config *config = loop->context.config;
+
+    for (const struct kind *kind = kinds; kind->name != NULL && !loop->stopping; kind++) {
+        if (kind_is(kind, KIND_WORKLOAD) || rules_for(config, kind, STAGE_AUDIT) != 0) {
+            cache_follow(
+                loop->context.cache,
+                &(struct lookup_key){.group = kind->group, .version = "v1", .kind = kind->name},
+                fields_of_audit(config->fields, kind));
+        }
+    }
+}
+
+/* A kind's first list has ended: find what was deleted while we were away. */
+static void queue_recorded(struct controller_context *context, const struct kind *kind)
+{
+    AUTO_FREE char *prefix = text_format("%s/%s/", kind->group, kind->name);
+    AUTO(table_done) struct table keys = {0};
+
+    state_list(&context->state, prefix, &keys);
+    TABLE_EACH (row, &keys) {
+        queue_add(&context->queue, row.key, clock_now_ms());
+    }
+}
+
+static void note_change(struct loop *loop, const char *key)
+{
+    struct controller_context *context = &loop->context;
+    AUTO_FREE char *text = text_copy(key);
+    struct lookup_key parts = lookup_key_split(text);
+    const struct kind *kind = kind_find(parts.group, parts.kind);
+    const size_t *shard_index = table_get(&loop->shard_indexes, key);
+
+    if (shard_index != NULL) {
+        AUTO_FREE char *version = cache_expected_version(context->cache, &parts, true);
+
+        state_note_version(&context->state, *shard_index, version);
+    } else if (kind != NULL && text_is_empty(parts.name)) {
+        queue_recorded(context, kind);
+    } else if (kind != NULL) {
+        queue_add(&context->queue, key, clock_now_ms());
+    }
+    sources_note_change(&context->sources, key, &context->queue, clock_now_ms());
+}
+
+static void queue_superseded(struct controller_context *context)
+{
+    TABLE_EACH (row, &context->state.superseded) {
+        AUTO_FREE char *text = text_copy(row.key);
+        struct lookup_key parts = lookup_key_split(text);
+
+        if (!text_is_empty(parts.name) && kind_find(parts.group, parts.kind) != NULL &&
+            cache_follows(context->cache, &parts)) {
+            table_put(&context->lost_records, row.key, NULL);
+            queue_add(&context->queue, row.key, clock_now_ms());
+        }
+    }
+    table_done(&context->state.superseded);
+}
+
+static void sync_state(struct loop *loop)
+{
+    struct controller_context *context = &loop->context;
+    int64_t now_ms = clock_now_ms();
+    bool busy = queue_next_ms(&context->queue) <= now_ms;
+    struct error err;
+
+    if (state_is_synced(&context->state)) {
+        loop->sync_ms = NEVER;
+        note_state_trouble(loop, NULL);
+    } else if (loop->sync_ms == NEVER && !loop->stopping) {
+        loop->sync_ms = now_ms + SYNC_DELAY_MS;
+    } else if (loop->stopping || now_ms >= loop->sync_ms + (busy ? BUSY_SYNC_DELAY_MS : 0)) {
+        bool works = state_sync(&context->state, &err);
+
+        note_state_trouble(loop, works ? NULL : &err);
+        loop->sync_ms = state_is_synced(&context->state)
+                            ? NEVER
+                            : clock_now_ms() + (works ? SYNC_DELAY_MS : STATE_RETRY_MS);
+    }
+    queue_superseded(context);
+}
+
+/* The repair that has waited longest for an open gate, or else the queue's first key; or NULL. */
+static char *next_key(struct controller_context *context)
+{
+    struct table_row waiter = table_first(&context->gate_waiters);
+
+    return table_load(&waiter) && gate_is_open(context)
+               ? text_copy(waiter.key)
+               : queue_pop(&context->queue, clock_now_ms());
+}
+
+static void *run(void *argument)
+{
+    struct loop *loop = argument;
+    struct controller_context *context = &loop->context;
+    bool idle = false;
+
+    watch_state(loop);
+    load_state(loop);
+    follow_kinds(loop);
+    while (!loop->stopping) {
+        int64_t wake_ms = earlier(earlier(queue_next_ms(&context->queue), loop->sync_ms),
+                                  earlier(loop->gate_ms, clock_now_ms() + LONGEST_SLEEP_MS));
+        AUTO(table_done) struct table changed = {0};
+
+        cache_take_changes(context->cache, idle ? wake_ms : 0, &changed);
+        TABLE_EACH (row, &changed) {
+            note_change(loop, row.key);
+        }
+        sync_state(loop);
+        if (clock_now_ms() >= loop->gate_ms || (loop->gate_ms == NEVER && !gate_is_open(context))) {
+            loop->gate_ms = gate_check(context);
+        }
+        AUTO_FREE char *key = loop->stopping ? NULL : next_key(context);
+        idle = key == NULL;
+        if (key != NULL) {
+            inspect(context, key);
+        }
+    }
+    sync_state(loop);
+    return NULL;
+}
+
+struct loop *loop_start(const struct loop_options *options)
+{
+    struct loop *loop = memory_new(sizeof *loop);
+    struct controller_context *context = &loop->context;
+
+    context->config = options->config;
+    context->client = options->client;
+    context->cache = cache_new(options->client);
+    context->sources = (struct sources){.client = context->client, .cache = context->cache};
+    context->statuses.free_value = free;
+    state_init(&context->state, options->client, options->namespace, options->state_name);
+    loop->shard_indexes.free_value = free;
+    loop->sync_ms = NEVER;
+    loop->gate_ms = NEVER;
+    memory_check(pthread_create(&loop->thread, NULL, run, loop) == 0 ? loop : NULL);
+    return loop;
+}
+
+void loop_free(struct loop *loop)
+{
+    if (loop == NULL) {
+        return;
+    }
+    struct controller_context *context = &loop->context;
+    struct timespec patience = {.tv_sec = time(NULL) + STOP_WAIT_S};
+
+    loop->stopping = true;
+    cache_wake(context->cache);
+    bool stopped = pthread_timedjoin_np(loop->thread, NULL, &patience) == 0;
+    cache_cancel(context->cache);
+    if (!stopped) {
+        pthread_join(loop->thread, NULL);
+    }
+    cache_free(context->cache);
+    sources_done(&context->sources);
+    queue_done(&context->queue);
+    state_done(&context->state);
+    table_done(&context->statuses);
+    table_done(&context->gate_waiters);
+    table_done(&context->lost_records);
+    free(context->secret_key);
+    table_done(&loop->shard_indexes);
+    free(loop);
+}
+
+void loop_write_metrics(struct loop *loop, struct text *out)
+{
+    controller_metrics_write(&loop->context.metrics, loop->context.config,
+                             cache_health(loop->context.cache), out);
+}

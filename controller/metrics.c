@@ -1,0 +1,62 @@
+#include "controller/metrics.h"
+
+#include "base/metrics.h"
+
+/* A difference that is negative wraps around, and so subtracts. */
+void controller_metrics_replace(struct controller_metrics *metrics,
+                                const struct object_counts *before, const struct object_counts *now)
+{
+    for (size_t rule = 0; rule < MOST_RULES; rule++) {
+        metrics->violations[rule] += (size_t)now->violations[rule] - before->violations[rule];
+        metrics->unknowns[rule] += (size_t)now->unknowns[rule] - before->unknowns[rule];
+    }
+    metrics->given_up += (size_t)now->given_up - before->given_up;
+    metrics->queued += (size_t)now->queued - before->queued;
+}
+
+void controller_metrics_count_repair(struct controller_metrics *metrics, rule_set rules,
+                                     enum repair_result result)
+{
+    for (size_t rule = 0; rule < MOST_RULES; rule++) {
+        metrics->repairs[rule][result] += (rules & RULE_BIT(rule)) != 0;
+    }
+}
+
+void controller_metrics_write(const struct controller_metrics *metrics, const struct config *config,
+                              struct cache_health watches, struct text *out)
+{
+    static const char *const results[REPAIR_RESULT_COUNT] = {"nudged", "written", "failed"};
+    static const char findings[] = "holdfast_findings";
+    static const char failing[] = "holdfast_watches_failing";
+    static const char repairs[] = "holdfast_repairs_total";
+
+    metrics_describe(out, findings, "gauge",
+                     "Open findings; violations count once past the grace period.");
+    for (size_t rule = 0; rule < config->rule_count; rule++) {
+        metrics_sample(out, findings,
+                       LABELS("rule", config->rules[rule]->name, "result", "violation"),
+                       (double)metrics->violations[rule]);
+        metrics_sample(out, findings,
+                       LABELS("rule", config->rules[rule]->name, "result", "unknown"),
+                       (double)metrics->unknowns[rule]);
+    }
+    metrics_describe(out, repairs, "counter", "Steps that repair took.");
+    for (size_t rule = 0; rule < config->rule_count; rule++) {
+        for (size_t i = 0; i < REPAIR_RESULT_COUNT; i++) {
+            metrics_sample(out, repairs,
+                           LABELS("rule", config->rules[rule]->name, "result", results[i]),
+                           (double)metrics->repairs[rule][i]);
+        }
+    }
+    metrics_single(out, "holdfast_repairs_given_up", "gauge",
+                   "Objects that drifted again after three repairs.", (double)metrics->given_up);
+    metrics_single(out, "holdfast_repairs_queued", "gauge",
+                   "Workloads that wait for another's rollout.", (double)metrics->queued);
+    metrics_single(out, "holdfast_rollout_stuck", "gauge", "1 while a repair's rollout is overdue.",
+                   metrics->rollout_stuck);
+    metrics_describe(out, failing, "gauge", "Kinds that cannot be listed or watched.");
+    metrics_sample(out, failing, LABELS("reason", "forbidden"), (double)watches.forbidden);
+    metrics_sample(out, failing, LABELS("reason", "error"), (double)watches.failing);
+    metrics_single(out, "holdfast_state_failing", "gauge",
+                   "1 while the state cannot be read or written.", metrics->state_failing);
+}

@@ -1,0 +1,41 @@
+/* The controller's gauges and counters. The loop writes them, and the metrics port reads them. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "controller/cache.h"
+#include "policy/config/config.h"
+
+enum repair_result {
+    REPAIR_NUDGED,
+    REPAIR_WRITTEN,
+    REPAIR_FAILED,
+    REPAIR_RESULT_COUNT,
+};
+
+/* What one object adds to the gauges. */
+struct object_counts {
+    unsigned violations[MOST_RULES];
+    unsigned unknowns[MOST_RULES];
+    bool given_up;
+    bool queued; /* behind another workload's rollout */
+};
+
+struct controller_metrics {
+    atomic_size_t violations[MOST_RULES];
+    atomic_size_t unknowns[MOST_RULES];
+    atomic_size_t repairs[MOST_RULES][REPAIR_RESULT_COUNT];
+    atomic_size_t given_up;
+    atomic_size_t queued;
+    atomic_bool rollout_stuck;
+    atomic_bool state_failing;
+};
+
+void controller_metrics_replace(struct controller_metrics *metrics,
+                                const struct object_counts *before,
+                                const struct object_counts *now);
+void controller_metrics_count_repair(struct controller_metrics *metrics, rule_set rules,
+                                     enum repair_result result);
+
+void controller_metrics_write(const struct controller_metrics *metrics, const struct config *config,
+                              struct cache_health watches, struct text *out);

@@ -1,0 +1,21 @@
+/* The reverse index: from each key that a verdict read, to the objects whose verdicts those are.
+ * For one thread. Start from {0}. */
+#pragma once
+
+#include "controller/queue.h"
+
+struct readers {
+    struct table by_source;
+    struct table by_reader;
+};
+
+void readers_done(struct readers *readers);
+
+/* Replaces the set of keys that the reader has read. Adds those that nobody reads now to `unread`.
+ */
+void readers_set(struct readers *readers, const char *reader, const struct table *sources,
+                 struct table *unread);
+
+/* Queues each reader of the source. */
+void readers_wake(const struct readers *readers, const char *source, struct queue *queue,
+                  int64_t now_ms);

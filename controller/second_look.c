@@ -1,0 +1,36 @@
+#include "controller/second_look.h"
+
+#include "base/clock.h"
+
+void second_look_done(struct second_look *look)
+{
+    judgement_done(&look->judgement);
+    lookup_memo_done(&look->memo);
+}
+
+enum kube_status second_look_take(const struct inspection *inspection, struct second_look *look,
+                                  struct error *err)
+{
+    const struct controller_context *context = inspection->context;
+    struct kube_ref ref = inspection_ref(inspection);
+    AUTO_JSON json_object *object = NULL;
+    AUTO_RECORD struct record record = {.uid = text_copy(inspection->record.uid),
+                                        .memory = doc_copy(inspection->record.memory),
+                                        .deleted_at = inspection->record.deleted_at};
+
+    look->live = (struct live_lookup){context->client, fields_for_audited_owner,
+                                      clock_now_ms() + REQUEST_TIMEOUT_MS, false};
+    look->memo.source = (struct lookup){live_lookup_get, &look->live};
+    look->lookup = (struct lookup){lookup_memo_get, &look->memo};
+    enum kube_status status =
+        kube_get(context->client, &ref, NULL, look->live.deadline_ms, &object, err);
+    if (status != KUBE_OK && status != KUBE_NOT_FOUND) {
+        return status;
+    }
+    look->judgement.subject = (struct subject){.config = context->config,
+                                               .lookup = &look->lookup,
+                                               .now = time(NULL),
+                                               .secret_key = context->secret_key};
+    judgement_make(&look->judgement, &inspection->parts, object, &record, true);
+    return KUBE_OK;
+}

@@ -1,0 +1,22 @@
+/* Judges the inspected object again without any cache, before something is done that a stale view
+ * would make wrong. Each object is read once, so that a check and a fix rest on the same version.
+ */
+#pragma once
+
+#include "controller/inspection.h"
+#include "kube/live_lookup.h"
+
+/* Start from {0}, and do not move it. */
+struct second_look {
+    struct judgement judgement; /* its object is whole */
+    struct live_lookup live;
+    struct lookup_memo memo;
+    struct lookup lookup;
+};
+
+#define AUTO_SECOND_LOOK AUTO(second_look_done)
+void second_look_done(struct second_look *look);
+
+/* Leaves the inspection's record as it is. */
+enum kube_status second_look_take(const struct inspection *inspection, struct second_look *look,
+                                  struct error *err);

@@ -1,0 +1,225 @@
+#include "controller/sources.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "kube/live_lookup.h"
+#include "policy/fields.h"
+
+/* A ConfigMap or Secret as it was read. It is dropped when its watch reports a change. */
+struct copy {
+    int64_t read_us;
+    size_t size;
+    char text[]; /* "null" for one that does not exist */
+};
+
+void sources_done(struct sources *sources)
+{
+    readers_done(&sources->readers);
+    table_done(&sources->copies);
+    json_object_put(sources->operators);
+}
+
+void reading_done(struct reading *reading)
+{
+    table_done(&reading->keys);
+}
+
+static void note(struct reading *reading, const struct lookup_key *key, const char *namespace,
+                 const char *name)
+{
+    AUTO_FREE char *text = lookup_key_print(&(struct lookup_key){
+        .group = key->group, .kind = key->kind, .namespace = namespace, .name = name});
+
+    table_put(&reading->keys, text, NULL);
+}
+
+static enum lookup_status get_live(struct reading *reading, const struct lookup_key *key,
+                                   json_object **out, struct error *why)
+{
+    struct live_lookup live = {reading->sources->client, fields_for_lookup,
+                               clock_now_ms() + REQUEST_TIMEOUT_MS, false};
+    enum lookup_status status = live_lookup_get(&live, key, out, why);
+
+    reading->failed |= status == LOOKUP_UNKNOWN;
+    return status;
+}
+
+/* The right to watch Secrets is granted namespace by namespace. */
+static bool is_watched_by_namespace(const struct lookup_key *key)
+{
+    return text_equal(key->kind, "Secret");
+}
+
+static void drop_copy(struct sources *sources, const char *name)
+{
+    const struct copy *copy = table_get(&sources->copies, name);
+
+    sources->copied_bytes -= copy != NULL ? copy->size : 0;
+    table_remove(&sources->copies, name);
+}
+
+static void keep_copy(struct sources *sources, const char *name, const json_object *object,
+                      int64_t read_us)
+{
+    const char *text = doc_print(object);
+    size_t size = strlen(text) + 1;
+    struct copy *copy = memory_new(sizeof *copy + size);
+
+    copy->read_us = read_us;
+    copy->size = size;
+    memcpy(copy->text, text, size);
+    sources->copies.free_value = free;
+    table_put(&sources->copies, name, copy);
+    sources->copied_bytes += size;
+    TABLE_EACH (oldest, &sources->copies) {
+        if (sources->copied_bytes <= SOURCES_COPY_LIMIT) {
+            break;
+        }
+        drop_copy(sources, oldest.key);
+    }
+}
+
+static enum lookup_status get_config(struct reading *reading, const struct lookup_key *key,
+                                     json_object **out, struct error *why)
+{
+    struct sources *sources = reading->sources;
+    AUTO_FREE char *name = lookup_key_print(key);
+    /* Before the read, so that no change can fall between the two. */
+    bool watched = cache_expect(sources->cache, key, is_watched_by_namespace(key));
+    const struct copy *copy = table_get(&sources->copies, name);
+    int64_t now_us = clock_now_us();
+
+    table_put(&reading->keys, name, NULL);
+    if (watched && copy != NULL &&
+        (!key->after_subject || copy->read_us > reading->subject_changed_us)) {
+        *out = doc_parse_printed(copy->text);
+        return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
+    }
+    drop_copy(sources, name);
+    enum lookup_status status = get_live(reading, key, out, why);
+    if (watched && status != LOOKUP_UNKNOWN) {
+        keep_copy(sources, name, status == LOOKUP_FOUND ? *out : NULL, now_us);
+    }
+    return status;
+}
+
+/* Every owned workload asks for this list, so it is kept up to date instead of being searched for.
+ */
+static enum lookup_status get_operators(struct reading *reading, const struct lookup_key *key,
+                                        json_object **out, struct error *why)
+{
+    struct sources *sources = reading->sources;
+
+    note(reading, key, NULL, NULL);
+    if (sources->operators == NULL) {
+        AUTO_JSON json_object *found = NULL;
+
+        if (cache_get(sources->cache, key, &found, why) != LOOKUP_FOUND) {
+            return LOOKUP_UNKNOWN;
+        }
+        sources->operators_key = *key;
+        sources->operators = doc_object_new();
+        DOC_EACH_ITEM (item, found) {
+            struct api_version api = api_version_split(doc_string_at(item.value, "apiVersion"));
+            struct lookup_key own = lookup_key_of(item.value, &api);
+            AUTO_FREE char *name = lookup_key_print(&own);
+
+            doc_set(sources->operators, name, doc_share(item.value));
+        }
+    }
+    *out = doc_array_new();
+    DOC_EACH_MEMBER (member, sources->operators) {
+        doc_append(*out, doc_share(member.value));
+    }
+    return LOOKUP_FOUND;
+}
+
+static enum lookup_status get_owner(struct reading *reading, const struct lookup_key *key,
+                                    json_object **out, struct error *why)
+{
+    cache_follow(reading->sources->cache, key, fields_for_audited_owner);
+    enum lookup_status status = cache_get(reading->sources->cache, key, out, why);
+    bool found = status == LOOKUP_FOUND;
+
+    note(reading, key, NULL, NULL);
+    if (key->name != NULL) {
+        note(reading, key, found ? object_namespace(*out) : key->namespace, key->name);
+    }
+    /* Its kind may turn out to be cluster-scoped. */
+    if (key->name != NULL && !found) {
+        note(reading, key, NULL, key->name);
+    }
+    return status;
+}
+
+enum lookup_status reading_get(void *context, const struct lookup_key *key, json_object **out,
+                               struct error *why)
+{
+    if (key->topic == LOOKUP_OPERATORS) {
+        return get_operators(context, key, out, why);
+    }
+    if (key->topic == LOOKUP_CONFIG) {
+        return get_config(context, key, out, why);
+    }
+    /* These are asked for seldom, and are many or large. */
+    if (text_is_empty(key->group) || text_equal(key->group, OLM_GROUP)) {
+        return get_live(context, key, out, why);
+    }
+    return get_owner(context, key, out, why);
+}
+
+void sources_subscribe(struct sources *sources, const char *reader, const struct table *keys)
+{
+    AUTO(table_done) struct table unread = {0};
+
+    readers_set(&sources->readers, reader, keys, &unread);
+    TABLE_EACH (row, &unread) {
+        AUTO_FREE char *text = text_copy(row.key);
+        struct lookup_key key = lookup_key_split(text);
+
+        if (text_is_empty(key.group)) {
+            drop_copy(sources, row.key);
+            cache_stop_expecting(sources->cache, &key, is_watched_by_namespace(&key));
+        }
+    }
+}
+
+/* Whether the changed Deployment is, or was, an operator's. */
+static bool update_operators(struct sources *sources, const char *name)
+{
+    const struct lookup_key *all = &sources->operators_key;
+    AUTO_FREE char *text = text_copy(name);
+    struct lookup_key key = lookup_key_split(text);
+    AUTO_JSON json_object *deployment = NULL;
+    struct error ignored;
+
+    if (!text_equal(key.group, all->group) || !text_equal(key.kind, all->kind)) {
+        return false;
+    }
+    if (text_is_empty(key.name)) {
+        json_object_put(STEAL(sources->operators));
+        return true;
+    }
+    if (cache_get(sources->cache, &key, &deployment, &ignored) == LOOKUP_FOUND &&
+        all->accepts(all->filter, deployment)) {
+        doc_set(sources->operators, name, STEAL(deployment));
+        return true;
+    }
+    bool was_one = doc_at(sources->operators, name) != NULL;
+    json_object_object_del(sources->operators, name);
+    return was_one;
+}
+
+void sources_note_change(struct sources *sources, const char *key, struct queue *queue,
+                         int64_t now_ms)
+{
+    drop_copy(sources, key);
+    readers_wake(&sources->readers, key, queue, now_ms);
+    if (sources->operators != NULL && update_operators(sources, key)) {
+        AUTO_FREE char *all = lookup_key_print(&sources->operators_key);
+
+        readers_wake(&sources->readers, all, queue, now_ms);
+    }
+}

@@ -1,0 +1,45 @@
+/* The other objects that verdicts read. It answers their lookups, notes who read what, and queues
+ * those readers when that changes. For one thread. */
+#pragma once
+
+#include "controller/cache.h"
+#include "controller/readers.h"
+
+#define REQUEST_TIMEOUT_MS 10000
+
+/* The most text of ConfigMaps and Secrets that is kept, so that many readers cost one read. */
+#define SOURCES_COPY_LIMIT (8 * MIB)
+
+/* Set the first two, and leave the rest zero. */
+struct sources {
+    struct kube_client *client;
+    struct cache *cache;
+    struct readers readers;
+    struct table copies; /* oldest first */
+    size_t copied_bytes;
+    struct lookup_key operators_key;
+    json_object *operators; /* their Deployments by key, or NULL until they are asked for */
+};
+
+void sources_done(struct sources *sources);
+
+/* One verdict's lookups. Set the first two, and leave the rest zero. */
+struct reading {
+    struct sources *sources;
+    int64_t subject_changed_us;
+    struct table keys;
+    bool failed; /* a live read did, and no watch will say when it would work */
+};
+
+void reading_done(struct reading *reading);
+
+/* A lookup, whose context is a struct reading. */
+enum lookup_status reading_get(void *context, const struct lookup_key *key, json_object **out,
+                               struct error *why);
+
+/* From now on the reader is queued when one of these keys changes, and no other. */
+void sources_subscribe(struct sources *sources, const char *reader, const struct table *keys);
+
+/* Call for each key that the cache reports. */
+void sources_note_change(struct sources *sources, const char *key, struct queue *queue,
+                         int64_t now_ms);

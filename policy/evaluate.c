@@ -1,0 +1,210 @@
+#include "policy/evaluate.h"
+
+#include <string.h>
+
+#include "base/json/pointer.h"
+
+static bool covers(const struct rule_check *check, const struct kind *kind, unsigned stages)
+{
+    return (check->stages & stages) != 0 && (check->kinds & kind->traits) != 0;
+}
+
+static bool rule_covers(const struct rule *rule, const struct kind *kind, unsigned stages)
+{
+    const struct rule_check *check = rule->checks;
+
+    while (check->run != NULL && !covers(check, kind, stages)) {
+        check++;
+    }
+    return check->run != NULL;
+}
+
+/* The subject as one rule's functions get it. */
+static struct subject for_rule(const struct subject *subject, size_t rule)
+{
+    struct subject own = *subject;
+
+    own.rule = rule;
+    own.settings = subject_settings(subject, rule);
+    own.observed = doc_at(subject->observations, subject->config->rules[rule]->name);
+    return own;
+}
+
+static bool is_exempt(const struct subject *subject, enum exemption exemption)
+{
+    bool by_old = exemption == EXEMPT_FROM_NEXT_WRITE && subject->old != NULL;
+
+    return (subject->settings.mode == MODE_IGNORE && exemption != EXEMPT_NOT_BY_MODE) ||
+           object_ignores(by_old ? subject->old : subject_latest(subject),
+                          subject->config->rules[subject->rule]->name);
+}
+
+static bool is_out_of_scope(const struct subject *subject)
+{
+    const struct config *config = subject->config;
+
+    /* What is on its way out needs no guard, and its finalizers must be free to go. */
+    if (object_is_terminating(subject->old != NULL ? subject->old : subject->object)) {
+        return true;
+    }
+    return subject->writer != NULL &&
+           (subject->writer->class == WRITER_CONTROLLER ||
+            (subject->namespace != NULL &&
+             names_match(&config->exclude_namespaces, subject->namespace)));
+}
+
+rule_set rules_for(const struct config *config, const struct kind *kind, unsigned stages)
+{
+    rule_set found = 0;
+
+    for (size_t id = 0; id < config->rule_count; id++) {
+        if (config->settings[id].mode != MODE_IGNORE &&
+            rule_covers(config->rules[id], kind, stages)) {
+            found |= RULE_BIT(id);
+        }
+    }
+    return found;
+}
+
+bool rules_need_more(const struct subject *subject, unsigned stages)
+{
+    for (const struct rule *const *rule = subject->config->rules; *rule != NULL; rule++) {
+        for (const struct rule_check *check = (*rule)->checks; check->run != NULL; check++) {
+            if (covers(check, subject->kind, stages) && check->needs_more != NULL &&
+                check->needs_more(subject)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+json_object *rules_observe(const struct subject *subject, json_object *memory)
+{
+    json_object *observations = doc_object_new();
+
+    for (size_t id = 0; id < subject->config->rule_count; id++) {
+        const struct rule *rule = subject->config->rules[id];
+
+        if (rule->memory.observe == NULL || !rule_covers(rule, subject->kind, STAGE_AUDIT)) {
+            continue;
+        }
+        struct subject own = for_rule(subject, id);
+        if (!is_exempt(&own, EXEMPT_AT_ONCE)) {
+            doc_set(observations, rule->name, rule->memory.observe(&own, memory));
+            continue;
+        }
+        /* What an exempt object holds is nobody's word, and should not come back later. */
+        for (const char *const *key = rule->memory.keys; *key != NULL; key++) {
+            json_object_object_del(memory, *key);
+        }
+    }
+    return observations;
+}
+
+/* A misspelt exemption would otherwise fail in silence. The warning counts as that of the first
+ * rule that validates the kind. */
+static void check_exemption_spelling(const struct subject *subject, struct findings *out)
+{
+    const struct config *config = subject->config;
+    AUTO_FREE char *words = text_copy(object_annotation(subject->object, IGNORE_ANNOTATION));
+    const char *names[MOST_RULES + 1] = {NULL};
+    size_t blamed = 0;
+    char *rest = words;
+
+    for (size_t id = config->rule_count; words != NULL && id-- > 0;) {
+        names[id] = config->rules[id]->name;
+        blamed = rule_covers(config->rules[id], subject->kind, STAGE_VALIDATE) ? id : blamed;
+    }
+    for (size_t i = 0; i < 2 * config->rule_count && rest != NULL; i++) {
+        const char *word = strsep(&rest, IGNORE_SEPARATORS);
+        const char *nearest = text_nearest(word, names);
+
+        if (word[0] != '\0' && !text_equal(word, nearest)) {
+            struct finding *finding =
+                findings_add(out, subject, FINDING_ADVICE, IGNORE_ANNOTATION_PATH,
+                             IGNORE_ANNOTATION " names \"%.60s\", which is no rule", word);
+
+            finding_set_remedy(finding, "the nearest is \"%s\"", nearest)->rule = blamed;
+            return;
+        }
+    }
+}
+
+static bool evaluate_rule(const struct subject *subject, size_t id, enum stage stage,
+                          struct findings *out)
+{
+    bool ran = false;
+
+    for (const struct rule_check *check = subject->config->rules[id]->checks; check->run != NULL;
+         check++) {
+        if (covers(check, subject->kind, stage)) {
+            struct subject own = for_rule(subject, id);
+
+            if (!is_exempt(&own, check->exemption)) {
+                check->run(&own, out);
+                ran = true;
+            }
+        }
+    }
+    return ran;
+}
+
+rule_set rules_evaluate(const struct subject *subject, enum stage stage, struct findings *out)
+{
+    rule_set ran = 0;
+
+    if (is_out_of_scope(subject)) {
+        return 0;
+    }
+    for (size_t id = 0; id < subject->config->rule_count; id++) {
+        ran |= evaluate_rule(subject, id, stage, out) ? RULE_BIT(id) : 0;
+    }
+    if (stage == STAGE_VALIDATE) {
+        check_exemption_spelling(subject, out);
+    }
+    return ran;
+}
+
+/* The rule of the set whose fixes go first, or rule_count for an empty set. */
+static size_t first_to_fix(const struct config *config, rule_set rules)
+{
+    size_t first = config->rule_count;
+
+    for (size_t id = 0; id < config->rule_count; id++) {
+        if ((rules & RULE_BIT(id)) != 0 &&
+            (first == config->rule_count ||
+             config->rules[id]->fix_order < config->rules[first]->fix_order)) {
+            first = id;
+        }
+    }
+    return first;
+}
+
+json_object *rules_fix(const struct subject *subject, json_object *object, rule_set chosen,
+                       bool with_inferred)
+{
+    const struct config *config = subject->config;
+    json_object *patch = doc_array_new();
+    rule_set left = is_out_of_scope(subject) ? 0 : chosen;
+    struct error ignored;
+
+    /* One rule at a time, since a patch fits only the object that it was made for. */
+    for (size_t id = first_to_fix(config, left); id < config->rule_count;
+         id = first_to_fix(config, left)) {
+        AUTO_FINDINGS struct findings findings = {0};
+
+        left &= ~RULE_BIT(id);
+        evaluate_rule(subject, id, STAGE_AUDIT, &findings);
+        for (size_t i = 0; i < findings.count; i++) {
+            const struct finding *finding = &findings.items[i];
+
+            if (finding->result == FINDING_VIOLATION &&
+                (with_inferred || finding->basis != BASIS_INFERRED) &&
+                patch_apply(object, finding->patch, &ignored)) {
+                doc_append_all(patch, finding->patch);
+            }
+        }
+    }
+    return patch;
+}

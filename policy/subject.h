@@ -1,0 +1,38 @@
+/* An object under judgement: a write at admission, or with no writer a state in an audit. */
+#pragma once
+
+#include "policy/writer.h"
+
+struct subject {
+    const struct config *config;
+    const struct kind *kind;
+    const char *namespace;       /* NULL for a cluster-scoped object */
+    const json_object *object;   /* NULL on DELETE */
+    const json_object *old;      /* NULL on CREATE, and in an audit */
+    const struct writer *writer; /* NULL in an audit */
+    const struct lookup *lookup;
+
+    /* In an audit. */
+    time_t now;
+    const char *secret_key;          /* for digests of Secrets, or NULL */
+    const json_object *observations; /* what rules_observe returned, or NULL */
+
+    /* These are set for the rule whose function is called. */
+    size_t rule;
+    struct rule_settings settings;
+    const json_object *observed;
+};
+
+/* The object, or on DELETE the old one. */
+const json_object *subject_latest(const struct subject *subject);
+
+/* A rule's settings, as they hold for this subject. */
+struct rule_settings subject_settings(const struct subject *subject, size_t rule);
+
+bool subject_is_persons_write(const struct subject *subject);
+
+/* Whether this write adds the running rule to an existing object's ignore annotation. */
+bool subject_adds_exemption(const struct subject *subject);
+
+/* Such as "DaemonSet scan/aide". */
+char *subject_title(const struct subject *subject);

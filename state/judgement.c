@@ -1,0 +1,87 @@
+#include "state/judgement.h"
+
+#include <stdlib.h>
+
+#include "policy/evaluate.h"
+
+enum {
+    /* Operators delete objects of their own, and such a finding would otherwise last for ever. */
+    DELETION_KEPT_S = 3600
+};
+
+void judgement_done(struct judgement *judgement)
+{
+    findings_done(&judgement->findings);
+    json_object_put(judgement->object);
+    json_object_put(judgement->observations);
+}
+
+static void judge_present(struct judgement *judgement, struct record *record, bool keeps_record)
+{
+    const char *uid = doc_string_at(judgement->object, "metadata", "uid");
+
+    /* A new object of the same name starts afresh, but for what counts a fight over that name. */
+    if (!text_equal(record->uid, uid)) {
+        json_object_put(record->memory);
+        record->memory = doc_object_new();
+        free(record->uid);
+        record->uid = text_copy(uid);
+    }
+    record->deleted_at = 0;
+    if (keeps_record || !doc_is_empty(record->memory)) {
+        judgement->observations = rules_observe(&judgement->subject, record->memory);
+        judgement->subject.observations = judgement->observations;
+    }
+    rules_evaluate(&judgement->subject, STAGE_AUDIT, &judgement->findings);
+}
+
+static json_object *remembered_new(const struct subject *subject, const struct lookup_key *key,
+                                   const json_object *memory)
+{
+    json_object *object = NULL;
+
+    for (const struct rule *const *rule = subject->config->rules; *rule != NULL && object == NULL;
+         rule++) {
+        if ((*rule)->memory.deleted_new != NULL) {
+            object = (*rule)->memory.deleted_new(subject->kind, key, memory);
+        }
+    }
+    return object;
+}
+
+static void judge_deleted(struct judgement *judgement, const struct lookup_key *key,
+                          struct record *record)
+{
+    struct subject *subject = &judgement->subject;
+
+    judgement->object = remembered_new(subject, key, record->memory);
+    judgement->deleted = true;
+    judgement->forgotten = judgement->object == NULL;
+    if (judgement->forgotten) {
+        AUTO_FREE char *api_version = text_format("%s/v1", key->group);
+
+        judgement->object = object_new(api_version, key->kind, key->namespace, key->name);
+    }
+    doc_set_string(doc_at(judgement->object, "metadata"), "uid", record->uid);
+    subject->object = judgement->object;
+    if (record->deleted_at == 0) {
+        record->deleted_at = subject->now;
+    }
+    if (!judgement->forgotten && subject->now - record->deleted_at < DELETION_KEPT_S) {
+        rules_evaluate(subject, STAGE_DELETED, &judgement->findings);
+    }
+}
+
+void judgement_make(struct judgement *judgement, const struct lookup_key *key,
+                    const json_object *object, struct record *record, bool keeps_record)
+{
+    judgement->object = doc_share(object);
+    judgement->subject.object = object;
+    judgement->subject.kind = kind_find(key->group, key->kind);
+    judgement->subject.namespace = key->namespace;
+    if (object != NULL) {
+        judge_present(judgement, record, keeps_record);
+    } else {
+        judge_deleted(judgement, key, record);
+    }
+}

@@ -1,0 +1,23 @@
+/* An audit of one object in the light of its record: the controller's, and `holdfast audit`'s. */
+#pragma once
+
+#include "state/record.h"
+
+/* Give the subject its config, lookup, time and secret key, and leave the rest zero. */
+struct judgement {
+    struct subject subject;
+    struct findings findings;
+    bool deleted;
+    bool forgotten;      /* it is deleted, and no rule remembers it */
+    json_object *object; /* the subject's; of a deleted one, what is remembered or only its name */
+    json_object *observations;
+};
+
+#define AUTO_JUDGEMENT AUTO(judgement_done)
+void judgement_done(struct judgement *judgement);
+
+/* Brings the record up to date with the object, which is NULL if it was deleted. Without
+ * `keeps_record`, rules observe nothing of an object that they do not remember already. Borrows
+ * from the key. */
+void judgement_make(struct judgement *judgement, const struct lookup_key *key,
+                    const json_object *object, struct record *record, bool keeps_record);

@@ -1,0 +1,262 @@
+shared:
+  - &ref {apiVersion: example.com/v1, kind: Agent, name: main, uid: u1, controller: true}
+  - &owned {name: agent, ownerReferences: [*ref]}
+  - &agent {apiVersion: example.com/v1, kind: Agent, metadata: {name: main, uid: u1}}
+  - &wants {<<: *agent, spec: {image: "a:1", resources: {limits: {cpu: 0.5}}, priority: high}}
+  - &profile {name: agent, owner: {kind: Agent}, fields: {images: {"agent*": /spec/image}, resources: {agent: /spec/resources}, priorityClassName: /spec/priority}}
+  - &main {name: agent, image: "a:1", resources: {limits: {cpu: 500m}}}
+  - &pod {priorityClassName: high, containers: [*main, {name: sidecar, image: "b:1"}]}
+  - &healthy {metadata: *owned, spec: {template: {spec: *pod}}}
+  - &drifted {metadata: *owned, spec: {template: {spec: {<<: *pod, containers: [{<<: *main, image: "a:2"}]}}}}
+  - &write {config: {rules: {rollout: {mode: enforce}}, operators: [*profile]}, related: [*wants]}
+  - &audit {<<: *write, stage: audit}
+  - &marked {metadata: {name: a}, spec: {template: {metadata: {annotations: {holdfast.dev/rollout-digest: d}}, spec: {}}}}
+  - &unmarked {metadata: {name: a}, spec: {template: {spec: {}}}}
+  - &third {metadata: {name: a, annotations: {deprecated.daemonset.template.generation: "3"}}, spec: {template: {spec: {}}}}
+  - &deployment {kind: Deployment, metadata: {name: a, generation: 2, annotations: {deployment.kubernetes.io/revision: "3"}}, spec: {paused: true, template: {spec: {}}}, status: {observedGeneration: 2}}
+  - &changed {changed: ConfigMap/a, revision: "3", mark: d}
+  - &written
+    - {time: "1970-01-01T00:01:40Z", fieldsV1: {"f:spec": {}}}
+    - {time: "1970-01-01T00:00:50Z", fieldsV1: {"f:spec": {}}}
+    - {time: "1970-01-01T00:09:00Z", fieldsV1: {"f:status": {}}}
+    - {time: never, fieldsV1: {"f:spec": {}}}
+  - &lagging {<<: *agent, metadata: {name: main, uid: u1, generation: 2, managedFields: *written}, status: {observedGeneration: 1}}
+  - &lag {stage: audit, object: *healthy, related: [*lagging], now: 400}
+
+cases:
+  - name: a person's change of a mapped image is denied
+    <<: *write
+    old: *healthy
+    object: *drifted
+    result: denied
+    says: >-
+      DaemonSet scan/agent: image of container agent is "a:2", but Agent main wants "a:1"; make the
+      change in /spec/image of the Agent.
+    fixed: "a:1"
+  - name: by default it only warns
+    <<: *write
+    config: {operators: [*profile]}
+    old: *healthy
+    object: *drifted
+    result: warned
+    says: image of container agent is "a:2", but Agent main wants "a:1"
+  - name: automation may make it
+    <<: *write
+    user: system:serviceaccount:scan:operator
+    old: *healthy
+    object: *drifted
+    result: allowed
+  - name: old drift blocks nothing
+    <<: *write
+    old: *drifted
+    object: *drifted
+    result: allowed
+  - name: a change towards the owner passes
+    <<: *write
+    old: *drifted
+    object: *healthy
+    result: allowed
+  - name: a create is not judged
+    <<: *write
+    object: *drifted
+    result: allowed
+  - name: nor is a delete
+    <<: *write
+    old: *drifted
+    result: allowed
+  - name: a write is never judged by its owner's lag
+    old: *healthy
+    object: *drifted
+    related: [*lagging]
+    result: allowed
+  - name: a Deployment that the profile leaves out is left alone
+    <<: *write
+    config: {operators: [{<<: *profile, deployments: [other]}]}
+    old: {<<: *healthy, kind: Deployment}
+    object: {<<: *drifted, kind: Deployment}
+    result: allowed
+
+  - name: a dropped mark is carried forward in any mode
+    stage: keep
+    config: {rules: {rollout: {mode: ignore}}}
+    old: *marked
+    object: *unmarked
+    result: patched
+    says: >-
+      DaemonSet scan/a: kept holdfast.dev/rollout-digest, so that its pods do not roll again; to
+      roll back, first annotate it with holdfast.dev/ignore=rollout
+    fixed: d
+  - name: an exempt workload may drop it, so that a repair can be rolled back
+    stage: keep
+    old: *marked
+    object: {<<: *unmarked, metadata: {name: a, annotations: {holdfast.dev/ignore: rollout}}}
+    result: skipped
+  - name: other annotations stay beside it
+    stage: mutate
+    old: {<<: *marked, kind: Deployment}
+    object: {kind: Deployment, metadata: {name: a}, spec: {template: {metadata: {annotations: {a: b}}, spec: {}}}}
+    result: patched
+    says: 'Deployment scan/a: kept holdfast.dev/rollout-digest'
+  - name: automation gets it back without a word
+    stage: keep
+    user: system:serviceaccount:ci:deploy
+    old: *marked
+    object: *unmarked
+    result: patched
+    quiet: true
+  - name: a mark that stays needs no patch
+    stage: keep
+    old: *marked
+    object: *marked
+    result: allowed
+  - name: an object with no template gets none
+    stage: keep
+    old: *marked
+    object: {metadata: {name: a}}
+    result: allowed
+
+  - name: quantities are compared by value, and unmapped containers not at all
+    <<: *audit
+    object: *healthy
+    result: clean
+  - name: each mapped field is a finding
+    <<: *audit
+    object: {metadata: *owned, spec: {template: {spec: {initContainers: [{name: agent-init, image: "a:2"}], containers: [null, {name: agent, image: "a:2"}]}}}}
+    result: violation
+    says: >-
+      DaemonSet scan/agent: priorityClassName is absent, but Agent main wants "high"; match it, or
+      edit /spec/priority of the Agent
+    paths:
+      - /spec/template/spec/priorityClassName
+      - /spec/template/spec/initContainers/0/image
+      - /spec/template/spec/containers/1/image
+      - /spec/template/spec/containers/1/resources
+    repairs: true
+  - name: an owner that says nothing leaves the choice to its operator
+    <<: *audit
+    object: *drifted
+    related: [*agent]
+    result: clean
+  - name: an unknown owner is one finding
+    <<: *audit
+    object: *drifted
+    unreadable: true
+    result: unknown
+    says: 'DaemonSet scan/agent: priorityClassName is not checked, because its owner Agent main is unknown (timed out)'
+    paths: [/spec/template/spec/priorityClassName]
+  - name: likewise when an image is the first to need it
+    <<: *audit
+    config: {operators: [{<<: *profile, fields: {images: {"*": /spec/image}, resources: {"*": /spec/resources}}}]}
+    object: *healthy
+    unreadable: true
+    result: unknown
+    says: image of container agent is not checked, because its owner Agent main is unknown (timed out)
+    paths: [/spec/template/spec/containers/0/image]
+  - name: likewise for resources
+    <<: *audit
+    config: {operators: [{<<: *profile, fields: {resources: {"*": /spec/resources}}}]}
+    object: *healthy
+    unreadable: true
+    result: unknown
+    says: resources of container agent is not checked, because its owner Agent main is unknown (timed out)
+    paths: [/spec/template/spec/containers/0/resources]
+  - name: with no pod there is nothing to compare
+    <<: *audit
+    object: {metadata: *owned}
+    result: clean
+
+  - name: an input that changed since this revision calls for a rollout
+    stage: audit
+    object: *third
+    observed: *changed
+    result: violation
+    says: >-
+      DaemonSet scan/a: ConfigMap/a changed after its last rollout; run kubectl rollout restart, or
+      if it reloads by itself, annotate it with holdfast.dev/rollout-exclude
+    repairs: true
+  - name: a later revision has picked it up
+    stage: audit
+    object: *third
+    observed: {<<: *changed, revision: "2"}
+    result: clean
+  - name: so has a template that already bears the mark
+    stage: audit
+    object: {<<: *third, spec: {template: {metadata: {annotations: {holdfast.dev/rollout-digest: d}}, spec: {}}}}
+    observed: *changed
+    result: clean
+  - name: unchanged inputs are clean
+    stage: audit
+    object: *third
+    observed: {revision: "3"}
+    result: clean
+  - name: inputs that cannot be read are unknown
+    stage: audit
+    object: *third
+    observed: {unknown: it timed out}
+    result: unknown
+    says: 'DaemonSet scan/a: its ConfigMaps and Secrets are not checked, because it timed out'
+  - name: a paused Deployment is said to be
+    stage: audit
+    object: *deployment
+    observed: *changed
+    result: violation
+    says: >-
+      Deployment scan/a: ConfigMap/a changed after its last rollout, and it is paused; run kubectl
+      rollout restart, or if it reloads by itself, annotate it with holdfast.dev/rollout-exclude
+    repairs: true
+  - name: so is a DaemonSet that updates only on delete
+    stage: audit
+    object: {<<: *third, spec: {updateStrategy: {type: OnDelete}, template: {spec: {}}}}
+    observed: *changed
+    result: violation
+    repairs: true
+    says: ConfigMap/a changed after its last rollout, and it updates only on delete; run
+  - name: a Deployment's revision counts only once its controller has caught up
+    stage: audit
+    object: {<<: *deployment, status: {observedGeneration: 1}}
+    observed: *changed
+    result: unknown
+    says: >-
+      Deployment scan/a: its ConfigMaps and Secrets are not checked, because its controller has yet
+      to see its latest change
+  - name: nor before it has a new pod
+    stage: audit
+    object: {<<: *deployment, spec: {replicas: 1, template: {spec: {}}}}
+    observed: *changed
+    result: unknown
+    says: its ConfigMaps and Secrets are not checked, because its controller has yet to see its latest change
+  - name: one new pod settles it
+    stage: audit
+    object: {<<: *deployment, spec: {replicas: 2, template: {spec: {}}}, status: {observedGeneration: 2, updatedReplicas: 1}}
+    observed: *changed
+    result: violation
+    says: ConfigMap/a changed after its last rollout; run
+    repairs: true
+
+  - name: an owner that has lagged for five minutes is a finding
+    <<: *lag
+    result: violation
+    says: >-
+      DaemonSet scan/agent: its owner Agent main has been at generation 2 since
+      1970-01-01T00:01:40Z, but status.observedGeneration is 1; look at the operator's logs
+  - name: a second earlier it is looked at again
+    <<: *lag
+    now: 399
+    result: clean
+    recheck: 400
+  - name: an owner that has caught up is clean
+    <<: *lag
+    related: [{<<: *lagging, status: {observedGeneration: 2}}]
+    result: clean
+  - name: so is one whose operator reports no generation
+    <<: *lag
+    related: [{<<: *lagging, status: {}}]
+    result: clean
+  - name: or that has no time of its last change
+    <<: *lag
+    related: [{<<: *lagging, metadata: {name: main, generation: 2}}]
+    result: clean
+  - name: or that was replaced
+    <<: *lag
+    related: [{<<: *lagging, metadata: {name: main, uid: u2, generation: 2, managedFields: *written}}]
+    result: clean

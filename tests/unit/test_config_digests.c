@@ -1,0 +1,112 @@
+#include "tests/unit/unit.h"
+
+#include "policy/rules/rollout/config_digests.h"
+#include "policy/rules/table.h"
+
+/* A DaemonSet that mounts one ConfigMap, and the controller's record of it. */
+struct scene {
+    struct config *config;
+    json_object *record;
+    json_object *input;
+    bool read_after_subject;
+};
+
+static void scene_done(struct scene *scene)
+{
+    config_free(scene->config);
+    json_object_put(scene->record);
+    json_object_put(scene->input);
+}
+
+static enum lookup_status find_input(void *context, const struct lookup_key *key, json_object **out,
+                                     struct error *why)
+{
+    (void)why;
+    ((struct scene *)context)->read_after_subject = key->after_subject;
+    *out = doc_share(((const struct scene *)context)->input);
+    return LOOKUP_FOUND;
+}
+
+/* Whether the input counts as changed. The two times are the seconds that managedFields shows. */
+static bool looks_stale(struct scene *scene, int revision, int rolled_s, const char *value,
+                        int written_s)
+{
+    AUTO_FREE char *workload =
+        text_format("{apiVersion: apps/v1, kind: DaemonSet, spec: {template: {spec: {volumes: "
+                    "[{configMap: {name: "
+                    "c}}]}}}, metadata: {"
+                    "annotations: {holdfast.dev/rollout: 'true', "
+                    "deprecated.daemonset.template.generation: '%d'},"
+                    "managedFields: [{time: '2026-01-01T00:00:%02dZ', fieldsV1: {'f:spec': {}}}]}}",
+                    revision, rolled_s);
+    AUTO_FREE char *input = text_format("{data: {k: %s}, metadata: {managedFields: [{time: "
+                                        "'2026-01-01T00:00:%02dZ', fieldsV1: {'f:data': {}}}]}}",
+                                        value, written_s);
+    AUTO_JSON json_object *object = unit_doc_new(workload);
+    struct error err;
+
+    if (scene->config == NULL) {
+        assert_true(config_parse(NULL, all_rules, &scene->config, &err));
+        scene->record = doc_object_new();
+    }
+    json_object_put(scene->input);
+    scene->input = unit_doc_new(input);
+    struct subject subject = {.config = scene->config,
+                              .kind = kind_of(object),
+                              .object = object,
+                              .lookup = &(struct lookup){find_input, scene}};
+    AUTO_JSON json_object *inputs = config_digests_observe(&subject, scene->record);
+    return doc_at(inputs, "changed") != NULL;
+}
+
+UNIT_TEST(a_change_stands_until_it_is_undone)
+{
+    AUTO(scene_done) struct scene scene = {0};
+
+    assert_false(looks_stale(&scene, 1, 1, "a", 5));
+    assert_true(looks_stale(&scene, 1, 1, "b", 6));
+    assert_true(looks_stale(&scene, 1, 1, "b", 6));
+    assert_false(looks_stale(&scene, 1, 1, "a", 7));
+}
+
+UNIT_TEST(a_change_seen_before_a_rollout_is_in_it_whatever_the_times_say)
+{
+    AUTO(scene_done) struct scene scene = {0};
+
+    assert_false(looks_stale(&scene, 1, 1, "a", 1));
+    assert_true(looks_stale(&scene, 1, 1, "b", 5));
+    assert_false(looks_stale(&scene, 2, 1, "b", 5));
+}
+
+UNIT_TEST(when_both_came_unseen_the_later_one_decides)
+{
+    AUTO(scene_done) struct scene scene = {0};
+
+    assert_false(looks_stale(&scene, 1, 1, "a", 1));
+    assert_false(looks_stale(&scene, 2, 5, "b", 5));
+    assert_true(looks_stale(&scene, 3, 6, "c", 7));
+}
+
+UNIT_TEST(what_new_pods_are_taken_to_have_is_never_an_older_copy)
+{
+    AUTO(scene_done) struct scene scene = {0};
+
+    looks_stale(&scene, 1, 1, "a", 1);
+    assert_true(scene.read_after_subject);
+    looks_stale(&scene, 1, 1, "a", 1);
+    assert_false(scene.read_after_subject);
+    looks_stale(&scene, 2, 5, "a", 1);
+    assert_true(scene.read_after_subject);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_new_pods_are_taken_to_have_is_never_an_older_copy),
+        cmocka_unit_test(a_change_stands_until_it_is_undone),
+        cmocka_unit_test(a_change_seen_before_a_rollout_is_in_it_whatever_the_times_say),
+        cmocka_unit_test(when_both_came_unseen_the_later_one_decides),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
