@@ -22,9 +22,9 @@ struct selection {
     bool with_more;
 };
 
-static const char *const *const always = FIELDS("/metadata/name", "/metadata/deletionTimestamp");
-static const char *const *const for_exemptions =
-    FIELDS("/metadata/generateName", "/metadata/annotations/holdfast.dev~1*");
+static const char *const *const always = FIELDS("/metadata/deletionTimestamp");
+static const char *const *const for_identity =
+    FIELDS("/metadata/name", "/metadata/generateName", "/metadata/annotations/holdfast.dev~1*");
 static const char *const *const for_validation =
     FIELDS("/metadata/namespace", "/metadata/resourceVersion", "/metadata/labels");
 static const char *const *const for_audits =
@@ -43,7 +43,7 @@ static json_object *paths_new(const struct rule *const *rules, struct selection 
     bool validates = (selection.stages & (STAGE_VALIDATE | STAGE_AUDIT)) != 0;
 
     add_paths(paths, always);
-    add_paths(paths, validates || !selection.of_old ? for_exemptions : NULL);
+    add_paths(paths, validates || !selection.of_old ? for_identity : NULL);
     add_paths(paths, validates ? for_validation : NULL);
     for (; *rules != NULL; rules++) {
         for (const struct rule_check *check = (*rules)->checks; check->run != NULL; check++) {

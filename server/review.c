@@ -143,8 +143,9 @@ static bool needs_more(const struct config *config, const struct review *review,
         return false;
     }
     struct subject subject = review_subject(review, config, NULL);
-    /* To mark a write that breaks glass, mutation has to validate it. */
-    return (stage != STAGE_VALIDATE && review->writer.breaks_glass) ||
+    /* To mark a write that breaks glass, mutation has to validate it. And a deletion has only the
+     * old object, of which mutation keeps not even the name. */
+    return (stage != STAGE_VALIDATE && (review->writer.breaks_glass || review->object == NULL)) ||
            rules_need_more(&subject, stage);
 }
 
