@@ -72,6 +72,7 @@ matchConditions:
       'system:kube-controller-manager',
       'system:serviceaccount:kube-system:generic-garbage-collector',
       'system:serviceaccount:kube-system:namespace-controller',
+      'system:serviceaccount:kube-system:daemon-set-controller',
       'system:serviceaccount:kube-system:deployment-controller',
       'system:serviceaccount:kube-system:clusterrole-aggregation-controller'])
   - name: not-holdfasts-own-rights
