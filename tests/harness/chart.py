@@ -16,6 +16,7 @@ CHART = ROOT / "charts/holdfast"
 NAME = "holdfast"
 CONTROLLER = f"{NAME}-controller"
 NAMESPACE = "holdfast-system"
+CONTROLLER_USER = f"system:serviceaccount:{NAMESPACE}:{CONTROLLER}"
 SERVER_NAME = f"{NAME}.{NAMESPACE}.svc"
 PROBE_NAMESPACE = "holdfast-probe"
 CA_SECRET = ref("v1", "Secret", f"{NAME}-ca", NAMESPACE)
@@ -84,6 +85,14 @@ class Release:
         self.controller = Process([self._binary, *plan.args], directory, plan.env)
         metrics = self.controller.wait_for_log("started")["metrics"]
         wait_for("the controller to be ready", lambda: is_ready(metrics), 30)
+
+    def run_second_controller(self) -> Process:
+        """As during a rollout of its Deployment. The caller stops it."""
+        directory = self._directory / "second-controller"
+        deployment = self.get("apps/v1", "Deployment", CONTROLLER)
+        plan = pod.prepare(self.cluster, deployment, directory, "127.0.0.1")
+        args = [arg.replace("=127.0.0.1:8080", "=127.0.0.1:0") for arg in plan.args]
+        return Process([self._binary, *args], directory, plan.env)
 
     def run_server(self, pod_ip: str, launcher: Sequence[str | Path] = ()) -> Server:
         """One more ready pod, which the caller stops. `launcher` comes before the command."""

@@ -92,6 +92,11 @@ class ControlPlane:
             if answer.status != 200:
                 raise RuntimeError(f"etcd refused a {verb}: {answer.read().decode()}")
 
+    def audit_log(self) -> list[Json]:
+        """The requests of the `audited_user` that have been answered."""
+        lines = (self.directory / "audit.log").read_text().split("\n")[:-1]
+        return [json.loads(line) for line in lines]
+
     def freeze(self, program: str) -> None:
         """Stops one program from doing anything more, until it is restarted."""
         os.kill(int((self.directory / f"{program}.pid").read_text()), signal.SIGSTOP)
@@ -112,12 +117,20 @@ class ControlPlane:
 
 
 def _env(directory: Path) -> dict[str, str]:
-    return programs.isolated_env(directory) | {"PATH": programs.search_path()}
+    env = programs.isolated_env(directory) | {"PATH": programs.search_path()}
+    if (directory / "audit-policy.json").exists():
+        flags = "--audit-policy-file=audit-policy.json --audit-log-path=audit.log"
+        env["APISERVER_FLAGS"] = f"{env.get('APISERVER_FLAGS', '')} {flags}"
+    return env
 
 
 @contextmanager
-def running(directory: Path) -> Iterator[ControlPlane]:
+def running(directory: Path, audited_user: str | None = None) -> Iterator[ControlPlane]:
     directory.mkdir(parents=True, exist_ok=True)
+    if audited_user:
+        rule = {"level": "Metadata", "users": [audited_user], "omitStages": ["RequestReceived"]}
+        policy = {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [rule]}
+        (directory / "audit-policy.json").write_text(json.dumps(policy))
     try:
         programs.run(SCRIPT, "up", directory, env=_env(directory))
         yield ControlPlane(directory)

@@ -14,7 +14,8 @@ from world import World  # noqa: E402
 
 @pytest.fixture(scope="module")
 def cluster(kubernetes_programs, tmp_path_factory):
-    with control_plane.running(tmp_path_factory.mktemp("controller")) as started:
+    directory = tmp_path_factory.mktemp("controller")
+    with control_plane.running(directory, audited_user=chart.CONTROLLER_USER) as started:
         for crd in operators.CRDS.values():
             started.install_crd(crd)
         yield started

@@ -1,10 +1,11 @@
 """One test's namespace, its stand-in operator, and a Holdfast release that watches them."""
 
+import json
 import re
 from contextlib import closing
 
 import operators
-from harness import chart, commands, objects, stand_in_operator
+from harness import chart, commands, objects, released, stand_in_operator
 from harness.api import ref
 from harness.server import plain_get
 from harness.wait import wait_for
@@ -106,6 +107,16 @@ class World:
         self.keep_going(operator.reconcile)
         return operator
 
+    def owned(self, name="agent"):
+        """A DaemonSet on pool `a`, and an owner of the same name that no operator looks at."""
+        spec = {"nodeSelector": self.pool("a"), "tolerations": CATCH_ALL}
+        owner = operators.create_owner(self.cluster, "Agent", name, self.namespace, **spec)
+        self.api.create(objects.owned_by(owner, objects.daemonset(name, self.namespace, **spec)))
+        return owner
+
+    def move(self, owner, pool):
+        self.api.patch(owner, {"spec": {"nodeSelector": self.pool(pool)}})
+
     def get(self, name="agent", kind="DaemonSet"):
         return self.api.get(ref("apps/v1", kind, name, self.namespace))
 
@@ -128,12 +139,12 @@ class World:
     def reasons(self, name="agent", kind=None):
         return [event["reason"] for event in self.events(name, kind)]
 
-    def wait_for_event(self, reason, name="agent", kind=None, count=1):
+    def wait_for_event(self, reason, name="agent", kind=None, count=1, timeout_s=40):
         def told():
             return [e for e in self.events(name, kind) if e["reason"] == reason][count - 1 :]
 
         try:
-            return wait_for(f"the Event {reason} on {name}", told, 40)[0]
+            return wait_for(f"the Event {reason} on {name}", told, timeout_s)[0]
         except TimeoutError as error:
             raise TimeoutError(f"{error}\n{self.release.controller.log_text[-3000:]}") from None
 
@@ -165,8 +176,18 @@ class World:
             "PATCH", f"{self.api.path(obj)}?fieldManager=kubectl-patch", patch, headers=headers
         )
 
-    def metric(self, series):
-        address = self.release.controller.wait_for_log("started")["metrics"]
+    def requests(self, verb, resource):
+        """The controller's, in this namespace, from the API server's audit log."""
+        return [
+            entry
+            for entry in self.cluster.audit_log()
+            if entry["verb"] == verb
+            and entry.get("objectRef", {}).get("resource") == resource
+            and entry["objectRef"].get("namespace") == self.namespace
+        ]
+
+    def metric(self, series, controller=None):
+        address = (controller or self.release.controller).wait_for_log("started")["metrics"]
         return float(
             re.search(rf"^{re.escape(series)} (\S+)$", plain_get(address, "/metrics").text, re.M)[1]
         )
@@ -180,6 +201,20 @@ class World:
         controller.process.kill()
         controller.process.wait()
         assert "Sanitizer" not in controller.log_text
+
+    def stop_controller(self):
+        controller, self.release.controller = self.release.controller, None
+        controller.stop()
+
+    def shard_of(self, key):
+        """The state ConfigMap that holds the record."""
+        shards = self.api.items("v1", "ConfigMap", chart.NAMESPACE)
+        [shard] = [shard for shard in shards if key in released.records([shard])]
+        return ref("v1", "ConfigMap", shard["metadata"]["name"], chart.NAMESPACE)
+
+    def record(self, key):
+        lines = (line.partition("\t") for line in self.state().splitlines())
+        return next((json.loads(text) for found, _, text in lines if found == key), {})
 
     def state(self):
         shards = self.api.items("v1", "ConfigMap", chart.NAMESPACE)

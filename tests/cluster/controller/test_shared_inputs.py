@@ -1,0 +1,108 @@
+"""Many workloads use the same ConfigMaps."""
+
+import os
+import signal
+from itertools import count
+
+from harness import objects
+from harness.api import ref
+from harness.wait import wait_for
+from world import CATCH_ALL
+
+USERS = 60
+SHARED = [f"shared-{i}" for i in range(5)]
+MOST_READS_AN_EDIT = 2
+
+
+def config_map(world, name, value="1"):
+    return world.api.apply(ref("v1", "ConfigMap", name, world.namespace) | {"data": {"a": value}})
+
+
+def workload(world, kind, name, inputs):
+    volumes = [{"name": each, "configMap": {"name": each}} for each in inputs]
+    made = objects.daemonset(name, world.namespace, volumes=volumes, tolerations=CATCH_ALL)
+    made["metadata"]["annotations"] = {"holdfast.dev/rollout": "true"}
+    made["spec"] |= {"replicas": 0} if kind == "Deployment" else {}
+    return world.api.create(made | {"kind": kind}).json
+
+
+def wait_until_recorded(world, workloads):
+    def recorded():
+        lines = world.state().splitlines()
+        return sum(f"/{world.namespace}/" in line and '"inputs"' in line for line in lines)
+
+    wait_for("their records", lambda: recorded() == workloads)
+    world.settle()
+
+
+def start(world):
+    for name in SHARED:
+        config_map(world, name)
+    for i in range(USERS):
+        workload(world, "Deployment", f"web-{i}", SHARED)
+    world.install(["placement"])
+    wait_until_recorded(world, USERS)
+
+
+def annotate(world, api, number):
+    edited = ref("v1", "ConfigMap", SHARED[0], world.namespace)
+    api.patch(edited, {"metadata": {"annotations": {"edit": str(number)}}})
+
+
+def reads(world):
+    return len(world.requests("get", "configmaps"))
+
+
+def test_an_edited_input_is_read_once_for_all_its_users(world):
+    start(world)
+    before = reads(world)
+    annotate(world, world.api, 1)
+    world.settle()
+    assert reads(world) - before <= MOST_READS_AN_EDIT
+
+    # The saving must not come from missing a change.
+    config_map(world, SHARED[0], "2")
+    violations = 'holdfast_findings{rule="rollout",result="violation"}'
+    wait_for("each user", lambda: world.metric(violations) == USERS)
+
+
+def test_an_input_that_is_edited_all_the_time_holds_up_no_repair(world):
+    owner = world.owned()
+    start(world)
+    before, edits = reads(world), count(1)
+    editor = world.connect(world.cluster.token("admin"))
+    world.keep_going(lambda: annotate(world, editor, next(edits)))
+    world.move(owner, "b")
+    world.wait_for_event("Repaired", timeout_s=10)
+    # With more users, each read that comes before the repair would delay it further.
+    assert reads(world) - before <= MOST_READS_AN_EDIT * next(edits)
+
+
+def test_a_change_that_a_rollout_follows_at_once_is_no_finding(world):
+    kinds = {f"{kind.lower()}-{i}": kind for kind in ("DaemonSet", "Deployment") for i in range(8)}
+    for name in [*kinds, "unrolled"]:
+        config_map(world, name)
+        workload(world, kinds.get(name, "DaemonSet"), name, [name])
+    world.install()
+    wait_until_recorded(world, len(kinds) + 1)
+
+    def change_and_roll(value):
+        template = {"metadata": {"annotations": {"rolled": value}}}
+        for name, kind in kinds.items():
+            config_map(world, name, value)
+            rolled = ref("apps/v1", kind, name, world.namespace)
+            world.api.patch(rolled, {"spec": {"template": template}})
+
+    change_and_roll("2")
+    world.settle()
+    # Its watches then deliver the changes and the rollouts in any order.
+    controller = world.release.controller.process.pid
+    os.kill(controller, signal.SIGSTOP)
+    try:
+        change_and_roll("3")
+    finally:
+        os.kill(controller, signal.SIGCONT)
+    config_map(world, "unrolled", "2")
+    world.wait_for_event("DriftFound", "unrolled")
+    world.settle()
+    assert [name for name in kinds if world.events(name)] == []
