@@ -11,7 +11,9 @@ DAEMONSETS = 5000
 KINDS = "daemonsets,roles,rolebindings,clusterroles,clusterrolebindings"
 
 
-def compare(binary: Path, directory: Path, cluster: control_plane.ControlPlane) -> None:
+def compare(
+    binary: Path, directory: Path, cluster: control_plane.ControlPlane, other: Path | None
+) -> None:
     audit = Command(
         "holdfast audit", [binary, "audit", "-o", "json"], directory / "audit", 1, cluster.env()
     )
@@ -22,13 +24,17 @@ def compare(binary: Path, directory: Path, cluster: control_plane.ControlPlane) 
         0,
         cluster.env(),
     )
-    interleave([audit, get])
-    findings = json.loads(audit.output.read_text())["findings"]
-    assert len(findings) == DAEMONSETS // population.DRIFT_EVERY, len(findings)
+    audits = [audit, audit.with_program(other)] if other else [audit]
+    interleave([*audits, get])
+    for command in audits:
+        findings = json.loads(command.output.read_text())["findings"]
+        assert len(findings) == DAEMONSETS // population.DRIFT_EVERY, len(findings)
+    if other:
+        audit.compare(audits[1])
     print(f"audit takes {audit.median / get.median:.2f} of kubectl's time")
 
 
-def run(binary: Path, directory: Path) -> None:
+def run(binary: Path, directory: Path, other: Path | None = None) -> None:
     with control_plane.running(directory / "cluster") as cluster:
         population.fill(cluster, DAEMONSETS)
-        compare(binary, directory, cluster)
+        compare(binary, directory, cluster, other)

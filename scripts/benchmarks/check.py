@@ -16,7 +16,7 @@ def with_uid(obj: Json) -> Json:
     return obj | {"metadata": obj["metadata"] | {"uid": obj["metadata"]["name"]}}
 
 
-def run(binary: Path, directory: Path) -> None:
+def run(binary: Path, directory: Path, other: Path | None = None) -> None:
     commands = []
     for size in SIZES:
         manifests = directory / f"{size}.yaml"
@@ -27,10 +27,12 @@ def run(binary: Path, directory: Path) -> None:
         commands.append(
             Command(name, [binary, "check", "-o", "json", manifests], directory / f"{size}", 1)
         )
-    interleave(commands, rounds=5)
-    for size, command in zip(SIZES, commands, strict=True):
-        assert (
-            len(json.loads(command.output.read_text())["findings"])
-            == size // population.DRIFT_EVERY
-        )
+    groups = [[ours, ours.with_program(other)] if other else [ours] for ours in commands]
+    interleave([command for group in groups for command in group], rounds=5)
+    for size, group in zip(SIZES, groups, strict=True):
+        for command in group:
+            findings = json.loads(command.output.read_text())["findings"]
+            assert len(findings) == size // population.DRIFT_EVERY
+        if other:
+            group[0].compare(group[1])
     print(f"ten times the input takes {commands[1].median / commands[0].median:.1f} times as long")

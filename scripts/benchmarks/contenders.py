@@ -48,7 +48,7 @@ def floor(binary: Path, directory: Path, launcher: Sequence[str] = ON_FIRST_CORE
     return _running("Floor", "/", words, directory)
 
 
-def holdfast(binary: Path, directory: Path, api_port: int) -> Running:
+def holdfast(binary: Path, directory: Path, api_port: int, name: str = "Holdfast") -> Running:
     cluster = {"server": f"https://127.0.0.1:{api_port}", "certificate-authority": "ca.crt"}
     settings = {
         "clusters": [{"name": "c", "cluster": cluster}],
@@ -58,7 +58,7 @@ def holdfast(binary: Path, directory: Path, api_port: int) -> Running:
     (directory / "kubeconfig").write_text(json.dumps(settings))
     words = [*ON_FIRST_CORE, str(binary), "serve", "--listen=127.0.0.1:{port}"]
     words += ["--tls-cert=tls.crt", "--tls-key=tls.key", "--kubeconfig=kubeconfig"]
-    return _running("Holdfast", "/mutate", words, directory)
+    return _running(name, "/mutate", words, directory)
 
 
 def opa(directory: Path) -> Running:

@@ -1,11 +1,10 @@
 """The time and memory that processes take."""
 
-import os
 import statistics
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 
@@ -16,8 +15,19 @@ def memory_mib(pid: int, field: str = "VmRSS") -> float:
 
 
 def processor_s(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    """Of all its threads, past and present, to the nanosecond."""
+    # Linux's id for the clock that clock_getcpuclockid() gives, which Python does not wrap.
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def spread(values: Sequence[float], digits: int = 0) -> str:
+    low, middle, high = min(values), statistics.median(values), max(values)
+    return f"{middle:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+
+
+def ratios(ours: Sequence[float], theirs: Sequence[float]) -> list[float]:
+    """Round by round, since a machine's speed drifts."""
+    return [a / b for a, b in zip(ours, theirs, strict=True)]
 
 
 @dataclass
@@ -44,6 +54,17 @@ class Command:
         self.peak_mib = max(self.peak_mib, int(peak.read_text()) / 1024)
         if done.returncode != self.status:
             raise RuntimeError(f"{self.name} exited {done.returncode}, not {self.status}")
+
+    def with_program(self, other: Path) -> "Command":
+        """The same command, for another build."""
+        output = self.output.with_name(f"{self.output.name}-other")
+        words = [other, *self.words[1:]]
+        return replace(self, name="  the other build", words=words, output=output, seconds=[])
+
+    def compare(self, other: "Command") -> None:
+        times = spread(ratios(self.seconds, other.seconds), 2)
+        memory = self.peak_mib / other.peak_mib
+        print(f"{self.name}: {times} of the other build's time, {memory:.2f} of its memory")
 
     @property
     def median(self) -> float:

@@ -12,10 +12,10 @@ CRD = objects.crd("example.com", "Agent", "agents")
 MANAGED = {"app.kubernetes.io/managed-by": "agent-operator"}
 
 
-def generate(daemonsets: int, store: Callable[[Json], Json]) -> Iterator[Json]:
+def generate(daemonsets: int, store: Callable[[Json], Json], first: int = 0) -> Iterator[Json]:
     """Each DaemonSet has an owner of its own and four RBAC objects. `store` gives an object back
     with its UID."""
-    for i in range(daemonsets):
+    for i in range(first, daemonsets):
         name, namespace = f"agent-{i}", f"team-{i % NAMESPACES}"
         selector = {"kubernetes.io/os": "linux", "pool": "a"}
         owner = store(
@@ -40,9 +40,12 @@ def fill(cluster: ControlPlane, daemonsets: int) -> None:
     cluster.install_crd(CRD)
     for i in range(NAMESPACES):
         cluster.api.create(ref("v1", "Namespace", f"team-{i}"))
+    grow(cluster, 0, daemonsets)
 
+
+def grow(cluster: ControlPlane, present: int, daemonsets: int) -> None:
     def create(obj: Json) -> Json:
         created: Json = cluster.api.create(obj).json
         return created
 
-    print(f"Created {sum(1 for _ in generate(daemonsets, create))} objects", flush=True)
+    print(f"Created {sum(1 for _ in generate(daemonsets, create, present))} objects", flush=True)

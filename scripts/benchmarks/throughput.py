@@ -12,12 +12,13 @@ from pathlib import Path
 
 from benchmarks import contenders, plot
 from benchmarks.contenders import Contender
-from benchmarks.measure import memory_mib, processor_s
+from benchmarks.measure import memory_mib, processor_s, ratios, spread
 from harness import Json, objects, recorded_review
 from harness.https import Connection
 from harness.server import make_certificates
 
 SCRIPT = Path(__file__).with_name("post.lua")
+OTHER = "The other build"
 ROUNDS, SECONDS, CONNECTIONS = 7, 2, 16
 # A lookup gives up after 2 s, so the waiting requests time out and start again three times.
 WAITING, TAIL_ROUNDS, TAIL_SECONDS = 32, 5, 7
@@ -78,19 +79,9 @@ def check_answer(contender: Contender, directory: Path, review: Json) -> None:
     with closing(Connection(contender.address, directory / "ca.crt")) as connection:
         response = connection.exchange("POST", contender.path, review).json["response"]
     owned = "ownerReferences" in review["request"]["object"]["metadata"]
-    patches = contender.name == "OPA" or (contender.name == "Holdfast" and not owned)
+    patches = contender.name == "OPA" or (contender.name in ("Holdfast", OTHER) and not owned)
     patch = base64.b64decode(response.get("patch", "")).decode().replace(" ", "")
     assert response["allowed"] and ('{"operator":"Exists"}' in patch) == patches, response
-
-
-def spread(values: list[float], digits: int = 0) -> str:
-    low, middle, high = min(values), statistics.median(values), max(values)
-    return f"{middle:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
-
-
-def ratios(ours: list[float], theirs: list[float]) -> list[float]:
-    """Round by round, since a machine's speed drifts."""
-    return [a / b for a, b in zip(ours, theirs, strict=True)]
 
 
 def compare(
@@ -112,10 +103,13 @@ def compare(
         print(f"  {name}: {spread(values)} a second, on {busy[name]:.0%} of its core")
     of_opa, of_floor = (ratios(rates["Holdfast"], rates[name]) for name in ("OPA", "Floor"))
     print(f"  {spread(of_opa, 1)} times OPA, {spread(of_floor, 2)} of the floor", flush=True)
+    if OTHER in rates:
+        print(f"  {spread(ratios(rates['Holdfast'], rates[OTHER]), 2)} of the other build's rate")
     return title, {name: statistics.median(values) for name, values in rates.items()}
 
 
-def compare_tail(holdfast: Contender, api: socket.socket, directory: Path) -> None:
+def compare_tail(holdfast: Contender, api: socket.socket, directory: Path) -> tuple[float, float]:
+    """Returns the medians, alone and beside requests that wait."""
     quick = Load(holdfast, directory / "quick.json", seconds=TAIL_SECONDS)
     slow = Load(holdfast, directory / "slow.json", connections=WAITING, seconds=TAIL_SECONDS + 2)
     quick.body.write_text(json.dumps(recorded_review("daemonset-create-dry-run")))
@@ -132,6 +126,17 @@ def compare_tail(holdfast: Contender, api: socket.socket, directory: Path) -> No
             assert 0 < result_of(waiting).rate < WAITING, "the slow requests did not wait"
     print(f"99th percentile in ms: {spread(alone, 2)}; {spread(beside, 2)} while {WAITING} wait")
     print(f"  {spread(ratios(beside, alone), 2)} times")
+    return statistics.median(alone), statistics.median(beside)
+
+
+def compare_builds(
+    ours: Contender, tail: tuple[float, float], theirs: Contender, api: socket.socket, home: Path
+) -> None:
+    print(f"{OTHER}:")
+    alone, beside = ratios(tail, compare_tail(theirs, api, home))
+    peak = memory_mib(ours.pid, "VmHWM") / memory_mib(theirs.pid, "VmHWM")
+    print(f"Of the other build's 99th percentile: {alone:.2f} alone, {beside:.2f} while some wait")
+    print(f"Of its peak memory after that: {peak:.2f}")
 
 
 def drop_queued(listener: socket.socket) -> None:
@@ -139,7 +144,7 @@ def drop_queued(listener: socket.socket) -> None:
         listener.accept()[0].close()
 
 
-def run(binary: Path, directory: Path) -> None:
+def run(binary: Path, directory: Path, other: Path | None = None) -> None:
     loads = [
         ("CREATE", recorded_review("daemonset-create-dry-run"), "keep-alive"),
         ("UPDATE, owned", recorded_review("daemonset-update-node-selector-changed"), "keep-alive"),
@@ -153,14 +158,23 @@ def run(binary: Path, directory: Path) -> None:
         contenders.floor(binary, directory) as floor,
         contenders.holdfast(binary, directory, silent_api.getsockname()[1]) as holdfast,
         contenders.opa(directory) as opa,
+        ExitStack() as stack,
     ):
         silent_api.settimeout(30)
         servers = [floor, holdfast, opa]
+        if other:
+            port = silent_api.getsockname()[1]
+            theirs = stack.enter_context(contenders.holdfast(other, directory, port, OTHER))
+            servers.insert(2, theirs)
         medians = dict(compare(servers, directory, *load) for load in loads)
         peaks = {server.name: memory_mib(server.pid, "VmHWM") for server in servers}
         print(f"Peak memory: {', '.join(f'{name} {peak:.1f} MiB' for name, peak in peaks.items())}")
         print(f"  {peaks['Holdfast'] / peaks['OPA']:.2f} of OPA's", flush=True)
-        compare_tail(holdfast, silent_api, directory)
+        if other:
+            print(f"  {peaks['Holdfast'] / peaks[OTHER]:.2f} of the other build's")
+        tail = compare_tail(holdfast, silent_api, directory)
         peak = memory_mib(holdfast.pid, "VmHWM")
         print(f"Peak memory after that: {peak:.1f} MiB, {peak / peaks['OPA']:.2f} of OPA's")
+        if other:
+            compare_builds(holdfast, tail, theirs, silent_api, directory)
     plot.bars(medians, "Reviews a second, on one core", binary.with_name("throughput.svg"))
