@@ -21,6 +21,7 @@ LONG_AGO_S = 7200
 # The times of these records are set back, so that only the field under test explains what follows.
 OLD = {"apps/DaemonSet/shop/fought", "rbac.authorization.k8s.io/Role/shop/forgotten", "rollout"}
 UNTOUCHED = ["steady", "rolled", "waiting", "fought", "drifted", "narrow", "emptied", "deleted"]
+UNTOUCHED += ["lagging"]
 EMPTIED = {
     "ClusterRole/agent": "rules",
     "ClusterRoleBinding/agent": "subjects",
