@@ -71,13 +71,23 @@ void table_put(struct table *table, const char *key, void *owned_value)
 
 void table_remove(struct table *table, const char *key)
 {
+    void *value = table_take(table, key);
+
+    if (value != NULL) {
+        release(table, value);
+    }
+}
+
+void *table_take(struct table *table, const char *key)
+{
     struct lh_entry *entry = find(table, key);
+    void *value = entry != NULL ? lh_entry_v(entry) : NULL;
 
     if (entry != NULL) {
-        release(table, lh_entry_v(entry));
         lh_table_delete_entry(table->entries, entry);
         table->removals++;
     }
+    return value;
 }
 
 struct table_row table_first(const struct table *table)

@@ -22,6 +22,9 @@ void *table_get(const struct table *table, const char *key);
 void table_put(struct table *table, const char *key, void *owned_value);
 void table_remove(struct table *table, const char *key);
 
+/* Removes the key, and hands its value over; NULL if there is none. */
+void *table_take(struct table *table, const char *key);
+
 struct table_row {
     struct lh_entry *next;
     const char *key;

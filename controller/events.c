@@ -9,6 +9,7 @@
 
 enum {
     MESSAGE_BYTES = 1000,
+    MOST_UNSENT = 16,
     FIRST_RETRY_MS = 2000
 };
 
@@ -92,6 +93,39 @@ bool events_tell(struct inspection *inspection, const char *reason, bool warning
     return true;
 }
 
+void events_report_act(struct inspection *inspection, const struct event *event)
+{
+    struct object_status *status = inspection->status;
+
+    if (!is_pausing(inspection) &&
+        (events_send(inspection->context->client, inspection->judgement.object, event) ||
+         back_off(inspection))) {
+        return;
+    }
+    if (status->unsent_events == NULL) {
+        status->unsent_events = doc_array_new();
+    }
+    if (doc_count(status->unsent_events) < MOST_UNSENT) {
+        json_object *kept = doc_object_new();
+
+        doc_set_string(kept, "reason", event->reason);
+        doc_set_string(kept, "message", event->message);
+        doc_set_string(kept, "occasion", event->occasion);
+        doc_append(status->unsent_events, kept);
+    }
+}
+
+static void send_unsent(struct inspection *inspection)
+{
+    AUTO_JSON json_object *unsent = STEAL(inspection->status->unsent_events);
+
+    DOC_EACH_ITEM (kept, unsent) {
+        events_report_act(inspection, &(struct event){doc_string_at(kept.value, "reason"), false,
+                                                      doc_string_at(kept.value, "message"),
+                                                      doc_string_at(kept.value, "occasion")});
+    }
+}
+
 char *events_describe(const struct judgement *judgement, size_t rule, bool with_remedy)
 {
     const struct findings *findings = &judgement->findings;
@@ -157,6 +191,7 @@ void events_announce(struct inspection *inspection)
 {
     const struct config *config = inspection->context->config;
 
+    send_unsent(inspection);
     for (size_t rule = 0; rule < config->rule_count; rule++) {
         uint64_t digest = inspection->status->digests[rule];
         uint64_t *reported = &inspection->record.reported[rule];

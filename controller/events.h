@@ -20,6 +20,10 @@ bool events_send(struct kube_client *client, const json_object *object, const st
 bool events_tell(struct inspection *inspection, const char *reason, bool warning,
                  const char *message);
 
+/* An Event about something that was done, and cannot be told from the object later. If it fails, it
+ * is kept in memory and sent with a later inspection. */
+void events_report_act(struct inspection *inspection, const struct event *event);
+
 /* The messages of a rule's violations, joined. */
 char *events_describe(const struct judgement *judgement, size_t rule, bool with_remedy);
 

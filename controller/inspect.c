@@ -12,6 +12,12 @@ enum {
     DELETED_RECHECK_MS = 30000,
 };
 
+void object_status_free(void *status)
+{
+    json_object_put(((struct object_status *)status)->unsent_events);
+    free(status);
+}
+
 static void inspection_done(struct inspection *inspection)
 {
     repair_decision_done(&inspection->decision);
@@ -87,6 +93,9 @@ static void time_drift(struct inspection *inspection, size_t rule)
     } else {
         inspection_again_at(inspection, due_ms);
     }
+    if (inspection->now_ms >= due_ms || inspection->record.reported[rule] != 0) {
+        inspection->open |= RULE_BIT(rule);
+    }
 }
 
 /* Once the edit that someone broke glass for is gone, its annotation holds no later repair. */
@@ -112,9 +121,7 @@ static void count(struct inspection *inspection)
     struct object_counts *counts = &inspection->status->counts;
 
     for (size_t rule = 0; rule < inspection->context->config->rule_count; rule++) {
-        /* What was announced before a restart needs no second grace period. */
-        bool open = (inspection->past_grace & RULE_BIT(rule)) != 0 ||
-                    inspection->record.reported[rule] != 0;
+        bool open = (inspection->open & RULE_BIT(rule)) != 0;
 
         counts->violations[rule] =
             open ? (unsigned)findings_count(findings, rule, FINDING_VIOLATION) : 0;
@@ -190,39 +197,37 @@ void inspect(struct controller_context *context, const char *key)
 {
     AUTO_FREE char *parts = text_copy(key);
     AUTO_JSON json_object *object = NULL;
-    const struct object_status *known = table_get(&context->statuses, key);
-    struct object_status status = known != NULL ? *known : (struct object_status){0};
-    struct object_counts counts_before = status.counts;
+    struct object_status *status = table_take(&context->statuses, key);
+
+    status = status != NULL ? status : memory_new(sizeof *status);
+    struct object_counts counts_before = status->counts;
     AUTO(inspection_done)
     struct inspection inspection = {.context = context,
                                     .key = key,
                                     .parts = lookup_key_split(parts),
-                                    .status = &status,
+                                    .status = status,
                                     .now_ms = clock_now_ms(),
                                     .again_ms = NEVER};
     enum lookup_status found = read_object(&inspection, &object);
 
     if (found == LOOKUP_UNKNOWN) {
-        status.counts.queued = false;
+        status->counts.queued = false;
         inspection.again_ms = inspection.now_ms + LIVE_RETRY_MS;
     } else if ((found == LOOKUP_ABSENT || object != NULL) && !take_steps(&inspection, object) &&
                !kind_is(inspection.judgement.subject.kind, KIND_WORKLOAD)) {
         /* Workloads stay, since they are searched for operators and for what to nudge. */
         cache_release(context->cache, &inspection.parts);
     }
-    controller_metrics_replace(&context->metrics, &counts_before, &status.counts);
-    if (status.counts.queued) {
+    controller_metrics_replace(&context->metrics, &counts_before, &status->counts);
+    if (status->counts.queued) {
         table_put(&context->gate_waiters, key, NULL);
     } else {
         table_remove(&context->gate_waiters, key);
     }
     if (inspection.again_ms != NEVER || !is_in_order(&inspection)) {
-        struct object_status *kept = memory_new(sizeof *kept);
-
-        *kept = status;
-        table_put(&context->statuses, key, kept);
+        table_put(&context->statuses, key, status);
     } else {
-        table_remove(&context->statuses, key);
+        object_status_free(status);
     }
     queue_add(&context->queue, key, inspection.again_ms);
 }

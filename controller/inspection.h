@@ -18,7 +18,8 @@ struct controller_context {
     struct table lost_records;  /* the keys whose record another writer has replaced or removed */
     struct backoff stuck_alarm; /* when the Event about a stuck rollout is next due */
     char *secret_key;           /* for digests of Secrets, or NULL */
-    int64_t reports_retry_ms;   /* while the PolicyReport CRD is missing, when to look again */
+    /* While the CRD of cluster or of namespaced reports is missing, when to look again. */
+    int64_t reports_retry_ms[2];
     struct controller_metrics metrics;
 };
 
@@ -27,6 +28,7 @@ struct object_status {
     uint64_t digests[MOST_RULES]; /* of each rule's violations, when last judged */
     struct drift_timers timers[MOST_RULES];
     struct object_counts counts;
+    json_object *unsent_events; /* that tell of what was done, and could not be written */
     struct backoff event_backoff;
     struct backoff repair_backoff;
     uint64_t published; /* the digest of its PolicyReport */
@@ -42,6 +44,7 @@ struct inspection {
     struct judgement judgement;
     struct repair_decision decision;
     rule_set past_grace; /* the rules whose violations have outlived the grace period */
+    rule_set open;       /* those, and the ones that were announced, perhaps before a restart */
     rule_set seen_drift; /* those that had violations when last judged */
     int64_t now_ms;
     int64_t again_ms; /* when to look again, though nothing changes */

@@ -45,7 +45,7 @@ static void note_state_trouble(struct loop *loop, const struct error *err)
 /* Someone may delete or edit its ConfigMaps, and another controller may write them. */
 static void watch_state(struct loop *loop)
 {
-    for (size_t i = 0; i < STATE_SHARDS; i++) {
+    for (size_t i = 0; i < STATE_SHARDS && !loop->stopping; i++) {
         AUTO_FREE char *name = state_shard_name(&loop->context.state, i);
         struct lookup_key key = {"", "v1", "ConfigMap", loop->context.state.namespace,
                                  .name = name};
@@ -176,8 +176,8 @@ static void *run(void *argument)
     struct controller_context *context = &loop->context;
     bool idle = false;
 
-    watch_state(loop);
     load_state(loop);
+    watch_state(loop);
     follow_kinds(loop);
     while (!loop->stopping) {
         int64_t wake_ms = earlier(earlier(queue_next_ms(&context->queue), loop->sync_ms),
@@ -211,7 +211,7 @@ struct loop *loop_start(const struct loop_options *options)
     context->client = options->client;
     context->cache = cache_new(options->client);
     context->sources = (struct sources){.client = context->client, .cache = context->cache};
-    context->statuses.free_value = free;
+    context->statuses.free_value = object_status_free;
     state_init(&context->state, options->client, options->namespace, options->state_name);
     loop->shard_indexes.free_value = free;
     loop->sync_ms = NEVER;

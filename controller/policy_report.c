@@ -20,7 +20,7 @@ static json_object *results_new(const struct inspection *inspection)
         const struct finding *finding = &inspection->judgement.findings.items[i];
 
         if (finding->result == FINDING_ADVICE ||
-            (inspection->past_grace & RULE_BIT(finding->rule)) == 0) {
+            (inspection->open & RULE_BIT(finding->rule)) == 0) {
             continue;
         }
         AUTO_FREE char *message = finding_message(finding, &inspection->judgement.subject);
@@ -86,14 +86,28 @@ static enum kube_status write_report(const struct inspection *inspection, json_o
                       NULL, err);
 }
 
+/* After a restart, owners are unknown for a moment. That is no reason to take a report down. */
+static bool awaits_first_verdict(const struct inspection *inspection)
+{
+    for (size_t rule = 0; rule < MOST_RULES && inspection->status->published == 0; rule++) {
+        if (inspection->record.reported[rule] != 0 && inspection->status->digests[rule] == 0 &&
+            findings_count(&inspection->judgement.findings, rule, FINDING_UNKNOWN) > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void policy_report_publish(struct inspection *inspection)
 {
     struct controller_context *context = inspection->context;
     AUTO_JSON json_object *results = results_new(inspection);
     uint64_t digest = doc_is_empty(results) ? 0 : digest_number(doc_print(results));
+    int64_t *retry_ms = &context->reports_retry_ms[inspection->parts.namespace != NULL];
     struct error err;
 
-    if (digest == 0 && !inspection->record.has_policy_report) {
+    if ((digest == 0 && !inspection->record.has_policy_report) ||
+        awaits_first_verdict(inspection)) {
         return;
     }
     if (digest != 0 && digest == inspection->status->published &&
@@ -101,7 +115,7 @@ void policy_report_publish(struct inspection *inspection)
         inspection_again_at(inspection, inspection->status->republish_ms);
         return;
     }
-    if (inspection->now_ms >= context->reports_retry_ms) {
+    if (inspection->now_ms >= *retry_ms) {
         enum kube_status status = write_report(inspection, results, &err);
 
         if (status == KUBE_OK) {
@@ -117,10 +131,9 @@ void policy_report_publish(struct inspection *inspection)
                "cannot write a PolicyReport", "object", inspection->key, "cause", err.message);
         /* With no CRD, spare every other object the same question. */
         if (status == KUBE_NO_SUCH_KIND) {
-            context->reports_retry_ms = inspection->now_ms + RETRY_MS;
+            *retry_ms = inspection->now_ms + RETRY_MS;
         }
     }
-    inspection_again_at(inspection, context->reports_retry_ms > inspection->now_ms
-                                        ? context->reports_retry_ms
-                                        : inspection->now_ms + RETRY_MS);
+    inspection_again_at(inspection,
+                        *retry_ms > inspection->now_ms ? *retry_ms : inspection->now_ms + RETRY_MS);
 }

@@ -48,9 +48,10 @@ static void announce_nudge(struct inspection *inspection, size_t rule, const jso
                                          object_namespace(workload), object_name(workload));
     AUTO_FREE char *message = text_format("[%s] Touched %s, so that its operator looks again.",
                                           inspection->context->config->rules[rule]->name, title);
+    AUTO_FREE char *occasion = text_format("%" PRId64 " %s", ++inspection->record.events, message);
 
     controller_metrics_count_repair(&inspection->context->metrics, RULE_BIT(rule), REPAIR_NUDGED);
-    events_tell(inspection, "OperatorNudged", false, message);
+    events_report_act(inspection, &(struct event){"OperatorNudged", false, message, occasion});
 }
 
 static void nudge(struct inspection *inspection, size_t rule)
@@ -119,12 +120,11 @@ static void finish_attempt(struct inspection *inspection)
             text_format("%" PRId64 " %s %s", (int64_t)history->attempt.at,
                         text_or(history->attempt.version, ""), context->config->rules[rule]->name);
 
-        events_send(context->client, inspection->judgement.object,
-                    &(struct event){"Repaired", false, message, occasion});
+        events_report_act(inspection, &(struct event){"Repaired", false, message, occasion});
         inspection->record.reported[rule] = 0;
         /* If it comes back, or never went, the operator gets its grace period again. */
         inspection->status->digests[rule] = 0;
-        inspection->past_grace &= ~RULE_BIT(rule);
+        inspection->open &= ~RULE_BIT(rule);
     }
     controller_metrics_count_repair(&context->metrics, history->attempt.rules, REPAIR_WRITTEN);
     history->repaired = history->attempt.digest;
@@ -203,6 +203,10 @@ static void write_fix(struct inspection *inspection)
     }
     status = status == KUBE_OK ? attempt_write(inspection, &write, &err) : status;
     if (status != KUBE_OK) {
+        /* A nudge that was refused may be the one to work next time. */
+        for (size_t rule = 0; rule < MOST_RULES; rule++) {
+            inspection->status->timers[rule].nudge_refused = false;
+        }
         back_off(inspection, rules, status,
                  status == KUBE_FORBIDDEN ? hint_if_forbidden(inspection->context->config, rules)
                                           : NULL,

@@ -352,6 +352,11 @@ def test_policy_reports_follow_the_findings(world):
     assert [(r["source"], r["policy"], r["result"]) for r in report["results"]] == [
         ("holdfast", "placement", "fail")
     ]
+    world.wait_for_state("/agent\t", "policyReport")
+    world.kill_controller()
+    world.release.start_controller()
+    world.settle()
+    assert [again["metadata"]["uid"] for again in reports()] == [report["metadata"]["uid"]]
     operator.workload = "follow"
     wait_for("the report to go", lambda: not reports())
     world.api.delete(crd)
