@@ -11,6 +11,8 @@ static const struct flag flags[] = {
     {"all-namespaces", NULL, "Audit the whole cluster, as by default.", .letter = 'A'},
     FLAG_OUTPUT,
     FLAG_STRICT,
+    FLAG_FAIL_ON,
+    FLAG_SHOW_LOW,
     {"plan", NULL, .help = "Also show what the controller's repair would do."},
     {"state-namespace", "NS", .help = "Also use what the controller that runs there has recorded."},
     FLAG_STATE_NAME,

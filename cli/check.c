@@ -6,10 +6,13 @@
 #include "cli/common.h"
 #include "cli/output.h"
 #include "policy/evaluate.h"
+#include "policy/overrides.h"
 
 static const struct flag flags[] = {
     FLAG_OUTPUT,
     FLAG_STRICT,
+    FLAG_FAIL_ON,
+    FLAG_SHOW_LOW,
     {"fix", NULL, .help = "Print the corrected manifests, and what remains on standard error."},
     FLAG_CONFIG,
     {0},
@@ -38,17 +41,20 @@ static void judge(struct check *check, const struct kind *kind, json_object *obj
         .object = object,
         .now = time(NULL),
         .lookup = &check->lookup,
+        .nodes = {file_owners_nodes, &check->owners},
     };
+    struct overridden overridden;
     AUTO_FINDINGS struct findings findings = {0};
 
     if (inferred != NULL) {
         doc_set(metadata, "ownerReferences", inferred);
     }
+    overrides_resolve(&subject, &overridden);
     if (check->fixing) {
         json_object_put(rules_fix(&subject, object, ALL_RULES, true));
     }
     rules_evaluate(&subject, STAGE_AUDIT, &findings);
-    report_add(&check->report, &subject, &findings, source, check->owners.nodes);
+    report_add(&check->report, &subject, &findings, source);
     if (inferred != NULL) {
         json_object_object_del(metadata, "ownerReferences");
     }
@@ -60,7 +66,7 @@ static void visit(void *context, json_object *object, const struct source *sourc
     const struct kind *kind = kind_of(object);
 
     if (text_equal(doc_string_at(object, "kind"), "AdmissionReview")) {
-        check_review(check->owners.config, &check->lookup, object, source, &check->report);
+        check_review(&check->owners, object, source, &check->report);
         return;
     }
     if (kind != NULL) {

@@ -3,17 +3,13 @@
 #include <string.h>
 
 #include "base/json/pointer.h"
-#include "policy/evaluate.h"
 #include "server/admission.h"
 
 static void report_denial(const struct decision *decision, const struct subject *subject,
                           const struct source *source, struct report *report)
 {
-    AUTO_FINDINGS struct findings findings = {0};
-
-    rules_evaluate(subject, STAGE_VALIDATE, &findings);
-    for (size_t i = 0; i < findings.count; i++) {
-        const struct finding *finding = &findings.items[i];
+    for (size_t i = 0; i < decision->findings.count; i++) {
+        const struct finding *finding = &decision->findings.items[i];
 
         if (finding->enforceable && decision->by_rule[finding->rule] == OUTCOME_DENIED) {
             report_add_finding(report, subject, finding, source);
@@ -29,9 +25,12 @@ static json_object *response_new(const struct review *review, const struct verdi
     return doc_parse_printed(text.data);
 }
 
-void check_review(const struct config *config, const struct lookup *lookup, json_object *review_doc,
-                  const struct source *source, struct report *report)
+void check_review(struct file_owners *owners, json_object *review_doc, const struct source *source,
+                  struct report *report)
 {
+    const struct config *config = owners->config;
+    struct lookup lookup = {file_owners_get, owners};
+    struct node_source nodes = {file_owners_nodes, owners};
     AUTO_JSON json_object *answers = doc_object_new();
     struct error err;
 
@@ -44,8 +43,8 @@ void check_review(const struct config *config, const struct lookup *lookup, json
             report_add_error(report, source->file, source->line, err.message);
             return;
         }
-        AUTO_DECISION struct decision decision = admission_decide(config, &review, stage, lookup);
-        struct subject subject = review_subject(&review, config, lookup);
+        struct subject subject = review_subject(&review, config, &lookup, nodes);
+        AUTO_DECISION struct decision decision = admission_decide(&review, subject, stage);
 
         doc_set(answers, stage == STAGE_MUTATE ? "mutate" : "validate",
                 response_new(&review, &decision.verdict));

@@ -4,21 +4,46 @@
 
 #include "audit/report/format.h"
 
+static bool choose_severity(const char *name, enum severity *out, struct error *err)
+{
+    for (*out = SEVERITY_LOW; *out <= SEVERITY_HIGH; (*out)++) {
+        if (text_equal(name, severity_name(*out))) {
+            return true;
+        }
+    }
+    return error_set(err, "--fail-on: \"%s\" is not low, medium or high", name);
+}
+
 bool output_choose(const struct arguments *arguments, struct output *out, struct error *err)
 {
     const char *name = arguments_string(arguments, "output");
 
     out->command = arguments->command->name;
     out->strict = arguments_has(arguments, "strict");
+    out->shows_low = arguments_has(arguments, "show-low");
     out->format = text_equal(name, "text")    ? format_text
                   : text_equal(name, "json")  ? format_json
                   : text_equal(name, "sarif") ? format_sarif
                                               : NULL;
-    return out->format != NULL ||
-           error_set(err, "--output: \"%s\" is not text, json or sarif", name);
+    if (out->format == NULL) {
+        return error_set(err, "--output: \"%s\" is not text, json or sarif", name);
+    }
+    return choose_severity(arguments_string(arguments, "fail-on"), &out->fail_on, err);
 }
 
-int output_finish(const struct output *output, const struct report *report, FILE *out)
+static bool fails(const struct output *output, const struct report *report)
+{
+    for (size_t i = 0; i < report->finding_count; i++) {
+        const struct reported_finding *finding = &report->findings[i];
+
+        if (finding->is_violation ? finding->severity >= output->fail_on : output->strict) {
+            return true;
+        }
+    }
+    return false;
+}
+
+int output_finish(const struct output *output, struct report *report, FILE *out)
 {
     DOC_EACH_ITEM (error, report->errors) {
         fprintf(stderr, "holdfast %s: ", output->command);
@@ -30,10 +55,10 @@ int output_finish(const struct output *output, const struct report *report, FILE
         }
         fprintf(stderr, "%s\n", doc_string_at(error.value, "message"));
     }
+    report->shows_low = output->shows_low;
     output->format(report, out);
     if (report->errors != NULL) {
         return EXIT_ERROR;
     }
-    return report->violations > 0 || (output->strict && report->unknowns > 0) ? EXIT_VIOLATIONS
-                                                                              : EXIT_CLEAN;
+    return fails(output, report) ? EXIT_VIOLATIONS : EXIT_CLEAN;
 }

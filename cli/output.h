@@ -7,15 +7,20 @@
 // clang-format off
 #define FLAG_OUTPUT {"output", "FORMAT", "text, json or sarif.", .fallback = "text", .letter = 'o'}
 #define FLAG_STRICT {"strict", NULL, .help = "Exit 1 on unknowns too."}
+#define FLAG_FAIL_ON \
+    {"fail-on", "SEVERITY", "Exit 1 only from this up: low, medium or high.", .fallback = "low"}
+#define FLAG_SHOW_LOW {"show-low", NULL, .help = "Print findings of low severity in full."}
 // clang-format on
 
 struct output {
     const char *command;
     void (*format)(const struct report *report, FILE *out);
     bool strict;
+    enum severity fail_on;
+    bool shows_low;
 };
 
 bool output_choose(const struct arguments *arguments, struct output *out, struct error *err);
 
 /* Errors also go to standard error. Returns the exit code. */
-int output_finish(const struct output *output, const struct report *report, FILE *out);
+int output_finish(const struct output *output, struct report *report, FILE *out);

@@ -13,6 +13,7 @@
 
 #define BODY_LIMIT (16 * MIB)
 #define BUFFERED_LIMIT (48 * MIB)
+#define FIRST_LIST_WAIT_MS 500
 
 static const struct flag flags[] = {
     {"listen", "ADDR:PORT", "HTTPS for the webhooks and health routes.", .fallback = ":8443"},
@@ -53,8 +54,13 @@ static void server_done(struct server *server)
 {
     http_free(server->status_port);
     http_free(server->https);
+    cluster_watch_stop(server->webhook.watch);
     keypair_source_free(server->keypair_source);
     keypair_unload();
+    if (server->webhook.watch != NULL) {
+        kube_client_cancel(server->webhook.client);
+        cluster_watch_free(server->webhook.watch);
+    }
     kube_client_free(server->webhook.client);
     config_free(server->config);
     text_done(&server->client_ca);
@@ -82,6 +88,10 @@ static bool is_ready(void *context, struct error *why)
     }
     if (expiry < time(NULL)) {
         return error_set(why, "the certificate expired at %s", clock_format(expiry).text);
+    }
+    /* A write that came before the nodes would get the catch-all, whatever they are. */
+    if (cluster_watch_is_starting(server->webhook.watch)) {
+        return error_set(why, "reading the nodes and namespaces");
     }
     return is_healthy(context, why);
 }
@@ -157,6 +167,22 @@ static bool load_tls_options(const struct arguments *arguments, struct server *s
            error_wrap(err, "--client-ca: %s", client_ca);
 }
 
+/* Most clusters are read in a moment, so that even a caller which does not ask for
+ * readiness finds the nodes known. */
+static void start_watching(struct server *server)
+{
+    int64_t deadline_ms = clock_now_ms() + FIRST_LIST_WAIT_MS;
+
+    if (server->webhook.client != NULL) {
+        server->webhook.watch = cluster_watch_start(&(struct cluster_watch_options){
+            server->webhook.client,
+            .keeps_namespace_labels = config_reads_namespace_labels(server->config)});
+    }
+    while (cluster_watch_is_starting(server->webhook.watch) && clock_now_ms() < deadline_ms) {
+        nanosleep(&(struct timespec){.tv_nsec = 5L * 1000 * 1000}, NULL);
+    }
+}
+
 static bool start_listening(const struct arguments *arguments, struct server *server,
                             struct error *err)
 {
@@ -202,7 +228,11 @@ static int run(const struct arguments *arguments, struct error *err)
     if (!common_become_daemon(arguments, err) ||
         !arguments_duration(arguments, "shutdown-delay", &shutdown_delay_ms, err) ||
         !load_policy(arguments, &server, err) || !load_tls_options(arguments, &server, err) ||
-        !load_keypair(arguments, &server, err) || !start_listening(arguments, &server, err)) {
+        !load_keypair(arguments, &server, err)) {
+        return EXIT_ERROR;
+    }
+    start_watching(&server);
+    if (!start_listening(arguments, &server, err)) {
         return EXIT_ERROR;
     }
     if (server.webhook.client == NULL) {

@@ -405,6 +405,13 @@ void cache_take_changes(struct cache *cache, int64_t deadline_ms, struct table *
     pthread_mutex_unlock(&cache->lock);
 }
 
+void cache_note_change(struct cache *cache, const char *key)
+{
+    pthread_mutex_lock(&cache->lock);
+    note_change(cache, key);
+    pthread_mutex_unlock(&cache->lock);
+}
+
 void cache_wake(struct cache *cache)
 {
     pthread_mutex_lock(&cache->lock);

@@ -55,5 +55,7 @@ void cache_release(struct cache *cache, const struct lookup_key *key);
 void cache_take_changes(struct cache *cache, int64_t deadline_ms, struct table *out);
 
 /* Any thread may call these. */
+void cache_note_change(struct cache *cache,
+                       const char *key); /* of something that is kept elsewhere */
 void cache_wake(struct cache *cache);
 struct cache_health cache_health(struct cache *cache);

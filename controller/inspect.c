@@ -50,10 +50,12 @@ static bool judge(struct inspection *inspection, const json_object *object)
 
     judgement->subject = (struct subject){.config = context->config,
                                           .lookup = &lookup,
+                                          .nodes = {reading_nodes, &reading},
                                           .now = time(NULL),
                                           .secret_key = context->secret_key};
     judgement_make(judgement, &inspection->parts, object, &inspection->record, true);
     judgement->subject.lookup = NULL;
+    judgement->subject.nodes = (struct node_source){0};
     if (judgement->deleted && is_in_order(inspection)) {
         table_done(&reading.keys);
     } else if (judgement->deleted) {

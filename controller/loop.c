@@ -14,6 +14,7 @@ enum {
     SYNC_DELAY_MS = 500,       /* so that changes which come together are written together */
     BUSY_SYNC_DELAY_MS = 5000, /* the same, while the queue has work */
     STATE_RETRY_MS = 5000,
+    NODES_POLL_MS = 20,
     LONGEST_SLEEP_MS = 3600 * 1000,
     STOP_WAIT_S = 3
 };
@@ -74,6 +75,16 @@ static void load_state(struct loop *loop)
         cache_take_changes(context->cache, clock_now_ms() + STATE_RETRY_MS, &ignored);
     }
     note_state_trouble(loop, NULL);
+}
+
+/* Otherwise each DaemonSet would be judged twice, first as if the nodes were unknown. */
+static void await_nodes(struct loop *loop)
+{
+    while (!loop->stopping && cluster_watch_is_starting(loop->context.sources.watch)) {
+        AUTO(table_done) struct table ignored = {0};
+
+        cache_take_changes(loop->context.cache, clock_now_ms() + NODES_POLL_MS, &ignored);
+    }
 }
 
 static void follow_kinds(struct loop *loop)
@@ -177,6 +188,7 @@ static void *run(void *argument)
     bool idle = false;
 
     load_state(loop);
+    await_nodes(loop);
     watch_state(loop);
     follow_kinds(loop);
     while (!loop->stopping) {
@@ -202,6 +214,11 @@ static void *run(void *argument)
     return NULL;
 }
 
+static void note_watched_change(void *cache, const char *key)
+{
+    cache_note_change(cache, key);
+}
+
 struct loop *loop_start(const struct loop_options *options)
 {
     struct loop *loop = memory_new(sizeof *loop);
@@ -211,6 +228,9 @@ struct loop *loop_start(const struct loop_options *options)
     context->client = options->client;
     context->cache = cache_new(options->client);
     context->sources = (struct sources){.client = context->client, .cache = context->cache};
+    context->sources.watch = cluster_watch_start(&(struct cluster_watch_options){
+        options->client, config_reads_namespace_labels(options->config), note_watched_change,
+        context->cache});
     context->statuses.free_value = object_status_free;
     state_init(&context->state, options->client, options->namespace, options->state_name);
     loop->shard_indexes.free_value = free;
@@ -231,10 +251,12 @@ void loop_free(struct loop *loop)
     loop->stopping = true;
     cache_wake(context->cache);
     bool stopped = pthread_timedjoin_np(loop->thread, NULL, &patience) == 0;
+    cluster_watch_stop(context->sources.watch);
     cache_cancel(context->cache);
     if (!stopped) {
         pthread_join(loop->thread, NULL);
     }
+    cluster_watch_free(context->sources.watch);
     cache_free(context->cache);
     sources_done(&context->sources);
     queue_done(&context->queue);

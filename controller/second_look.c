@@ -18,6 +18,10 @@ enum kube_status second_look_take(const struct inspection *inspection, struct se
                                         .memory = doc_copy(inspection->record.memory),
                                         .deleted_at = inspection->record.deleted_at};
 
+    if (!cluster_watch_has_settled(context->sources.watch)) {
+        error_write(err, "the nodes have not been read yet");
+        return KUBE_CONFLICT;
+    }
     look->live = (struct live_lookup){context->client, fields_for_audited_owner,
                                       clock_now_ms() + REQUEST_TIMEOUT_MS, false};
     look->memo.source = (struct lookup){live_lookup_get, &look->live};
@@ -27,10 +31,12 @@ enum kube_status second_look_take(const struct inspection *inspection, struct se
     if (status != KUBE_OK && status != KUBE_NOT_FOUND) {
         return status;
     }
-    look->judgement.subject = (struct subject){.config = context->config,
-                                               .lookup = &look->lookup,
-                                               .now = time(NULL),
-                                               .secret_key = context->secret_key};
+    look->judgement.subject =
+        (struct subject){.config = context->config,
+                         .lookup = &look->lookup,
+                         .nodes = {cluster_watch_nodes, context->sources.watch},
+                         .now = time(NULL),
+                         .secret_key = context->secret_key};
     judgement_make(&look->judgement, &inspection->parts, object, &record, true);
     return KUBE_OK;
 }

@@ -7,6 +7,11 @@
 #include "kube/live_lookup.h"
 #include "policy/fields.h"
 
+/* An autoscaler changes many nodes in a row, and each change concerns every DaemonSet. */
+enum {
+    NODES_SETTLE_MS = 2000
+};
+
 /* A ConfigMap or Secret as it was read. It is dropped when its watch reports a change. */
 struct copy {
     int64_t read_us;
@@ -35,9 +40,10 @@ static void note(struct reading *reading, const struct lookup_key *key, const ch
     table_put(&reading->keys, text, NULL);
 }
 
-static enum lookup_status get_live(struct reading *reading, const struct lookup_key *key,
-                                   json_object **out, struct error *why)
+static enum lookup_status get_live(void *context, const struct lookup_key *key, json_object **out,
+                                   struct error *why)
 {
+    struct reading *reading = context;
     struct live_lookup live = {reading->sources->client, fields_for_lookup,
                                clock_now_ms() + REQUEST_TIMEOUT_MS, false};
     enum lookup_status status = live_lookup_get(&live, key, out, why);
@@ -154,6 +160,24 @@ static enum lookup_status get_owner(struct reading *reading, const struct lookup
     return status;
 }
 
+static enum lookup_status get_namespace(struct reading *reading, const struct lookup_key *key,
+                                        json_object **out, struct error *why)
+{
+    struct watched_lookup watched = {reading->sources->watch, {get_live, reading}};
+
+    note(reading, key, NULL, NULL);
+    note(reading, key, NULL, key->name);
+    return watched_lookup_get(&watched, key, out, why);
+}
+
+struct nodes *reading_nodes(void *context)
+{
+    struct reading *reading = context;
+
+    table_put(&reading->keys, CLUSTER_WATCH_NODES_KEY, NULL);
+    return cluster_watch_nodes(reading->sources->watch);
+}
+
 enum lookup_status reading_get(void *context, const struct lookup_key *key, json_object **out,
                                struct error *why)
 {
@@ -162,6 +186,9 @@ enum lookup_status reading_get(void *context, const struct lookup_key *key, json
     }
     if (key->topic == LOOKUP_CONFIG) {
         return get_config(context, key, out, why);
+    }
+    if (key->topic == LOOKUP_NAMESPACE) {
+        return get_namespace(context, key, out, why);
     }
     /* These are asked for seldom, and are many or large. */
     if (text_is_empty(key->group) || text_equal(key->group, OLM_GROUP)) {
@@ -179,7 +206,8 @@ void sources_subscribe(struct sources *sources, const char *reader, const struct
         AUTO_FREE char *text = text_copy(row.key);
         struct lookup_key key = lookup_key_split(text);
 
-        if (text_is_empty(key.group)) {
+        /* Of the core group, only ConfigMaps and Secrets are read by namespace. */
+        if (text_is_empty(key.group) && !text_is_empty(key.namespace)) {
             drop_copy(sources, row.key);
             cache_stop_expecting(sources->cache, &key, is_watched_by_namespace(&key));
         }
@@ -216,7 +244,8 @@ void sources_note_change(struct sources *sources, const char *key, struct queue 
                          int64_t now_ms)
 {
     drop_copy(sources, key);
-    readers_wake(&sources->readers, key, queue, now_ms);
+    readers_wake(&sources->readers, key, queue,
+                 now_ms + (text_equal(key, CLUSTER_WATCH_NODES_KEY) ? NODES_SETTLE_MS : 0));
     if (sources->operators != NULL && update_operators(sources, key)) {
         AUTO_FREE char *all = lookup_key_print(&sources->operators_key);
 

@@ -4,16 +4,18 @@
 
 #include "controller/cache.h"
 #include "controller/readers.h"
+#include "kube/cluster_watch.h"
 
 #define REQUEST_TIMEOUT_MS 10000
 
 /* The most text of ConfigMaps and Secrets that is kept, so that many readers cost one read. */
 #define SOURCES_COPY_LIMIT (8 * MIB)
 
-/* Set the first two, and leave the rest zero. */
+/* Set the first three, and leave the rest zero. */
 struct sources {
     struct kube_client *client;
     struct cache *cache;
+    struct cluster_watch *watch;
     struct readers readers;
     struct table copies; /* oldest first */
     size_t copied_bytes;
@@ -36,6 +38,9 @@ void reading_done(struct reading *reading);
 /* A lookup, whose context is a struct reading. */
 enum lookup_status reading_get(void *context, const struct lookup_key *key, json_object **out,
                                struct error *why);
+
+/* A node_source's function, with the same context. */
+struct nodes *reading_nodes(void *context);
 
 /* From now on the reader is queued when one of these keys changes, and no other. */
 void sources_subscribe(struct sources *sources, const char *reader, const struct table *keys);

@@ -39,6 +39,7 @@ typedef bool kube_visit(void *context, json_object *object);
 
 struct kube_list {
     const char *field_selector;
+    const char *label_selector;
     const struct shape *shape; /* of one item */
     bool metadata_only;        /* ask for PartialObjectMetadata */
     int64_t page_timeout_ms;   /* for each page, retries after a 429 included */

@@ -201,6 +201,7 @@ static enum kube_status fetch_page(struct kube_client *client, struct call *call
 
         text_printf(&query, "?limit=%d", *limit);
         url_append_query(&query, "fieldSelector", list->field_selector);
+        url_append_query(&query, "labelSelector", list->label_selector);
         url_append_query(&query, "continue", from);
         call->query = query.data;
         call->request.deadline_ms =

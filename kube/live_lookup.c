@@ -56,7 +56,7 @@ static bool gather(void *context, json_object *object)
     if (gathering->key->accepts(gathering->key->filter, object)) {
         doc_append(gathering->accepted, doc_share(object));
     }
-    return true;
+    return gathering->key->most == 0 || doc_count(gathering->accepted) < gathering->key->most;
 }
 
 static enum kube_status get_accepted(const struct live_lookup *live, const struct kube_ref *ref,
@@ -65,6 +65,7 @@ static enum kube_status get_accepted(const struct live_lookup *live, const struc
 {
     AUTO_JSON json_object *accepted = doc_array_new();
     struct kube_list list = {
+        .label_selector = key->label_selector,
         .shape = live->shape,
         .deadline_ms = live->deadline_ms,
         .visit = gather,

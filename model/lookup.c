@@ -8,6 +8,15 @@ enum lookup_status lookup_get(const struct lookup *lookup, const struct lookup_k
     return lookup->get(lookup->context, key, out, why);
 }
 
+enum lookup_status lookup_namespace(const struct lookup *lookup, const char *name, bool if_at_hand,
+                                    json_object **out, struct error *why)
+{
+    struct lookup_key key = {
+        "", "v1", "Namespace", .name = name, .topic = LOOKUP_NAMESPACE, .if_at_hand = if_at_hand};
+
+    return name != NULL ? lookup_get(lookup, &key, out, why) : LOOKUP_ABSENT;
+}
+
 char *lookup_key_print(const struct lookup_key *key)
 {
     return text_format("%s/%s/%s/%s", text_or(key->group, ""), text_or(key->kind, ""),

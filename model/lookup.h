@@ -14,6 +14,7 @@ enum lookup_status {
 enum lookup_topic {
     LOOKUP_OTHER,
     LOOKUP_OPERATORS, /* the Deployments of all operators: the same list for every subject */
+    LOOKUP_NAMESPACE, /* for its labels and annotations, which may be a moment old */
     LOOKUP_CONFIG,    /* a ConfigMap or a Secret that a workload uses */
 };
 
@@ -30,6 +31,9 @@ struct lookup_key {
     const void *filter;
     const struct shape *shape; /* the fields that are needed, where that is not the usual ones */
     enum lookup_topic topic;
+    bool if_at_hand;            /* not worth a request where nothing keeps a copy */
+    const char *label_selector; /* for a list: a source may use it to read less */
+    size_t most;                /* for a list: a source may stop at this many, unless it is 0 */
     bool after_subject; /* a copy that was read before the subject last changed will not do */
 };
 
@@ -42,6 +46,10 @@ struct lookup {
 
 enum lookup_status lookup_get(const struct lookup *lookup, const struct lookup_key *key,
                               json_object **out, struct error *why);
+
+/* Of the topic LOOKUP_NAMESPACE. */
+enum lookup_status lookup_namespace(const struct lookup *lookup, const char *name, bool if_at_hand,
+                                    json_object **out, struct error *why);
 
 /* "group/kind/namespace/name". No part but the last can hold a slash. */
 char *lookup_key_print(const struct lookup_key *key);

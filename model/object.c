@@ -163,16 +163,26 @@ json_object *object_reference_new(const json_object *object)
     return reference;
 }
 
+static bool patch_adds(const json_object *patch, const char *path)
+{
+    DOC_EACH_ITEM (operation, patch) {
+        if (text_equal(doc_string_at(operation.value, "path"), path)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void object_patch_annotation(const json_object *object, const char *metadata_path, const char *key,
                              const char *value, json_object *patch)
 {
     AUTO_FREE char *annotations = pointer_join(metadata_path, "annotations");
     AUTO_FREE char *path = pointer_join(annotations, key);
 
-    if (pointer_get(object, metadata_path) == NULL) {
+    if (pointer_get(object, metadata_path) == NULL && !patch_adds(patch, metadata_path)) {
         patch_append(patch, "add", metadata_path, doc_object_new());
     }
-    if (pointer_get(object, annotations) == NULL) {
+    if (pointer_get(object, annotations) == NULL && !patch_adds(patch, annotations)) {
         patch_append(patch, "add", annotations, doc_object_new());
     }
     patch_append(patch, "add", path, doc_printable_new(value));

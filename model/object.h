@@ -7,6 +7,8 @@
 
 #define IGNORE_ANNOTATION "holdfast.dev/ignore"
 #define IGNORE_ANNOTATION_PATH "/metadata/annotations/holdfast.dev~1ignore"
+/* Names the rule whose additions are to be taken out, and kept out. */
+#define UNDO_ANNOTATION "holdfast.dev/undo"
 #define BREAK_GLASS_ANNOTATION "holdfast.dev/break-glass"
 #define IGNORE_SEPARATORS ", \t\n"
 #define MANAGED_BY_LABEL "app.kubernetes.io/managed-by"

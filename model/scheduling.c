@@ -2,11 +2,7 @@
 
 #include <stdlib.h>
 
-const struct shape scheduling_node_shape[] = {
-    {"metadata", SHAPE({"name", NULL}, {"labels", NULL})},
-    {"spec", SHAPE({"taints", NULL})},
-    {0},
-};
+#include "model/tolerations.h"
 
 static bool parse_integer(const char *text, long long *out)
 {
@@ -38,41 +34,46 @@ static bool satisfies(const json_object *requirement, const char *found)
     return listed == text_equal(operation, "In");
 }
 
-static bool matches_term(const json_object *term, const json_object *node)
+static bool matches_term(const json_object *term, const struct node *node)
 {
     const json_object *expressions = doc_at(term, "matchExpressions");
     const json_object *fields = doc_at(term, "matchFields");
 
     DOC_EACH_ITEM (item, expressions) {
         if (!satisfies(item.value,
-                       object_label(node, text_or(doc_string_at(item.value, "key"), "")))) {
+                       node_label(node, text_or(doc_string_at(item.value, "key"), "")))) {
             return false;
         }
     }
     DOC_EACH_ITEM (item, fields) {
-        if (!satisfies(item.value, object_name(node))) {
+        if (!satisfies(item.value, node->name)) {
             return false;
         }
     }
     return doc_count(expressions) + doc_count(fields) > 0;
 }
 
-bool scheduling_selects(const json_object *pod_spec, const json_object *node)
+static const json_object *required_affinity(const json_object *pod_spec)
+{
+    return doc_at(pod_spec, "affinity", "nodeAffinity",
+                  "requiredDuringSchedulingIgnoredDuringExecution");
+}
+
+bool scheduling_selects(const json_object *pod_spec, const struct node *node)
 {
     const char *node_name = doc_string_at(pod_spec, "nodeName");
 
     DOC_EACH_MEMBER (label, doc_at(pod_spec, "nodeSelector")) {
-        const char *found = object_label(node, label.key);
+        const char *found = node_label(node, label.key);
 
         if (found == NULL || !text_equal(found, doc_string(label.value))) {
             return false;
         }
     }
-    if (!text_is_empty(node_name) && !text_equal(node_name, object_name(node))) {
+    if (!text_is_empty(node_name) && !text_equal(node_name, node->name)) {
         return false;
     }
-    const json_object *required = doc_at(pod_spec, "affinity", "nodeAffinity",
-                                         "requiredDuringSchedulingIgnoredDuringExecution");
+    const json_object *required = required_affinity(pod_spec);
     DOC_EACH_ITEM (term, doc_at(required, "nodeSelectorTerms")) {
         if (matches_term(term.value, node)) {
             return true;
@@ -81,15 +82,25 @@ bool scheduling_selects(const json_object *pod_spec, const json_object *node)
     return required == NULL;
 }
 
-static bool is_tolerated_for_every_daemon(const json_object *pod_spec, const char *key,
-                                          const char *effect)
+void scheduling_append_selection(const json_object *pod_spec, struct text *out)
 {
-    if (!text_starts_with(key, "node.kubernetes.io/")) {
+    const json_object *parts[] = {doc_at(pod_spec, "nodeName"), doc_at(pod_spec, "nodeSelector"),
+                                  required_affinity(pod_spec)};
+
+    for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
+        text_append(out, parts[i] != NULL ? doc_print(parts[i]) : "");
+        text_append(out, "\n");
+    }
+}
+
+static bool is_tolerated_for_every_daemon(const json_object *pod_spec, const struct taint *taint)
+{
+    if (!text_starts_with(taint->key, "node.kubernetes.io/")) {
         return false;
     }
-    const char *condition = key + sizeof "node.kubernetes.io/" - 1;
+    const char *condition = taint->key + sizeof "node.kubernetes.io/" - 1;
 
-    if (text_equal(effect, "NoExecute")) {
+    if (text_equal(taint->effect, "NoExecute")) {
         return text_equal(condition, "not-ready") || text_equal(condition, "unreachable");
     }
     return text_equal(condition, "disk-pressure") || text_equal(condition, "memory-pressure") ||
@@ -97,29 +108,66 @@ static bool is_tolerated_for_every_daemon(const json_object *pod_spec, const cha
            (text_equal(condition, "network-unavailable") && doc_true_at(pod_spec, "hostNetwork"));
 }
 
-static bool is_tolerated(const json_object *pod_spec, const json_object *taint)
+bool scheduling_tolerates_taint(const json_object *pod_spec, const json_object *tolerations,
+                                const struct taint *taint)
 {
-    const char *key = doc_string_at(taint, "key");
-    const char *effect = doc_string_at(taint, "effect");
+    /* The first that matches decides, even if it has a time limit and a later one has none. */
+    DOC_EACH_ITEM (item, tolerations) {
+        if (toleration_matches(item.value, taint)) {
+            return !text_equal(taint->effect, "NoExecute") || !toleration_is_timed(item.value);
+        }
+    }
+    return text_equal(taint->effect, "PreferNoSchedule") ||
+           is_tolerated_for_every_daemon(pod_spec, taint);
+}
 
-    DOC_EACH_ITEM (item, doc_at(pod_spec, "tolerations")) {
-        if (text_equal(text_or(doc_string_at(item.value, "effect"), effect), effect) &&
-            text_equal(text_or(doc_string_at(item.value, "key"), key), key) &&
-            (text_equal(doc_string_at(item.value, "operator"), "Exists") ||
-             text_equal(doc_string_at(item.value, "value"), doc_string_at(taint, "value")))) {
+const struct taint *scheduling_obstacle(const json_object *pod_spec, const json_object *tolerations,
+                                        const struct node_class *class)
+{
+    for (size_t i = 0; i < class->taint_count; i++) {
+        if (!scheduling_tolerates_taint(pod_spec, tolerations, &class->taints[i])) {
+            return &class->taints[i];
+        }
+    }
+    return NULL;
+}
+
+static bool term_selects_an_os(const json_object *term)
+{
+    DOC_EACH_ITEM (expression, doc_at(term, "matchExpressions")) {
+        if (node_label_is_os(doc_string_at(expression.value, "key")) &&
+            !text_equal(doc_string_at(expression.value, "operator"), "Exists")) {
             return true;
         }
     }
-    return text_equal(effect, "PreferNoSchedule") ||
-           is_tolerated_for_every_daemon(pod_spec, key, effect);
+    return false;
 }
 
-bool scheduling_tolerates(const json_object *pod_spec, const json_object *node)
+bool scheduling_selects_an_os(const json_object *pod_spec)
 {
-    DOC_EACH_ITEM (taint, doc_at(node, "spec", "taints")) {
-        if (!is_tolerated(pod_spec, taint.value)) {
+    const json_object *terms = doc_at(required_affinity(pod_spec), "nodeSelectorTerms");
+
+    DOC_EACH_MEMBER (label, doc_at(pod_spec, "nodeSelector")) {
+        if (node_label_is_os(label.key) ||
+            text_equal(label.key, "node.kubernetes.io/windows-build")) {
+            return true;
+        }
+    }
+    DOC_EACH_ITEM (term, terms) {
+        if (!term_selects_an_os(term.value)) {
             return false;
         }
     }
-    return true;
+    return doc_count(terms) > 0;
+}
+
+const char *scheduling_unfitness(const json_object *pod_spec, const struct node_class *class)
+{
+    if (class->is_virtual) {
+        return "virtual";
+    }
+    bool runs = class->os[0] == '\0' ||
+                text_equal(class->os, text_or(doc_string_at(pod_spec, "os", "name"), "linux")) ||
+                scheduling_selects_an_os(pod_spec);
+    return runs ? NULL : class->os;
 }

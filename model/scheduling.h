@@ -1,17 +1,33 @@
 /* Which nodes the DaemonSet controller gives a pod. */
 #pragma once
 
-#include "base/json/skim.h"
+#include "model/node.h"
 #include "model/object.h"
 
-/* What the functions below read of a workload, and of a node. */
+/* What the functions below read of a workload. */
 #define SCHEDULING_FIELDS                                                                   \
     POD_SPEC_PATH "/nodeSelector", POD_SPEC_PATH "/tolerations", POD_SPEC_PATH "/nodeName", \
-        POD_SPEC_PATH "/hostNetwork", POD_SPEC_PATH "/affinity/nodeAffinity/required*"
-extern const struct shape scheduling_node_shape[];
+        POD_SPEC_PATH "/os", POD_SPEC_PATH "/hostNetwork",                                  \
+        POD_SPEC_PATH "/affinity/nodeAffinity/required*"
 
 /* By nodeName, nodeSelector and required node affinity. */
-bool scheduling_selects(const json_object *pod_spec, const json_object *node);
+bool scheduling_selects(const json_object *pod_spec, const struct node *node);
 
-/* Counts the tolerations that the controller adds to every DaemonSet pod. */
-bool scheduling_tolerates(const json_object *pod_spec, const json_object *node);
+/* Appends a text that is the same for two pods only if they select the same nodes. */
+void scheduling_append_selection(const json_object *pod_spec, struct text *out);
+
+/* Whether a pod with these tolerations, in place of its own, comes and stays despite the taint.
+ * Counts those that the controller adds to every DaemonSet pod. */
+bool scheduling_tolerates_taint(const json_object *pod_spec, const json_object *tolerations,
+                                const struct taint *taint);
+
+/* The first of the nodes' taints that it does not tolerate in that way, or NULL. */
+const struct taint *scheduling_obstacle(const json_object *pod_spec, const json_object *tolerations,
+                                        const struct node_class *class);
+
+/* Whether its selector or affinity says which operating system it wants. */
+bool scheduling_selects_an_os(const json_object *pod_spec);
+
+/* Why the pod could not run on such nodes, though it selects them: their OS or "virtual". Or NULL.
+ */
+const char *scheduling_unfitness(const json_object *pod_spec, const struct node_class *class);

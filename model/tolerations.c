@@ -1,5 +1,90 @@
 #include "model/tolerations.h"
 
+#include "model/unordered.h"
+
+json_object *toleration_new(const char *key, const char *value, const char *effect)
+{
+    json_object *toleration = doc_object_new();
+
+    doc_set_string(toleration, "key", key);
+    doc_set_string(toleration, "operator", value != NULL ? "Equal" : "Exists");
+    doc_set_string(toleration, "value", text_or(value, NULL));
+    doc_set_string(toleration, "effect", effect);
+    return toleration;
+}
+
+static bool takes_any_value(const json_object *toleration)
+{
+    return text_equal(doc_string_at(toleration, "operator"), "Exists");
+}
+
+static bool matches(const json_object *toleration, const char *key, const char *value,
+                    const char *effect)
+{
+    return text_equal(text_or(doc_string_at(toleration, "key"), key), key) &&
+           text_equal(text_or(doc_string_at(toleration, "effect"), effect), effect) &&
+           (takes_any_value(toleration) || text_equal(doc_string_at(toleration, "value"), value));
+}
+
+bool toleration_matches(const json_object *toleration, const struct taint *taint)
+{
+    return matches(toleration, taint->key, taint->value, taint->effect);
+}
+
+bool toleration_is_timed(const json_object *toleration)
+{
+    if (doc_at(toleration, "tolerationSeconds") == NULL) {
+        return false;
+    }
+    const char *key = doc_string_at(toleration, "key");
+    /* The DaemonSet controller replaces these two with its own, which have no limit. */
+    return !takes_any_value(toleration) || (!text_equal(key, "node.kubernetes.io/not-ready") &&
+                                            !text_equal(key, "node.kubernetes.io/unreachable"));
+}
+
+bool toleration_covers(const json_object *wide, const json_object *narrow)
+{
+    const json_object *limit = doc_at(wide, "tolerationSeconds");
+    const json_object *needed = doc_at(narrow, "tolerationSeconds");
+
+    return matches(wide, doc_string_at(narrow, "key"), doc_string_at(narrow, "value"),
+                   doc_string_at(narrow, "effect")) &&
+           (takes_any_value(wide) || !takes_any_value(narrow)) &&
+           (limit == NULL || (needed != NULL && doc_int(needed) <= doc_int(limit)));
+}
+
+json_object *tolerations_without(const json_object *list, const json_object *removed)
+{
+    json_object *left = doc_array_new();
+
+    doc_append_all(left, list);
+    DOC_EACH_ITEM (item, removed) {
+        for (size_t i = doc_count(left); i-- > 0;) {
+            const json_object *each = doc_item(left, i);
+
+            if (text_equal(doc_string_at(each, "key"), doc_string_at(item.value, "key")) &&
+                unordered_items_equal(each, item.value)) {
+                json_object_array_del_idx(left, i, 1);
+                break;
+            }
+        }
+    }
+    return left;
+}
+
+json_object *tolerations_added_new(const json_object *workload)
+{
+    AUTO_JSON json_object *added =
+        doc_parse_printed(object_annotation(workload, ADDED_TOLERATIONS_ANNOTATION));
+
+    DOC_EACH_ITEM (item, added) {
+        if (doc_object(item.value) == NULL) {
+            return NULL;
+        }
+    }
+    return doc_array(added) != NULL && doc_count(added) <= MOST_TOLERATIONS ? STEAL(added) : NULL;
+}
+
 bool catch_all_is(const json_object *toleration)
 {
     return text_is_empty(doc_string_at(toleration, "key")) &&
@@ -20,10 +105,7 @@ bool catch_all_in(const json_object *tolerations)
 
 json_object *catch_all_new(void)
 {
-    json_object *toleration = doc_object_new();
-
-    doc_set_string(toleration, "operator", "Exists");
-    return toleration;
+    return toleration_new(NULL, NULL, NULL);
 }
 
 json_object *catch_all_removed(const json_object *tolerations)

@@ -1,9 +1,37 @@
 /* Tolerations, and the catch-all: the one that matches every taint, for ever. */
 #pragma once
 
+#include "model/node.h"
 #include "model/object.h"
 
 #define TOLERATIONS_PATH POD_SPEC_PATH "/tolerations"
+
+/* Longer lists are not worked on, since that takes the square of their length. */
+#define MOST_TOLERATIONS 500
+
+/* On a workload, outside its template: the tolerations that Holdfast added, as a JSON list. */
+#define ADDED_TOLERATIONS_ANNOTATION "holdfast.dev/added-tolerations"
+#define ADDED_TOLERATIONS_PATH "/metadata/annotations/holdfast.dev~1added-tolerations"
+
+/* On a namespace, for the admission plugin PodTolerationRestriction. */
+#define TOLERATION_WHITELIST_ANNOTATION "scheduler.alpha.kubernetes.io/tolerationsWhitelist"
+
+/* A NULL value makes the operator Exists. The key and the effect may be NULL too. */
+json_object *toleration_new(const char *key, const char *value, const char *effect);
+
+bool toleration_matches(const json_object *toleration, const struct taint *taint);
+
+/* Whether it has a time limit that holds for a DaemonSet's pod. */
+bool toleration_is_timed(const json_object *toleration);
+
+/* Whether `wide` tolerates all that `narrow` does, for as long. */
+bool toleration_covers(const json_object *wide, const json_object *narrow);
+
+/* A new list: `list` without one occurrence of each item of `removed`. */
+json_object *tolerations_without(const json_object *list, const json_object *removed);
+
+/* What the workload's annotation lists; NULL if it has none, or one that is no list of maps. */
+json_object *tolerations_added_new(const json_object *workload);
 
 bool catch_all_is(const json_object *toleration);
 bool catch_all_in(const json_object *tolerations);

@@ -57,14 +57,24 @@ static char *canonical_new(const json_object *value, bool is_item)
                                 : text_copy(doc_print(value));
 }
 
-bool unordered_equal(const json_object *a, const json_object *b)
+static bool mean_the_same(const json_object *a, const json_object *b, bool are_items)
 {
     if (doc_equal(a, b)) {
         return true;
     }
-    AUTO_FREE char *left = canonical_new(a, false);
-    AUTO_FREE char *right = canonical_new(b, false);
+    AUTO_FREE char *left = canonical_new(a, are_items);
+    AUTO_FREE char *right = canonical_new(b, are_items);
     return strcmp(left, right) == 0;
+}
+
+bool unordered_equal(const json_object *a, const json_object *b)
+{
+    return mean_the_same(a, b, false);
+}
+
+bool unordered_items_equal(const json_object *a, const json_object *b)
+{
+    return mean_the_same(a, b, true);
 }
 
 json_object *unordered_difference(const json_object *list, const json_object *other)

@@ -8,6 +8,9 @@
 
 bool unordered_equal(const json_object *a, const json_object *b);
 
+/* The same for two items of lists. */
+bool unordered_items_equal(const json_object *a, const json_object *b);
+
 /* A new list of the items of `list` that `other` lacks. */
 json_object *unordered_difference(const json_object *list, const json_object *other);
 

@@ -34,6 +34,9 @@ static bool is_exempt(const struct subject *subject, enum exemption exemption)
 {
     bool by_old = exemption == EXEMPT_FROM_NEXT_WRITE && subject->old != NULL;
 
+    if (exemption == EXEMPT_NEVER) {
+        return false;
+    }
     return (subject->settings.mode == MODE_IGNORE && exemption != EXEMPT_NOT_BY_MODE) ||
            object_ignores(by_old ? subject->old : subject_latest(subject),
                           subject->config->rules[subject->rule]->name);
@@ -58,8 +61,7 @@ rule_set rules_for(const struct config *config, const struct kind *kind, unsigne
     rule_set found = 0;
 
     for (size_t id = 0; id < config->rule_count; id++) {
-        if (config->settings[id].mode != MODE_IGNORE &&
-            rule_covers(config->rules[id], kind, stages)) {
+        if (config_may_run(config, id) && rule_covers(config->rules[id], kind, stages)) {
             found |= RULE_BIT(id);
         }
     }
@@ -102,19 +104,28 @@ json_object *rules_observe(const struct subject *subject, json_object *memory)
     return observations;
 }
 
-/* A misspelt exemption would otherwise fail in silence. The warning counts as that of the first
- * rule that validates the kind. */
+/* The rule that a warning about an exemption is counted under: the first to validate the kind. */
+static size_t first_validating_rule(const struct subject *subject)
+{
+    size_t id = subject->config->rule_count;
+    size_t first = 0;
+
+    while (id-- > 0) {
+        first = rule_covers(subject->config->rules[id], subject->kind, STAGE_VALIDATE) ? id : first;
+    }
+    return first;
+}
+
+/* A misspelt exemption would otherwise fail in silence. */
 static void check_exemption_spelling(const struct subject *subject, struct findings *out)
 {
     const struct config *config = subject->config;
     AUTO_FREE char *words = text_copy(object_annotation(subject->object, IGNORE_ANNOTATION));
     const char *names[MOST_RULES + 1] = {NULL};
-    size_t blamed = 0;
     char *rest = words;
 
-    for (size_t id = config->rule_count; words != NULL && id-- > 0;) {
+    for (size_t id = 0; words != NULL && id < config->rule_count; id++) {
         names[id] = config->rules[id]->name;
-        blamed = rule_covers(config->rules[id], subject->kind, STAGE_VALIDATE) ? id : blamed;
     }
     for (size_t i = 0; i < 2 * config->rule_count && rest != NULL; i++) {
         const char *word = strsep(&rest, IGNORE_SEPARATORS);
@@ -125,9 +136,24 @@ static void check_exemption_spelling(const struct subject *subject, struct findi
                 findings_add(out, subject, FINDING_ADVICE, IGNORE_ANNOTATION_PATH,
                              IGNORE_ANNOTATION " names \"%.60s\", which is no rule", word);
 
-            finding_set_remedy(finding, "the nearest is \"%s\"", nearest)->rule = blamed;
+            finding_set_remedy(finding, "the nearest is \"%s\"", nearest)->rule =
+                first_validating_rule(subject);
             return;
         }
+    }
+}
+
+/* So would one in the wrong place. */
+static void check_exemption_place(const struct subject *subject, struct findings *out)
+{
+    if (kind_is(subject->kind, KIND_WORKLOAD) &&
+        object_annotation(doc_at(subject->object, "spec", "template"), IGNORE_ANNOTATION) != NULL &&
+        object_annotation(subject->object, IGNORE_ANNOTATION) == NULL) {
+        struct finding *finding =
+            findings_add(out, subject, FINDING_ADVICE, "/spec/template" IGNORE_ANNOTATION_PATH,
+                         "%s", MISPLACED_ON_TEMPLATE);
+
+        finding->rule = first_validating_rule(subject);
     }
 }
 
@@ -143,7 +169,7 @@ static bool evaluate_rule(const struct subject *subject, size_t id, enum stage s
 
             if (!is_exempt(&own, check->exemption)) {
                 check->run(&own, out);
-                ran = true;
+                ran |= check->exemption != EXEMPT_NEVER;
             }
         }
     }
@@ -162,6 +188,7 @@ rule_set rules_evaluate(const struct subject *subject, enum stage stage, struct 
     }
     if (stage == STAGE_VALIDATE) {
         check_exemption_spelling(subject, out);
+        check_exemption_place(subject, out);
     }
     return ran;
 }

@@ -3,6 +3,13 @@
 
 #include "policy/finding.h"
 
+#define MISPLACED_ON_TEMPLATE \
+    IGNORE_ANNOTATION         \
+    " does nothing on a pod template; it belongs in the workload's own metadata.annotations"
+#define MISPLACED_ON_NAMESPACE                                                                  \
+    IGNORE_ANNOTATION " does nothing on a namespace; annotate the object itself, or match the " \
+                      "namespace in the config's `overrides`"
+
 /* The rules that may judge a kind at these stages. */
 rule_set rules_for(const struct config *config, const struct kind *kind, unsigned stages);
 

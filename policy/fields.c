@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/json/shape.h"
+#include "model/source.h"
 #include "policy/rollout_mark.h"
 
 #define ADMISSION_STAGES (STAGE_MUTATE | STAGE_VALIDATE | STAGE_KEEP)
@@ -26,9 +27,12 @@ static const char *const *const always = FIELDS("/metadata/deletionTimestamp");
 static const char *const *const for_identity =
     FIELDS("/metadata/name", "/metadata/generateName", "/metadata/annotations/holdfast.dev~1*");
 static const char *const *const for_validation =
-    FIELDS("/metadata/namespace", "/metadata/resourceVersion", "/metadata/labels");
+    FIELDS("/metadata/namespace", "/metadata/resourceVersion", "/metadata/labels",
+           "/spec/template" IGNORE_ANNOTATION_PATH);
+static const char *const *const for_overrides =
+    FIELDS("/metadata/name", "/metadata/labels", "/metadata/ownerReferences");
 static const char *const *const for_audits =
-    FIELDS("/metadata/uid", "/metadata/generation", "/metadata/ownerReferences");
+    FIELDS("/metadata/uid", "/metadata/generation", "/metadata/ownerReferences", SOURCE_FIELDS);
 
 static void add_paths(json_object *paths, const char *const *more)
 {
@@ -37,7 +41,13 @@ static void add_paths(json_object *paths, const char *const *more)
     }
 }
 
-static json_object *paths_new(const struct rule *const *rules, struct selection selection)
+/* Whose fields are gathered. */
+struct readers_of_fields {
+    const struct rule *const *rules;
+    bool has_overrides;
+};
+
+static json_object *paths_new(struct readers_of_fields readers, struct selection selection)
 {
     json_object *paths = doc_array_new();
     bool validates = (selection.stages & (STAGE_VALIDATE | STAGE_AUDIT)) != 0;
@@ -45,7 +55,10 @@ static json_object *paths_new(const struct rule *const *rules, struct selection 
     add_paths(paths, always);
     add_paths(paths, validates || !selection.of_old ? for_identity : NULL);
     add_paths(paths, validates ? for_validation : NULL);
-    for (; *rules != NULL; rules++) {
+    add_paths(paths, readers.has_overrides ? for_overrides : NULL);
+    /* For the disowning of a fix. */
+    add_paths(paths, selection.with_more ? FIELDS("/metadata/managedFields") : NULL);
+    for (const struct rule *const *rules = readers.rules; *rules != NULL; rules++) {
         for (const struct rule_check *check = (*rules)->checks; check->run != NULL; check++) {
             if ((check->stages & selection.stages) != 0 && (check->kinds & selection.kinds) != 0) {
                 bool less = selection.of_old && check->reads_of_old != NULL;
@@ -58,25 +71,25 @@ static json_object *paths_new(const struct rule *const *rules, struct selection 
     return paths;
 }
 
-static struct write_shapes write_shapes_new(const struct rule *const *rules, unsigned stages,
+static struct write_shapes write_shapes_new(struct readers_of_fields readers, unsigned stages,
                                             unsigned traits, bool with_more)
 {
     AUTO_JSON json_object *object =
-        paths_new(rules, (struct selection){stages, traits, false, with_more});
+        paths_new(readers, (struct selection){stages, traits, false, with_more});
     AUTO_JSON json_object *old =
-        paths_new(rules, (struct selection){stages, traits, true, with_more});
+        paths_new(readers, (struct selection){stages, traits, true, with_more});
 
     return (struct write_shapes){shape_new(object), shape_new(old)};
 }
 
-static struct shape *audit_shape_new(const struct rule *const *rules, const struct kind *kind)
+static struct shape *audit_shape_new(struct readers_of_fields readers, const struct kind *kind)
 {
     const struct rollout_fields *rollout = &kind->rollout;
     const char *const progress[] = {
         rollout->wanted_pods, rollout->updated_pods, rollout->available_pods,     rollout->all_pods,
         rollout->revision,    rollout->hold,         "/status/observedGeneration"};
     AUTO_JSON json_object *paths =
-        paths_new(rules, (struct selection){STAGE_AUDIT, .kinds = kind->traits});
+        paths_new(readers, (struct selection){STAGE_AUDIT, .kinds = kind->traits});
 
     add_paths(paths, for_audits);
     for (size_t i = 0; i < ARRAY_LEN(progress); i++) {
@@ -85,18 +98,19 @@ static struct shape *audit_shape_new(const struct rule *const *rules, const stru
     return shape_new(paths);
 }
 
-struct fields *fields_new(const struct rule *const *rules)
+struct fields *fields_new(const struct rule *const *rules, bool has_overrides)
 {
+    struct readers_of_fields readers = {rules, has_overrides};
     struct fields *fields = memory_new(sizeof *fields);
 
-    fields->mutation = write_shapes_new(rules, STAGE_MUTATE | STAGE_KEEP, ~0U, false);
-    fields->validation = write_shapes_new(rules, STAGE_VALIDATE, ~0U, false);
+    fields->mutation = write_shapes_new(readers, STAGE_MUTATE | STAGE_KEEP, ~0U, false);
+    fields->validation = write_shapes_new(readers, STAGE_VALIDATE, ~0U, false);
     fields->writes[kind_index(&owner_kind)] =
-        write_shapes_new(rules, ADMISSION_STAGES, KIND_OWNER, true);
+        write_shapes_new(readers, ADMISSION_STAGES, KIND_OWNER, true);
     for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
         fields->writes[kind_index(kind)] =
-            write_shapes_new(rules, ADMISSION_STAGES, kind->traits, true);
-        fields->audits[kind_index(kind)] = audit_shape_new(rules, kind);
+            write_shapes_new(readers, ADMISSION_STAGES, kind->traits, true);
+        fields->audits[kind_index(kind)] = audit_shape_new(readers, kind);
     }
     return fields;
 }

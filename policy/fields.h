@@ -7,7 +7,7 @@
 
 struct fields;
 
-struct fields *fields_new(const struct rule *const *rules);
+struct fields *fields_new(const struct rule *const *rules, bool has_overrides);
 void fields_free(struct fields *fields);
 DEFINE_CLEANUP(fields)
 

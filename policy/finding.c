@@ -18,6 +18,7 @@ void findings_done(struct findings *findings)
         free(finding->remedy);
         json_object_put(finding->patch);
         free(finding->caveat);
+        free(finding->effect);
     }
     free(findings->items);
     *findings = (struct findings){0};
@@ -80,6 +81,18 @@ char *finding_message(const struct finding *finding, const struct subject *subje
     AUTO_FREE char *detail = finding_detail(finding);
 
     return text_format("%s: %s", title, detail);
+}
+
+const char *severity_name(enum severity severity)
+{
+    return severity == SEVERITY_HIGH ? "high" : severity == SEVERITY_LOW ? "low" : "medium";
+}
+
+void findings_recheck_at(struct findings *findings, time_t at)
+{
+    if (at != 0 && (findings->recheck_at == 0 || at < findings->recheck_at)) {
+        findings->recheck_at = at;
+    }
 }
 
 size_t findings_count(const struct findings *findings, size_t rule, enum finding_result result)

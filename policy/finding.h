@@ -16,10 +16,20 @@ enum finding_basis {
     BASIS_INFERRED, /* only the owner's shape does, so repair keeps out */
 };
 
+/* Medium is zero, so that it is what a rule gives where it cannot tell. */
+enum severity {
+    SEVERITY_LOW = -1, /* nothing is affected yet */
+    SEVERITY_MEDIUM,
+    SEVERITY_HIGH, /* pods or rights are wrong now */
+};
+
+const char *severity_name(enum severity severity);
+
 struct finding {
     size_t rule;
     enum finding_result result;
     enum finding_basis basis;
+    enum severity severity;
     char *path; /* a JSON pointer into the object */
     json_object *found;
     json_object *wanted;
@@ -27,6 +37,7 @@ struct finding {
     char *problem;      /* in words */
     char *remedy;       /* what a person can do about it, or NULL */
     char *caveat;       /* what to tell the writer when the patch is applied, or NULL */
+    char *effect;       /* what the patch does to pods, such as "reaches 2 more nodes"; or NULL */
     bool in_any_mode;   /* its patch only keeps what is there */
     bool enforceable;   /* admission may act on it now, by denying or by patching */
 };
@@ -35,7 +46,7 @@ struct finding {
 struct findings {
     struct finding *items;
     size_t count;
-    time_t recheck_at; /* when the mere passing of time may add one, or 0 */
+    time_t recheck_at; /* when the mere passing of time may change them, or 0 */
 };
 
 #define AUTO_FINDINGS AUTO(findings_done)
@@ -55,6 +66,9 @@ struct finding *finding_set_values(struct finding *finding, const json_object *f
 /* "PROBLEM; REMEDY", and with the subject's title "TITLE: PROBLEM; REMEDY". */
 char *finding_detail(const struct finding *finding);
 char *finding_message(const struct finding *finding, const struct subject *subject);
+
+/* Asks for another audit at that time, unless an earlier one is asked for. */
+void findings_recheck_at(struct findings *findings, time_t at);
 
 size_t findings_count(const struct findings *findings, size_t rule, enum finding_result result);
 

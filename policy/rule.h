@@ -5,6 +5,7 @@
 
 #include "model/kind.h"
 #include "model/lookup.h"
+#include "policy/config/setting.h"
 
 #define MOST_RULES 12
 
@@ -22,6 +23,17 @@ enum rule_mode {
     MODE_ENFORCE,
 };
 
+/* A rule's keys in the config file. */
+struct rule_settings {
+    enum rule_mode mode;
+    bool repair;
+    int64_t grace_ms; /* how long the controller lets a finding last before it acts */
+    union {
+        max_align_t alignment;
+        char bytes[32];
+    } options; /* the struct that the descriptor's `options` fill */
+};
+
 enum stage {
     STAGE_MUTATE = 1 << 0,
     STAGE_VALIDATE = 1 << 1,
@@ -34,6 +46,7 @@ enum exemption {
     EXEMPT_AT_ONCE,
     EXEMPT_FROM_NEXT_WRITE, /* an ignore annotation that this very write adds does not count */
     EXEMPT_NOT_BY_MODE,     /* the check runs even in mode ignore: it only prevents restarts */
+    EXEMPT_NEVER,           /* it does only what the write itself asks for */
 };
 
 /* Paths as base/json/shape.h takes them. */
@@ -84,6 +97,7 @@ struct rule {
     const char *purpose;
     enum rule_mode default_mode;
     const struct rule_check *checks; /* ends in {0} */
+    const struct setting *options;   /* keys of its own, or NULL; zero must be their default */
     int fix_order;                   /* a lower number's fixes are applied first */
     /* Set if its fixes can move pods: what to call the nodes that would gain one. */
     const char *lacking_nodes;

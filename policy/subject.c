@@ -1,5 +1,7 @@
 #include "policy/subject.h"
 
+#include "base/json/pointer.h"
+
 const json_object *subject_latest(const struct subject *subject)
 {
     return subject->object != NULL ? subject->object : subject->old;
@@ -7,7 +9,23 @@ const json_object *subject_latest(const struct subject *subject)
 
 struct rule_settings subject_settings(const struct subject *subject, size_t rule)
 {
-    return subject->config->settings[rule];
+    const struct overridden *overridden = subject->overridden;
+
+    return overridden != NULL && (overridden->rules & RULE_BIT(rule)) != 0
+               ? overridden->settings[rule]
+               : subject->config->settings.of[rule];
+}
+
+struct nodes *subject_nodes(const struct subject *subject)
+{
+    return subject->nodes.get != NULL ? subject->nodes.get(subject->nodes.context) : NULL;
+}
+
+bool subject_has_pods(const struct subject *subject)
+{
+    const json_object *wanted = pointer_get(subject->object, subject->kind->rollout.wanted_pods);
+
+    return wanted == NULL || doc_int(wanted) > 0;
 }
 
 bool subject_is_persons_write(const struct subject *subject)

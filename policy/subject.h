@@ -1,7 +1,21 @@
 /* An object under judgement: a write at admission, or with no writer a state in an audit. */
 #pragma once
 
+#include "model/nodes.h"
 #include "policy/writer.h"
+
+/* Reads the cluster's nodes, perhaps only when first asked. NULL, or no function, if it cannot. */
+struct node_source {
+    struct nodes *(*get)(void *context);
+    void *context;
+};
+
+/* What the config's overrides make of the rules' settings. */
+struct overridden {
+    rule_set rules;
+    struct rule_settings settings[MOST_RULES]; /* for those rules */
+    time_t changes_at;                         /* when the first that matches ends, or 0 */
+};
 
 struct subject {
     const struct config *config;
@@ -11,9 +25,11 @@ struct subject {
     const json_object *old;      /* NULL on CREATE, and in an audit */
     const struct writer *writer; /* NULL in an audit */
     const struct lookup *lookup;
+    struct node_source nodes;
+    time_t now;
+    const struct overridden *overridden; /* from overrides_resolve; NULL for none */
 
     /* In an audit. */
-    time_t now;
     const char *secret_key;          /* for digests of Secrets, or NULL */
     const json_object *observations; /* what rules_observe returned, or NULL */
 
@@ -28,6 +44,12 @@ const json_object *subject_latest(const struct subject *subject);
 
 /* A rule's settings, as they hold for this subject. */
 struct rule_settings subject_settings(const struct subject *subject, size_t rule);
+
+/* NULL if they are unknown. */
+struct nodes *subject_nodes(const struct subject *subject);
+
+/* False for a stored workload that wants no pods. A manifest is taken to want some. */
+bool subject_has_pods(const struct subject *subject);
 
 bool subject_is_persons_write(const struct subject *subject);
 

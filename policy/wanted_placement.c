@@ -1,5 +1,7 @@
 #include "policy/wanted_placement.h"
 
+#include <stdlib.h>
+
 #include "base/json/pointer.h"
 
 void wanted_placement_done(struct wanted_placement *wanted)
@@ -7,6 +9,7 @@ void wanted_placement_done(struct wanted_placement *wanted)
     json_object_put(wanted->node_selector.value);
     json_object_put(wanted->tolerations.value);
     json_object_put(wanted->operator_tolerations);
+    free(wanted->found_pointer);
 }
 
 static bool holds_only(const json_object *collection, json_type type, json_type member_type)
@@ -67,6 +70,49 @@ static void settle_tolerations(const struct profile *profile, const json_object 
     field->misshapen = !field->decides;
 }
 
+/* Whether a list of tolerations stands somewhere under the value. If so, its pointer is appended.
+ */
+static bool find_tolerations(const json_object *value, struct text *pointer)
+{
+    size_t size = pointer->size;
+
+    DOC_EACH_MEMBER (member, value) {
+        if (doc_count(member.value) == 0) {
+            continue;
+        }
+        AUTO_FREE char *step = pointer_join("", member.key);
+        bool named =
+            text_equal(member.key, "tolerations") || text_ends_with(member.key, "Tolerations");
+
+        text_append(pointer, step);
+        if ((named && holds_only(member.value, json_type_array, json_type_object)) ||
+            find_tolerations(member.value, pointer)) {
+            return true;
+        }
+        text_truncate(pointer, size);
+    }
+    DOC_EACH_ITEM (item, value) {
+        text_printf(pointer, "/%zu", item.index);
+        if (find_tolerations(item.value, pointer)) {
+            return true;
+        }
+        text_truncate(pointer, size);
+    }
+    return false;
+}
+
+/* Without a profile's word for it, any list of them may be the one that its operator uses. */
+static void look_deeper(const json_object *owner, struct wanted_placement *wanted)
+{
+    AUTO_TEXT struct text pointer = {0};
+
+    text_append(&pointer, "/spec");
+    if (find_tolerations(doc_at(owner, "spec"), &pointer)) {
+        wanted->found_pointer = text_steal(&pointer);
+        wanted->tolerations = field_at(owner, NULL, wanted->found_pointer);
+    }
+}
+
 struct wanted_placement wanted_placement(const struct owner *owner)
 {
     static const struct profile no_profile = {0};
@@ -81,6 +127,9 @@ struct wanted_placement wanted_placement(const struct owner *owner)
 
     if (owner->object == NULL) {
         return wanted;
+    }
+    if (!forbids && !wanted.tolerations.from_profile && doc_is_empty(wanted.tolerations.listed)) {
+        look_deeper(owner->object, &wanted);
     }
     wanted.leaves_tolerations = !forbids && doc_is_empty(wanted.tolerations.listed);
     if (!owner->uncovered) {

@@ -16,6 +16,7 @@ struct wanted_placement {
     struct wanted_field node_selector;
     struct wanted_field tolerations;
     json_object *operator_tolerations; /* that the operator may add by itself */
+    char *found_pointer;               /* owns a pointer above that was found by a search */
     bool forbids_injection;            /* its operator takes out any toleration that we add */
     bool leaves_tolerations;           /* the owner was read, and leaves its tolerations to us */
 };

@@ -1,6 +1,10 @@
 #include "server/admission.h"
 
+#include <stdlib.h>
+
 #include "policy/evaluate.h"
+#include "policy/field_managers.h"
+#include "policy/overrides.h"
 
 /* The API server cuts every warning short once they pass 4,096 characters together. */
 enum {
@@ -24,9 +28,16 @@ const char *outcome_name(enum outcome outcome)
     return names[outcome];
 }
 
+const char *rehearsed_action_name(enum rehearsed_action action)
+{
+    return action == WOULD_DENY ? "deny" : "patch";
+}
+
 void decision_done(struct decision *decision)
 {
     verdict_done(&decision->verdict);
+    findings_done(&decision->findings);
+    free(decision->rehearsals);
 }
 
 static void add_warning(struct verdict *verdict, const char *message)
@@ -102,21 +113,51 @@ static enum outcome deny(struct tally *tally, const struct finding *finding)
     return OUTCOME_DENIED;
 }
 
+/* Notes it for the log and the metrics, and appends what the writer is told. */
+static void rehearse(struct decision *decision, enum rehearsed_action action,
+                     const struct finding *finding, struct text *message)
+{
+    decision->rehearsals =
+        memory_grow(decision->rehearsals, decision->rehearsal_count, sizeof *decision->rehearsals);
+    decision->rehearsals[decision->rehearsal_count++] = (struct rehearsal){action, finding};
+    text_printf(message, " (mode enforce would %s this write%s%s)", rehearsed_action_name(action),
+                finding->effect != NULL ? ", so that it " : "", text_or(finding->effect, ""));
+}
+
 static enum outcome act_on(struct tally *tally, const struct finding *finding)
 {
-    bool enforce = finding->enforceable &&
-                   (finding->in_any_mode ||
-                    subject_settings(tally->subject, finding->rule).mode == MODE_ENFORCE);
+    bool validates = tally->stage == STAGE_VALIDATE;
+    bool can_act = finding->enforceable &&
+                   (validates ? finding->result == FINDING_VIOLATION : finding->patch != NULL);
 
-    if (enforce && tally->stage != STAGE_VALIDATE && finding->patch != NULL) {
-        return patch(tally, finding);
+    if (can_act && (finding->in_any_mode ||
+                    subject_settings(tally->subject, finding->rule).mode == MODE_ENFORCE)) {
+        return validates ? deny(tally, finding) : patch(tally, finding);
     }
-    if (enforce && tally->stage == STAGE_VALIDATE && finding->result == FINDING_VIOLATION) {
-        return deny(tally, finding);
+    AUTO_FREE char *found = finding_message(finding, tally->subject);
+    AUTO_TEXT struct text message = {0};
+
+    text_append(&message, found);
+    if (can_act && !(validates && tally->subject->writer->breaks_glass)) {
+        rehearse(&tally->decision, validates ? WOULD_DENY : WOULD_PATCH, finding, &message);
     }
-    AUTO_FREE char *message = finding_message(finding, tally->subject);
-    warn(tally, "", message);
+    warn(tally, "", message.data);
     return finding->result == FINDING_UNKNOWN ? OUTCOME_UNKNOWN : OUTCOME_WARNED;
+}
+
+/* Whoever put it there expected this finding not to come. */
+static void warn_of_annotated_namespace(struct tally *tally)
+{
+    const struct subject *subject = tally->subject;
+    AUTO_JSON json_object *namespace = NULL;
+    struct error ignored;
+
+    lookup_namespace(subject->lookup, subject->namespace, true, &namespace, &ignored);
+    if (object_annotation(namespace, IGNORE_ANNOTATION) != NULL) {
+        AUTO_FREE char *prefix = text_format("Namespace %s: ", subject->namespace);
+
+        warn(tally, prefix, MISPLACED_ON_NAMESPACE);
+    }
 }
 
 static void conclude(struct tally *tally)
@@ -167,12 +208,42 @@ static void raise_to(enum outcome *outcome, enum outcome other)
     *outcome = other > *outcome ? other : *outcome;
 }
 
-struct decision admission_decide(const struct config *config, const struct review *review,
-                                 enum stage stage, const struct lookup *lookup)
+static void act_on_all(struct tally *tally, rule_set ran)
 {
-    struct subject subject = review_subject(review, config, lookup);
+    struct decision *decision = &tally->decision;
+    bool violates = false;
+
+    for (size_t rule = 0; rule < tally->subject->config->rule_count; rule++) {
+        decision->by_rule[rule] = (ran & RULE_BIT(rule)) != 0 ? OUTCOME_ALLOWED : OUTCOME_SKIPPED;
+    }
+    for (size_t i = 0; i < decision->findings.count; i++) {
+        const struct finding *finding = &decision->findings.items[i];
+        enum outcome outcome = act_on(tally, finding);
+
+        raise_to(&decision->by_rule[finding->rule], outcome);
+        raise_to(&decision->outcome, outcome);
+        violates |= finding->result == FINDING_VIOLATION;
+    }
+    if (violates) {
+        warn_of_annotated_namespace(tally);
+    }
+}
+
+/* A fix's command would otherwise own the fields that it set, and the next apply would conflict. */
+static void disown_fix(const struct subject *subject, struct verdict *verdict)
+{
+    AUTO_JSON json_object *disowning = field_managers_disown_new(subject->object, FIX_MANAGER);
+
+    if (!doc_is_empty(disowning)) {
+        doc_append_all(patch_of(verdict), disowning);
+    }
+}
+
+struct decision admission_decide(const struct review *review, struct subject subject,
+                                 enum stage stage)
+{
     struct tally tally = {.decision.outcome = OUTCOME_ALLOWED, .subject = &subject, .stage = stage};
-    AUTO_FINDINGS struct findings findings = {0};
+    struct overridden overridden;
 
     if (review->kind == NULL) {
         return tally.decision;
@@ -182,19 +253,13 @@ struct decision admission_decide(const struct config *config, const struct revie
         tally.decision.outcome = OUTCOME_UNKNOWN;
         return tally.decision;
     }
-    rule_set ran = rules_evaluate(&subject, stage, &findings);
-    for (size_t rule = 0; rule < config->rule_count; rule++) {
-        tally.decision.by_rule[rule] =
-            (ran & RULE_BIT(rule)) != 0 ? OUTCOME_ALLOWED : OUTCOME_SKIPPED;
-    }
-    for (size_t i = 0; i < findings.count; i++) {
-        enum outcome outcome = act_on(&tally, &findings.items[i]);
-
-        raise_to(&tally.decision.by_rule[findings.items[i].rule], outcome);
-        raise_to(&tally.decision.outcome, outcome);
-    }
+    overrides_resolve(&subject, &overridden);
+    act_on_all(&tally, rules_evaluate(&subject, stage, &tally.decision.findings));
     if (stage != STAGE_VALIDATE && review->writer.breaks_glass && review->object != NULL) {
         mark_break_glass(&subject, &tally.decision.verdict);
+    }
+    if (stage != STAGE_VALIDATE && review->is_fix) {
+        disown_fix(&subject, &tally.decision.verdict);
     }
     conclude(&tally);
     return tally.decision;

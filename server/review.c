@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "policy/evaluate.h"
+#include "policy/field_managers.h"
 
 /* Reserved at once, so that the text need not grow. */
 enum {
@@ -11,6 +12,7 @@ enum {
 
 static const struct shape kind_shape[] = {{"group", NULL}, {"kind", NULL}, {0}};
 static const struct shape user_shape[] = {{"username", NULL}, {"groups", NULL}, {0}};
+static const struct shape options_shape[] = {{"fieldManager", NULL}, {0}};
 static const struct shape username_shape[] = {{"username", NULL}, {0}};
 
 static const struct schema request_schema[] = {
@@ -56,6 +58,7 @@ static bool read_envelope(const struct config *config, struct review *review, st
     review->namespace = text_or(doc_string_at(request, "namespace"), NULL);
     review->writer = writer_classify(config, doc_at(request, "userInfo"));
     review->dry_run = doc_true_at(request, "dryRun");
+    review->is_fix = text_equal(doc_string_at(request, "options", "fieldManager"), FIX_MANAGER);
     if (text_is_empty(doc_string_at(request, "subResource"))) {
         const char *group = doc_string_at(request, "kind", "group");
 
@@ -103,6 +106,7 @@ static bool parse_as(const struct config *config, const char *text, size_t size,
         {"namespace", NULL},
         {"operation", NULL},
         {"dryRun", NULL},
+        {"options", options_shape},
         {"userInfo", shapes != NULL ? user_shape : username_shape},
         {"object", shapes != NULL ? shapes->object : skim_drop},
         {"oldObject", shapes != NULL ? shapes->old : skim_drop},
@@ -142,10 +146,11 @@ static bool needs_more(const struct config *config, const struct review *review,
     if (review->kind == NULL || review->unreadable != NULL) {
         return false;
     }
-    struct subject subject = review_subject(review, config, NULL);
+    struct subject subject = review_subject(review, config, NULL, (struct node_source){0});
     /* To mark a write that breaks glass, mutation has to validate it. And a deletion has only the
      * old object, of which mutation keeps not even the name. */
-    return (stage != STAGE_VALIDATE && (review->writer.breaks_glass || review->object == NULL)) ||
+    return (stage != STAGE_VALIDATE &&
+            (review->writer.breaks_glass || review->is_fix || review->object == NULL)) ||
            rules_need_more(&subject, stage);
 }
 
@@ -168,7 +173,7 @@ bool review_parse(const struct config *config, const char *text, size_t size, en
 }
 
 struct subject review_subject(const struct review *review, const struct config *config,
-                              const struct lookup *lookup)
+                              const struct lookup *lookup, struct node_source nodes)
 {
     return (struct subject){
         .config = config,
@@ -178,5 +183,7 @@ struct subject review_subject(const struct review *review, const struct config *
         .old = review->old,
         .writer = &review->writer,
         .lookup = lookup,
+        .nodes = nodes,
+        .now = time(NULL),
     };
 }

@@ -21,6 +21,7 @@ struct review {
     const json_object *object;
     const json_object *old;
     bool dry_run;
+    bool is_fix;      /* it comes from a command that an audit suggested */
     char *unreadable; /* why the objects cannot be judged, or NULL */
 };
 
@@ -31,4 +32,4 @@ void review_done(struct review *review);
 
 /* What the rules see of it. Borrows from every argument. */
 struct subject review_subject(const struct review *review, const struct config *config,
-                              const struct lookup *lookup);
+                              const struct lookup *lookup, struct node_source nodes);

@@ -4,12 +4,14 @@
 #include "base/metrics.h"
 
 enum {
-    WEBHOOKS = 2
+    WEBHOOKS = 2,
+    MOST_LOGGED_REHEARSALS = 8, /* of one write */
 };
 
 static const char *const webhook_names[WEBHOOKS] = {"mutate", "validate"};
 static atomic_uint_fast64_t requests[WEBHOOKS][OUTCOME_COUNT];
 static atomic_uint_fast64_t decisions[MOST_RULES][OUTCOME_COUNT];
+static atomic_uint_fast64_t rehearsals[MOST_RULES][REHEARSED_ACTION_COUNT];
 static struct histogram durations[WEBHOOKS];
 
 static enum log_level level_for(const struct review *review, enum outcome outcome)
@@ -22,6 +24,47 @@ static enum log_level level_for(const struct review *review, enum outcome outcom
         return LOG_LEVEL_DEBUG;
     }
     return LOG_LEVEL_INFO;
+}
+
+static void log_rehearsal(const struct config *config, const struct review *review,
+                          const struct rehearsal *rehearsal)
+{
+    const struct finding *finding = rehearsal->finding;
+
+    // clang-format off
+    log_at(review->dry_run ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO, "rehearsal",
+           "uid", review->uid,
+           "rule", config->rules[finding->rule]->name,
+           "would", rehearsed_action_name(rehearsal->action),
+           "user", review->writer.name,
+           "operation", review->operation,
+           "kind", review->kind_name,
+           "namespace", review->namespace,
+           "name", object_name(review->object != NULL ? review->object : review->old),
+           "dryRun", review->dry_run ? "true" : NULL,
+           "path", finding->path,
+           "found", finding_show(finding->found).text,
+           "wanted", finding_show(finding->wanted).text,
+           "effect", finding->effect);
+    // clang-format on
+}
+
+/* A write counts once for each rule, however many of its fields are wrong. */
+static void note_rehearsals(const struct config *config, const struct review *review,
+                            const struct decision *decision)
+{
+    rule_set counted = 0;
+
+    for (size_t i = 0; i < decision->rehearsal_count; i++) {
+        const struct rehearsal *rehearsal = &decision->rehearsals[i];
+        size_t rule = rehearsal->finding->rule;
+
+        rehearsals[rule][rehearsal->action] += !review->dry_run && (counted & RULE_BIT(rule)) == 0;
+        counted |= RULE_BIT(rule);
+        if (i < MOST_LOGGED_REHEARSALS) {
+            log_rehearsal(config, review, rehearsal);
+        }
+    }
 }
 
 void telemetry_note_admission(const struct config *config, const struct review *review,
@@ -59,6 +102,23 @@ void telemetry_note_admission(const struct config *config, const struct review *
                "detail", text_or(verdict->denial.data, doc_string(doc_item(verdict->warnings, 0))));
         // clang-format on
     }
+    note_rehearsals(config, review, decision);
+}
+
+static void write_rehearsals(const struct config *config, struct text *out)
+{
+    static const char name[] = "holdfast_admission_rehearsals_total";
+
+    metrics_describe(out, name, "counter", "Writes that mode warn let by, and enforce would not.");
+    for (size_t rule = 0; rule < config->rule_count; rule++) {
+        for (enum rehearsed_action action = WOULD_PATCH; action < REHEARSED_ACTION_COUNT;
+             action++) {
+            metrics_sample(
+                out, name,
+                LABELS("rule", config->rules[rule]->name, "would", rehearsed_action_name(action)),
+                (double)rehearsals[rule][action]);
+        }
+    }
 }
 
 void telemetry_write_metrics(const struct config *config, struct text *out)
@@ -85,6 +145,7 @@ void telemetry_write_metrics(const struct config *config, struct text *out)
                 (double)decisions[rule][result]);
         }
     }
+    write_rehearsals(config, out);
     metrics_describe(out, durations_name, "histogram", "From a review's headers to its answer.");
     for (size_t i = 0; i < WEBHOOKS; i++) {
         metrics_histogram(out, durations_name, LABELS("webhook", webhook_names[i]), &durations[i]);

@@ -43,6 +43,18 @@ static enum lookup_status lookup_without_cluster(void *context, const struct loo
                                               : refuse_lookup(context, key, out, why);
 }
 
+/* `otherwise` serves what the watch does not have. */
+static struct decision decide(const struct call *call, struct lookup otherwise)
+{
+    const struct webhook *webhook = call->webhook;
+    struct watched_lookup watched = {webhook->watch, otherwise};
+    struct lookup lookup = {watched_lookup_get, &watched};
+    struct node_source nodes = {cluster_watch_nodes, webhook->watch};
+
+    return admission_decide(
+        &call->review, review_subject(&call->review, webhook->config, &lookup, nodes), call->stage);
+}
+
 static void answer(struct call *call, const struct decision *decision, struct http_reply *reply)
 {
     reply->status = 200;
@@ -65,8 +77,7 @@ static void finish(struct http_job *job, bool may_wait, struct http_reply *reply
     };
     struct lookup lookup = may_wait ? (struct lookup){live_lookup_get, &live}
                                     : (struct lookup){refuse_lookup, &overloaded};
-    AUTO_DECISION struct decision decision =
-        admission_decide(call->webhook->config, &review, call->stage, &lookup);
+    AUTO_DECISION struct decision decision = decide(call, lookup);
 
     answer(call, &decision, reply);
 }
@@ -91,8 +102,7 @@ static bool answer_at_once(struct call *call, struct http_reply *reply)
     bool has_cluster = call->webhook->client != NULL;
     struct refusal refusal = {.cause = "Holdfast is running with no cluster"};
     struct lookup lookup = {has_cluster ? refuse_lookup : lookup_without_cluster, &refusal};
-    AUTO_DECISION struct decision decision =
-        admission_decide(call->webhook->config, &call->review, call->stage, &lookup);
+    AUTO_DECISION struct decision decision = decide(call, lookup);
 
     if (has_cluster && refusal.asked) {
         return false;

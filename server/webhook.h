@@ -2,14 +2,15 @@
 #pragma once
 
 #include "http/route.h"
-#include "kube/client.h"
+#include "kube/cluster_watch.h"
 #include "policy/config/config.h"
 
 #define WEBHOOK_LOOKUP_DEADLINE_MS 2000
 
 struct webhook {
     const struct config *config;
-    struct kube_client *client; /* NULL with no cluster */
+    struct kube_client *client;  /* NULL with no cluster */
+    struct cluster_watch *watch; /* likewise */
 };
 
 struct route webhook_mutate_route(struct webhook *webhook);

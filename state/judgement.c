@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "policy/evaluate.h"
+#include "policy/overrides.h"
 
 enum {
     /* Operators delete objects of their own, and such a finding would otherwise last for ever. */
@@ -28,6 +29,7 @@ static void judge_present(struct judgement *judgement, struct record *record, bo
         record->uid = text_copy(uid);
     }
     record->deleted_at = 0;
+    overrides_resolve(&judgement->subject, &judgement->overridden);
     if (keeps_record || !doc_is_empty(record->memory)) {
         judgement->observations = rules_observe(&judgement->subject, record->memory);
         judgement->subject.observations = judgement->observations;
@@ -64,6 +66,7 @@ static void judge_deleted(struct judgement *judgement, const struct lookup_key *
     }
     doc_set_string(doc_at(judgement->object, "metadata"), "uid", record->uid);
     subject->object = judgement->object;
+    overrides_resolve(subject, &judgement->overridden);
     if (record->deleted_at == 0) {
         record->deleted_at = subject->now;
     }
@@ -83,5 +86,8 @@ void judgement_make(struct judgement *judgement, const struct lookup_key *key,
         judge_present(judgement, record, keeps_record);
     } else {
         judge_deleted(judgement, key, record);
+    }
+    if (!judgement->deleted) {
+        findings_recheck_at(&judgement->findings, judgement->overridden.changes_at);
     }
 }

@@ -3,9 +3,11 @@
 
 #include "state/record.h"
 
-/* Give the subject its config, lookup, time and secret key, and leave the rest zero. */
+/* Give the subject its config, lookup, nodes, time and secret key, and leave the rest zero. Do not
+ * move it. */
 struct judgement {
     struct subject subject;
+    struct overridden overridden;
     struct findings findings;
     bool deleted;
     bool forgotten;      /* it is deleted, and no rule remembers it */

@@ -3,7 +3,6 @@
 #include "audit/cluster/owners.h"
 #include "audit/report/impact.h"
 #include "base/clock.h"
-#include "model/scheduling.h"
 #include "policy/evaluate.h"
 #include "state/judgement.h"
 
@@ -17,7 +16,10 @@ struct sweep {
     struct cluster_owners owners;
     const struct kind *kind;
     struct table unseen; /* the keys of this kind in the state, until the list shows them */
-    json_object *nodes;  /* NULL until a finding needs them */
+    struct nodes *nodes; /* NULL until they are needed */
+    bool nodes_unread;
+    bool told_of_nodes;
+    struct error nodes_error;
 };
 
 static void show_progress(const struct sweep *sweep)
@@ -28,34 +30,43 @@ static void show_progress(const struct sweep *sweep)
     }
 }
 
-static bool keep_node(void *context, json_object *node)
+static bool keep_node(void *nodes, json_object *node)
 {
-    doc_append(context, doc_share(node));
+    nodes_put(nodes, node);
     return true;
 }
 
-static const json_object *nodes_for(struct sweep *sweep, const struct findings *findings)
+/* Lists them when they are first asked for. */
+static struct nodes *get_nodes(void *context)
 {
-    struct kube_ref ref = {"", "v1", "Node", NULL, NULL};
-    struct error err;
+    struct sweep *sweep = context;
 
-    for (size_t i = 0; i < findings->count && sweep->nodes == NULL; i++) {
-        if (!impact_applies(sweep->audit->config, &findings->items[i])) {
-            continue;
-        }
-        sweep->nodes = doc_array_new();
-        struct kube_list list = {.shape = scheduling_node_shape,
+    if (sweep->nodes == NULL) {
+        struct kube_ref ref = {"", "v1", "Node", NULL, NULL};
+
+        sweep->nodes = nodes_new();
+        struct kube_list list = {.shape = node_shape,
                                  .page_timeout_ms = sweep->audit->timeout_ms,
                                  .visit = keep_node,
                                  .context = sweep->nodes};
-        if (kube_list(sweep->audit->client, &ref, &list, NULL, &err) != KUBE_OK) {
-            AUTO_FREE char *message =
-                text_format("the nodes that drift affects are unknown: %s", err.message);
+        sweep->nodes_unread =
+            kube_list(sweep->audit->client, &ref, &list, NULL, &sweep->nodes_error) != KUBE_OK;
+    }
+    return sweep->nodes_unread ? NULL : sweep->nodes;
+}
+
+/* Once, with the first finding that they bear on. */
+static void report_unread_nodes(struct sweep *sweep, const struct findings *findings)
+{
+    for (size_t i = 0; i < findings->count && !sweep->told_of_nodes; i++) {
+        if (impact_applies(sweep->audit->config, &findings->items[i]) && get_nodes(sweep) == NULL) {
+            AUTO_FREE char *message = text_format("the nodes that drift affects are unknown: %s",
+                                                  sweep->nodes_error.message);
 
             report_add_unread(sweep->report, findings->items[i].rule, "Node", NULL, message);
+            sweep->told_of_nodes = true;
         }
     }
-    return sweep->nodes;
 }
 
 /* The object is NULL if only the controller's state still knows it. */
@@ -67,6 +78,7 @@ static void judge(struct sweep *sweep, const struct lookup_key *key, const json_
     struct lookup lookup = {cluster_owners_get, &sweep->owners};
     AUTO_JUDGEMENT struct judgement judgement = {.subject = {.config = audit->config,
                                                              .lookup = &lookup,
+                                                             .nodes = {get_nodes, sweep},
                                                              .now = time(NULL),
                                                              .secret_key = audit->secret_key}};
 
@@ -76,8 +88,8 @@ static void judge(struct sweep *sweep, const struct lookup_key *key, const json_
                                 .history = audit->plans ? &record.repair : NULL,
                                 .deleted = judgement.deleted};
 
-        report_add(sweep->report, &judgement.subject, &judgement.findings, &source,
-                   nodes_for(sweep, &judgement.findings));
+        report_unread_nodes(sweep, &judgement.findings);
+        report_add(sweep->report, &judgement.subject, &judgement.findings, &source);
     }
     table_remove(&sweep->unseen, name);
 }
@@ -177,6 +189,6 @@ bool cluster_audit_run(const struct cluster_audit *audit, struct report *report,
     }
     cluster_owners_done(&sweep.owners);
     table_done(&sweep.unseen);
-    json_object_put(sweep.nodes);
+    nodes_free(sweep.nodes);
     return true;
 }

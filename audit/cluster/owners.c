@@ -65,7 +65,7 @@ enum lookup_status cluster_owners_get(void *context, const struct lookup_key *ke
     struct cluster_owners *owners = context;
 
     /* ConfigMaps and Secrets are too many to list, and are not to be kept. */
-    if (text_is_empty(key->group)) {
+    if (text_is_empty(key->group) && key->topic != LOOKUP_NAMESPACE) {
         return get_live(owners, key, out, why);
     }
     bool in_scope = owners->namespace == NULL || text_equal(key->namespace, owners->namespace);

@@ -6,7 +6,7 @@
 
 struct file_owners file_owners_empty(const struct config *config)
 {
-    return (struct file_owners){config, inventory_empty(), doc_object_new(), doc_array_new(),
+    return (struct file_owners){config, inventory_empty(), doc_object_new(), nodes_new(),
                                 doc_array_new()};
 }
 
@@ -14,7 +14,7 @@ void file_owners_done(struct file_owners *owners)
 {
     inventory_done(&owners->objects);
     json_object_put(owners->names);
-    json_object_put(owners->nodes);
+    nodes_free(owners->nodes);
     json_object_put(owners->operators);
 }
 
@@ -41,7 +41,7 @@ void file_owners_add(void *context, json_object *object, const struct source *so
 
     (void)source;
     if (api.group[0] == '\0' && text_equal(key.kind, "Node")) {
-        doc_append(owners->nodes, doc_share(object));
+        nodes_put(owners->nodes, object);
     } else if (kind_of(object) == kind_find("apps", "Deployment") &&
                operator_is(owners->config, object)) {
         doc_append(owners->operators, doc_share(object));
@@ -89,6 +89,11 @@ enum lookup_status file_owners_get(void *context, const struct lookup_key *key, 
     error_write(why, "it is not in the input");
     /* A namespace that nobody mentions is not terminating. */
     return text_equal(key->kind, "Namespace") ? LOOKUP_ABSENT : LOOKUP_UNKNOWN;
+}
+
+struct nodes *file_owners_nodes(void *context)
+{
+    return ((struct file_owners *)context)->nodes;
 }
 
 /* The longest name in the set that is a run of whole dash-separated words of the workload's. */

@@ -8,7 +8,7 @@ struct file_owners {
     const struct config *config;
     struct inventory objects;
     json_object *names; /* by kind and namespace, each name to its apiVersion */
-    json_object *nodes;
+    struct nodes *nodes;
     json_object *operators; /* their Deployments */
 };
 
@@ -22,6 +22,9 @@ void file_owners_add(void *context, json_object *object, const struct source *so
  * unknown. */
 enum lookup_status file_owners_get(void *context, const struct lookup_key *key, json_object **out,
                                    struct error *why);
+
+/* A node_source's function, with the same context. */
+struct nodes *file_owners_nodes(void *context);
 
 /* Hand-written manifests seldom have ownerReferences. This makes the list that a profile implies
  * for such a workload, or returns NULL. */

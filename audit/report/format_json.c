@@ -25,6 +25,11 @@ void format_json(const struct report *report, FILE *out)
     AUTO_JSON json_object *document = doc_object_new();
 
     doc_ensure_array(document, "findings");
+    AUTO_JSON json_object *exceptions =
+        exceptions_list_new(&report->exceptions, report->config, time(NULL));
+    if (!doc_is_empty(exceptions)) {
+        doc_set(document, "exceptions", STEAL(exceptions));
+    }
     if (report->reviews != NULL) {
         doc_set(document, "reviews", doc_share(report->reviews));
     }

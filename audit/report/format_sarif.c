@@ -54,6 +54,8 @@ static json_object *result_new(const json_object *finding)
     doc_set_string(result, "ruleId", doc_string_at(finding, "rule"));
     doc_set_string(result, "level", violation ? "error" : "warning");
     doc_set_string(doc_ensure_object(result, "message"), "text", message);
+    doc_set_string(doc_ensure_object(result, "properties"), "severity",
+                   doc_string_at(finding, "severity"));
     json_object *location = append_object(result, "locations");
     doc_set_string(append_object(location, "logicalLocations"), "fullyQualifiedName", title);
     if (doc_at(finding, "file") != NULL) {

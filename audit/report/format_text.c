@@ -1,10 +1,14 @@
-/* For people: grouped by object, with a summary. */
+/* For people: the gravest findings first, grouped by object, with a summary. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "audit/report/format.h"
 #include "base/base64.h"
+
+enum {
+    MOST_FOLDED_NAMES = 5
+};
 
 struct palette {
     const char *bold;
@@ -29,13 +33,21 @@ static void print_place(const json_object *entry, FILE *out)
     }
 }
 
+static char *title_new(const json_object *finding)
+{
+    return object_title(doc_string_at(finding, "kind"), doc_string_at(finding, "namespace"),
+                        text_or(doc_string_at(finding, "name"), "*"));
+}
+
 static void print_finding(const json_object *finding, const char *detail,
                           const struct palette *palette, struct text *last_title, FILE *out)
 {
-    static const char *const extras[] = {"impact", "fix", "plan"};
-    AUTO_FREE char *title =
-        object_title(doc_string_at(finding, "kind"), doc_string_at(finding, "namespace"),
-                     text_or(doc_string_at(finding, "name"), "*"));
+    static const struct {
+        const char *key;
+        const char *label;
+    } extras[] = {
+        {"impact", "impact"}, {"editFirst", "edit first"}, {"fix", "fix"}, {"plan", "plan"}};
+    AUTO_FREE char *title = title_new(finding);
     const char *result = doc_string_at(finding, "result");
 
     if (!text_equal(title, last_title->data)) {
@@ -50,8 +62,8 @@ static void print_finding(const json_object *finding, const char *detail,
             text_equal(result, "violation") ? palette->red : palette->yellow, result,
             palette->plain, doc_string_at(finding, "rule"), detail);
     for (size_t i = 0; i < ARRAY_LEN(extras); i++) {
-        if (doc_at(finding, extras[i]) != NULL) {
-            fprintf(out, "    %s: %s\n", extras[i], doc_string_at(finding, extras[i]));
+        if (doc_at(finding, extras[i].key) != NULL) {
+            fprintf(out, "    %s: %s\n", extras[i].label, doc_string_at(finding, extras[i].key));
         }
     }
 }
@@ -80,11 +92,91 @@ static void print_count(size_t count, const char *noun, const char *after, FILE 
     fprintf(out, "%zu %s%s%s", count, noun, count == 1 ? "" : "s", after);
 }
 
-void format_text(const struct report *report, FILE *out)
+static size_t count_of(const struct report *report, enum severity severity)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < report->finding_count; i++) {
+        count += report->findings[i].severity == severity;
+    }
+    return count;
+}
+
+static void print_section(const struct report *report, enum severity severity, const char *heading,
+                          FILE *out)
 {
     struct palette palette = palette_for(out);
     AUTO_TEXT struct text last_title = {0};
+    size_t count = count_of(report, severity);
 
+    /* Where nothing could be weighed, a heading would set nothing apart. */
+    if (count > 0 && (severity != SEVERITY_MEDIUM || count < report->finding_count)) {
+        fprintf(out, "%s\n\n", heading);
+    }
+    for (size_t i = 0; i < report->finding_count; i++) {
+        if (report->findings[i].severity == severity) {
+            AUTO_JSON json_object *finding = doc_parse_printed(report->findings[i].entry);
+
+            print_finding(finding, report->findings[i].detail, &palette, &last_title, out);
+        }
+    }
+    fputs(count > 0 ? "\n" : "", out);
+}
+
+static void fold_low(const struct report *report, FILE *out)
+{
+    size_t count = count_of(report, SEVERITY_LOW);
+    size_t named = 0;
+
+    if (count == 0) {
+        return;
+    }
+    fputs("Low severity, as nothing is affected yet: ", out);
+    for (size_t i = 0; i < report->finding_count && named < MOST_FOLDED_NAMES; i++) {
+        if (report->findings[i].severity == SEVERITY_LOW) {
+            AUTO_JSON json_object *finding = doc_parse_printed(report->findings[i].entry);
+            AUTO_FREE char *title = title_new(finding);
+
+            fprintf(out, "%s%s [%s]", named++ > 0 ? ", " : "", title,
+                    doc_string_at(finding, "rule"));
+        }
+    }
+    if (count > named) {
+        fprintf(out, " and %zu more", count - named);
+    }
+    fputs(". --show-low prints them in full.\n\n", out);
+}
+
+static void print_exceptions(const struct report *report, FILE *out)
+{
+    static const struct {
+        const char *state;
+        const char *heading;
+    } groups[] = {{"inForce", "Exceptions in force"},
+                  {"expired", "Exceptions that have run out"},
+                  {"unmatched", "Exceptions that match nothing that was checked"},
+                  {"misplaced", "Exceptions in the wrong place"}};
+    AUTO_JSON json_object *exceptions =
+        exceptions_list_new(&report->exceptions, report->config, time(NULL));
+
+    for (size_t i = 0; i < ARRAY_LEN(groups); i++) {
+        size_t printed = 0;
+
+        DOC_EACH_ITEM (entry, exceptions) {
+            if (!text_equal(doc_string_at(entry.value, "state"), groups[i].state)) {
+                continue;
+            }
+            if (printed++ == 0) {
+                fprintf(out, "%s:\n", groups[i].heading);
+            }
+            fprintf(out, "  %s\n", doc_string_at(entry.value, "message"));
+        }
+        fputs(printed > 0 ? "\n" : "", out);
+    }
+}
+
+void format_text(const struct report *report, FILE *out)
+{
     DOC_EACH_ITEM (review, report->reviews) {
         print_place(review.value, out);
         fputs("the webhook would answer\n", out);
@@ -92,12 +184,15 @@ void format_text(const struct report *report, FILE *out)
         print_answer("validate", doc_at(review.value, "validate", "response"), out);
         fputs("\n", out);
     }
-    for (size_t i = 0; i < report->finding_count; i++) {
-        AUTO_JSON json_object *finding = doc_parse_printed(report->findings[i].entry);
-
-        print_finding(finding, report->findings[i].detail, &palette, &last_title, out);
+    print_section(report, SEVERITY_HIGH, "High severity: pods or rights are wrong now.", out);
+    print_section(report, SEVERITY_MEDIUM, "Medium severity: what is affected is not known.", out);
+    if (report->shows_low) {
+        print_section(report, SEVERITY_LOW, "Low severity: nothing is affected yet.", out);
+    } else {
+        fold_low(report, out);
     }
-    fputs(report->finding_count > 0 ? "\nChecked " : "Checked ", out);
+    print_exceptions(report, out);
+    fputs("Checked ", out);
     print_count(report->objects, "object", ": ", out);
     print_count(report->violations, "violation", ", ", out);
     fprintf(out, "%zu unknown", report->unknowns);

@@ -11,11 +11,11 @@ enum {
 /* Whether its fix can move pods between nodes. */
 bool impact_applies(const struct config *config, const struct finding *finding);
 
-/* For one of the DaemonSet's findings: {"lacking": {count, names}, "surplus": {count, names}}, the
- * nodes that would gain and lose a pod if every finding of that rule were fixed. NULL if none
- * would. */
-json_object *impact_new(const json_object *daemon_set, const struct findings *findings, size_t rule,
-                        const json_object *nodes);
+/* {"lacking": {count, names}, "surplus": {count, names}}: the nodes that would gain and lose a pod
+ * if every finding of the rule were fixed. Empty if none would, and NULL if the nodes are unknown.
+ */
+json_object *impact_new(const struct subject *subject, const struct findings *findings,
+                        size_t rule);
 
 /* The same as sentences. */
 void impact_describe(const json_object *impact, const struct rule *rule, struct text *out);

@@ -5,6 +5,8 @@
 
 #include "audit/report/impact.h"
 #include "base/yaml/lines.h"
+#include "model/source.h"
+#include "policy/field_managers.h"
 
 void report_done(struct report *report)
 {
@@ -15,6 +17,7 @@ void report_done(struct report *report)
     free(report->findings);
     json_object_put(report->errors);
     json_object_put(report->reviews);
+    exceptions_done(&report->exceptions);
 }
 
 void report_locate(json_object *entry, const char *file, size_t line)
@@ -44,18 +47,19 @@ static json_object *entry_new(const struct rule *rule, enum finding_result resul
 }
 
 static void add_entry(struct report *report, json_object *owned_entry, enum finding_result result,
-                      const char *detail)
+                      enum severity severity, const char *detail)
 {
     AUTO_JSON json_object *entry = owned_entry;
     struct text printable = {0};
 
+    doc_set_string(entry, "severity", severity_name(severity));
     text_append_printable(&printable, detail);
     report->violations += result == FINDING_VIOLATION;
     report->unknowns += result != FINDING_VIOLATION;
     report->findings =
         memory_grow(report->findings, report->finding_count, sizeof *report->findings);
-    report->findings[report->finding_count++] =
-        (struct reported_finding){text_copy(doc_print(entry)), text_steal(&printable)};
+    report->findings[report->finding_count++] = (struct reported_finding){
+        text_copy(doc_print(entry)), text_steal(&printable), severity, result == FINDING_VIOLATION};
 }
 
 void report_add_unread(struct report *report, size_t rule, const char *kind, const char *namespace,
@@ -64,7 +68,7 @@ void report_add_unread(struct report *report, size_t rule, const char *kind, con
     add_entry(
         report,
         entry_new(report->config->rules[rule], FINDING_UNKNOWN, kind, namespace, "", "", message),
-        FINDING_UNKNOWN, message);
+        FINDING_UNKNOWN, SEVERITY_MEDIUM, message);
 }
 
 static json_object *finding_entry_new(const struct subject *subject, const struct finding *finding,
@@ -85,7 +89,8 @@ void report_add_finding(struct report *report, const struct subject *subject,
 {
     AUTO_FREE char *detail = finding_detail(finding);
 
-    add_entry(report, finding_entry_new(subject, finding, source), finding->result, detail);
+    add_entry(report, finding_entry_new(subject, finding, source), finding->result,
+              finding->severity, detail);
 }
 
 static json_object *fix_command_new(const struct subject *subject, const struct finding *finding,
@@ -104,7 +109,7 @@ static json_object *fix_command_new(const struct subject *subject, const struct 
         text_append(&command, " -n ");
         text_append_shell_word(&command, subject->namespace);
     }
-    text_append(&command, " --type=json -p ");
+    text_append(&command, " --field-manager=" FIX_MANAGER " --type=json -p ");
     text_append_shell_word(&command, doc_print(finding->patch));
     return doc_printable_new(command.data);
 }
@@ -113,7 +118,7 @@ static void add_impact(json_object *entry, const json_object *impact, const stru
 {
     AUTO_TEXT struct text description = {0};
 
-    if (impact != NULL) {
+    if (!doc_is_empty(impact)) {
         impact_describe(impact, rule, &description);
         doc_set_string(entry, "impact", description.data);
         doc_set(entry, "nodes", doc_share(impact));
@@ -145,14 +150,53 @@ static json_object *plan_new(const struct subject *subject, const struct finding
     return doc_printable_new(text.data);
 }
 
+/* Whoever installed it would write the fault back. */
+static void add_fix(json_object *entry, const struct subject *subject,
+                    const struct finding *finding, const char *kubectl)
+{
+    AUTO_FREE char *origin = source_describe(subject->object);
+
+    if (origin != NULL) {
+        doc_set(entry, "editFirst", doc_printable_new(origin));
+    }
+    doc_set(entry, "fix", fix_command_new(subject, finding, kubectl));
+}
+
+/* The cost in nodes of each rule's findings, worked out once. */
+struct costs {
+    rule_set weighed;
+    enum severity severities[MOST_RULES];
+};
+
+/* The findings of one rule share one cost, which stands on the first. */
+static enum severity weigh(const struct subject *subject, const struct findings *findings,
+                           const struct finding *finding, struct costs *costs, json_object *entry)
+{
+    size_t rule = finding->rule;
+
+    if (!impact_applies(subject->config, finding)) {
+        return finding->severity;
+    }
+    if ((costs->weighed & RULE_BIT(rule)) == 0) {
+        AUTO_JSON json_object *impact = impact_new(subject, findings, rule);
+
+        add_impact(entry, impact, subject->config->rules[rule]);
+        costs->weighed |= RULE_BIT(rule);
+        costs->severities[rule] = impact == NULL         ? SEVERITY_MEDIUM
+                                  : doc_is_empty(impact) ? SEVERITY_LOW
+                                                         : SEVERITY_HIGH;
+    }
+    return finding->severity != SEVERITY_MEDIUM ? finding->severity : costs->severities[rule];
+}
+
 void report_add(struct report *report, const struct subject *subject,
-                const struct findings *findings, const struct source *source,
-                const json_object *nodes)
+                const struct findings *findings, const struct source *source)
 {
     AUTO_REPAIR_DECISION struct repair_decision decision = {0};
-    rule_set weighed = 0;
+    struct costs costs = {0};
 
     report->objects++;
+    exceptions_note(&report->exceptions, subject);
     if (source->history != NULL) {
         decision =
             repair_decide(&(struct repair_case){subject, findings, .history = source->history});
@@ -165,22 +209,15 @@ void report_add(struct report *report, const struct subject *subject,
         }
         json_object *entry = finding_entry_new(subject, finding, source);
         AUTO_FREE char *detail = finding_detail(finding);
+        enum severity severity = weigh(subject, findings, finding, &costs, entry);
 
-        /* The findings of one rule share one cost, which stands on the first. */
-        if (impact_applies(subject->config, finding) && (weighed & RULE_BIT(finding->rule)) == 0) {
-            AUTO_JSON json_object *impact =
-                impact_new(subject->object, findings, finding->rule, nodes);
-
-            add_impact(entry, impact, subject->config->rules[finding->rule]);
-            weighed |= RULE_BIT(finding->rule);
-        }
         if (finding->patch != NULL && source->kubectl != NULL && !source->deleted) {
-            doc_set(entry, "fix", fix_command_new(subject, finding, source->kubectl));
+            add_fix(entry, subject, finding, source->kubectl);
         }
         if (decision.plans != NULL) {
             doc_set(entry, "plan", plan_new(subject, finding, decision.plans[i], source->deleted));
         }
-        add_entry(report, entry, finding->result, detail);
+        add_entry(report, entry, finding->result, severity, detail);
     }
 }
 

@@ -1,11 +1,14 @@
 /* The outcome of a check or an audit, ready for any output format. */
 #pragma once
 
+#include "audit/report/exceptions.h"
 #include "policy/repair.h"
 
 struct reported_finding {
     char *entry;  /* the text of one element of the JSON output's "findings" */
     char *detail; /* its message, without the object's title */
+    enum severity severity;
+    bool is_violation;
 };
 
 /* Set the config, and leave the rest zero. */
@@ -15,9 +18,11 @@ struct report {
     size_t finding_count;
     json_object *errors;  /* a list of {file, line, message} */
     json_object *reviews; /* a list of {file, line, mutate, validate} */
-    size_t objects;       /* that rules judged */
+    struct exceptions exceptions;
+    size_t objects; /* that rules judged */
     size_t violations;
     size_t unknowns;
+    bool shows_low; /* the text format prints findings of low severity in full */
 };
 
 void report_done(struct report *report);
@@ -31,10 +36,9 @@ struct source {
     bool deleted;
 };
 
-/* Adds a judged object's violations and unknowns. `nodes` is a list, or NULL. */
+/* Adds a judged object's violations and unknowns. */
 void report_add(struct report *report, const struct subject *subject,
-                const struct findings *findings, const struct source *source,
-                const json_object *nodes);
+                const struct findings *findings, const struct source *source);
 
 /* One finding by itself, with no cost, fix or plan. */
 void report_add_finding(struct report *report, const struct subject *subject,

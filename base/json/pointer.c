@@ -133,8 +133,10 @@ bool patch_apply(json_object *root, const json_object *patch, struct error *err)
         const char *op = text_or(doc_string_at(operation.value, "op"), "");
         const char *path = text_or(doc_string_at(operation.value, "path"), "");
         bool known = text_equal(op, "add") || text_equal(op, "replace") || text_equal(op, "remove");
+        const json_object *value = doc_at(operation.value, "value");
 
-        if (!known || !apply_operation(root, op, path, doc_at(operation.value, "value"))) {
+        if (text_equal(op, "test") ? !doc_equal(pointer_get(root, path), value)
+                                   : !known || !apply_operation(root, op, path, value)) {
             return error_set(err, "cannot %s %s", op, path);
         }
     }

@@ -20,6 +20,6 @@ json_object *pointer_step(const json_object *parent, const char *key);
 /* Appends one operation to a patch. The value is left out of a "remove". */
 void patch_append(json_object *patch, const char *op, const char *path, json_object *owned_value);
 
-/* Applies add, replace and remove, the operations that rules make. A failure may leave earlier
- * operations applied. */
+/* Applies add, replace, remove and test, the operations that Holdfast makes. A failure may leave
+ * earlier operations applied. */
 bool patch_apply(json_object *root, const json_object *patch, struct error *err);

@@ -7,7 +7,7 @@
 #include "base/log.h"
 #include "controller/second_look.h"
 #include "policy/evaluate.h"
-#include "policy/rollout_mark.h"
+#include "policy/field_managers.h"
 
 enum {
     DISOWN_ATTEMPTS = 5
@@ -101,33 +101,6 @@ enum kube_status repair_write_verify(const struct inspection *inspection)
     return text_equal(version, inspection->record.repair.attempt.version) ? KUBE_REFUSED : KUBE_OK;
 }
 
-/* A write makes us the manager of what it changed, and the next server-side apply by the field's
- * real author, such as Helm 4, would fail with a conflict. So shrink our entries in managedFields
- * to the one annotation that is ours. They stay for their time, which dates the rollout. */
-static json_object *disown_patch_new(const json_object *stored)
-{
-    static const char *const ours[] = {"f:spec", "f:template", "f:metadata", "f:annotations",
-                                       ("f:" ROLLOUT_MARK)};
-    json_object *patch = doc_array_new();
-
-    DOC_EACH_ITEM (entry, doc_at(stored, "metadata", "managedFields")) {
-        if (!text_equal(doc_string_at(entry.value, "manager"), "holdfast")) {
-            continue;
-        }
-        AUTO_FREE char *manager = text_format("/metadata/managedFields/%zu/manager", entry.index);
-        AUTO_FREE char *path = text_format("/metadata/managedFields/%zu/fieldsV1", entry.index);
-        json_object *fields = doc_object_new();
-        json_object *inner = fields;
-
-        for (size_t i = doc_at(stored, "spec") != NULL ? 0 : 2; i < ARRAY_LEN(ours); i++) {
-            inner = doc_ensure_object(inner, ours[i]);
-        }
-        patch_append(patch, "test", manager, doc_string_new("holdfast"));
-        patch_append(patch, "replace", path, fields);
-    }
-    return patch;
-}
-
 static void disown(const struct inspection *inspection, json_object *owned_stored)
 {
     struct kube_client *client = inspection->context->client;
@@ -138,7 +111,7 @@ static void disown(const struct inspection *inspection, json_object *owned_store
 
     /* Its status is changing just now, and each change reorders the entries. */
     for (int attempt = 0; attempt < DISOWN_ATTEMPTS; attempt++) {
-        AUTO_JSON json_object *patch = disown_patch_new(stored);
+        AUTO_JSON json_object *patch = field_managers_disown_new(stored, "holdfast");
 
         json_object_put(STEAL(stored));
         if (doc_is_empty(patch) ||

@@ -33,16 +33,8 @@ static const struct {
 #include "profiles.inc"
 };
 
-static const char *const mode_names[] = {"ignore", "warn", "enforce", NULL};
 static const char *const api_versions[] = {"holdfast.dev/v1", NULL};
 static const char *const file_kinds[] = {"Config", NULL};
-
-static const struct setting settings_of_a_rule[] = {
-    {"mode", SETTING_CHOICE, offsetof(struct rule_settings, mode), .choices = mode_names},
-    {"repair", SETTING_BOOL, .offset = offsetof(struct rule_settings, repair)},
-    {"gracePeriod", SETTING_DURATION, .offset = offsetof(struct rule_settings, grace_ms)},
-    {0},
-};
 
 /* The config, and beside it the two keys that are checked and then of no use. */
 struct config_file {
@@ -64,8 +56,29 @@ static const struct setting file_settings[] = {
     {"breakGlassGroups", SETTING_NAMES, AT(config.break_glass_groups)},
     {"automation", SETTING_NAMES, AT(config.automation)},
     {"operators", .type = SETTING_CALLER},
+    {"overrides", .type = SETTING_CALLER},
     {0},
 };
+
+bool config_may_run(const struct config *config, size_t rule)
+{
+    bool runs = config->settings.of[rule].mode != MODE_IGNORE;
+
+    for (size_t i = 0; i < config->override_count; i++) {
+        runs |= config->overrides[i].settings.of[rule].mode != MODE_IGNORE;
+    }
+    return runs;
+}
+
+bool config_reads_namespace_labels(const struct config *config)
+{
+    bool reads = false;
+
+    for (size_t i = 0; i < config->override_count; i++) {
+        reads |= config->overrides[i].namespace_labels.keys.count > 0;
+    }
+    return reads;
+}
 
 size_t config_find_rule(const struct config *config, const char *name)
 {
@@ -146,17 +159,34 @@ static bool add_built_ins(struct config *config, struct error *err)
 
 static bool read_rules(struct config *config, const json_object *doc, struct error *err)
 {
-    struct setting table[MOST_RULES + 1] = {{0}};
-
+    config->settings.rules = config->rules;
     for (size_t id = 0; config->rules[id] != NULL; id++) {
         config->rule_count++;
-        config->settings[id] =
+        config->settings.of[id] =
             (struct rule_settings){config->rules[id]->default_mode, .grace_ms = DEFAULT_GRACE_MS};
-        table[id] =
-            (struct setting){config->rules[id]->name, SETTING_GROUP,
-                             id * sizeof(struct rule_settings), .members = settings_of_a_rule};
     }
-    return setting_read(doc, "/rules", table, config->settings, err);
+    return settings_by_rule_read(doc, "/rules", &config->settings, err);
+}
+
+static bool read_overrides(struct config *config, const json_object *doc, struct error *err)
+{
+    const json_object *list = doc_at(doc, "overrides");
+
+    if (list != NULL && doc_array(list) == NULL) {
+        error_write(err, "expected a list of overrides, found %s", doc_type_name(list));
+        return setting_blame(doc, "/overrides", err);
+    }
+    config->overrides = memory_new(doc_count(list) * sizeof *config->overrides);
+    DOC_EACH_ITEM (item, list) {
+        AUTO_FREE char *pointer = text_format("/overrides/%zu", item.index);
+        struct override *override = &config->overrides[config->override_count++];
+
+        override->settings.rules = config->rules;
+        if (!override_read(doc, pointer, config->profiles, config->profile_count, override, err)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool config_parse(const json_object *doc, const struct rule *const *rules, struct config **out,
@@ -167,16 +197,17 @@ bool config_parse(const json_object *doc, const struct rule *const *rules, struc
     AUTO_JSON json_object *default_doc = NULL;
 
     config->rules = rules;
-    config->fields = fields_new(rules);
     for (size_t i = 0; i < ARRAY_LEN(kubernetes_controllers); i++) {
         names_add(&config->controllers, kubernetes_controllers[i]);
     }
     if (!yaml_parse(defaults, sizeof defaults - 1, &default_doc, err) ||
         !setting_read(default_doc, "", file_settings, file, err) ||
         !setting_read(doc, "", file_settings, file, err) || !read_rules(config, doc, err) ||
-        !add_profiles(config, doc, false, err) || !add_built_ins(config, err)) {
+        !add_profiles(config, doc, false, err) || !add_built_ins(config, err) ||
+        !read_overrides(config, doc, err)) {
         return false;
     }
+    config->fields = fields_new(rules, config->override_count > 0);
     *out = STEAL(config);
     return true;
 }
@@ -190,6 +221,11 @@ void config_free(struct config *config)
         profile_done(&config->profiles[i]);
     }
     free(config->profiles);
+    for (size_t i = 0; i < config->override_count; i++) {
+        override_done(&config->overrides[i]);
+    }
+    free(config->overrides);
+    settings_by_rule_done(&config->settings);
     fields_free(config->fields);
     names_done(&config->controllers);
     names_done(&config->unrepaired_namespaces);

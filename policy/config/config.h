@@ -2,19 +2,15 @@
  * threads may share it once it is loaded. */
 #pragma once
 
-#include "policy/config/profile.h"
+#include "policy/config/override.h"
 #include "policy/fields.h"
-
-struct rule_settings {
-    enum rule_mode mode;
-    bool repair;
-    int64_t grace_ms; /* how long the controller lets a finding stand before it acts */
-};
 
 struct config {
     const struct rule *const *rules; /* by id */
     size_t rule_count;
-    struct rule_settings settings[MOST_RULES];
+    struct settings_by_rule settings;
+    struct override *overrides;
+    size_t override_count;
     struct fields *fields;
     int64_t rollout_timeout_ms;
     int64_t owner_lag_ms;
@@ -42,6 +38,11 @@ bool config_has_owner(const struct config *config, const char *group, const char
 
 /* Whether repair keeps out of the namespace. False for NULL. */
 bool config_bars_repair(const struct config *config, const char *namespace);
+
+/* Whether the rule is on anywhere: at the top of the file, or by an override. */
+bool config_may_run(const struct config *config, size_t rule);
+
+bool config_reads_namespace_labels(const struct config *config);
 
 /* The id of the rule of that name, or else rule_count. */
 size_t config_find_rule(const struct config *config, const char *name);

@@ -7,6 +7,7 @@
 struct names {
     char **patterns;
     size_t count;
+    bool given; /* by a config file, even if empty */
 };
 
 /* An exclusion wins wherever it stands. A list of only exclusions matches everything else, and an

@@ -211,13 +211,6 @@ bool profile_maps_fields(const struct profile *profile)
 
 bool profile_selects_rbac(const struct profile *profile, const json_object *object)
 {
-    const struct labels *wanted = &profile->rbac_labels;
-    bool labelled = wanted->keys.count > 0;
-
-    for (size_t i = 0; labelled && i < wanted->keys.count; i++) {
-        const char *found = doc_string_at(object, "metadata", "labels", wanted->keys.patterns[i]);
-
-        labelled = found != NULL && text_matches(wanted->values.patterns[i], found);
-    }
-    return labelled || names_match(&profile->rbac_names, doc_string_at(object, "metadata", "name"));
+    return (profile->rbac_labels.keys.count > 0 && labels_select(&profile->rbac_labels, object)) ||
+           names_match(&profile->rbac_names, doc_string_at(object, "metadata", "name"));
 }

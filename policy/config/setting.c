@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/json/pointer.h"
@@ -29,6 +30,18 @@ const char *labels_find(const struct labels *labels, const char *name)
         }
     }
     return NULL;
+}
+
+bool labels_select(const struct labels *labels, const json_object *object)
+{
+    for (size_t i = 0; i < labels->keys.count; i++) {
+        const char *found = doc_string_at(object, "metadata", "labels", labels->keys.patterns[i]);
+
+        if (found == NULL || !text_matches(labels->values.patterns[i], found)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool wrong_type(const json_object *value, const char *wanted, struct error *err)
@@ -79,6 +92,7 @@ static bool read_names(const json_object *value, struct names *out, struct error
         return wrong_type(value, "a list of names", err);
     }
     names_done(out);
+    out->given = true;
     DOC_EACH_ITEM (item, value) {
         if (!read_string(item.value, &name, err)) {
             return error_wrap(err, "item %zu", item.index + 1);
@@ -209,4 +223,20 @@ void setting_done(const struct setting *table, void *target)
             setting_done(table->members, field);
         }
     }
+}
+
+void setting_lend(const struct setting *setting, const void *from, void *to)
+{
+    static const size_t sizes[SETTING_CALLER + 1] = {
+        [SETTING_STRING] = sizeof(char *),
+        [SETTING_POINTER] = sizeof(char *),
+        [SETTING_BOOL] = sizeof(bool),
+        [SETTING_CHOICE] = sizeof(int),
+        [SETTING_DURATION] = sizeof(int64_t),
+        [SETTING_NAMES] = sizeof(struct names),
+        [SETTING_LABELS] = sizeof(struct labels),
+    };
+
+    memcpy((char *)to + setting->offset, (const char *)from + setting->offset,
+           sizes[setting->type]);
 }

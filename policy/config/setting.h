@@ -13,6 +13,9 @@ struct labels {
 /* The value of the first key that, as a pattern, matches the name; or NULL. */
 const char *labels_find(const struct labels *labels, const char *name);
 
+/* Whether it has all of them. Their values are patterns. */
+bool labels_select(const struct labels *labels, const json_object *object);
+
 /* Each with the C type that it fills. An absent or null key leaves the field as it was. */
 enum setting_type {
     SETTING_STRING,   /* char * */
@@ -39,6 +42,9 @@ struct setting {
 bool setting_read(const json_object *root, const char *pointer, const struct setting *table,
                   void *target, struct error *err);
 void setting_done(const struct setting *table, void *target);
+
+/* Copies one field that is no group, without what it points to. */
+void setting_lend(const struct setting *setting, const void *from, void *to);
 
 /* Adds the line and the key to an error about the value at `pointer`. Always false. */
 bool setting_blame(const json_object *root, const char *pointer, struct error *err);

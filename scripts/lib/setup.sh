@@ -91,3 +91,8 @@ need_newer_microhttpd() {
   conda_install microhttpd libmicrohttpd=1.0.10 &&
     install -D "$folder/lib/libmicrohttpd.so.12" "$folder/alone/libmicrohttpd.so.12"
 }
+
+# Helm 3 patches where Helm 4 applies on the server, so some tests run both.
+need_helm_3() {
+  [ -x .tools/helm3/bin/helm ] || conda_install helm3 kubernetes-helm=3
+}

@@ -118,19 +118,24 @@ class ControlPlane:
 
 def _env(directory: Path) -> dict[str, str]:
     env = programs.isolated_env(directory) | {"PATH": programs.search_path()}
-    if (directory / "audit-policy.json").exists():
-        flags = "--audit-policy-file=audit-policy.json --audit-log-path=audit.log"
+    if (directory / "flags").exists():
+        flags = (directory / "flags").read_text()
         env["APISERVER_FLAGS"] = f"{env.get('APISERVER_FLAGS', '')} {flags}"
     return env
 
 
 @contextmanager
-def running(directory: Path, audited_user: str | None = None) -> Iterator[ControlPlane]:
+def running(
+    directory: Path, audited_user: str | None = None, flags: str = ""
+) -> Iterator[ControlPlane]:
+    """`flags` are for the API server."""
     directory.mkdir(parents=True, exist_ok=True)
     if audited_user:
         rule = {"level": "Metadata", "users": [audited_user], "omitStages": ["RequestReceived"]}
         policy = {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [rule]}
         (directory / "audit-policy.json").write_text(json.dumps(policy))
+        flags += " --audit-policy-file=audit-policy.json --audit-log-path=audit.log"
+    (directory / "flags").write_text(flags)
     try:
         programs.run(SCRIPT, "up", directory, env=_env(directory))
         yield ControlPlane(directory)

@@ -34,6 +34,11 @@ def search_path() -> str:
     return os.pathsep.join([os.path.dirname(api_server), path]) if api_server else path
 
 
+def helm_3() -> Path:
+    """Beside the Helm of search_path(), for the tests that need both major versions."""
+    return ROOT / ".tools/helm3/bin/helm"
+
+
 def missing(programs: Iterable[str]) -> list[str]:
     path = search_path()
     return [name for name in programs if not shutil.which(name, path=path)]

@@ -22,11 +22,14 @@ class Operator:
     namespace: str
     rbac: list[Json] = field(default_factory=list)
     pod: Json = field(default_factory=dict)  # the rest of the pod spec
-    # "follow" the owner; "once", and never again; or "insist" on what it first saw.
+    # "follow" the owner; "once", and never again; "insist" on what it first saw; or "compare"
+    # the tolerations with its own, and on a difference write them and delete the pods.
     workload: str = "once"
     # "once"; "always"; or "on touch": only when its DaemonSet's annotations change.
     roles: str = "once"
+    placement_key: str | None = None  # under which the owner's spec has the placement
     rounds: int = 0
+    writes: int = 0
     _first_spec: Json | None = None
     _annotations: Json | None = None
 
@@ -34,6 +37,7 @@ class Operator:
         spec = self.api.get(self.owner)["spec"]
         self._first_spec = self._first_spec or spec
         spec = self._first_spec if self.workload == "insist" else spec
+        spec = spec[self.placement_key] if self.placement_key else spec
         placement = {key: spec[key] for key in ("nodeSelector", "tolerations") if key in spec}
         return objects.owned_by(
             self.owner, objects.daemonset(self.name, self.namespace, **placement, **self.pod)
@@ -45,9 +49,20 @@ class Operator:
         if not self.api.request("PUT", path + MANAGER, obj, check=False).ok:
             self.api.request("POST", path.rpartition("/")[0] + MANAGER, obj)
 
+    def compare(self, wanted: Json) -> None:
+        found = objects.pod_spec(self.api.get(wanted)).get("tolerations")
+        if found != objects.pod_spec(wanted).get("tolerations"):
+            self.write(wanted)
+            self.writes += 1
+            # An operator's retries are further apart than this one's rounds.
+            if self.writes % 15 == 0:
+                self.api.request("DELETE", self.api.collection_path("v1", "Pod", self.namespace))
+
     def reconcile(self) -> None:
         wanted = self.daemonset()
-        if self.rounds == 0 or self.workload != "once":
+        if self.rounds > 0 and self.workload == "compare":
+            self.compare(wanted)
+        elif self.rounds == 0 or self.workload != "once":
             self.write(wanted)
         annotations = self.api.get(wanted)["metadata"]["annotations"]
         touched, self._annotations = annotations != self._annotations, annotations

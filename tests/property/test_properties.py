@@ -59,13 +59,18 @@ def mutated(writes, answers):
     return [(w, replace(w, new=jsonpatch.apply_patch(w.new, patch))) for w, patch in patched]
 
 
-def test_a_patch_applies_and_adds_only_the_catch_all_and_the_mark(writes, answers):
+def test_a_patch_applies_and_adds_only_the_catch_all_its_note_and_the_mark(writes, answers):
     def without_ours(workload):
         template = workload["spec"]["template"]
         others = [t for t in template["spec"].get("tolerations", []) if t != samples.CATCH_ALL]
         pod = template["spec"] | {"tolerations": others}
         metadata = template["metadata"] | {"annotations": None}
-        return workload | {"spec": workload["spec"] | {"template": [pod, metadata]}}
+        annotations = dict(workload["metadata"].get("annotations") or {})
+        annotations.pop("holdfast.dev/added-tolerations", None)
+        return workload | {
+            "metadata": workload["metadata"] | {"annotations": annotations},
+            "spec": workload["spec"] | {"template": [pod, metadata]},
+        }
 
     for before, after in mutated(writes, answers):
         assert after.new != before.new

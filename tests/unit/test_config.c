@@ -21,10 +21,10 @@ UNIT_TEST(a_file_changes_only_what_it_names)
     struct error err;
 
     assert_true(config_parse(doc, all_rules, &config, &err));
-    assert_true(config->settings[config_find_rule(config, "rbac")].repair);
-    assert_false(config->settings[config_find_rule(config, "placement")].repair);
-    assert_int_equal(config->settings[config_find_rule(config, "rbac")].mode, MODE_ENFORCE);
-    assert_int_equal(config->settings[config_find_rule(config, "upgrade")].mode, MODE_WARN);
+    assert_true(config->settings.of[config_find_rule(config, "rbac")].repair);
+    assert_false(config->settings.of[config_find_rule(config, "placement")].repair);
+    assert_int_equal(config->settings.of[config_find_rule(config, "rbac")].mode, MODE_ENFORCE);
+    assert_int_equal(config->settings.of[config_find_rule(config, "upgrade")].mode, MODE_WARN);
     assert_false(names_match(&config->exclude_namespaces, "kube-system"));
     assert_true(names_match(&config->automation, "aksService"));
     assert_true(names_match(&config->break_glass_groups, "holdfast:break-glass"));

@@ -15,7 +15,7 @@ static json_object *impact_for(size_t rule, int in_a, int in_b)
 {
     AUTO_JSON json_object *daemon_set =
         unit_doc_new("{spec: {template: {spec: {nodeSelector: {pool: a}}}}}");
-    AUTO_JSON json_object *nodes = doc_array_new();
+    AUTO(nodes_cleanup) struct nodes *nodes = nodes_new();
     AUTO_FINDINGS struct findings findings = {0};
 
     findings_add(&findings, &(struct subject){.rule = MOVING_RULE}, FINDING_VIOLATION, "",
@@ -24,10 +24,12 @@ static json_object *impact_for(size_t rule, int in_a, int in_b)
     for (int i = 0; i < in_a + in_b; i++) {
         AUTO_FREE char *node =
             text_format("metadata: {name: n%d, labels: {pool: %s}}", i, i < in_a ? "a" : "b");
+        AUTO_JSON json_object *object = unit_doc_new(node);
 
-        doc_append(nodes, unit_doc_new(node));
+        nodes_put(nodes, object);
     }
-    return impact_new(daemon_set, &findings, rule, nodes);
+    return impact_new(&(struct subject){.object = daemon_set, .nodes = {unit_nodes_get, nodes}},
+                      &findings, rule);
 }
 
 UNIT_TEST(nodes_that_would_gain_and_lose_a_pod_are_named)
@@ -51,9 +53,11 @@ UNIT_TEST(all_nodes_are_counted_and_only_some_listed)
     unit_assert_contains(words.data, "n8, n9 and 140 more.");
 }
 
-UNIT_TEST(another_rule_or_no_nodes_cost_nothing)
+UNIT_TEST(another_rule_costs_nothing_and_without_nodes_the_cost_is_unknown)
 {
-    assert_null(impact_for(OTHER_RULE, 1, 1));
+    AUTO_JSON json_object *none = impact_for(OTHER_RULE, 1, 1);
+
+    unit_assert_doc(none, "{}");
     assert_null(impact_for(MOVING_RULE, 0, 0));
 }
 
@@ -62,7 +66,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nodes_that_would_gain_and_lose_a_pod_are_named),
         cmocka_unit_test(all_nodes_are_counted_and_only_some_listed),
-        cmocka_unit_test(another_rule_or_no_nodes_cost_nothing),
+        cmocka_unit_test(another_rule_costs_nothing_and_without_nodes_the_cost_is_unknown),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

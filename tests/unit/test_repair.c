@@ -68,7 +68,7 @@ UNIT_TEST(a_fix_is_written_once_the_grace_period_is_over_and_only_if_asked_for)
     assert_string_equal(decide(&scene, GRACE_MS - 1), "wait");
     assert_int_equal(scene.decision.again_ms, GRACE_MS);
     assert_string_equal(decide(&scene, GRACE_MS), "write");
-    scene.config->settings[scene.subject.rule].repair = false;
+    scene.config->settings.of[scene.subject.rule].repair = false;
     assert_string_equal(decide(&scene, GRACE_MS), "wait");
     assert_true(scene.decision.plans[0].writes);
 }

@@ -9,6 +9,7 @@
 #include "base/json/pointer.h"
 #include "base/yaml/reader.h"
 #include "policy/evaluate.h"
+#include "policy/overrides.h"
 #include "policy/owner.h"
 #include "policy/rules/table.h"
 #include "server/admission.h"
@@ -21,6 +22,7 @@ struct trial {
     const struct fields *own_fields; /* that its rule declares, without those of the others */
     enum stage stage;
     const json_object *spec;
+    struct nodes *nodes;
     bool unreadable;
     bool looked_up;
 };
@@ -30,7 +32,7 @@ static enum lookup_status find_related(void *context, const struct lookup_key *k
 {
     struct trial *trial = context;
 
-    trial->looked_up = true;
+    trial->looked_up |= key->topic != LOOKUP_NAMESPACE || !key->if_at_hand;
     if (trial->unreadable) {
         error_write(why, "timed out");
         return LOOKUP_UNKNOWN;
@@ -147,9 +149,13 @@ static struct findings audit(struct trial *trial, const struct config *config,
         .namespace = kind->namespaced ? "scan" : NULL,
         .object = object,
         .lookup = &(struct lookup){find_related, trial},
+        .nodes = {unit_nodes_get, trial->nodes},
         .observations = observations,
         .now = doc_int_at(trial->spec, "now"),
     };
+    struct overridden overridden;
+
+    overrides_resolve(&subject, &overridden);
     rule_set ran = rules_evaluate(&subject, trial->stage, &findings);
     assert_true((ran & rules_for(config, kind, trial->stage) & RULE_BIT(trial->rule)) != 0);
     expect_same_uncut(subject, sketch, trial, &findings);
@@ -174,10 +180,13 @@ static struct findings findings_of(struct trial *trial, const struct config *con
     alone.fields = (struct fields *)trial->own_fields;
     AUTO(review_done) struct review review = review_of(trial, &alone, object);
     struct lookup lookup = {find_related, trial};
-    struct subject subject = review_subject(&review, config, &lookup);
+    struct subject subject = review_subject(&review, config, &lookup,
+                                            (struct node_source){unit_nodes_get, trial->nodes});
+    struct overridden overridden;
     struct findings findings = {0};
 
     if (review.kind != NULL) {
+        overrides_resolve(&subject, &overridden);
         rules_evaluate(&subject, trial->stage, &findings);
         expect_same_uncut(subject, object, trial, &findings);
     }
@@ -203,8 +212,10 @@ static struct decision decide(struct trial *trial, const struct config *config)
 {
     AUTO(review_done)
     struct review review = review_of(trial, config, doc_at(trial->spec, "object"));
+    struct lookup lookup = {find_related, trial};
+    struct node_source nodes = {unit_nodes_get, trial->nodes};
 
-    return admission_decide(config, &review, trial->stage, &(struct lookup){find_related, trial});
+    return admission_decide(&review, review_subject(&review, config, &lookup, nodes), trial->stage);
 }
 
 static void expect_verdict(const struct trial *trial, const struct verdict *verdict)
@@ -240,7 +251,11 @@ static void expect_fix_to_clear(struct trial *trial, const struct config *config
     }
     AUTO_FINDINGS struct findings after = findings_of(trial, config, fixed);
     for (size_t i = 0; i < after.count; i++) {
-        assert_false(after.items[i].rule == finding->rule &&
+        /* Keeping what was there leaves a violation that waits for a rollout as it was. */
+        bool only_kept =
+            finding->result == FINDING_ADVICE && after.items[i].result != FINDING_ADVICE;
+
+        assert_false(!only_kept && after.items[i].rule == finding->rule &&
                      text_equal(after.items[i].path, finding->path));
     }
 }
@@ -328,16 +343,22 @@ static void run_case(void **state)
     AUTO(config_cleanup) struct config *config = NULL;
     struct error err;
 
-    expect_known_keys(trial->spec, DOC_PATH("name", "rule", "stage", "object", "old", "user",
-                                            "groups", "config", "related", "unreadable", "result",
-                                            "paths", "says", "neverSays", "quiet", "fixed",
-                                            "patched", "observed", "now", "repairs", "recheck"));
+    expect_known_keys(trial->spec,
+                      DOC_PATH("name", "rule", "stage", "object", "old", "user", "groups", "config",
+                               "related", "unreadable", "result", "paths", "says", "neverSays",
+                               "quiet", "fixed", "patched", "observed", "now", "repairs", "recheck",
+                               "nodes"));
     assert_true(config_parse(doc_at(trial->spec, "config"), all_rules, &config, &err));
     trial->rule = config_find_rule(config, trial->rule_name);
     assert_in_range(trial->rule, 0, config->rule_count - 1);
     AUTO(fields_cleanup)
-    struct fields *own_fields =
-        fields_new((const struct rule *const[]){all_rules[trial->rule], NULL});
+    struct fields *own_fields = fields_new(
+        (const struct rule *const[]){all_rules[trial->rule], NULL}, config->override_count > 0);
+    AUTO(nodes_cleanup) struct nodes *nodes = nodes_new();
+    DOC_EACH_ITEM (node, doc_at(trial->spec, "nodes")) {
+        nodes_put(nodes, node.value);
+    }
+    trial->nodes = nodes;
     trial->own_fields = own_fields;
     trial->stage = stage_of(trial->spec, all_rules[trial->rule]);
     trial->unreadable = doc_true_at(trial->spec, "unreadable");

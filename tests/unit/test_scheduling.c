@@ -7,22 +7,36 @@
     "nodeSelectorTerms: [" terms "]}}}"
 #define WHERE(expression) TERMS("{matchExpressions: [{" expression "}]}")
 
-static bool selects(const char *pod_yaml)
+static void count_node(void *count, const char *name, bool runs_first)
+{
+    (void)name;
+    *(int *)count += runs_first;
+}
+
+static bool runs_on(const char *pod_yaml, const char *node_yaml)
 {
     AUTO_JSON json_object *pod = unit_doc_new(pod_yaml);
-    AUTO_JSON json_object *node =
-        unit_doc_new("metadata: {name: one, labels: {pool: a, cores: '8', worker: ''}}");
+    AUTO_JSON json_object *elsewhere = unit_doc_new("nodeName: elsewhere");
+    AUTO_JSON json_object *node = unit_doc_new(node_yaml);
+    AUTO(nodes_cleanup) struct nodes *nodes = nodes_new();
+    int count = 0;
 
-    return scheduling_selects(pod, node);
+    nodes_put(nodes, node);
+    assert_true(nodes_compare(nodes, pod, elsewhere, count_node, &count));
+    return count == 1;
+}
+
+static bool selects(const char *pod_yaml)
+{
+    return runs_on(pod_yaml, "metadata: {name: one, labels: {pool: a, cores: '8', worker: ''}}");
 }
 
 static bool tolerates(const char *pod_yaml, const char *taint)
 {
-    AUTO_FREE char *node_yaml = text_format("spec: {taints: [{%s}]}", taint);
-    AUTO_JSON json_object *pod = unit_doc_new(pod_yaml);
-    AUTO_JSON json_object *node = unit_doc_new(node_yaml);
+    AUTO_FREE char *node_yaml =
+        text_format("{metadata: {name: one}, spec: {taints: [{%s}]}}", taint);
 
-    return scheduling_tolerates(pod, node);
+    return runs_on(pod_yaml, node_yaml);
 }
 
 UNIT_TEST(a_selector_needs_every_label_even_an_empty_one)

@@ -43,3 +43,8 @@ void unit_assert_doc(const json_object *found, const char *wanted_yaml)
         fail_msg("found %s, wanted %s", doc_print(found), doc_print(wanted));
     }
 }
+
+struct nodes *unit_nodes_get(void *nodes)
+{
+    return nodes;
+}

@@ -8,6 +8,7 @@
 
 #include <cmocka.h>
 
+#include "model/nodes.h"
 #include "policy/config/config.h"
 
 #define UNIT_TEST(name) static void name(void **state __attribute__((unused)))
@@ -17,6 +18,9 @@ json_object *unit_doc_new(const char *yaml);
 
 /* The config that a line of YAML spells, with every rule. */
 struct config *unit_config_new(const char *yaml);
+
+/* A node_source's function whose context is the nodes themselves. */
+struct nodes *unit_nodes_get(void *nodes);
 
 void unit_assert_contains(const char *text, const char *part);
 void unit_assert_doc(const json_object *found, const char *wanted_yaml);

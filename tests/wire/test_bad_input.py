@@ -122,6 +122,8 @@ def replaced(document, path, value):
 
 ENVELOPE = r"/uid|/operation|/namespace|/userInfo(/username|/groups.*)?|/object/metadata/name"
 PLACEMENT = r"/spec(/template(/spec(/nodeSelector.*|/tolerations.*)?)?)?"
+# Mutation reads nothing of the old placement but its tolerations.
+OLD_SELECTOR = "/request/oldObject/spec/template/spec/nodeSelector"
 READ_BY_RULES = {
     route: re.compile(rf"/request({ENVELOPE}|/(object|oldObject)({PLACEMENT}|{more})?)?")
     for route, more in [
@@ -144,7 +146,8 @@ def test_a_wrong_type_at_any_field_is_named_or_harmless(server, review, name):
             for route, read in READ_BY_RULES.items():
                 answer = server.post(route, replaced(original, path, wrong))
                 assert answer.status == 400 or answer.json["response"]["allowed"], pointer
-                if wrong is not None and read.fullmatch(pointer):
+                is_read = route != "/mutate" or not pointer.startswith(OLD_SELECTOR)
+                if wrong is not None and is_read and read.fullmatch(pointer):
                     assert f"{pointer} is " in answer.text
                 elif wrong is not None and READ_BY_RULES["/validate"].fullmatch(pointer):
                     assert answer.text == server.post(route, original).text, pointer

@@ -297,7 +297,7 @@ def test_colour_is_only_for_terminals(binary, terminal, no_color, coloured):
 
 def test_bash_completes_commands_and_flags(binary):
     script = programs.run(binary, "completion", "bash").stdout
-    for words, offered in ("au", "audit"), ("check --f", "--fix"), ("audit -o s", "sarif"):
+    for words, offered in ("au", "audit"), ("check --fi", "--fix"), ("audit -o s", "sarif"):
         ask = f"COMP_WORDS=(holdfast {words}); COMP_CWORD={len(words.split())}; "
         ask += '_holdfast; echo "${COMPREPLY[@]}"'
         assert programs.run("bash", "-c", script + ask).stdout.split() == [offered]

@@ -11,9 +11,7 @@ GUARD = {
         {"name": "demo", "rbac": {"labels": {"managed": "yes"}, "names": ["b1", "r1", "rb", "o1"]}}
     ]
 }
-INJECT = [
-    {"op": "add", "path": "/spec/template/spec/tolerations", "value": [{"operator": "Exists"}]}
-]
+INJECT = {"op": "add", "path": "/spec/template/spec/tolerations", "value": [{"operator": "Exists"}]}
 
 # name: (/mutate, /validate with no config, /validate with every RBAC object guarded)
 EXPECTED = {
@@ -52,7 +50,9 @@ def verdict(server, path, sent):
         return "deny"
     if "patch" in response:
         assert response["patchType"] == "JSONPatch"
-        assert json.loads(base64.b64decode(response["patch"])) == INJECT
+        injection, note = json.loads(base64.b64decode(response["patch"]))
+        assert injection == INJECT
+        assert "added-tolerations" in json.dumps(note)
         return "patch"
     return "allow"
 

@@ -46,6 +46,11 @@ def ask(server, path, sent):
     return connection.exchange("POST", path, sent).json["response"]
 
 
+def accept_watches(silent_api):
+    """The server's first two connections are for its lists of nodes and namespaces."""
+    return [silent_api.accept()[0] for _ in range(2)]
+
+
 def assert_unknown(response):
     assert response["allowed"]
     assert "its owner FileIntegrity example is unknown" in response["warnings"][0]
@@ -58,9 +63,10 @@ def test_an_unreachable_api_server_allows_with_a_warning(serve, silent_api, kube
 
 def test_waiting_reviews_hold_up_no_other(serve, silent_api, kubeconfig, owned, review):
     server = serve(kubeconfig=kubeconfig)
+    held = accept_watches(silent_api)
     with ThreadPoolExecutor(32) as pool:
         waiting = [pool.submit(ask, server, "/validate", owned) for _ in range(32)]
-        held = [silent_api.accept()[0] for _ in waiting]
+        held += [silent_api.accept()[0] for _ in waiting]
         assert "patch" in ask(server, "/mutate", review("daemonset-create-dry-run"))
         assert not all(future.done() for future in waiting)
         for future in waiting:
@@ -80,7 +86,8 @@ def test_sigterm_goes_unready_keeps_answering_and_finishes_what_it_has(
     serve, silent_api, kubeconfig, owned
 ):
     server = serve(kubeconfig=kubeconfig, flags=["--shutdown-delay", "1h"])
-    assert server.request("GET", "/readyz").status == 200
+    held = accept_watches(silent_api)
+    wait_for("readiness despite stalled lists", lambda: server.request("GET", "/readyz").ok)
     server.process.terminate()
     server.wait_for_log("shutting down")
     unready = server.request("GET", "/readyz")
@@ -93,3 +100,5 @@ def test_sigterm_goes_unready_keeps_answering_and_finishes_what_it_has(
             assert_unknown(waiting.result())
     wait_for("the exit", lambda: server.process.poll() is not None)
     assert server.process.returncode == 0
+    for connection in held:
+        connection.close()

@@ -52,3 +52,30 @@ kind: Config
   verbs: {{ toJson $.verbs }}
 {{- end -}}
 {{- end -}}
+
+{{/* Each value that the config gives a rule's key, at the top or in an override. Takes (root, rule, key). */}}
+{{- define "holdfast.ruleValues" -}}
+{{- $config := (index . 0).Values.config | default dict -}}
+{{- $values := list -}}
+{{- range prepend ($config.overrides | default list) $config -}}
+  {{- $settings := get (.rules | default dict) (index $ 1) | default dict -}}
+  {{- if hasKey $settings (index $ 2) }}{{ $values = append $values (get $settings (index $ 2)) }}{{ end -}}
+{{- end -}}
+{{- toJson $values -}}
+{{- end -}}
+
+{{/* The rules that are on and repair, for any object, as the keys of a map. */}}
+{{- define "holdfast.repairedRules" -}}
+{{- $config := .Values.config | default dict -}}
+{{- $repaired := dict -}}
+{{- range prepend ($config.overrides | default list) $config -}}
+  {{- range $rule, $settings := .rules -}}
+    {{- $modes := include "holdfast.ruleValues" (list $ $rule "mode") | fromJsonArray -}}
+    {{- $offAtTop := eq (get (get ($config.rules | default dict) $rule | default dict) "mode") "ignore" -}}
+    {{- if and (dig "repair" false ($settings | default dict)) (or (not $offAtTop) (without $modes "ignore")) -}}
+      {{- $_ := set $repaired $rule true -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- toJson $repaired -}}
+{{- end -}}

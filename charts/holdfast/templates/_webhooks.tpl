@@ -89,13 +89,15 @@ matchConditions:
   operations: [CREATE, UPDATE]
 {{- end -}}
 
-{{/* CEL for a write that drops the rollout annotation, or that breaks glass. */}}
+{{/* CEL for a write that drops the rollout annotation, undoes an injection, is an audit's fix, or breaks glass. */}}
 {{- define "holdfast.keepCondition" -}}
 {{- $groups := list -}}
 {{- range dig "breakGlassGroups" (list "holdfast:break-glass") (.Values.config | default dict) -}}
   {{- $groups = append $groups (ternary ".*" (regexQuoteMeta . | replace "\\*" ".*") (hasPrefix "!" .)) -}}
 {{- end -}}
 request.kind.group == 'apps' && has(oldObject.spec.template.metadata.annotations) && 'holdfast.dev/rollout-digest' in oldObject.spec.template.metadata.annotations && !(has(object.spec.template.metadata.annotations) && 'holdfast.dev/rollout-digest' in object.spec.template.metadata.annotations)
+{{- print " || request.kind.kind == 'DaemonSet' && [object, oldObject].exists(o, has(o.metadata.annotations) && 'holdfast.dev/undo' in o.metadata.annotations)" }}
+{{- print " || has(request.options) && has(request.options.fieldManager) && request.options.fieldManager == 'holdfast-fix'" }}
 {{- with $groups }} || has(request.userInfo.groups) && request.userInfo.groups.exists(g, g.matches({{ printf "^(%s)$" (join "|" .) | toJson }})){{ end }}
 {{- end -}}
 
@@ -113,5 +115,5 @@ request.kind.group == 'apps' && has(oldObject.spec.template.metadata.annotations
 
 {{/* CEL that spares the call for a DaemonSet with no owner to be held against, and no exemption to spell. */}}
 {{- define "holdfast.validateCondition" -}}
-request.kind.group != 'apps' || has(object.metadata.ownerReferences) || oldObject != null && has(oldObject.metadata.ownerReferences) || has(object.metadata.annotations) && 'holdfast.dev/ignore' in object.metadata.annotations
+request.kind.group != 'apps' || has(object.metadata.ownerReferences) || oldObject != null && has(oldObject.metadata.ownerReferences) || has(object.metadata.annotations) && 'holdfast.dev/ignore' in object.metadata.annotations || has(object.spec.template.metadata.annotations) && 'holdfast.dev/ignore' in object.spec.template.metadata.annotations
 {{- end -}}

@@ -3,10 +3,7 @@
 {{- $name := print $release "-audit" -}}
 {{- $account := include "holdfast.controllerName" . -}}
 {{- $config := .Values.config | default dict -}}
-{{- $repairs := dict -}}
-{{- range $rule, $settings := $config.rules -}}
-  {{- if and (dig "repair" false ($settings | default dict)) (ne (dig "mode" "" $settings) "ignore") }}{{ $_ := set $repairs $rule true }}{{ end -}}
-{{- end -}}
+{{- $repairs := include "holdfast.repairedRules" . | fromJson -}}
 {{- $rbacKinds := list "roles" "rolebindings" "clusterroles" "clusterrolebindings" -}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -24,6 +21,12 @@ rules:
   - apiGroups: [""]
     resources: [configmaps, namespaces, serviceaccounts]
     verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
   - apiGroups: [operators.coreos.com]
     resources: [clusterserviceversions]
     verbs: [get]

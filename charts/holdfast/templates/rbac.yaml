@@ -9,10 +9,14 @@ kind: ClusterRole
 metadata:
   {{- include "holdfast.clusterMetadata" . | nindent 2 }}
 rules:
-  # Is the namespace terminating? Is the operator that wrote this RBAC still installed?
+  # Where would a toleration bring pods? Is the namespace terminating, or does an override match it?
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [namespaces]
-    verbs: [get]
+    verbs: [get, list, watch]
+  # Is the operator that wrote this RBAC still installed?
   - apiGroups: [""]
     resources: [serviceaccounts]
     verbs: [get, list]

@@ -41,7 +41,7 @@ webhooks:
         resources: [deployments]
         operations: [UPDATE]
     {{- $byHand := "has(object.metadata.ownerReferences) && object.spec.template != oldObject.spec.template" }}
-    {{- $denies := eq (dig "rules" "rollout" "mode" "" (.Values.config | default dict)) "enforce" }}
+    {{- $denies := has "enforce" (include "holdfast.ruleValues" (list . "rollout" "mode") | fromJsonArray) }}
     {{- include "holdfast.webhook" (dict "root" . "path" "/validate" "condition" $byHand "failurePolicy" (ternary "" "Ignore" $denies)) | nindent 4 }}
   {{- with include "holdfast.placedOwnerRules" . | trim }}
   # This one only ever warns, so it never fails closed.

@@ -149,13 +149,19 @@ static void report_tolerations(const struct comparison *comparison, const json_o
 }
 
 /* Those that neither the owner, nor its operator, nor Holdfast would have put there. */
-static json_object *tolerations_unwelcome_new(const struct wanted_placement *wanted,
+static json_object *tolerations_unwelcome_new(const struct comparison *comparison,
                                               const json_object *found)
 {
+    const struct wanted_placement *wanted = comparison->wanted;
     AUTO_JSON json_object *unwanted = unordered_difference(found, wanted->tolerations.value);
     AUTO_JSON json_object *others = unordered_difference(unwanted, wanted->operator_tolerations);
 
-    return wanted->leaves_tolerations ? catch_all_removed(others) : STEAL(others);
+    if (!wanted->leaves_tolerations) {
+        return STEAL(others);
+    }
+    AUTO_JSON json_object *added = tolerations_added_new(comparison->subject->object);
+    AUTO_JSON json_object *not_added = unordered_difference(others, added);
+    return catch_all_removed(not_added);
 }
 
 /* False if the owner has no say in the tolerations. */
@@ -171,7 +177,7 @@ static bool compare_tolerations(const struct comparison *comparison)
         return false;
     }
     const json_object *found = doc_at(comparison->pod, "tolerations");
-    AUTO_JSON json_object *extra = tolerations_unwelcome_new(comparison->wanted, found);
+    AUTO_JSON json_object *extra = tolerations_unwelcome_new(comparison, found);
     AUTO_JSON json_object *missing = unordered_difference(wanted, found);
 
     if (!doc_is_empty(extra) || !doc_is_empty(missing)) {

@@ -145,6 +145,7 @@ void baseline_check_deleted(const struct subject *subject, struct findings *out)
                          "it was deleted, but %s still seems to want it", manager);
 
         finding_set_remedy(finding, "restart that operator, so that it writes the object again");
+        finding->severity = SEVERITY_HIGH;
         finding->patch = doc_array_new();
     } else if (wanted == LOOKUP_UNKNOWN) {
         findings_add(out, subject, FINDING_UNKNOWN, "", "it was deleted, and %s", why.message);

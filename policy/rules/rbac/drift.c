@@ -29,7 +29,7 @@ static void compare(const struct subject *subject, const char *manager, const ch
     struct finding *finding =
         findings_add(out, subject, FINDING_VIOLATION, path, "%s differs from %s: it is left %s",
                      field, witness->name, difference);
-    finding_set_remedy(finding, REMEDY, manager);
+    finding_set_remedy(finding, REMEDY, manager)->severity = SEVERITY_HIGH;
     finding_set_values(finding, found, wanted);
     if (witness->restores) {
         finding->patch = doc_array_new();
@@ -50,7 +50,7 @@ static void check_author(const struct subject *subject, const char *manager, con
                          field, doc_is_empty(found) ? "empty" : finding_show(found).text,
                          doc_string_at(entry, "manager"));
 
-        finding_set_remedy(finding, REMEDY, manager);
+        finding_set_remedy(finding, REMEDY, manager)->severity = SEVERITY_HIGH;
         finding_set_values(finding, found, NULL);
     }
 }

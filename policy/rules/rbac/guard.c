@@ -37,6 +37,7 @@ static void report(const struct intrusion *intrusion, const char *path, const js
 
     finding_set_remedy(finding, "%s", remedy(intrusion->subject));
     finding_set_values(finding, found, wanted);
+    finding->severity = SEVERITY_HIGH;
     finding->enforceable = true;
 }
 

@@ -64,6 +64,7 @@ static void check_config(const struct subject *subject, struct findings *out)
 
         finding_set_remedy(finding, "run kubectl rollout restart, or if it reloads by itself, "
                                     "annotate it with " ROLLOUT_EXCLUDE_ANNOTATION);
+        finding->severity = subject_has_pods(subject) ? SEVERITY_HIGH : SEVERITY_LOW;
         finding->wanted = doc_share(doc_at(subject->observed, "mark"));
         finding->patch = rollout_mark_patch_new(subject->object, doc_string(finding->wanted));
     }
@@ -100,6 +101,7 @@ static bool compare(const struct subject *subject, struct owner *owner,
                                                finding_show(wanted).text);
 
         finding->basis = BASIS_PROFILE;
+        finding->severity = subject_has_pods(subject) ? SEVERITY_HIGH : SEVERITY_LOW;
         finding_set_remedy(finding, "%s %s of the %s",
                            subject->writer != NULL ? "make the change in" : "match it, or edit",
                            mapping->pointer, doc_string_at(owner->reference, "kind"));
@@ -162,7 +164,7 @@ static void check_lag(const struct subject *subject, struct owner *owner, struct
         return;
     }
     if (subject->now < due) {
-        out->recheck_at = due;
+        findings_recheck_at(out, due);
         return;
     }
     struct finding *finding =

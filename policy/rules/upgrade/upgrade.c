@@ -109,6 +109,7 @@ static void report(const struct subject *subject, const struct owner *owner,
 
     finding_set_values(finding, found, wanted);
     if (doubt == NULL) {
+        finding->severity = subject_has_pods(subject) ? SEVERITY_HIGH : SEVERITY_LOW;
         finding_set_remedy(finding, "restart the operator, or look at its logs");
     }
     /* A new image may need new arguments, which only the operator knows. */

@@ -1,7 +1,7 @@
 shared:
   - &ref {apiVersion: example.com/v1, kind: Agent, name: main, uid: u1, controller: true}
   - &all {operator: Exists}
-  - &os {key: kubernetes.io/os, operator: Exists}
+  - &os {key: kubernetes.io/os, operator: In, values: [linux]}
   - &pool {key: pool, operator: Exists}
 
 cases:

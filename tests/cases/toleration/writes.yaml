@@ -44,7 +44,7 @@ cases:
     says: >-
       DaemonSet scan/agent: added the catch-all toleration, but nodeSelector has no
       kubernetes.io/os, so its pods now reach tainted Windows nodes too; select an OS, or annotate
-      it with holdfast.dev/ignore=toleration
+      it with holdfast.dev/undo=toleration
     patched: [*all]
   - name: a null list is replaced
     object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: null}}}}

@@ -1,0 +1,21 @@
+/* The exceptions that an audit meets: the config's overrides, and annotations on objects. */
+#pragma once
+
+#include "base/table.h"
+#include "policy/subject.h"
+
+/* Start from {0}. */
+struct exceptions {
+    size_t *matches;          /* by override: how many objects it matches */
+    json_object *annotations; /* entries of the list below */
+    struct table namespaces;  /* that have been looked at */
+};
+
+void exceptions_done(struct exceptions *exceptions);
+
+/* Call for each judged object. */
+void exceptions_note(struct exceptions *exceptions, const struct subject *subject);
+
+/* The JSON output's "exceptions", which may be empty. Each has a type, a state and a message. */
+json_object *exceptions_list_new(const struct exceptions *exceptions, const struct config *config,
+                                 time_t now);

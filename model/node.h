@@ -1,0 +1,43 @@
+/* A node, as far as it decides which pods run on it. model/nodes.h keeps them. */
+#pragma once
+
+#include "base/json/skim.h"
+
+struct taint {
+    char *key;
+    char *value; /* never NULL */
+    char *effect;
+};
+
+/* What nodes have in common that differ only in their names and other labels. */
+struct node_class {
+    char *os;        /* "" if it has no such label */
+    bool is_virtual; /* Fargate or virtual-kubelet, which run no DaemonSet pod */
+    size_t taint_count;
+    struct taint *taints;
+};
+
+struct node_label {
+    char *key;
+    char *value;
+};
+
+struct node {
+    char *name;
+    const struct node_class *class;
+    size_t label_count;
+    const struct node_label **labels; /* sorted by key */
+};
+
+/* What is read of a Node. */
+extern const struct shape node_shape[];
+
+struct node_class node_class_of(const json_object *object);
+void node_class_done(struct node_class *class);
+
+const char *node_label(const struct node *node, const char *key);
+
+bool node_label_is_os(const char *key);
+
+/* Whether Kubernetes or an autoscaler sets it for a while, as a node comes, goes or ails. */
+bool taint_is_passing(const struct taint *taint);

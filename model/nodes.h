@@ -1,0 +1,48 @@
+/* A set of nodes, kept small: labels and taints that nodes share are stored once. Any thread may
+ * call these. */
+#pragma once
+
+#include "model/scheduling.h"
+
+/* A selector's size in bytes, times the number of nodes, above which it is not matched. */
+#define NODES_MATCH_LIMIT ((size_t)1000 * 1000 * 1000)
+
+struct nodes;
+
+struct nodes *nodes_new(void);
+void nodes_free(struct nodes *nodes);
+DEFINE_CLEANUP(nodes)
+
+/* These return whether the set has changed. */
+bool nodes_put(struct nodes *nodes, const json_object *object);
+bool nodes_remove(struct nodes *nodes, const char *name);
+
+/* Around a new list: the second removes each node that was not put since the first. */
+void nodes_mark_unseen(struct nodes *nodes);
+bool nodes_remove_unseen(struct nodes *nodes);
+
+struct node_group {
+    const struct node_class *class;
+    size_t count;
+};
+
+/* The tainted nodes that a pod selects, in an order that depends only on their classes. The set is
+ * locked until node_selection_done, so do nothing slow in between. */
+struct node_selection {
+    struct nodes
+        *locked; /* NULL if nothing is known: there are no nodes, or see NODES_MATCH_LIMIT */
+    const struct node_group *groups;
+    size_t count;
+};
+
+#define AUTO_NODE_SELECTION AUTO(node_selection_done)
+void node_selection_done(struct node_selection *selection);
+
+/* `nodes` may be NULL. */
+struct node_selection nodes_select(struct nodes *nodes, const json_object *pod_spec);
+
+/* Visits, with the set locked, each node that runs one of the two DaemonSet pods and not the other.
+ * False if there are no nodes at all. */
+typedef void nodes_visit(void *context, const char *name, bool runs_first);
+bool nodes_compare(struct nodes *nodes, const json_object *first, const json_object *second,
+                   nodes_visit *visit, void *context);

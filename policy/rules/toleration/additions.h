@@ -1,0 +1,39 @@
+/* Which tolerations to add to a DaemonSet's own, so that it runs on each node where it belongs and
+ * on no other. Admission, audits and repair all ask here. */
+#pragma once
+
+#include "model/nodes.h"
+#include "policy/config/names.h"
+
+enum unfit_nodes {
+    UNFIT_AVOID,
+    UNFIT_IGNORE,
+};
+
+/* The rule's own keys in the config. */
+struct toleration_options {
+    struct names taints; /* all of them, unless it is given */
+    enum unfit_nodes unfit_nodes;
+};
+
+struct additions_request {
+    const struct toleration_options *options;
+    const json_object *pod_spec;
+    const json_object *own;     /* its tolerations, without any that Holdfast added */
+    const json_object *earlier; /* those that it added; they stay while they do no harm */
+    const struct node_selection *nodes;
+};
+
+/* A new list, which is empty if its own are enough. */
+json_object *additions_new(const struct additions_request *request);
+
+/* A new list of its own with the additions: at the end, or ahead of the first with a time limit. */
+json_object *additions_placed_new(const json_object *own, const json_object *additions);
+
+/* Whether nothing can be wanted beside these, whatever the nodes and the options are. */
+bool additions_are_needless(const json_object *own);
+
+/* For known nodes, what going from one list of tolerations to another does: "reaches 3 more nodes:
+ * 2 control-plane, 1 nvidia.com/gpu, and keeps off 1 node: 1 windows". */
+char *additions_effect_new(const struct additions_request *request, const json_object *before,
+                           const json_object *after);

@@ -1,0 +1,144 @@
+#include "policy/rules/toleration/fight.h"
+
+#include "base/clock.h"
+#include "model/tolerations.h"
+#include "model/workload.h"
+#include "policy/owner.h"
+#include "policy/rules/toleration/ledger.h"
+#include "policy/rules/toleration/undo.h"
+
+enum {
+    REPLACEMENTS = 3,
+    WITHIN_S = 15 * 60,
+    MOST_PODS = 20,
+    MANY_PODS = 5, /* so many new nodes, and no old one, are no chance */
+};
+
+static const struct shape pod_shape[] = {
+    {"metadata", SHAPE({"creationTimestamp", NULL}, {"deletionTimestamp", NULL},
+                       {"ownerReferences", SHAPE({"uid", NULL})})},
+    {"spec", SHAPE({"affinity", SHAPE({"nodeAffinity", NULL})})},
+    {0},
+};
+
+static bool is_its_living_pod(const void *daemon_set, const json_object *pod)
+{
+    return !object_is_terminating(pod) &&
+           doc_equal(doc_at(doc_item(doc_at(pod, "metadata", "ownerReferences"), 0), "uid"),
+                     doc_at(daemon_set, "metadata", "uid"));
+}
+
+static json_object *some_pods_new(const struct subject *subject)
+{
+    AUTO_TEXT struct text selector = {0};
+    json_object *pods = NULL;
+    struct error ignored;
+
+    DOC_EACH_MEMBER (label, doc_at(subject->object, "spec", "selector", "matchLabels")) {
+        text_printf(&selector, "%s%s=%s", selector.size > 0 ? "," : "", label.key,
+                    text_or(doc_string(label.value), ""));
+    }
+    struct lookup_key key = {"",
+                             "v1",
+                             "Pod",
+                             subject->namespace,
+                             .accepts = is_its_living_pod,
+                             .filter = subject->object,
+                             .shape = pod_shape,
+                             .label_selector = selector.data,
+                             .most = MOST_PODS};
+    lookup_get(subject->lookup, &key, &pods, &ignored);
+    return pods;
+}
+
+/* The DaemonSet controller ties each pod to its node in this way, before it is scheduled. */
+static const char *node_of(const json_object *pod)
+{
+    const json_object *terms =
+        doc_at(pod, "spec", "affinity", "nodeAffinity",
+               "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms");
+
+    return doc_string(
+        doc_item(doc_at(doc_item(doc_at(doc_item(terms, 0), "matchFields"), 0), "values"), 0));
+}
+
+/* `seen` has the newest pod of the last look, and one node that had a pod then. */
+static void compare_pods(const json_object *pods, time_t now, json_object *seen)
+{
+    time_t before = doc_int_at(seen, "newest");
+    time_t newest = before;
+    bool all_newer = before != 0;
+    bool same_node = false;
+
+    DOC_EACH_ITEM (pod, pods) {
+        time_t created = 0;
+
+        clock_parse(doc_string_at(pod.value, "metadata", "creationTimestamp"), &created);
+        all_newer &= created > before;
+        newest = created > newest ? created : newest;
+        same_node |= text_equal(node_of(pod.value), doc_string_at(seen, "node"));
+    }
+    if (all_newer && (same_node || doc_count(pods) >= MANY_PODS)) {
+        json_object *times = doc_ensure_array(seen, "times");
+
+        doc_append(times, memory_check(json_object_new_int64(now)));
+        json_object_array_del_idx(times, 0, doc_count(times) > REPLACEMENTS);
+    }
+    doc_set_int(seen, "newest", newest);
+    doc_set_string(seen, "node", same_node ? NULL : node_of(doc_item(pods, 0)));
+}
+
+static bool could_be_fought_over(const struct subject *subject)
+{
+    if (object_annotation(subject->object, ADDED_TOLERATIONS_ANNOTATION) == NULL ||
+        undo_is_asked(subject)) {
+        return false;
+    }
+    AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
+    AUTO_LEDGER struct ledger ledger = ledger_of(subject);
+    return owner.state == OWNER_NAMED && !doc_is_empty(ledger.added);
+}
+
+json_object *fight_observe(const struct subject *subject, json_object *memory)
+{
+    const char *revision =
+        could_be_fought_over(subject) ? workload_revision(subject->kind, subject->object) : NULL;
+    int64_t unavailable = workload_unavailable_pods(subject->kind, subject->object);
+
+    if (revision == NULL || !text_equal(revision, doc_string_at(memory, FIGHT_KEY, "revision"))) {
+        json_object_object_del(memory, FIGHT_KEY);
+    }
+    /* A healthy DaemonSet costs no request. */
+    if (revision != NULL && unavailable > 0 &&
+        2 * unavailable >= workload_wanted_pods(subject->kind, subject->object)) {
+        AUTO_JSON json_object *pods = some_pods_new(subject);
+
+        if (!doc_is_empty(pods)) {
+            doc_set_string(doc_ensure_object(memory, FIGHT_KEY), "revision", revision);
+            compare_pods(pods, subject->now, doc_at(memory, FIGHT_KEY));
+        }
+    }
+    return doc_share(doc_at(memory, FIGHT_KEY, "times"));
+}
+
+void fight_check(const struct subject *subject, struct findings *out)
+{
+    time_t ends_at = doc_int(doc_item(subject->observed, 0)) + WITHIN_S;
+
+    if (doc_count(subject->observed) < REPLACEMENTS || subject->now >= ends_at) {
+        return;
+    }
+    struct finding *finding =
+        findings_add(out, subject, FINDING_VIOLATION, ADDED_TOLERATIONS_PATH,
+                     "its pods were all replaced three times within 15 minutes, with no change of "
+                     "its template, so its "
+                     "operator seems to delete them over the tolerations that Holdfast adds");
+    finding_set_remedy(
+        finding,
+        "end that with this entry in the config's overrides: {match: {namespaces: [\"%s\"], "
+        "kinds: [%s], names: [\"%s\"]}, rules: {toleration: {mode: ignore}}, reason: Its operator "
+        "wants no other tolerations}",
+        subject->namespace, subject->kind->name, object_name(subject->object));
+    finding->severity = SEVERITY_HIGH;
+    findings_recheck_at(out, ends_at);
+}

@@ -1,0 +1,161 @@
+shared:
+  - &all {operator: Exists}
+  - &evictions {operator: Exists, effect: NoExecute}
+  - &worker {metadata: {name: worker, labels: {kubernetes.io/os: linux}}}
+  - &control
+    metadata: {name: control, labels: {kubernetes.io/os: linux}}
+    spec: {taints: [{key: node-role.kubernetes.io/control-plane, effect: NoSchedule}]}
+  - &gpu
+    metadata: {name: gpu, labels: {kubernetes.io/os: linux, pool: gpu}}
+    spec: {taints: [{key: nvidia.com/gpu, value: present, effect: NoSchedule}]}
+  - &pci
+    metadata: {name: pci, labels: {kubernetes.io/os: linux}}
+    spec: {taints: [{key: pci, value: "true", effect: NoSchedule}]}
+  - &windows
+    metadata: {name: windows, labels: {kubernetes.io/os: windows}}
+    spec: {taints: [{key: os, value: windows, effect: NoSchedule}]}
+  - &fargate
+    metadata: {name: fargate, labels: {kubernetes.io/os: linux, eks.amazonaws.com/compute-type: fargate}}
+    spec: {taints: [{key: eks.amazonaws.com/compute-type, value: fargate, effect: NoSchedule}]}
+  - &arm
+    metadata: {name: arm, labels: {kubernetes.io/os: linux}}
+    spec: {taints: [{key: os, value: arm-linux, effect: NoSchedule}]}
+  - &forGpu {key: nvidia.com/gpu, operator: Exists}
+  - &plain {metadata: {name: agent}, spec: {template: {spec: {}}}}
+  - &notedAll {name: agent, annotations: {holdfast.dev/added-tolerations: '[{"operator":"Exists"}]'}}
+  - &injected {metadata: *notedAll, spec: {template: {spec: {tolerations: [*all]}}}}
+  - &whitelisted
+    apiVersion: v1
+    kind: Namespace
+    metadata:
+      name: scan
+      annotations: {scheduler.alpha.kubernetes.io/tolerationsWhitelist: '[{"key":"team","operator":"Exists"}]'}
+
+cases:
+  - name: with no unfit node it is the catch-all, and the warning says where that leads
+    nodes: [*worker, *control, *gpu]
+    object: *plain
+    result: patched
+    patched: [*all]
+    says: "added the catch-all toleration, which reaches 2 more nodes: 1 control-plane, 1 nvidia.com/gpu"
+  - name: with no taint it says that too
+    nodes: [*worker]
+    object: *plain
+    result: patched
+    patched: [*all]
+    says: reaches no more nodes today
+  - name: unfit nodes narrow it
+    nodes: [*worker, *gpu, *windows, *fargate]
+    object: *plain
+    result: patched
+    patched: [*evictions, *forGpu]
+    says: "reaches 1 more node: 1 nvidia.com/gpu; it keeps off 2 nodes: 1 virtual, 1 windows"
+  - name: an unfit node that it does not select narrows nothing
+    nodes: [*gpu, *windows]
+    object: {metadata: {name: agent}, spec: {template: {spec: {nodeSelector: {kubernetes.io/os: linux}}}}}
+    result: patched
+    patched: [*all]
+    says: reaches 1 more node
+  - name: a pod for Windows is fit for Windows
+    nodes: [*gpu, *windows]
+    object: {metadata: {name: agent}, spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}}}}}
+    result: patched
+    patched: [*all]
+    says: "reaches 1 more node: 1 os"
+  - name: a key that an unfit node shares is tolerated by its value
+    nodes: [*arm, *windows]
+    object: *plain
+    result: patched
+    patched: [*evictions, {key: os, operator: Equal, value: arm-linux}]
+    says: keeps off 1 node
+  - name: unfitNodes ignore gives the catch-all
+    config: {rules: {toleration: {unfitNodes: ignore}}}
+    nodes: [*windows]
+    object: *plain
+    result: patched
+    patched: [*all]
+    says: reaches 1 more node
+  - name: an excluded taint is kept off
+    config: {rules: {toleration: {taints: ["*", "!pci"]}}}
+    nodes: [*gpu, *pci]
+    object: *plain
+    result: patched
+    patched: [*forGpu]
+    says: "keeps off 1 node: 1 pci"
+  - name: a plain key is added though no node has it
+    config: {rules: {toleration: {taints: [logging]}}}
+    nodes: [*gpu]
+    object: *plain
+    result: patched
+    patched: [{key: logging, operator: Exists}]
+    says: reaches no more nodes today
+  - name: an exclusion never gives the catch-all, even with the nodes unknown
+    config: {rules: {toleration: {taints: ["*", "!pci"]}}}
+    object: *plain
+    result: allowed
+  - name: it goes ahead of a toleration with a time limit
+    nodes: [*worker]
+    object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [&timed {key: a, operator: Exists, effect: NoExecute, tolerationSeconds: 5}]}}}}
+    result: patched
+    patched: [*all, *timed]
+    says: added the catch-all
+  - name: a catch-all behind a time limit is a finding
+    stage: audit
+    object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [*timed, *all]}}}}
+    result: violation
+    repairs: true
+    says: the one with tolerationSeconds still lets it evict its pods
+  - name: a repeated apply keeps the catch-all though an unfit node has come
+    nodes: [*windows]
+    old: *injected
+    object: {metadata: *notedAll, spec: {template: {spec: {}}}}
+    result: patched
+    patched: [*all]
+    says: Holdfast waits for the next rollout
+  - name: the next rollout narrows it
+    nodes: [*windows]
+    old: *injected
+    object: {metadata: *notedAll, spec: {template: {spec: {hostname: new}}}}
+    result: patched
+    patched: [*evictions]
+    says: "leaves 1 node: 1 windows"
+  - name: a taint that comes later is a finding
+    stage: audit
+    nodes: [*windows, *gpu]
+    object:
+      metadata: {name: agent, annotations: {holdfast.dev/added-tolerations: '[{"operator":"Exists","effect":"NoExecute"}]'}}
+      spec: {template: {spec: {tolerations: [*evictions]}}}
+    result: violation
+    repairs: true
+    says: so it lacks [{"key":"nvidia.com/gpu","operator":"Exists"}]
+  - name: a whitelist stops the injection
+    related: [*whitelisted]
+    object: *plain
+    result: warned
+    says: the toleration whitelist of its namespace would refuse its pods
+  - name: the undo annotation takes out what was added, and only that
+    old: {metadata: *notedAll, spec: {template: {spec: {tolerations: [*forGpu, *all]}}}}
+    object:
+      metadata: {name: agent, annotations: {holdfast.dev/added-tolerations: '[{"operator":"Exists"}]', holdfast.dev/undo: toleration}}
+      spec: {template: {spec: {tolerations: [*forGpu, *all]}}}
+    result: patched
+    patched: [*forGpu]
+    says: took out the tolerations [{"operator":"Exists"}]
+  - name: an owner that lists tolerations deeper decides them
+    related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {node: {tolerations: [*forGpu]}}}]
+    object:
+      metadata: {name: agent, ownerReferences: [{apiVersion: example.com/v1, kind: Agent, name: main, uid: u1, controller: true}]}
+      spec: {template: {spec: {tolerations: [*forGpu]}}}
+    result: warned
+    says: add it to /spec/node/tolerations of Agent scan/main
+  - name: warn mode says what enforce would do
+    config: {rules: {toleration: {mode: warn}}}
+    nodes: [*gpu]
+    object: *plain
+    result: warned
+    says: "(mode enforce would patch this write, so that it reaches 1 more node: 1 nvidia.com/gpu)"
+  - name: an ignore annotation on the namespace is pointed out
+    related: [{apiVersion: v1, kind: Namespace, metadata: {name: scan, annotations: {holdfast.dev/ignore: toleration}}}]
+    object: *plain
+    result: patched
+    says: "Namespace scan: holdfast.dev/ignore does nothing on a namespace"

@@ -1,0 +1,113 @@
+"""Helm 3, Helm 4 and kubectl keep working, in any order, on what Holdfast has changed."""
+
+import itertools
+import json
+import shlex
+
+import pytest
+
+from harness import commands, objects, programs
+from harness.api import ref
+
+OWN = {"key": "gpu", "operator": "Exists", "effect": "NoSchedule"}
+ADDED = "holdfast.dev/added-tolerations"
+STEPS = ("upgrade", "rollback", "undo", "apply")
+TEMPLATE = """
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: agent}
+spec:
+  selector: {matchLabels: {app: agent}}
+  template:
+    metadata: {labels: {app: agent}}
+    spec:
+      {{- with .Values.tolerations }}
+      tolerations: {{ toJson . }}
+      {{- end }}
+      containers: [{name: agent, image: "example.com/agent:{{ .Values.tag }}"}]
+"""
+
+
+class AgentRelease:
+    def __init__(self, cluster, namespace, helm, directory, tolerations):
+        self.cluster, self.namespace, self.program, self.chart = cluster, namespace, helm, directory
+        self.own, self.tag = tolerations, 0
+        (directory / "templates").mkdir()
+        (directory / "templates/agent.yaml").write_text(TEMPLATE)
+        (directory / "Chart.yaml").write_text("{apiVersion: v2, name: agent, version: 1.0.0}")
+        (directory / "values.yaml").write_text(json.dumps({"tolerations": tolerations}))
+
+    def helm(self, *args):
+        return programs.run(self.program, *args, "-n", self.namespace, env=self.cluster.env()).stdout
+
+    def kubectl(self, *args, **options):
+        return self.cluster.kubectl("-n", self.namespace, *args, **options)
+
+    def get(self):
+        return self.cluster.api.get(ref("apps/v1", "DaemonSet", "agent", self.namespace))
+
+    def tolerations(self):
+        return objects.pod_spec(self.get()).get("tolerations", [])
+
+    def upgrade(self):
+        self.tag += 1
+        self.helm("upgrade", "--install", "agent", self.chart, "--set", f"tag={self.tag}")
+        assert objects.pod_spec(self.get())["containers"][0]["image"].endswith(f":{self.tag}")
+
+    def rollback(self):
+        self.helm("rollback", "agent")
+
+    def undo(self):
+        self.kubectl("rollout", "undo", "daemonset/agent")
+
+    def apply(self):
+        """What Helm last applied, by another manager: Kubernetes lets the two share that."""
+        self.kubectl("apply", "--server-side", "-f", "-", stdin=self.helm("get", "manifest", "agent"))
+
+
+@pytest.fixture(params=["helm 3", "helm 4"])
+def new_release(request, cluster, holdfast, namespace, tmp_path):
+    helm = programs.helm_3() if request.param == "helm 3" else "helm"
+    return lambda tolerations: AgentRelease(cluster, namespace, helm, tmp_path, tolerations)
+
+
+@pytest.mark.parametrize("own", [[], [OWN]], ids=["no tolerations", "one of its own"])
+def test_each_step_works_after_each_other(new_release, own):
+    release = new_release(own)
+    release.upgrade()
+    release.upgrade()
+    for step in itertools.chain(*itertools.permutations(STEPS, 2)):
+        getattr(release, step)()
+        assert release.tolerations() == [*own, objects.CATCH_ALL], step
+        assert json.loads(release.get()["metadata"]["annotations"][ADDED]) == [objects.CATCH_ALL]
+
+
+@pytest.mark.parametrize("own", [[], [OWN]], ids=["no tolerations", "one of its own"])
+def test_the_undo_annotation_lasts(new_release, own):
+    release = new_release(own)
+    release.upgrade()
+    release.upgrade()
+    said = release.kubectl("annotate", "daemonset/agent", "holdfast.dev/undo=toleration").stderr
+    assert "took out the tolerations" in said
+    assert release.tolerations() == own
+    for step in ("undo", "upgrade", "rollback", "apply"):
+        getattr(release, step)()
+        assert release.tolerations() == own, step
+
+
+@pytest.mark.parametrize("first", STEPS)
+def test_each_step_works_after_a_fix(new_release, first, cluster, namespace, binary):
+    release = new_release([OWN])
+    release.upgrade()
+    release.kubectl("annotate", "daemonset/agent", "holdfast.dev/ignore=toleration")
+    release.kubectl("annotate", "daemonset/agent", f"{ADDED}-")
+    release.upgrade()
+    release.kubectl("annotate", "daemonset/agent", "holdfast.dev/ignore-")
+    audit = ("audit", "--kubeconfig", cluster.kubeconfig(), "-n", namespace)
+    [finding] = commands.report(binary, *audit).findings
+    assert finding["editFirst"] == f"the chart or values of Helm release {namespace}/agent"
+    programs.run(*shlex.split(finding["fix"]), env=cluster.env())
+    assert release.tolerations() == [OWN, objects.CATCH_ALL]
+    for step in (first, "upgrade"):
+        getattr(release, step)()
+    assert commands.report(binary, *audit).findings == []
