@@ -245,8 +245,8 @@ class KillingProxy(http.server.HTTPServer):
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            # With no state the audit never starts, and its watches would hold this one thread.
-            if "/configmaps/" in self.path:
+            # With no state the audit never starts. Any watch would hold this one thread.
+            if any(part in self.path for part in ("/configmaps/", "/nodes?", "/namespaces?")):
                 self.send_error(403)
                 return
             answer = self.server.api.request("GET", self.path, check=False)

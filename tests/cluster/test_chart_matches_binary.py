@@ -32,4 +32,4 @@ def test_both_know_the_same_rules(binary):
     role = json.dumps(objects.role("any"))
     sarif = json.loads(programs.run(binary, "check", "-o", "sarif", "-", stdin=role).stdout)
     in_binary = {rule["id"] for rule in sarif["runs"][0]["tool"]["driver"]["rules"]}
-    assert set(schema["properties"]["config"]["properties"]["rules"]["properties"]) == in_binary
+    assert set(schema["definitions"]["rules"]["properties"]) == in_binary

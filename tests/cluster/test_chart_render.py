@@ -82,6 +82,7 @@ def test_read_rights_are_those_of_the_built_in_profiles(render):
     assert ("fileintegrity.openshift.io", "fileintegrities") in owners
     assert readable(render()) == owners | {
         ("", "namespaces"),
+        ("", "nodes"),
         ("", "serviceaccounts"),
         ("operators.coreos.com", "clusterserviceversions"),
     }

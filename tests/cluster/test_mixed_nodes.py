@@ -35,7 +35,10 @@ AGENTS = {
     "fluent-bit": {},
     "longhorn": {"priorityClassName": ""},
     "ingress-nginx": {"nodeSelector": LINUX},
-    "kured": {"nodeSelector": LINUX, "tolerations": [{"key": CONTROL_PLANE, "effect": "NoSchedule"}]},
+    "kured": {
+        "nodeSelector": LINUX,
+        "tolerations": [{"key": CONTROL_PLANE, "effect": "NoSchedule"}],
+    },
 }
 
 
@@ -200,16 +203,26 @@ def test_as_nodes_come_and_go_a_repeated_apply_rolls_nothing(agents):
 def test_admission_audit_and_check_give_one_answer(agents, cluster, binary):
     for name, pod_spec in AGENTS.items():
         agents.api.create(agents.manifest(name, exempt=True, **pod_spec))
-        agents.api.patch(agents.get(name), {"metadata": {"annotations": {"holdfast.dev/ignore": None}}})
+        agents.api.patch(
+            agents.get(name), {"metadata": {"annotations": {"holdfast.dev/ignore": None}}}
+        )
     agents.api.create(agents.manifest("idle", exempt=True, nodeName="worker-2"))
-    agents.api.patch(agents.get("idle"), {"metadata": {"annotations": {"holdfast.dev/ignore": None}}})
+    agents.api.patch(
+        agents.get("idle"), {"metadata": {"annotations": {"holdfast.dev/ignore": None}}}
+    )
     audit = ("audit", "--kubeconfig", cluster.kubeconfig(), "-n", agents.namespace)
     audited = commands.report(binary, *audit)
     stored = cluster.kubectl("get", "nodes,daemonsets", "-n", agents.namespace, "-o", "json").stdout
     checked = commands.report(binary, "check", "-", stdin=stored)
-    keys = ("name", "message", "impact", "severity")
+    keys = ("name", "path", "impact", "severity")
     assert audited.brief(*keys) == checked.brief(*keys)
-    assert dict(audited.brief("name", "severity")) == dict.fromkeys(AGENTS, "high") | {"idle": "low"}
+    # kubectl sorts the keys of what a message quotes.
+    assert [sorted(f["message"]) for f in audited.findings] == [
+        sorted(f["message"]) for f in checked.findings
+    ]
+    assert dict(audited.brief("name", "severity")) == dict.fromkeys(AGENTS, "high") | {
+        "idle": "low"
+    }
 
     text = programs.run(binary, *audit, check=False).stdout
     assert text.startswith("High severity")
@@ -220,8 +233,13 @@ def test_admission_audit_and_check_give_one_answer(agents, cluster, binary):
             new = agents.manifest("new", **AGENTS[finding["name"]])
             injected = agents.api.create(new, dry_run=True).json
             fixed = agents.get(finding["name"])
-            assert objects.pod_spec(fixed)["tolerations"] == objects.pod_spec(injected)["tolerations"]
-            assert fixed["metadata"]["annotations"][ADDED] == injected["metadata"]["annotations"][ADDED]
+            assert (
+                objects.pod_spec(fixed)["tolerations"] == objects.pod_spec(injected)["tolerations"]
+            )
+            assert (
+                fixed["metadata"]["annotations"][ADDED]
+                == injected["metadata"]["annotations"][ADDED]
+            )
     statuses = [commands.report(binary, *audit, "--fail-on", s).status for s in ("low", "medium")]
     assert statuses == [1, 0]
 
@@ -237,7 +255,11 @@ def test_a_server_that_may_not_list_nodes_says_so_once_and_adds_the_catch_all(ag
 
         def refusals():
             counters = agents.api.request("GET", "/metrics").text.splitlines()
-            return sum(float(c.split()[-1]) for c in counters if 'result="no-opinion"' in c and "attempts" in c)
+            return sum(
+                float(c.split()[-1])
+                for c in counters
+                if 'result="no-opinion"' in c and "attempts" in c
+            )
 
         first = refusals()
         wait_for("it to ask again", lambda: refusals() >= first + 4)

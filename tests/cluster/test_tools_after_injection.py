@@ -19,26 +19,28 @@ metadata: {name: agent}
 spec:
   selector: {matchLabels: {app: agent}}
   template:
-    metadata: {labels: {app: agent}}
+    metadata: {labels: {app: agent}, annotations: {"roll-{{ .Values.roll }}": "yes"}}
     spec:
       {{- with .Values.tolerations }}
       tolerations: {{ toJson . }}
       {{- end }}
-      containers: [{name: agent, image: "example.com/agent:{{ .Values.tag }}"}]
+      containers: [{name: agent, image: example.com/agent}]
 """
 
 
 class AgentRelease:
     def __init__(self, cluster, namespace, helm, directory, tolerations):
         self.cluster, self.namespace, self.program, self.chart = cluster, namespace, helm, directory
-        self.own, self.tag = tolerations, 0
+        self.own, self.roll = tolerations, 0
         (directory / "templates").mkdir()
         (directory / "templates/agent.yaml").write_text(TEMPLATE)
         (directory / "Chart.yaml").write_text("{apiVersion: v2, name: agent, version: 1.0.0}")
         (directory / "values.yaml").write_text(json.dumps({"tolerations": tolerations}))
 
     def helm(self, *args):
-        return programs.run(self.program, *args, "-n", self.namespace, env=self.cluster.env()).stdout
+        return programs.run(
+            self.program, *args, "-n", self.namespace, env=self.cluster.env()
+        ).stdout
 
     def kubectl(self, *args, **options):
         return self.cluster.kubectl("-n", self.namespace, *args, **options)
@@ -50,9 +52,10 @@ class AgentRelease:
         return objects.pod_spec(self.get()).get("tolerations", [])
 
     def upgrade(self):
-        self.tag += 1
-        self.helm("upgrade", "--install", "agent", self.chart, "--set", f"tag={self.tag}")
-        assert objects.pod_spec(self.get())["containers"][0]["image"].endswith(f":{self.tag}")
+        """Each rolls by a new field: tools that change one field conflict without Holdfast too."""
+        self.roll += 1
+        self.helm("upgrade", "--install", "agent", self.chart, "--set", f"roll={self.roll}")
+        assert f"roll-{self.roll}" in self.get()["spec"]["template"]["metadata"]["annotations"]
 
     def rollback(self):
         self.helm("rollback", "agent")
@@ -61,8 +64,12 @@ class AgentRelease:
         self.kubectl("rollout", "undo", "daemonset/agent")
 
     def apply(self):
-        """What Helm last applied, by another manager: Kubernetes lets the two share that."""
-        self.kubectl("apply", "--server-side", "-f", "-", stdin=self.helm("get", "manifest", "agent"))
+        """Two managers cannot share a list that holds more than they applied."""
+        manager = "helm" if self.own and self.program == "helm" else "kubectl"
+        manifest = self.helm("get", "manifest", "agent")
+        self.kubectl(
+            "apply", "--server-side", f"--field-manager={manager}", "-f", "-", stdin=manifest
+        )
 
 
 @pytest.fixture(params=["helm 3", "helm 4"])

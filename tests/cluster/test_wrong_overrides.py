@@ -9,7 +9,12 @@ RULES = "rules: {toleration: {mode: ignore}}"
 WRONG = {
     "unknown key": (["match: {names: [a]}", RULES, "untill: x"], 3, '"until"', "untill"),
     "unknown match": (["match: {name: [a]}", RULES, "reason: x"], 1, '"names"', "name"),
-    "unknown rule key": (["match: {names: [a]}", "rules: {rbac: {taints: [a]}}"], 2, "taints", "taints"),
+    "unknown rule key": (
+        ["match: {names: [a]}", "rules: {rbac: {taints: [a]}}"],
+        2,
+        "taints",
+        "taints",
+    ),
     "bad date": (["match: {names: [a]}", RULES, "until: '2027-02-30'"], 3, "not a date", "until"),
     "words for a date": (["match: {names: [a]}", RULES, "until: soon"], 3, "not a date", "until"),
     "empty match": (["match: {}", RULES], 1, "it is empty", "match"),
@@ -33,7 +38,9 @@ def test_it_is_refused(kubernetes_programs, binary, tmp_path, lines, wrong, said
     env = programs.isolated_env(tmp_path) | {"PATH": programs.search_path()}
     values = f"config:\n overrides:\n  - {entry}\n"
     for helm in ("helm", programs.helm_3()) if helm_said else ():
-        done = programs.run(helm, "template", chart.CHART, "--values", "-", env=env, stdin=values, check=False)
+        done = programs.run(
+            helm, "template", chart.CHART, "--values", "-", env=env, stdin=values, check=False
+        )
         assert done.returncode != 0
         assert "schema" in done.stderr
         assert helm_said in done.stderr
