@@ -13,6 +13,7 @@ from harness.wait import wait_for
 
 PEERS = Path(__file__).parent / "peers"
 ON_FIRST_CORE = ("taskset", "-c", "0")
+OTHER = "The other build"
 
 
 @dataclass

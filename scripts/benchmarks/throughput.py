@@ -5,51 +5,20 @@ import json
 import select
 import socket
 import statistics
-import subprocess
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import contenders, plot
-from benchmarks.contenders import Contender
+from benchmarks.contenders import OTHER, Contender
+from benchmarks.load import Load, result_of
 from benchmarks.measure import memory_mib, processor_s, ratios, spread
 from harness import Json, objects, recorded_review
 from harness.https import Connection
 from harness.server import make_certificates
 
-SCRIPT = Path(__file__).with_name("post.lua")
-OTHER = "The other build"
-ROUNDS, SECONDS, CONNECTIONS = 7, 2, 16
+ROUNDS, SECONDS = 7, 2
 # A lookup gives up after 2 s, so the waiting requests time out and start again three times.
 WAITING, TAIL_ROUNDS, TAIL_SECONDS = 32, 5, 7
-
-
-@dataclass
-class Load:
-    contender: Contender
-    body: Path
-    connection: str = "keep-alive"
-    connections: int = CONNECTIONS
-    seconds: int = SECONDS
-
-    def start(self) -> subprocess.Popen[str]:
-        command = ["taskset", "-c", "1", "wrk", "-t1", f"-c{self.connections}"]
-        command += [f"-d{self.seconds}s", "--timeout=5s", "-s", str(SCRIPT)]
-        command += [f"https://{self.contender.address}{self.contender.path}"]
-        command += ["--", str(self.body), self.connection]
-        return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-
-
-@dataclass
-class Result:
-    rate: float
-    p99_ms: float
-
-
-def result_of(wrk: subprocess.Popen[str]) -> Result:
-    rate, p99_ms, errors = map(float, wrk.communicate()[0].splitlines()[-1].split())
-    assert errors == 0, f"{errors} errors from {wrk.args!r}"
-    return Result(rate, p99_ms)
 
 
 def large() -> Json:
@@ -95,7 +64,8 @@ def compare(
         for server in servers:
             check_answer(server, directory, review)
             before = processor_s(server.pid)
-            rates[server.name].append(result_of(Load(server, body, connection).start()).rate)
+            load = Load(server, body, SECONDS, connection)
+            rates[server.name].append(result_of(load.start()).rate)
             busy[server.name] += (processor_s(server.pid) - before) / SECONDS / ROUNDS
     title = f"{body.stat().st_size / 1000:.1f} KB {label}"
     print(title)
