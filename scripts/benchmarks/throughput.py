@@ -19,6 +19,7 @@ from harness.server import make_certificates
 ROUNDS, SECONDS = 7, 2
 # A lookup gives up after 2 s, so the waiting requests time out and start again three times.
 WAITING, TAIL_ROUNDS, TAIL_SECONDS = 32, 5, 7
+LAST_ARRIVAL_S = 0.1
 
 
 def large() -> Json:
@@ -91,6 +92,9 @@ def compare_tail(holdfast: Contender, api: socket.socket, directory: Path) -> tu
         drop_queued(api)
         with slow.start() as waiting, ExitStack() as held:
             for _ in range(WAITING):
+                held.enter_context(api.accept()[0])
+            # Some of those may have been the watches of nodes and namespaces, trying again.
+            while select.select([api], [], [], LAST_ARRIVAL_S)[0]:
                 held.enter_context(api.accept()[0])
             beside.append(result_of(quick.start()).p99_ms)
             assert 0 < result_of(waiting).rate < WAITING, "the slow requests did not wait"
