@@ -8,8 +8,8 @@ from pathlib import Path
 
 from harness import programs
 
-NAMES = ["throughput", "latency", "check", "audit", "controller", "changes", "flood", "soak"]
-COMPARING = ["throughput", "check", "audit", "controller", "changes"]
+COMPARING = ["throughput", "nodes", "check", "audit", "controller", "changes"]
+NAMES = [*COMPARING, "latency", "flood", "soak"]
 
 parser = argparse.ArgumentParser(prog="scripts/bench")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
