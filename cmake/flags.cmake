@@ -13,7 +13,7 @@ endif()
 include(CheckPIESupported)
 check_pie_supported()
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-fstack-protector-strong -fstack-clash-protection)
+add_compile_options(-fstack-protector-strong -fstack-clash-protection -fno-plt)
 add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack)
 
 if(HOLDFAST_SANITIZE)

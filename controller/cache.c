@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "base/json/build.h"
 #include "base/log.h"
 #include "kube/informer.h"
 
@@ -321,7 +322,7 @@ static json_object *accepted_new(struct cache *cache, const struct lookup_key *k
         const struct entry *entry = table_get(&collection->entries, row.key);
         AUTO_FREE char *text = entry != NULL ? text_copy(entry->text) : NULL;
         pthread_mutex_unlock(&cache->lock);
-        AUTO_JSON json_object *object = doc_parse_printed(text);
+        AUTO_JSON json_object *object = build_tree(text);
 
         if (object != NULL &&
             (key->namespace == NULL || text_equal(key->namespace, object_namespace(object))) &&
@@ -358,7 +359,7 @@ enum lookup_status cache_get(struct cache *cache, const struct lookup_key *key, 
     }
     pthread_mutex_unlock(&cache->lock);
     if (status == LOOKUP_FOUND) {
-        *out = key->name != NULL ? doc_parse_printed(text) : accepted_new(cache, key, SIZE_MAX);
+        *out = key->name != NULL ? build_tree(text) : accepted_new(cache, key, SIZE_MAX);
     }
     return status;
 }

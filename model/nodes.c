@@ -37,6 +37,7 @@ struct nodes {
     struct table labels;     /* by "key=value" */
     struct table classes;    /* by id */
     struct table selections; /* by scheduling_append_selection, until a node changes */
+    struct table answers;    /* by selection and question, for as long */
     size_t remembered_bytes;
 };
 
@@ -76,6 +77,7 @@ struct nodes *nodes_new(void)
     nodes->labels.free_value = label_free;
     nodes->classes.free_value = class_free;
     nodes->selections.free_value = free;
+    nodes->answers.free_value = free;
     return nodes;
 }
 
@@ -86,6 +88,7 @@ void nodes_free(struct nodes *nodes)
         table_done(&nodes->labels);
         table_done(&nodes->classes);
         table_done(&nodes->selections);
+        table_done(&nodes->answers);
         pthread_mutex_destroy(&nodes->lock);
         free(nodes);
     }
@@ -151,6 +154,7 @@ static void release_class(struct nodes *nodes, const struct node_class *class)
 static void forget_selections(struct nodes *nodes)
 {
     table_done(&nodes->selections);
+    table_done(&nodes->answers);
     nodes->remembered_bytes = 0;
 }
 
@@ -317,18 +321,39 @@ struct node_selection nodes_select(struct nodes *nodes, const json_object *pod_s
         pthread_mutex_unlock(&nodes->lock);
         return (struct node_selection){0};
     }
+    if (nodes->remembered_bytes > REMEMBERED_LIMIT) {
+        forget_selections(nodes);
+    }
     struct remembered_selection *selection = table_get(&nodes->selections, id.data);
     if (selection == NULL) {
         size_t size = sizeof *selection + table_count(&nodes->classes) * sizeof(struct node_group);
 
-        if (nodes->remembered_bytes > REMEMBERED_LIMIT) {
-            forget_selections(nodes);
-        }
         selection = selection_new(nodes, pod_spec, size);
         table_put(&nodes->selections, id.data, selection);
         nodes->remembered_bytes += id.size + size;
     }
     return (struct node_selection){nodes, selection->groups, selection->count};
+}
+
+static char *answer_key_new(const struct node_selection *selection, const char *question)
+{
+    return text_format("%p %s", (const void *)selection->groups, question);
+}
+
+void node_selection_remember(const struct node_selection *selection, const char *question,
+                             const char *answer)
+{
+    AUTO_FREE char *key = answer_key_new(selection, question);
+
+    table_put(&selection->locked->answers, key, text_copy(answer));
+    selection->locked->remembered_bytes += strlen(key) + strlen(answer);
+}
+
+const char *node_selection_recall(const struct node_selection *selection, const char *question)
+{
+    AUTO_FREE char *key = answer_key_new(selection, question);
+
+    return table_get(&selection->locked->answers, key);
 }
 
 static bool runs_on(const json_object *pod_spec, const struct node *node)

@@ -38,6 +38,12 @@ struct node_selection {
 #define AUTO_NODE_SELECTION AUTO(node_selection_done)
 void node_selection_done(struct node_selection *selection);
 
+/* Keeps an answer that follows from these nodes and the question alone, until a node changes.
+ * node_selection_recall lends it, or gives NULL. The nodes must be known. */
+void node_selection_remember(const struct node_selection *selection, const char *question,
+                             const char *answer);
+const char *node_selection_recall(const struct node_selection *selection, const char *question);
+
 /* `nodes` may be NULL. */
 struct node_selection nodes_select(struct nodes *nodes, const json_object *pod_spec);
 

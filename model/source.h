@@ -4,9 +4,7 @@
 #include "model/object.h"
 
 /* What source_describe reads, beside the labels. */
-#define SOURCE_FIELDS                                                 \
-    "/metadata/annotations/meta.helm.sh~1*", "/metadata/annotations/" \
-                                             "argocd.argoproj.io~1tracking-id"
+#define SOURCE_FIELDS "/metadata/annotations/meta.helm.sh~1*", "/metadata/annotations/argocd.*"
 
 /* Such as "the chart or values of Helm release logging/fluent-bit"; NULL if it bears no such mark.
  */

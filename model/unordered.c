@@ -100,7 +100,9 @@ json_object *unordered_difference(const json_object *list, const json_object *ot
 
 bool unordered_subset(const json_object *list, const json_object *other)
 {
+    if (doc_is_empty(list) || doc_is_empty(other)) {
+        return doc_count(doc_array(list)) == 0;
+    }
     AUTO_JSON json_object *difference = unordered_difference(list, other);
-
     return doc_is_empty(difference);
 }

@@ -28,7 +28,7 @@ static const char *const *const for_identity =
     FIELDS("/metadata/name", "/metadata/generateName", "/metadata/annotations/holdfast.dev~1*");
 static const char *const *const for_validation =
     FIELDS("/metadata/namespace", "/metadata/resourceVersion", "/metadata/labels",
-           "/spec/template" IGNORE_ANNOTATION_PATH);
+           ("/spec/template" IGNORE_ANNOTATION_PATH));
 static const char *const *const for_overrides =
     FIELDS("/metadata/name", "/metadata/labels", "/metadata/ownerReferences");
 static const char *const *const for_audits =

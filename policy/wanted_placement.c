@@ -116,7 +116,8 @@ static void look_deeper(const json_object *owner, struct wanted_placement *wante
 struct wanted_placement wanted_placement(const struct owner *owner)
 {
     static const struct profile no_profile = {0};
-    const struct profile *profile = owner_profile(owner) != NULL ? owner->profile : &no_profile;
+    const struct profile *covering = owner_profile(owner);
+    const struct profile *profile = covering != NULL ? covering : &no_profile;
     bool forbids = owner->profile != NULL && owner->profile->catch_all == CATCH_ALL_NEVER;
     struct wanted_placement wanted = {
         .node_selector = field_at(owner->object, profile->node_selector, "/spec/nodeSelector"),

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/json/build.h"
 #include "policy/evaluate.h"
 #include "policy/field_managers.h"
 
@@ -121,8 +122,8 @@ static bool parse_as(const struct config *config, const char *text, size_t size,
         return false;
     }
     if (review->tree_bytes <= REVIEW_TREE_LIMIT) {
-        if (!doc_parse(kept.data, kept.size, &review->doc, err) ||
-            !read_envelope(config, review, err)) {
+        review->doc = build_tree(kept.data);
+        if (!read_envelope(config, review, err)) {
             return false;
         }
         if (review->kind != NULL && shapes != NULL) {

@@ -52,7 +52,7 @@ json_object *doc_array(const json_object *value)
 
 const char *doc_string(const json_object *value)
 {
-    if (!json_object_is_type(value, json_type_string)) {
+    if (value == NULL || !json_object_is_type(value, json_type_string)) {
         return NULL;
     }
     const char *string = json_object_get_string((json_object *)value);
@@ -71,10 +71,11 @@ bool doc_true(const json_object *value)
 
 size_t doc_count(const json_object *value)
 {
-    if (doc_array(value) != NULL) {
-        return json_object_array_length(value);
-    }
-    return doc_object(value) != NULL ? (size_t)json_object_object_length(value) : 0;
+    json_type type = value != NULL ? json_object_get_type(value) : json_type_null;
+
+    return type == json_type_array    ? json_object_array_length(value)
+           : type == json_type_object ? (size_t)json_object_object_length(value)
+                                      : 0;
 }
 
 json_object *doc_item(const json_object *array, size_t index)
@@ -84,9 +85,8 @@ json_object *doc_item(const json_object *array, size_t index)
 
 bool doc_is_empty(const json_object *value)
 {
-    bool collection = doc_object(value) != NULL || doc_array(value) != NULL;
-
-    return value == NULL || (collection && doc_count(value) == 0);
+    return value == NULL ||
+           ((doc_object(value) != NULL || doc_array(value) != NULL) && doc_count(value) == 0);
 }
 
 static bool members_equal(const json_object *a, const json_object *b)
@@ -137,8 +137,11 @@ const char *doc_type_name(const json_object *value)
 
 bool doc_item_load(struct doc_item *item)
 {
-    item->value = doc_item(item->array, item->index);
-    return item->index < doc_count(doc_array(item->array));
+    const struct array_list *list = item->array != NULL ? json_object_get_array(item->array) : NULL;
+    bool within = list != NULL && item->index < list->length;
+
+    item->value = within ? list->array[item->index] : NULL;
+    return within;
 }
 
 struct doc_member doc_member_first(const json_object *object)

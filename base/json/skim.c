@@ -4,6 +4,8 @@
 #include <endian.h>
 #include <string.h>
 
+#include "base/json/build.h"
+
 /* What json-c allocates for each, rounded up: an object starts with a 16-slot hash table. */
 enum {
     OBJECT_BYTES = 896,
@@ -324,7 +326,11 @@ bool skim_parse(const char *text, size_t size, const struct shape *shape, json_o
 {
     AUTO_TEXT struct text kept = {0};
 
-    return skim(text, size, shape, &kept, NULL, err) && doc_parse(kept.data, kept.size, out, err);
+    if (!skim(text, size, shape, &kept, NULL, err)) {
+        return false;
+    }
+    *out = build_tree(kept.data);
+    return true;
 }
 
 bool skim_parse_next(const char **at, const char *end, const struct shape *shape, json_object **out,
@@ -334,9 +340,10 @@ bool skim_parse_next(const char **at, const char *end, const struct shape *shape
     struct scan scan = {.end = end, .kept = &kept};
     const char *rest = scan_text(&scan, *at, shape, false, err);
 
-    if (rest == NULL || !doc_parse(kept.data, kept.size, out, err)) {
+    if (rest == NULL) {
         return false;
     }
+    *out = build_tree(kept.data);
     *at = rest;
     return true;
 }

@@ -22,7 +22,7 @@ extern const struct shape skim_drop[];
 bool skim(const char *text, size_t size, const struct shape *shape, struct text *kept,
           size_t *tree_bytes, struct error *err);
 
-/* skim, then doc_parse. */
+/* skim, and then the tree of what it kept. */
 bool skim_parse(const char *text, size_t size, const struct shape *shape, json_object **out,
                 struct error *err);
 

@@ -100,6 +100,11 @@ def test_the_undo_annotation_lasts(new_release, own):
     for step in ("undo", "upgrade", "rollback", "apply"):
         getattr(release, step)()
         assert release.tolerations() == own, step
+    release.kubectl("annotate", "daemonset/agent", "holdfast.dev/undo-")
+    assert "holdfast.dev/undo" not in release.get()["metadata"]["annotations"]
+    assert release.tolerations() == own
+    release.upgrade()
+    assert release.tolerations() == [*own, objects.CATCH_ALL]
 
 
 @pytest.mark.parametrize("first", STEPS)

@@ -63,13 +63,14 @@ static void visit(void *context, json_object *object, const struct source *sourc
                               .kind = kind_of(object),
                               .namespace = object_namespace(object),
                               .object = object,
-                              .lookup = &(struct lookup){file_owners_get, &run->owners}};
+                              .lookup = &(struct lookup){file_owners_get, &run->owners},
+                              .nodes = {file_owners_nodes, &run->owners}};
     AUTO_FINDINGS struct findings findings = {0};
 
     if (subject.kind != NULL) {
         json_object_put(file_owners_infer(&run->owners, object));
         rules_evaluate(&subject, STAGE_AUDIT, &findings);
-        report_add(&run->report, &subject, &findings, source, run->owners.nodes);
+        report_add(&run->report, &subject, &findings, source);
         json_object_put(rules_fix(&subject, object, ALL_RULES, true));
     }
     expect_round_trip(object);

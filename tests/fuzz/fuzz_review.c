@@ -4,6 +4,7 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
+#include "base/json/build.h"
 #include "base/json/pointer.h"
 #include "policy/fields.h"
 #include "policy/rules/table.h"
@@ -46,6 +47,12 @@ static json_object *parse_whole(const uint8_t *data, size_t size)
 
     fuzz_expect(accepted == is_json || (is_json && strstr(err.message, "nested deeper") != NULL),
                 "skim %s this: %s", accepted ? "accepts" : "refuses", err.message);
+    if (accepted) {
+        AUTO_FREE char *text = memory_check(strndup((const char *)data, size));
+        AUTO_JSON json_object *built = build_tree(text);
+
+        fuzz_expect(json_object_equal(built, doc), "build_tree made %s", doc_print(built));
+    }
     return doc;
 }
 
@@ -122,8 +129,9 @@ static char *verdict_new(const struct config *config, const json_object *whole, 
     }
     *readable = review.unreadable == NULL;
     fuzz_expect(skim_calls > 0, "review_parse no longer calls skim, so nothing is compared");
+    struct lookup lookup = {find_related, doc_at(whole, "related")};
     AUTO_DECISION struct decision decision = admission_decide(
-        config, &review, stage, &(struct lookup){find_related, doc_at(whole, "related")});
+        &review, review_subject(&review, config, &lookup, (struct node_source){0}), stage);
     AUTO_JSON json_object *response = response_new(&review, &decision.verdict);
     AUTO_JSON json_object *object = doc_copy(doc_at(whole, "request", "object"));
 

@@ -118,7 +118,7 @@ UNIT_TEST(each_obstacle_stops_a_known_fix)
     AUTO_SCENE struct scene paused = scene_of("rollout", "spec: {paused: true}");
     AUTO_SCENE struct scene glass =
         scene_of("placement", "metadata: {annotations: {" BREAK_GLASS_ANNOTATION ": a}}");
-    struct finding *finding = &glass.findings.items[0];
+    struct finding *finding = memory_check(glass.findings.items);
 
     assert_string_equal(decide(&excluded, GRACE_MS), "its namespace is excluded");
     assert_string_equal(decide(&paused, GRACE_MS), "it is paused");

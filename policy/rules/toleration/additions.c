@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/json/build.h"
 #include "model/tolerations.h"
 
 /* A list of additions in the making. */
@@ -204,7 +205,7 @@ static bool may_add_catch_all(const struct additions_request *request)
             request->options->unfit_nodes == UNFIT_IGNORE);
 }
 
-json_object *additions_new(const struct additions_request *request)
+static json_object *chosen_new(const struct additions_request *request)
 {
     const struct toleration_options *options = request->options;
     struct draft draft = {request, doc_array_new()};
@@ -295,9 +296,10 @@ static void tally_describe(const struct tally *tally, const char *verb, const ch
     }
 }
 
-char *additions_effect_new(const struct additions_request *request, const json_object *before,
-                           const json_object *after)
+static char *effect_new(const struct additions_request *request, const json_object *additions)
 {
+    AUTO_JSON json_object *before = additions_placed_new(request->own, request->earlier);
+    AUTO_JSON json_object *after = additions_placed_new(request->own, additions);
     struct tally gained = {0};
     struct tally lost = {0};
     struct tally avoided = {0};
@@ -320,4 +322,42 @@ char *additions_effect_new(const struct additions_request *request, const json_o
     tally_describe(&lost, "leaves", "", &effect);
     tally_describe(&avoided, "keeps off", "", &effect);
     return text_steal(&effect);
+}
+
+/* All that the answer depends on, beside the nodes and the selection. */
+static void append_question(const struct additions_request *request, struct text *out)
+{
+    const json_object *parts[] = {request->own, request->earlier, doc_at(request->pod_spec, "os"),
+                                  doc_at(request->pod_spec, "hostNetwork")};
+    const struct toleration_options *options = request->options;
+
+    text_append(out, options->unfit_nodes == UNFIT_AVOID ? "avoid" : "ignore");
+    text_append(out, options->taints.given ? " given" : "");
+    for (size_t i = 0; i < options->taints.count; i++) {
+        text_append_json_string(out, options->taints.patterns[i]);
+    }
+    for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
+        text_append(out, "\n");
+        text_append(out, doc_is_empty(parts[i]) ? "" : doc_print(parts[i]));
+    }
+}
+
+json_object *additions_new(const struct additions_request *request, char **effect)
+{
+    AUTO_TEXT struct text question = {0};
+
+    if (request->nodes->locked == NULL) {
+        return chosen_new(request);
+    }
+    append_question(request, &question);
+    const char *known = node_selection_recall(request->nodes, question.data);
+    if (known != NULL) {
+        *effect = text_copy(strchr(known, '\n') + 1);
+        return build_tree(known);
+    }
+    json_object *additions = chosen_new(request);
+    *effect = effect_new(request, additions);
+    AUTO_FREE char *answer = text_format("%s\n%s", doc_print(additions), *effect);
+    node_selection_remember(request->nodes, question.data, answer);
+    return additions;
 }

@@ -24,16 +24,12 @@ struct additions_request {
     const struct node_selection *nodes;
 };
 
-/* A new list, which is empty if its own are enough. */
-json_object *additions_new(const struct additions_request *request);
+/* A new list, which is empty if its own are enough. For known nodes, `effect` gets what the change
+ * from the earlier additions does: "reaches 3 more nodes: 2 control-plane, 1 nvidia.com/gpu". */
+json_object *additions_new(const struct additions_request *request, char **effect);
 
 /* A new list of its own with the additions: at the end, or ahead of the first with a time limit. */
 json_object *additions_placed_new(const json_object *own, const json_object *additions);
 
 /* Whether nothing can be wanted beside these, whatever the nodes and the options are. */
 bool additions_are_needless(const json_object *own);
-
-/* For known nodes, what going from one list of tolerations to another does: "reaches 3 more nodes:
- * 2 control-plane, 1 nvidia.com/gpu, and keeps off 1 node: 1 windows". */
-char *additions_effect_new(const struct additions_request *request, const json_object *before,
-                           const json_object *after);

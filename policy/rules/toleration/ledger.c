@@ -104,7 +104,8 @@ void ledger_append_note(const struct ledger *ledger, const struct subject *subje
     const char *noted = object_annotation(subject->object, ADDED_TOLERATIONS_ANNOTATION);
 
     if (doc_is_empty(additions)) {
-        if (noted != NULL) {
+        /* Beside a dropped undo annotation, the note shows that it was dropped on purpose. */
+        if (noted != NULL && object_annotation(subject->old, UNDO_ANNOTATION) == NULL) {
             patch_append(patch, "remove", ADDED_TOLERATIONS_PATH, NULL);
         }
         return;

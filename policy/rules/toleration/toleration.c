@@ -1,4 +1,5 @@
 /* A DaemonSet that does not tolerate a taint never reaches its nodes, or is evicted from them. */
+#include "base/json/pointer.h"
 #include "model/tolerations.h"
 #include "model/unordered.h"
 #include "policy/rollout_mark.h"
@@ -9,6 +10,7 @@
 #include "policy/wanted_placement.h"
 
 #define CATCH_ALL_WORDS "the catch-all {\"operator\":\"Exists\"}"
+#define TEMPLATE_ANNOTATIONS_PATH "/spec/template/metadata/annotations"
 #define WAITS " (Holdfast waits for the next rollout, so as not to start one)"
 
 /* What one DaemonSet should have. */
@@ -39,13 +41,8 @@ static void advise(struct advice *advice)
         (const struct toleration_options *)&subject->settings.options, pod_spec, ledger->own,
         ledger->earlier, &nodes};
 
-    advice->additions = additions_new(&request);
+    advice->additions = additions_new(&request, &advice->effect);
     advice->tolerations = additions_placed_new(ledger->own, advice->additions);
-    if (nodes.locked != NULL) {
-        AUTO_JSON json_object *before = additions_placed_new(ledger->own, ledger->earlier);
-
-        advice->effect = additions_effect_new(&request, before, advice->tolerations);
-    }
 }
 
 static bool is_catch_all_alone(const json_object *additions)
@@ -364,14 +361,23 @@ static void check(const struct subject *subject, struct findings *out)
     }
 }
 
+/* Tools roll pods by an annotation of the template, which settles that it changes. */
+static bool is_restarted(const struct subject *subject)
+{
+    return rollout_mark_dropped(subject->object, subject->old) == NULL &&
+           !doc_equal(pointer_get(subject->object, TEMPLATE_ANNOTATIONS_PATH),
+                      pointer_get(subject->old, TEMPLATE_ANNOTATIONS_PATH));
+}
+
 /* The whole template shows whether an update rolls anyway, and managedFields who holds the list. */
 static bool needs_template(const struct subject *subject)
 {
     if (is_settled(subject)) {
         return false;
     }
-    if (subject->old == NULL) {
-        return !doc_is_empty(doc_at(object_pod_spec(subject->object), "tolerations"));
+    if ((subject->old == NULL || is_restarted(subject)) &&
+        doc_is_empty(doc_at(object_pod_spec(subject->object), "tolerations"))) {
+        return false;
     }
     AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
     AUTO_WANTED struct wanted_placement by_profile = wanted_placement(&owner);
@@ -383,8 +389,9 @@ static const struct rule_check checks[] = {
      .reads = FIELDS(TOLERATIONS_PATH),
      .reads_of_old = FIELDS("/metadata/annotations/holdfast.dev~1*")},
     {STAGE_MUTATE | STAGE_AUDIT, KIND_PER_NODE, check,
-     .reads = FIELDS(OWNER_FIELDS, SCHEDULING_FIELDS, ROLLOUT_MARK_PATH),
-     .reads_of_old = FIELDS(TOLERATIONS_PATH, ROLLOUT_MARK_PATH), .needs_more = needs_template,
+     .reads = FIELDS(OWNER_FIELDS, SCHEDULING_FIELDS, TEMPLATE_ANNOTATIONS_PATH),
+     .reads_of_old = FIELDS(TOLERATIONS_PATH, TEMPLATE_ANNOTATIONS_PATH),
+     .needs_more = needs_template,
      .reads_more = FIELDS("/spec/template", "/metadata/managedFields")},
     {STAGE_AUDIT, KIND_PER_NODE, fight_check, .reads = FIELDS(FIGHT_FIELDS)},
     {0},
