@@ -1,6 +1,10 @@
 #include "audit/inventory.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#include "base/json/build.h"
+#include "policy/index.h"
 
 struct inventory inventory_empty(void)
 {
@@ -10,14 +14,54 @@ struct inventory inventory_empty(void)
 void inventory_done(struct inventory *inventory)
 {
     table_done(&inventory->texts);
+    multimap_done(&inventory->index);
 }
 
 void inventory_put(struct inventory *inventory, const struct lookup_key *key,
                    const json_object *object)
 {
     AUTO_FREE char *name = lookup_key_print(key);
+    AUTO_TEXT struct text kept = {0};
+    const char *text = doc_print(object);
+    struct error ignored;
 
-    table_put(&inventory->texts, name, text_copy(doc_print(object)));
+    if (skim(text, strlen(text), key->shape, &kept, NULL, &ignored)) {
+        table_put(&inventory->texts, name, text_steal(&kept));
+    }
+}
+
+void inventory_add(struct inventory *inventory, const json_object *object,
+                   const struct shape *shape)
+{
+    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
+    struct lookup_key key = lookup_key_of(object, &api);
+    AUTO_FREE char *name = lookup_key_print(&key);
+    AUTO_TEXT struct text terms = {0};
+
+    if (!table_has(&inventory->texts, name)) {
+        index_append_terms(object, &terms);
+    }
+    for (char *rest = terms.data; !text_is_empty(rest);) {
+        multimap_add(&inventory->index, strsep(&rest, "\n"), name);
+    }
+    key.shape = shape;
+    inventory_put(inventory, &key, object);
+}
+
+json_object *inventory_indexed_new(const struct inventory *inventory, const char *term,
+                                   const struct lookup_key *key)
+{
+    struct multimap_keys found = multimap_get(&inventory->index, term);
+    json_object *list = doc_array_new();
+
+    for (size_t i = 0; i < found.count && (key->most == 0 || doc_count(list) < key->most); i++) {
+        AUTO_JSON json_object *object = build_tree(table_get(&inventory->texts, found.keys[i]));
+
+        if (object != NULL && (key->accepts == NULL || key->accepts(key->filter, object))) {
+            doc_append(list, STEAL(object));
+        }
+    }
+    return list;
 }
 
 json_object *inventory_find(const struct inventory *inventory, const struct lookup_key *key)
@@ -31,5 +75,5 @@ json_object *inventory_find(const struct inventory *inventory, const struct look
         cluster_scoped.namespace = NULL;
         return inventory_find(inventory, &cluster_scoped);
     }
-    return doc_parse_printed(text);
+    return build_tree(text);
 }

@@ -261,7 +261,7 @@ static size_t smaller(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-static size_t edit_distance(const char *a, const char *b)
+size_t text_distance(const char *a, const char *b)
 {
     size_t width = strlen(b);
     AUTO_FREE size_t *row = memory_resize(NULL, width + 1, sizeof *row);
@@ -289,7 +289,7 @@ const char *text_nearest(const char *word, const char *const *candidates)
     size_t fewest = SIZE_MAX;
 
     for (; *candidates != NULL; candidates++) {
-        size_t edits = edit_distance(word, *candidates);
+        size_t edits = text_distance(word, *candidates);
 
         if (edits < fewest) {
             fewest = edits;

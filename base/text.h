@@ -53,6 +53,9 @@ bool text_ends_with(const char *string, const char *suffix);
 /* In the pattern, * stands for any run of characters. Nothing else is special. */
 bool text_matches(const char *pattern, const char *string);
 
+/* How many edits turn one into the other, capitals aside. */
+size_t text_distance(const char *a, const char *b);
+
 /* The candidate that takes the fewest edits to reach. The list ends in NULL. */
 const char *text_nearest(const char *word, const char *const *candidates);
 

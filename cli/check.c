@@ -1,12 +1,10 @@
-#include "audit/files/manifests.h"
-#include "audit/files/owners.h"
+#include "audit/files/walk.h"
 #include "base/yaml/writer.h"
 #include "cli/check_review.h"
 #include "cli/commands.h"
 #include "cli/common.h"
 #include "cli/output.h"
 #include "policy/evaluate.h"
-#include "policy/overrides.h"
 
 static const struct flag flags[] = {
     FLAG_OUTPUT,
@@ -18,76 +16,33 @@ static const struct flag flags[] = {
     {0},
 };
 
-struct check {
-    struct file_owners owners;
-    struct lookup lookup;
-    struct report report;
-    bool fixing;
-    struct text fixed;
-};
-
-static void judge(struct check *check, const struct kind *kind, json_object *object,
+/* The walk's context is the corrected text, or NULL without --fix. */
+static void judge(struct file_walk *walk, const struct subject *subject, json_object *object,
                   const struct source *source)
 {
-    json_object *metadata = doc_object_at(object, "metadata");
-    json_object *inferred = kind_is(kind, KIND_WORKLOAD) && metadata != NULL &&
-                                    doc_is_empty(doc_at(metadata, "ownerReferences"))
-                                ? file_owners_infer(&check->owners, object)
-                                : NULL;
-    struct subject subject = {
-        .config = check->owners.config,
-        .kind = kind,
-        .namespace = kind->namespaced ? object_namespace(object) : NULL,
-        .object = object,
-        .now = time(NULL),
-        .lookup = &check->lookup,
-        .nodes = {file_owners_nodes, &check->owners},
-    };
-    struct overridden overridden;
     AUTO_FINDINGS struct findings findings = {0};
 
-    if (inferred != NULL) {
-        doc_set(metadata, "ownerReferences", inferred);
+    if (walk->context != NULL) {
+        json_object_put(rules_fix(subject, object, ALL_RULES, true));
     }
-    overrides_resolve(&subject, &overridden);
-    if (check->fixing) {
-        json_object_put(rules_fix(&subject, object, ALL_RULES, true));
-    }
-    rules_evaluate(&subject, STAGE_AUDIT, &findings);
-    report_add(&check->report, &subject, &findings, source);
-    if (inferred != NULL) {
-        json_object_object_del(metadata, "ownerReferences");
-    }
+    rules_evaluate(subject, STAGE_AUDIT, &findings);
+    report_add(walk->report, subject, &findings, source);
 }
 
-static void visit(void *context, json_object *object, const struct source *source)
+static void see(struct file_walk *walk, json_object *object, const struct source *source)
 {
-    struct check *check = context;
-    const struct kind *kind = kind_of(object);
-
     if (text_equal(doc_string_at(object, "kind"), "AdmissionReview")) {
-        check_review(&check->owners, object, source, &check->report);
-        return;
+        check_review(&walk->owners, object, source, walk->report);
+    } else if (walk->context != NULL) {
+        yaml_append(walk->context, object);
     }
-    if (kind != NULL) {
-        judge(check, kind, object, source);
-    }
-    if (check->fixing) {
-        yaml_append(&check->fixed, object);
-    }
-}
-
-static void check_done(struct check *check)
-{
-    file_owners_done(&check->owners);
-    report_done(&check->report);
-    text_done(&check->fixed);
 }
 
 static int run(const struct arguments *arguments, struct error *err)
 {
     AUTO(config_cleanup) struct config *config = NULL;
-    AUTO(files_done) struct files files = {0};
+    AUTO_TEXT struct text fixed = {0};
+    bool fixing = arguments_has(arguments, "fix");
     struct output output;
 
     if (doc_is_empty(arguments->operands)) {
@@ -97,27 +52,16 @@ static int run(const struct arguments *arguments, struct error *err)
     if (!output_choose(arguments, &output, err) || !common_load_config(arguments, &config, err)) {
         return EXIT_ERROR;
     }
-    AUTO(check_done)
-    struct check check = {.owners = file_owners_empty(config),
-                          .report.config = config,
-                          .fixing = arguments_has(arguments, "fix")};
-    check.lookup = (struct lookup){file_owners_get, &check.owners};
-    DOC_EACH_ITEM (path, arguments->operands) {
-        files_add(&files, doc_string(path.value), &check.report);
-    }
-    /* An owner may follow what it owns. Reading twice keeps one document in memory at a time. */
-    for (size_t i = 0; i < files.count; i++) {
-        manifests_read(&files.items[i],
-                       &(struct manifest_reader){file_owners_add, &check.owners, NULL});
-    }
-    for (size_t i = 0; i < files.count; i++) {
-        manifests_read(&files.items[i], &(struct manifest_reader){visit, &check, &check.report});
-    }
+    AUTO(report_done) struct report report = {.config = config};
+
+    file_walk_run(
+        &(struct file_walk){config, &report, judge, see, .context = fixing ? &fixed : NULL},
+        arguments->operands);
     /* A part of the manifests must not reach kubectl apply as if it were all of them. */
-    if (check.report.errors == NULL) {
-        fputs(text_string(&check.fixed), stdout);
+    if (report.errors == NULL) {
+        fputs(text_string(&fixed), stdout);
     }
-    return output_finish(&output, &check.report, check.fixing ? stderr : stdout);
+    return output_finish(&output, &report, fixing ? stderr : stdout);
 }
 
 const struct command check_command = {

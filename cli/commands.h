@@ -6,6 +6,8 @@
 extern const struct command serve_command;
 extern const struct command check_command;
 extern const struct command audit_command;
+extern const struct command learn_command;
+extern const struct command coverage_command;
 extern const struct command profiles_command;
 extern const struct command completion_command;
 extern const struct command manual_command;

@@ -13,12 +13,19 @@ enum {
     TRIM_INTERVAL_MS = 10000
 };
 
+bool common_read_config(const struct arguments *arguments, json_object **out, struct error *err)
+{
+    const char *path = arguments_string(arguments, "config");
+
+    return path == NULL || yaml_read_file(path, out, err);
+}
+
 bool common_load_config(const struct arguments *arguments, struct config **out, struct error *err)
 {
     const char *path = arguments_string(arguments, "config");
     AUTO_JSON json_object *doc = NULL;
 
-    if (path != NULL && !yaml_read_file(path, &doc, err)) {
+    if (!common_read_config(arguments, &doc, err)) {
         return false;
     }
     return config_parse(doc, all_rules, out, err) ||

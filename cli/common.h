@@ -17,6 +17,8 @@
     {"metrics-listen", "ADDR:PORT", .help = "Plain HTTP for /metrics, /healthz and /readyz."}
 // clang-format on
 
+/* The file as it is written; *out stays NULL if there is none. */
+bool common_read_config(const struct arguments *arguments, json_object **out, struct error *err);
 bool common_load_config(const struct arguments *arguments, struct config **out, struct error *err);
 
 /* *out is NULL where no cluster is configured. */

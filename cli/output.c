@@ -43,10 +43,10 @@ static bool fails(const struct output *output, const struct report *report)
     return false;
 }
 
-int output_finish(const struct output *output, struct report *report, FILE *out)
+void output_print_errors(const char *command, const struct report *report)
 {
     DOC_EACH_ITEM (error, report->errors) {
-        fprintf(stderr, "holdfast %s: ", output->command);
+        fprintf(stderr, "holdfast %s: ", command);
         if (doc_at(error.value, "line") != NULL) {
             fprintf(stderr, "%s:%" PRId64 ": ", doc_string_at(error.value, "file"),
                     doc_int_at(error.value, "line"));
@@ -55,6 +55,11 @@ int output_finish(const struct output *output, struct report *report, FILE *out)
         }
         fprintf(stderr, "%s\n", doc_string_at(error.value, "message"));
     }
+}
+
+int output_finish(const struct output *output, struct report *report, FILE *out)
+{
+    output_print_errors(output->command, report);
     report->shows_low = output->shows_low;
     output->format(report, out);
     if (report->errors != NULL) {

@@ -22,5 +22,7 @@ struct output {
 
 bool output_choose(const struct arguments *arguments, struct output *out, struct error *err);
 
+void output_print_errors(const char *command, const struct report *report);
+
 /* Errors also go to standard error. Returns the exit code. */
 int output_finish(const struct output *output, struct report *report, FILE *out);

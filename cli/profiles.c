@@ -13,6 +13,8 @@ static char *coverage_new(const struct profile *profile)
         profile->catch_all == CATCH_ALL_NEVER ? "no-catch-all" : NULL,
         profile->rbac_names.count + profile->rbac_labels.keys.count > 0 ? "rbac" : NULL,
         profile_maps_fields(profile) ? "fields" : NULL,
+        profile->link_count > 0 && !profile->links[profile->link_count - 1].is_shorthand ? "links"
+                                                                                         : NULL,
         profile->operator_deployments.count > 0 ? "upgrade" : NULL,
     };
     struct text coverage = {0};

@@ -2,17 +2,22 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/json/build.h"
 #include "base/log.h"
+#include "base/multimap.h"
 #include "kube/informer.h"
+#include "policy/index.h"
 
 struct entry {
     uint64_t digest;
     unsigned listing; /* the last list that it was seen in or after */
     int64_t changed_us;
+    int64_t generation;
+    char *terms; /* under which the index has it, each with a newline; or NULL */
     char *text;
 };
 
@@ -36,11 +41,13 @@ struct cache {
     pthread_cond_t wake;
     struct table collections;
     struct table changed;
+    struct multimap index; /* from the terms of policy/index.h to keys */
     bool woken;
 };
 
 static void entry_free(void *value)
 {
+    free(((struct entry *)value)->terms);
     free(((struct entry *)value)->text);
     free(value);
 }
@@ -81,6 +88,7 @@ void cache_free(struct cache *cache)
     if (cache != NULL) {
         table_done(&cache->collections);
         table_done(&cache->changed);
+        multimap_done(&cache->index);
         pthread_cond_destroy(&cache->wake);
         pthread_mutex_destroy(&cache->lock);
         free(cache);
@@ -93,8 +101,28 @@ static void note_change(struct cache *cache, const char *key)
     pthread_cond_signal(&cache->wake);
 }
 
-static void store(struct collection *collection, const char *key, const char *text, uint64_t digest)
+typedef void index_edit(struct multimap *index, const char *term, const char *key);
+
+/* With no edit, it only tells the terms' readers. */
+static void touch_terms(struct cache *cache, const char *terms, const char *key, index_edit *edit)
 {
+    AUTO_FREE char *copy = text_copy(terms);
+
+    for (char *rest = copy; !text_is_empty(rest);) {
+        struct lookup_key term = index_key(strsep(&rest, "\n"));
+        AUTO_FREE char *name = lookup_key_print(&term);
+
+        if (edit != NULL) {
+            edit(&cache->index, term.name, key);
+        }
+        note_change(cache, name);
+    }
+}
+
+/* May trade what `fresh` points to for what it replaces. */
+static void store(struct collection *collection, const char *key, struct entry *fresh)
+{
+    struct cache *cache = collection->cache;
     struct entry *entry = table_get(&collection->entries, key);
 
     if (entry == NULL) {
@@ -102,12 +130,32 @@ static void store(struct collection *collection, const char *key, const char *te
         table_put(&collection->entries, key, entry);
     }
     entry->listing = collection->listing;
-    if (entry->digest != digest) {
-        free(entry->text);
-        entry->text = text_copy(text);
-        entry->digest = digest;
-        entry->changed_us = clock_now_us();
+    if (entry->digest == fresh->digest) {
+        return;
+    }
+    if (!text_equal(entry->terms, fresh->terms)) {
+        touch_terms(cache, entry->terms, key, multimap_remove);
+        touch_terms(cache, fresh->terms, key, multimap_add);
+    } else if (entry->generation != fresh->generation || fresh->generation == 0) {
+        /* A change of status is nothing to those who find it by a term. */
+        touch_terms(cache, entry->terms, key, NULL);
+    }
+    struct entry before = *entry;
+    *entry = *fresh;
+    entry->listing = collection->listing;
+    entry->changed_us = clock_now_us();
+    *fresh = before;
+    note_change(cache, key);
+}
+
+static void drop(struct collection *collection, const char *key)
+{
+    const struct entry *entry = table_get(&collection->entries, key);
+
+    if (entry != NULL) {
+        touch_terms(collection->cache, entry->terms, key, multimap_remove);
         note_change(collection->cache, key);
+        table_remove(&collection->entries, key);
     }
 }
 
@@ -138,16 +186,22 @@ static void object_changed(void *context, json_object *object, bool deleted)
     if (doc_object_at(object, "metadata") != NULL) {
         json_object_object_del(doc_at(object, "metadata"), "resourceVersion");
     }
-    const char *text = doc_print(object);
-    uint64_t digest = digest_number(text);
+    AUTO_TEXT struct text terms = {0};
+    struct entry fresh = {.generation = doc_int_at(object, "metadata", "generation"),
+                          .text = text_copy(doc_print(object))};
+
+    index_append_terms(object, &terms);
+    fresh.terms = text_copy(terms.data);
+    fresh.digest = digest_number(fresh.text);
     pthread_mutex_lock(&collection->cache->lock);
-    if (!deleted) {
-        store(collection, key, text, digest);
-    } else if (table_has(&collection->entries, key)) {
-        table_remove(&collection->entries, key);
-        note_change(collection->cache, key);
+    if (deleted) {
+        drop(collection, key);
+    } else {
+        store(collection, key, &fresh);
     }
     pthread_mutex_unlock(&collection->cache->lock);
+    free(fresh.terms);
+    free(fresh.text);
 }
 
 static void drop_unlisted(struct collection *collection)
@@ -157,8 +211,7 @@ static void drop_unlisted(struct collection *collection)
             note_change(collection->cache, row.key);
             table_put(&collection->entries, row.key, NULL);
         } else if (((struct entry *)row.value)->listing != collection->listing) {
-            note_change(collection->cache, row.key);
-            table_remove(&collection->entries, row.key);
+            drop(collection, row.key);
         }
     }
 }
@@ -362,6 +415,37 @@ enum lookup_status cache_get(struct cache *cache, const struct lookup_key *key, 
         *out = key->name != NULL ? build_tree(text) : accepted_new(cache, key, SIZE_MAX);
     }
     return status;
+}
+
+json_object *cache_indexed_new(struct cache *cache, const struct lookup_key *key)
+{
+    json_object *list = doc_array_new();
+    AUTO(table_done) struct table texts = {.free_value = free};
+
+    pthread_mutex_lock(&cache->lock);
+    struct multimap_keys found = multimap_get(&cache->index, key->name);
+    for (size_t i = 0; i < found.count && (key->most == 0 || i < key->most); i++) {
+        AUTO_FREE char *name = text_copy(found.keys[i]);
+        struct lookup_key parts = lookup_key_split(name);
+        const struct entry *entry =
+            table_get(&collection_of(cache, &parts)->entries, found.keys[i]);
+
+        table_put(&texts, found.keys[i], text_copy(entry->text));
+    }
+    pthread_mutex_unlock(&cache->lock);
+    TABLE_EACH (row, &texts) {
+        doc_append(list, build_tree(row.value));
+    }
+    return list;
+}
+
+bool cache_has_settled(struct cache *cache, const struct lookup_key *kind)
+{
+    pthread_mutex_lock(&cache->lock);
+    const struct collection *collection = collection_of(cache, kind);
+    bool settled = collection == NULL || collection->readable || collection->forbidden;
+    pthread_mutex_unlock(&cache->lock);
+    return settled;
 }
 
 json_object *cache_find(struct cache *cache, const struct lookup_key *key)

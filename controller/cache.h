@@ -42,6 +42,12 @@ char *cache_expected_version(struct cache *cache, const struct lookup_key *key, 
 enum lookup_status cache_get(struct cache *cache, const struct lookup_key *key, json_object **out,
                              struct error *why);
 
+/* A new list of the objects that have the term of an index_key, of all kinds that are followed. */
+json_object *cache_indexed_new(struct cache *cache, const struct lookup_key *key);
+
+/* False while a kind that is followed has yet to be listed, or refused. */
+bool cache_has_settled(struct cache *cache, const struct lookup_key *kind);
+
 /* The first object of the kind that the key accepts, or NULL. */
 json_object *cache_find(struct cache *cache, const struct lookup_key *key);
 

@@ -6,6 +6,7 @@
 #include "base/digest.h"
 #include "base/log.h"
 #include "controller/second_look.h"
+#include "policy/impact.h"
 
 enum {
     MESSAGE_BYTES = 1000,
@@ -75,11 +76,11 @@ static bool back_off(struct inspection *inspection)
     return false;
 }
 
-bool events_tell(struct inspection *inspection, const char *reason, bool warning,
-                 const char *message)
+/* `gist` is the part of the message that another controller would word alike. */
+static bool tell(struct inspection *inspection, const char *reason, bool warning,
+                 const char *message, const char *gist)
 {
-    AUTO_FREE char *occasion =
-        text_format("%" PRId64 " %s", inspection->record.events + 1, message);
+    AUTO_FREE char *occasion = text_format("%" PRId64 " %s", inspection->record.events + 1, gist);
 
     if (is_pausing(inspection)) {
         return false;
@@ -91,6 +92,12 @@ bool events_tell(struct inspection *inspection, const char *reason, bool warning
     inspection->record.events++;
     inspection->status->event_backoff = (struct backoff){0};
     return true;
+}
+
+bool events_tell(struct inspection *inspection, const char *reason, bool warning,
+                 const char *message)
+{
+    return tell(inspection, reason, warning, message, message);
 }
 
 void events_report_act(struct inspection *inspection, const struct event *event)
@@ -145,22 +152,46 @@ char *events_describe(const struct judgement *judgement, size_t rule, bool with_
     return text_steal(&text);
 }
 
+static void append_cost(const struct inspection *inspection, size_t rule, struct text *out)
+{
+    const struct controller_context *context = inspection->context;
+    const struct findings *findings = &inspection->judgement.findings;
+    struct live_lookup live = {context->client, .deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS};
+    struct lookup lookup = {live_lookup_get, &live};
+    struct subject subject = inspection->judgement.subject;
+
+    subject.lookup = &lookup;
+    subject.nodes = (struct node_source){cluster_watch_nodes, context->sources.watch};
+    for (size_t i = 0; i < findings->count; i++) {
+        if (findings->items[i].rule == rule &&
+            impact_applies(context->config, &findings->items[i])) {
+            AUTO_JSON json_object *impact = impact_new(&subject, findings, rule);
+
+            impact_describe(impact, context->config->rules[rule], out);
+            return;
+        }
+    }
+}
+
 /* Where repair is on and will not act, the Event says why. */
 static char *appearance_new(const struct inspection *inspection, size_t rule)
 {
     const struct judgement *judgement = &inspection->judgement;
-    AUTO_FREE char *found = events_describe(judgement, rule, true);
+    AUTO_FREE char *problems = events_describe(judgement, rule, true);
+    AUTO_TEXT struct text found = {0};
     bool repairs = subject_settings(&judgement->subject, rule).repair;
 
+    text_append(&found, problems);
+    append_cost(inspection, rule, &found);
     for (size_t i = 0; i < judgement->findings.count && repairs; i++) {
         const struct finding *finding = &judgement->findings.items[i];
         const char *obstacle = inspection->decision.plans[i].obstacle;
 
         if (finding->rule == rule && finding->result == FINDING_VIOLATION && obstacle != NULL) {
-            return text_format("%.800s It is not repaired: %s.", found, obstacle);
+            return text_format("%.800s It is not repaired: %s.", found.data, obstacle);
         }
     }
-    return STEAL(found);
+    return text_steal(&found);
 }
 
 /* Another controller may have repaired it, or have announced drift that our cache has yet to show.
@@ -198,8 +229,9 @@ void events_announce(struct inspection *inspection)
 
         if ((inspection->past_grace & RULE_BIT(rule)) != 0 && *reported != digest) {
             AUTO_FREE char *message = appearance_new(inspection, rule);
+            AUTO_FREE char *gist = events_describe(&inspection->judgement, rule, true);
 
-            *reported = events_tell(inspection, "DriftFound", true, message) ? digest : *reported;
+            *reported = tell(inspection, "DriftFound", true, message, gist) ? digest : *reported;
         } else if (*reported != 0 && digest == 0 &&
                    findings_count(&inspection->judgement.findings, rule, FINDING_UNKNOWN) == 0 &&
                    is_sure_of_clearing(inspection, rule)) {

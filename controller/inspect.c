@@ -6,6 +6,7 @@
 #include "controller/events.h"
 #include "controller/policy_report.h"
 #include "controller/repair/repair.h"
+#include "state/links.h"
 
 enum {
     LIVE_RETRY_MS = 15000,
@@ -38,6 +39,17 @@ static bool is_in_order(const struct inspection *inspection)
     return true;
 }
 
+/* One owner that is in order teaches them for all of its kind. */
+static void share_links(const struct inspection *inspection)
+{
+    AUTO(table_done) struct table changed = {0};
+
+    stored_links_add(&inspection->context->state, &inspection->judgement.subject, &changed);
+    TABLE_EACH (row, &changed) {
+        cache_note_change(inspection->context->cache, row.key);
+    }
+}
+
 /* Returns whether the verdict hangs on other objects. */
 static bool judge(struct inspection *inspection, const json_object *object)
 {
@@ -54,6 +66,7 @@ static bool judge(struct inspection *inspection, const json_object *object)
                                           .now = time(NULL),
                                           .secret_key = context->secret_key};
     judgement_make(judgement, &inspection->parts, object, &inspection->record, true);
+    share_links(inspection);
     judgement->subject.lookup = NULL;
     judgement->subject.nodes = (struct node_source){0};
     if (judgement->deleted && is_in_order(inspection)) {

@@ -227,7 +227,8 @@ struct loop *loop_start(const struct loop_options *options)
     context->config = options->config;
     context->client = options->client;
     context->cache = cache_new(options->client);
-    context->sources = (struct sources){.client = context->client, .cache = context->cache};
+    context->sources = (struct sources){
+        .client = context->client, .cache = context->cache, .state = &context->state};
     context->sources.watch = cluster_watch_start(&(struct cluster_watch_options){
         options->client, config_reads_namespace_labels(options->config), note_watched_change,
         context->cache});

@@ -5,13 +5,24 @@
 void second_look_done(struct second_look *look)
 {
     judgement_done(&look->judgement);
-    lookup_memo_done(&look->memo);
+    reading_done(&look->reading);
+}
+
+/* The API server has no index, and knows nothing of what was learned. */
+static enum lookup_status get(void *context, const struct lookup_key *key, json_object **out,
+                              struct error *why)
+{
+    struct second_look *look = context;
+
+    return key->topic == LOOKUP_INDEX || key->topic == LOOKUP_LINKS
+               ? reading_get(&look->reading, key, out, why)
+               : live_lookup_get(&look->live, key, out, why);
 }
 
 enum kube_status second_look_take(const struct inspection *inspection, struct second_look *look,
                                   struct error *err)
 {
-    const struct controller_context *context = inspection->context;
+    struct controller_context *context = inspection->context;
     struct kube_ref ref = inspection_ref(inspection);
     AUTO_JSON json_object *object = NULL;
     AUTO_RECORD struct record record = {.uid = text_copy(inspection->record.uid),
@@ -24,8 +35,8 @@ enum kube_status second_look_take(const struct inspection *inspection, struct se
     }
     look->live = (struct live_lookup){context->client, fields_for_audited_owner,
                                       clock_now_ms() + REQUEST_TIMEOUT_MS, false};
-    look->memo.source = (struct lookup){live_lookup_get, &look->live};
-    look->lookup = (struct lookup){lookup_memo_get, &look->memo};
+    look->reading.sources = &context->sources;
+    look->lookup = (struct lookup){get, look};
     enum kube_status status =
         kube_get(context->client, &ref, NULL, look->live.deadline_ms, &object, err);
     if (status != KUBE_OK && status != KUBE_NOT_FOUND) {

@@ -1,4 +1,4 @@
-/* Judges the inspected object again without any cache, before something is done that a stale view
+/* Judges the inspected object again from live reads, before something is done that a stale view
  * would make wrong. Each object is read once, so that a check and a fix rest on the same version.
  */
 #pragma once
@@ -10,7 +10,7 @@
 struct second_look {
     struct judgement judgement; /* its object is whole */
     struct live_lookup live;
-    struct lookup_memo memo;
+    struct reading reading;
     struct lookup lookup;
 };
 

@@ -6,10 +6,12 @@
 #include "base/clock.h"
 #include "kube/live_lookup.h"
 #include "policy/fields.h"
+#include "state/links.h"
 
 /* An autoscaler changes many nodes in a row, and each change concerns every DaemonSet. */
 enum {
-    NODES_SETTLE_MS = 2000
+    NODES_SETTLE_MS = 2000,
+    SCHEMA_RETRY_MS = 30000,
 };
 
 /* A ConfigMap or Secret as it was read. It is dropped when its watch reports a change. */
@@ -23,7 +25,15 @@ void sources_done(struct sources *sources)
 {
     readers_done(&sources->readers);
     table_done(&sources->copies);
+    lookup_memo_done(&sources->schemas);
     json_object_put(sources->operators);
+}
+
+static void forget_schemas(struct sources *sources)
+{
+    lookup_memo_done(&sources->schemas);
+    sources->schemas = (struct lookup_memo){0};
+    sources->schemas_expire_ms = 0;
 }
 
 void reading_done(struct reading *reading)
@@ -170,6 +180,49 @@ static enum lookup_status get_namespace(struct reading *reading, const struct lo
     return watched_lookup_get(&watched, key, out, why);
 }
 
+static enum lookup_status get_indexed(struct reading *reading, const struct lookup_key *key,
+                                      json_object **out, struct error *why)
+{
+    note(reading, key, NULL, key->name);
+    for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
+        struct lookup_key all = {.group = kind->group, .kind = kind->name};
+
+        if ((kind->traits & key->kinds) != 0 && !cache_has_settled(reading->sources->cache, &all)) {
+            note(reading, &all, NULL, NULL);
+            error_write(why, "%ss have not been listed yet", kind->name);
+            return LOOKUP_UNKNOWN;
+        }
+    }
+    *out = cache_indexed_new(reading->sources->cache, key);
+    return LOOKUP_FOUND;
+}
+
+/* What was found is kept until a CRD changes, and what was not for a while. */
+static enum lookup_status get_schema(struct reading *reading, const struct lookup_key *key,
+                                     json_object **out, struct error *why)
+{
+    struct sources *sources = reading->sources;
+    struct live_lookup live = {sources->client, .deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS};
+
+    if (sources->schemas_expire_ms != 0 && clock_now_ms() > sources->schemas_expire_ms) {
+        forget_schemas(sources);
+    }
+    sources->schemas.source = (struct lookup){live_lookup_get, &live};
+    enum lookup_status status = lookup_memo_get(&sources->schemas, key, out, why);
+    sources->schemas.source = (struct lookup){0};
+    if (status == LOOKUP_FOUND) {
+        AUTO_FREE char *name = text_format(
+            "%s.%s", text_or(doc_string_at(*out, "spec", "names", "plural"), ""), key->namespace);
+        struct lookup_key crd = {CRD_GROUP, "v1", CRD_KIND, .name = name};
+
+        cache_expect(sources->cache, &crd, false);
+        note(reading, &crd, NULL, name);
+    } else if (sources->schemas_expire_ms == 0) {
+        sources->schemas_expire_ms = clock_now_ms() + SCHEMA_RETRY_MS;
+    }
+    return status;
+}
+
 struct nodes *reading_nodes(void *context)
 {
     struct reading *reading = context;
@@ -183,6 +236,18 @@ enum lookup_status reading_get(void *context, const struct lookup_key *key, json
 {
     if (key->topic == LOOKUP_OPERATORS) {
         return get_operators(context, key, out, why);
+    }
+    if (key->topic == LOOKUP_INDEX) {
+        return get_indexed(context, key, out, why);
+    }
+    if (key->topic == LOOKUP_SCHEMA) {
+        return get_schema(context, key, out, why);
+    }
+    if (key->topic == LOOKUP_LINKS) {
+        note(context, key, key->namespace, key->name);
+        return stored_links_get(
+            &(struct stored_links){.state = ((struct reading *)context)->sources->state}, key, out,
+            why);
     }
     if (key->topic == LOOKUP_CONFIG) {
         return get_config(context, key, out, why);
@@ -244,6 +309,9 @@ void sources_note_change(struct sources *sources, const char *key, struct queue 
                          int64_t now_ms)
 {
     drop_copy(sources, key);
+    if (text_starts_with(key, CRD_GROUP "/")) {
+        forget_schemas(sources);
+    }
     readers_wake(&sources->readers, key, queue,
                  now_ms + (text_equal(key, CLUSTER_WATCH_NODES_KEY) ? NODES_SETTLE_MS : 0));
     if (sources->operators != NULL && update_operators(sources, key)) {

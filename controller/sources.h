@@ -5,20 +5,24 @@
 #include "controller/cache.h"
 #include "controller/readers.h"
 #include "kube/cluster_watch.h"
+#include "state/state.h"
 
 #define REQUEST_TIMEOUT_MS 10000
 
 /* The most text of ConfigMaps and Secrets that is kept, so that many readers cost one read. */
 #define SOURCES_COPY_LIMIT (8 * MIB)
 
-/* Set the first three, and leave the rest zero. */
+/* Set the first four, and leave the rest zero. */
 struct sources {
     struct kube_client *client;
     struct cache *cache;
     struct cluster_watch *watch;
+    const struct state *state;
     struct readers readers;
     struct table copies; /* oldest first */
     size_t copied_bytes;
+    struct lookup_memo schemas;
+    int64_t schemas_expire_ms; /* 0 unless one could not be read */
     struct lookup_key operators_key;
     json_object *operators; /* their Deployments by key, or NULL until they are asked for */
 };

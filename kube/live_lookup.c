@@ -92,9 +92,33 @@ static void explain_forbidden(const struct live_lookup *live, const struct kube_
     }
 }
 
+static enum lookup_status get_schema(const struct live_lookup *live, const struct lookup_key *key,
+                                     json_object **out, struct error *why)
+{
+    struct kube_ref kind = {key->namespace, NULL, key->name, NULL, NULL};
+    struct kube_resource resource;
+    enum kube_status status = kube_resolve(live->client, &kind, live->deadline_ms, &resource, why);
+
+    if (status != KUBE_OK) {
+        return status == KUBE_NO_SUCH_KIND ? LOOKUP_ABSENT : LOOKUP_UNKNOWN;
+    }
+    AUTO_FREE char *name = text_format("%s.%s", resource.plural, text_or(kind.group, ""));
+    struct kube_ref crd = {CRD_GROUP, "v1", CRD_KIND, NULL, name};
+    return kube_get(live->client, &crd, lookup_schema_shape, live->deadline_ms, out, why) == KUBE_OK
+               ? LOOKUP_FOUND
+               : LOOKUP_UNKNOWN;
+}
+
 enum lookup_status live_lookup_get(void *context, const struct lookup_key *key, json_object **out,
                                    struct error *why)
 {
+    if (key->topic == LOOKUP_SCHEMA) {
+        return get_schema(context, key, out, why);
+    }
+    if (key->topic == LOOKUP_INDEX || key->topic == LOOKUP_LINKS) {
+        error_write(why, "only an audit can tell");
+        return LOOKUP_UNKNOWN;
+    }
     struct live_lookup shaped = *(const struct live_lookup *)context;
     const struct live_lookup *live = &shaped;
     struct kube_ref ref = {key->group, key->version, key->kind, key->namespace, key->name};

@@ -18,3 +18,10 @@ enum image_relation {
 
 struct image image_parse(const char *reference);
 enum image_relation image_relate(const char *found, const char *wanted);
+
+/* Whether the last parts of their repositories agree, as those of an image and its mirror do. */
+bool image_has_same_name(const char *a, const char *b);
+
+/* Whether an operator may have made `found` of what its owner gives: with a mirror, a version, a
+ * variant such as "-ubi", or a digest. `given` may lack its tag, or be only ":tag". */
+bool image_derives_from(const char *found, const char *given);

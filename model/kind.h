@@ -17,10 +17,11 @@ struct rollout_fields {
     const char *wanted_pods;
     const char *updated_pods;
     const char *available_pods;
-    const char *all_pods; /* NULL where old pods never run beside all the wanted new ones */
-    const char *revision; /* changes with each rollout */
-    bool revision_lags;   /* its controller writes that some time after the template changes */
-    const char *hold;     /* while this field has `hold_value`, a new template rolls nothing */
+    const char *all_pods;  /* NULL where old pods never run beside all the wanted new ones */
+    const char *partition; /* how many pods a rollout leaves as they are */
+    const char *revision;  /* changes with each rollout */
+    bool revision_lags;    /* its controller writes that some time after the template changes */
+    const char *hold;      /* while this field has `hold_value`, a new template rolls nothing */
     const char *hold_value;
     const char *hold_reason;
 };
@@ -31,6 +32,7 @@ struct kind {
     unsigned traits;
     bool namespaced;
     const char *profile_key; /* under which a profile names workloads of this kind */
+    bool profiles_must_name; /* a profile with no such key covers none, where else it covers all */
     struct rollout_fields rollout;
 };
 

@@ -17,6 +17,33 @@ enum lookup_status lookup_namespace(const struct lookup *lookup, const char *nam
     return name != NULL ? lookup_get(lookup, &key, out, why) : LOOKUP_ABSENT;
 }
 
+struct lookup_key lookup_key_about_kind(enum lookup_topic topic, const char *group,
+                                        const char *kind)
+{
+    return (struct lookup_key){LOOKUP_OWN_GROUP,
+                               .kind = topic == LOOKUP_SCHEMA ? "Schema" : "Links",
+                               .namespace = group, .name = text_or(kind, ""), .topic = topic};
+}
+
+/* Without the descriptions, which are most of it. */
+static const struct shape field_shape[6];
+static const struct shape any_field_shape[] = {{"*", field_shape}, {0}};
+static const struct shape field_shape[6] = {
+    {"type", NULL},
+    {"properties", any_field_shape},
+    {"items", field_shape},
+    {"additionalProperties", field_shape},
+    {"x-kubernetes-preserve-unknown-fields", NULL},
+    {0},
+};
+
+const struct shape lookup_schema_shape[] = {
+    {"spec", SHAPE({"names", NULL},
+                   {"versions",
+                    SHAPE({"name", NULL}, {"schema", SHAPE({"openAPIV3Schema", field_shape})})})},
+    {0},
+};
+
 char *lookup_key_print(const struct lookup_key *key)
 {
     return text_format("%s/%s/%s/%s", text_or(key->group, ""), text_or(key->kind, ""),
@@ -54,9 +81,12 @@ enum lookup_status lookup_memo_get(void *context, const struct lookup_key *key, 
                                    struct error *why)
 {
     struct lookup_memo *memo = context;
+
+    if (key->name == NULL && key->topic != LOOKUP_OPERATORS) {
+        return lookup_get(&memo->source, key, out, why);
+    }
     AUTO_FREE char *name = lookup_key_print(key);
     json_object *answer = NULL;
-
     if (memo->answers == NULL) {
         memo->answers = doc_object_new();
     }

@@ -16,9 +16,15 @@ enum lookup_topic {
     LOOKUP_OPERATORS, /* the Deployments of all operators: the same list for every subject */
     LOOKUP_NAMESPACE, /* for its labels and annotations, which may be a moment old */
     LOOKUP_CONFIG,    /* a ConfigMap or a Secret that a workload uses */
+    LOOKUP_INDEX,     /* a list of the objects that have a term of policy/index.h */
+    LOOKUP_SCHEMA,    /* the CustomResourceDefinition of a kind */
+    LOOKUP_LINKS,     /* what the controller has learned of a kind of owner */
 };
 
 #define LOOKUP_ANY_NAMESPACE "*"
+
+/* Of the keys that name no object of the cluster. */
+#define LOOKUP_OWN_GROUP "holdfast.dev"
 
 struct lookup_key {
     const char *group;
@@ -34,6 +40,7 @@ struct lookup_key {
     bool if_at_hand;            /* not worth a request where nothing keeps a copy */
     const char *label_selector; /* for a list: a source may use it to read less */
     size_t most;                /* for a list: a source may stop at this many, unless it is 0 */
+    unsigned kinds;     /* for an index: the traits of the kinds that it must have seen all of */
     bool after_subject; /* a copy that was read before the subject last changed will not do */
 };
 
@@ -51,6 +58,13 @@ enum lookup_status lookup_get(const struct lookup *lookup, const struct lookup_k
 enum lookup_status lookup_namespace(const struct lookup *lookup, const char *name, bool if_at_hand,
                                     json_object **out, struct error *why);
 
+/* For the topics LOOKUP_SCHEMA and LOOKUP_LINKS. The key's namespace and name are the two given. */
+struct lookup_key lookup_key_about_kind(enum lookup_topic topic, const char *group,
+                                        const char *kind);
+
+/* What is read for LOOKUP_SCHEMA. */
+extern const struct shape lookup_schema_shape[];
+
 /* "group/kind/namespace/name". No part but the last can hold a slash. */
 char *lookup_key_print(const struct lookup_key *key);
 
@@ -61,7 +75,7 @@ struct lookup_key lookup_key_of(const json_object *object, const struct api_vers
 struct lookup_key lookup_key_split(char *text);
 
 /* A lookup that asks its source once for each key, so that all who use it see the same objects.
- * Set the source, and leave the rest zero. Lists of one kind must not differ in their filter. */
+ * Set the source, and leave the rest zero. Other lists than that of the operators are not kept. */
 struct lookup_memo {
     struct lookup source;
     json_object *answers; /* by key: the result, null if it is absent, or why it is unknown */

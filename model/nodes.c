@@ -210,6 +210,14 @@ static struct stored_node *stored_new(struct nodes *nodes, const json_object *ob
     return stored;
 }
 
+size_t nodes_count(struct nodes *nodes)
+{
+    pthread_mutex_lock(&nodes->lock);
+    size_t count = table_count(&nodes->by_name);
+    pthread_mutex_unlock(&nodes->lock);
+    return count;
+}
+
 bool nodes_put(struct nodes *nodes, const json_object *object)
 {
     pthread_mutex_lock(&nodes->lock);
@@ -360,6 +368,20 @@ static bool runs_on(const json_object *pod_spec, const struct node *node)
 {
     return scheduling_obstacle(pod_spec, doc_at(pod_spec, "tolerations"), node->class) == NULL &&
            scheduling_selects(pod_spec, node);
+}
+
+bool nodes_admit(struct nodes *nodes, const json_object *pod_spec, const char *name)
+{
+    pthread_mutex_lock(&nodes->lock);
+    const struct node *named = name != NULL ? table_get(&nodes->by_name, name) : NULL;
+    bool admits = name != NULL ? named == NULL || runs_on(pod_spec, named)
+                               : table_count(&nodes->by_name) == 0;
+    for (struct table_row row = table_first(&nodes->by_name);
+         name == NULL && !admits && table_load(&row);) {
+        admits = runs_on(pod_spec, row.value);
+    }
+    pthread_mutex_unlock(&nodes->lock);
+    return admits;
 }
 
 bool nodes_compare(struct nodes *nodes, const json_object *first, const json_object *second,

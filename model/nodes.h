@@ -13,6 +13,8 @@ struct nodes *nodes_new(void);
 void nodes_free(struct nodes *nodes);
 DEFINE_CLEANUP(nodes)
 
+size_t nodes_count(struct nodes *nodes);
+
 /* These return whether the set has changed. */
 bool nodes_put(struct nodes *nodes, const json_object *object);
 bool nodes_remove(struct nodes *nodes, const char *name);
@@ -46,6 +48,9 @@ const char *node_selection_recall(const struct node_selection *selection, const 
 
 /* `nodes` may be NULL. */
 struct node_selection nodes_select(struct nodes *nodes, const json_object *pod_spec);
+
+/* Whether a pod may run on the node of that name, or with NULL on any. True if that is unknown. */
+bool nodes_admit(struct nodes *nodes, const json_object *pod_spec, const char *name);
 
 /* Visits, with the set locked, each node that runs one of the two DaemonSet pods and not the other.
  * False if there are no nodes at all. */

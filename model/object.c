@@ -193,3 +193,15 @@ char *object_title(const char *kind, const char *namespace, const char *name)
     return text_format("%s %s%s%s", text_or(kind, "object"), text_or(namespace, ""),
                        text_is_empty(namespace) ? "" : "/", text_or(name, "(unnamed)"));
 }
+
+const json_object *object_controller(const json_object *object)
+{
+    const json_object *references = doc_array_at(object, "metadata", "ownerReferences");
+
+    DOC_EACH_ITEM (item, references) {
+        if (doc_count(references) == 1 || doc_true_at(item.value, "controller")) {
+            return item.value;
+        }
+    }
+    return NULL;
+}

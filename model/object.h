@@ -14,6 +14,8 @@
 #define MANAGED_BY_LABEL "app.kubernetes.io/managed-by"
 #define RBAC_GROUP "rbac.authorization.k8s.io"
 #define OLM_GROUP "operators.coreos.com"
+#define CRD_GROUP "apiextensions.k8s.io"
+#define CRD_KIND "CustomResourceDefinition"
 #define POD_SPEC_PATH "/spec/template/spec"
 
 struct api_version {
@@ -33,6 +35,9 @@ const char *object_label(const json_object *object, const char *key);
 const char *object_annotation(const json_object *object, const char *key);
 bool object_is_terminating(const json_object *object);
 json_object *object_pod_spec(const json_object *workload);
+
+/* Its controlling ownerReference, or its only one; or NULL. */
+const json_object *object_controller(const json_object *object);
 
 /* By managedFields, when any manager of a top-level field such as "f:spec" last wrote; or 0. */
 time_t object_last_write(const json_object *object, const char *field);

@@ -30,19 +30,3 @@ bool quantity_equal(const json_object *a, const json_object *b)
 {
     return doc_equal(a, b) || millis(a) == millis(b);
 }
-
-static bool lists_equal(const json_object *a, const json_object *b)
-{
-    DOC_EACH_MEMBER (member, a) {
-        if (!quantity_equal(member.value, doc_at(b, member.key))) {
-            return false;
-        }
-    }
-    return doc_count(a) == doc_count(b);
-}
-
-bool quantity_resources_equal(const json_object *a, const json_object *b)
-{
-    return lists_equal(doc_at(a, "requests"), doc_at(b, "requests")) &&
-           lists_equal(doc_at(a, "limits"), doc_at(b, "limits"));
-}

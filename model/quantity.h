@@ -4,6 +4,3 @@
 #include "base/json/doc.h"
 
 bool quantity_equal(const json_object *a, const json_object *b);
-
-/* Of two {requests, limits} maps. */
-bool quantity_resources_equal(const json_object *a, const json_object *b);

@@ -82,6 +82,26 @@ bool scheduling_selects(const json_object *pod_spec, const struct node *node)
     return required == NULL;
 }
 
+bool scheduling_affinity_requires(const json_object *pod_spec, const char *key, const char *value)
+{
+    const json_object *terms = doc_at(required_affinity(pod_spec), "nodeSelectorTerms");
+
+    DOC_EACH_ITEM (term, terms) {
+        bool requires = false;
+
+        DOC_EACH_ITEM (expression, doc_at(term.value, "matchExpressions")) {
+            requires |= text_equal(doc_string_at(expression.value, "key"), key) &&
+                        text_equal(doc_string_at(expression.value, "operator"), "In") &&
+                        doc_count(doc_at(expression.value, "values")) == 1 &&
+                        satisfies(expression.value, text_or(value, ""));
+        }
+        if (!requires) {
+            return false;
+        }
+    }
+    return doc_count(terms) > 0;
+}
+
 void scheduling_append_selection(const json_object *pod_spec, struct text *out)
 {
     const json_object *parts[] = {doc_at(pod_spec, "nodeName"), doc_at(pod_spec, "nodeSelector"),

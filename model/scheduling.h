@@ -13,6 +13,9 @@
 /* By nodeName, nodeSelector and required node affinity. */
 bool scheduling_selects(const json_object *pod_spec, const struct node *node);
 
+/* Whether every term of its required node affinity asks for just this label. */
+bool scheduling_affinity_requires(const json_object *pod_spec, const char *key, const char *value);
+
 /* Appends a text that is the same for two pods only if they select the same nodes. */
 void scheduling_append_selection(const json_object *pod_spec, struct text *out);
 

@@ -29,14 +29,24 @@ int64_t workload_unavailable_pods(const struct kind *kind, const json_object *wo
 bool workload_is_rolling(const struct kind *kind, const json_object *workload)
 {
     int64_t updated = count_at(workload, kind->rollout.updated_pods);
+    int64_t kept = count_at(workload, kind->rollout.partition);
 
-    return !is_observed(workload) || updated < workload_wanted_pods(kind, workload) ||
+    return !is_observed(workload) || updated < workload_wanted_pods(kind, workload) - kept ||
            updated < count_at(workload, kind->rollout.all_pods);
+}
+
+static bool is_stopped(const struct kind *kind, const json_object *workload)
+{
+    const json_object *value =
+        kind->rollout.hold != NULL ? pointer_get(workload, kind->rollout.hold) : NULL;
+
+    return value != NULL &&
+           text_equal(text_or(doc_string(value), doc_print(value)), kind->rollout.hold_value);
 }
 
 bool workload_has_finished(const struct kind *kind, const json_object *workload, int64_t allowed)
 {
-    if (workload_hold(kind, workload) != NULL) {
+    if (is_stopped(kind, workload)) {
         return is_observed(workload);
     }
     return !workload_is_rolling(kind, workload) &&
@@ -45,21 +55,18 @@ bool workload_has_finished(const struct kind *kind, const json_object *workload,
 
 const char *workload_hold(const struct kind *kind, const json_object *workload)
 {
-    const json_object *value =
-        kind->rollout.hold != NULL ? pointer_get(workload, kind->rollout.hold) : NULL;
-
-    return value != NULL && text_equal(text_or(doc_string(value), doc_print(value)),
-                                       kind->rollout.hold_value)
-               ? kind->rollout.hold_reason
-               : NULL;
+    if (is_stopped(kind, workload)) {
+        return kind->rollout.hold_reason;
+    }
+    return count_at(workload, kind->rollout.partition) > 0 ? "its partition holds pods back" : NULL;
 }
 
 const char *workload_revision(const struct kind *kind, const json_object *workload)
 {
     /* With the Recreate strategy, it is written only once the old pods are gone. */
-    bool settled = !kind->rollout.revision_lags ||
-                   (is_observed(workload) && (workload_wanted_pods(kind, workload) == 0 ||
-                                              count_at(workload, kind->rollout.updated_pods) > 0));
+    bool awaits_pods = kind->rollout.all_pods != NULL && workload_wanted_pods(kind, workload) > 0 &&
+                       count_at(workload, kind->rollout.updated_pods) == 0;
+    bool settled = !kind->rollout.revision_lags || (is_observed(workload) && !awaits_pods);
 
     return settled ? doc_string(pointer_get(workload, kind->rollout.revision)) : NULL;
 }

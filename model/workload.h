@@ -12,7 +12,7 @@ bool workload_is_rolling(const struct kind *kind, const json_object *workload);
 /* Nothing is left to roll, and no more than `allowed` pods are unavailable. */
 bool workload_has_finished(const struct kind *kind, const json_object *workload, int64_t allowed);
 
-/* Why a new template would roll nothing, such as "it is paused"; or NULL. */
+/* Why a new template would not roll all its pods, such as "it is paused"; or NULL. */
 const char *workload_hold(const struct kind *kind, const json_object *workload);
 
 /* Changes whenever it starts a rollout, for any reason. NULL while that is unsettled. */

@@ -226,8 +226,8 @@ json_object *rules_fix(const struct subject *subject, json_object *object, rule_
         for (size_t i = 0; i < findings.count; i++) {
             const struct finding *finding = &findings.items[i];
 
-            if (finding->result == FINDING_VIOLATION &&
-                (with_inferred || finding->basis != BASIS_INFERRED) &&
+            if (finding->result == FINDING_VIOLATION && !finding->is_suggestion &&
+                (with_inferred || finding->basis <= BASIS_PROFILE) &&
                 patch_apply(object, finding->patch, &ignored)) {
                 doc_append_all(patch, finding->patch);
             }

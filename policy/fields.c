@@ -4,6 +4,7 @@
 
 #include "base/json/shape.h"
 #include "model/source.h"
+#include "policy/pods.h"
 #include "policy/rollout_mark.h"
 
 #define ADMISSION_STAGES (STAGE_MUTATE | STAGE_VALIDATE | STAGE_KEEP)
@@ -31,8 +32,9 @@ static const char *const *const for_validation =
            ("/spec/template" IGNORE_ANNOTATION_PATH));
 static const char *const *const for_overrides =
     FIELDS("/metadata/name", "/metadata/labels", "/metadata/ownerReferences");
-static const char *const *const for_audits =
-    FIELDS("/metadata/uid", "/metadata/generation", "/metadata/ownerReferences", SOURCE_FIELDS);
+static const char *const *const for_audits = FIELDS(
+    "/apiVersion", "/kind", "/metadata/uid", "/metadata/generation", "/metadata/ownerReferences",
+    SOURCE_FIELDS, PODS_FIELDS, (POD_SPEC_PATH "/serviceAccountName"));
 
 static void add_paths(json_object *paths, const char *const *more)
 {
@@ -85,9 +87,10 @@ static struct write_shapes write_shapes_new(struct readers_of_fields readers, un
 static struct shape *audit_shape_new(struct readers_of_fields readers, const struct kind *kind)
 {
     const struct rollout_fields *rollout = &kind->rollout;
-    const char *const progress[] = {
-        rollout->wanted_pods, rollout->updated_pods, rollout->available_pods,     rollout->all_pods,
-        rollout->revision,    rollout->hold,         "/status/observedGeneration"};
+    const char *const progress[] = {rollout->wanted_pods,    rollout->updated_pods,
+                                    rollout->available_pods, rollout->all_pods,
+                                    rollout->revision,       rollout->hold,
+                                    rollout->partition,      "/status/observedGeneration"};
     AUTO_JSON json_object *paths =
         paths_new(readers, (struct selection){STAGE_AUDIT, .kinds = kind->traits});
 

@@ -88,6 +88,13 @@ const char *severity_name(enum severity severity)
     return severity == SEVERITY_HIGH ? "high" : severity == SEVERITY_LOW ? "low" : "medium";
 }
 
+const char *finding_basis_name(enum finding_basis basis)
+{
+    static const char *const names[] = {NULL, "profile", "learned", "inferred"};
+
+    return names[basis];
+}
+
 void findings_recheck_at(struct findings *findings, time_t at)
 {
     if (at != 0 && (findings->recheck_at == 0 || at < findings->recheck_at)) {

@@ -13,8 +13,12 @@ enum finding_result {
 enum finding_basis {
     BASIS_NONE, /* it rests on no such link */
     BASIS_PROFILE,
-    BASIS_INFERRED, /* only the owner's shape does, so repair keeps out */
+    BASIS_LEARNED,  /* the two were seen to agree; repair keeps out */
+    BASIS_INFERRED, /* only the owner's shape does; repair keeps out */
 };
+
+/* NULL for BASIS_NONE. */
+const char *finding_basis_name(enum finding_basis basis);
 
 /* Medium is zero, so that it is what a rule gives where it cannot tell. */
 enum severity {
@@ -38,6 +42,7 @@ struct finding {
     char *remedy;       /* what a person can do about it, or NULL */
     char *caveat;       /* what to tell the writer when the patch is applied, or NULL */
     char *effect;       /* what the patch does to pods, such as "reaches 2 more nodes"; or NULL */
+    bool is_suggestion; /* its patch is for a person to weigh, and no command applies it */
     bool in_any_mode;   /* its patch only keeps what is there */
     bool enforceable;   /* admission may act on it now, by denying or by patching */
 };

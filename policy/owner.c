@@ -9,25 +9,32 @@ void owner_done(struct owner *owner)
     free(owner->why);
 }
 
-/* Of the profiles for the reference's kind, the first that covers the name, or else the first. */
+/* Of the profiles for the reference's kind, the first that covers the name, or else the first. One
+ * that has only links adds to the others, and so comes last. */
 static const struct profile *find_profile(const struct config *config, const json_object *reference,
                                           const struct kind *workload_kind, const char *name)
 {
     struct api_version api = api_version_split(doc_string_at(reference, "apiVersion"));
     const char *kind = doc_string_at(reference, "kind");
     const struct profile *first = NULL;
+    const struct profile *of_links = NULL;
 
     for (size_t i = 0; i < config->profile_count; i++) {
         const struct profile *profile = &config->profiles[i];
 
-        if (profile_has_owner(profile, api.group, kind)) {
+        if (!profile_has_owner(profile, api.group, kind)) {
+            continue;
+        }
+        if (profile->has_only_links) {
+            of_links = of_links != NULL ? of_links : profile;
+        } else {
             if (workload_kind == NULL || profile_covers(profile, workload_kind, name)) {
                 return profile;
             }
             first = first != NULL ? first : profile;
         }
     }
-    return first;
+    return first != NULL ? first : of_links;
 }
 
 bool owner_is_custom(const struct config *config, const json_object *reference)
@@ -39,31 +46,25 @@ bool owner_is_custom(const struct config *config, const json_object *reference)
 
 struct owner owner_identify(const struct subject *subject, const json_object *workload)
 {
-    const json_object *references = doc_array_at(workload, "metadata", "ownerReferences");
+    const json_object *reference = object_controller(workload);
     struct owner owner = {.state = OWNER_NONE};
     /* At admission the objects are cut down, and only the subject says what they are. */
     const struct kind *kind = kind_of(workload) != NULL ? kind_of(workload) : subject->kind;
-    bool any_custom = false;
 
-    DOC_EACH_ITEM (item, references) {
-        bool custom = owner_is_custom(subject->config, item.value);
-
-        if (doc_count(references) == 1 || doc_true_at(item.value, "controller")) {
-            if (custom) {
-                owner.state = OWNER_NAMED;
-                owner.reference = item.value;
-                owner.profile =
-                    find_profile(subject->config, item.value, kind, object_name(workload));
-                owner.uncovered = owner.profile != NULL &&
-                                  !profile_covers(owner.profile, kind, object_name(workload));
-            }
-            return owner;
-        }
-        any_custom |= custom;
+    if (reference != NULL && owner_is_custom(subject->config, reference)) {
+        owner.state = OWNER_NAMED;
+        owner.reference = reference;
+        owner.profile = find_profile(subject->config, reference, kind, object_name(workload));
+        owner.uncovered =
+            owner.profile != NULL && !profile_covers(owner.profile, kind, object_name(workload));
     }
-    if (any_custom) {
-        owner.state = OWNER_UNKNOWN;
-        owner.why = text_copy("it has several owners, and none is marked as the controller");
+    DOC_EACH_ITEM (item,
+                   reference == NULL ? doc_at(workload, "metadata", "ownerReferences") : NULL) {
+        if (owner_is_custom(subject->config, item.value)) {
+            owner.state = OWNER_UNKNOWN;
+            owner.why = text_copy("it has several owners, and none is marked as the controller");
+            break;
+        }
     }
     return owner;
 }

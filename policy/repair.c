@@ -82,7 +82,7 @@ static const char *find_obstacle(const struct repair_case *repair, const struct 
         workload_hold(subject->kind, subject->object) != NULL) {
         return workload_hold(subject->kind, subject->object);
     }
-    return finding->basis == BASIS_INFERRED ? "no profile confirms the fix" : NULL;
+    return finding->basis > BASIS_PROFILE ? "no profile confirms the fix" : NULL;
 }
 
 /* Before the hourly limits. */

@@ -5,6 +5,7 @@
 
 #include "model/kind.h"
 #include "model/lookup.h"
+#include "model/pod_field.h"
 #include "policy/config/setting.h"
 
 #define MOST_RULES 12
@@ -99,6 +100,7 @@ struct rule {
     const struct rule_check *checks; /* ends in {0} */
     const struct setting *options;   /* keys of its own, or NULL; zero must be their default */
     int fix_order;                   /* a lower number's fixes are applied first */
+    pod_field_set linked_fields;     /* that it holds against the owner's, through policy/links */
     /* Set if its fixes can move pods: what to call the nodes that would gain one. */
     const char *lacking_nodes;
     struct rule_memory memory;

@@ -31,6 +31,7 @@ struct subject {
 
     /* In an audit. */
     const char *secret_key;          /* for digests of Secrets, or NULL */
+    const json_object *links;        /* that the controller has learned of this workload, or NULL */
     const json_object *observations; /* what rules_observe returned, or NULL */
 
     /* These are set for the rule whose function is called. */

@@ -75,7 +75,8 @@ static void finish(struct http_job *job, bool may_wait, struct http_reply *reply
         .deadline_ms = call->deadline_ms,
         .under_chart = true,
     };
-    struct lookup lookup = may_wait ? (struct lookup){live_lookup_get, &live}
+    AUTO(lookup_memo_done) struct lookup_memo memo = {.source = {live_lookup_get, &live}};
+    struct lookup lookup = may_wait ? (struct lookup){lookup_memo_get, &memo}
                                     : (struct lookup){refuse_lookup, &overloaded};
     AUTO_DECISION struct decision decision = decide(call, lookup);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "policy/evaluate.h"
+#include "policy/links/learned.h"
 #include "policy/overrides.h"
 
 enum {
@@ -15,6 +16,8 @@ void judgement_done(struct judgement *judgement)
     findings_done(&judgement->findings);
     json_object_put(judgement->object);
     json_object_put(judgement->observations);
+    json_object_put(judgement->links);
+    lookup_memo_done(&judgement->memo);
 }
 
 static void judge_present(struct judgement *judgement, struct record *record, bool keeps_record)
@@ -30,7 +33,14 @@ static void judge_present(struct judgement *judgement, struct record *record, bo
     }
     record->deleted_at = 0;
     overrides_resolve(&judgement->subject, &judgement->overridden);
-    if (keeps_record || !doc_is_empty(record->memory)) {
+    if (kind_is(judgement->subject.kind, KIND_WORKLOAD)) {
+        judgement->links =
+            doc_share(keeps_record ? learned_observe(&judgement->subject, record->memory)
+                                   : learned_of(record->memory));
+        judgement->subject.links = judgement->links;
+    }
+    /* Links are no rule's memory. */
+    if (keeps_record || doc_count(record->memory) > (doc_at(record->memory, LINKS_KEY) != NULL)) {
         judgement->observations = rules_observe(&judgement->subject, record->memory);
         judgement->subject.observations = judgement->observations;
     }
@@ -78,6 +88,9 @@ static void judge_deleted(struct judgement *judgement, const struct lookup_key *
 void judgement_make(struct judgement *judgement, const struct lookup_key *key,
                     const json_object *object, struct record *record, bool keeps_record)
 {
+    judgement->memo.source = *judgement->subject.lookup;
+    judgement->lookup = (struct lookup){lookup_memo_get, &judgement->memo};
+    judgement->subject.lookup = &judgement->lookup;
     judgement->object = doc_share(object);
     judgement->subject.object = object;
     judgement->subject.kind = kind_find(key->group, key->kind);

@@ -13,6 +13,9 @@ struct judgement {
     bool forgotten;      /* it is deleted, and no rule remembers it */
     json_object *object; /* the subject's; of a deleted one, what is remembered or only its name */
     json_object *observations;
+    json_object *links;
+    struct lookup_memo memo; /* so that the rules share what they read */
+    struct lookup lookup;
 };
 
 #define AUTO_JUDGEMENT AUTO(judgement_done)

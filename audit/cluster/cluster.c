@@ -1,10 +1,12 @@
 #include "audit/cluster/cluster.h"
 
 #include "audit/cluster/owners.h"
-#include "audit/report/impact.h"
 #include "base/clock.h"
+#include "base/json/build.h"
 #include "policy/evaluate.h"
+#include "policy/impact.h"
 #include "state/judgement.h"
+#include "state/links.h"
 
 enum {
     PROGRESS_EVERY = 250
@@ -75,7 +77,8 @@ static void judge(struct sweep *sweep, const struct lookup_key *key, const json_
     const struct cluster_audit *audit = sweep->audit;
     AUTO_FREE char *name = lookup_key_print(key);
     AUTO_RECORD struct record record = record_parse(audit->config, state_get(audit->state, name));
-    struct lookup lookup = {cluster_owners_get, &sweep->owners};
+    struct stored_links stored = {audit->state, {cluster_owners_get, &sweep->owners}};
+    struct lookup lookup = {stored_links_get, &stored};
     AUTO_JUDGEMENT struct judgement judgement = {.subject = {.config = audit->config,
                                                              .lookup = &lookup,
                                                              .nodes = {get_nodes, sweep},
@@ -83,7 +86,9 @@ static void judge(struct sweep *sweep, const struct lookup_key *key, const json_
                                                              .secret_key = audit->secret_key}};
 
     judgement_make(&judgement, key, object, &record, false);
-    if (!judgement.forgotten) {
+    if (audit->visit != NULL && !judgement.deleted) {
+        audit->visit(audit->context, &judgement.subject);
+    } else if (audit->visit == NULL && !judgement.forgotten) {
         struct source source = {.kubectl = audit->kubectl,
                                 .history = audit->plans ? &record.repair : NULL,
                                 .deleted = judgement.deleted};
@@ -94,27 +99,33 @@ static void judge(struct sweep *sweep, const struct lookup_key *key, const json_
     table_remove(&sweep->unseen, name);
 }
 
-static bool judge_listed(void *context, json_object *object)
+static void judge_listed(struct sweep *sweep, const char *prefix)
 {
-    struct sweep *sweep = context;
-    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
-    struct lookup_key key = lookup_key_of(object, &api);
+    AUTO(table_done) struct table listed = {0};
 
-    judge(sweep, &key, object);
-    if (sweep->report->objects % PROGRESS_EVERY == 0) {
-        show_progress(sweep);
+    /* Judging adds to the inventory. */
+    TABLE_EACH (row, &sweep->owners.objects.texts) {
+        if (text_starts_with(row.key, prefix)) {
+            table_put(&listed, row.key, NULL);
+        }
     }
-    return true;
+    TABLE_EACH (row, &listed) {
+        AUTO_JSON json_object *object =
+            build_tree(table_get(&sweep->owners.objects.texts, row.key));
+        AUTO_FREE char *text = text_copy(row.key);
+        struct lookup_key key = lookup_key_split(text);
+
+        judge(sweep, &key, object);
+        if (sweep->report->objects % PROGRESS_EVERY == 0) {
+            show_progress(sweep);
+        }
+    }
 }
 
 static void sweep_kind(struct sweep *sweep, rule_set rules)
 {
     const struct cluster_audit *audit = sweep->audit;
     struct kube_ref ref = {sweep->kind->group, "v1", sweep->kind->name, audit->namespace, NULL};
-    struct kube_list list = {.shape = fields_of_audit(audit->config->fields, sweep->kind),
-                             .page_timeout_ms = audit->timeout_ms,
-                             .visit = judge_listed,
-                             .context = sweep};
     struct error err;
 
     AUTO_FREE char *prefix =
@@ -123,7 +134,8 @@ static void sweep_kind(struct sweep *sweep, rule_set rules)
     table_done(&sweep->unseen);
     state_list(audit->state, prefix, &sweep->unseen);
     show_progress(sweep);
-    if (kube_list(audit->client, &ref, &list, NULL, &err) == KUBE_OK) {
+    if (cluster_owners_list(&sweep->owners, sweep->kind, &err)) {
+        judge_listed(sweep, prefix);
         TABLE_EACH (row, &sweep->unseen) {
             AUTO_FREE char *text = text_copy(row.key);
             struct lookup_key key = lookup_key_split(text);
@@ -172,15 +184,16 @@ bool cluster_audit_run(const struct cluster_audit *audit, struct report *report,
     if (!check_reachable(audit, err)) {
         return false;
     }
-    struct sweep sweep = {
-        .audit = audit,
-        .report = report,
-        .owners = cluster_owners_empty(audit->client, audit->namespace, audit->timeout_ms)};
+    struct sweep sweep = {.audit = audit,
+                          .report = report,
+                          .owners = cluster_owners_empty(audit->client, audit->namespace,
+                                                         audit->timeout_ms, audit->config->fields)};
 
     for (sweep.kind = kinds; sweep.kind->name != NULL; sweep.kind++) {
         rule_set rules = rules_for(audit->config, sweep.kind, STAGE_AUDIT);
+        bool is_wanted = audit->visit != NULL ? kind_is(sweep.kind, KIND_WORKLOAD) : rules != 0;
 
-        if (rules != 0 && (sweep.kind->namespaced || audit->namespace == NULL)) {
+        if (is_wanted && (sweep.kind->namespaced || audit->namespace == NULL)) {
             sweep_kind(&sweep, rules);
         }
     }

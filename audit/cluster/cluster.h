@@ -1,4 +1,4 @@
-/* One read-only audit of a cluster. Objects are judged as they are listed, and not kept. */
+/* One read-only audit of a cluster. */
 #pragma once
 
 #include <stdio.h>
@@ -16,6 +16,9 @@ struct cluster_audit {
     const char *secret_key;    /* its key for digests of Secrets, or NULL */
     bool plans;
     FILE *progress; /* a terminal, or NULL */
+    /* Unless NULL, it gets each workload, and no finding is reported. */
+    void (*visit)(void *context, const struct subject *subject);
+    void *context;
 };
 
 /* A kind that cannot be listed becomes an unknown finding and an error in the report. Fails only if

@@ -35,8 +35,7 @@ static size_t line_or(const json_object *object, const char *pointer, size_t fal
 static bool is_misspelt(const char *group, const char *kind)
 {
     if (text_equal(group, "apps")) {
-        return !text_equal(kind, "StatefulSet") && !text_equal(kind, "ReplicaSet") &&
-               !text_equal(kind, "ControllerRevision");
+        return !text_equal(kind, "ReplicaSet") && !text_equal(kind, "ControllerRevision");
     }
     for (const struct kind *known = kinds; known->name != NULL; known++) {
         if (text_equal(known->group, group) ||

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "policy/index.h"
 #include "policy/operator.h"
+#include "policy/pods.h"
 
 struct file_owners file_owners_empty(const struct config *config)
 {
@@ -23,14 +25,40 @@ static char *place_new(const char *kind, const char *namespace)
     return lookup_key_print(&(struct lookup_key){.kind = kind, .namespace = namespace});
 }
 
-static void remember(struct file_owners *owners, const struct lookup_key *key,
-                     const json_object *object)
+static void note_name(struct file_owners *owners, const struct lookup_key *key,
+                      const json_object *object)
 {
     AUTO_FREE char *place = place_new(key->kind, key->namespace);
 
-    inventory_put(&owners->objects, key, object);
     doc_set_string(doc_ensure_object(owners->names, place), key->name,
                    doc_string_at(object, "apiVersion"));
+}
+
+static void add_possible_owner(struct file_owners *owners, struct lookup_key key,
+                               const json_object *object)
+{
+    AUTO_JSON json_object *ambiguous = doc_object_new();
+
+    inventory_add(&owners->objects, object, NULL);
+    note_name(owners, &key, object);
+    /* For a workload that leaves its namespace to kubectl or Helm. */
+    key.namespace = LOOKUP_ANY_NAMESPACE;
+    AUTO_JSON json_object *namesake = inventory_find(&owners->objects, &key);
+    bool is_alone =
+        namesake == NULL || text_equal(object_namespace(namesake), object_namespace(object));
+    inventory_put(&owners->objects, &key, is_alone ? object : ambiguous);
+    note_name(owners, &key, object);
+}
+
+static void add_schema(struct file_owners *owners, const json_object *crd)
+{
+    struct lookup_key key =
+        lookup_key_about_kind(LOOKUP_SCHEMA, doc_string_at(crd, "spec", "group"),
+                              doc_string_at(crd, "spec", "names", "kind"));
+
+    key.shape = lookup_schema_shape;
+    inventory_put(&owners->objects, &key, crd);
+    note_name(owners, &key, crd);
 }
 
 void file_owners_add(void *context, json_object *object, const struct source *source)
@@ -38,25 +66,45 @@ void file_owners_add(void *context, json_object *object, const struct source *so
     struct file_owners *owners = context;
     struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
     struct lookup_key key = lookup_key_of(object, &api);
+    const struct kind *kind = kind_of(object);
 
     (void)source;
-    if (api.group[0] == '\0' && text_equal(key.kind, "Node")) {
-        nodes_put(owners->nodes, object);
-    } else if (kind_of(object) == kind_find("apps", "Deployment") &&
-               operator_is(owners->config, object)) {
+    if (kind == kind_find("apps", "Deployment") && operator_is(owners->config, object)) {
         doc_append(owners->operators, doc_share(object));
-    } else if (kind_of(object) == NULL && !text_equal(key.kind, "CustomResourceDefinition")) {
-        remember(owners, &key, object);
-        /* For a workload that leaves its namespace to kubectl or Helm. */
-        key.namespace = LOOKUP_ANY_NAMESPACE;
-        AUTO_JSON json_object *namesake = inventory_find(&owners->objects, &key);
-        remember(owners, &key, object);
-        if (namesake != NULL && !text_equal(object_namespace(namesake), object_namespace(object))) {
-            AUTO_JSON json_object *ambiguous = doc_object_new();
-
-            inventory_put(&owners->objects, &key, ambiguous);
-        }
     }
+    if (kind != NULL) {
+        inventory_add(&owners->objects, object, fields_of_audit(owners->config->fields, kind));
+    } else if (api.group[0] == '\0' && text_equal(key.kind, "Node")) {
+        nodes_put(owners->nodes, object);
+    } else if (api.group[0] == '\0' && text_equal(key.kind, "Pod")) {
+        inventory_add(&owners->objects, object, pod_shape);
+    } else if (text_equal(key.kind, CRD_KIND)) {
+        add_schema(owners, object);
+    } else {
+        add_possible_owner(owners, key, object);
+    }
+}
+
+/* Files with no pod of a workload are not taken to say that it has none. */
+static enum lookup_status get_list(const struct file_owners *owners, const struct lookup_key *key,
+                                   json_object **out, struct error *why)
+{
+    AUTO_FREE char *term = index_pods_term_new(key->namespace);
+    AUTO_JSON json_object *pods =
+        text_equal(key->kind, "Pod") ? inventory_indexed_new(&owners->objects, term, key) : NULL;
+
+    error_write(why, "files cannot tell");
+    *out = doc_is_empty(pods) ? NULL : STEAL(pods);
+    return *out != NULL ? LOOKUP_FOUND : LOOKUP_UNKNOWN;
+}
+
+static bool is_known_to_be_absent(const struct file_owners *owners, const struct lookup_key *key)
+{
+    AUTO_FREE char *place = place_new(key->kind, key->namespace);
+
+    /* A namespace that nobody mentions is not terminating. A group's CRDs come together. */
+    return text_equal(key->kind, "Namespace") || key->topic == LOOKUP_LINKS ||
+           (key->topic == LOOKUP_SCHEMA && doc_at(owners->names, place) != NULL);
 }
 
 enum lookup_status file_owners_get(void *context, const struct lookup_key *key, json_object **out,
@@ -69,9 +117,12 @@ enum lookup_status file_owners_get(void *context, const struct lookup_key *key, 
         *out = doc_share(owners->operators);
         return LOOKUP_FOUND;
     }
+    if (key->topic == LOOKUP_INDEX) {
+        *out = inventory_indexed_new(&owners->objects, key->name, key);
+        return LOOKUP_FOUND;
+    }
     if (key->name == NULL) {
-        error_write(why, "files cannot tell");
-        return LOOKUP_UNKNOWN;
+        return get_list(owners, key, out, why);
     }
     anywhere.namespace = LOOKUP_ANY_NAMESPACE;
     *out = inventory_find(&owners->objects, key);
@@ -87,8 +138,7 @@ enum lookup_status file_owners_get(void *context, const struct lookup_key *key, 
         return LOOKUP_FOUND;
     }
     error_write(why, "it is not in the input");
-    /* A namespace that nobody mentions is not terminating. */
-    return text_equal(key->kind, "Namespace") ? LOOKUP_ABSENT : LOOKUP_UNKNOWN;
+    return is_known_to_be_absent(owners, key) ? LOOKUP_ABSENT : LOOKUP_UNKNOWN;
 }
 
 struct nodes *file_owners_nodes(void *context)
@@ -153,7 +203,8 @@ json_object *file_owners_infer(const struct file_owners *owners, const json_obje
         const struct profile *profile = &owners->config->profiles[i];
 
         /* An operator's own Deployment is often named after its custom resource too. */
-        if (profile->owner_kind == NULL || !profile_covers(profile, kind, object_name(workload)) ||
+        if (profile->owner_kind == NULL || profile->has_only_links ||
+            !profile_covers(profile, kind, object_name(workload)) ||
             (!kind_is(kind, KIND_PER_NODE) && !profile_names_workloads(profile, kind))) {
             continue;
         }

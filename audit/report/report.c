@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "audit/report/impact.h"
 #include "base/yaml/lines.h"
 #include "model/source.h"
 #include "policy/field_managers.h"
+#include "policy/impact.h"
 
 void report_done(struct report *report)
 {
@@ -80,6 +80,7 @@ static json_object *finding_entry_new(const struct subject *subject, const struc
                   subject->namespace, object_name(subject_latest(subject)), finding->path, message);
     size_t line = yaml_line_at(subject->object, finding->path);
 
+    doc_set_string(entry, "basis", finding_basis_name(finding->basis));
     report_locate(entry, source->file, line > 0 ? line : source->line);
     return entry;
 }
@@ -114,14 +115,15 @@ static json_object *fix_command_new(const struct subject *subject, const struct 
     return doc_printable_new(command.data);
 }
 
-static void add_impact(json_object *entry, const json_object *impact, const struct rule *rule)
+static void add_impact(json_object *entry, const json_object *impact, const struct subject *subject,
+                       const struct rule *rule)
 {
     AUTO_TEXT struct text description = {0};
 
     if (!doc_is_empty(impact)) {
         impact_describe(impact, rule, &description);
         doc_set_string(entry, "impact", description.data);
-        doc_set(entry, "nodes", doc_share(impact));
+        doc_set(entry, kind_is(subject->kind, KIND_PER_NODE) ? "nodes" : "pods", doc_share(impact));
     }
 }
 
@@ -180,7 +182,7 @@ static enum severity weigh(const struct subject *subject, const struct findings 
     if ((costs->weighed & RULE_BIT(rule)) == 0) {
         AUTO_JSON json_object *impact = impact_new(subject, findings, rule);
 
-        add_impact(entry, impact, subject->config->rules[rule]);
+        add_impact(entry, impact, subject, subject->config->rules[rule]);
         costs->weighed |= RULE_BIT(rule);
         costs->severities[rule] = impact == NULL         ? SEVERITY_MEDIUM
                                   : doc_is_empty(impact) ? SEVERITY_LOW

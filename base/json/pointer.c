@@ -55,9 +55,25 @@ static size_t array_index(const char *key)
     return digits ? strtoul(key, NULL, 10) : SIZE_MAX;
 }
 
+static json_object *item_named(const json_object *array, const char *selector)
+{
+    size_t key_size = strcspn(selector, "=");
+    AUTO_FREE char *key = text_format("%.*s", (int)key_size, selector);
+
+    DOC_EACH_ITEM (item, array) {
+        if (text_equal(doc_string_at(item.value, key), selector + key_size + 1)) {
+            return item.value;
+        }
+    }
+    return NULL;
+}
+
 json_object *pointer_step(const json_object *parent, const char *key)
 {
-    return doc_array(parent) != NULL ? doc_item(parent, array_index(key)) : doc_at(parent, key);
+    if (doc_array(parent) == NULL) {
+        return doc_at(parent, key);
+    }
+    return strchr(key, '=') != NULL ? item_named(parent, key) : doc_item(parent, array_index(key));
 }
 
 /* Not json_pointer_get, so that reading, patching and finding a line share one walk. */

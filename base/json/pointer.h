@@ -14,7 +14,8 @@ json_object *pointer_get(const json_object *root, const char *pointer);
 /* Reads the next key into `key` and moves past it. False at the end. */
 bool pointer_next(const char **pointer, struct text *key);
 
-/* The child of an object or array that a key of a pointer names. */
+/* The child of an object or array that a key of a pointer names. Beyond the RFC, "name=web" names
+ * the first item of a list that has that member. */
 json_object *pointer_step(const json_object *parent, const char *key);
 
 /* Appends one operation to a patch. The value is left out of a "remove". */

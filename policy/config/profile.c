@@ -52,6 +52,8 @@ static const struct setting profile_settings[] = {
     {"catchAll", SETTING_CHOICE, AT(catch_all), .choices = catch_all_names},
     {"rbac", SETTING_GROUP, .members = rbac_settings},
     {"writers", SETTING_NAMES, AT(writers)},
+    {"links", .type = SETTING_CALLER},
+    {"ignoreLinks", SETTING_NAMES, AT(ignored_links)},
 };
 
 /* The keys above, and one for each kind of workload. */
@@ -169,17 +171,81 @@ static bool check_complete(const struct profile *profile, struct error *err)
            check_pointers(&profile->resource_fields.values, err);
 }
 
+static struct link *append_link(struct profile *profile)
+{
+    profile->links = memory_grow(profile->links, profile->link_count, sizeof *profile->links);
+    return &profile->links[profile->link_count++];
+}
+
+static void add_shorthand(struct profile *profile, enum pod_field to, const char *from,
+                          const char *container)
+{
+    if (from == NULL) {
+        return;
+    }
+    struct link *link = append_link(profile);
+    *link = (struct link){text_copy(from), to, .exact = true, .is_shorthand = true};
+    if (container != NULL) {
+        names_add(&link->containers, container);
+        link->containers.given = true;
+    }
+}
+
+static bool read_links(const json_object *root, const char *parent, struct profile *profile,
+                       struct error *err)
+{
+    const json_object *keys = pointer_get(root, parent);
+    AUTO_FREE char *pointer = pointer_join(parent, "links");
+    const json_object *list = doc_at(keys, "links");
+    const struct labels *images = &profile->image_fields;
+    const struct labels *resources = &profile->resource_fields;
+
+    add_shorthand(profile, POD_NODE_SELECTOR, profile->node_selector, NULL);
+    add_shorthand(profile, POD_TOLERATIONS, profile->tolerations, NULL);
+    add_shorthand(profile, POD_PRIORITY_CLASS, profile->priority_class_field, NULL);
+    for (size_t i = 0; i < images->keys.count; i++) {
+        add_shorthand(profile, POD_IMAGE, images->values.patterns[i], images->keys.patterns[i]);
+    }
+    for (size_t i = 0; i < resources->keys.count; i++) {
+        add_shorthand(profile, POD_RESOURCES, resources->values.patterns[i],
+                      resources->keys.patterns[i]);
+    }
+    size_t link_keys = (size_t)(list != NULL) + profile->ignored_links.given;
+    profile->has_only_links = link_keys > 0 && doc_count(keys) == link_keys + 2;
+    if (link_keys > 0 && text_is_empty(profile->owner_kind)) {
+        error_write(err, "links need the owner's kind");
+        return setting_blame(root, parent, err);
+    }
+    if (list != NULL && doc_array(list) == NULL) {
+        error_write(err, "expected a list of links, found %s", doc_type_name(list));
+        return setting_blame(root, pointer, err);
+    }
+    DOC_EACH_ITEM (item, list) {
+        AUTO_FREE char *child = text_format("%s/%zu", pointer, item.index);
+
+        if (!link_read(root, child, append_link(profile), err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool profile_read(const json_object *root, const char *pointer, struct profile *out,
                   struct error *err)
 {
     return setting_read(root, pointer, profile_keys().table, out, err) &&
            read_tolerations(root, pointer, "defaultTolerations", &out->default_tolerations, err) &&
            read_tolerations(root, pointer, "extraTolerations", &out->extra_tolerations, err) &&
-           (check_complete(out, err) || setting_blame(root, pointer, err));
+           (check_complete(out, err) || setting_blame(root, pointer, err)) &&
+           read_links(root, pointer, out, err);
 }
 
 void profile_done(struct profile *profile)
 {
+    for (size_t i = 0; i < profile->link_count; i++) {
+        link_done(&profile->links[i]);
+    }
+    free(profile->links);
     setting_done(profile_keys().table, profile);
     free(profile->default_tolerations);
     free(profile->extra_tolerations);
@@ -199,8 +265,25 @@ bool profile_names_workloads(const struct profile *profile, const struct kind *k
 
 bool profile_covers(const struct profile *profile, const struct kind *kind, const char *name)
 {
-    return !profile_names_workloads(profile, kind) ||
-           names_match(&profile->workloads[kind_index(kind)], name);
+    return profile_names_workloads(profile, kind)
+               ? names_match(&profile->workloads[kind_index(kind)], name)
+               : !kind->profiles_must_name;
+}
+
+bool profile_places(const struct profile *profile, const struct kind *kind)
+{
+    return kind_is(kind, KIND_PER_NODE) ||
+           (kind->profiles_must_name && profile_names_workloads(profile, kind));
+}
+
+bool profile_link_covers(const struct profile *profile, const struct link *link,
+                         const struct kind *kind, const char *name, const char *owner_name)
+{
+    if (!link->is_shorthand) {
+        return link_names_workload(link, kind, name, owner_name);
+    }
+    return profile_covers(profile, kind, name) &&
+           (!pod_field_is_of_placement(link->to) || profile_places(profile, kind));
 }
 
 bool profile_maps_fields(const struct profile *profile)

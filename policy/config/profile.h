@@ -2,8 +2,7 @@
  * are its own. docs/configuration.md describes each key. */
 #pragma once
 
-#include "model/kind.h"
-#include "policy/config/setting.h"
+#include "policy/config/link.h"
 
 enum catch_all {
     CATCH_ALL_AUTO,
@@ -40,6 +39,10 @@ struct profile {
     struct names operator_deployments;
     struct names image_variables;
     bool sets_image;
+    struct link *links; /* those that the keys above stand for come first */
+    size_t link_count;
+    struct names ignored_links; /* pointers from which nothing is inferred or learned */
+    bool has_only_links;
     bool built_in;
 };
 
@@ -53,6 +56,13 @@ bool profile_has_owner(const struct profile *profile, const char *group, const c
 /* Whether it names workloads of that kind, instead of covering all of them. */
 bool profile_names_workloads(const struct profile *profile, const struct kind *kind);
 bool profile_covers(const struct profile *profile, const struct kind *kind, const char *name);
+
+/* Whether one of its links is about that workload. `owner_name` may be "*". */
+bool profile_link_covers(const struct profile *profile, const struct link *link,
+                         const struct kind *kind, const char *name, const char *owner_name);
+
+/* Whether its keys nodeSelector and tolerations hold for workloads of that kind. */
+bool profile_places(const struct profile *profile, const struct kind *kind);
 
 /* Whether it maps any of its owner's fields to a workload's, beyond placement. */
 bool profile_maps_fields(const struct profile *profile);

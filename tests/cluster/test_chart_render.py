@@ -83,6 +83,7 @@ def test_read_rights_are_those_of_the_built_in_profiles(render):
     assert readable(render()) == owners | {
         ("", "namespaces"),
         ("", "nodes"),
+        ("apiextensions.k8s.io", "customresourcedefinitions"),
         ("", "serviceaccounts"),
         ("operators.coreos.com", "clusterserviceversions"),
     }

@@ -94,10 +94,12 @@ def test_a_fix_clears_its_finding(binary, check_args, writes):
     text = json.dumps([part for write in writes for part in (write.owner, write.new)])
     rules = {rule for (rule,) in commands.report(binary, *check_args, stdin=text).brief("rule")}
     assert rules == {"toleration", "placement", "rollout"}
-    fixed = programs.run(binary, *check_args, "--fix", stdin=text).stdout
+    fixed = programs.run(binary, *check_args, "--fix", stdin=text, check=False).stdout
     assert len(list(yaml.load_all(fixed, yaml.CSafeLoader))) == 2 * COUNT
-    assert commands.report(binary, *check_args, stdin=fixed).findings == []
-    assert programs.run(binary, *check_args, "--fix", stdin=fixed).stdout == fixed
+    left = commands.report(binary, *check_args, stdin=fixed).brief("basis", "path")
+    assert {basis for basis, _ in left} == {"inferred"}
+    assert not any("nodeSelector" in path for _, path in left)
+    assert programs.run(binary, *check_args, "--fix", stdin=fixed, check=False).stdout == fixed
 
 
 def test_order_changes_no_verdict(sampler, writes, role_writes, answers):

@@ -25,7 +25,8 @@ UNIT_TEST(the_list_of_one_namespace_says_nothing_of_another)
     AUTO_API struct scripted_api *api =
         scripted_api_new(SCRIPT(MICE, ANSWER(200, "{\"items\":[]}"), ANSWER(200, "{\"spec\":1}")));
     AUTO(cluster_owners_done)
-    struct cluster_owners owners = cluster_owners_empty(scripted_api_client(api), "here", 20000);
+    struct cluster_owners owners =
+        cluster_owners_empty(scripted_api_client(api), "here", 20000, NULL);
 
     assert_int_equal(find(&owners, "here"), LOOKUP_ABSENT);
     assert_int_equal(find(&owners, "there"), LOOKUP_FOUND);

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "audit/report/impact.h"
 #include "model/object.h"
+#include "policy/impact.h"
 
 enum {
     MOVING_RULE,
@@ -28,7 +28,9 @@ static json_object *impact_for(size_t rule, int in_a, int in_b)
 
         nodes_put(nodes, object);
     }
-    return impact_new(&(struct subject){.object = daemon_set, .nodes = {unit_nodes_get, nodes}},
+    return impact_new(&(struct subject){.kind = kind_find("apps", "DaemonSet"),
+                                        .object = daemon_set,
+                                        .nodes = {unit_nodes_get, nodes}},
                       &findings, rule);
 }
 

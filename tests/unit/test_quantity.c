@@ -20,18 +20,10 @@ UNIT_TEST(quantities_are_equal_by_value)
     assert_false(holds(quantity_equal, "[m, 0]"));
 }
 
-UNIT_TEST(resources_need_the_same_names_in_both_lists)
-{
-    assert_true(holds(quantity_resources_equal, "[{limits: {cpu: 1}}, {limits: {cpu: 1000m}}]"));
-    assert_false(holds(quantity_resources_equal, "[{limits: {cpu: 1}}, {limits: {cpu: 2}}]"));
-    assert_false(holds(quantity_resources_equal, "[{}, {requests: {cpu: 1}}]"));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantities_are_equal_by_value),
-        cmocka_unit_test(resources_need_the_same_names_in_both_lists),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

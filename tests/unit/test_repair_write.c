@@ -31,8 +31,9 @@ UNIT_TEST(a_repair_is_built_from_the_read_of_the_owner_that_it_was_checked_again
     AUTO_FINDINGS struct findings announced = {0};
     struct object_status status = {0};
     struct inspection inspection = {
-        .context =
-            &(struct controller_context){.config = config, .client = scripted_api_client(api)},
+        .context = &(struct controller_context){.config = config,
+                                                .client = scripted_api_client(api),
+                                                .sources.state = &(struct state){0}},
         .parts = {.group = "apps", .kind = "DaemonSet", .namespace = "scan", .name = "agent"},
         .record.memory = doc_object_new(),
         .status = &status,

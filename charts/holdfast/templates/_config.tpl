@@ -79,3 +79,8 @@ kind: Config
 {{- end -}}
 {{- toJson $repaired -}}
 {{- end -}}
+
+{{/* Not empty if a profile can place more than DaemonSets. */}}
+{{- define "holdfast.placesAnyKind" -}}
+{{- range include "holdfast.profiles" . | fromJson }}{{ if or .links .statefulSets }}true{{ end }}{{ end -}}
+{{- end -}}

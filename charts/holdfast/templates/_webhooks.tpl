@@ -101,10 +101,10 @@ request.kind.group == 'apps' && has(oldObject.spec.template.metadata.annotations
 {{- with $groups }} || has(request.userInfo.groups) && request.userInfo.groups.exists(g, g.matches({{ printf "^(%s)$" (join "|" .) | toJson }})){{ end }}
 {{- end -}}
 
-{{/* Updates of the kinds whose profile says where their placement is. */}}
+{{/* Updates of the kinds whose profile links some field of theirs to a workload. */}}
 {{- define "holdfast.placedOwnerRules" -}}
 {{- range include "holdfast.profiles" . | fromJson }}
-{{- if and (dig "owner" "group" "" .) (or .nodeSelector .tolerations) }}
+{{- if and (dig "owner" "group" "" .) (or .nodeSelector .tolerations .fields .links) }}
 - apiGroups: [{{ quote .owner.group }}]
   apiVersions: ["*"]
   resources: [{{ .owner.resource | default "*" | quote }}]
@@ -116,4 +116,10 @@ request.kind.group == 'apps' && has(oldObject.spec.template.metadata.annotations
 {{/* CEL that spares the call for a DaemonSet with no owner to be held against, and no exemption to spell. */}}
 {{- define "holdfast.validateCondition" -}}
 request.kind.group != 'apps' || has(object.metadata.ownerReferences) || oldObject != null && has(oldObject.metadata.ownerReferences) || has(object.metadata.annotations) && 'holdfast.dev/ignore' in object.metadata.annotations || has(object.spec.template.metadata.annotations) && 'holdfast.dev/ignore' in object.spec.template.metadata.annotations
+{{- end -}}
+
+{{/* CEL for a write that makes an owned workload, changes its template, or exempts it. Scaling does none of these. */}}
+{{- define "holdfast.templateCondition" -}}
+{{- $exemption := "has(%[1]s.metadata.annotations) && 'holdfast.dev/ignore' in %[1]s.metadata.annotations ? %[1]s.metadata.annotations['holdfast.dev/ignore'] : ''" -}}
+oldObject == null ? has(object.metadata.ownerReferences) : (has(object.metadata.ownerReferences) || has(oldObject.metadata.ownerReferences)) && (object.spec.template != oldObject.spec.template || ({{ printf $exemption "object" }}) != ({{ printf $exemption "oldObject" }}))
 {{- end -}}

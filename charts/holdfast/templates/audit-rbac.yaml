@@ -13,7 +13,10 @@ metadata:
     {{- include "holdfast.labels" . | nindent 4 }}
 rules:
   - apiGroups: [apps]
-    resources: [daemonsets, deployments]
+    resources: [daemonsets, deployments, statefulsets]
+    verbs: [get, list, watch]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
     verbs: [get, list, watch]
   - apiGroups: [rbac.authorization.k8s.io]
     resources: {{ toJson $rbacKinds }}
@@ -39,7 +42,7 @@ rules:
     verbs: [create, patch, delete]
   {{- if $repairs }}
   - apiGroups: [apps]
-    resources: [daemonsets{{ if omit $repairs "toleration" "placement" }}, deployments{{ end }}]
+    resources: [daemonsets{{ if or (omit $repairs "toleration" "placement") (and $repairs.placement (include "holdfast.placesAnyKind" .)) }}, deployments, statefulsets{{ end }}]
     verbs: [patch]
   {{- end }}
   {{- if and $repairs.rbac .Values.repair.restoreNames }}

@@ -16,6 +16,10 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch]
+  # Does the owner's schema have the field that a profile names?
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get]
   # Is the operator that wrote this RBAC still installed?
   - apiGroups: [""]
     resources: [serviceaccounts]

@@ -13,7 +13,7 @@ webhooks:
     rules:
       - apiGroups: [apps]
         apiVersions: [v1]
-        resources: [daemonsets, deployments]
+        resources: [daemonsets, deployments, statefulsets]
         operations: [UPDATE]
       - apiGroups: [rbac.authorization.k8s.io]
         apiVersions: [v1]
@@ -38,11 +38,10 @@ webhooks:
     rules:
       - apiGroups: [apps]
         apiVersions: [v1]
-        resources: [deployments]
-        operations: [UPDATE]
-    {{- $byHand := "has(object.metadata.ownerReferences) && object.spec.template != oldObject.spec.template" }}
-    {{- $denies := has "enforce" (include "holdfast.ruleValues" (list . "rollout" "mode") | fromJsonArray) }}
-    {{- include "holdfast.webhook" (dict "root" . "path" "/validate" "condition" $byHand "failurePolicy" (ternary "" "Ignore" $denies)) | nindent 4 }}
+        resources: [deployments, statefulsets]
+        operations: [{{ if include "holdfast.placesAnyKind" . }}CREATE, {{ end }}UPDATE]
+    {{- $denies := or (include "holdfast.placesAnyKind" .) (has "enforce" (include "holdfast.ruleValues" (list . "rollout" "mode") | fromJsonArray)) }}
+    {{- include "holdfast.webhook" (dict "root" . "path" "/validate" "condition" (include "holdfast.templateCondition" .) "failurePolicy" (ternary "" "Ignore" $denies)) | nindent 4 }}
   {{- with include "holdfast.placedOwnerRules" . | trim }}
   # This one only ever warns, so it never fails closed.
   - name: owners.holdfast.dev

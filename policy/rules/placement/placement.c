@@ -1,11 +1,14 @@
-/* A DaemonSet whose nodeSelector or tolerations differ from its owner's runs on the wrong nodes. */
-#include <string.h>
-
+/* A workload whose placement differs from its owner's runs on the wrong nodes. This file compares
+ * what a profile's nodeSelector and tolerations name, and a DaemonSet with its owner's
+ * spec.nodeSelector. All other links are those of policy/links. */
 #include "base/json/pointer.h"
 #include "model/scheduling.h"
 #include "model/tolerations.h"
 #include "model/unordered.h"
-#include "policy/rules/placement/owner_edit.h"
+#include "policy/links/inference.h"
+#include "policy/links/links.h"
+#include "policy/links/owner_edit.h"
+#include "policy/links/schema.h"
 #include "policy/wanted_placement.h"
 
 #define NODE_SELECTOR_PATH POD_SPEC_PATH "/nodeSelector"
@@ -17,6 +20,7 @@ struct comparison {
     const struct wanted_placement *wanted;
     const json_object *pod;
     const json_object *old_pod; /* NULL unless this is an UPDATE */
+    bool guesses_selector; /* with no profile's word, /spec/nodeSelector is taken to be for it */
     struct findings *out;
 };
 
@@ -77,16 +81,12 @@ static void report_key(const struct comparison *comparison, const char *key)
     finding_set_values(finding, found, wanted);
     /* With no profile the operator may have reasons that we do not know. */
     finding->enforceable = !old_drift && (exact || subject_is_persons_write(comparison->subject));
+    if (!exact && !finding->enforceable) {
+        finding_set_remedy(finding, "%s (the link to its /spec/nodeSelector is inferred)",
+                           finding->remedy);
+    }
     finding->basis = exact ? BASIS_PROFILE : BASIS_INFERRED;
     finding->patch = selector_patch_new(selector, wanted_selector, path, wanted);
-}
-
-static bool may_be_extra(const struct profile *profile, const char *key)
-{
-    const char *stable = text_starts_with(key, "beta.") ? key + strlen("beta.") : key;
-
-    return text_equal(stable, "kubernetes.io/os") || text_equal(stable, "kubernetes.io/arch") ||
-           (profile != NULL && names_match(&profile->extra_node_selector_keys, key));
 }
 
 /* False if the owner has no say in the nodeSelector. */
@@ -99,17 +99,26 @@ static bool compare_selector(const struct comparison *comparison)
     if (field->misshapen) {
         report_misshapen(comparison, NODE_SELECTOR_PATH, field->pointer, "a map of strings");
     }
-    if (!field->decides) {
+    if (!field->decides || (!field->from_profile && !comparison->guesses_selector)) {
         return false;
     }
     DOC_EACH_MEMBER (label, wanted) {
-        if (!doc_equal(label.value, doc_at(found, label.key))) {
+        if (!doc_equal(label.value, doc_at(found, label.key)) &&
+            (field->from_profile || doc_at(found, label.key) != NULL ||
+             !scheduling_affinity_requires(comparison->pod, label.key, doc_string(label.value)))) {
             report_key(comparison, label.key);
         }
     }
-    DOC_EACH_MEMBER (label, found) {
+    /* Operators add keys of their own. */
+    bool is_strict = field->from_profile || subject_is_persons_write(comparison->subject);
+    DOC_EACH_MEMBER (label, is_strict ? found : NULL) {
+        bool is_old =
+            comparison->old_pod != NULL &&
+            doc_equal(label.value, doc_at(comparison->old_pod, "nodeSelector", label.key));
+
         if (label.value != NULL && doc_at(wanted, label.key) == NULL &&
-            !may_be_extra(comparison->owner->profile, label.key)) {
+            (field->from_profile || !is_old) &&
+            !breach_allows_selector_key(comparison->owner->profile, label.key)) {
             report_key(comparison, label.key);
         }
     }
@@ -192,13 +201,63 @@ static bool compare_tolerations(const struct comparison *comparison)
     return true;
 }
 
-/* Whether the owner was found and has a say. */
-static bool compare(const struct subject *subject, struct owner *owner, struct findings *out)
+/* A pointer that leads to nothing may be a typo, and then proves nothing. */
+static bool compare_checked(struct comparison comparison, enum pod_field type,
+                            bool (*compare_field)(const struct comparison *comparison))
 {
-    if (owner->uncovered) {
+    const struct subject *subject = comparison.subject;
+    const struct wanted_field *field = type == POD_NODE_SELECTOR ? &comparison.wanted->node_selector
+                                                                 : &comparison.wanted->tolerations;
+    struct findings *out = comparison.out;
+    AUTO_FINDINGS struct findings found = {0};
+
+    comparison.out = &found;
+    bool has_say = compare_field(&comparison);
+    AUTO_FREE char *fault =
+        field->from_profile && (subject->writer == NULL || found.count > 0)
+            ? schema_pointer_fault_new(subject, comparison.owner, field->pointer, type)
+            : NULL;
+    if (fault == NULL) {
+        findings_move(out, &found);
+        return has_say;
+    }
+    finding_set_remedy(
+        findings_add(out, subject, FINDING_UNKNOWN,
+                     type == POD_NODE_SELECTOR ? NODE_SELECTOR_PATH : TOLERATIONS_PATH,
+                     "placement is not checked, because %s", fault),
+        "correct the profile %s", comparison.owner->profile->name);
+    return false;
+}
+
+static bool guesses_selector(struct lineage *lineage)
+{
+    const struct subject *subject = lineage->subject;
+    struct ancestor *direct = lineage_at(lineage, 0);
+    struct slot slot = slot_before(POD_NODE_SELECTOR, subject->object);
+
+    if (!kind_is(subject->kind, KIND_PER_NODE) || direct == NULL || !slot_next(&slot)) {
         return false;
     }
-    owner_read(subject, owner);
+    if (ancestor_dismisses(lineage, direct, "/spec/nodeSelector") ||
+        inference_is_overruled(lineage, direct, &slot, "/spec/nodeSelector", false)) {
+        return false;
+    }
+    return subject_is_persons_write(subject) ||
+           (ancestor_speaks(direct) && !links_are_profiled(lineage, POD_NODE_SELECTOR));
+}
+
+/* Whether the lineage's first owner was found and has a say. */
+static bool compare(const struct subject *subject, struct lineage *lineage, struct findings *out)
+{
+    AUTO_OWNER struct owner named = owner_identify(subject, lineage->subject->object);
+
+    if (named.state == OWNER_NONE || named.uncovered ||
+        !(named.profile != NULL ? profile_places(named.profile, subject->kind)
+                                : kind_is(subject->kind, KIND_PER_NODE))) {
+        return false;
+    }
+    const struct ancestor *direct = lineage_at(lineage, 0);
+    const struct owner *owner = direct != NULL ? &direct->owner : &named;
     if (owner->why != NULL) {
         findings_add(out, subject, FINDING_UNKNOWN, NODE_SELECTOR_PATH,
                      "placement is not checked, because %s", owner->why);
@@ -207,70 +266,131 @@ static bool compare(const struct subject *subject, struct owner *owner, struct f
         return false;
     }
     AUTO_WANTED struct wanted_placement wanted = wanted_placement(owner);
+    const struct wanted_field *selector = &wanted.node_selector;
     struct comparison comparison = {
-        subject, owner, &wanted, object_pod_spec(subject->object), object_pod_spec(subject->old),
-        out};
-    bool selects = compare_selector(&comparison);
-    return compare_tolerations(&comparison) || selects;
+        .subject = subject,
+        .owner = owner,
+        .wanted = &wanted,
+        .pod = object_pod_spec(subject->object),
+        .old_pod = object_pod_spec(subject->old),
+        .guesses_selector =
+            selector->decides && !selector->from_profile && guesses_selector(lineage),
+        .out = out,
+    };
+    bool selects = compare_checked(comparison, POD_NODE_SELECTOR, compare_selector);
+    return compare_checked(comparison, POD_TOLERATIONS, compare_tolerations) || selects;
+}
+
+/* Whether a profile or the owner's spec.nodeSelector guards it. `lineage` may be the old object's.
+ */
+static bool compare_all(const struct subject *subject, struct lineage *lineage,
+                        struct findings *out)
+{
+    size_t first = out->count;
+    pod_field_set fields = PLACEMENT_POD_FIELDS;
+    bool guarded = compare(subject, lineage, out);
+
+    for (size_t i = first; i < out->count; i++) {
+        if (text_starts_with(out->items[i].path, NODE_SELECTOR_PATH)) {
+            fields &= ~POD_FIELD_BIT(POD_NODE_SELECTOR);
+        }
+    }
+    /* An owner that cannot be read has been reported already. */
+    if (out->count == first || (lineage->count > 0 && lineage->ancestors[0].owner.why == NULL)) {
+        links_check(lineage, fields, out);
+    }
+    for (enum pod_field field = 0; pod_field_is_of_placement(field); field++) {
+        guarded =
+            guarded || (subject_adds_exemption(subject) && links_are_profiled(lineage, field));
+    }
+    return guarded;
 }
 
 static bool placement_changes(const struct subject *subject)
 {
-    const json_object *pod = object_pod_spec(subject->object);
-    const json_object *old = object_pod_spec(subject->old);
-
-    return !doc_equal(doc_at(pod, "nodeSelector"), doc_at(old, "nodeSelector")) ||
-           !doc_equal(doc_at(pod, "tolerations"), doc_at(old, "tolerations"));
+    for (enum pod_field field = 0; pod_field_is_of_placement(field); field++) {
+        if (!doc_equal(doc_at(object_pod_spec(subject->object), pod_field_names[field]),
+                       doc_at(object_pod_spec(subject->old), pod_field_names[field]))) {
+            return true;
+        }
+    }
+    return false;
 }
 
-static void check(const struct subject *subject, struct findings *out)
+/* The object as it is written, with the owners that it had. */
+static json_object *with_former_owners_new(const struct subject *subject)
+{
+    json_object *object = doc_copy(subject->object);
+
+    doc_set(doc_ensure_object(object, "metadata"), "ownerReferences",
+            doc_share(doc_at(subject->old, "metadata", "ownerReferences")));
+    return object;
+}
+
+static void report_exemption(const struct lineage *lineage, struct findings *out)
+{
+    struct finding *finding =
+        findings_add(out, lineage->subject, FINDING_VIOLATION, IGNORE_ANNOTATION_PATH,
+                     "adding \"placement\" to " IGNORE_ANNOTATION " would free it from %s",
+                     lineage->ancestors[0].owner.title);
+
+    finding_set_remedy(finding, "edit the owner instead")->enforceable = true;
+}
+
+static void check_write(const struct subject *subject, struct findings *out)
 {
     if (object_pod_spec(subject->object) == NULL) {
         return;
     }
-    AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
-    AUTO_OWNER struct owner former = owner_identify(subject, subject->old);
+    AUTO_LINEAGE struct lineage lineage = {.subject = subject};
     bool exempting = subject_adds_exemption(subject) && subject_is_persons_write(subject);
-    bool guarded = compare(subject, &owner, out);
-    const char *guardian = owner.title;
+    bool guarded = compare_all(subject, &lineage, out);
 
     /* Moving or dropping the reference in the same write must not hide a mismatch. */
-    if (!owner_same(&owner, &former) && (exempting || placement_changes(subject)) &&
-        compare(subject, &former, out)) {
-        guarded = true;
-        guardian = former.title;
+    if (subject->old != NULL && (exempting || placement_changes(subject)) &&
+        !owner_same(&(struct owner){.reference = object_controller(subject->object)},
+                    &(struct owner){.reference = object_controller(subject->old)})) {
+        AUTO_JSON json_object *object = with_former_owners_new(subject);
+        struct subject as_before = *subject;
+
+        as_before.object = object;
+        AUTO_LINEAGE struct lineage former = {.subject = &as_before};
+        if (compare_all(subject, &former, out) && exempting) {
+            report_exemption(&former, out);
+            return;
+        }
     }
     if (guarded && exempting) {
-        struct finding *finding = findings_add(
-            out, subject, FINDING_VIOLATION, IGNORE_ANNOTATION_PATH,
-            "adding \"placement\" to " IGNORE_ANNOTATION " would free it from %s", guardian);
-
-        finding_set_remedy(finding, "edit the owner instead")->enforceable = true;
+        report_exemption(&lineage, out);
     }
 }
 
-static bool always(const struct subject *subject)
+static void check_state(const struct subject *subject, struct findings *out)
 {
-    (void)subject;
-    return true;
+    AUTO_LINEAGE struct lineage lineage = {.subject = subject};
+
+    if (object_pod_spec(subject->object) != NULL) {
+        compare_all(subject, &lineage, out);
+        links_check_lineage(&lineage, out);
+    }
 }
 
 static const struct rule_check checks[] = {
-    {STAGE_VALIDATE, KIND_PER_NODE, check, EXEMPT_FROM_NEXT_WRITE,
-     .reads = FIELDS(OWNER_FIELDS, NODE_SELECTOR_PATH, TOLERATIONS_PATH)},
-    {STAGE_AUDIT, KIND_PER_NODE, check, .reads = FIELDS(OWNER_FIELDS, SCHEDULING_FIELDS)},
-    /* A profile may point anywhere in an owner. */
-    {STAGE_VALIDATE, KIND_OWNER, owner_edit_check, .needs_more = always,
-     .reads_more = FIELDS("", "/metadata/!managedFields",
-                          "/metadata/annotations/!kubectl.kubernetes.io~1last*")},
+    {STAGE_VALIDATE, KIND_WORKLOAD, check_write, EXEMPT_FROM_NEXT_WRITE,
+     .reads = FIELDS(OWNER_FIELDS, PLACEMENT_SLOT_FIELDS)},
+    {STAGE_AUDIT, KIND_WORKLOAD, check_state,
+     .reads = FIELDS(OWNER_FIELDS, SCHEDULING_FIELDS, PLACEMENT_SLOT_FIELDS)},
+    {STAGE_VALIDATE, KIND_OWNER, owner_edit_check, .needs_more = owner_edit_needs_all,
+     .reads_more = FIELDS(OWNER_EDIT_FIELDS)},
     {0},
 };
 
 const struct rule placement_rule = {
     .name = "placement",
-    .purpose = "A DaemonSet's nodeSelector and tolerations are its owner's",
+    .purpose = "A workload runs on the nodes that its owner names",
     .default_mode = MODE_ENFORCE,
     .checks = checks,
     .fix_order = 30,
+    .linked_fields = PLACEMENT_POD_FIELDS,
     .lacking_nodes = "Nodes that lack a pod",
 };

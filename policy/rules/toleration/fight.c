@@ -4,6 +4,7 @@
 #include "model/tolerations.h"
 #include "model/workload.h"
 #include "policy/owner.h"
+#include "policy/pods.h"
 #include "policy/rules/toleration/ledger.h"
 #include "policy/rules/toleration/undo.h"
 
@@ -13,43 +14,6 @@ enum {
     MOST_PODS = 20,
     MANY_PODS = 5, /* so many new nodes, and no old one, are no chance */
 };
-
-static const struct shape pod_shape[] = {
-    {"metadata", SHAPE({"creationTimestamp", NULL}, {"deletionTimestamp", NULL},
-                       {"ownerReferences", SHAPE({"uid", NULL})})},
-    {"spec", SHAPE({"affinity", SHAPE({"nodeAffinity", NULL})})},
-    {0},
-};
-
-static bool is_its_living_pod(const void *daemon_set, const json_object *pod)
-{
-    return !object_is_terminating(pod) &&
-           doc_equal(doc_at(doc_item(doc_at(pod, "metadata", "ownerReferences"), 0), "uid"),
-                     doc_at(daemon_set, "metadata", "uid"));
-}
-
-static json_object *some_pods_new(const struct subject *subject)
-{
-    AUTO_TEXT struct text selector = {0};
-    json_object *pods = NULL;
-    struct error ignored;
-
-    DOC_EACH_MEMBER (label, doc_at(subject->object, "spec", "selector", "matchLabels")) {
-        text_printf(&selector, "%s%s=%s", selector.size > 0 ? "," : "", label.key,
-                    text_or(doc_string(label.value), ""));
-    }
-    struct lookup_key key = {"",
-                             "v1",
-                             "Pod",
-                             subject->namespace,
-                             .accepts = is_its_living_pod,
-                             .filter = subject->object,
-                             .shape = pod_shape,
-                             .label_selector = selector.data,
-                             .most = MOST_PODS};
-    lookup_get(subject->lookup, &key, &pods, &ignored);
-    return pods;
-}
 
 /* The DaemonSet controller ties each pod to its node in this way, before it is scheduled. */
 static const char *node_of(const json_object *pod)
@@ -111,8 +75,11 @@ json_object *fight_observe(const struct subject *subject, json_object *memory)
     /* A healthy DaemonSet costs no request. */
     if (revision != NULL && unavailable > 0 &&
         2 * unavailable >= workload_wanted_pods(subject->kind, subject->object)) {
-        AUTO_JSON json_object *pods = some_pods_new(subject);
+        AUTO_JSON json_object *pods = NULL;
+        struct error ignored;
 
+        pods_lookup(subject->lookup, subject->object, subject->namespace, MOST_PODS, &pods,
+                    &ignored);
         if (!doc_is_empty(pods)) {
             doc_set_string(doc_ensure_object(memory, FIGHT_KEY), "revision", revision);
             compare_pods(pods, subject->now, doc_at(memory, FIGHT_KEY));

@@ -6,7 +6,6 @@
 #include "policy/finding.h"
 
 #define FIGHT_KEY "podsReplaced"
-#define FIGHT_FIELDS "/spec/selector/matchLabels"
 
 /* The rule's struct rule_memory. It observes the times at which all pods were replaced. */
 json_object *fight_observe(const struct subject *subject, json_object *memory);

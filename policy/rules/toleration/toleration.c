@@ -2,6 +2,7 @@
 #include "base/json/pointer.h"
 #include "model/tolerations.h"
 #include "model/unordered.h"
+#include "policy/pods.h"
 #include "policy/rollout_mark.h"
 #include "policy/rules/toleration/additions.h"
 #include "policy/rules/toleration/fight.h"
@@ -393,7 +394,7 @@ static const struct rule_check checks[] = {
      .reads_of_old = FIELDS(TOLERATIONS_PATH, TEMPLATE_ANNOTATIONS_PATH),
      .needs_more = needs_template,
      .reads_more = FIELDS("/spec/template", "/metadata/managedFields")},
-    {STAGE_AUDIT, KIND_PER_NODE, fight_check, .reads = FIELDS(FIGHT_FIELDS)},
+    {STAGE_AUDIT, KIND_PER_NODE, fight_check, .reads = FIELDS(PODS_FIELDS)},
     {0},
 };
 

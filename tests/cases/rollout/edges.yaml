@@ -69,12 +69,13 @@ cases:
     object: *drifted
     related: [*lagging]
     result: allowed
-  - name: a Deployment that the profile leaves out is left alone
+  - name: a Deployment that the profile leaves out gets only what is inferred
     <<: *write
     config: {operators: [{<<: *profile, deployments: [other]}]}
     old: {<<: *healthy, kind: Deployment}
     object: {<<: *drifted, kind: Deployment}
-    result: allowed
+    result: warned
+    says: (the link is inferred)
 
   - name: a dropped mark is carried forward in any mode
     stage: keep

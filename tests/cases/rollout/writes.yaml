@@ -78,12 +78,13 @@ cases:
     object: *newer
     related: [{<<: *owner, spec: {}}]
     result: allowed
-  - name: a DaemonSet that the profile does not cover is free
+  - name: a DaemonSet that the profile does not cover is never denied
     config: {operators: [{<<: *profile, daemonSets: [other]}], rules: {rollout: {mode: enforce}}}
     old: *right
     object: *newer
     related: [*owner]
-    result: allowed
+    result: warned
+    says: in /spec/image (the link is inferred); make the change in /spec/image of the Agent
   - name: an unreadable owner is unknown
     config: {operators: [*profile], rules: {rollout: {mode: enforce}, placement: {mode: ignore}}}
     old: *right

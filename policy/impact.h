@@ -1,9 +1,9 @@
-/* What a DaemonSet's drift costs, in nodes. */
+/* What a workload's drift costs: a DaemonSet's in nodes, and any other's in pods. */
 #pragma once
 
 #include "policy/finding.h"
 
-/* Names of nodes: all are counted, and the first few are listed. */
+/* Names of nodes and pods: all are counted, and the first few are listed. */
 enum {
     IMPACT_MOST_LISTED = 100
 };
@@ -12,8 +12,8 @@ enum {
 bool impact_applies(const struct config *config, const struct finding *finding);
 
 /* {"lacking": {count, names}, "surplus": {count, names}}: the nodes that would gain and lose a pod
- * if every finding of the rule were fixed. Empty if none would, and NULL if the nodes are unknown.
- */
+ * if every finding of the rule were fixed. For other kinds, the groups are the pods that are
+ * "misplaced" and "unscheduled". Empty if there are none, and NULL if that is unknown. */
 json_object *impact_new(const struct subject *subject, const struct findings *findings,
                         size_t rule);
 

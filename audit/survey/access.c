@@ -1,0 +1,84 @@
+#include "audit/survey/access.h"
+
+#include "base/clock.h"
+
+#define AUTHORIZATION_GROUP "authorization.k8s.io"
+
+struct asking {
+    struct kube_client *client;
+    int64_t timeout_ms;
+    struct error err;
+};
+
+/* A SubjectAccessReview is a question, and stores nothing. */
+static bool ask(struct asking *asking, const json_object *account, json_object *entry)
+{
+    struct kube_ref ref = {AUTHORIZATION_GROUP, "v1", "SubjectAccessReview", NULL, NULL};
+    AUTO_JSON json_object *review = object_new(AUTHORIZATION_GROUP "/v1", ref.kind, NULL, "");
+    AUTO_JSON json_object *answer = NULL;
+    json_object *spec = doc_ensure_object(review, "spec");
+    json_object *wanted = doc_ensure_object(spec, "resourceAttributes");
+
+    doc_set_string(spec, "user", doc_string_at(account, "user"));
+    for (const char *const *group = DOC_PATH("system:serviceaccounts", "system:authenticated");
+         *group != NULL; group++) {
+        doc_append(doc_ensure_array(spec, "groups"), doc_string_new(*group));
+    }
+    doc_set_string(wanted, "verb", doc_string_at(account, "verb"));
+    doc_set_string(wanted, "group", doc_string_at(entry, "group"));
+    doc_set_string(wanted, "resource", doc_string_at(entry, "resource"));
+    if (kube_create(asking->client, &ref, review, clock_now_ms() + asking->timeout_ms, &answer,
+                    &asking->err) != KUBE_OK) {
+        return false;
+    }
+    if (!doc_true_at(answer, "status", "allowed")) {
+        AUTO_FREE char *refusal = text_format("%s may not %s them", doc_string_at(account, "user"),
+                                              doc_string_at(account, "verb"));
+
+        coverage_note(entry, "unreadable", refusal);
+    }
+    return true;
+}
+
+static enum kube_status resolve(struct asking *asking, const char *group, const char *kind,
+                                struct kube_resource *out)
+{
+    struct kube_ref ref = {group, NULL, kind, NULL, NULL};
+
+    return kube_resolve(asking->client, &ref, clock_now_ms() + asking->timeout_ms, out,
+                        &asking->err);
+}
+
+char *access_survey(struct coverage *coverage, const struct config *config,
+                    struct kube_client *client, int64_t timeout_ms)
+{
+    struct asking asking = {client, .timeout_ms = timeout_ms};
+    struct kube_resource resource;
+
+    for (size_t i = 0; i < config->profile_count && !config->profiles[i].built_in; i++) {
+        const struct profile *profile = &config->profiles[i];
+
+        if (profile->owner_group != NULL &&
+            resolve(&asking, profile->owner_group, profile->owner_kind, &resource) ==
+                KUBE_NO_SUCH_KIND) {
+            coverage_note(
+                coverage_of_kind(coverage, config, profile->owner_group, profile->owner_kind),
+                "problems", "the cluster does not serve this kind");
+        }
+    }
+    DOC_EACH_MEMBER (kind, coverage->kinds) {
+        if (resolve(&asking, doc_string_at(kind.value, "group"), doc_string_at(kind.value, "kind"),
+                    &resource) != KUBE_OK) {
+            continue;
+        }
+        doc_set_string(kind.value, "resource", resource.plural);
+        DOC_EACH_ITEM (account, coverage->accounts) {
+            if (!ask(&asking, account.value, kind.value)) {
+                return text_format("What Holdfast may read is unknown: %s", asking.err.message);
+            }
+        }
+    }
+    return coverage->accounts == NULL
+               ? text_copy("No Deployment of Holdfast was found, so its rights were not checked.")
+               : NULL;
+}

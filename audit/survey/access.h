@@ -1,0 +1,10 @@
+/* The part of coverage that only a cluster can tell. */
+#pragma once
+
+#include "audit/survey/coverage.h"
+#include "kube/client.h"
+
+/* Notes each kind of owner that Holdfast's ServiceAccounts may not read, and each profile of the
+ * config whose kind is not served. Returns why the rights are unknown, or NULL. */
+char *access_survey(struct coverage *coverage, const struct config *config,
+                    struct kube_client *client, int64_t timeout_ms);

@@ -1,0 +1,18 @@
+/* Gathers the links that hold between owners and workloads, as profiles. */
+#pragma once
+
+#include "policy/subject.h"
+
+/* Start from {0}. */
+struct lessons {
+    json_object *profiles; /* by "group/kind" */
+};
+
+void lessons_done(struct lessons *lessons);
+
+/* The context is a struct lessons, and the subject a workload. It leaves out what the config has.
+ */
+void lessons_add(void *context, const struct subject *subject);
+
+/* A config file. */
+json_object *lessons_config_new(const struct lessons *lessons);

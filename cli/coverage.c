@@ -1,0 +1,52 @@
+#include "audit/survey/access.h"
+#include "cli/commands.h"
+#include "cli/sweep.h"
+
+static const struct flag flags[] = {
+    FLAG_NAMESPACE,
+    {"output", "FORMAT", "text or json.", .fallback = "text", .letter = 'o'},
+    CLUSTER_FLAGS,
+    {0},
+};
+
+static int run(const struct arguments *arguments, struct error *err)
+{
+    AUTO(config_cleanup) struct config *config = NULL;
+    AUTO(coverage_done) struct coverage coverage = {0};
+    const char *format = arguments_string(arguments, "output");
+
+    if (!text_equal(format, "text") && !text_equal(format, "json")) {
+        error_write(err, "--output: \"%s\" is not text or json", format);
+        return EXIT_ERROR;
+    }
+    if (!common_load_config(arguments, &config, err)) {
+        return EXIT_ERROR;
+    }
+    struct cluster_audit audit = {config, .visit = coverage_add, .context = &coverage};
+    bool has_read = sweep_workloads(arguments, &audit, err);
+    AUTO(kube_client_cleanup) struct kube_client *client = audit.client;
+
+    if (!has_read) {
+        return EXIT_ERROR;
+    }
+    AUTO_FREE char *note =
+        client != NULL ? access_survey(&coverage, config, client, audit.timeout_ms) : NULL;
+    AUTO_JSON json_object *document = coverage_document_new(&coverage);
+    if (note != NULL) {
+        doc_set(document, "note", doc_printable_new(note));
+    }
+    if (text_equal(format, "json")) {
+        puts(doc_print(document));
+    } else {
+        coverage_print(document, stdout);
+    }
+    return EXIT_CLEAN;
+}
+
+const struct command coverage_command = {
+    .name = "coverage",
+    .summary = "Show what is guarded and what is not, in files or else in the cluster.",
+    .operands = "[FILE|DIR|- ...]",
+    .flags = flags,
+    .run = run,
+};

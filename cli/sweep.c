@@ -1,0 +1,68 @@
+#include "cli/sweep.h"
+
+#include <unistd.h>
+
+#include "audit/files/walk.h"
+#include "cli/output.h"
+#include "state/digest_key.h"
+
+bool sweep_cluster(const struct arguments *arguments, struct cluster_audit *audit,
+                   struct report *report, struct error *err)
+{
+    AUTO_FREE char *secret_key = NULL;
+    AUTO(state_done) struct state state = {0};
+    bool everywhere = arguments_has(arguments, "all-namespaces");
+    struct error ignored;
+
+    if (!common_connect(arguments, &audit->client, err)) {
+        return false;
+    }
+    if (audit->client == NULL) {
+        return error_set(err, "no cluster is configured; give --kubeconfig, or %s",
+                         audit->visit != NULL ? "name files" : "use holdfast check on files");
+    }
+    state_init(&state, audit->client, arguments_string(arguments, "state-namespace"),
+               arguments_string(arguments, "state-name"));
+    if (!arguments_duration(arguments, "request-timeout", &audit->timeout_ms, err) ||
+        (state.namespace != NULL && !state_load(&state, err))) {
+        return false;
+    }
+    struct cluster_audit whole = *audit;
+    whole.namespace = everywhere ? NULL : text_or(arguments_string(arguments, "namespace"), NULL);
+    whole.state = &state;
+    whole.progress = isatty(STDERR_FILENO) ? stderr : NULL;
+    /* Without the key, workloads that use a Secret are reported as unknown. */
+    if (state.namespace != NULL && audit->config->secret_namespaces.count > 0 &&
+        digest_key_load(&state, false, &secret_key, &ignored)) {
+        whole.secret_key = secret_key;
+    }
+    return cluster_audit_run(&whole, report, err);
+}
+
+static void visit_workload(struct file_walk *walk, const struct subject *subject,
+                           json_object *object, const struct source *source)
+{
+    const struct cluster_audit *audit = walk->context;
+
+    (void)object;
+    (void)source;
+    if (kind_is(subject->kind, KIND_WORKLOAD)) {
+        audit->visit(audit->context, subject);
+    }
+}
+
+bool sweep_workloads(const struct arguments *arguments, struct cluster_audit *audit,
+                     struct error *err)
+{
+    AUTO(report_done) struct report report = {.config = audit->config};
+
+    if (!doc_is_empty(arguments->operands)) {
+        file_walk_run(&(struct file_walk){audit->config, &report, visit_workload, .context = audit},
+                      arguments->operands);
+    } else if (!sweep_cluster(arguments, audit, &report, err)) {
+        return false;
+    }
+    output_print_errors(arguments->command->name, &report);
+    err->message[0] = '\0';
+    return report.errors == NULL;
+}

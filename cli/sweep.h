@@ -1,0 +1,28 @@
+/* The flags and the set-up of the commands that go through a cluster, or through files. */
+#pragma once
+
+#include "audit/cluster/cluster.h"
+#include "cli/common.h"
+
+// clang-format off
+#define FLAG_NAMESPACE \
+    {"namespace", "NAME", "Read only this namespace, and nothing cluster-scoped.", .letter = 'n'}
+#define CLUSTER_FLAGS \
+    {"all-namespaces", NULL, "Read the whole cluster, as by default.", .letter = 'A'}, \
+    {"state-namespace", "NS", .help = "Also use what the controller that runs there has recorded."}, \
+    FLAG_STATE_NAME, \
+    FLAG_CONFIG, \
+    FLAG_KUBECONFIG, \
+    FLAG_CONTEXT, \
+    {"request-timeout", "DURATION", "For each request, retries included.", .fallback = "60s"}
+// clang-format on
+
+/* Connects, and runs an audit of which the caller has set the config and what it wants of it. The
+ * caller frees the audit's client, whatever this returns. */
+bool sweep_cluster(const struct arguments *arguments, struct cluster_audit *audit,
+                   struct report *report, struct error *err);
+
+/* Gives the audit's `visit` each workload: of the files that the operands name, or else of the
+ * cluster. Prints what could not be read, and is false then. */
+bool sweep_workloads(const struct arguments *arguments, struct cluster_audit *audit,
+                     struct error *err);

@@ -1,0 +1,133 @@
+#include "policy/config/link.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json/pointer.h"
+
+#define AT(field) .offset = offsetof(struct link, field)
+
+static const struct setting link_settings[] = {
+    {"from", SETTING_POINTER, AT(from)},
+    {"to", SETTING_CHOICE, AT(to), .choices = pod_field_names},
+    {"kinds", SETTING_NAMES, AT(kinds)},
+    {"names", SETTING_NAMES, AT(names)},
+    {"containers", SETTING_NAMES, AT(containers)},
+    {"exact", SETTING_BOOL, AT(exact)},
+    {"seen", .type = SETTING_CALLER},
+    {0},
+};
+
+static bool check_kinds(const struct link *link, struct error *err)
+{
+    const char *known[MOST_KINDS] = {NULL};
+    size_t count = 0;
+
+    for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
+        known[count] = kind_is(kind, KIND_WORKLOAD) ? kind->name : NULL;
+        count += known[count] != NULL;
+    }
+    for (size_t i = 0; i < link->kinds.count; i++) {
+        const char *name = link->kinds.patterns[i] + (link->kinds.patterns[i][0] == '!');
+
+        if (!text_matches(name, text_nearest(name, known)) && strchr(name, '*') == NULL) {
+            return error_set(err, "kinds: \"%s\" is no kind of workload; the nearest is \"%s\"",
+                             name, text_nearest(name, known));
+        }
+    }
+    return true;
+}
+
+static bool check_seen(const struct link *link, const json_object *seen, struct error *err)
+{
+    if (seen != NULL && doc_object(seen) == NULL) {
+        return error_set(err, "seen: expected a map from owners to values, found %s",
+                         doc_type_name(seen));
+    }
+    DOC_EACH_MEMBER (owner, seen) {
+        AUTO_JSON json_object *value = NULL;
+
+        if (!pod_field_read(link->to, "", owner.value, &value)) {
+            return error_set(err, "seen: the value of %s is not %s", owner.key,
+                             pod_field_type_name(link->to));
+        }
+    }
+    return true;
+}
+
+static bool check_complete(const struct link *link, const json_object *seen, struct error *err)
+{
+    if (link->from == NULL || link->to == POD_FIELD_COUNT) {
+        return error_set(err, "a link needs `from` and `to`");
+    }
+    if (link->containers.given != pod_field_is_of_container(link->to)) {
+        return error_set(err, "a link to %s %s `containers`", pod_field_names[link->to],
+                         link->containers.given ? "takes no" : "needs");
+    }
+    return check_kinds(link, err) && check_seen(link, seen, err);
+}
+
+bool link_read(const json_object *root, const char *pointer, struct link *out, struct error *err)
+{
+    const json_object *seen = doc_at(pointer_get(root, pointer), "seen");
+
+    *out = (struct link){.to = POD_FIELD_COUNT};
+    if (!setting_read(root, pointer, link_settings, out, err)) {
+        return false;
+    }
+    out->seen = doc_is_empty(seen) ? NULL : text_copy(doc_print(seen));
+    return check_complete(out, seen, err) || setting_blame(root, pointer, err);
+}
+
+void link_done(struct link *link)
+{
+    setting_done(link_settings, link);
+    free(link->seen);
+}
+
+bool link_names_workload(const struct link *link, const struct kind *kind, const char *name,
+                         const char *owner_name)
+{
+    AUTO(names_done) struct names names = {0};
+
+    if (link->kinds.given && !names_match(&link->kinds, kind->name)) {
+        return false;
+    }
+    for (size_t i = 0; i < link->names.count; i++) {
+        const char *pattern = link->names.patterns[i];
+        const char *mark = strstr(pattern, OWNER_PLACEHOLDER);
+        AUTO_FREE char *filled =
+            mark == NULL ? NULL
+                         : text_format("%.*s%s%s", (int)(mark - pattern), pattern,
+                                       text_or(owner_name, ""), mark + strlen(OWNER_PLACEHOLDER));
+
+        names_add(&names, text_or(filled, pattern));
+    }
+    return !link->names.given || names_match(&names, name);
+}
+
+bool link_names_container(const struct link *link, const char *name)
+{
+    return !link->containers.given || names_match(&link->containers, name);
+}
+
+char *link_name_pattern_new(const char *name, const char *owner_name)
+{
+    size_t size = strlen(owner_name);
+
+    for (const char *at = size > 0 ? strstr(name, owner_name) : NULL; at != NULL;
+         at = strstr(at + 1, owner_name)) {
+        if ((at == name || at[-1] == '-') && (at[size] == '\0' || at[size] == '-')) {
+            return text_format("%.*s" OWNER_PLACEHOLDER "%s", (int)(at - name), name, at + size);
+        }
+    }
+    return text_copy(name);
+}
+
+char *link_owner_key_new(const json_object *owner)
+{
+    const char *namespace = object_namespace(owner);
+
+    return text_format("%s%s%s", text_or(namespace, ""), namespace != NULL ? "/" : "",
+                       object_name(owner));
+}

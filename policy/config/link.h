@@ -1,0 +1,37 @@
+/* A profile's word that a field of an owner decides a field of its workloads. */
+#pragma once
+
+#include "model/kind.h"
+#include "model/pod_field.h"
+#include "policy/config/setting.h"
+
+/* In a link's names, it stands for the owner's. */
+#define OWNER_PLACEHOLDER "{owner}"
+
+struct link {
+    char *from;
+    enum pod_field to;
+    struct names kinds; /* each of these three means all, unless it is given */
+    struct names names;
+    struct names containers;
+    bool exact; /* the workload may have no more than the owner gives */
+    char *seen; /* JSON text: by "namespace/name" of an owner, the value that it once had */
+    /* It stands for one of the profile's keys nodeSelector, tolerations and fields. Those hold for
+     * the workloads that the profile covers, and that the owner owns directly. */
+    bool is_shorthand;
+};
+
+/* Reads the link at `pointer` in a config file. Call link_done whatever this returns. */
+bool link_read(const json_object *root, const char *pointer, struct link *out, struct error *err);
+void link_done(struct link *link);
+
+/* The owner's name may be "*". */
+bool link_names_workload(const struct link *link, const struct kind *kind, const char *name,
+                         const char *owner_name);
+bool link_names_container(const struct link *link, const char *name);
+
+/* The workload's name, with the placeholder where the owner's stands in it as whole words. */
+char *link_name_pattern_new(const char *name, const char *owner_name);
+
+/* The key of an owner in `seen`. */
+char *link_owner_key_new(const json_object *owner);

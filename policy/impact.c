@@ -1,0 +1,126 @@
+#include "policy/impact.h"
+
+#include <inttypes.h>
+
+#include "base/json/pointer.h"
+#include "policy/pods.h"
+
+enum {
+    MOST_DESCRIBED = 10
+};
+
+bool impact_applies(const struct config *config, const struct finding *finding)
+{
+    return finding->patch != NULL && config->rules[finding->rule]->lacking_nodes != NULL;
+}
+
+static void add_name(json_object *impact, const char *group_name, const char *name)
+{
+    json_object *group = doc_ensure_object(impact, group_name);
+
+    doc_set_int(group, "count", doc_int_at(group, "count") + 1);
+    if (doc_count(doc_at(group, "names")) < IMPACT_MOST_LISTED) {
+        doc_append(doc_ensure_array(group, "names"), doc_printable_new(name));
+    }
+}
+
+static void count_node(void *impact, const char *name, bool has_pod)
+{
+    add_name(impact, has_pod ? "surplus" : "lacking", name);
+}
+
+static bool is_unschedulable(const json_object *pod)
+{
+    DOC_EACH_ITEM (condition, doc_at(pod, "status", "conditions")) {
+        if (text_equal(doc_string_at(condition.value, "reason"), "Unschedulable")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Where a pod stands among others, or would rather be, is not worked out. */
+static bool is_all_about_nodes(const json_object *now, const json_object *fixed)
+{
+    const char *preferred = "preferredDuringSchedulingIgnoredDuringExecution";
+
+    return doc_equal(doc_at(now, "topologySpreadConstraints"),
+                     doc_at(fixed, "topologySpreadConstraints")) &&
+           doc_equal(doc_at(now, "affinity", "podAffinity"),
+                     doc_at(fixed, "affinity", "podAffinity")) &&
+           doc_equal(doc_at(now, "affinity", "podAntiAffinity"),
+                     doc_at(fixed, "affinity", "podAntiAffinity")) &&
+           doc_equal(doc_at(now, "affinity", "nodeAffinity", preferred),
+                     doc_at(fixed, "affinity", "nodeAffinity", preferred));
+}
+
+static bool count_pods(const struct subject *subject, const json_object *fixed, json_object *impact)
+{
+    struct nodes *nodes = subject_nodes(subject);
+    AUTO_JSON json_object *pods = NULL;
+    struct error ignored;
+
+    if (nodes_count(nodes) == 0 || pods_lookup(subject->lookup, subject->object, subject->namespace,
+                                               0, &pods, &ignored) != LOOKUP_FOUND) {
+        return false;
+    }
+    DOC_EACH_ITEM (pod, pods) {
+        const char *node = doc_string_at(pod.value, "spec", "nodeName");
+
+        if (node != NULL ? !nodes_admit(nodes, fixed, node) : is_unschedulable(pod.value)) {
+            add_name(impact, node != NULL ? "misplaced" : "unscheduled", object_name(pod.value));
+        }
+    }
+    return !doc_is_empty(impact) || is_all_about_nodes(object_pod_spec(subject->object), fixed);
+}
+
+json_object *impact_new(const struct subject *subject, const struct findings *findings, size_t rule)
+{
+    struct nodes *nodes = subject_nodes(subject);
+
+    if (nodes == NULL) {
+        return NULL;
+    }
+    AUTO_JSON json_object *fixed = doc_object_new();
+    AUTO_JSON json_object *impact = doc_object_new();
+    struct error ignored;
+
+    doc_set(fixed, "metadata", doc_copy(doc_at(subject->object, "metadata")));
+    doc_set(fixed, "spec", doc_copy(doc_at(subject->object, "spec")));
+    for (size_t i = 0; i < findings->count; i++) {
+        if (findings->items[i].rule == rule) {
+            patch_apply(fixed, findings->items[i].patch, &ignored);
+        }
+    }
+    bool is_known = kind_is(subject->kind, KIND_PER_NODE)
+                        ? nodes_compare(nodes, object_pod_spec(subject->object),
+                                        object_pod_spec(fixed), count_node, impact)
+                        : count_pods(subject, object_pod_spec(fixed), impact);
+    return is_known ? STEAL(impact) : NULL;
+}
+
+static void describe_group(const json_object *group, const char *heading, struct text *out)
+{
+    int64_t count = doc_int_at(group, "count");
+
+    if (count == 0) {
+        return;
+    }
+    text_printf(out, "%s%s:", out->size > 0 ? " " : "", heading);
+    for (size_t i = 0; i < MOST_DESCRIBED && i < (size_t)count; i++) {
+        text_printf(out, "%s %s", i > 0 ? "," : "",
+                    doc_string(doc_item(doc_at(group, "names"), i)));
+    }
+    if (count > MOST_DESCRIBED) {
+        text_printf(out, " and %" PRId64 " more", count - MOST_DESCRIBED);
+    }
+    text_append(out, ".");
+}
+
+void impact_describe(const json_object *impact, const struct rule *rule, struct text *out)
+{
+    describe_group(doc_at(impact, "lacking"), rule->lacking_nodes, out);
+    describe_group(doc_at(impact, "surplus"), "Nodes that should not have one", out);
+    describe_group(doc_at(impact, "misplaced"), "Pods on the wrong nodes", out);
+    describe_group(doc_at(impact, "unscheduled"), "Pods that cannot be scheduled", out);
+}

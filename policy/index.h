@@ -1,0 +1,20 @@
+/* Finds objects by what they refer to, as client-go's indexers do. Whatever keeps objects files
+ * each under its terms, and answers lookups of the topic LOOKUP_INDEX from that. */
+#pragma once
+
+#include "model/kind.h"
+#include "model/lookup.h"
+
+/* Appends the terms of an object that has its apiVersion and kind, each with a newline. */
+void index_append_terms(const json_object *object, struct text *out);
+
+/* The key under which a term is looked up, and its changes are reported. Borrows the term. */
+struct lookup_key index_key(const char *term);
+
+/* The workloads and custom resources that an owner controls, up to `most`. `namespace` is theirs,
+ * or NULL for all. The result is a new list, or NULL if it is unknown. */
+json_object *index_owned_new(const struct lookup *lookup, const json_object *owner,
+                             const char *namespace, size_t most);
+
+/* The term of every pod in a namespace. */
+char *index_pods_term_new(const char *namespace);

@@ -1,0 +1,283 @@
+#include "policy/links/address.h"
+
+#include <string.h>
+
+#include "model/image.h"
+#include "policy/config/link.h"
+
+enum {
+    NEAR_BY_KIND_OF_WORKLOAD = 1,
+    NEAR_BY_KIND_OF_OWNER = 2,
+    NEAR_BY_CONTAINER = 4,
+    NEAR_BY_NAME = 8,
+    NEAR_BY_EXACT_CONTAINER = 16,
+    MOST_SIBLINGS = 100,
+};
+
+/* The words of `name` that spell the phrase, or 0 unless all its required ones are there. */
+static word_set spell(const struct words *phrase, word_set required, word_set wanted,
+                      const struct words *name)
+{
+    word_set covered = 0;
+    word_set spelt = 0;
+
+    for (size_t from = 0; from < phrase->count;) {
+        size_t to = phrase->count;
+        word_set run = words_find(name, phrase, from, to);
+
+        while (run == 0 && to > from + 1) {
+            run = words_find(name, phrase, from, --to);
+        }
+        run = run != 0 ? run : words_find_initials(name, phrase, from);
+        covered |= run;
+        spelt |= run != 0 ? ((word_set)1 << to) - ((word_set)1 << from) : 0;
+        from = to;
+    }
+    return (spelt & required) == required && (spelt & wanted) != 0 ? covered : 0;
+}
+
+static word_set spell_key(const char *key, const struct words *name)
+{
+    struct words phrase = words_of(key);
+    word_set covered = spell(&phrase, 0, words_all(&phrase), name);
+    word_set telling = covered != 0 ? words_all(&phrase) & ~vocabulary_filler(&phrase) : 0;
+
+    return spell(&phrase, telling, telling, name);
+}
+
+/* "dcgm" does not speak of dcgm-exporter where "dcgmExporter" stands beside it. */
+static bool has_rival(const struct qualifier *qualifier, const struct words *name, word_set covered)
+{
+    size_t looked_at = 0;
+
+    DOC_EACH_MEMBER (sibling, qualifier->siblings) {
+        word_set theirs = doc_object(sibling.value) != NULL ? spell_key(sibling.key, name) : 0;
+
+        if (theirs != covered && (theirs & covered) == covered) {
+            return true;
+        }
+        if (++looked_at == MOST_SIBLINGS) {
+            break;
+        }
+    }
+    for (size_t i = 0; i < MOST_SIBLINGS && doc_item(qualifier->siblings, i) != NULL; i++) {
+        const json_object *item = doc_item(qualifier->siblings, i);
+        const char *key = owner_fields_item_key(item);
+        word_set theirs = key != NULL ? spell_key(doc_string_at(item, key), name) : 0;
+
+        if (theirs != covered && (theirs & covered) == covered) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static word_set speaks_of(const struct qualifier *qualifier, const struct words *name)
+{
+    return spell(&qualifier->words, qualifier->required, qualifier->required | qualifier->of_kind,
+                 name);
+}
+
+static bool has_section(const json_object *spec, const struct addressee *addressee)
+{
+    size_t looked_at = 0;
+
+    DOC_EACH_MEMBER (member, addressee->own != 0 ? spec : NULL) {
+        if (doc_object(member.value) != NULL &&
+            (spell_key(member.key, &addressee->name) & addressee->own) != 0) {
+            return true;
+        }
+        if (++looked_at == MOST_SIBLINGS) {
+            break;
+        }
+    }
+    return false;
+}
+
+/* The first of those that are named most like their workload or its owner's kind. */
+static const char *main_container(const json_object *workload, const struct words *owners_kind)
+{
+    struct words workloads = words_of(object_name(workload));
+    const char *best = NULL;
+    int best_score = 0;
+
+    DOC_EACH_ITEM (container, doc_at(object_pod_spec(workload), "containers")) {
+        const char *name = text_or(doc_string_at(container.value, "name"), "");
+        struct words words = words_of(name);
+        word_set shared =
+            vocabulary_of_kind(&words, &workloads) | vocabulary_of_kind(&words, owners_kind);
+        bool is_namesake = shared != 0 && (shared | vocabulary_filler(&words)) == words_all(&words);
+        int score = is_namesake ? word_set_count(shared) : 0;
+
+        if (best == NULL || score > best_score) {
+            best = name;
+            best_score = score;
+        }
+    }
+    return text_or(best, "");
+}
+
+struct addressee addressee_of(const json_object *workload, const struct kind *kind,
+                              const json_object *owner)
+{
+    AUTO_FREE char *name = link_name_pattern_new(object_name(workload), object_name(owner));
+    char *mark = strstr(name, OWNER_PLACEHOLDER);
+    struct words owners_kind = words_of(doc_string_at(owner, "kind"));
+
+    if (mark != NULL) {
+        memset(mark, '-', strlen(OWNER_PLACEHOLDER));
+    }
+    struct addressee addressee = {
+        .workload = workload,
+        .kind = kind,
+        .name = words_of(name),
+        .component = words_of(text_or(object_label(workload, "app.kubernetes.io/component"),
+                                      object_label(workload, "component"))),
+        .main_container = main_container(workload, &owners_kind),
+    };
+    addressee.own = words_all(&addressee.name) & ~words_numbers(&addressee.name) &
+                    ~vocabulary_filler(&addressee.name) &
+                    ~vocabulary_of_kind(&addressee.name, &owners_kind);
+    addressee.has_section = has_section(doc_at(owner, "spec"), &addressee);
+    return addressee;
+}
+
+static void append_stem(const struct words *name, struct text *out)
+{
+    word_set dropped = words_numbers(name) | words_among(name, DOC_PATH("shard"));
+
+    for (size_t i = 0; i < name->count; i++) {
+        if ((dropped & (word_set)1 << i) == 0) {
+            text_append_bytes(out, name->letters + name->starts[i],
+                              (size_t)(name->starts[i + 1] - name->starts[i]));
+        }
+    }
+}
+
+bool addressees_are_peers(const struct addressee *a, const struct addressee *b)
+{
+    AUTO_TEXT struct text ours = {0};
+    AUTO_TEXT struct text theirs = {0};
+
+    if (a->kind != b->kind || !text_equal(a->main_container, b->main_container) ||
+        !doc_equal(doc_at(object_controller(a->workload), "name"),
+                   doc_at(object_controller(b->workload), "name"))) {
+        return false;
+    }
+    append_stem(&a->name, &ours);
+    append_stem(&b->name, &theirs);
+    return text_equal(ours.data, theirs.data);
+}
+
+/* The qualifiers of one field, read one by one. */
+struct reading {
+    const struct addressee *addressee;
+    const struct slot *slot;
+    struct address address;
+    word_set covered; /* of the workload's name */
+    bool names_container;
+    bool has_skipped; /* a qualifier spoke of nothing here, as "sso" in /spec/sso/dex */
+    bool ends_unmatched;
+};
+
+static bool read_as_container(struct reading *reading, const struct qualifier *qualifier)
+{
+    struct words main = words_of(reading->addressee->main_container);
+    struct words own = words_of(reading->slot->container.name);
+    word_set in_own = speaks_of(qualifier, &own);
+    word_set in_main = speaks_of(qualifier, &main);
+
+    if (reading->has_skipped) {
+        return false;
+    }
+    if (speaks_of(qualifier, &reading->addressee->component) != 0 ||
+        (in_main != 0 && !has_rival(qualifier, &main, in_main))) {
+        reading->address.nearness += NEAR_BY_CONTAINER;
+        return true;
+    }
+    if (in_own == 0 || qualifier->required == 0 || has_rival(qualifier, &own, in_own)) {
+        return false;
+    }
+    reading->address.nearness += NEAR_BY_CONTAINER;
+    reading->address.fit -= word_set_count(words_all(&own) & ~in_own);
+    reading->names_container = true;
+    return true;
+}
+
+/* False if it rules the slot out. */
+static bool read_qualifier(struct reading *reading, const struct qualifier *qualifier)
+{
+    const struct addressee *addressee = reading->addressee;
+    word_set covered = speaks_of(qualifier, &addressee->name);
+
+    if (qualifier->container != NULL) {
+        reading->address.nearness += NEAR_BY_EXACT_CONTAINER;
+        reading->names_container = true;
+        return text_equal(qualifier->container, reading->slot->container.name);
+    }
+    /* The owner's own name is no word for a helper that has a section to itself. */
+    if (qualifier->required == 0 && addressee->has_section) {
+        return false;
+    }
+    reading->ends_unmatched = false;
+    if ((covered & ~reading->covered) != 0) {
+        reading->address.nearness += NEAR_BY_NAME;
+        reading->covered |= covered;
+        return !has_rival(qualifier, &addressee->name, covered);
+    }
+    if (read_as_container(reading, qualifier)) {
+        return true;
+    }
+    if (qualifier->required == 0 && (addressee->own == 0 || reading->covered != 0)) {
+        reading->address.nearness += NEAR_BY_KIND_OF_OWNER;
+        return true;
+    }
+    reading->has_skipped = reading->ends_unmatched = true;
+    return !vocabulary_is_about_a_job(&qualifier->words);
+}
+
+/* Operators also run pods with no workload, so a general field need not be for any helper. */
+static bool is_unlikely_for_helper(const struct owner_field *field, const struct reading *reading)
+{
+    const struct addressee *addressee = reading->addressee;
+
+    if (field->qualifier_count > 0 || addressee->own == 0) {
+        return false;
+    }
+    if (field->field == POD_IMAGE && !addressee->is_only &&
+        !image_has_same_name(doc_string(slot_value(reading->slot)), doc_string(field->value))) {
+        return true;
+    }
+    return addressee->has_section && reading->address.nearness == 0 &&
+           (addressee->is_only || pod_field_is_of_container(field->field));
+}
+
+struct address address_of(const struct owner_field *field, const struct addressee *addressee,
+                          const struct slot *slot)
+{
+    bool is_hinted = (field->hint.kinds & 1U << kind_index(addressee->kind)) != 0;
+    struct reading reading = {addressee, slot,
+                              .address.nearness = is_hinted ? NEAR_BY_KIND_OF_WORKLOAD : 0};
+
+    if (field->hint.kinds != 0 && !is_hinted && !(field->hint.is_loose && addressee->is_only) &&
+        !(field->hint.is_loose && field->qualifier_count > 0)) {
+        return (struct address){0};
+    }
+    for (size_t i = 0; i < field->qualifier_count; i++) {
+        if (!read_qualifier(&reading, &field->qualifiers[i])) {
+            return (struct address){0};
+        }
+    }
+    if (reading.ends_unmatched) {
+        return (struct address){0};
+    }
+    bool is_sidecar = pod_field_is_of_container(field->field) && !reading.names_container &&
+                      !text_equal(slot->container.name, addressee->main_container);
+    reading.address.rank =
+        is_sidecar || is_unlikely_for_helper(field, &reading) ? ADDRESS_POSSIBLE : ADDRESS_LIKELY;
+    reading.address.fit += reading.covered != 0
+                               ? MOST_WORDS * word_set_count(reading.covered) -
+                                     word_set_count(addressee->own & ~reading.covered)
+                               : !is_hinted && addressee->own == 0;
+    return reading.address;
+}

@@ -1,0 +1,43 @@
+/* Whether the words on the way to an owner's field speak of one workload, or one container. */
+#pragma once
+
+#include "model/kind.h"
+#include "model/slot.h"
+#include "policy/links/owner_fields.h"
+
+/* What the functions below read of a workload, beside its name and its labels. */
+#define ADDRESS_FIELDS CONTAINER_FIELD("name")
+
+/* A workload as its name describes it. */
+struct addressee {
+    const json_object *workload;
+    const struct kind *kind;
+    struct words name;      /* without its owner's */
+    word_set own;           /* what sets it apart; nothing does for its owner's main workload */
+    struct words component; /* by its label */
+    const char *main_container;
+    bool has_section; /* the owner's spec has a map that is named after it */
+    bool is_only;     /* the owner has no others, but for shards of the same */
+};
+
+/* Leaves `is_only` false. */
+struct addressee addressee_of(const json_object *workload, const struct kind *kind,
+                              const json_object *owner);
+
+/* Whether two differ only by a number, as shards do. */
+bool addressees_are_peers(const struct addressee *a, const struct addressee *b);
+
+enum address_rank {
+    ADDRESS_NONE,
+    ADDRESS_POSSIBLE, /* the field may be for it, but is more likely for another */
+    ADDRESS_LIKELY,
+};
+
+struct address {
+    enum address_rank rank;
+    int nearness; /* of two fields for one slot, the nearer wins; 0 for a general one */
+    int fit;      /* of two slots that are as near, the field is for the one that fits better */
+};
+
+struct address address_of(const struct owner_field *field, const struct addressee *addressee,
+                          const struct slot *slot);

@@ -1,0 +1,243 @@
+#include "policy/links/learned.h"
+
+#include "base/digest.h"
+#include "policy/links/inference.h"
+
+const json_object *learned_of(const json_object *memory)
+{
+    return doc_array_at(memory, LINKS_KEY, "list");
+}
+
+static bool is_of_owner(const json_object *link, const struct ancestor *ancestor)
+{
+    return text_equal(doc_string_at(link, "group"), ancestor->api.group) &&
+           text_equal(doc_string_at(link, "owner"), ancestor->kind);
+}
+
+static bool is_about(const json_object *link, const struct ancestor *ancestor,
+                     const struct slot *slot)
+{
+    return text_equal(doc_string_at(link, "to"), pod_field_names[slot->field]) &&
+           text_equal(doc_string_at(link, "container"), slot->container.name) &&
+           is_of_owner(link, ancestor) && doc_string_at(link, "from") != NULL;
+}
+
+static json_object *link_new(const struct ancestor *ancestor, const struct slot *slot,
+                             const char *from, const json_object *seen)
+{
+    json_object *link = doc_object_new();
+
+    doc_set_string(link, "group", ancestor->api.group);
+    doc_set_string(link, "owner", ancestor->kind);
+    doc_set_string(link, "from", from);
+    doc_set_string(link, "to", pod_field_names[slot->field]);
+    doc_set_string(link, "container", slot->container.name);
+    doc_set(link, "seen", doc_share(seen));
+    return link;
+}
+
+static bool is_explained(const struct owner_fields *fields, enum pod_field type,
+                         const json_object *part)
+{
+    for (size_t i = 0; i < fields->count; i++) {
+        if (fields->items[i].field == type && fields->items[i].value != NULL &&
+            pod_field_contains(type, fields->items[i].value, part)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+json_object *learned_leftovers_new(struct lineage *lineage, struct ancestor *ancestor,
+                                   const struct slot *slot, const json_object *seen,
+                                   const json_object *present)
+{
+    AUTO_JSON json_object *parts = pod_field_is_small(seen) ? pod_field_parts_new(seen) : NULL;
+    json_object *leftovers = doc_array_new();
+    bool has_all = true;
+
+    DOC_EACH_ITEM (part, parts) {
+        if (pod_field_is_commonplace(slot->field, part.value) ||
+            (present != NULL && pod_field_contains(slot->field, present, part.value))) {
+            continue;
+        }
+        has_all &= slot_holds(slot, part.value);
+        if (slot_holds(slot, part.value) &&
+            !is_explained(ancestor_fields(lineage, ancestor), slot->field, part.value)) {
+            doc_append(leftovers, doc_share(part.value));
+        }
+    }
+    /* One quantity of several may well be the operator's default. */
+    if (slot->field == POD_RESOURCES && !has_all) {
+        json_object_array_del_idx(leftovers, 0, doc_count(leftovers));
+    }
+    return leftovers;
+}
+
+/* While the slot has something that the owner has dropped, that stays among what was seen. */
+static json_object *renewed_new(struct lineage *lineage, struct ancestor *ancestor,
+                                const struct slot *slot, const json_object *link)
+{
+    const char *from = doc_string_at(link, "from");
+    AUTO_JSON json_object *present = NULL;
+
+    owner_fields_read(ancestor->owner.object, from, slot->field, &present);
+    AUTO_JSON json_object *leftovers =
+        learned_leftovers_new(lineage, ancestor, slot, doc_at(link, "seen"), present);
+    if (!doc_is_empty(leftovers) || !slot_holds(slot, present)) {
+        return doc_share(link);
+    }
+    return present != NULL ? link_new(ancestor, slot, from, present) : NULL;
+}
+
+static void learn_slot(struct lineage *lineage, struct ancestor *ancestor, const struct slot *slot,
+                       bool learns, json_object *links)
+{
+    bool is_linked = false;
+
+    DOC_EACH_ITEM (item, lineage->subject->links) {
+        const char *from = doc_string_at(item.value, "from");
+
+        if (!is_about(item.value, ancestor, slot) || ancestor_dismisses(lineage, ancestor, from) ||
+            (ancestor_speaks(ancestor) &&
+             inference_is_overruled(lineage, ancestor, slot, from, false))) {
+            continue;
+        }
+        json_object *renewed = ancestor_speaks(ancestor)
+                                   ? renewed_new(lineage, ancestor, slot, item.value)
+                                   : doc_share(item.value);
+        if (renewed != NULL) {
+            doc_append(links, renewed);
+            is_linked = true;
+        }
+    }
+    const struct owner_field *field = learns && !is_linked && ancestor_speaks(ancestor)
+                                          ? inference_agreement(lineage, ancestor, slot)
+                                          : NULL;
+    if (field != NULL) {
+        doc_append(links, link_new(ancestor, slot, field->pointer, field->value));
+    }
+}
+
+static json_object *links_new(struct lineage *lineage, bool learns)
+{
+    json_object *links = doc_array_new();
+
+    for (size_t height = 0; lineage_at(lineage, height) != NULL; height++) {
+        for (enum pod_field field = 0; field < POD_FIELD_COUNT; field++) {
+            for (struct slot slot = slot_before(field, lineage->subject->object);
+                 slot_next(&slot);) {
+                learn_slot(lineage, lineage_at(lineage, height), &slot, learns, links);
+            }
+        }
+    }
+    return links;
+}
+
+json_object *learned_links_new(struct lineage *lineage)
+{
+    return links_new(lineage, true);
+}
+
+static struct digest digest_of_slots(const json_object *workload)
+{
+    AUTO_TEXT struct text all = {0};
+
+    for (enum pod_field field = 0; field < POD_FIELD_COUNT; field++) {
+        for (struct slot slot = slot_before(field, workload); slot_next(&slot);) {
+            text_append(&all, doc_print(slot_value(&slot)));
+        }
+    }
+    struct digest digest = digest_of(text_string(&all));
+    digest.hex[12] = '\0';
+    return digest;
+}
+
+const json_object *learned_observe(const struct subject *subject, json_object *memory)
+{
+    struct subject remembering = *subject;
+    AUTO_LINEAGE struct lineage lineage = {.subject = &remembering};
+
+    remembering.links = learned_of(memory);
+    if (lineage_at(&lineage, MOST_ANCESTORS - 1) == NULL && lineage.count == 0) {
+        json_object_object_del(memory, LINKS_KEY);
+    }
+    /* Owners are unknown for a moment after each start. */
+    for (size_t i = 0; i < lineage.count; i++) {
+        if (lineage.ancestors[i].owner.state == OWNER_UNKNOWN &&
+            (i == 0 || !doc_is_empty(remembering.links))) {
+            return remembering.links;
+        }
+    }
+    if (lineage.count == 0 || lineage.ancestors[0].owner.state != OWNER_FOUND) {
+        return learned_of(memory);
+    }
+    struct digest digest = digest_of_slots(subject->object);
+    json_object *record = doc_ensure_object(memory, LINKS_KEY);
+    if (!text_equal(doc_string_at(record, "pod"), digest.hex)) {
+        doc_set_string(record, "pod", digest.hex);
+        doc_set_int(record, "since", subject->now);
+    }
+    bool is_fresh = subject->now - doc_int_at(record, "since") < LINKS_ACCIDENT_AFTER_S;
+    doc_set(record, "list", links_new(&lineage, is_fresh));
+    return learned_of(memory);
+}
+
+const struct ancestor *learned_owner_of(struct lineage *lineage, const json_object *link)
+{
+    for (size_t height = 0; lineage_at(lineage, height) != NULL; height++) {
+        const struct ancestor *ancestor = lineage_at(lineage, height);
+
+        if (is_of_owner(link, ancestor) && ancestor->owner.state == OWNER_FOUND) {
+            return ancestor;
+        }
+    }
+    return NULL;
+}
+
+json_object *learned_for_kind_new(struct lineage *lineage, const json_object *link)
+{
+    const struct ancestor *ancestor = learned_owner_of(lineage, link);
+
+    if (ancestor == NULL) {
+        return NULL;
+    }
+    json_object *general = doc_copy(link);
+    AUTO_FREE char *name = link_name_pattern_new(object_name(lineage->subject->object),
+                                                 object_name(ancestor->owner.object));
+    json_object_object_del(general, "seen");
+    doc_set_string(general, "kind", lineage->subject->kind->name);
+    doc_set_string(general, "name", name);
+    return general;
+}
+
+json_object *learned_for_slot_new(struct lineage *lineage, const struct ancestor *ancestor,
+                                  const struct slot *slot)
+{
+    const struct subject *subject = lineage->subject;
+    struct lookup_key key =
+        lookup_key_about_kind(LOOKUP_LINKS, ancestor->api.group, ancestor->kind);
+    AUTO_JSON json_object *of_kind = NULL;
+    AUTO_FREE char *name = NULL;
+    json_object *found = doc_array_new();
+    struct error ignored;
+
+    DOC_EACH_ITEM (link, subject->links) {
+        if (is_about(link.value, ancestor, slot)) {
+            doc_append(found, doc_share(link.value));
+        }
+    }
+    if (subject->writer == NULL &&
+        lookup_get(subject->lookup, &key, &of_kind, &ignored) == LOOKUP_FOUND) {
+        name = link_name_pattern_new(object_name(subject->object),
+                                     object_name(ancestor->owner.object));
+    }
+    DOC_EACH_ITEM (link, doc_at(of_kind, LINKS_KEY)) {
+        if (is_about(link.value, ancestor, slot) &&
+            text_equal(doc_string_at(link.value, "kind"), subject->kind->name) &&
+            text_equal(doc_string_at(link.value, "name"), name)) {
+            doc_append(found, doc_share(link.value));
+        }
+    }
+    return found;
+}

@@ -1,0 +1,212 @@
+#include "policy/links/owner_fields.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json/pointer.h"
+
+/* The way from the owner's spec to where the scan is, innermost first. */
+struct step {
+    const struct step *outer;
+    const json_object *parent;
+    const char *key;      /* in a map */
+    size_t index;         /* in a list */
+    const char *item_key; /* in a list: the member that names the item, or NULL */
+    const char *item_name;
+    size_t depth;
+    bool is_off;
+};
+
+struct scan {
+    struct owner_fields fields;
+    struct words kind;
+};
+
+const char *owner_fields_item_key(const json_object *item)
+{
+    static const char *const keys[] = {"name", "container", "containerName", "component",
+                                       "componentName"};
+
+    for (size_t i = 0; i < ARRAY_LEN(keys); i++) {
+        if (!text_is_empty(doc_string_at(item, keys[i]))) {
+            return keys[i];
+        }
+    }
+    return NULL;
+}
+
+static char *pointer_new(const struct step *step)
+{
+    if (step == NULL) {
+        return text_copy("/spec");
+    }
+    AUTO_FREE char *outer = pointer_new(step->outer);
+    AUTO_FREE char *key = step->key != NULL ? text_copy(step->key)
+                          : step->item_key != NULL
+                              ? text_format("%s=%s", step->item_key, step->item_name)
+                              : text_format("%zu", step->index);
+    return pointer_join(outer, key);
+}
+
+static void add_qualifier(struct owner_field *field, struct qualifier qualifier)
+{
+    field->qualifiers =
+        memory_grow(field->qualifiers, field->qualifier_count, sizeof *field->qualifiers);
+    field->qualifiers[field->qualifier_count++] = qualifier;
+}
+
+static void qualify_by_key(const struct scan *scan, const char *key, const json_object *siblings,
+                           struct owner_field *field)
+{
+    struct words words = words_of(key);
+    struct kind_hint hint = vocabulary_kind_hint(&words);
+    word_set telling = words_all(&words) & ~vocabulary_filler(&words);
+    word_set of_kind = telling & vocabulary_of_kind(&words, &scan->kind);
+
+    field->hint = hint.kinds != 0 ? hint : field->hint;
+    if (telling != 0) {
+        add_qualifier(field,
+                      (struct qualifier){words, telling & ~of_kind, of_kind, .siblings = siblings});
+    }
+}
+
+static void qualify_by_item(const struct step *step, struct owner_field *field)
+{
+    struct words list = words_of(step->outer != NULL ? step->outer->key : NULL);
+    struct words name = words_of(step->item_name);
+    bool is_container = text_starts_with(step->item_key, "container") ||
+                        words_among(&list, DOC_PATH("container", "sidecar")) != 0;
+
+    field->is_off |= vocabulary_is_about_a_job(&list);
+    add_qualifier(field, (struct qualifier){name, words_all(&name),
+                                            .container = is_container ? step->item_name : NULL,
+                                            .siblings = step->parent});
+}
+
+/* An item's name says more than the key of its list. */
+static void qualify(const struct scan *scan, const struct step *step, bool holds_named_item,
+                    struct owner_field *field)
+{
+    if (step == NULL) {
+        return;
+    }
+    qualify(scan, step->outer, step->item_key != NULL, field);
+    if (step->item_key != NULL) {
+        qualify_by_item(step, field);
+    } else if (step->key != NULL && !holds_named_item) {
+        qualify_by_key(scan, step->key, step->parent, field);
+    } else if (step->key == NULL) {
+        /* Nothing tells what one of several nameless items is for. */
+        field->is_off |= doc_count(step->parent) > 1;
+    }
+}
+
+static void add_field(struct scan *scan, const struct step *step, enum pod_field type,
+                      size_t prefix_size, json_object *owned_value)
+{
+    struct owner_fields *fields = &scan->fields;
+
+    if (fields->count == MOST_OWNER_FIELDS || step->depth > DEEPEST_OWNER_FIELD) {
+        fields->is_partial = true;
+        json_object_put(owned_value);
+        return;
+    }
+    struct owner_field field = {pointer_new(step), type, owned_value, .is_off = step->is_off};
+    if (step->key != NULL) {
+        AUTO_FREE char *prefix = text_format("%.*s", (int)prefix_size, step->key);
+
+        qualify(scan, step->outer, false, &field);
+        qualify_by_key(scan, prefix, step->parent, &field);
+    } else {
+        qualify(scan, step, false, &field);
+    }
+    fields->items = memory_grow(fields->items, fields->count, sizeof *fields->items);
+    fields->items[fields->count++] = field;
+}
+
+/* Many keys end in "image" and hold only a part of one, or something else. */
+static bool names_an_image(const json_object *given, const json_object *value)
+{
+    const char *text = text_or(doc_string(value), "");
+
+    return strpbrk(text, " \t\n{$") == NULL && strstr(text, "://") == NULL && text[0] != '/' &&
+           (doc_object(given) != NULL || strpbrk(text, "/:") != NULL);
+}
+
+/* Whether the step leads to a field, so that there is nothing more to find under it. */
+static bool note_field(struct scan *scan, const struct step *step, const json_object *given)
+{
+    size_t prefix_size = 0;
+    /* Resources may be a list with an item for each container. */
+    const char *key = step->item_key != NULL && step->outer != NULL ? step->outer->key : step->key;
+    enum pod_field type = pod_field_named(text_or(key, ""), &prefix_size);
+    AUTO_JSON json_object *value = NULL;
+
+    if (type == POD_FIELD_COUNT || (step->key == NULL && type != POD_RESOURCES)) {
+        return false;
+    }
+    if (!pod_field_read(type, key, given, &value)) {
+        scan->fields.is_partial |= pod_field_is_of_placement(type) && !pod_field_is_small(given);
+        return false;
+    }
+    /* An empty one may take a general value back, but Go writes an empty struct by itself. */
+    if (value != NULL ? type == POD_IMAGE && !names_an_image(given, value)
+                      : given == NULL || (type != POD_NODE_SELECTOR && type != POD_TOLERATIONS)) {
+        return false;
+    }
+    add_field(scan, step, type, prefix_size, STEAL(value));
+    return type != POD_AFFINITY;
+}
+
+static void visit(struct scan *scan, const struct step *outer, const json_object *value,
+                  bool is_off)
+{
+    struct step step = {outer, value, .depth = outer != NULL ? outer->depth + 1 : 1};
+
+    step.is_off =
+        is_off ||
+        (doc_object(value) != NULL &&
+         (vocabulary_is_off(value) || (outer != NULL && doc_string_at(value, "schedule") != NULL)));
+    DOC_EACH_MEMBER (member, value) {
+        bool is_read = outer != NULL && outer->key != NULL &&
+                       pod_field_named(outer->key, NULL) == POD_AFFINITY &&
+                       pod_field_named(member.key, NULL) == POD_AFFINITY;
+
+        step.key = member.key;
+        if (!is_read && !note_field(scan, &step, member.value) && doc_count(member.value) > 0) {
+            visit(scan, &step, member.value, step.is_off);
+        }
+    }
+    DOC_EACH_ITEM (item, value) {
+        step.index = item.index;
+        step.item_key = owner_fields_item_key(item.value);
+        step.item_name = step.item_key != NULL ? doc_string_at(item.value, step.item_key) : NULL;
+        if (doc_count(item.value) > 0 && !note_field(scan, &step, item.value)) {
+            visit(scan, &step, item.value, step.is_off);
+        }
+    }
+}
+
+struct owner_fields owner_fields_of(const json_object *owner)
+{
+    struct scan scan = {.kind = words_of(doc_string_at(owner, "kind"))};
+
+    visit(&scan, NULL, doc_at(owner, "spec"), false);
+    return scan.fields;
+}
+
+void owner_fields_done(struct owner_fields *fields)
+{
+    for (size_t i = 0; i < fields->count; i++) {
+        free(fields->items[i].pointer);
+        json_object_put(fields->items[i].value);
+        free(fields->items[i].qualifiers);
+    }
+    free(fields->items);
+}
+
+bool owner_fields_read(const json_object *owner, const char *pointer, enum pod_field field,
+                       json_object **out)
+{
+    return pod_field_read(field, pointer, pointer_get(owner, pointer), out);
+}

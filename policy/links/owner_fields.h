@@ -1,0 +1,45 @@
+/* The fields of an owner that look like a pod's, by their names and shapes. */
+#pragma once
+
+#include "model/pod_field.h"
+#include "policy/links/vocabulary.h"
+
+#define MOST_OWNER_FIELDS 256
+#define DEEPEST_OWNER_FIELD 32
+
+/* A step on the way to a field that says what it is for: "speaker" in /spec/speaker/tolerations or
+ * in /spec/speakerTolerations. */
+struct qualifier {
+    struct words words;
+    word_set required; /* the rest is filler, or repeats the owner's kind */
+    word_set of_kind;
+    const char *container;       /* set if it is a container's exact name */
+    const json_object *siblings; /* the map or list that the step leads into one of */
+};
+
+struct owner_field {
+    char *pointer;
+    enum pod_field field;
+    json_object *value; /* from pod_field_read; NULL for one that is there and empty */
+    bool is_off;        /* its part is switched off, or runs on a schedule */
+    struct kind_hint hint;
+    struct qualifier *qualifiers; /* the outermost first */
+    size_t qualifier_count;
+};
+
+/* Borrows from the owner. */
+struct owner_fields {
+    struct owner_field *items;
+    size_t count;
+    bool is_partial; /* it has more, or deeper ones, than the limits allow */
+};
+
+struct owner_fields owner_fields_of(const json_object *owner);
+void owner_fields_done(struct owner_fields *fields);
+
+/* The member by which an item of a list is known, such as "name"; or NULL. */
+const char *owner_fields_item_key(const json_object *item);
+
+/* The value at a pointer, as pod_field_read gives it. */
+bool owner_fields_read(const json_object *owner, const char *pointer, enum pod_field field,
+                       json_object **out);

@@ -1,0 +1,193 @@
+#include "policy/links/schema.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json/pointer.h"
+
+enum {
+    MOST_TYPOS = 2,
+    LONGEST_NAME = 256,
+};
+
+static bool takes_anything(const json_object *schema)
+{
+    return doc_true_at(schema, "x-kubernetes-preserve-unknown-fields") ||
+           doc_true_at(schema, "additionalProperties");
+}
+
+static bool can_hold(const json_object *schema, enum pod_field field)
+{
+    const char *type = doc_string_at(schema, "type");
+    bool is_struct = !doc_is_empty(doc_at(schema, "properties"));
+
+    if (type == NULL) {
+        return true;
+    }
+    switch (field) {
+    case POD_NODE_SELECTOR:
+        return text_equal(type, "object") && !is_struct &&
+               text_equal(text_or(doc_string_at(schema, "additionalProperties", "type"), "string"),
+                          "string");
+    case POD_TOLERATIONS:
+    case POD_TOPOLOGY_SPREAD:
+        return text_equal(type, "array") &&
+               (doc_is_empty(doc_at(schema, "items", "properties"))
+                    ? !text_equal(doc_string_at(schema, "items", "type"), "string")
+                    : doc_at(schema, "items", "properties",
+                             field == POD_TOLERATIONS ? "effect" : "topologyKey") != NULL);
+    case POD_PRIORITY_CLASS:
+        return text_equal(type, "string");
+    case POD_IMAGE:
+        return text_equal(type, "string") || text_equal(type, "object");
+    default:
+        return text_equal(type, "object");
+    }
+}
+
+enum verdict {
+    VERDICT_FITS,
+    VERDICT_OPEN, /* the schema does not say */
+    VERDICT_MISSING,
+    VERDICT_OTHER_TYPE,
+};
+
+static enum verdict follow(const json_object *schema, const char *pointer, enum pod_field field)
+{
+    AUTO_TEXT struct text key = {0};
+
+    while (schema != NULL && pointer_next(&pointer, &key)) {
+        const json_object *inner = text_equal(doc_string_at(schema, "type"), "array")
+                                       ? doc_object_at(schema, "items")
+                                       : doc_object_at(schema, "properties", key.data);
+
+        inner = inner != NULL ? inner : doc_object_at(schema, "additionalProperties");
+        if (inner == NULL && !takes_anything(schema) && !text_equal(key.data, "metadata")) {
+            return VERDICT_MISSING;
+        }
+        schema = text_equal(key.data, "metadata") ? NULL : inner;
+    }
+    return schema == NULL            ? VERDICT_OPEN
+           : can_hold(schema, field) ? VERDICT_FITS
+                                     : VERDICT_OTHER_TYPE;
+}
+
+struct search {
+    const char *wanted;
+    enum pod_field field;
+    char *nearest;
+    size_t distance;
+};
+
+static void consider(struct search *search, const char *pointer)
+{
+    size_t distance = text_distance(search->wanted, pointer);
+
+    if (search->nearest == NULL || distance < search->distance) {
+        free(search->nearest);
+        search->nearest = text_copy(pointer);
+        search->distance = distance;
+    }
+}
+
+static void search_schema(struct search *search, const json_object *schema, const char *pointer)
+{
+    DOC_EACH_MEMBER (property, doc_at(schema, "properties")) {
+        AUTO_FREE char *child = pointer_join(pointer, property.key);
+
+        if (can_hold(property.value, search->field) &&
+            (pod_field_named(property.key, NULL) == search->field ||
+             text_distance(search->wanted, child) <= MOST_TYPOS)) {
+            consider(search, child);
+        } else if (strlen(child) < LONGEST_NAME) {
+            search_schema(search, property.value, child);
+        }
+    }
+}
+
+/* With no schema, the owner itself may show the field that was meant. */
+static void search_owner(struct search *search, const json_object *owner)
+{
+    AUTO(owner_fields_done) struct owner_fields fields = owner_fields_of(owner);
+
+    for (size_t i = 0; i < fields.count; i++) {
+        if (fields.items[i].field == search->field && fields.items[i].value != NULL &&
+            strlen(fields.items[i].pointer) < LONGEST_NAME &&
+            strchr(fields.items[i].pointer, '=') == NULL &&
+            text_distance(search->wanted, fields.items[i].pointer) <= MOST_TYPOS) {
+            consider(search, fields.items[i].pointer);
+        }
+    }
+}
+
+static const json_object *schema_of_version(const json_object *crd, const char *version)
+{
+    DOC_EACH_ITEM (item, doc_at(crd, "spec", "versions")) {
+        if (text_equal(doc_string_at(item.value, "name"), version)) {
+            return doc_object_at(item.value, "schema", "openAPIV3Schema");
+        }
+    }
+    return NULL;
+}
+
+char *schema_pointer_fault_new(const struct subject *subject, const struct owner *owner,
+                               const char *pointer, enum pod_field field)
+{
+    struct api_version api = api_version_split(doc_string_at(owner->object, "apiVersion"));
+    const char *kind = doc_string_at(owner->reference, "kind");
+    struct lookup_key key = lookup_key_about_kind(LOOKUP_SCHEMA, api.group, kind);
+    struct search search = {pointer, .field = field};
+    AUTO_JSON json_object *crd = NULL;
+    struct error ignored;
+
+    if (!doc_is_empty(pointer_get(owner->object, pointer))) {
+        return NULL;
+    }
+    lookup_get(subject->lookup, &key, &crd, &ignored);
+    const json_object *schema = schema_of_version(crd, api.version);
+    enum verdict verdict = follow(schema, pointer, field);
+    if (verdict == VERDICT_OPEN && pointer_get(owner->object, pointer) == NULL) {
+        search_owner(&search, owner->object);
+    } else if (verdict > VERDICT_OPEN) {
+        search_schema(&search, schema, "");
+    }
+    AUTO_FREE char *nearest = search.nearest;
+    if (verdict == VERDICT_OPEN && nearest != NULL) {
+        return text_format("%s has no %s, but it has %s", owner->title, pointer, nearest);
+    }
+    if (verdict <= VERDICT_OPEN) {
+        return NULL;
+    }
+    AUTO_FREE char *aside =
+        nearest != NULL ? text_format(" (the nearest field is %s)", nearest) : NULL;
+    return verdict == VERDICT_MISSING
+               ? text_format("the schema of %s has no %s%s", kind, pointer, text_or(aside, ""))
+               : text_format("by the schema of %s, %s is not %s%s", kind, pointer,
+                             pod_field_type_name(field), text_or(aside, ""));
+}
+
+const struct profile *schema_find_misspelt(const struct subject *subject,
+                                           const struct ancestor *ancestor)
+{
+    const struct config *config = subject->config;
+
+    for (size_t i = 0; i < config->profile_count && !config->profiles[i].built_in; i++) {
+        const struct profile *profile = &config->profiles[i];
+        const char *group = text_or(profile->owner_group, ancestor->api.group);
+
+        if (profile->owner_kind == NULL || strlen(ancestor->kind) > LONGEST_NAME ||
+            profile_has_owner(profile, ancestor->api.group, ancestor->kind) ||
+            text_distance(profile->owner_kind, ancestor->kind) +
+                    text_distance(group, ancestor->api.group) >
+                MOST_TYPOS) {
+            continue;
+        }
+        struct lookup_key key = lookup_key_about_kind(LOOKUP_SCHEMA, group, profile->owner_kind);
+        AUTO_JSON json_object *crd = NULL;
+        struct error ignored;
+        if (lookup_get(subject->lookup, &key, &crd, &ignored) == LOOKUP_ABSENT) {
+            return profile;
+        }
+    }
+    return NULL;
+}

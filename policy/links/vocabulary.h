@@ -1,0 +1,25 @@
+/* What the words in an owner's keys and its workloads' names commonly mean. */
+#pragma once
+
+#include "base/json/doc.h"
+#include "base/words.h"
+
+/* Those that set no workload apart from another, such as "pod", "template" or "overrides". */
+word_set vocabulary_filler(const struct words *words);
+
+/* Those that repeat the owner's kind, as "redis" does for a RedisCluster. */
+word_set vocabulary_of_kind(const struct words *words, const struct words *kind);
+
+/* Whether they speak of something that runs to its end, such as a backup. */
+bool vocabulary_is_about_a_job(const struct words *words);
+
+/* The kinds of workload that a key asks for, by the bits of kind_index; 0 if it asks for none. */
+struct kind_hint {
+    unsigned kinds;
+    bool is_loose; /* it also fits an owner's only workload, of whatever kind */
+};
+
+struct kind_hint vocabulary_kind_hint(const struct words *words);
+
+/* Whether a map of an owner says that its part is switched off, or left alone. */
+bool vocabulary_is_off(const json_object *map);

@@ -1,0 +1,47 @@
+#include "policy/pods.h"
+
+const struct shape pod_shape[] = {
+    {"metadata", SHAPE({"name", NULL}, {"namespace", NULL}, {"creationTimestamp", NULL},
+                       {"deletionTimestamp", NULL}, {"labels", SHAPE({"pod-template-hash", NULL})},
+                       {"ownerReferences", SHAPE({"name", NULL}, {"controller", NULL})})},
+    {"spec", SHAPE({"nodeName", NULL}, {"affinity", SHAPE({"nodeAffinity", NULL})})},
+    {"status", SHAPE({"phase", NULL}, {"conditions", SHAPE({"type", NULL}, {"reason", NULL})})},
+    {0},
+};
+
+/* A Deployment's belong to a ReplicaSet, which is named after it and their template's hash. */
+static bool is_its_living_pod(const void *workload, const json_object *pod)
+{
+    const char *phase = doc_string_at(pod, "status", "phase");
+    const char *hash = object_label(pod, "pod-template-hash");
+    AUTO_FREE char *parent =
+        text_format("%s%s%s", object_name(workload), hash != NULL ? "-" : "", text_or(hash, ""));
+
+    return !object_is_terminating(pod) && !text_equal(phase, "Succeeded") &&
+           !text_equal(phase, "Failed") &&
+           text_equal(doc_string_at(object_controller(pod), "name"), parent);
+}
+
+enum lookup_status pods_lookup(const struct lookup *lookup, const json_object *workload,
+                               const char *namespace, size_t most, json_object **out,
+                               struct error *why)
+{
+    AUTO_TEXT struct text selector = {0};
+
+    DOC_EACH_MEMBER (label, doc_at(workload, "spec", "selector", "matchLabels")) {
+        text_printf(&selector, "%s%s=%s", selector.size > 0 ? "," : "", label.key,
+                    text_or(doc_string(label.value), ""));
+    }
+    struct lookup_key key = {
+        .group = "",
+        .version = "v1",
+        .kind = "Pod",
+        .namespace = namespace,
+        .accepts = is_its_living_pod,
+        .filter = workload,
+        .shape = pod_shape,
+        .label_selector = selector.data,
+        .most = most,
+    };
+    return lookup_get(lookup, &key, out, why);
+}

@@ -1,0 +1,15 @@
+/* A workload's pods. They are read when a finding needs them, and never watched. */
+#pragma once
+
+#include "model/lookup.h"
+
+/* What pods_lookup reads of a workload, beside its name. */
+#define PODS_FIELDS "/spec/selector/matchLabels"
+
+/* What is read of a pod. */
+extern const struct shape pod_shape[];
+
+/* A new list of those that have not ended, and are not being deleted. `most` is 0 for all. */
+enum lookup_status pods_lookup(const struct lookup *lookup, const json_object *workload,
+                               const char *namespace, size_t most, json_object **out,
+                               struct error *why);

@@ -1,0 +1,51 @@
+#include "state/links.h"
+
+#include "policy/links/learned.h"
+
+enum lookup_status stored_links_get(void *context, const struct lookup_key *key, json_object **out,
+                                    struct error *why)
+{
+    const struct stored_links *stored = context;
+
+    if (key->topic != LOOKUP_LINKS) {
+        return lookup_get(&stored->otherwise, key, out, why);
+    }
+    AUTO_FREE char *name = lookup_key_print(key);
+    *out = doc_parse_printed(state_get(stored->state, name));
+    return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
+}
+
+static void add(struct state *state, const json_object *link, struct table *changed)
+{
+    struct lookup_key key = lookup_key_about_kind(LOOKUP_LINKS, doc_string_at(link, "group"),
+                                                  doc_string_at(link, "owner"));
+    AUTO_FREE char *name = lookup_key_print(&key);
+    AUTO_FREE char *before = text_copy(state_get(state, name));
+    AUTO_JSON json_object *record = doc_parse_printed(text_or(before, "{}"));
+    json_object *links = doc_object(record) != NULL ? doc_ensure_array(record, LINKS_KEY) : NULL;
+
+    DOC_EACH_ITEM (known, links) {
+        if (doc_equal(known.value, link)) {
+            return;
+        }
+    }
+    /* Workloads with random names would otherwise push each other out for ever. */
+    if (links != NULL && doc_count(links) < MOST_LINKS_OF_A_KIND) {
+        doc_append(links, doc_share(link));
+        state_put(state, name, before, doc_print(record));
+        table_put(changed, name, NULL);
+    }
+}
+
+void stored_links_add(struct state *state, const struct subject *subject, struct table *changed)
+{
+    AUTO_LINEAGE struct lineage lineage = {.subject = subject};
+
+    DOC_EACH_ITEM (link, subject->links) {
+        AUTO_JSON json_object *general = learned_for_kind_new(&lineage, link.value);
+
+        if (general != NULL) {
+            add(state, general, changed);
+        }
+    }
+}
