@@ -84,7 +84,7 @@ static bool has_section(const json_object *spec, const struct addressee *address
 
     DOC_EACH_MEMBER (member, addressee->own != 0 ? spec : NULL) {
         if (doc_object(member.value) != NULL &&
-            (spell_key(member.key, &addressee->name) & addressee->own) != 0) {
+            (spell_key(member.key, &addressee->name) & addressee->own) == addressee->own) {
             return true;
         }
         if (++looked_at == MOST_SIBLINGS) {
@@ -140,6 +140,12 @@ struct addressee addressee_of(const json_object *workload, const struct kind *ki
                     ~vocabulary_of_kind(&addressee.name, &owners_kind);
     addressee.has_section = has_section(doc_at(owner, "spec"), &addressee);
     return addressee;
+}
+
+const char *addressee_main_image(const struct addressee *addressee)
+{
+    return doc_string_at(
+        container_find(object_pod_spec(addressee->workload), addressee->main_container), "image");
 }
 
 static void append_stem(const struct words *name, struct text *out)
@@ -223,7 +229,9 @@ static bool read_qualifier(struct reading *reading, const struct qualifier *qual
     if ((covered & ~reading->covered) != 0) {
         reading->address.nearness += NEAR_BY_NAME;
         reading->covered |= covered;
-        return !has_rival(qualifier, &addressee->name, covered);
+        /* /spec/gateway/server is not for the server that /spec/server is for. */
+        return !has_rival(qualifier, &addressee->name, covered) &&
+               !(reading->has_skipped && addressee->has_section);
     }
     if (read_as_container(reading, qualifier)) {
         return true;
@@ -244,7 +252,7 @@ static bool is_unlikely_for_helper(const struct owner_field *field, const struct
     if (field->qualifier_count > 0 || addressee->own == 0) {
         return false;
     }
-    if (field->field == POD_IMAGE && !addressee->is_only &&
+    if (field->field == POD_IMAGE && !addressee->has_the_usual_image &&
         !image_has_same_name(doc_string(slot_value(reading->slot)), doc_string(field->value))) {
         return true;
     }

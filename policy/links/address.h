@@ -16,13 +16,16 @@ struct addressee {
     word_set own;           /* what sets it apart; nothing does for its owner's main workload */
     struct words component; /* by its label */
     const char *main_container;
-    bool has_section; /* the owner's spec has a map that is named after it */
-    bool is_only;     /* the owner has no others, but for shards of the same */
+    bool has_section;         /* the owner's spec has a map that is named after it */
+    bool has_the_usual_image; /* all the owner's workloads run the same in their main containers */
+    bool is_only;             /* the owner has no others, but for shards of the same */
 };
 
-/* Leaves `is_only` false. */
+/* Leaves the last two false. */
 struct addressee addressee_of(const json_object *workload, const struct kind *kind,
                               const json_object *owner);
+
+const char *addressee_main_image(const struct addressee *addressee);
 
 /* Whether two differ only by a number, as shards do. */
 bool addressees_are_peers(const struct addressee *a, const struct addressee *b);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "model/image.h"
 #include "policy/links/address.h"
 
 /* One slot of one workload of the family. */
@@ -48,6 +49,7 @@ static void add_addressees(struct grid *grid, const struct subject *subject,
                            const json_object *owner, const json_object *family)
 {
     bool all_peers = true;
+    bool one_image = true;
 
     grid->addressee_count = doc_count(family) + 1;
     grid->addressees = memory_resize(NULL, grid->addressee_count, sizeof *grid->addressees);
@@ -57,9 +59,12 @@ static void add_addressees(struct grid *grid, const struct subject *subject,
 
         *addressee = addressee_of(workload.value, kind_of(workload.value), owner);
         all_peers = all_peers && addressees_are_peers(&grid->addressees[0], addressee);
+        one_image = one_image && image_has_same_name(addressee_main_image(&grid->addressees[0]),
+                                                     addressee_main_image(addressee));
     }
     for (size_t i = 0; i < grid->addressee_count; i++) {
         grid->addressees[i].is_only = all_peers;
+        grid->addressees[i].has_the_usual_image = one_image;
     }
 }
 
@@ -241,7 +246,7 @@ static bool may_be_for_slot(const struct lineage *lineage, struct ancestor *ance
         if (addressee.workload == NULL) {
             addressee = addressee_of(lineage->subject->object, lineage->subject->kind,
                                      ancestor->owner.object);
-            addressee.is_only = true;
+            addressee.is_only = addressee.has_the_usual_image = true;
             addressee.has_section = false;
         }
         if (address_of(field, &addressee, slot).rank == ADDRESS_LIKELY) {

@@ -267,7 +267,7 @@ bool links_are_profiled(struct lineage *lineage, enum pod_field field)
 
         for (struct profile_links each = {lineage->subject->config, .ancestor = trial.ancestor};
              profile_links_next(&each);) {
-            if (names_slot(&each, &trial)) {
+            if (trial.ancestor->owner.state == OWNER_FOUND && names_slot(&each, &trial)) {
                 return true;
             }
         }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "audit/files/owners.h"
 #include "base/json/pointer.h"
 #include "base/yaml/reader.h"
 #include "policy/evaluate.h"
@@ -22,10 +23,23 @@ struct trial {
     const struct fields *own_fields; /* that its rule declares, without those of the others */
     enum stage stage;
     const json_object *spec;
+    const struct config *config;
     struct nodes *nodes;
     bool unreadable;
     bool looked_up;
 };
+
+/* For indexes and schemas. */
+static enum lookup_status find_as_in_files(const struct trial *trial, const struct lookup_key *key,
+                                           json_object **out, struct error *why)
+{
+    AUTO(file_owners_done) struct file_owners owners = file_owners_empty(trial->config);
+
+    DOC_EACH_ITEM (item, doc_at(trial->spec, "related")) {
+        file_owners_add(&owners, item.value, NULL);
+    }
+    return file_owners_get(&owners, key, out, why);
+}
 
 static enum lookup_status find_related(void *context, const struct lookup_key *key,
                                        json_object **out, struct error *why)
@@ -36,6 +50,9 @@ static enum lookup_status find_related(void *context, const struct lookup_key *k
     if (trial->unreadable) {
         error_write(why, "timed out");
         return LOOKUP_UNKNOWN;
+    }
+    if (text_equal(key->group, LOOKUP_OWN_GROUP)) {
+        return find_as_in_files(trial, key, out, why);
     }
     AUTO_JSON json_object *list = doc_array_new();
     DOC_EACH_ITEM (item, doc_at(trial->spec, "related")) {
@@ -358,6 +375,7 @@ static void run_case(void **state)
     DOC_EACH_ITEM (node, doc_at(trial->spec, "nodes")) {
         nodes_put(nodes, node.value);
     }
+    trial->config = config;
     trial->nodes = nodes;
     trial->own_fields = own_fields;
     trial->stage = stage_of(trial->spec, all_rules[trial->rule]);

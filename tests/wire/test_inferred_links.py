@@ -1,0 +1,316 @@
+"""What `check` infers and `learn` learns of operators that have no profile."""
+
+import copy
+import json
+
+import pytest
+import yaml
+
+from harness import commands, programs
+from harness.api import ref
+
+KINDS = {"D": "Deployment", "S": "StatefulSet", "N": "DaemonSet"}
+A, B = {"nodeSelector": {"pool": "a"}}, {"nodeSelector": {"pool": "b"}}
+SPOT = {"key": "spot", "operator": "Exists"}
+BIG = {"resources": {"limits": {"cpu": "0.5", "memory": "1024Mi"}}}
+STORED_BIG = {"resources": {"limits": {"cpu": "500m", "memory": "1Gi"}, "requests": {"cpu": "1m"}}}
+SPREAD = {"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule"}
+
+
+def required(*values, more=()):
+    term = {"matchExpressions": [{"key": "pool", "operator": "In", "values": list(values)}, *more]}
+    nodes = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}
+    return {"nodeAffinity": nodes}
+
+
+def child_of(parent, obj):
+    reference = {key: parent[key] for key in ("apiVersion", "kind")}
+    obj["metadata"]["ownerReferences"] = [reference | {"name": parent["metadata"]["name"]}]
+    return obj
+
+
+def owner_with(spec, kind="CacheCluster", name="main"):
+    return ref("example.com/v1", kind, name, "app") | {"spec": spec}
+
+
+def workload(owner, title, pod):
+    """The title is a letter of KINDS and a name. `containers` is a map by name."""
+    named = pod.get("containers", {"main": {}})
+    containers = [{"name": name, "image": f"x.io/{name}:1"} | more for name, more in named.items()]
+    template = {"spec": pod | {"containers": containers}}
+    made = ref("apps/v1", KINDS[title[0]], title[2:], "app") | {"spec": {"template": template}}
+    return child_of(owner, made)
+
+
+def family(spec, workloads):
+    owner = owner_with(spec)
+    return [owner, *(workload(owner, title, pod) for title, pod in workloads.items())]
+
+
+def findings(binary, objects, *flags):
+    report = commands.report(binary, "check", *flags, "-", stdin=json.dumps(objects))
+    assert report.status in (0, 1), report.stderr
+    return [finding for finding in report.findings if finding["rule"] != "toleration"]
+
+
+def main_has(container):
+    return {"containers": {"main": container}}
+
+
+# The owner's spec, its workloads, and those that are reported.
+CASES = {
+    "a component": ({"web": B}, {"D main-web": A, "D main-db": A}, ["main-web"]),
+    "a prefix": ({"webNodeSelector": {"pool": "b"}}, {"D web": A, "D db": A}, ["web"]),
+    "other spelling": ({"fluentBit": B}, {"D main-fluentbit": A, "D db": A}, ["main-fluentbit"]),
+    "initials": ({"gfd": B}, {"D gpu-feature-discovery": A, "D db": A}, ["gpu-feature-discovery"]),
+    "a container's name": (
+        {"sentinel": B},
+        {"D rfs-main": {"containers": {"sentinel": {}}}, "S rfr-main": {}},
+        ["rfs-main"],
+    ),
+    "a named item": (
+        {"workloads": [{"name": "controller"} | B]},
+        {"D controller": A, "D net-controller": B},
+        ["controller"],
+    ),
+    "the best of two names": ({"server": B}, {"D server": B, "D repo-server": A}, []),
+    "a rival section": ({"dcgm": B, "dcgmExporter": {"port": 1}}, {"D dcgm-exporter": A}, []),
+    "under another part": ({"gateway": {"server": B}, "server": {"port": 1}}, {"D server": A}, []),
+    "the nearest wins": (A | {"web": B}, {"D main-web": B, "D main-db": A}, []),
+    "the nearest wins on a DaemonSet": (A | {"agent": B}, {"N main-agent": B}, []),
+    "an empty one wins too": (A | {"web": {"nodeSelector": {}}}, {"D main-web": {}}, []),
+    "a general one reached some": (A, {"D main-web": A, "D main-db": {}}, []),
+    "a general one reached none": (B, {"D main-web": A, "D main-db": A}, ["main-web", "main-db"]),
+    "the main workload": (B, {"S main": A, "D main-metrics": A}, ["main"]),
+    "another's value proves nothing": (B | {"web": B}, {"D web": B, "S main": A}, ["main"]),
+    "one shard": (B, {"S main-0": B, "S main-1": A}, ["main-1"]),
+    "infra": ({"infra": B}, {"D web": A, "N agent": A}, ["web"]),
+    "workloads that are pods": ({"workload": B}, {"D web": A, "D api": A}, []),
+    "a kind of workload": ({"daemonSets": B}, {"D web": A, "N agent": A}, ["agent"]),
+    "switched off": ({"web": B | {"enabled": False}}, {"D main-web": A}, []),
+    "paused": (B | {"paused": True}, {"N main": A}, []),
+    "a job": ({"backup": {"web": B}}, {"D main-web": A}, []),
+    "pods with no workload": ({"cache": B, "router": {"port": 1}}, {"D main-router": A}, []),
+    "added keys": (A, {"N main": {"nodeSelector": {"pool": "a", "ready": "yes"}}}, []),
+    "a selector as an affinity": (A, {"D main": {"affinity": required("a")}}, []),
+    "a label selector": ({"nodeSelector": {"matchLabels": {"a": "b"}}}, {"D main": {}}, []),
+    "defaults and order": (
+        {"tolerations": [{"key": "a", "value": "b"}, SPOT]},
+        {"D main": {"tolerations": [SPOT, {"key": "a", "operator": "Equal", "value": "b"}]}},
+        [],
+    ),
+    "a narrower toleration": (
+        {"tolerations": [SPOT]},
+        {"D main": {"tolerations": [SPOT | {"effect": "NoSchedule"}]}},
+        ["main"],
+    ),
+    "a bare node affinity": (required("b"), {"D main": {"affinity": required("a")}}, ["main"]),
+    "an added expression": (
+        {"affinity": required("a") | {"antiAffinityEnabled": True}},
+        {"D main": {"affinity": required("a", more=[{"key": "os", "operator": "Exists"}])}},
+        [],
+    ),
+    "an old value": (
+        {"affinity": required("a")},
+        {"D main": {"affinity": required("a", "b")}},
+        ["main"],
+    ),
+    "a selector in an affinity": ({"affinity": B}, {"D main": A}, ["main"]),
+    "a spread's own labels": (
+        {"topologySpreadConstraints": [SPREAD]},
+        {"D main": {"topologySpreadConstraints": [SPREAD | {"labelSelector": {"a": "b"}}]}},
+        [],
+    ),
+    "a priority class": ({"podPriorityClassName": "high"}, {"D main": {}}, ["main"]),
+    "quantities": (BIG, {"D main": main_has(STORED_BIG)}, []),
+    "missing resources": (BIG, {"D main": {}}, ["main"]),
+    "a claim's resources": ({"resources": {"requests": {"storage": "1Gi"}}}, {"S main": {}}, []),
+    "a sidecar": (
+        {"exporter": BIG},
+        {"S main": {"containers": {"main": BIG, "exporter": {}}}},
+        ["main"],
+    ),
+    "a sidecar that is absent": ({"exporter": BIG}, {"S main": {}}, []),
+    "a named container wins": (
+        BIG | {"containers": [{"name": "main", "resources": {"limits": {"cpu": 2}}}]},
+        {"S main": {"containers": {"main": {"resources": {"limits": {"cpu": "2"}}}, "side": {}}}},
+        [],
+    ),
+    "resources as a list": (
+        {"resources": [{"container": "side", "limits": {"cpu": 1}}]},
+        {"D main": {"containers": {"main": {}, "side": {}}}},
+        ["main"],
+    ),
+    "an image": ({"image": "x.io/main:2"}, {"D main": {}}, ["main"]),
+    "an image's tag": ({"image": {"tag": "2"}}, {"D main": {}}, ["main"]),
+    "a mirror and a variant": (
+        {"image": "x.io/a:2"},
+        {"D main": main_has({"image": "m.io/x/a:2-ubi"})},
+        [],
+    ),
+    "a repository": ({"image": "x.io/main", "version": "1"}, {"D main": {}}, []),
+    "a part of an image": ({"image": "other"}, {"D main": {}}, []),
+    "an image that fits none": (
+        {"image": "x.io/other:2"},
+        {"D web": {"containers": {"web": {}}}, "D db": {"containers": {"db": {}}}},
+        [],
+    ),
+    "an image for all": (
+        {"image": "x.io/other:2"},
+        {"S leader": {}, "S spare": {}},
+        ["leader", "spare"],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_what_is_inferred(binary, name):
+    spec, workloads, reported = CASES[name]
+    found = findings(binary, family(spec, workloads))
+    assert [(f["name"], f["result"], f["basis"]) for f in found] == [
+        (name, "violation", "inferred") for name in reported
+    ]
+    assert all("/spec/" in f["message"] and "is inferred" in f["message"] for f in found)
+
+
+def test_a_chain_of_owners_with_an_old_revision(binary):
+    top = owner_with(B)
+    old, new = (child_of(top, owner_with({}, "Revision", f"main-{n}")) for n in (1, 2))
+    stale = [top, old, workload(old, "D main-1", A)]
+    [finding] = findings(binary, stale)
+    assert "CacheCluster app/main wants" in finding["message"]
+    assert findings(binary, [*stale, new, workload(new, "D main-2", B)]) == []
+
+
+@pytest.mark.parametrize("annotated", [0, 1], ids=["owner", "workload"])
+def test_a_link_can_be_dismissed(binary, annotated):
+    objects = family(B, {"N main": A})
+    objects[annotated]["metadata"]["annotations"] = {"holdfast.dev/ignore-links": "/a, /spec/node*"}
+    assert findings(binary, objects) == []
+
+
+def nested(depth, inner):
+    return inner if depth == 0 else {"spec": nested(depth - 1, inner)}
+
+
+@pytest.mark.parametrize(
+    ("spec", "said"),
+    [
+        ({f"part{n}": {"nodeSelector": {"pool": "x" * 200}} for n in range(5000)}, "more than 256"),
+        (nested(100, B), "more than 32 deep"),
+        ({"tolerations": [{"key": f"k{n}"} for n in range(70000)]}, "more than 2000 values"),
+    ],
+    ids=["1 MiB of fields", "100 deep", "1 MiB in one field"],
+)
+def test_an_owner_beyond_the_limits_is_unknown(binary, spec, said):
+    [finding] = findings(binary, family(spec, {"D main": A}))
+    assert finding["result"] == "unknown" and said in finding["message"]
+
+
+def test_a_circle_of_owners_ends_and_is_named(binary):
+    first, second = owner_with(B), owner_with({}, "Other")
+    found = findings(
+        binary, [child_of(second, first), child_of(first, second), workload(first, "D main", A)]
+    )
+    assert [f["result"] for f in found] == ["violation", "unknown"]
+    assert "lead in a circle" in found[1]["message"]
+
+
+def test_a_family_beyond_the_limit_is_unknown_only_where_it_would_matter(binary):
+    found = findings(binary, family(B, {f"S main-{n}": B if n else A for n in range(250)}))
+    assert [(f["name"], f["result"]) for f in found] == [("main-0", "unknown")]
+
+
+@pytest.fixture
+def learn(binary, tmp_path):
+    def run(objects, *flags):
+        printed = programs.run(binary, "learn", *flags, "-", stdin=json.dumps(objects)).stdout
+        (tmp_path / "learned.yaml").write_text(printed)
+        return yaml.safe_load(printed), ("--config", tmp_path / "learned.yaml")
+
+    return run
+
+
+def test_learn_prints_what_it_saw_and_no_name_tells(binary, learn):
+    config, flags = learn(family({"frontTier": A}, {"D main-web": A, "D main-db": {}}))
+    [profile] = config["operators"]
+    assert profile["owner"] == {"group": "example.com", "kind": "CacheCluster"}
+    assert profile["links"] == [
+        {
+            "from": "/spec/frontTier/nodeSelector",
+            "to": "nodeSelector",
+            "kinds": ["Deployment"],
+            "names": ["{owner}-web"],
+            "seen": {"app/main": {"pool": "a"}},
+        }
+    ]
+
+    def bases(spec, pod, name="main"):
+        owner = owner_with(spec, name=name)
+        found = findings(binary, [owner, workload(owner, f"D {name}-web", pod)], *flags)
+        return [finding["basis"] for finding in found]
+
+    assert bases({"frontTier": B}, A) == bases({"frontTier": B}, A, "second") == ["profile"]
+    assert bases({}, A) == ["learned"]
+    assert bases({}, B) == bases({}, A, "second") == bases({"web": A}, A) == []
+
+
+@pytest.mark.parametrize(
+    ("spec", "pod"),
+    [
+        (
+            {"nodeSelector": {"kubernetes.io/os": "linux"}},
+            {"nodeSelector": {"kubernetes.io/os": "linux"}},
+        ),
+        ({"frontTier": A, "backTier": A}, A),
+        ({"db": A}, A),
+        (B, A),
+    ],
+    ids=["a commonplace value", "two that explain it", "another's field", "no agreement"],
+)
+def test_learn_prints_no_accident(learn, spec, pod):
+    config, _ = learn(family(spec, {"D main-web": pod, "D main-db": {}}))
+    assert config["operators"] == []
+
+
+def test_learn_leaves_out_what_the_config_has_and_keeps_that_in_values(learn):
+    objects = family(A, {"S main": A})
+    first, flags = learn(objects)
+    more = copy.deepcopy(objects)
+    more[0]["spec"] = A | {"priorityClassName": "high"}
+    more[1]["spec"]["template"]["spec"]["priorityClassName"] = "high"
+    values, _ = learn(more, *flags, "--values")
+    old, new = values["config"]["operators"]
+    assert old == first["operators"][0] and new["name"] == f"{old['name']}-2"
+    assert [link["to"] for link in new["links"]] == ["priorityClassName"]
+
+
+def test_coverage_of_files(binary):
+    objects = family({"web": A, "backup": B}, {"D main-web": A, "D main-db": {}})
+    objects.append(workload(owner_with({}, "Absent"), "S other", {}))
+    cache, absent = commands.report(binary, "coverage", "-", stdin=json.dumps(objects)).document[
+        "owners"
+    ]
+    assert [[(k["from"], k["basis"]) for k in w["links"]] for w in cache["workloads"]] == [
+        [("/spec/web/nodeSelector", "inferred")],
+        [],
+    ]
+    assert cache["unlinked"] == ["/spec/backup/nodeSelector"]
+    assert "not in the input" in absent["workloads"][0]["unknown"]
+
+
+@pytest.mark.parametrize(
+    ("link", "said"),
+    [
+        ("{from: /a}", "needs `from` and `to`"),
+        ("{from: a, to: image}", "not a JSON pointer"),
+        ("{from: /a, to: image}", "needs `containers`"),
+        ("{from: /a, to: affinity, kinds: [Statefulset]}", 'the nearest is "StatefulSet"'),
+        ("{from: /a, to: nodeSelector, seen: {a: [1]}}", "is not a map of strings"),
+    ],
+)
+def test_a_wrong_link_is_refused_with_its_line(binary, tmp_path, link, said):
+    config = tmp_path / "config.yaml"
+    config.write_text(f"operators:\n- name: a\n  owner: {{kind: A}}\n  links:\n  - {link}\n")
+    done = programs.run(binary, "profiles", "--config", config, check=False)
+    assert done.returncode == 2 and "line 5" in done.stderr and said in done.stderr
