@@ -23,7 +23,7 @@ static void judge(struct file_walk *walk, const struct subject *subject, json_ob
     AUTO_FINDINGS struct findings findings = {0};
 
     if (walk->context != NULL) {
-        json_object_put(rules_fix(subject, object, ALL_RULES, true));
+        json_object_put(rules_fix(subject, object, ALL_RULES, FIX_INFERRED));
     }
     rules_evaluate(subject, STAGE_AUDIT, &findings);
     report_add(walk->report, subject, &findings, source);

@@ -470,7 +470,7 @@ void cache_release(struct cache *cache, const struct lookup_key *key)
 
     pthread_mutex_lock(&cache->lock);
     struct entry *entry = entry_of(collection_of(cache, key), key);
-    if (entry != NULL && !table_has(&cache->changed, name)) {
+    if (entry != NULL && entry->terms == NULL && !table_has(&cache->changed, name)) {
         free(STEAL(entry->text));
     }
     pthread_mutex_unlock(&cache->lock);

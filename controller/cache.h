@@ -23,6 +23,7 @@ void cache_cancel(struct cache *cache);
 
 /* Call cache_cancel first. */
 void cache_free(struct cache *cache);
+DEFINE_CLEANUP(cache)
 
 /* Starts to follow a kind in all namespaces, unless that is done already. */
 void cache_follow(struct cache *cache, const struct lookup_key *kind, const struct shape *shape);
@@ -54,7 +55,7 @@ json_object *cache_find(struct cache *cache, const struct lookup_key *key);
 /* When the object last changed here, by clock_now_us(). */
 int64_t cache_changed_us(struct cache *cache, const struct lookup_key *key);
 
-/* Frees an object's text, until it changes again. */
+/* Frees an object's text until it changes again, unless the index has it. */
 void cache_release(struct cache *cache, const struct lookup_key *key);
 
 /* Waits for a change, cache_wake or the deadline. Moves the changed keys into an empty table. */

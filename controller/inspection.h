@@ -13,11 +13,12 @@ struct controller_context {
     struct sources sources;
     struct queue queue;
     struct state state;
-    struct table statuses;      /* of each object that has findings or is waiting for something */
-    struct table gate_waiters;  /* the keys whose repair waits for a rollout, oldest first */
-    struct table lost_records;  /* the keys whose record another writer has replaced or removed */
-    struct backoff stuck_alarm; /* when the Event about a stuck rollout is next due */
-    char *secret_key;           /* for digests of Secrets, or NULL */
+    struct table statuses;     /* of each object that has findings or is waiting for something */
+    struct table gate_waiters; /* the keys whose repair waits for a rollout, oldest first */
+    struct table lost_records; /* the keys whose record another writer has replaced or removed */
+    bool gate_has_moved;       /* so one of those may be let through */
+    struct backoff stuck_alarms[HIGHEST_MOST_ROLLOUTS]; /* when each one's Event is next due */
+    char *secret_key;                                   /* for digests of Secrets, or NULL */
     /* While the CRD of cluster or of namespaced reports is missing, when to look again. */
     int64_t reports_retry_ms[2];
     struct controller_metrics metrics;

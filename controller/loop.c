@@ -174,11 +174,9 @@ static void sync_state(struct loop *loop)
 /* The repair that has waited longest for an open gate, or else the queue's first key; or NULL. */
 static char *next_key(struct controller_context *context)
 {
-    struct table_row waiter = table_first(&context->gate_waiters);
+    char *waiter = gate_next_waiter(context);
 
-    return table_load(&waiter) && gate_is_open(context)
-               ? text_copy(waiter.key)
-               : queue_pop(&context->queue, clock_now_ms());
+    return waiter != NULL ? waiter : queue_pop(&context->queue, clock_now_ms());
 }
 
 static void *run(void *argument)
@@ -201,7 +199,7 @@ static void *run(void *argument)
             note_change(loop, row.key);
         }
         sync_state(loop);
-        if (clock_now_ms() >= loop->gate_ms || (loop->gate_ms == NEVER && !gate_is_open(context))) {
+        if (clock_now_ms() >= loop->gate_ms || (loop->gate_ms == NEVER && !gate_is_idle(context))) {
             loop->gate_ms = gate_check(context);
         }
         AUTO_FREE char *key = loop->stopping ? NULL : next_key(context);

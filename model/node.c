@@ -10,6 +10,7 @@
 const struct shape node_shape[] = {
     {"metadata", SHAPE({"name", NULL}, {"resourceVersion", NULL}, {"labels", NULL})},
     {"spec", SHAPE({"taints", SHAPE({"key", NULL}, {"value", NULL}, {"effect", NULL})})},
+    {"status", SHAPE({"allocatable", SHAPE({"cpu", NULL}, {"memory", NULL})})},
     {0},
 };
 

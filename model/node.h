@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json/skim.h"
+#include "model/quantity.h"
 
 struct taint {
     char *key;
@@ -25,6 +26,7 @@ struct node_label {
 struct node {
     char *name;
     const struct node_class *class;
+    struct amounts allocatable; /* zero where it is unknown */
     size_t label_count;
     const struct node_label **labels; /* sorted by key */
 };

@@ -238,6 +238,8 @@ bool nodes_put(struct nodes *nodes, const json_object *object)
         table_put(&nodes->by_name, stored->node.name, stored);
         forget_selections(nodes);
     }
+    ((struct stored_node *)table_get(&nodes->by_name, object_name(object)))->node.allocatable =
+        quantity_amounts(doc_at(object, "status", "allocatable"));
     pthread_mutex_unlock(&nodes->lock);
     return !same;
 }
@@ -370,16 +372,34 @@ static bool runs_on(const json_object *pod_spec, const struct node *node)
            scheduling_selects(pod_spec, node);
 }
 
+bool nodes_fit(struct nodes *nodes, const json_object *pod_spec, bool is_daemon)
+{
+    pthread_mutex_lock(&nodes->lock);
+    bool fits = table_count(&nodes->by_name) == 0;
+    for (struct table_row row = table_first(&nodes->by_name); !fits && table_load(&row);) {
+        fits = scheduling_fits(pod_spec, is_daemon, row.value);
+    }
+    pthread_mutex_unlock(&nodes->lock);
+    return fits;
+}
+
+bool nodes_selects_any(struct nodes *nodes, const json_object *pod_spec)
+{
+    bool selects = false;
+
+    pthread_mutex_lock(&nodes->lock);
+    for (struct table_row row = table_first(&nodes->by_name); !selects && table_load(&row);) {
+        selects = scheduling_selects(pod_spec, row.value);
+    }
+    pthread_mutex_unlock(&nodes->lock);
+    return selects;
+}
+
 bool nodes_admit(struct nodes *nodes, const json_object *pod_spec, const char *name)
 {
     pthread_mutex_lock(&nodes->lock);
-    const struct node *named = name != NULL ? table_get(&nodes->by_name, name) : NULL;
-    bool admits = name != NULL ? named == NULL || runs_on(pod_spec, named)
-                               : table_count(&nodes->by_name) == 0;
-    for (struct table_row row = table_first(&nodes->by_name);
-         name == NULL && !admits && table_load(&row);) {
-        admits = runs_on(pod_spec, row.value);
-    }
+    const struct node *node = table_get(&nodes->by_name, name);
+    bool admits = node == NULL || runs_on(pod_spec, node);
     pthread_mutex_unlock(&nodes->lock);
     return admits;
 }

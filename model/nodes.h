@@ -49,7 +49,13 @@ const char *node_selection_recall(const struct node_selection *selection, const 
 /* `nodes` may be NULL. */
 struct node_selection nodes_select(struct nodes *nodes, const json_object *pod_spec);
 
-/* Whether a pod may run on the node of that name, or with NULL on any. True if that is unknown. */
+/* By scheduling_selects. */
+bool nodes_selects_any(struct nodes *nodes, const json_object *pod_spec);
+
+/* Whether a new pod could run on any of them, by scheduling_fits. True if there are none. */
+bool nodes_fit(struct nodes *nodes, const json_object *pod_spec, bool is_daemon);
+
+/* Whether a pod belongs on the node of that name. True if there is no such node. */
 bool nodes_admit(struct nodes *nodes, const json_object *pod_spec, const char *name);
 
 /* Visits, with the set locked, each node that runs one of the two DaemonSet pods and not the other.

@@ -205,3 +205,16 @@ const json_object *object_controller(const json_object *object)
     }
     return NULL;
 }
+
+bool object_manager_is_by_hand(const json_object *entry)
+{
+    /* Wrappers and version managers rename the binary, as in .kubectl-wrapped or kubectl.exe. */
+    static const char *const patterns[] = {"kubectl*", ".kubectl*", "oc", "oc.exe", "oc-*", ".oc*"};
+
+    for (size_t i = 0; i < ARRAY_LEN(patterns); i++) {
+        if (text_matches(patterns[i], doc_string_at(entry, "manager"))) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -14,6 +14,7 @@
 #define MANAGED_BY_LABEL "app.kubernetes.io/managed-by"
 #define RBAC_GROUP "rbac.authorization.k8s.io"
 #define OLM_GROUP "operators.coreos.com"
+#define OPENSHIFT_CONFIG_GROUP "config.openshift.io"
 #define CRD_GROUP "apiextensions.k8s.io"
 #define CRD_KIND "CustomResourceDefinition"
 #define POD_SPEC_PATH "/spec/template/spec"
@@ -44,6 +45,9 @@ time_t object_last_write(const json_object *object, const char *field);
 
 /* What that reads of each entry of managedFields, for the fields spec, data and binaryData. */
 extern const struct shape object_write_times_shape[];
+
+/* Whether an entry of managedFields is that of kubectl or oc. */
+bool object_manager_is_by_hand(const json_object *entry);
 
 /* Whether its holdfast.dev/ignore annotation names the rule. */
 bool object_ignores(const json_object *object, const char *rule_name);

@@ -30,3 +30,11 @@ bool quantity_equal(const json_object *a, const json_object *b)
 {
     return doc_equal(a, b) || millis(a) == millis(b);
 }
+
+struct amounts quantity_amounts(const json_object *list)
+{
+    long double cpu = doc_at(list, "cpu") != NULL ? millis(doc_at(list, "cpu")) : 0;
+    long double memory = doc_at(list, "memory") != NULL ? millis(doc_at(list, "memory")) : 0;
+
+    return (struct amounts){isnan(cpu) ? 0 : (double)cpu, isnan(memory) ? 0 : (double)memory};
+}

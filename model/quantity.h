@@ -4,3 +4,12 @@
 #include "base/json/doc.h"
 
 bool quantity_equal(const json_object *a, const json_object *b);
+
+/* In thousandths of a core and of a byte. */
+struct amounts {
+    double cpu;
+    double memory;
+};
+
+/* Of a map such as a container's requests; zero for what it lacks. */
+struct amounts quantity_amounts(const json_object *list);

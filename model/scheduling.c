@@ -191,3 +191,40 @@ const char *scheduling_unfitness(const json_object *pod_spec, const struct node_
                 scheduling_selects_an_os(pod_spec);
     return runs ? NULL : class->os;
 }
+
+static bool has_room(const json_object *pod_spec, struct amounts allocatable)
+{
+    struct amounts asked = {0};
+
+    DOC_EACH_ITEM (container, doc_at(pod_spec, "containers")) {
+        struct amounts requests =
+            quantity_amounts(doc_at(container.value, "resources", "requests"));
+        struct amounts limits = quantity_amounts(doc_at(container.value, "resources", "limits"));
+
+        asked.cpu += requests.cpu > 0 ? requests.cpu : limits.cpu;
+        asked.memory += requests.memory > 0 ? requests.memory : limits.memory;
+    }
+    return (allocatable.cpu == 0 || asked.cpu <= allocatable.cpu) &&
+           (allocatable.memory == 0 || asked.memory <= allocatable.memory);
+}
+
+bool scheduling_fits(const json_object *pod_spec, bool is_daemon, const struct node *node)
+{
+    const json_object *tolerations = doc_at(pod_spec, "tolerations");
+
+    for (size_t i = 0; i < node->class->taint_count; i++) {
+        const struct taint *taint = &node->class->taints[i];
+        bool is_tolerated = text_equal(taint->effect, "PreferNoSchedule") ||
+                            (is_daemon && is_tolerated_for_every_daemon(pod_spec, taint));
+
+        DOC_EACH_ITEM (item, tolerations) {
+            is_tolerated = is_tolerated || toleration_matches(item.value, taint);
+        }
+        if (!is_tolerated) {
+            return false;
+        }
+    }
+    return scheduling_selects(pod_spec, node) && has_room(pod_spec, node->allocatable) &&
+           (scheduling_unfitness(pod_spec, node->class) == NULL ||
+            (!is_daemon && node->class->is_virtual));
+}

@@ -28,6 +28,9 @@ bool scheduling_tolerates_taint(const json_object *pod_spec, const json_object *
 const struct taint *scheduling_obstacle(const json_object *pod_spec, const json_object *tolerations,
                                         const struct node_class *class);
 
+/* Whether a new pod could come to the node and run there, if the node were empty. */
+bool scheduling_fits(const json_object *pod_spec, bool is_daemon, const struct node *node);
+
 /* Whether its selector or affinity says which operating system it wants. */
 bool scheduling_selects_an_os(const json_object *pod_spec);
 

@@ -157,9 +157,37 @@ static void check_exemption_place(const struct subject *subject, struct findings
     }
 }
 
+/* Its operator may be refusing the owner's value for this very reason. */
+static void weigh_patches(const struct subject *subject, struct findings *out, size_t first)
+{
+    AUTO_JSON json_object *fixed = NULL;
+    struct error ignored;
+
+    for (size_t i = first; i < out->count; i++) {
+        if (out->items[i].patch != NULL && out->items[i].result == FINDING_VIOLATION) {
+            fixed = fixed != NULL ? fixed : doc_copy(subject->object);
+            patch_apply(fixed, out->items[i].patch, &ignored);
+        }
+    }
+    struct nodes *nodes =
+        fixed != NULL && subject_has_pods(subject) ? subject_nodes(subject) : NULL;
+    if (nodes == NULL ||
+        nodes_fit(nodes, object_pod_spec(fixed), kind_is(subject->kind, KIND_PER_NODE))) {
+        return;
+    }
+    for (size_t i = first; i < out->count; i++) {
+        if (out->items[i].patch != NULL) {
+            out->items[i].strands_pods = true;
+            finding_set_remedy(&out->items[i],
+                               "look at the owner and the nodes first, since " STRANDS_PODS);
+        }
+    }
+}
+
 static bool evaluate_rule(const struct subject *subject, size_t id, enum stage stage,
                           struct findings *out)
 {
+    size_t first = out->count;
     bool ran = false;
 
     for (const struct rule_check *check = subject->config->rules[id]->checks; check->run != NULL;
@@ -172,6 +200,10 @@ static bool evaluate_rule(const struct subject *subject, size_t id, enum stage s
                 ran |= check->exemption != EXEMPT_NEVER;
             }
         }
+    }
+    if (stage == STAGE_AUDIT && subject->config->rules[id]->linked_fields != 0 &&
+        kind_is(subject->kind, KIND_WORKLOAD)) {
+        weigh_patches(subject, out, first);
     }
     return ran;
 }
@@ -209,7 +241,7 @@ static size_t first_to_fix(const struct config *config, rule_set rules)
 }
 
 json_object *rules_fix(const struct subject *subject, json_object *object, rule_set chosen,
-                       bool with_inferred)
+                       enum fix_reach reach)
 {
     const struct config *config = subject->config;
     json_object *patch = doc_array_new();
@@ -225,9 +257,11 @@ json_object *rules_fix(const struct subject *subject, json_object *object, rule_
         evaluate_rule(subject, id, STAGE_AUDIT, &findings);
         for (size_t i = 0; i < findings.count; i++) {
             const struct finding *finding = &findings.items[i];
+            enum fix_reach needed = finding->is_suggestion           ? FIX_SUGGESTED
+                                    : finding->basis > BASIS_PROFILE ? FIX_INFERRED
+                                                                     : FIX_CERTAIN;
 
-            if (finding->result == FINDING_VIOLATION && !finding->is_suggestion &&
-                (with_inferred || finding->basis <= BASIS_PROFILE) &&
+            if (finding->result == FINDING_VIOLATION && !finding->strands_pods && reach >= needed &&
                 patch_apply(object, finding->patch, &ignored)) {
                 doc_append_all(patch, finding->patch);
             }

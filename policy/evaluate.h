@@ -24,7 +24,14 @@ json_object *rules_observe(const struct subject *subject, json_object *memory);
 /* Runs each check that applies to the subject at this stage. Returns their rules. */
 rule_set rules_evaluate(const struct subject *subject, enum stage stage, struct findings *out);
 
+/* Each takes in those before it. */
+enum fix_reach {
+    FIX_CERTAIN,
+    FIX_INFERRED,  /* a DaemonSet's nodeSelector, from its owner's spec.nodeSelector */
+    FIX_SUGGESTED, /* for a command that a person will read first */
+};
+
 /* Applies the known fixes of the chosen rules to `object`, which is the subject's own. Returns them
  * as one JSON Patch. */
 json_object *rules_fix(const struct subject *subject, json_object *object, rule_set chosen,
-                       bool with_inferred);
+                       enum fix_reach reach);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "base/json/shape.h"
+#include "model/container.h"
+#include "model/scheduling.h"
 #include "model/source.h"
 #include "policy/pods.h"
 #include "policy/rollout_mark.h"
@@ -32,9 +34,10 @@ static const char *const *const for_validation =
            ("/spec/template" IGNORE_ANNOTATION_PATH));
 static const char *const *const for_overrides =
     FIELDS("/metadata/name", "/metadata/labels", "/metadata/ownerReferences");
-static const char *const *const for_audits = FIELDS(
-    "/apiVersion", "/kind", "/metadata/uid", "/metadata/generation", "/metadata/ownerReferences",
-    SOURCE_FIELDS, PODS_FIELDS, (POD_SPEC_PATH "/serviceAccountName"));
+static const char *const *const for_audits =
+    FIELDS("/apiVersion", "/kind", "/metadata/uid", "/metadata/generation",
+           "/metadata/ownerReferences", SOURCE_FIELDS, PODS_FIELDS,
+           (POD_SPEC_PATH "/serviceAccountName"), SCHEDULING_FIELDS, CONTAINER_FIELD("resources"));
 
 static void add_paths(json_object *paths, const char *const *more)
 {

@@ -3,6 +3,8 @@
 
 #include "policy/subject.h"
 
+#define STRANDS_PODS "with that change its pods could run on no node"
+
 enum finding_result {
     FINDING_VIOLATION,
     FINDING_UNKNOWN, /* something that the rule needed could not be read */
@@ -42,6 +44,7 @@ struct finding {
     char *remedy;       /* what a person can do about it, or NULL */
     char *caveat;       /* what to tell the writer when the patch is applied, or NULL */
     char *effect;       /* what the patch does to pods, such as "reaches 2 more nodes"; or NULL */
+    bool strands_pods;  /* with its patch they could run on no node, so nothing applies it */
     bool is_suggestion; /* its patch is for a person to weigh, and no command applies it */
     bool in_any_mode;   /* its patch only keeps what is there */
     bool enforceable;   /* admission may act on it now, by denying or by patching */

@@ -1,5 +1,10 @@
 #include "policy/operator.h"
 
+#include <string.h>
+
+#include "base/words.h"
+#include "policy/index.h"
+
 static bool is_named(const struct profile *profile, const json_object *deployment)
 {
     if (profile->operator_deployments.count == 0) {
@@ -48,23 +53,113 @@ struct lookup_key operator_list_key(const struct config *config)
     };
 }
 
+static void add_image(json_object *images, const char *name, const char *value, bool is_declared)
+{
+    const char *last_part = text_or(strrchr(text_or(value, ""), '/'), "");
+
+    /* Any other text has to look like one version of an image. */
+    if (is_declared ? !text_is_empty(value)
+                    : strchr(last_part, ':') != NULL && strpbrk(value, " $,") == NULL) {
+        json_object *image = doc_object_new();
+
+        doc_set_string(image, "name", name);
+        doc_set_string(image, "value", value);
+        doc_set_bool(image, "declared", is_declared);
+        doc_append(images, image);
+    }
+}
+
+static void add_arguments(json_object *images, const json_object *arguments)
+{
+    DOC_EACH_ITEM (item, arguments) {
+        const char *argument = text_or(doc_string(item.value), "");
+        const char *equals = strrchr(argument, '=');
+        const char *before =
+            item.index > 0 ? doc_string(doc_item(arguments, item.index - 1)) : NULL;
+        AUTO_FREE char *name =
+            equals != NULL ? text_format("%.*s", (int)(equals - argument), argument)
+                           : text_copy(text_starts_with(before, "-") ? before : "an argument");
+
+        add_image(images, name, equals != NULL ? equals + 1 : argument, false);
+    }
+}
+
 json_object *operator_images_new(const struct profile *profile, const json_object *deployment)
 {
     json_object *images = doc_array_new();
 
     for (struct container each = {.pod = object_pod_spec(deployment)}; container_next(&each);) {
         DOC_EACH_ITEM (variable, doc_at(each.value, "env")) {
-            const char *name = doc_string_at(variable.value, "name");
-            bool names_image = text_starts_with(name, "RELATED_IMAGE_") ||
-                               text_equal(name, "OPERAND_IMAGE") ||
-                               (profile != NULL && names_match(&profile->image_variables, name));
+            const char *name = text_or(doc_string_at(variable.value, "name"), "");
 
-            if (names_image && !text_is_empty(doc_string_at(variable.value, "value"))) {
-                doc_append(images, doc_share(variable.value));
+            add_image(images, name, doc_string_at(variable.value, "value"),
+                      text_starts_with(name, "RELATED_IMAGE_") ||
+                          text_equal(name, "OPERAND_IMAGE") ||
+                          (profile != NULL && names_match(&profile->image_variables, name)));
+        }
+        add_arguments(images, doc_at(each.value, "command"));
+        add_arguments(images, doc_at(each.value, "args"));
+    }
+    return images;
+}
+
+/* By name, since its status matters, and an index does not tell of that. */
+static void add_holders(const struct subject *subject, const struct owner *owner,
+                        struct service_account account, json_object *operators)
+{
+    AUTO_JSON json_object *workloads = index_workloads_of_account_new(subject->lookup, account);
+
+    DOC_EACH_ITEM (workload, workloads) {
+        struct lookup_key key = {"apps", "v1", "Deployment", account.namespace,
+                                 .name = object_name(workload.value)};
+        AUTO_FREE char *id = lookup_key_print(&key);
+        json_object *deployment = NULL;
+        struct error ignored;
+
+        /* What an operator runs may write the status of its owner too. */
+        if (kind_of(workload.value) == kind_find(key.group, key.kind) &&
+            !doc_equal(doc_at(object_controller(workload.value), "kind"),
+                       doc_at(owner->reference, "kind")) &&
+            lookup_get(subject->lookup, &key, &deployment, &ignored) == LOOKUP_FOUND) {
+            doc_set(operators, id, deployment);
+        }
+    }
+}
+
+json_object *operator_find_by_rights_new(const struct subject *subject, const struct owner *owner)
+{
+    struct api_version api = api_version_split(doc_string_at(owner->reference, "apiVersion"));
+    AUTO_JSON json_object *roles = index_roles_writing_new(subject->lookup, api.group);
+    json_object *operators = doc_object_new();
+
+    DOC_EACH_ITEM (role, roles) {
+        AUTO_JSON json_object *bindings =
+            rbac_role_operates(role.value, api.group, doc_string_at(owner->reference, "kind"))
+                ? index_bindings_of_role_new(subject->lookup, role.value)
+                : NULL;
+
+        DOC_EACH_ITEM (binding, bindings) {
+            const char *scope = text_or(object_namespace(binding.value), subject->namespace);
+
+            DOC_EACH_ITEM (each, text_equal(scope, subject->namespace)
+                                     ? doc_at(binding.value, "subjects")
+                                     : NULL) {
+                struct service_account account = rbac_subject_account(each.value, scope);
+
+                if (account.name != NULL) {
+                    add_holders(subject, owner, account, operators);
+                }
             }
         }
     }
-    return images;
+    return operators;
+}
+
+bool operator_is_named_like_one(const char *name)
+{
+    struct words words = words_of(name);
+
+    return words_among(&words, DOC_PATH("operator", "controllermanager")) != 0;
 }
 
 bool operator_serves(const struct subject *subject, const struct owner *owner,

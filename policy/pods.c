@@ -2,10 +2,13 @@
 
 const struct shape pod_shape[] = {
     {"metadata", SHAPE({"name", NULL}, {"namespace", NULL}, {"creationTimestamp", NULL},
-                       {"deletionTimestamp", NULL}, {"labels", SHAPE({"pod-template-hash", NULL})},
+                       {"resourceVersion", NULL}, {"deletionTimestamp", NULL},
+                       {"labels", SHAPE({"pod-template-hash", NULL})},
                        {"ownerReferences", SHAPE({"name", NULL}, {"controller", NULL})})},
     {"spec", SHAPE({"nodeName", NULL}, {"affinity", SHAPE({"nodeAffinity", NULL})})},
-    {"status", SHAPE({"phase", NULL}, {"conditions", SHAPE({"type", NULL}, {"reason", NULL})})},
+    {"status",
+     SHAPE({"phase", NULL}, {"containerStatuses", SHAPE({"state", SHAPE({"running", NULL})})},
+           {"conditions", SHAPE({"type", NULL}, {"reason", NULL})})},
     {0},
 };
 

@@ -1,5 +1,9 @@
 #include "policy/writer.h"
 
+#include <string.h>
+
+#include "base/clock.h"
+
 enum {
     MOST_GROUPS_SHOWN = 8
 };
@@ -18,6 +22,49 @@ struct writer writer_classify(const struct config *config, const json_object *us
         writer.breaks_glass |= names_match(&config->break_glass_groups, doc_string(group.value));
     }
     return writer;
+}
+
+void writer_note_unlock(const struct config *config, const json_object *object, time_t now,
+                        struct writer *writer)
+{
+    const char *value = text_or(object_annotation(object, UNLOCK_ANNOTATION), "");
+    size_t size = strcspn(value, " ");
+    const char *reason = value + size + strspn(value + size, " ");
+    time_t until = 0;
+
+    if (reason[0] == '\0' || config->break_glass_groups.count == 0) {
+        return;
+    }
+    AUTO_FREE char *end = text_format("%.*s", (int)size, value);
+    if (clock_parse(end, &until) && now < until &&
+        (until - now) * 1000 <= config->longest_unlock_ms) {
+        writer->breaks_glass = true;
+        writer->unlock_reason = reason;
+    }
+}
+
+bool writer_may_be_platform(const struct writer *writer)
+{
+    return writer->class == WRITER_PERSON && text_equal(writer->name, "system:admin");
+}
+
+/* HyperShift gives the cluster-version operator and OLM the certificate that k3s gives its admin.
+ */
+bool writer_is_platform(const struct lookup *lookup, const json_object *object)
+{
+    struct lookup_key key = {OPENSHIFT_CONFIG_GROUP, "v1", "Infrastructure", .name = "cluster"};
+    AUTO_JSON json_object *infrastructure = NULL;
+    struct error ignored;
+
+    DOC_EACH_ITEM (reference, doc_at(object, "metadata", "ownerReferences")) {
+        if (text_equal(doc_string_at(reference.value, "apiVersion"),
+                       OPENSHIFT_CONFIG_GROUP "/v1") &&
+            text_equal(doc_string_at(reference.value, "kind"), "ClusterVersion")) {
+            return true;
+        }
+    }
+    return lookup_get(lookup, &key, &infrastructure, &ignored) == LOOKUP_UNKNOWN ||
+           text_equal(doc_string_at(infrastructure, "status", "controlPlaneTopology"), "External");
 }
 
 static void append_flag(struct text *out, const char *flag, const char *value)

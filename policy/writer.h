@@ -1,7 +1,10 @@
-/* Who is writing, judged by the request's userInfo and never by a field manager. */
+/* Who is writing, judged by the request's userInfo. */
 #pragma once
 
 #include "policy/config/config.h"
+
+/* "TIME REASON": until that time, every write of the object breaks glass. */
+#define UNLOCK_ANNOTATION "holdfast.dev/unlock"
 
 enum writer_class {
     WRITER_PERSON,
@@ -15,9 +18,19 @@ struct writer {
     const json_object *groups;
     enum writer_class class;
     bool breaks_glass;
+    const char *unlock_reason; /* if it breaks glass by the annotation */
+    bool is_helm;              /* by its own word, which only ever lets a write pass */
 };
 
 struct writer writer_classify(const struct config *config, const json_object *user_info);
+
+/* Lets the writer break glass while the object's annotation says so. Borrows from the object. */
+void writer_note_unlock(const struct config *config, const json_object *object, time_t now,
+                        struct writer *writer);
+
+/* Whether it may be a hosted control plane's own program, though it is a person elsewhere. */
+bool writer_may_be_platform(const struct writer *writer);
+bool writer_is_platform(const struct lookup *lookup, const json_object *object);
 
 /* Appends the kubectl flags with which this writer can break glass. False if no group allows it. */
 bool writer_append_break_glass(const struct config *config, const struct writer *writer,

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "policy/evaluate.h"
 #include "policy/field_managers.h"
 #include "policy/overrides.h"
@@ -94,7 +95,14 @@ static enum outcome deny(struct tally *tally, const struct finding *finding)
 
     annotate(verdict, "rule", tally->subject->config->rules[finding->rule]->name);
     if (tally->subject->writer->breaks_glass) {
-        warn(tally, "allowed by break-glass: ", message);
+        const char *reason = tally->subject->writer->unlock_reason;
+        AUTO_FREE char *prefix =
+            reason != NULL ? text_format("allowed by break-glass (%.200s): ", reason) : NULL;
+
+        warn(tally, text_or(prefix, "allowed by break-glass: "), message);
+        if (reason != NULL) {
+            annotate(verdict, "break-glass-reason", reason);
+        }
         annotate(verdict, "break-glass", message);
         /* Nothing of a deleted object is left to carry the mark that would stop repair. */
         if (tally->subject->object == NULL &&
@@ -160,6 +168,26 @@ static void warn_of_annotated_namespace(struct tally *tally)
     }
 }
 
+/* This way needs no impersonation, so it works with every tool and every source of rights. */
+static void append_unlock(const struct subject *subject, struct text *out)
+{
+    time_t seconds = subject->config->longest_unlock_ms / 1000 / 2;
+    AUTO_FREE char *target = text_format("%s/%s", subject->kind->name, object_name(subject->old));
+
+    if (subject->old == NULL || seconds == 0) {
+        return;
+    }
+    text_append(out, "To let writes of it pass for a while, with any tool, first run: kubectl "
+                     "annotate --overwrite ");
+    text_append_shell_word(out, target);
+    if (subject->namespace != NULL) {
+        text_append(out, " -n ");
+        text_append_shell_word(out, subject->namespace);
+    }
+    text_printf(out, " '" UNLOCK_ANNOTATION "=%s YOUR REASON' . ",
+                clock_format(subject->now + seconds).text);
+}
+
 static void conclude(struct tally *tally)
 {
     struct verdict *verdict = &tally->decision.verdict;
@@ -177,6 +205,7 @@ static void conclude(struct tally *tally)
         return;
     }
     if (writer_append_break_glass(tally->subject->config, tally->subject->writer, &flags)) {
+        append_unlock(tally->subject, &verdict->denial);
         text_printf(&verdict->denial, "To break glass, repeat the command with %s", flags.data);
     } else {
         text_truncate(&verdict->denial, verdict->denial.size - 1);
@@ -254,7 +283,16 @@ struct decision admission_decide(const struct review *review, struct subject sub
         return tally.decision;
     }
     overrides_resolve(&subject, &overridden);
-    act_on_all(&tally, rules_evaluate(&subject, stage, &tally.decision.findings));
+    rule_set ran = rules_evaluate(&subject, stage, &tally.decision.findings);
+    struct writer platform = review->writer;
+    if (stage == STAGE_VALIDATE && tally.decision.findings.count > 0 &&
+        writer_may_be_platform(&platform) && writer_is_platform(subject.lookup, subject.old)) {
+        platform.class = WRITER_AUTOMATION;
+        subject.writer = &platform;
+        findings_done(&tally.decision.findings);
+        ran = rules_evaluate(&subject, stage, &tally.decision.findings);
+    }
+    act_on_all(&tally, ran);
     if (stage != STAGE_VALIDATE && review->writer.breaks_glass && review->object != NULL) {
         mark_break_glass(&subject, &tally.decision.verdict);
     }

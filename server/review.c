@@ -60,6 +60,7 @@ static bool read_envelope(const struct config *config, struct review *review, st
     review->writer = writer_classify(config, doc_at(request, "userInfo"));
     review->dry_run = doc_true_at(request, "dryRun");
     review->is_fix = text_equal(doc_string_at(request, "options", "fieldManager"), FIX_MANAGER);
+    review->writer.is_helm = text_equal(doc_string_at(request, "options", "fieldManager"), "helm");
     if (text_is_empty(doc_string_at(request, "subResource"))) {
         const char *group = doc_string_at(request, "kind", "group");
 
@@ -128,6 +129,8 @@ static bool parse_as(const struct config *config, const char *text, size_t size,
         }
         if (review->kind != NULL && shapes != NULL) {
             read_objects(review);
+            writer_note_unlock(config, review->old, time(NULL), &review->writer);
+            writer_note_unlock(config, review->object, time(NULL), &review->writer);
         }
         return true;
     }

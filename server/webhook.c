@@ -38,9 +38,10 @@ static enum lookup_status refuse_lookup(void *context, const struct lookup_key *
 static enum lookup_status lookup_without_cluster(void *context, const struct lookup_key *key,
                                                  json_object **out, struct error *why)
 {
-    /* With no cluster, no namespace is terminating. */
-    return text_equal(key->kind, "Namespace") ? LOOKUP_ABSENT
-                                              : refuse_lookup(context, key, out, why);
+    /* With no cluster, no namespace is terminating, and it is no hosted OpenShift. */
+    return text_equal(key->kind, "Namespace") || text_equal(key->kind, "Infrastructure")
+               ? LOOKUP_ABSENT
+               : refuse_lookup(context, key, out, why);
 }
 
 /* `otherwise` serves what the watch does not have. */

@@ -31,7 +31,7 @@ enum kube_status record_commit(const struct config *config, struct record *recor
 
 #define GATE_KEY "rollout"
 
-/* The one record that is about no object: which workload a repair is rolling. */
+/* Which workload a repair is rolling; see state/rollouts.h. */
 struct gate_record {
     char *object;        /* its key; NULL if none is rolling */
     int64_t generation;  /* before the repair's write */

@@ -7,6 +7,7 @@
 #include "policy/impact.h"
 #include "state/judgement.h"
 #include "state/links.h"
+#include "state/rollouts.h"
 
 enum {
     PROGRESS_EVERY = 250
@@ -89,7 +90,12 @@ static void judge(struct sweep *sweep, const struct lookup_key *key, const json_
     if (audit->visit != NULL && !judgement.deleted) {
         audit->visit(audit->context, &judgement.subject);
     } else if (audit->visit == NULL && !judgement.forgotten) {
+        AUTO_FREE char *waits_for =
+            audit->plans && judgement.findings.count > 0 && kind_is(sweep->kind, KIND_WORKLOAD)
+                ? rollouts_obstacle_new(audit->config, audit->state, name)
+                : NULL;
         struct source source = {.kubectl = audit->kubectl,
+                                .waits_for = waits_for,
                                 .history = audit->plans ? &record.repair : NULL,
                                 .deleted = judgement.deleted};
 

@@ -103,7 +103,8 @@ static bool is_known_to_be_absent(const struct file_owners *owners, const struct
     AUTO_FREE char *place = place_new(key->kind, key->namespace);
 
     /* A namespace that nobody mentions is not terminating. A group's CRDs come together. */
-    return text_equal(key->kind, "Namespace") || key->topic == LOOKUP_LINKS ||
+    return text_equal(key->kind, "Namespace") || text_equal(key->kind, "Infrastructure") ||
+           key->topic == LOOKUP_LINKS ||
            (key->topic == LOOKUP_SCHEMA && doc_at(owners->names, place) != NULL);
 }
 

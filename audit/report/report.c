@@ -5,6 +5,7 @@
 
 #include "base/yaml/lines.h"
 #include "model/source.h"
+#include "policy/evaluate.h"
 #include "policy/field_managers.h"
 #include "policy/impact.h"
 
@@ -94,7 +95,7 @@ void report_add_finding(struct report *report, const struct subject *subject,
               finding->severity, detail);
 }
 
-static json_object *fix_command_new(const struct subject *subject, const struct finding *finding,
+static json_object *fix_command_new(const struct subject *subject, const json_object *patch,
                                     const char *kubectl)
 {
     AUTO_TEXT struct text command = {0};
@@ -111,7 +112,7 @@ static json_object *fix_command_new(const struct subject *subject, const struct 
         text_append_shell_word(&command, subject->namespace);
     }
     text_append(&command, " --field-manager=" FIX_MANAGER " --type=json -p ");
-    text_append_shell_word(&command, doc_print(finding->patch));
+    text_append_shell_word(&command, doc_print(patch));
     return doc_printable_new(command.data);
 }
 
@@ -128,7 +129,7 @@ static void add_impact(json_object *entry, const json_object *impact, const stru
 }
 
 static json_object *plan_new(const struct subject *subject, const struct finding *finding,
-                             struct repair_plan plan, bool deleted)
+                             struct repair_plan plan, const struct source *source)
 {
     const struct rule *rule = subject->config->rules[finding->rule];
     AUTO_TEXT struct text text = {0};
@@ -140,11 +141,14 @@ static json_object *plan_new(const struct subject *subject, const struct finding
     if (plan.nudges) {
         text_printf(&text, "nudge its operator%s", plan.writes ? ", then " : "");
     }
-    if (plan.writes && deleted) {
+    if (plan.writes && source->deleted) {
         text_append(&text, "make it again from the baseline");
     } else if (plan.writes) {
         text_printf(&text, "%s %s", text_or(rule->repair.action, "roll its pods with"),
                     finding_show(finding->patch).text);
+    }
+    if (plan.writes && source->waits_for != NULL) {
+        text_printf(&text, ", but it waits for %s", source->waits_for);
     }
     if (!subject_settings(subject, finding->rule).repair) {
         text_printf(&text, " (if rules.%s.repair were on)", rule->name);
@@ -152,16 +156,23 @@ static json_object *plan_new(const struct subject *subject, const struct finding
     return doc_printable_new(text.data);
 }
 
-/* Whoever installed it would write the fault back. */
-static void add_fix(json_object *entry, const struct subject *subject,
-                    const struct finding *finding, const char *kubectl)
+/* One command for all of an object's findings, so that its pods roll once. */
+static void add_fix(json_object *entry, const struct subject *subject, const char *kubectl)
 {
     AUTO_FREE char *origin = source_describe(subject->object);
+    AUTO_JSON json_object *copy = doc_copy(subject->object);
+    struct subject fixed = *subject;
 
+    fixed.object = copy;
+    AUTO_JSON json_object *patch = rules_fix(&fixed, copy, ALL_RULES, FIX_SUGGESTED);
+    if (doc_is_empty(patch)) {
+        return;
+    }
+    /* Whoever installed it would write the fault back. */
     if (origin != NULL) {
         doc_set(entry, "editFirst", doc_printable_new(origin));
     }
-    doc_set(entry, "fix", fix_command_new(subject, finding, kubectl));
+    doc_set(entry, "fix", fix_command_new(subject, patch, kubectl));
 }
 
 /* The cost in nodes of each rule's findings, worked out once. */
@@ -196,6 +207,7 @@ void report_add(struct report *report, const struct subject *subject,
 {
     AUTO_REPAIR_DECISION struct repair_decision decision = {0};
     struct costs costs = {0};
+    bool needs_fix = source->kubectl != NULL && !source->deleted;
 
     report->objects++;
     exceptions_note(&report->exceptions, subject);
@@ -213,11 +225,12 @@ void report_add(struct report *report, const struct subject *subject,
         AUTO_FREE char *detail = finding_detail(finding);
         enum severity severity = weigh(subject, findings, finding, &costs, entry);
 
-        if (finding->patch != NULL && source->kubectl != NULL && !source->deleted) {
-            add_fix(entry, subject, finding, source->kubectl);
+        if (finding->patch != NULL && !finding->strands_pods && needs_fix) {
+            add_fix(entry, subject, source->kubectl);
+            needs_fix = false;
         }
         if (decision.plans != NULL) {
-            doc_set(entry, "plan", plan_new(subject, finding, decision.plans[i], source->deleted));
+            doc_set(entry, "plan", plan_new(subject, finding, decision.plans[i], source));
         }
         add_entry(report, entry, finding->result, severity, detail);
     }

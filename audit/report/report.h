@@ -33,6 +33,7 @@ struct source {
     size_t line;         /* for a tree that knows no lines of its own */
     const char *kubectl; /* the command that reaches that cluster, with its flags */
     const struct repair_history *history; /* unless NULL, say what repair would do */
+    const char *waits_for; /* what keeps a repair from starting a rollout now, or NULL */
     bool deleted;
 };
 

@@ -6,23 +6,57 @@
 #include "base/clock.h"
 #include "controller/events.h"
 #include "model/workload.h"
+#include "state/rollouts.h"
 
 enum {
     POLL_MS = 500,
     STUCK_POLL_MS = 3000,
 };
 
-bool gate_is_open(const struct controller_context *context)
+bool gate_is_idle(const struct controller_context *context)
 {
-    return state_get(&context->state, GATE_KEY) == NULL;
+    for (size_t place = 0; place < HIGHEST_MOST_ROLLOUTS; place++) {
+        if (state_get(&context->state, rollouts_place_key(place).text) != NULL) {
+            return false;
+        }
+    }
+    return true;
 }
 
-bool gate_admits(const struct controller_context *context, const char *key)
+bool gate_admits(struct inspection *inspection)
 {
-    AUTO_GATE_RECORD struct gate_record gate =
-        gate_record_parse(state_get(&context->state, GATE_KEY));
+    const struct controller_context *context = inspection->context;
+    AUTO_FREE char *obstacle =
+        rollouts_obstacle_new(context->config, &context->state, inspection->key);
 
-    return gate_is_open(context) || text_equal(gate.object, key);
+    if (obstacle != NULL && !table_has(&context->gate_waiters, inspection->key)) {
+        AUTO_FREE char *message = text_format("Its repair waits for %s.", obstacle);
+
+        events_report_act(inspection, &(struct event){"RepairWaiting", false, message, message});
+    }
+    return obstacle == NULL;
+}
+
+char *gate_next_waiter(struct controller_context *context)
+{
+    AUTO(table_done) struct table refused = {0};
+
+    TABLE_EACH (waiter, context->gate_has_moved ? &context->gate_waiters : &(struct table){0}) {
+        AUTO_FREE char *text = text_copy(waiter.key);
+        const char *namespace = text_or(lookup_key_split(text).namespace, "");
+
+        if (!table_has(&refused, namespace) &&
+            rollouts_find_place(context->config, &context->state, waiter.key) != NO_PLACE) {
+            return text_copy(waiter.key);
+        }
+        table_put(&refused, namespace, NULL);
+        /* Each namespace that has a rollout refuses one, and only the limit refuses more. */
+        if (table_count(&refused) > HIGHEST_MOST_ROLLOUTS) {
+            break;
+        }
+    }
+    context->gate_has_moved = false;
+    return NULL;
 }
 
 void gate_entry_done(struct gate_entry *entry)
@@ -36,10 +70,12 @@ bool gate_enter(struct controller_context *context, const char *key, const json_
 {
     const struct kind *kind = kind_of(workload);
 
-    if (!gate_admits(context, key)) {
+    out->place = rollouts_find_place(context->config, &context->state, key);
+    if (out->place == NO_PLACE) {
         return error_set(err, "another workload is rolling");
     }
-    out->before = text_copy(state_get(&context->state, GATE_KEY));
+    struct place_key place = rollouts_place_key(out->place);
+    out->before = text_copy(state_get(&context->state, place.text));
     AUTO_GATE_RECORD struct gate_record gate = gate_record_parse(out->before);
     gate.was_rolling = gate.object != NULL;
     if (!gate.was_rolling) {
@@ -51,16 +87,18 @@ bool gate_enter(struct controller_context *context, const char *key, const json_
     gate.generation = doc_int_at(workload, "metadata", "generation");
     gate.since = time(NULL);
     out->after = gate_record_print(&gate);
-    return state_commit(&context->state, GATE_KEY, out->before, out->after, err) == KUBE_OK;
+    return state_commit(&context->state, place.text, out->before, out->after, err) == KUBE_OK;
 }
 
 void gate_step_back(struct controller_context *context, const struct gate_entry *entry)
 {
+    struct place_key place = rollouts_place_key(entry->place);
     struct error ignored;
 
-    if (entry->after != NULL &&
-        state_commit(&context->state, GATE_KEY, entry->after, entry->before, &ignored) != KUBE_OK) {
-        state_put(&context->state, GATE_KEY, entry->after, entry->before);
+    context->gate_has_moved = true;
+    if (entry->after != NULL && state_commit(&context->state, place.text, entry->after,
+                                             entry->before, &ignored) != KUBE_OK) {
+        state_put(&context->state, place.text, entry->after, entry->before);
     }
 }
 
@@ -94,25 +132,25 @@ static char *keeping_rules_new(const struct config *config)
 }
 
 static void raise_alarm(struct controller_context *context, const struct gate_record *gate,
-                        const json_object *workload)
+                        const json_object *workload, struct backoff *alarm)
 {
     AUTO_FREE char *occasion = text_format("%" PRId64, (int64_t)gate->since);
     AUTO_FREE char *rules = keeping_rules_new(context->config);
-    AUTO_FREE char *message = text_format(
-        "The rollout that a repair started at %s has not finished, and %" PRId64
-        " of its pods are unavailable. No other workload is repaired until it finishes or is "
-        "deleted. To roll it back, first annotate it with " IGNORE_ANNOTATION
-        "=%s and correct its owner.",
-        clock_format(gate->since).text, workload_unavailable_pods(kind_of(workload), workload),
-        rules);
+    AUTO_FREE char *message =
+        text_format("The rollout that a repair started at %s has not finished, and %" PRId64
+                    " of its pods are unavailable. No other workload of its namespace is repaired "
+                    "until it finishes or is "
+                    "deleted. To roll it back, first annotate it with " IGNORE_ANNOTATION
+                    "=%s and correct its owner.",
+                    clock_format(gate->since).text,
+                    workload_unavailable_pods(kind_of(workload), workload), rules);
 
     if (events_send(context->client, workload,
                     &(struct event){"RolloutStuck", true, message, occasion})) {
-        context->stuck_alarm = (struct backoff){.until_ms = NEVER};
+        *alarm = (struct backoff){.until_ms = NEVER};
     } else {
-        backoff_fail(&context->stuck_alarm, clock_now_ms(), STUCK_POLL_MS);
+        backoff_fail(alarm, clock_now_ms(), STUCK_POLL_MS);
     }
-    context->metrics.rollout_stuck = true;
 }
 
 static enum kube_status read_workload(const struct controller_context *context,
@@ -131,9 +169,11 @@ static enum kube_status read_workload(const struct controller_context *context,
                     out, &ignored);
 }
 
-int64_t gate_check(struct controller_context *context)
+static int64_t check_place(struct controller_context *context, size_t place, bool *is_stuck)
 {
-    AUTO_FREE char *text = text_copy(state_get(&context->state, GATE_KEY));
+    struct place_key key = rollouts_place_key(place);
+    struct backoff *alarm = &context->stuck_alarms[place];
+    AUTO_FREE char *text = text_copy(state_get(&context->state, key.text));
     AUTO_GATE_RECORD struct gate_record gate = gate_record_parse(text);
     AUTO_JSON json_object *workload = NULL;
     enum kube_status status = read_workload(context, &gate, &workload);
@@ -141,14 +181,29 @@ int64_t gate_check(struct controller_context *context)
     struct error ignored;
 
     if (text == NULL ||
-        (ended && state_commit(&context->state, GATE_KEY, text, NULL, &ignored) == KUBE_OK)) {
-        context->metrics.rollout_stuck = false;
-        context->stuck_alarm = (struct backoff){0};
+        (ended && state_commit(&context->state, key.text, text, NULL, &ignored) == KUBE_OK)) {
+        *alarm = (struct backoff){0};
         return NEVER;
     }
     bool late = (time(NULL) - gate.since) * 1000 > context->config->rollout_timeout_ms;
-    if (late && !ended && status == KUBE_OK && clock_now_ms() >= context->stuck_alarm.until_ms) {
-        raise_alarm(context, &gate, workload);
+    if (late && !ended && status == KUBE_OK && clock_now_ms() >= alarm->until_ms) {
+        raise_alarm(context, &gate, workload, alarm);
     }
+    *is_stuck |= late && !ended;
     return clock_now_ms() + (late ? STUCK_POLL_MS : POLL_MS);
+}
+
+int64_t gate_check(struct controller_context *context)
+{
+    int64_t again_ms = NEVER;
+    bool is_stuck = false;
+
+    for (size_t place = 0; place < HIGHEST_MOST_ROLLOUTS; place++) {
+        int64_t its_ms = check_place(context, place, &is_stuck);
+
+        again_ms = its_ms < again_ms ? its_ms : again_ms;
+    }
+    context->metrics.rollout_stuck = is_stuck;
+    context->gate_has_moved = true;
+    return again_ms;
 }

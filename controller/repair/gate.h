@@ -1,5 +1,5 @@
-/* Lets repair roll one workload at a time. Which one is a record in the state, so the gate holds
- * across restarts and between two controllers. */
+/* Holds back a repair that would restart pods while another in its namespace does, or too many do.
+ * Which ones is in the state, so that holds across restarts and between two controllers. */
 #pragma once
 
 #include "controller/inspection.h"
@@ -7,13 +7,18 @@
 /* A write that has not landed this long after it was counted never will. */
 #define WRITE_LANDING_S (REQUEST_TIMEOUT_MS / 1000 + 5)
 
-bool gate_is_open(const struct controller_context *context);
+/* Whether no repair's rollout is under way. */
+bool gate_is_idle(const struct controller_context *context);
 
-/* Whether the workload behind the key may roll now: no other is rolling. */
-bool gate_admits(const struct controller_context *context, const char *key);
+/* Whether the inspected workload may roll now. If not, an Event says once what it waits for. */
+bool gate_admits(struct inspection *inspection);
+
+/* The key that has waited longest of those that may roll now, or NULL. */
+char *gate_next_waiter(struct controller_context *context);
 
 /* The gate's record before and after one entry. Start from {0}. */
 struct gate_entry {
+    size_t place;
     char *before;
     char *after;
 };
@@ -27,6 +32,6 @@ bool gate_enter(struct controller_context *context, const char *key, const json_
 /* For a patch that did not happen: leaves the gate as it was before. */
 void gate_step_back(struct controller_context *context, const struct gate_entry *entry);
 
-/* Opens the gate once the rollout has ended, or raises the alarm if it takes too long. Returns when
- * to call again: NEVER if the gate is open. */
+/* Frees the place of each rollout that has ended, and raises the alarm if one takes too long.
+ * Returns when to call again: NEVER if the gate is idle. */
 int64_t gate_check(struct controller_context *context);

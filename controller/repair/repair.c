@@ -259,8 +259,8 @@ void repair_carry_out(struct inspection *inspection)
     if (decision->give_up != 0) {
         give_up(inspection);
     } else if (decision->write != 0) {
-        status->counts.queued = kind_is(inspection->judgement.subject.kind, KIND_WORKLOAD) &&
-                                !gate_admits(context, inspection->key);
+        status->counts.queued =
+            kind_is(inspection->judgement.subject.kind, KIND_WORKLOAD) && !gate_admits(inspection);
         if (!status->counts.queued) {
             write_fix(inspection);
         }

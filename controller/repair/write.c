@@ -68,7 +68,7 @@ enum kube_status repair_write_prepare(const struct inspection *inspection, struc
         return KUBE_OK;
     }
     out->live = doc_copy(live->object);
-    AUTO_JSON json_object *patch = rules_fix(&live->subject, live->object, out->rules, false);
+    AUTO_JSON json_object *patch = rules_fix(&live->subject, live->object, out->rules, FIX_CERTAIN);
     if (!doc_is_empty(patch)) {
         patch_append(patch, "replace", "/metadata/resourceVersion",
                      doc_copy(doc_at(out->live, "metadata", "resourceVersion")));

@@ -6,15 +6,18 @@
 #include "base/yaml/reader.h"
 
 enum {
-    DEFAULT_GRACE_MS = 10000
+    DEFAULT_GRACE_MS = 10000,
+    DEFAULT_MOST_ROLLOUTS = 3,
 };
 
 static const char defaults[] =
     "rolloutTimeout: 10m\n"
     "ownerLag: 5m\n"
+    "longestUnlock: 1h\n"
     "excludeNamespaces: [kube-system]\n"
     "breakGlassGroups: ['holdfast:break-glass']\n"
-    "automation: ['system:*', '!system:admin', '!system:anonymous', 'eks:*', aksService]\n";
+    "automation: ['system:*', '!system:admin', '!system:anonymous', 'eks:*', aksService,"
+    " 'olm:clusterextension:*']\n";
 
 static const char *const kubernetes_controllers[] = {
     "system:apiserver",
@@ -51,6 +54,8 @@ static const struct setting file_settings[] = {
     {"rules", .type = SETTING_CALLER},
     {"rolloutTimeout", SETTING_DURATION, AT(config.rollout_timeout_ms)},
     {"ownerLag", SETTING_DURATION, AT(config.owner_lag_ms)},
+    {"longestUnlock", SETTING_DURATION, AT(config.longest_unlock_ms)},
+    {"mostRollouts", .type = SETTING_CALLER},
     {"secretNamespaces", SETTING_NAMES, AT(config.secret_namespaces)},
     {"excludeNamespaces", SETTING_NAMES, AT(config.exclude_namespaces)},
     {"breakGlassGroups", SETTING_NAMES, AT(config.break_glass_groups)},
@@ -168,6 +173,19 @@ static bool read_rules(struct config *config, const json_object *doc, struct err
     return settings_by_rule_read(doc, "/rules", &config->settings, err);
 }
 
+static bool read_most_rollouts(struct config *config, const json_object *doc, struct error *err)
+{
+    const json_object *value = doc_at(doc, "mostRollouts");
+
+    config->most_rollouts = value != NULL ? (size_t)doc_int(value) : DEFAULT_MOST_ROLLOUTS;
+    if (config->most_rollouts < 1 || config->most_rollouts > HIGHEST_MOST_ROLLOUTS) {
+        error_write(err, "expected a number from 1 to %d, found %s", HIGHEST_MOST_ROLLOUTS,
+                    doc_print(value));
+        return setting_blame(doc, "/mostRollouts", err);
+    }
+    return true;
+}
+
 static bool read_overrides(struct config *config, const json_object *doc, struct error *err)
 {
     const json_object *list = doc_at(doc, "overrides");
@@ -203,8 +221,8 @@ bool config_parse(const json_object *doc, const struct rule *const *rules, struc
     if (!yaml_parse(defaults, sizeof defaults - 1, &default_doc, err) ||
         !setting_read(default_doc, "", file_settings, file, err) ||
         !setting_read(doc, "", file_settings, file, err) || !read_rules(config, doc, err) ||
-        !add_profiles(config, doc, false, err) || !add_built_ins(config, err) ||
-        !read_overrides(config, doc, err)) {
+        !read_most_rollouts(config, doc, err) || !add_profiles(config, doc, false, err) ||
+        !add_built_ins(config, err) || !read_overrides(config, doc, err)) {
         return false;
     }
     config->fields = fields_new(rules, config->override_count > 0);

@@ -5,6 +5,8 @@
 #include "policy/config/override.h"
 #include "policy/fields.h"
 
+#define HIGHEST_MOST_ROLLOUTS 20
+
 struct config {
     const struct rule *const *rules; /* by id */
     size_t rule_count;
@@ -14,6 +16,8 @@ struct config {
     struct fields *fields;
     int64_t rollout_timeout_ms;
     int64_t owner_lag_ms;
+    int64_t longest_unlock_ms;
+    size_t most_rollouts; /* that repairs have started, at once */
     struct names exclude_namespaces;
     /* From a flag. A list of its own, since one more name would turn around the meaning of a list
      * of only exclusions. */

@@ -83,6 +83,9 @@ def test_read_rights_are_those_of_the_built_in_profiles(render):
     assert readable(render()) == owners | {
         ("", "namespaces"),
         ("", "nodes"),
+        ("config.openshift.io", "infrastructures"),
+        ("rbac.authorization.k8s.io", "rolebindings"),
+        ("rbac.authorization.k8s.io", "clusterrolebindings"),
         ("apiextensions.k8s.io", "customresourcedefinitions"),
         ("", "serviceaccounts"),
         ("operators.coreos.com", "clusterserviceversions"),

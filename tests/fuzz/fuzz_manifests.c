@@ -71,7 +71,7 @@ static void visit(void *context, json_object *object, const struct source *sourc
         json_object_put(file_owners_infer(&run->owners, object));
         rules_evaluate(&subject, STAGE_AUDIT, &findings);
         report_add(&run->report, &subject, &findings, source);
-        json_object_put(rules_fix(&subject, object, ALL_RULES, true));
+        json_object_put(rules_fix(&subject, object, ALL_RULES, FIX_INFERRED));
     }
     expect_round_trip(object);
 }

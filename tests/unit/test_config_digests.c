@@ -3,12 +3,17 @@
 #include "policy/rules/rollout/config_digests.h"
 #include "policy/rules/table.h"
 
+#define POD(second, version)                                                                    \
+    "{metadata: {creationTimestamp: '2026-01-01T00:00:" second "Z', resourceVersion: '" version \
+    "'}, status: {phase: Running}}"
+
 /* A DaemonSet that mounts one ConfigMap, and the controller's record of it. */
 struct scene {
     struct config *config;
     json_object *record;
     json_object *input;
     bool read_after_subject;
+    const char *pods; /* by default, one that started before all else */
 };
 
 static void scene_done(struct scene *scene)
@@ -22,6 +27,10 @@ static enum lookup_status find_input(void *context, const struct lookup_key *key
                                      struct error *why)
 {
     (void)why;
+    if (text_equal(key->kind, "Pod")) {
+        *out = unit_doc_new(text_or(((struct scene *)context)->pods, "[" POD("00", "1") "]"));
+        return LOOKUP_FOUND;
+    }
     ((struct scene *)context)->read_after_subject = key->after_subject;
     *out = doc_share(((const struct scene *)context)->input);
     return LOOKUP_FOUND;
@@ -39,9 +48,10 @@ static bool looks_stale(struct scene *scene, int revision, int rolled_s, const c
                     "deprecated.daemonset.template.generation: '%d'},"
                     "managedFields: [{time: '2026-01-01T00:00:%02dZ', fieldsV1: {'f:spec': {}}}]}}",
                     revision, rolled_s);
-    AUTO_FREE char *input = text_format("{data: {k: %s}, metadata: {managedFields: [{time: "
-                                        "'2026-01-01T00:00:%02dZ', fieldsV1: {'f:data': {}}}]}}",
-                                        value, written_s);
+    AUTO_FREE char *input =
+        text_format("{data: {k: %s}, metadata: {resourceVersion: '50', managedFields: [{time: "
+                    "'2026-01-01T00:00:%02dZ', fieldsV1: {'f:data': {}}}]}}",
+                    value, written_s);
     AUTO_JSON json_object *object = unit_doc_new(workload);
     struct error err;
 
@@ -54,6 +64,7 @@ static bool looks_stale(struct scene *scene, int revision, int rolled_s, const c
     struct subject subject = {.config = scene->config,
                               .kind = kind_of(object),
                               .object = object,
+                              .now = INT32_MAX,
                               .lookup = &(struct lookup){find_input, scene}};
     AUTO_JSON json_object *inputs = config_digests_observe(&subject, scene->record);
     return doc_at(inputs, "changed") != NULL;
@@ -67,6 +78,20 @@ UNIT_TEST(a_change_stands_until_it_is_undone)
     assert_true(looks_stale(&scene, 1, 1, "b", 6));
     assert_true(looks_stale(&scene, 1, 1, "b", 6));
     assert_false(looks_stale(&scene, 1, 1, "a", 7));
+}
+
+UNIT_TEST(a_change_stands_while_a_running_pod_is_older)
+{
+    AUTO(scene_done) struct scene scene = {0};
+
+    assert_false(looks_stale(&scene, 1, 1, "a", 5));
+    scene.pods = "[" POD("06", "49") "," POD("07", "60") "]";
+    assert_true(looks_stale(&scene, 1, 1, "b", 6));
+    /* A later write of something else does not make the new pods stale. */
+    scene.pods = "[" POD("06", "51") "," POD("07", "60") ", {status: {phase: Pending}}]";
+    assert_false(looks_stale(&scene, 1, 1, "b", 9));
+    scene.pods = NULL;
+    assert_false(looks_stale(&scene, 1, 1, "b", 9));
 }
 
 UNIT_TEST(a_change_seen_before_a_rollout_is_in_it_whatever_the_times_say)
@@ -104,6 +129,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_new_pods_are_taken_to_have_is_never_an_older_copy),
         cmocka_unit_test(a_change_stands_until_it_is_undone),
+        cmocka_unit_test(a_change_stands_while_a_running_pod_is_older),
         cmocka_unit_test(a_change_seen_before_a_rollout_is_in_it_whatever_the_times_say),
         cmocka_unit_test(when_both_came_unseen_the_later_one_decides),
     };

@@ -182,7 +182,7 @@ static struct findings audit(struct trial *trial, const struct config *config,
         text_append(said, findings.items[i].rule == trial->rule ? message : "");
     }
     if (repair != NULL) {
-        *repair = rules_fix(&subject, object, RULE_BIT(trial->rule), false);
+        *repair = rules_fix(&subject, object, RULE_BIT(trial->rule), FIX_CERTAIN);
     }
     return findings;
 }

@@ -31,8 +31,8 @@ UNIT_TEST(every_way_to_name_an_input_is_found)
         "containers: [{env: [{valueFrom: {secretKeyRef: {name: d, key: k, optional: true}}}]}]",
         "{Secret/a: {required: false, all: true, keys: {}},"
         " ConfigMap/b: {required: true, all: false, keys: {k: true}},"
-        " Secret/c: {required: true, all: true, keys: {}},"
-        " Secret/d: {required: false, all: false, keys: {k: false}}}");
+        " Secret/c: {required: true, all: true, copied: true, keys: {}},"
+        " Secret/d: {required: false, all: false, copied: true, keys: {k: false}}}");
 }
 
 UNIT_TEST(the_strongest_of_several_uses_counts)

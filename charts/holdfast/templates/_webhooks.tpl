@@ -97,6 +97,7 @@ matchConditions:
 {{- end -}}
 request.kind.group == 'apps' && has(oldObject.spec.template.metadata.annotations) && 'holdfast.dev/rollout-digest' in oldObject.spec.template.metadata.annotations && !(has(object.spec.template.metadata.annotations) && 'holdfast.dev/rollout-digest' in object.spec.template.metadata.annotations)
 {{- print " || request.kind.kind == 'DaemonSet' && [object, oldObject].exists(o, has(o.metadata.annotations) && 'holdfast.dev/undo' in o.metadata.annotations)" }}
+{{- print " || has(object.metadata.annotations) && 'holdfast.dev/unlock' in object.metadata.annotations" }}
 {{- print " || has(request.options) && has(request.options.fieldManager) && request.options.fieldManager == 'holdfast-fix'" }}
 {{- with $groups }} || has(request.userInfo.groups) && request.userInfo.groups.exists(g, g.matches({{ printf "^(%s)$" (join "|" .) | toJson }})){{ end }}
 {{- end -}}

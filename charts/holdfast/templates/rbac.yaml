@@ -20,6 +20,14 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get]
+  # Who would lose the rights of a role?
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [rolebindings, clusterrolebindings]
+    verbs: [list]
+  # Is system:admin a person, or the programs of a hosted OpenShift?
+  - apiGroups: [config.openshift.io]
+    resources: [infrastructures]
+    verbs: [get]
   # Is the operator that wrote this RBAC still installed?
   - apiGroups: [""]
     resources: [serviceaccounts]

@@ -9,6 +9,7 @@
 #include "policy/links/links.h"
 #include "policy/links/owner_edit.h"
 #include "policy/links/schema.h"
+#include "policy/rules/placement/parking.h"
 #include "policy/wanted_placement.h"
 
 #define NODE_SELECTOR_PATH POD_SPEC_PATH "/nodeSelector"
@@ -380,6 +381,10 @@ static const struct rule_check checks[] = {
      .reads = FIELDS(OWNER_FIELDS, PLACEMENT_SLOT_FIELDS)},
     {STAGE_AUDIT, KIND_WORKLOAD, check_state,
      .reads = FIELDS(OWNER_FIELDS, SCHEDULING_FIELDS, PLACEMENT_SLOT_FIELDS)},
+    {STAGE_VALIDATE, KIND_WORKLOAD, parking_check,
+     .reads = FIELDS(OWNER_FIELDS, PLACEMENT_SLOT_FIELDS, (POD_SPEC_PATH "/nodeName"))},
+    {STAGE_AUDIT, KIND_WORKLOAD, parking_check,
+     .reads = FIELDS(OWNER_FIELDS, PLACEMENT_SLOT_FIELDS, PARKING_WRITER_FIELDS)},
     {STAGE_VALIDATE, KIND_OWNER, owner_edit_check, .needs_more = owner_edit_needs_all,
      .reads_more = FIELDS(OWNER_EDIT_FIELDS)},
     {0},

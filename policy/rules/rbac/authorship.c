@@ -3,19 +3,6 @@
 #include "model/object.h"
 #include "policy/rules/rbac/managed.h"
 
-static bool is_manual(const json_object *entry)
-{
-    /* Wrappers and version managers rename the binary, as in .kubectl-wrapped or kubectl.exe. */
-    static const char *const patterns[] = {"kubectl*", ".kubectl*", "oc", "oc.exe", "oc-*", ".oc*"};
-
-    for (size_t i = 0; i < ARRAY_LEN(patterns); i++) {
-        if (text_matches(patterns[i], doc_string_at(entry, "manager"))) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool holds(const json_object *entry, const char *field)
 {
     AUTO_FREE char *key = text_format("f:%s", field);
@@ -29,7 +16,7 @@ const json_object *authorship_by_hand(const json_object *object, const char *fie
 
     DOC_EACH_ITEM (entry, doc_at(object, "metadata", "managedFields")) {
         if (holds(entry.value, field)) {
-            if (!is_manual(entry.value)) {
+            if (!object_manager_is_by_hand(entry.value)) {
                 return NULL;
             }
             manual = entry.value;
@@ -44,7 +31,7 @@ bool authorship_label_by_hand(const json_object *object, const char *key)
 
     DOC_EACH_ITEM (entry, doc_at(object, "metadata", "managedFields")) {
         if (doc_at(entry.value, "fieldsV1", "f:metadata", "f:labels", field) != NULL &&
-            is_manual(entry.value)) {
+            object_manager_is_by_hand(entry.value)) {
             return true;
         }
     }
@@ -94,7 +81,7 @@ bool authorship_has_operator(const struct config *config, const json_object *obj
                  text_ends_with(manager, "-replace");
 
     DOC_EACH_ITEM (other, doc_at(object, "metadata", "managedFields")) {
-        if (other.value != entry && (edits || !is_manual(other.value)) &&
+        if (other.value != entry && (edits || !object_manager_is_by_hand(other.value)) &&
             holds_mark(config, object, other.value)) {
             return true;
         }

@@ -56,7 +56,8 @@ static bool can_start_from(const json_object *object)
 json_object *baseline_observe(const struct subject *subject, json_object *memory)
 {
     const json_object *object = subject->object;
-    AUTO_FREE char *manager = managed_by(subject->config, object);
+    AUTO_FREE char *manager =
+        kind_is(subject->kind, KIND_RBAC) ? managed_by(subject->config, object) : NULL;
     const json_object *before = doc_at(memory, BASELINE_KEY);
 
     if (manager == NULL || object_is_terminating(object)) {

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "base/json/pointer.h"
+#include "model/source.h"
 #include "model/unordered.h"
 #include "policy/owner.h"
+#include "policy/rules/rbac/dependents.h"
 #include "policy/rules/rbac/leftover.h"
 #include "policy/rules/rbac/managed.h"
 
@@ -15,10 +17,24 @@ struct intrusion {
     struct findings *out;
 };
 
+/* By Helm, a GitOps tool or kubectl apply, and so beside its operator and not by it. */
+static bool was_installed(const json_object *object)
+{
+    AUTO_FREE char *source = source_describe(object);
+
+    return object_label(object, GUARD_LABEL) == NULL &&
+           doc_is_empty(doc_at(object, "metadata", "ownerReferences")) &&
+           (source != NULL ||
+            object_annotation(object, "kubectl.kubernetes.io/last-applied-configuration") != NULL);
+}
+
 static const char *remedy(const struct subject *subject)
 {
     if (object_label(subject->old, GUARD_LABEL) != NULL) {
         return "its label " GUARD_LABEL " guards it against edits by hand";
+    }
+    if (subject->object == NULL && was_installed(subject->old)) {
+        return "to uninstall, delete it again once the workloads that use it are gone";
     }
     if (subject->object == NULL) {
         return "let its manager remove it, or break glass if that is already uninstalled";
@@ -126,7 +142,15 @@ static bool needs_living_manager(const struct subject *subject)
 static bool may_write(const struct subject *subject)
 {
     const struct profile *profile = managed_profile(subject->config, subject->old);
+    AUTO_FREE char *source =
+        object_label(subject->old, GUARD_LABEL) == NULL ? source_describe(subject->old) : NULL;
 
+    /* The tool that installed it upgrades it. */
+    if (source != NULL &&
+        (subject->writer->class == WRITER_AUTOMATION ? profile != NULL && profile->built_in
+                                                     : subject->writer->is_helm)) {
+        return true;
+    }
     if (profile != NULL && profile->writers.count > 0) {
         return names_match(&profile->writers, subject->writer->name);
     }
@@ -152,6 +176,15 @@ void guard_check(const struct subject *subject, struct findings *out)
     enum lookup_status living = found.count > 0 && needs_living_manager(subject)
                                     ? leftover_find_manager(subject, subject->old, &why)
                                     : LOOKUP_FOUND;
+    if (living == LOOKUP_FOUND && found.count > 0 && subject->object == NULL &&
+        was_installed(subject->old)) {
+        AUTO_JSON json_object *dependents = dependents_new(subject);
+
+        error_write(&why, "the workloads that use it are unknown");
+        living = dependents == NULL         ? LOOKUP_UNKNOWN
+                 : doc_is_empty(dependents) ? LOOKUP_ABSENT
+                                            : living;
+    }
     if (living == LOOKUP_FOUND) {
         findings_move(out, &found);
     } else if (living == LOOKUP_UNKNOWN) {

@@ -117,6 +117,32 @@ static enum lookup_status find_writers(const struct subject *subject, const json
     return tally_result(&tally);
 }
 
+static bool is_any(const void *filter, const json_object *object)
+{
+    (void)filter;
+    (void)object;
+    return true;
+}
+
+/* An operator whose CRD is gone has been uninstalled. */
+static enum lookup_status find_kind(const struct subject *subject, const json_object *object,
+                                    struct error *why)
+{
+    const struct profile *profile = managed_profile(subject->config, object);
+    AUTO_JSON json_object *owners = NULL;
+    struct error ignored;
+
+    (void)why;
+    if (profile == NULL || profile->owner_group == NULL || subject->writer == NULL ||
+        subject->object != NULL) {
+        return LOOKUP_FOUND;
+    }
+    struct lookup_key key = {
+        .group = profile->owner_group, .kind = profile->owner_kind, .accepts = is_any, .most = 1};
+    return lookup_get(subject->lookup, &key, &owners, &ignored) == LOOKUP_ABSENT ? LOOKUP_ABSENT
+                                                                                 : LOOKUP_FOUND;
+}
+
 static enum lookup_status find_namespace(const struct subject *subject, const json_object *object,
                                          struct error *why)
 {
@@ -132,8 +158,8 @@ enum lookup_status leftover_find_manager(const struct subject *subject, const js
                                          struct error *why)
 {
     static enum lookup_status (*const finders[])(const struct subject *, const json_object *,
-                                                 struct error *) = {find_owners, find_olm_owner,
-                                                                    find_writers, find_namespace};
+                                                 struct error *) = {
+        find_owners, find_olm_owner, find_writers, find_kind, find_namespace};
     enum lookup_status result = LOOKUP_FOUND;
 
     for (size_t i = 0; i < ARRAY_LEN(finders) && result != LOOKUP_ABSENT; i++) {

@@ -1,11 +1,16 @@
 /* An operator's Role, ClusterRole or binding that someone empties by hand stays broken. */
+#include "model/rbac.h"
+#include "model/source.h"
 #include "policy/owner.h"
 #include "policy/rules/rbac/baseline.h"
+#include "policy/rules/rbac/dependents.h"
 #include "policy/rules/rbac/drift.h"
 #include "policy/rules/rbac/guard.h"
 #include "policy/rules/rbac/managed.h"
+#include "policy/rules/rbac/needs.h"
 
 #define CONTENT_FIELDS "/rules", "/subjects", "/aggregationRule", "/metadata/labels"
+#define LAST_APPLIED_PATH "/metadata/annotations/kubectl.kubernetes.io~1last*"
 #define WHO_WROTE(field) "/metadata/managedFields/fieldsV1/" field
 
 static bool shares_operator(const struct subject *role, const json_object *workload)
@@ -30,9 +35,18 @@ static bool shares_operator(const struct subject *role, const json_object *workl
                        object_label(workload, MANAGED_BY_LABEL)));
 }
 
+static bool is_deletion(const struct subject *subject)
+{
+    return subject->object == NULL;
+}
+
 static const struct rule_check checks[] = {
     {STAGE_VALIDATE, KIND_RBAC, guard_check, EXEMPT_FROM_NEXT_WRITE,
-     .reads = FIELDS(CONTENT_FIELDS, OWNER_FIELDS)},
+     .reads = FIELDS(CONTENT_FIELDS, OWNER_FIELDS, SOURCE_FIELDS), .needs_more = is_deletion,
+     .reads_more = FIELDS(LAST_APPLIED_PATH)},
+    {STAGE_VALIDATE, KIND_RBAC, dependents_check, .reads = FIELDS(RBAC_FIELDS)},
+    {STAGE_AUDIT, KIND_WORKLOAD, needs_check,
+     .reads = FIELDS(OWNER_FIELDS, (POD_SPEC_PATH "/serviceAccountName"))},
     /* A profile may name any annotation as the one that holds what its operator last applied. */
     {STAGE_AUDIT, KIND_RBAC, drift_check,
      .reads = FIELDS(
@@ -46,7 +60,8 @@ static const struct rule_check checks[] = {
 
 const struct rule rbac_rule = {
     .name = "rbac",
-    .purpose = "An operator's roles and bindings are as it wrote them",
+    .purpose =
+        "An operator's roles and bindings are as it wrote them, and its pods have their rights",
     .default_mode = MODE_ENFORCE,
     .checks = checks,
     .memory = {FIELDS(BASELINE_KEY), baseline_observe, baseline_object_new},

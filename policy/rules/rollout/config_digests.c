@@ -5,10 +5,11 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "model/workload.h"
+#include "policy/rules/rollout/stale_pods.h"
 #include "policy/rules/rollout/uses.h"
 
 static const struct shape content_shape[] = {
-    {"metadata", SHAPE({"managedFields", object_write_times_shape})},
+    {"metadata", SHAPE({"managedFields", object_write_times_shape}, {"resourceVersion", NULL})},
     {"data", NULL},
     {"binaryData", NULL},
     {0},
@@ -28,6 +29,9 @@ struct comparison {
     bool rolled;                    /* since the record was made */
     json_object *digests;           /* of what its pods have */
     json_object *pending;
+    struct moment change;  /* the latest of the pending ones */
+    bool has_known_change; /* the record says when the pending ones that it has happened */
+    struct stale_pods pods;
     struct text changed;
     struct text all;
     struct error unknown;
@@ -101,13 +105,15 @@ static time_t last_rollout(const json_object *workload)
 static bool pods_have_it(const struct comparison *comparison, const char *title, const char *digest,
                          const json_object *source)
 {
-    if (!comparison->rolled) {
+    const struct subject *subject = comparison->subject;
+
+    if (!comparison->rolled || workload_hold(subject->kind, subject->object) != NULL) {
         return false;
     }
     if (text_equal(doc_string_at(comparison->was_pending, title), digest)) {
         return true;
     }
-    time_t rollout = last_rollout(comparison->subject->object);
+    time_t rollout = last_rollout(subject->object);
     return rollout == 0 || (object_last_write(source, "f:data") <= rollout &&
                             object_last_write(source, "f:binaryData") <= rollout);
 }
@@ -138,6 +144,37 @@ static bool read_source(struct comparison *comparison, const struct used *used, 
                      used->title);
 }
 
+/* managedFields miss a write that only removes keys, and then it has only just been seen. */
+static void note_change(struct comparison *comparison, const json_object *source)
+{
+    time_t data = object_last_write(source, "f:data");
+    time_t binary = object_last_write(source, "f:binaryData");
+    time_t written = data > binary ? data : binary;
+    bool is_dated =
+        written >= object_last_write(comparison->subject->object, "f:spec") && written != 0;
+    struct moment change = moment_of_write(is_dated ? written : comparison->subject->now, source);
+
+    if (change.at >= comparison->change.at) {
+        comparison->change = change;
+    }
+}
+
+/* Whoever restarted them, pods that all have the change need no rollout. */
+static void ask_pods(struct comparison *comparison)
+{
+    if (comparison->changed.size == 0 || comparison->unknown.message[0] != '\0' ||
+        !stale_pods_count(comparison->subject, comparison->change, &comparison->pods,
+                          &comparison->unknown) ||
+        comparison->pods.stale > 0) {
+        return;
+    }
+    DOC_EACH_MEMBER (change, comparison->pending) {
+        doc_set(comparison->digests, change.key, doc_share(change.value));
+    }
+    json_object_put(STEAL(comparison->pending));
+    text_done(&comparison->changed);
+}
+
 static void compare_source(struct comparison *comparison, const struct used *used)
 {
     const char *title = used->title;
@@ -156,6 +193,10 @@ static void compare_source(struct comparison *comparison, const struct used *use
 
     doc_set_string(comparison->digests, title, stale ? recorded : digest);
     text_append(&comparison->all, digest);
+    if (stale && !(comparison->has_known_change &&
+                   text_equal(doc_string_at(comparison->was_pending, title), digest))) {
+        note_change(comparison, source);
+    }
     if (stale) {
         doc_set_string(comparison->pending, title, digest);
         text_printf(&comparison->changed, "%s%s", comparison->changed.size > 0 ? ", " : "", title);
@@ -175,6 +216,11 @@ static void remember(const struct comparison *comparison, const char *revision, 
     json_object_object_del(memory, DIGESTS_KEY);
     json_object_object_del(memory, REVISION_KEY);
     json_object_object_del(memory, PENDING_KEY);
+    json_object_object_del(memory, CHANGED_KEY);
+    if (!doc_is_empty(comparison->pending) && comparison->change.at != 0) {
+        doc_set_int(doc_ensure_object(memory, CHANGED_KEY), "at", comparison->change.at);
+        doc_set_int(doc_at(memory, CHANGED_KEY), "version", comparison->change.version);
+    }
     if (!doc_is_empty(comparison->pending)) {
         doc_set(memory, PENDING_KEY, doc_share(comparison->pending));
     }
@@ -198,6 +244,9 @@ json_object *config_digests_observe(const struct subject *subject, json_object *
         .rolled = !text_equal(revision, last_revision),
         .digests = doc_object_new(),
         .pending = doc_object_new(),
+        .change = {doc_int_at(memory, CHANGED_KEY, "at"),
+                   doc_int_at(memory, CHANGED_KEY, "version")},
+        .has_known_change = doc_at(memory, CHANGED_KEY) != NULL,
     };
 
     text_append(&comparison.all, text_or(revision, ""));
@@ -209,11 +258,14 @@ json_object *config_digests_observe(const struct subject *subject, json_object *
             compare_source(&comparison, &used);
         }
     }
+    ask_pods(&comparison);
     remember(&comparison, revision, memory);
     json_object *observed = doc_object_new();
     doc_set_string(observed, "revision", revision);
     doc_set_string(observed, "changed", comparison.changed.data);
     doc_set_string(observed, "unknown", text_or(comparison.unknown.message, NULL));
     doc_set_string(observed, "mark", digest_of(comparison.all.data).hex);
+    doc_set_int(observed, "stalePods", (int64_t)comparison.pods.stale);
+    doc_set_int(observed, "pods", (int64_t)comparison.pods.all);
     return observed;
 }

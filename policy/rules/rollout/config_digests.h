@@ -6,11 +6,13 @@
 #include "policy/finding.h"
 
 /* The keys of the record: the digests of what its pods have, its revision when they were taken, and
- * the digests of changes that were seen since. */
+ * the digests of changes that were seen since, with when the last of those happened. */
 #define DIGESTS_KEY "inputs"
 #define REVISION_KEY "revision"
 #define PENDING_KEY "pending"
+#define CHANGED_KEY "changed"
 
-/* The rule's struct rule_memory. It observes {changed, unknown, revision, mark}: the names of what
- * has changed, why something could not be read, and a value for the rollout mark. */
+/* The rule's struct rule_memory. It observes {changed, unknown, revision, mark, stalePods, pods}:
+ * the names of what has changed, why something could not be read, a value for the rollout mark, and
+ * two counts. */
 json_object *config_digests_observe(const struct subject *subject, json_object *memory);

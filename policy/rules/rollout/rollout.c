@@ -8,9 +8,15 @@
 #include "policy/links/owner_edit.h"
 #include "policy/rollout_mark.h"
 #include "policy/rules/rollout/config_digests.h"
+#include "policy/rules/rollout/copied_values.h"
 #include "policy/rules/rollout/uses.h"
 
 #define LINKED_FIELDS (ALL_POD_FIELDS & ~PLACEMENT_POD_FIELDS)
+
+/* Pods are not watched, and one can be replaced with no trace in its workload's status. */
+enum {
+    PODS_RECHECK_S = 30
+};
 
 static void keep_mark(const struct subject *subject, struct findings *out)
 {
@@ -48,13 +54,20 @@ static void check_config(const struct subject *subject, struct findings *out)
                !text_equal(
                    doc_string_at(subject->observed, "mark"),
                    object_annotation(doc_at(subject->object, "spec", "template"), ROLLOUT_MARK))) {
-        struct finding *finding = findings_add(out, subject, FINDING_VIOLATION, "/spec/template",
-                                               "%s changed after its last rollout%s%s", changed,
-                                               hold != NULL ? ", and " : "", text_or(hold, ""));
+        int64_t stale = doc_int_at(subject->observed, "stalePods");
+        int64_t all = doc_int_at(subject->observed, "pods");
+        struct finding *finding =
+            findings_add(out, subject, FINDING_VIOLATION, "/spec/template",
+                         "%s changed after %" PRId64 " of its %" PRId64 " pods started%s%s",
+                         changed, stale, all, hold != NULL ? ", and " : "", text_or(hold, ""));
 
-        finding_set_remedy(finding, "run kubectl rollout restart, or if it reloads by itself, "
-                                    "annotate it with " ROLLOUT_EXCLUDE_ANNOTATION);
-        finding->severity = subject_has_pods(subject) ? SEVERITY_HIGH : SEVERITY_LOW;
+        finding_set_remedy(
+            finding, "%s, or if it reloads by itself, annotate it with " ROLLOUT_EXCLUDE_ANNOTATION,
+            hold != NULL ? "delete those pods" : "run kubectl rollout restart");
+        finding->severity = SEVERITY_HIGH;
+        /* While someone is replacing them, each pod that goes starts the grace period again. */
+        finding->found = stale < all ? doc_share(doc_at(subject->observed, "stalePods")) : NULL;
+        findings_recheck_at(out, subject->now + PODS_RECHECK_S);
         finding->wanted = doc_share(doc_at(subject->observed, "mark"));
         finding->patch = rollout_mark_patch_new(subject->object, doc_string(finding->wanted));
     }
@@ -110,7 +123,11 @@ static void check_state(const struct subject *subject, struct findings *out)
     AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
     AUTO_LINEAGE struct lineage lineage = {.subject = subject};
 
-    check_config(subject, out);
+    if (subject->observed != NULL) {
+        check_config(subject, out);
+    } else {
+        copied_values_check(subject, out);
+    }
     links_check(&lineage, LINKED_FIELDS, out);
     if (!maps_fields(&owner)) {
         check_lag(subject, &owner, out);
@@ -128,7 +145,7 @@ static const struct rule_check checks[] = {
      .needs_more = is_edit_by_hand, .reads_more = FIELDS(OTHER_SLOT_FIELDS)},
     {STAGE_AUDIT, KIND_WORKLOAD, check_state,
      .reads = FIELDS(OWNER_FIELDS, OTHER_SLOT_FIELDS, USES_FIELDS, LAST_ROLLOUT_FIELDS,
-                     ROLLOUT_MARK_PATH)},
+                     ROLLOUT_MARK_PATH, "/metadata/creationTimestamp")},
     {STAGE_VALIDATE, KIND_OWNER, owner_edit_check, .needs_more = owner_edit_needs_all,
      .reads_more = FIELDS(OWNER_EDIT_FIELDS)},
     {0},
@@ -141,6 +158,7 @@ const struct rule rollout_rule = {
     .checks = checks,
     .fix_order = 20,
     .linked_fields = LINKED_FIELDS,
-    .memory = {FIELDS(DIGESTS_KEY, REVISION_KEY, PENDING_KEY), .observe = config_digests_observe},
+    .memory = {FIELDS(DIGESTS_KEY, REVISION_KEY, PENDING_KEY, CHANGED_KEY),
+               .observe = config_digests_observe},
     .repair = {.needs_rollout = true},
 };

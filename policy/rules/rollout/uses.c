@@ -7,6 +7,7 @@
 struct gathering {
     json_object *uses;
     const char *excluded;
+    bool copies; /* a container takes the value once, as it starts */
 };
 
 bool uses_are_followed(const struct subject *subject)
@@ -59,6 +60,9 @@ static void add(const struct gathering *gathering, const char *kind, const json_
     doc_set_bool(use, "all",
                  (doc_at(source, "key") == NULL && doc_is_empty(doc_at(source, "items"))) ||
                      doc_true_at(use, "all"));
+    if (gathering->copies) {
+        doc_set_bool(use, "copied", true);
+    }
     add_key(use, doc_string_at(source, "key"), required);
     DOC_EACH_ITEM (item, doc_at(source, "items")) {
         add_key(use, doc_string_at(item.value, "key"), required);
@@ -72,18 +76,34 @@ static void add_both(const struct gathering *gathering, const json_object *paren
     add(gathering, "Secret", doc_at(parent, secret_key));
 }
 
+static bool is_mounted_by_sub_path(const json_object *pod, const json_object *volume)
+{
+    for (struct container each = {.pod = pod}; container_next(&each);) {
+        DOC_EACH_ITEM (mount, doc_at(each.value, "volumeMounts")) {
+            if (doc_equal(doc_at(mount.value, "name"), doc_at(volume, "name")) &&
+                !text_is_empty(text_or(doc_string_at(mount.value, "subPath"),
+                                       doc_string_at(mount.value, "subPathExpr")))) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 json_object *uses_new(const json_object *workload)
 {
     const json_object *pod = object_pod_spec(workload);
-    struct gathering gathering = {doc_object_new(),
-                                  object_annotation(workload, ROLLOUT_EXCLUDE_ANNOTATION)};
+    struct gathering gathering = {
+        doc_object_new(), .excluded = object_annotation(workload, ROLLOUT_EXCLUDE_ANNOTATION)};
 
     DOC_EACH_ITEM (volume, doc_at(pod, "volumes")) {
+        gathering.copies = is_mounted_by_sub_path(pod, volume.value);
         add_both(&gathering, volume.value, "configMap", "secret");
         DOC_EACH_ITEM (source, doc_at(volume.value, "projected", "sources")) {
             add_both(&gathering, source.value, "configMap", "secret");
         }
     }
+    gathering.copies = true;
     for (struct container each = {.pod = pod}; container_next(&each);) {
         DOC_EACH_ITEM (variable, doc_at(each.value, "env")) {
             add_both(&gathering, doc_at(variable.value, "valueFrom"), "configMapKeyRef",

@@ -10,11 +10,14 @@
 /* What uses_new reads. */
 #define USES_FIELDS                                                                         \
     CONTAINER_FIELD("env"), CONTAINER_FIELD("envFrom"), POD_SPEC_PATH "/volumes/configMap", \
-        POD_SPEC_PATH "/volumes/secret", POD_SPEC_PATH "/volumes/projected"
+        POD_SPEC_PATH "/volumes/secret", POD_SPEC_PATH "/volumes/projected",                \
+        POD_SPEC_PATH "/volumes/name", CONTAINER_FIELD("volumeMounts/name"),                \
+        CONTAINER_FIELD("volumeMounts/subPath*")
 
 /* Those that an operator owns, or that opt in. */
 bool uses_are_followed(const struct subject *subject);
 
-/* A map from "ConfigMap/name" or "Secret/name" to {all, required, keys}, where `keys` maps each key
- * in use to whether a pod needs it to start. What the workload excludes is left out. */
+/* A map from "ConfigMap/name" or "Secret/name" to {all, required, copied, keys}. `copied` is for
+ * env and subPath, which never change in a running container. `keys` maps each key in use to
+ * whether a pod needs it to start. What the workload excludes is left out. */
 json_object *uses_new(const json_object *workload);

@@ -1,4 +1,6 @@
 /* An operator was upgraded, and a workload of its own kept the old image. */
+#include <string.h>
+
 #include "base/json/pointer.h"
 #include "model/container.h"
 #include "model/image.h"
@@ -41,7 +43,8 @@ static bool runs_image(const json_object *deployment, const char *image)
 }
 
 static void ask(const struct subject *subject, const struct owner *owner,
-                const json_object *deployment, const char *image, struct opinion *opinion)
+                const json_object *deployment, bool has_the_rights, const char *image,
+                struct opinion *opinion)
 {
     AUTO_JSON json_object *variables = operator_images_new(owner->profile, deployment);
 
@@ -49,7 +52,8 @@ static void ask(const struct subject *subject, const struct owner *owner,
         const char *wanted = doc_string_at(variable.value, "value");
         enum image_relation relation = image_relate(image, wanted);
 
-        if (relation == IMAGE_UNRELATED || !operator_serves(subject, owner, deployment)) {
+        if (relation == IMAGE_UNRELATED ||
+            !(has_the_rights || operator_serves(subject, owner, deployment))) {
             continue;
         }
         /* Some operators hand their own image on, and read the variable only as a fallback. */
@@ -65,6 +69,14 @@ static void ask(const struct subject *subject, const struct owner *owner,
     }
 }
 
+/* As "v8.0.3-ubi" is of "8.0". */
+static bool is_release_of(const char *tag, const char *version)
+{
+    tag += tag[0] == 'v';
+    version += version[0] == 'v';
+    return text_starts_with(tag, version) && strchr(".-_", tag[strlen(version)]) != NULL;
+}
+
 /* Operators let a custom resource pin the image, whole or by its tag or digest. */
 static bool pins(const json_object *value, const char *image)
 {
@@ -75,7 +87,8 @@ static bool pins(const json_object *value, const char *image)
 
         return text_equal(text, image) || text_equal(text, parts.digest) ||
                text_equal(text, parts.tag) ||
-               (parts.tag[0] == 'v' && text_equal(text, parts.tag + 1));
+               (parts.tag[0] == 'v' && text_equal(text, parts.tag + 1)) ||
+               (strchr(text, '.') != NULL && is_release_of(parts.tag, text));
     }
     DOC_EACH_MEMBER (member, value) {
         if (pins(member.value, image)) {
@@ -88,6 +101,17 @@ static bool pins(const json_object *value, const char *image)
         }
     }
     return false;
+}
+
+/* Nothing tells which version a digest is. */
+static bool pins_version(const json_object *spec, const char *image)
+{
+    const json_object *version = doc_at(spec, "version");
+    struct image parts = image_parse(image);
+
+    return version != NULL && !text_equal(doc_print(version), "\"\"") &&
+           (parts.tag[0] == '\0' ||
+            is_release_of(parts.tag, text_or(doc_string(version), doc_print(version))));
 }
 
 static void report(const struct subject *subject, const struct owner *owner,
@@ -114,7 +138,8 @@ static void report(const struct subject *subject, const struct owner *owner,
     }
     /* A new image may need new arguments, which only the operator knows. */
     if (doubt == NULL && !opinion->ambiguous && owner->profile != NULL &&
-        owner->profile->sets_image && !owner->uncovered) {
+        owner->profile->sets_image && !owner->uncovered &&
+        doc_true_at(opinion->variable, "declared")) {
         finding->patch = doc_array_new();
         patch_append(finding->patch, "replace", path, doc_copy(wanted));
     }
@@ -136,17 +161,23 @@ static void check(const struct subject *subject, struct findings *out)
                      "its images are not checked, because its operator is unknown (%s)",
                      why.message);
     }
+    bool is_named = owner.profile != NULL && owner.profile->operator_deployments.count > 0;
+    AUTO_JSON json_object *holders = is_named ? NULL : operator_find_by_rights_new(subject, &owner);
     for (struct container each = {.pod = object_pod_spec(subject->object)};
          container_next(&each);) {
         const char *image = doc_string_at(each.value, "image");
         AUTO(opinion_done) struct opinion opinion = {0};
 
         DOC_EACH_ITEM (deployment, operators) {
-            ask(subject, &owner, deployment.value, image, &opinion);
+            ask(subject, &owner, deployment.value, false, image, &opinion);
+        }
+        DOC_EACH_MEMBER (deployment, holders) {
+            ask(subject, &owner, deployment.value, true, image, &opinion);
         }
         if (opinion.variable != NULL && !opinion.excused) {
             owner_read(subject, &owner);
-            if (!pins(doc_at(owner.object, "spec"), image)) {
+            if (!pins(doc_at(owner.object, "spec"), image) &&
+                !pins_version(doc_at(owner.object, "spec"), image)) {
                 report(subject, &owner, &each, &opinion, out);
             }
         }

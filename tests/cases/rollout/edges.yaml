@@ -14,7 +14,7 @@ shared:
   - &unmarked {metadata: {name: a}, spec: {template: {spec: {}}}}
   - &third {metadata: {name: a, annotations: {deprecated.daemonset.template.generation: "3"}}, spec: {template: {spec: {}}}}
   - &deployment {kind: Deployment, metadata: {name: a, generation: 2, annotations: {deployment.kubernetes.io/revision: "3"}}, spec: {paused: true, template: {spec: {}}}, status: {observedGeneration: 2}}
-  - &changed {changed: ConfigMap/a, revision: "3", mark: d}
+  - &changed {stalePods: 1, pods: 2, changed: ConfigMap/a, revision: "3", mark: d}
   - &written
     - {time: "1970-01-01T00:01:40Z", fieldsV1: {"f:spec": {}}}
     - {time: "1970-01-01T00:00:50Z", fieldsV1: {"f:spec": {}}}
@@ -171,8 +171,9 @@ cases:
     object: *third
     observed: *changed
     result: violation
+    recheck: 30
     says: >-
-      DaemonSet scan/a: ConfigMap/a changed after its last rollout; run kubectl rollout restart, or
+      DaemonSet scan/a: ConfigMap/a changed after 1 of its 2 pods started; run kubectl rollout restart, or
       if it reloads by itself, annotate it with holdfast.dev/rollout-exclude
     repairs: true
   - name: a later revision has picked it up
@@ -201,17 +202,19 @@ cases:
     object: *deployment
     observed: *changed
     result: violation
+    recheck: 30
     says: >-
-      Deployment scan/a: ConfigMap/a changed after its last rollout, and it is paused; run kubectl
-      rollout restart, or if it reloads by itself, annotate it with holdfast.dev/rollout-exclude
+      Deployment scan/a: ConfigMap/a changed after 1 of its 2 pods started, and it is paused; delete
+      those pods, or if it reloads by itself, annotate it with holdfast.dev/rollout-exclude
     repairs: true
   - name: so is a DaemonSet that updates only on delete
     stage: audit
     object: {<<: *third, spec: {updateStrategy: {type: OnDelete}, template: {spec: {}}}}
     observed: *changed
     result: violation
+    recheck: 30
     repairs: true
-    says: ConfigMap/a changed after its last rollout, and it updates only on delete; run
+    says: ConfigMap/a changed after 1 of its 2 pods started, and it updates only on delete; delete those pods
   - name: a Deployment's revision counts only once its controller has caught up
     stage: audit
     object: {<<: *deployment, status: {observedGeneration: 1}}
@@ -231,7 +234,8 @@ cases:
     object: {<<: *deployment, spec: {replicas: 2, template: {spec: {}}}, status: {observedGeneration: 2, updatedReplicas: 1}}
     observed: *changed
     result: violation
-    says: ConfigMap/a changed after its last rollout; run
+    recheck: 30
+    says: ConfigMap/a changed after 1 of its 2 pods started; run
     repairs: true
 
   - name: an owner that has lagged for five minutes is a finding

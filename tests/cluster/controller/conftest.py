@@ -33,3 +33,22 @@ def world(cluster, namespace, binary, tmp_path):
         made = World(cluster, namespace, binary, stack, install)
         stack.callback(made.clean_up)
         yield made
+
+
+@pytest.fixture
+def another_world(world):
+    """Gives another namespace that the same release watches."""
+    with ExitStack() as stack:
+
+        def make():
+            name = world.api.create(
+                {"apiVersion": "v1", "kind": "Namespace", "metadata": {"generateName": "other-"}}
+            ).json["metadata"]["name"]
+            other = World(world.cluster, name, world.binary, stack, None)
+            other.release = world.release
+            stack.callback(
+                world.api.request, "DELETE", world.api.collection_path("apps/v1", "DaemonSet", name)
+            )
+            return other
+
+        yield make

@@ -1,0 +1,108 @@
+#include "policy/rules/placement/parking.h"
+
+#include "model/slot.h"
+#include "policy/links/lineage.h"
+
+static const char *strange_os(const json_object *pod)
+{
+    DOC_EACH_MEMBER (label, doc_at(pod, "nodeSelector")) {
+        const char *os = text_or(doc_string(label.value), "");
+
+        if (node_label_is_os(label.key) && !text_equal(os, "linux") && !text_equal(os, "windows")) {
+            return os;
+        }
+    }
+    return NULL;
+}
+
+static bool selects_no_node(const struct subject *subject, const json_object *workload)
+{
+    const json_object *pod = object_pod_spec(workload);
+    struct nodes *nodes = subject_nodes(subject);
+
+    return nodes != NULL && nodes_count(nodes) > 0 ? !nodes_selects_any(nodes, pod)
+                                                   : strange_os(pod) != NULL;
+}
+
+/* An operator's own workload may well be for nodes that this cluster does not have. */
+static bool was_placed_by_hand(const json_object *workload)
+{
+    DOC_EACH_ITEM (entry, doc_at(workload, "metadata", "managedFields")) {
+        const json_object *pod = doc_at(entry.value, "fieldsV1", "f:spec", "f:template", "f:spec");
+
+        if (object_manager_is_by_hand(entry.value) &&
+            (doc_at(pod, "f:nodeSelector") != NULL ||
+             doc_at(pod, "f:affinity", "f:nodeAffinity") != NULL)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the owner has each part of its selection that is not commonplace. */
+static bool is_owners_wish(struct lineage *lineage)
+{
+    const json_object *pod = object_pod_spec(lineage->subject->object);
+    static const enum pod_field selecting[] = {POD_NODE_SELECTOR, POD_AFFINITY};
+    struct ancestor *owner = lineage_at(lineage, 0);
+    const struct owner_fields *fields = ancestor_fields(lineage, owner);
+    bool has_all = true;
+
+    for (size_t t = 0; t < ARRAY_LEN(selecting); t++) {
+        enum pod_field type = selecting[t];
+        const json_object *value = doc_at(pod, pod_field_names[type]);
+        AUTO_JSON json_object *parts =
+            pod_field_is_small(value) ? pod_field_parts_new(value) : NULL;
+
+        DOC_EACH_ITEM (part, parts) {
+            bool is_given =
+                type == POD_NODE_SELECTOR
+                    ? pod_field_is_commonplace(type, part.value) && strange_os(pod) == NULL
+                    : doc_at(part.value, "nodeAffinity") == NULL;
+
+            for (size_t i = 0; i < fields->count; i++) {
+                is_given |= fields->items[i].field == type && fields->items[i].value != NULL &&
+                            pod_field_contains(type, fields->items[i].value, part.value);
+            }
+            has_all &= is_given;
+        }
+    }
+    return has_all;
+}
+
+static bool is_parked(const struct subject *subject)
+{
+    const json_object *pod = object_pod_spec(subject->object);
+
+    if (subject->writer == NULL) {
+        return (strange_os(pod) != NULL || was_placed_by_hand(subject->object)) &&
+               selects_no_node(subject, subject->object);
+    }
+    const json_object *old = object_pod_spec(subject->old);
+    return old != NULL &&
+           !(doc_equal(doc_at(pod, "nodeSelector"), doc_at(old, "nodeSelector")) &&
+             doc_equal(doc_at(pod, "affinity"), doc_at(old, "affinity"))) &&
+           selects_no_node(subject, subject->object) && !selects_no_node(subject, subject->old);
+}
+
+void parking_check(const struct subject *subject, struct findings *out)
+{
+    AUTO_LINEAGE struct lineage lineage = {.subject = subject};
+
+    /* Where it differs from its owner, that has been said. */
+    if (findings_count(out, subject->rule, FINDING_VIOLATION) > 0 ||
+        object_controller(subject->object) == NULL || !is_parked(subject) ||
+        lineage_at(&lineage, 0) == NULL || (subject->writer == NULL && is_owners_wish(&lineage))) {
+        return;
+    }
+    const json_object *selector = doc_at(object_pod_spec(subject->object), "nodeSelector");
+    struct finding *finding =
+        findings_add(out, subject, subject->writer != NULL ? FINDING_ADVICE : FINDING_VIOLATION,
+                     POD_SPEC_PATH "/nodeSelector",
+                     "it %s parked: its nodeSelector %s and its affinity select no node",
+                     subject->writer != NULL ? "would be" : "is", finding_show(selector).text);
+
+    finding_set_remedy(finding, "undo that when it should run again");
+    finding_set_values(finding, selector, NULL);
+    finding->severity = SEVERITY_HIGH;
+}

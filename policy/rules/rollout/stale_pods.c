@@ -1,0 +1,55 @@
+#include "policy/rules/rollout/stale_pods.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "policy/pods.h"
+
+static int64_t version_of(const json_object *object)
+{
+    return strtoll(text_or(doc_string_at(object, "metadata", "resourceVersion"), "0"), NULL, 10);
+}
+
+struct moment moment_of_write(time_t at, const json_object *source)
+{
+    return (struct moment){at, version_of(source)};
+}
+
+/* A container reads its settings again when it restarts. */
+static time_t started_at(const json_object *pod)
+{
+    time_t earliest = 0;
+    time_t started = 0;
+
+    DOC_EACH_ITEM (status, doc_at(pod, "status", "containerStatuses")) {
+        if (clock_parse(doc_string_at(status.value, "state", "running", "startedAt"), &started) &&
+            (earliest == 0 || started < earliest)) {
+            earliest = started;
+        }
+    }
+    if (earliest == 0) {
+        clock_parse(doc_string_at(pod, "metadata", "creationTimestamp"), &earliest);
+    }
+    return earliest;
+}
+
+bool stale_pods_count(const struct subject *subject, struct moment write, struct stale_pods *out,
+                      struct error *why)
+{
+    AUTO_JSON json_object *pods = NULL;
+
+    if (pods_lookup(subject->lookup, subject->object, subject->namespace, 0, &pods, why) ==
+        LOOKUP_UNKNOWN) {
+        return error_wrap(why, "its pods are unknown");
+    }
+    *out = (struct stale_pods){.all = doc_count(pods)};
+    DOC_EACH_ITEM (pod, pods) {
+        time_t started = started_at(pod.value);
+
+        /* In doubt it is fresh, since a stale one may be restarted. */
+        out->stale +=
+            text_equal(doc_string_at(pod.value, "status", "phase"), "Running") &&
+            (started < write.at || (started == write.at && version_of(pod.value) < write.version));
+    }
+    return true;
+}

@@ -1,0 +1,20 @@
+/* Which of a workload's pods have been running since before a write. */
+#pragma once
+
+#include "policy/subject.h"
+
+/* When a ConfigMap or a Secret was written. */
+struct moment {
+    time_t at;
+    int64_t version; /* its resourceVersion, which orders what happened in one second; or 0 */
+};
+
+struct moment moment_of_write(time_t at, const json_object *source);
+
+struct stale_pods {
+    size_t stale;
+    size_t all;
+};
+
+bool stale_pods_count(const struct subject *subject, struct moment write, struct stale_pods *out,
+                      struct error *why);

@@ -1,0 +1,54 @@
+shared:
+  - &by_agent {name: agent, ownerReferences: [{apiVersion: a.io/v1, kind: Agent, name: main}]}
+  - &by_hand
+    <<: *by_agent
+    managedFields: [{manager: kubectl-patch, fieldsV1: {"f:spec": {"f:template": {"f:spec": {"f:nodeSelector": {}}}}}}]
+  - &owner {apiVersion: a.io/v1, kind: Agent, metadata: {name: main, namespace: scan}, spec: {}}
+  - &wants_b {<<: *owner, spec: {nodeSelector: {pool: b}}}
+  - &a {metadata: {name: a, labels: {pool: a, kubernetes.io/os: linux}}}
+  - &b {metadata: {name: b, labels: {pool: b, kubernetes.io/os: linux}}}
+  - &requests {containers: [{name: c, resources: {requests: {cpu: 2}}}]}
+  - &on_a {metadata: *by_agent, spec: {template: {spec: {<<: *requests, nodeSelector: {pool: a}}}}}
+  - &on_b {metadata: *by_agent, spec: {template: {spec: {nodeSelector: {pool: b}}}}}
+  - &no_os {metadata: *by_agent, spec: {template: {spec: {nodeSelector: {kubernetes.io/os: none}}}}}
+  - &drift
+    stage: audit
+    config: {operators: [{name: a, owner: {kind: Agent}, nodeSelector: /spec/nodeSelector}]}
+    object: *on_a
+    related: [*wants_b]
+    result: violation
+  - &stranded {<<: *drift, says: with that change its pods could run on no node}
+
+cases:
+  - {<<: *drift, name: a repair onto a node that fits, nodes: [*a, *b], says: match it, repairs: true}
+  - {<<: *stranded, name: none onto no node, nodes: [*a]}
+  - {<<: *stranded, name: nor onto a tainted one, nodes: [*a, {<<: *b, spec: {taints: [{key: k, effect: NoSchedule}]}}]}
+  - {<<: *stranded, name: nor onto one that is too small, nodes: [*a, {<<: *b, status: {allocatable: {cpu: 1900m}}}]}
+  - <<: *stranded
+    name: nor onto Windows
+    nodes: [*a, {metadata: {name: b, labels: {pool: b, kubernetes.io/os: windows}}}]
+
+  - name: a write that takes all nodes away gets a warning
+    old: *on_a
+    object: *on_b
+    related: [*owner]
+    nodes: [*a]
+    result: warned
+    says: 'it would be parked: its nodeSelector {"pool":"b"} and its affinity select no node'
+  - {name: one that leaves a node does not, old: *on_a, object: *on_b, related: [*owner], nodes: [*a, *b], result: allowed}
+  - {name: an OS that does not exist needs no nodes, old: *on_a, object: *no_os, related: [*owner], result: warned, says: parked}
+  - {name: and is reported, stage: audit, object: *no_os, related: [*owner], nodes: [*a], result: violation, says: it is parked}
+  - name: so is a selector that was set by hand
+    stage: audit
+    object: {<<: *on_b, metadata: *by_hand}
+    related: [*owner]
+    nodes: [*a]
+    result: violation
+    says: it is parked
+  - {name: but not the operator's own, stage: audit, object: *on_b, related: [*owner], nodes: [*a], result: clean}
+  - name: nor what its owner asks for
+    stage: audit
+    object: {<<: *on_b, metadata: *by_hand}
+    related: [*wants_b]
+    nodes: [*a]
+    result: clean

@@ -1,0 +1,96 @@
+"""An operator with guarded roles is installed, upgraded and uninstalled while Holdfast enforces."""
+
+import json
+import re
+
+import pytest
+
+from harness import objects, programs
+from harness.api import ref
+from operators import MANAGED, assert_denied
+
+
+def manifests(namespace, verb):
+    account = ref("v1", "ServiceAccount", "operator", namespace)
+    role = objects.role(namespace)
+    role["rules"][0]["verbs"] = [verb]
+    deployment = objects.daemonset("operator", namespace, serviceAccountName="operator")
+    guarded = [objects.labelled(MANAGED, obj) for obj in (role, objects.binding(role, account))]
+    return [account, *guarded, deployment | {"kind": "Deployment"}]
+
+
+@pytest.fixture
+def alice_runs(cluster):
+    return lambda *words, **options: programs.run(*words, env=cluster.env("alice"), **options)
+
+
+def assert_gone(cluster, namespace):
+    assert not any(cluster.api.exists(obj) for obj in manifests(namespace, "get"))
+
+
+@pytest.mark.parametrize("version", [3, 4])
+def test_by_helm(cluster, holdfast, namespace, alice, alice_runs, tmp_path, version):
+    helm = (programs.helm_3() if version == 3 else "helm", "-n", namespace)
+    (tmp_path / "templates").mkdir()
+    (tmp_path / "Chart.yaml").write_text("{apiVersion: v2, name: operator, version: 1.0.0}")
+    for verb in "get", "list":
+        for number, obj in enumerate(manifests(namespace, verb)):
+            (tmp_path / f"templates/{number}.yaml").write_text(json.dumps(obj))
+        alice_runs(*helm, "upgrade", "--install", "operator", tmp_path)
+    role = objects.role(namespace)
+    assert cluster.api.get(role)["rules"][0]["verbs"] == ["list"]
+    assert_denied(alice.patch(role, {"rules": []}, check=False))
+    assert_denied(alice.delete(role, check=False))
+    alice_runs(*helm, "uninstall", "operator")
+    assert_gone(cluster, namespace)
+
+
+def test_by_kubectl_apply(cluster, holdfast, namespace, alice_runs):
+    def kubectl(command, verb, **options):
+        stdin = json.dumps(
+            {"apiVersion": "v1", "kind": "List", "items": manifests(namespace, verb)}
+        )
+        return alice_runs("kubectl", *command.split(), "-f", "-", stdin=stdin, **options)
+
+    kubectl("apply", "get")
+    denial = kubectl("apply", "list", check=False).stderr
+    [unlock] = re.findall(r"first run: (kubectl annotate .*?') ", denial)
+    alice_runs("sh", "-c", unlock.replace("YOUR REASON", "version 2"))
+    assert "allowed by break-glass (version 2)" in kubectl("apply", "list").stderr
+    assert any(
+        "(version 2)" in line.get("detail", "") for line in holdfast.server.logs("admission")
+    )
+
+    assert "delete it again once the workloads" in kubectl("delete", "list", check=False).stderr
+    kubectl("delete --ignore-not-found", "list")
+    assert_gone(cluster, namespace)
+
+
+def test_by_a_gitops_account(cluster, holdfast, namespace, automation):
+    api = automation("gitops")
+    for verb in "get", "list":
+        for obj in manifests(namespace, verb):
+            assert api.apply(obj, "gitops").warnings == []
+    for obj in manifests(namespace, "list"):
+        api.delete(obj)
+    assert_gone(cluster, namespace)
+
+
+def test_system_admin_is_a_program_only_on_hosted_openshift(cluster, holdfast, namespace):
+    role = cluster.api.create(
+        objects.labelled({"olm.owner": "csv"}, objects.role("olm", namespace))
+    ).json
+    headers = {"Impersonate-User": "system:admin", "Impersonate-Group": "system:masters"}
+
+    def narrow():
+        narrowed = role | {"rules": [role["rules"][0] | {"verbs": ["get"]}]}
+        return cluster.api.replace(narrowed, headers=headers, dry_run=True, check=False)
+
+    assert_denied(narrow())
+    crd = objects.crd("config.openshift.io", "Infrastructure", "infrastructures", "Cluster")
+    cluster.install_crd(crd)
+    infrastructure = ref("config.openshift.io/v1", "Infrastructure", "cluster")
+    cluster.api.create(infrastructure | {"status": {"controlPlaneTopology": "External"}})
+    assert narrow().ok
+    cluster.api.patch(infrastructure, {"status": {"controlPlaneTopology": "HighlyAvailable"}})
+    assert_denied(narrow())
