@@ -159,6 +159,11 @@ static enum lookup_status get_owner(struct reading *reading, const struct lookup
     enum lookup_status status = cache_get(reading->sources->cache, key, out, why);
     bool found = status == LOOKUP_FOUND;
 
+    /* Of a role that was released, only that it exists is known. */
+    if (found && *out == NULL) {
+        *out = doc_object_new();
+        found = false;
+    }
     note(reading, key, NULL, NULL);
     if (key->name != NULL) {
         note(reading, key, found ? object_namespace(*out) : key->namespace, key->name);

@@ -7,15 +7,18 @@ import pytest
 
 from harness import objects, programs
 from harness.api import ref
-from operators import MANAGED, assert_denied
+from operators import assert_denied
+
+# A built-in profile guards what has this label, while this ServiceAccount exists.
+GUARDED, ACCOUNT = {"k8s-app": "hostpath-provisioner"}, "hostpath-provisioner-operator"
 
 
 def manifests(namespace, verb):
-    account = ref("v1", "ServiceAccount", "operator", namespace)
+    account = ref("v1", "ServiceAccount", ACCOUNT, namespace)
     role = objects.role(namespace)
     role["rules"][0]["verbs"] = [verb]
-    deployment = objects.daemonset("operator", namespace, serviceAccountName="operator")
-    guarded = [objects.labelled(MANAGED, obj) for obj in (role, objects.binding(role, account))]
+    deployment = objects.daemonset("operator", namespace, serviceAccountName=ACCOUNT)
+    guarded = [objects.labelled(GUARDED, obj) for obj in (role, objects.binding(role, account))]
     return [account, *guarded, deployment | {"kind": "Deployment"}]
 
 
@@ -70,6 +73,7 @@ def test_by_a_gitops_account(cluster, holdfast, namespace, automation):
     api = automation("gitops")
     for verb in "get", "list":
         for obj in manifests(namespace, verb):
+            obj["metadata"]["annotations"] = {"argocd.argoproj.io/tracking-id": "operator:x"}
             assert api.apply(obj, "gitops").warnings == []
     for obj in manifests(namespace, "list"):
         api.delete(obj)

@@ -23,7 +23,7 @@ static char *title_new(const json_object *object)
                         object_name(object));
 }
 
-/* *out may stay NULL for one that is found, and is neither empty nor an operator's. */
+/* One that is neither empty nor an operator's may come as an empty map. */
 static enum lookup_status read_role(const struct subject *subject, const json_object *binding,
                                     json_object **out)
 {
@@ -62,7 +62,7 @@ static bool check_role(const struct holder *holder, const json_object *binding)
      */
     bool is_missing = status == LOOKUP_ABSENT && !text_starts_with(name, "system:");
     bool is_empty =
-        role != NULL && rbac_role_is_empty(role) &&
+        !doc_is_empty(role) && rbac_role_is_empty(role) &&
         !object_ignores(role, holder->subject->config->rules[holder->subject->rule]->name) &&
         !(manager != NULL && authorship_by_hand(role, "rules") != NULL);
 

@@ -3,7 +3,7 @@
 import pytest
 
 import operators
-from harness import objects
+from harness import objects, stand_in_operator
 from harness.api import ref
 from harness.wait import wait_for
 
@@ -103,6 +103,14 @@ def test_repair_takes_no_last_pod_away_and_one_fix_mends_all(world):
     assert world.generation() == 2
 
 
+def become_available(world, name):
+    def available():
+        stand_in_operator.mark_pods_ready(world.api, world.namespace)
+        return world.get(name)["status"].get("numberAvailable")
+
+    wait_for("a ready pod", available)
+
+
 def test_a_stuck_rollout_holds_back_its_own_namespace_alone(world, another_world):
     for pool in "ab":
         world.node(pool, pool)
@@ -110,7 +118,11 @@ def test_a_stuck_rollout_holds_back_its_own_namespace_alone(world, another_world
     second, third = another_world(), another_world()
     for each, name in (world, "stuck"), (world, "behind"), (second, "free"), (third, "beyond"):
         each.pool = world.pool
-        each.move(each.owned(name), "b")
+        owner = each.owned(name)
+        # Pods that were down before are not a rollout's doing.
+        if name != "behind":
+            become_available(each, name)
+        each.move(owner, "b")
         event = each.wait_for_event(
             "Repaired" if name in ("stuck", "free") else "RepairWaiting", name
         )

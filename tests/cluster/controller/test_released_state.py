@@ -68,6 +68,8 @@ class Takeover(World):
             self.cluster.restore(obj)
 
     def change_meanwhile(self):
+        for name in "waiting", "rotated", "restarted":
+            self.add_old_pod(name)
         for title, field in EMPTIED.items():
             self.by_hand(self.stored[title], {field: None})
         for title in REMOVED:

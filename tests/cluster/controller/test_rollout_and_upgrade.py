@@ -40,6 +40,7 @@ def revisions(world, app, kind="ControllerRevision"):
 
 
 def recorded(world, name="agent"):
+    world.add_old_pod(name)
     world.wait_for_state(f"{world.namespace}/{name}\t", "inputs")
 
 

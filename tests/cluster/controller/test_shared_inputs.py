@@ -23,6 +23,7 @@ def workload(world, kind, name, inputs):
     made = objects.daemonset(name, world.namespace, volumes=volumes, tolerations=CATCH_ALL)
     made["metadata"]["annotations"] = {"holdfast.dev/rollout": "true"}
     made["spec"] |= {"replicas": 0} if kind == "Deployment" else {}
+    world.add_old_pod(name)
     return world.api.create(made | {"kind": kind}).json
 
 

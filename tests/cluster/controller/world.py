@@ -63,6 +63,18 @@ class World:
         api = self.connect(self.cluster.token("admin"))
         self.keep_going(lambda: stand_in_operator.mark_pods_ready(api, self.namespace))
 
+    def add_old_pod(self, name):
+        """A running pod of that workload, which takes no node and which no rollout replaces."""
+        keeper = self.api.apply(ref("v1", "ServiceAccount", name, self.namespace)).json
+        pod = objects.owned_by(keeper, ref("v1", "Pod", f"{name}-old", self.namespace))
+        pod["metadata"] |= {
+            "creationTimestamp": "2020-01-01T00:00:00Z",
+            "uid": f"{name}-old",
+            "labels": {"app": name},
+        }
+        spec = {"schedulerName": "none", "containers": [{"name": "c", "image": "example.com/a"}]}
+        self.cluster.restore(pod | {"spec": spec, "status": {"phase": "Running"}})
+
     def pool(self, name):
         return {"kubernetes.io/os": "linux", "test": self.namespace, "pool": name}
 
@@ -76,7 +88,7 @@ class World:
         pods = [
             p
             for p in self.api.items("v1", "Pod", self.namespace)
-            if p["metadata"]["labels"]["app"] == app
+            if p["metadata"]["labels"]["app"] == app and p["metadata"]["name"] != f"{app}-old"
         ]
         return {pod["spec"].get("nodeName", "").removeprefix(f"{self.namespace}-") for pod in pods}
 
