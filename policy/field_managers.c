@@ -103,3 +103,19 @@ void field_managers_hand_back(const json_object *object, const json_object *old,
         }
     }
 }
+
+const char *field_managers_manifest_tool(const json_object *object, const char *field_pointer)
+{
+    AUTO_FREE char *held = held_pointer_new(field_pointer);
+
+    DOC_EACH_ITEM (entry, doc_at(object, "metadata", "managedFields")) {
+        const char *manager = doc_string_at(entry.value, "manager");
+
+        if (pointer_get(entry.value, held) != NULL &&
+            (applies(entry.value) || text_equal(manager, "kubectl-client-side-apply") ||
+             text_equal(manager, "helm"))) {
+            return manager;
+        }
+    }
+    return NULL;
+}

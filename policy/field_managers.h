@@ -15,3 +15,6 @@ json_object *field_managers_disown_new(const json_object *object, const char *ma
  * merely updated it. With the old object, those who had applied it get it back. */
 void field_managers_hand_back(const json_object *object, const json_object *old,
                               const char *field_pointer, json_object *patch);
+
+/* The manager that holds the field, if it is a tool that writes what a manifest says; or NULL. */
+const char *field_managers_manifest_tool(const json_object *object, const char *field_pointer);

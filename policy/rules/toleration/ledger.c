@@ -1,9 +1,17 @@
 #include "policy/rules/toleration/ledger.h"
 
+#include <string.h>
+
 #include "base/json/pointer.h"
 #include "model/tolerations.h"
+#include "model/unordered.h"
 #include "policy/field_managers.h"
 #include "policy/rollout_mark.h"
+
+/* All of an object's annotations together may have 256 KiB. */
+enum {
+    MOST_WITHDRAWN_BYTES = 32 * 1024
+};
 
 void ledger_done(struct ledger *ledger)
 {
@@ -12,6 +20,8 @@ void ledger_done(struct ledger *ledger)
     json_object_put(ledger->earlier);
     json_object_put(ledger->old_own);
     json_object_put(ledger->old_added);
+    json_object_put(ledger->noted);
+    json_object_put(ledger->withdrawn);
 }
 
 /* Splits the list by what an annotation says was added. */
@@ -22,23 +32,64 @@ static void split(const json_object *list, const json_object *noted, json_object
     *added = doc_count(*own) < doc_count(list) ? tolerations_without(list, *own) : doc_array_new();
 }
 
+static const json_object *list_of(const json_object *workload)
+{
+    return doc_array_at(object_pod_spec(workload), "tolerations");
+}
+
+bool ledger_is_too_long(const struct subject *subject)
+{
+    return doc_count(list_of(subject->object)) > 2 * MOST_TOLERATIONS ||
+           doc_count(list_of(subject->old)) > 2 * MOST_TOLERATIONS;
+}
+
+bool ledger_has_own_catch_all(const json_object *workload)
+{
+    return doc_count(list_of(workload)) == 1 && catch_all_in(list_of(workload)) &&
+           field_managers_manifest_tool(workload, TOLERATIONS_PATH) != NULL;
+}
+
+/* Earlier releases appended a catch-all and noted nothing. A repeated apply drops just that. */
+static bool drops_unnoted_catch_all(const struct ledger *ledger, const struct subject *subject)
+{
+    size_t count = doc_count(ledger->present);
+
+    if (doc_count(ledger->old) != count + 1 || !catch_all_is(doc_item(ledger->old, count)) ||
+        catch_all_in(ledger->present)) {
+        return false;
+    }
+    DOC_EACH_ITEM (item, ledger->present) {
+        if (!doc_equal(item.value, doc_item(ledger->old, item.index))) {
+            return false;
+        }
+    }
+    /* A tool that still holds the field applies an empty list, as it may have done before. */
+    return !ledger_has_own_catch_all(subject->old) ||
+           field_managers_manifest_tool(subject->object, TOLERATIONS_PATH) != NULL;
+}
+
 struct ledger ledger_of(const struct subject *subject)
 {
-    struct ledger ledger = {.present =
-                                doc_array_at(object_pod_spec(subject->object), "tolerations"),
-                            .old = doc_array_at(object_pod_spec(subject->old), "tolerations")};
-    AUTO_JSON json_object *noted = tolerations_added_new(subject->object);
-    AUTO_JSON json_object *old_noted = tolerations_added_new(subject->old);
+    struct ledger ledger = {.present = list_of(subject->object), .old = list_of(subject->old)};
+    AUTO_JSON json_object *noted = tolerations_noted_new(subject->object);
+    AUTO_JSON json_object *old_ours = tolerations_added_new(subject->old);
 
-    ledger.restates = noted != NULL && (old_noted == NULL || !doc_equal(noted, old_noted));
-    /* Earlier releases noted nothing. A catch-all that a write drops is taken to be theirs. */
-    if (old_noted == NULL && catch_all_in(ledger.old) && !catch_all_in(ledger.present)) {
-        old_noted = doc_array_new();
-        doc_append(old_noted, catch_all_new());
+    ledger.noted = subject->old != NULL ? tolerations_noted_new(subject->old) : doc_share(noted);
+    ledger.restates = noted != NULL && (subject->old == NULL || !doc_equal(noted, ledger.noted));
+    /* A write that drops both annotations has replaced the whole object, and means no more. */
+    ledger.withdrawn = tolerations_withdrawn_new(noted != NULL ? subject->object : subject->old);
+    ledger.guesses = old_ours == NULL && drops_unnoted_catch_all(&ledger, subject);
+    if (ledger.guesses) {
+        ledger.noted = doc_array_new();
+        doc_append(ledger.noted, catch_all_new());
+        old_ours = doc_share(ledger.noted);
     }
-    split(ledger.old, old_noted, &ledger.old_own, &ledger.old_added);
-    split(ledger.present, ledger.restates || subject->old == NULL ? noted : old_noted, &ledger.own,
-          &ledger.added);
+    const json_object *ours = ledger.restates ? noted : ledger.noted;
+    const json_object *back = tolerations_back_at(ledger.present, ours, ledger.withdrawn);
+
+    split(ledger.old, old_ours, &ledger.old_own, &ledger.old_added);
+    split(ledger.present, back != NULL ? back : ours, &ledger.own, &ledger.added);
+    ledger.returns = back != NULL && subject->old != NULL && !doc_equal(ledger.present, ledger.old);
     ledger.earlier =
         doc_share(ledger.restates || subject->old == NULL ? ledger.added : ledger.old_added);
     return ledger;
@@ -98,23 +149,67 @@ json_object *ledger_list_patch_new(const struct ledger *ledger, const json_objec
     return patch;
 }
 
-void ledger_append_note(const struct ledger *ledger, const struct subject *subject,
-                        const json_object *additions, json_object *patch)
+/* The lists of additions that only old revisions will have, the newest first. */
+static json_object *withdrawn_new(const struct ledger *ledger, const json_object *tolerations,
+                                  const json_object *additions)
 {
-    const char *noted = object_annotation(subject->object, ADDED_TOLERATIONS_ANNOTATION);
+    AUTO_JSON json_object *all = doc_array_new();
+    json_object *kept = doc_array_new();
+    size_t bytes = 0;
 
-    if (doc_is_empty(additions)) {
-        /* Beside a dropped undo annotation, the note shows that it was dropped on purpose. */
-        if (noted != NULL && object_annotation(subject->old, UNDO_ANNOTATION) == NULL) {
-            patch_append(patch, "remove", ADDED_TOLERATIONS_PATH, NULL);
+    if (ledger->noted != NULL) {
+        doc_append(all, doc_share(ledger->noted));
+    }
+    doc_append_all(all, ledger->withdrawn);
+    DOC_EACH_ITEM (former, all) {
+        /* One that would seem to be back has become the DaemonSet's own. */
+        if (doc_is_empty(former.value) || doc_equal(former.value, additions) ||
+            (former.index > 0 && doc_equal(former.value, ledger->noted)) ||
+            tolerations_are_back(tolerations, additions, former.value)) {
+            continue;
         }
-        return;
+        bytes += strlen(doc_print(former.value));
+        if (doc_count(kept) < MOST_WITHDRAWN && bytes <= MOST_WITHDRAWN_BYTES) {
+            doc_append(kept, doc_share(former.value));
+        }
     }
-    const char *note = doc_print(additions);
-    if (!text_equal(noted, note)) {
-        object_patch_annotation(subject->object, "/metadata", ADDED_TOLERATIONS_ANNOTATION, note,
-                                patch);
+    return kept;
+}
+
+/* A NULL value removes it. */
+static void annotate(const json_object *object, const char *key, const char *value,
+                     json_object *patch)
+{
+    const char *found = object_annotation(object, key);
+
+    if (value != NULL && !text_equal(found, value)) {
+        object_patch_annotation(object, "/metadata", key, value, patch);
+    } else if (value == NULL && found != NULL) {
+        AUTO_FREE char *path = pointer_join("/metadata/annotations", key);
+
+        patch_append(patch, "remove", path, NULL);
     }
+}
+
+void ledger_append_note(const struct ledger *ledger, const struct subject *subject,
+                        const json_object *tolerations, const json_object *additions, bool always,
+                        json_object *patch)
+{
+    AUTO_JSON json_object *withdrawn = withdrawn_new(ledger, tolerations, additions);
+    /* Beside another annotation that a write drops, the note shows that this is on purpose. */
+    bool notes_none = always || !doc_is_empty(withdrawn) ||
+                      object_annotation(subject->old, UNDO_ANNOTATION) != NULL;
+    const char *none = notes_none ? "[]" : NULL;
+
+    annotate(subject->object, ADDED_TOLERATIONS_ANNOTATION,
+             doc_is_empty(additions) ? none : doc_print(additions), patch);
+    annotate(subject->object, WITHDRAWN_TOLERATIONS_ANNOTATION,
+             doc_is_empty(withdrawn) ? NULL : doc_print(withdrawn), patch);
+}
+
+void ledger_append_hand_back(const struct ledger *ledger, const struct subject *subject,
+                             json_object *patch)
+{
     if (subject->writer != NULL) {
         field_managers_hand_back(subject->object,
                                  doc_equal(ledger->own, ledger->old_own) ? subject->old : NULL,

@@ -102,9 +102,27 @@ static json_object *patch_new(const struct advice *advice, const json_object *to
                        doc_is_empty(advice->ledger.earlier);
 
     if (!is_manifest) {
-        ledger_append_note(&advice->ledger, subject, additions, patch);
+        ledger_append_note(&advice->ledger, subject, tolerations, additions, false, patch);
+    }
+    if (!doc_is_empty(additions) || advice->ledger.returns) {
+        ledger_append_hand_back(&advice->ledger, subject, patch);
     }
     return patch;
+}
+
+/* What to tell a writer whose own tolerations may be mistaken for Holdfast's; or NULL. */
+static char *claim_new(const struct ledger *ledger)
+{
+    if (ledger->returns) {
+        return text_format(
+            "left out %s, which Holdfast had added and has since withdrawn; to make "
+            "that its own, first remove the annotation " WITHDRAWN_TOLERATIONS_ANNOTATION,
+            finding_show(ledger->added).text);
+    }
+    return ledger->guesses ? text_copy("kept the catch-all toleration, which an earlier release of "
+                                       "Holdfast may have added; to take it out, annotate it "
+                                       "with " UNDO_ANNOTATION "=toleration")
+                           : NULL;
 }
 
 /* Leaves it with additions that it had already, so that nothing rolls. False if that takes no
@@ -128,6 +146,7 @@ static bool keep(const struct advice *advice, const json_object *tolerations,
     finding->patch = STEAL(patch);
     finding->enforceable = true;
     finding->in_any_mode = !restores;
+    finding->caveat = restores ? claim_new(&advice->ledger) : NULL;
     return true;
 }
 
@@ -213,6 +232,15 @@ static void report_unknown(const struct advice *advice, const struct owner *owne
                                       : additions_placed_new(ledger->own, ledger->earlier);
     bool restores = !doc_is_empty(ledger->earlier) && !doc_equal(kept, ledger->present);
 
+    /* With no additions to keep, an operator is taken to write what its owner lists. */
+    if (ledger->returns && doc_is_empty(ledger->earlier) &&
+        !subject_is_persons_write(advice->subject)) {
+        keep(advice, ledger->present, NULL, out);
+        return;
+    }
+    if (ledger->returns && keep(advice, kept, ledger->earlier, out)) {
+        return;
+    }
     if (!restores && unordered_subset(advice->additions, ledger->earlier)) {
         keep(advice, ledger->present, ledger->added, out);
         return;
@@ -278,7 +306,7 @@ static void respect_whitelist(struct advice *advice, struct findings *out)
     AUTO_JSON json_object *wanted = STEAL(advice->additions);
 
     advice->additions = doc_share(ledger->earlier);
-    if (!doc_is_empty(ledger->earlier) && is_whitelisted(advice)) {
+    if ((ledger->returns || !doc_is_empty(ledger->earlier)) && is_whitelisted(advice)) {
         AUTO_JSON json_object *kept = additions_placed_new(ledger->own, ledger->earlier);
 
         keep(advice, ledger_is_same_template(ledger, advice->subject) ? ledger->old : kept,
@@ -318,17 +346,12 @@ static bool is_settled(const struct subject *subject)
             object_annotation(subject->old, ADDED_TOLERATIONS_ANNOTATION) == NULL);
 }
 
-static bool is_too_long(const json_object *workload)
-{
-    return doc_count(doc_at(object_pod_spec(workload), "tolerations")) > 2 * MOST_TOLERATIONS;
-}
-
 static void check(const struct subject *subject, struct findings *out)
 {
     if (is_settled(subject)) {
         return;
     }
-    if (is_too_long(subject->object) || is_too_long(subject->old)) {
+    if (ledger_is_too_long(subject)) {
         findings_add(out, subject, FINDING_UNKNOWN, TOLERATIONS_PATH,
                      "its tolerations are not checked, because they are more than the limit of %d",
                      2 * MOST_TOLERATIONS);
@@ -345,7 +368,9 @@ static void check(const struct subject *subject, struct findings *out)
         }
         return;
     }
-    if (doc_is_empty(advice.additions) && doc_is_empty(advice.ledger.earlier)) {
+    /* What seems to be back may be what its owner now lists. */
+    if (doc_is_empty(advice.additions) && doc_is_empty(advice.ledger.earlier) &&
+        !advice.ledger.returns) {
         keep(&advice, advice.ledger.present, NULL, out);
         return;
     }
@@ -388,7 +413,9 @@ static bool needs_template(const struct subject *subject)
 static const struct rule_check checks[] = {
     {STAGE_MUTATE | STAGE_KEEP, KIND_PER_NODE, undo_check, EXEMPT_NEVER,
      .reads = FIELDS(TOLERATIONS_PATH),
-     .reads_of_old = FIELDS("/metadata/annotations/holdfast.dev~1*")},
+     .reads_of_old = FIELDS("/metadata/annotations/holdfast.dev~1*", TOLERATIONS_PATH),
+     .needs_more = undo_needs_managers,
+     .reads_more = FIELDS(OWNER_FIELDS, "/metadata/managedFields")},
     {STAGE_MUTATE | STAGE_AUDIT, KIND_PER_NODE, check,
      .reads = FIELDS(OWNER_FIELDS, SCHEDULING_FIELDS, TEMPLATE_ANNOTATIONS_PATH),
      .reads_of_old = FIELDS(TOLERATIONS_PATH, TEMPLATE_ANNOTATIONS_PATH),

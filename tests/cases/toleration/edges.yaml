@@ -33,6 +33,7 @@ cases:
     old: {metadata: {name: a}, spec: {template: {spec: {tolerations: [*all]}}}}
     object: {metadata: {name: a}, spec: {template: {spec: {}}}}
     result: patched
+    says: kept the catch-all toleration, which an earlier release
   - name: a Deployment gets none
     old: {kind: Deployment, metadata: {name: a}, spec: {template: {spec: {}}}}
     object: {kind: Deployment, metadata: {name: a}, spec: {template: {spec: {priority: 1}}}}

@@ -30,6 +30,22 @@ shared:
     metadata:
       name: scan
       annotations: {scheduler.alpha.kubernetes.io/tolerationsWhitelist: '[{"key":"team","operator":"Exists"}]'}
+  - &windowsGpu
+    metadata: {name: windows-gpu, labels: {kubernetes.io/os: windows}}
+    spec: {taints: [{key: nvidia.com/gpu, value: present, effect: NoSchedule}]}
+  - &ref {apiVersion: example.com/v1, kind: Agent, name: main, uid: u1, controller: true}
+  - &wasAll
+    holdfast.dev/added-tolerations: '[{"operator":"Exists","effect":"NoExecute"}]'
+    holdfast.dev/withdrawn-tolerations: '[[{"operator":"Exists"}]]'
+  - &narrowed {metadata: {name: agent, annotations: *wasAll}, spec: {template: {spec: {tolerations: [*evictions]}}}}
+  - &undone
+    holdfast.dev/undo: toleration
+    holdfast.dev/added-tolerations: '[]'
+    holdfast.dev/withdrawn-tolerations: '[[{"operator":"Exists","effect":"NoExecute"},{"key":"nvidia.com/gpu","operator":"Exists"}],[{"operator":"Exists"}]]'
+  - &bareUndone {metadata: {name: agent, annotations: *undone}, spec: {template: {spec: {}}}}
+  - &applied [{manager: helm, operation: Apply, fieldsV1: {"f:spec": {"f:template": {"f:spec": {"f:tolerations": {}}}}}}]
+  - &unnoted {metadata: {name: agent}, spec: {template: {spec: {tolerations: [*all]}}}}
+  - &noPci {rules: {toleration: {taints: ["*", "!pci"]}}}
 
 cases:
   - name: with no unfit node it is the catch-all, and the warning says where that leads
@@ -159,3 +175,100 @@ cases:
     object: *plain
     result: patched
     says: "Namespace scan: holdfast.dev/ignore does nothing on a namespace"
+  - name: a rollback does not bring a withdrawn catch-all back
+    nodes: [*windows]
+    old: *narrowed
+    object: {metadata: {name: agent, annotations: *wasAll}, spec: {template: {spec: {hostname: old, tolerations: [*all]}}}}
+    result: patched
+    patched: [*evictions]
+    says: 'left out [{"operator":"Exists"}], which Holdfast had added and has since withdrawn'
+  - name: a manifest with a copy of the withdrawn catch-all rolls nothing, though it replaces the annotations
+    nodes: [*windows]
+    old: *narrowed
+    object: *unnoted
+    result: patched
+    patched: [*evictions]
+    says: first remove the annotation holdfast.dev/withdrawn-tolerations
+  - name: a catch-all beside the present additions is its own
+    nodes: [*windows]
+    old: *narrowed
+    object: {metadata: {name: agent, annotations: *wasAll}, spec: {template: {spec: {tolerations: [*evictions, *all]}}}}
+    result: patched
+    patched: [*all]
+    says: changed what it adds
+  - name: a withdrawn catch-all that came back unseen is a finding
+    stage: audit
+    nodes: [*windows]
+    object: {metadata: {name: agent, annotations: *wasAll}, spec: {template: {spec: {tolerations: [*all]}}}}
+    result: violation
+    repairs: true
+    fixed: [*evictions]
+    says: which is more than its nodes and settings now allow
+  - name: an owner is not held against withdrawn additions that come back
+    rule: placement
+    config: {operators: [{name: agent, owner: {group: example.com, kind: Agent}, tolerations: /spec/tolerations}]}
+    related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {}}]
+    old: {metadata: {name: agent, annotations: *undone, ownerReferences: [*ref]}, spec: {template: {spec: {}}}}
+    object: {metadata: {name: agent, annotations: *undone, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*evictions, *forGpu]}}}}
+    result: allowed
+  - name: a catch-all of its own can be replaced
+    config: *noPci
+    nodes: [*pci]
+    old: *unnoted
+    object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [*forGpu]}}}}
+    result: allowed
+  - name: a catch-all of its own can be replaced under an unknown owner
+    old: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*all]}}}}
+    object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*forGpu]}}}}
+    unreadable: true
+    result: unknown
+    says: none is added
+  - name: a catch-all that a manifest gave can be removed
+    config: *noPci
+    nodes: [*pci]
+    old: {metadata: {name: agent, managedFields: *applied}, spec: {template: {spec: {tolerations: [*all]}}}}
+    object: *plain
+    result: allowed
+  - name: one that nobody gave is kept
+    config: *noPci
+    nodes: [*pci, *gpu]
+    old: *unnoted
+    object: *plain
+    result: patched
+    patched: [*all]
+    says: which an earlier release of Holdfast may have added
+  - name: after an undo, a toleration that it lists is its own
+    old: *bareUndone
+    object: {metadata: {name: agent, annotations: *undone}, spec: {template: {spec: {tolerations: [*forGpu]}}}}
+    result: allowed
+  - name: after an undo, a rollback brings no earlier additions back, and only those are named
+    old: *bareUndone
+    object: {metadata: {name: agent, annotations: *undone}, spec: {template: {spec: {tolerations: [*forGpu, *all]}}}}
+    result: patched
+    patched: [*forGpu]
+    says: took out the tolerations [{"operator":"Exists"}],
+  - name: after an undo, a manifest may list the very same
+    old: *bareUndone
+    object: {metadata: {name: agent, annotations: *undone, managedFields: *applied}, spec: {template: {spec: {tolerations: [*all]}}}}
+    result: patched
+    patched: [*all]
+  - name: after an undo, so may an owner
+    related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {tolerations: [*all]}}]
+    old: *bareUndone
+    object: {metadata: {name: agent, annotations: *undone, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*all]}}}}
+    result: patched
+    patched: [*all]
+  - name: an undo takes out a catch-all that nothing lists
+    old: *unnoted
+    object: &undoneWithAll {metadata: {name: agent, annotations: {holdfast.dev/undo: toleration}}, spec: {template: {spec: {tolerations: [*all]}}}}
+    result: patched
+    says: took out the tolerations [{"operator":"Exists"}]
+  - name: a create with the undo annotation only gets a note
+    object: *undoneWithAll
+    result: patched
+    patched: [*all]
+  - name: a later write does not take its own catch-all out
+    old: *undoneWithAll
+    object: *undoneWithAll
+    result: patched
+    patched: [*all]

@@ -77,9 +77,9 @@ cases:
     object: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}], tolerations: [*gpu]}}}}
     result: patched
     patched: [*gpu, *all]
-    quiet: true
+    says: kept the catch-all toleration, which an earlier release of Holdfast may have added
   - name: a reapply keeps the order
-    old: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [*all, *gpu]}}}}
+    old: {metadata: {name: agent, annotations: {holdfast.dev/added-tolerations: '[{"operator":"Exists"}]'}}, spec: {template: {spec: {tolerations: [*all, *gpu]}}}}
     object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [*gpu]}}}}
     result: patched
     patched: [*all, *gpu]
@@ -88,6 +88,7 @@ cases:
     object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [{key: x, operator: Exists}]}}}}
     result: patched
     patched: [{key: x, operator: Exists}, *all]
+    says: added the catch-all toleration
   - name: warn mode does not patch
     config: {rules: {toleration: {mode: warn}}}
     object: {metadata: {name: agent}, spec: {template: {spec: {}}}}
