@@ -1,5 +1,6 @@
 #include "policy/config/override.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -98,10 +99,14 @@ static bool check_names(const json_object *root, const char *pointer,
 static bool read_until(const char *until, time_t *out, struct error *err)
 {
     AUTO_FREE char *time =
-        text_format("%s%s", until, strchr(until, 'T') == NULL ? "T00:00:00Z" : "");
+        text_format("%s%s", until, strpbrk(until, "Tt") == NULL ? "T00:00:00Z" : "");
     AUTO_FREE char *midnight = text_format("%.10sT00:00:00Z", until);
     time_t day = 0;
 
+    /* RFC 3339 allows t and z. */
+    for (char *at = time; *at != '\0'; at++) {
+        *at = (char)toupper((unsigned char)*at);
+    }
     /* Printed again, since the parser turns February 30 into a day of March. */
     if (!clock_parse(time, out) || !clock_parse(midnight, &day) ||
         !text_equal(clock_format(day).text, midnight) || *out <= 0) {
