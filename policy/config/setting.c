@@ -84,7 +84,8 @@ static bool read_choice(const json_object *value, const char *const *choices, in
     return error_set(err, "expected %s, found %s", listed.data, doc_print(value));
 }
 
-static bool read_names(const json_object *value, struct names *out, struct error *err)
+static bool read_names(const json_object *value, const struct setting *setting, struct names *out,
+                       struct error *err)
 {
     const char *name = NULL;
 
@@ -100,6 +101,9 @@ static bool read_names(const json_object *value, struct names *out, struct error
         if (text_is_empty(name) || text_equal(name, "!")) {
             return error_set(err, "item %zu is empty; a name that starts with ! needs quotes",
                              item.index + 1);
+        }
+        if (setting->check_name != NULL && !setting->check_name(name, err)) {
+            return error_wrap(err, "item %zu", item.index + 1);
         }
         names_add(out, name);
     }
@@ -155,7 +159,7 @@ static bool read_value(const json_object *value, const struct setting *setting, 
     case SETTING_DURATION:
         return clock_parse_duration(text_or(doc_string(value), doc_print(value)), field, err);
     case SETTING_NAMES:
-        return read_names(value, field, err);
+        return read_names(value, setting, field, err);
     case SETTING_LABELS:
         return read_labels(value, field, err);
     default:

@@ -36,6 +36,8 @@ struct setting {
     size_t offset;
     const struct setting *members;
     const char *const *choices;
+    bool (*check_name)(const char *name,
+                       struct error *err); /* for each of SETTING_NAMES, or NULL */
 };
 
 /* Reads the map at `pointer` in `root`. */

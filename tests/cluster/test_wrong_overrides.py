@@ -15,6 +15,12 @@ WRONG = {
         "taints",
         "taints",
     ),
+    "a taint for a key": (
+        ["match: {names: [a]}", "rules: {toleration: {taints: ['*', '!pci=true']}}"],
+        2,
+        'item 2: "!pci=true" is not a taint key',
+        "taints",
+    ),
     "bad date": (["match: {names: [a]}", RULES, "until: '2027-02-30'"], 3, "not a date", "until"),
     "words for a date": (["match: {names: [a]}", RULES, "until: soon"], 3, "not a date", "until"),
     "empty match": (["match: {}", RULES], 1, "it is empty", "match"),

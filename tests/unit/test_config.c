@@ -77,6 +77,45 @@ UNIT_TEST(a_bad_value_gets_its_line_and_the_cause)
         "line 1: operators/0/rbac/labels: a: expected a string, found a boolean; put it in quotes");
 }
 
+static bool parses(const char *yaml)
+{
+    AUTO_JSON json_object *doc = unit_doc_new(yaml);
+    struct config *config = NULL;
+    struct error err;
+    bool parsed = config_parse(doc, all_rules, &config, &err);
+
+    config_free(config);
+    return parsed;
+}
+
+UNIT_TEST(taints_are_keys_or_patterns_of_keys)
+{
+    const char *const bad[] = {"logging=true:NoExecute",
+                               "!pci=true",
+                               "a b",
+                               "!!a",
+                               "a/b/c",
+                               "/a",
+                               "a/",
+                               "A.b/c",
+                               "a..b/c",
+                               "-a",
+                               "a."};
+
+    assert_true(parses("rules: {toleration: {taints: ['*', '!*.k8s.io/*', a.b/C_d, 'node*']}}"));
+    for (size_t i = 0; i < ARRAY_LEN(bad); i++) {
+        AUTO_FREE char *yaml = text_format("rules: {toleration: {taints: ['%s']}}", bad[i]);
+
+        assert_false(parses(yaml));
+    }
+}
+
+UNIT_TEST(an_end_may_have_its_letters_in_lower_case)
+{
+    assert_true(parses("overrides: [{match: {names: [a]}, rules: {toleration: {mode: warn}}, "
+                       "until: '2027-03-01t12:00:00z'}]"));
+}
+
 UNIT_TEST(an_exclusion_wins_wherever_it_stands)
 {
     AUTO(names_done) struct names names = {0};
@@ -111,6 +150,8 @@ int main(void)
         cmocka_unit_test(a_file_changes_only_what_it_names),
         cmocka_unit_test(an_unknown_key_gets_its_line_and_the_nearest),
         cmocka_unit_test(a_bad_value_gets_its_line_and_the_cause),
+        cmocka_unit_test(taints_are_keys_or_patterns_of_keys),
+        cmocka_unit_test(an_end_may_have_its_letters_in_lower_case),
         cmocka_unit_test(an_exclusion_wins_wherever_it_stands),
     };
 
