@@ -152,18 +152,19 @@ const struct taint *scheduling_obstacle(const json_object *pod_spec, const json_
     return NULL;
 }
 
-static bool term_selects_an_os(const json_object *term)
+static bool term_selects_an_os(const json_object *term, bool or_shuns_windows)
 {
     DOC_EACH_ITEM (expression, doc_at(term, "matchExpressions")) {
         if (node_label_is_os(doc_string_at(expression.value, "key")) &&
-            !text_equal(doc_string_at(expression.value, "operator"), "Exists")) {
+            (text_equal(doc_string_at(expression.value, "operator"), "In") ||
+             (or_shuns_windows && !satisfies(expression.value, "windows")))) {
             return true;
         }
     }
     return false;
 }
 
-bool scheduling_selects_an_os(const json_object *pod_spec)
+static bool selects_an_os(const json_object *pod_spec, bool or_shuns_windows)
 {
     const json_object *terms = doc_at(required_affinity(pod_spec), "nodeSelectorTerms");
 
@@ -174,11 +175,16 @@ bool scheduling_selects_an_os(const json_object *pod_spec)
         }
     }
     DOC_EACH_ITEM (term, terms) {
-        if (!term_selects_an_os(term.value)) {
+        if (!term_selects_an_os(term.value, or_shuns_windows)) {
             return false;
         }
     }
     return doc_count(terms) > 0;
+}
+
+bool scheduling_selects_an_os(const json_object *pod_spec)
+{
+    return selects_an_os(pod_spec, true);
 }
 
 const char *scheduling_unfitness(const json_object *pod_spec, const struct node_class *class)
@@ -188,6 +194,6 @@ const char *scheduling_unfitness(const json_object *pod_spec, const struct node_
     }
     bool runs = class->os[0] == '\0' ||
                 text_equal(class->os, text_or(doc_string_at(pod_spec, "os", "name"), "linux")) ||
-                scheduling_selects_an_os(pod_spec);
+                selects_an_os(pod_spec, false);
     return runs ? NULL : class->os;
 }

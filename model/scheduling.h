@@ -28,7 +28,7 @@ bool scheduling_tolerates_taint(const json_object *pod_spec, const json_object *
 const struct taint *scheduling_obstacle(const json_object *pod_spec, const json_object *tolerations,
                                         const struct node_class *class);
 
-/* Whether its selector or affinity says which operating system it wants. */
+/* Whether its selector or affinity says which operating system it wants, or rules Windows out. */
 bool scheduling_selects_an_os(const json_object *pod_spec);
 
 /* Why the pod could not run on such nodes, though it selects them: their OS or "virtual". Or NULL.

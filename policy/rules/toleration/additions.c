@@ -9,6 +9,7 @@
 struct draft {
     const struct additions_request *request;
     json_object *additions;
+    const json_object *conceded; /* unfit nodes that these tolerations reach need not be avoided */
 };
 
 static bool wants_every_taint(const struct toleration_options *options)
@@ -121,6 +122,9 @@ static bool try_adding(struct draft *draft, const json_object *more)
     const struct additions_request *request = draft->request;
     size_t count_before = doc_count(draft->additions);
 
+    AUTO_JSON json_object *so_far = additions_placed_new(request->own, draft->additions);
+    const json_object *conceded = draft->conceded != NULL ? draft->conceded : so_far;
+
     doc_append_all(draft->additions, more);
     AUTO_JSON json_object *all = additions_placed_new(request->own, draft->additions);
     bool harms = doc_count(draft->additions) > MOST_TOLERATIONS;
@@ -128,7 +132,8 @@ static bool try_adding(struct draft *draft, const json_object *more)
         const struct node_class *class = request->nodes->groups[i].class;
 
         harms = reason_to_avoid(request, class) != NULL &&
-                lasting_obstacle(request->pod_spec, all, class) == NULL;
+                lasting_obstacle(request->pod_spec, all, class) == NULL &&
+                lasting_obstacle(request->pod_spec, conceded, class) != NULL;
     }
     if (harms) {
         json_object_array_del_idx(draft->additions, count_before, doc_count(more));
@@ -179,6 +184,31 @@ static void reach(struct draft *draft, const struct node_class *class)
     }
 }
 
+/* Keeps the pod on fit nodes that it has reached, though unfit ones now share their taints. */
+static void hold_on(struct draft *draft, const struct node_class *class)
+{
+    const struct additions_request *request = draft->request;
+    AUTO_JSON json_object *before = additions_placed_new(request->own, request->earlier);
+    AUTO_JSON json_object *all = additions_placed_new(request->own, draft->additions);
+
+    if (lasting_obstacle(request->pod_spec, all, class) == NULL ||
+        lasting_obstacle(request->pod_spec, before, class) != NULL) {
+        return;
+    }
+    AUTO_JSON json_object *least = doc_array_new();
+    for (size_t i = 0; i < class->taint_count; i++) {
+        const struct taint *taint = &class->taints[i];
+
+        if (!taint_is_passing(taint)) {
+            doc_append(least, toleration_new(taint->key, taint->value, taint->effect));
+        }
+    }
+    doc_append_all(least, all);
+    draft->conceded = least;
+    reach(draft, class);
+    draft->conceded = NULL;
+}
+
 /* A timed toleration in front of one of its own that has no limit takes that one's place. */
 static void lift_time_limits(struct draft *draft)
 {
@@ -208,7 +238,7 @@ static bool may_add_catch_all(const struct additions_request *request)
 static json_object *chosen_new(const struct additions_request *request)
 {
     const struct toleration_options *options = request->options;
-    struct draft draft = {request, doc_array_new()};
+    struct draft draft = {request, .additions = doc_array_new()};
 
     if (may_add_catch_all(request) && try_one(&draft, catch_all_new())) {
         return draft.additions;
@@ -235,6 +265,13 @@ static json_object *chosen_new(const struct additions_request *request)
 
         if (reason_to_avoid(request, class) == NULL) {
             reach(&draft, class);
+        }
+    }
+    for (size_t i = 0; i < request->nodes->count && !doc_is_empty(request->earlier); i++) {
+        const struct node_class *class = request->nodes->groups[i].class;
+
+        if (reason_to_avoid(request, class) == NULL) {
+            hold_on(&draft, class);
         }
     }
     lift_time_limits(&draft);
@@ -324,6 +361,31 @@ static char *effect_new(const struct additions_request *request, const json_obje
     return text_steal(&effect);
 }
 
+/* Empty if there is none. */
+static char *dilemma_new(const struct additions_request *request, const json_object *additions)
+{
+    AUTO_JSON json_object *after = additions_placed_new(request->own, additions);
+    struct tally unfit = {0};
+    struct tally missed = {0};
+    struct text dilemma = {0};
+
+    for (size_t i = 0; i < request->nodes->count && doc_count(additions) < MOST_TOLERATIONS; i++) {
+        const struct node_group *group = &request->nodes->groups[i];
+        const struct taint *obstacle = lasting_obstacle(request->pod_spec, after, group->class);
+        const char *reason = reason_to_avoid(request, group->class);
+
+        if (reason != NULL && obstacle == NULL) {
+            tally_add(&unfit, reason, group->count);
+        } else if (reason == NULL && obstacle != NULL) {
+            tally_add(&missed, obstacle->key, group->count);
+        }
+    }
+    text_append(&dilemma, "");
+    tally_describe(&unfit, "reaches", "unfit ", &dilemma);
+    tally_describe(&missed, "keeps off", "fit ", &dilemma);
+    return text_steal(&dilemma);
+}
+
 /* All that the answer depends on, beside the nodes and the selection. */
 static void append_question(const struct additions_request *request, struct text *out)
 {
@@ -342,7 +404,7 @@ static void append_question(const struct additions_request *request, struct text
     }
 }
 
-json_object *additions_new(const struct additions_request *request, char **effect)
+json_object *additions_new(const struct additions_request *request, struct additions_words *out)
 {
     AUTO_TEXT struct text question = {0};
 
@@ -352,12 +414,19 @@ json_object *additions_new(const struct additions_request *request, char **effec
     append_question(request, &question);
     const char *known = node_selection_recall(request->nodes, question.data);
     if (known != NULL) {
-        *effect = text_copy(strchr(known, '\n') + 1);
+        const char *effect = strchr(known, '\n') + 1;
+        const char *dilemma = strrchr(effect, '\n') + 1;
+
+        out->effect = text_format("%.*s", (int)(dilemma - 1 - effect), effect);
+        out->dilemma = text_copy(text_or(dilemma, NULL));
         return build_tree(known);
     }
     json_object *additions = chosen_new(request);
-    *effect = effect_new(request, additions);
-    AUTO_FREE char *answer = text_format("%s\n%s", doc_print(additions), *effect);
+    AUTO_FREE char *dilemma = dilemma_new(request, additions);
+
+    out->effect = effect_new(request, additions);
+    out->dilemma = text_copy(text_or(dilemma, NULL));
+    AUTO_FREE char *answer = text_format("%s\n%s\n%s", doc_print(additions), out->effect, dilemma);
     node_selection_remember(request->nodes, question.data, answer);
     return additions;
 }

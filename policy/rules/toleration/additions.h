@@ -24,9 +24,17 @@ struct additions_request {
     const struct node_selection *nodes;
 };
 
-/* A new list, which is empty if its own are enough. For known nodes, `effect` gets what the change
- * from the earlier additions does: "reaches 3 more nodes: 2 control-plane, 1 nvidia.com/gpu". */
-json_object *additions_new(const struct additions_request *request, char **effect);
+/* The caller frees both. They stay NULL where the nodes are unknown. */
+struct additions_words {
+    /* What the change from the earlier additions does: "reaches 3 more nodes: 2 control-plane". */
+    char *effect;
+    /* What stays wrong because fit and unfit nodes share their taints, or NULL: "reaches 1 unfit
+     * node: 1 windows". */
+    char *dilemma;
+};
+
+/* A new list, which is empty if its own are enough. */
+json_object *additions_new(const struct additions_request *request, struct additions_words *out);
 
 /* A new list of its own with the additions: at the end, or ahead of the first with a time limit. */
 json_object *additions_placed_new(const json_object *own, const json_object *additions);

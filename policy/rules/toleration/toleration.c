@@ -7,6 +7,7 @@
 #include "policy/rules/toleration/additions.h"
 #include "policy/rules/toleration/fight.h"
 #include "policy/rules/toleration/ledger.h"
+#include "policy/rules/toleration/taint_pattern.h"
 #include "policy/rules/toleration/undo.h"
 #include "policy/wanted_placement.h"
 
@@ -20,7 +21,7 @@ struct advice {
     struct ledger ledger;
     json_object *additions;
     json_object *tolerations; /* its own with the additions */
-    char *effect;             /* NULL where the nodes are unknown */
+    struct additions_words words;
 };
 
 static void advice_done(struct advice *advice)
@@ -28,7 +29,8 @@ static void advice_done(struct advice *advice)
     ledger_done(&advice->ledger);
     json_object_put(advice->additions);
     json_object_put(advice->tolerations);
-    memory_cleanup(&advice->effect);
+    memory_cleanup(&advice->words.effect);
+    memory_cleanup(&advice->words.dilemma);
 }
 
 static void advise(struct advice *advice)
@@ -42,7 +44,7 @@ static void advise(struct advice *advice)
         (const struct toleration_options *)&subject->settings.options, pod_spec, ledger->own,
         ledger->earlier, &nodes};
 
-    advice->additions = additions_new(&request, &advice->effect);
+    advice->additions = additions_new(&request, &advice->words);
     advice->tolerations = additions_placed_new(ledger->own, advice->additions);
 }
 
@@ -155,12 +157,12 @@ static char *caveat_new(const struct advice *advice)
     const struct ledger *ledger = &advice->ledger;
     bool catch_all = is_catch_all_alone(advice->additions);
 
-    if (advice->effect != NULL) {
-        return text_format("%s %s%s, which %s; to undo that, annotate it with " UNDO_ANNOTATION
-                           "=toleration",
-                           doc_is_empty(ledger->earlier) ? "added" : "changed what it adds to",
-                           catch_all ? "the catch-all toleration" : "the tolerations ",
-                           catch_all ? "" : finding_show(advice->additions).text, advice->effect);
+    if (advice->words.effect != NULL) {
+        return text_format(
+            "%s %s%s, which %s; to undo that, annotate it with " UNDO_ANNOTATION "=toleration",
+            doc_is_empty(ledger->earlier) ? "added" : "changed what it adds to",
+            catch_all ? "the catch-all toleration" : "the tolerations ",
+            catch_all ? "" : finding_show(advice->additions).text, advice->words.effect);
     }
     if (!catch_all) {
         return text_format("added the tolerations %s, without knowing the nodes",
@@ -201,7 +203,7 @@ static void report_change(struct advice *advice, bool now, struct findings *out)
     finding->patch = patch_new(advice, advice->tolerations, advice->additions);
     finding->enforceable = now;
     finding->caveat = now && advice->subject->writer != NULL ? caveat_new(advice) : NULL;
-    finding->effect = STEAL(advice->effect);
+    finding->effect = STEAL(advice->words.effect);
 }
 
 /* Any template change restarts every pod, so join only a rollout that is under way. */
@@ -221,6 +223,21 @@ static void inject(struct advice *advice, struct findings *out)
     if (is_change) {
         report_change(advice, !same_template, out);
     }
+}
+
+/* No toleration can mend this, and to choose between the two sorts of node is for a person. */
+static void report_dilemma(const struct advice *advice, struct findings *out)
+{
+    if (advice->words.dilemma == NULL) {
+        return;
+    }
+    struct finding *finding =
+        findings_add(out, advice->subject, FINDING_VIOLATION, POD_SPEC_PATH "/nodeSelector",
+                     "fit and unfit nodes share their taints, so it %s", advice->words.dilemma);
+
+    finding_set_remedy(finding, "add kubernetes.io/os: linux to its nodeSelector, or give the "
+                                "unfit nodes a taint of their own");
+    finding->severity = SEVERITY_HIGH;
 }
 
 static void report_unknown(const struct advice *advice, const struct owner *owner,
@@ -370,7 +387,7 @@ static void check(const struct subject *subject, struct findings *out)
     }
     /* What seems to be back may be what its owner now lists. */
     if (doc_is_empty(advice.additions) && doc_is_empty(advice.ledger.earlier) &&
-        !advice.ledger.returns) {
+        !advice.ledger.returns && advice.words.dilemma == NULL) {
         keep(&advice, advice.ledger.present, NULL, out);
         return;
     }
@@ -384,6 +401,7 @@ static void check(const struct subject *subject, struct findings *out)
         respect_whitelist(&advice, out);
     } else {
         inject(&advice, out);
+        report_dilemma(&advice, out);
     }
 }
 
@@ -428,7 +446,8 @@ static const struct rule_check checks[] = {
 static const char *const unfit_names[] = {"avoid", "ignore", NULL};
 
 static const struct setting options[] = {
-    {"taints", SETTING_NAMES, .offset = offsetof(struct toleration_options, taints)},
+    {"taints", SETTING_NAMES, .offset = offsetof(struct toleration_options, taints),
+     .check_name = taint_pattern_check},
     {"unfitNodes", SETTING_CHOICE, offsetof(struct toleration_options, unfit_nodes),
      .choices = unfit_names},
     {0},

@@ -272,3 +272,37 @@ cases:
     object: *undoneWithAll
     result: patched
     patched: [*all]
+  - name: an unfit node that shares a taint does not take the agent off the fit ones
+    nodes: [*gpu, *windows, *windowsGpu]
+    old: *injected
+    object: {metadata: *notedAll, spec: {template: {spec: {hostname: new}}}}
+    result: patched
+    patched: [*evictions, *forGpu]
+    says: "so it reaches 1 unfit node: 1 windows; add kubernetes.io/os: linux to its nodeSelector"
+  - name: nor does repair, and the finding stays
+    stage: audit
+    nodes: [*gpu, *windowsGpu]
+    object:
+      metadata: {name: agent, annotations: {holdfast.dev/added-tolerations: '[{"operator":"Exists","effect":"NoExecute"},{"key":"nvidia.com/gpu","operator":"Exists"}]'}}
+      spec: {template: {spec: {tolerations: [*evictions, *forGpu]}}}
+    result: violation
+    paths: [/spec/template/spec/nodeSelector]
+    says: fit and unfit nodes share their taints
+  - name: a new agent reaches neither, and is told
+    nodes: [*gpu, *windowsGpu]
+    object: *plain
+    result: patched
+    patched: [*evictions]
+    says: "so it keeps off 1 fit node: 1 nvidia.com/gpu; add kubernetes.io/os: linux"
+  - name: to rule out one system is not to ask for Windows
+    nodes: [*windows]
+    object: {metadata: {name: agent}, spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: NotIn, values: [darwin]}]}]}}}}}}}
+    result: patched
+    patched: [*evictions]
+    says: "keeps off 1 node: 1 windows"
+  - name: to list Windows is
+    nodes: [*windows]
+    object: {metadata: {name: agent}, spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: In, values: [linux, windows]}]}]}}}}}}}
+    result: patched
+    patched: [*all]
+    says: reaches 1 more node
