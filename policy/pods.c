@@ -10,7 +10,7 @@ const struct shape pod_shape[] = {
 };
 
 /* A Deployment's belong to a ReplicaSet, which is named after it and their template's hash. */
-static bool is_its_living_pod(const void *workload, const json_object *pod)
+static bool is_its_pod(const void *workload, const json_object *pod)
 {
     const char *phase = doc_string_at(pod, "status", "phase");
     const char *hash = object_label(pod, "pod-template-hash");
@@ -18,13 +18,22 @@ static bool is_its_living_pod(const void *workload, const json_object *pod)
         text_format("%s%s%s", object_name(workload), hash != NULL ? "-" : "", text_or(hash, ""));
 
     return !object_is_terminating(pod) && !text_equal(phase, "Succeeded") &&
-           !text_equal(phase, "Failed") &&
            text_equal(doc_string_at(object_controller(pod), "name"), parent);
 }
 
-enum lookup_status pods_lookup(const struct lookup *lookup, const json_object *workload,
-                               const char *namespace, size_t most, json_object **out,
-                               struct error *why)
+static bool is_its_living_pod(const void *workload, const json_object *pod)
+{
+    return !pods_has_failed(pod) && is_its_pod(workload, pod);
+}
+
+bool pods_has_failed(const json_object *pod)
+{
+    return text_equal(doc_string_at(pod, "status", "phase"), "Failed");
+}
+
+static enum lookup_status look_up(const struct lookup *lookup, const json_object *workload,
+                                  const char *namespace, size_t most, bool with_failed,
+                                  json_object **out, struct error *why)
 {
     AUTO_TEXT struct text selector = {0};
 
@@ -37,11 +46,25 @@ enum lookup_status pods_lookup(const struct lookup *lookup, const json_object *w
         .version = "v1",
         .kind = "Pod",
         .namespace = namespace,
-        .accepts = is_its_living_pod,
+        .accepts = with_failed ? is_its_pod : is_its_living_pod,
         .filter = workload,
         .shape = pod_shape,
         .label_selector = selector.data,
         .most = most,
     };
     return lookup_get(lookup, &key, out, why);
+}
+
+enum lookup_status pods_lookup(const struct lookup *lookup, const json_object *workload,
+                               const char *namespace, size_t most, json_object **out,
+                               struct error *why)
+{
+    return look_up(lookup, workload, namespace, most, false, out, why);
+}
+
+enum lookup_status pods_lookup_with_failed(const struct lookup *lookup, const json_object *workload,
+                                           const char *namespace, size_t most, json_object **out,
+                                           struct error *why)
+{
+    return look_up(lookup, workload, namespace, most, true, out, why);
 }

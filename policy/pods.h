@@ -13,3 +13,10 @@ extern const struct shape pod_shape[];
 enum lookup_status pods_lookup(const struct lookup *lookup, const json_object *workload,
                                const char *namespace, size_t most, json_object **out,
                                struct error *why);
+
+/* The same, and those that have failed, as an evicted one has. */
+enum lookup_status pods_lookup_with_failed(const struct lookup *lookup, const json_object *workload,
+                                           const char *namespace, size_t most, json_object **out,
+                                           struct error *why);
+
+bool pods_has_failed(const json_object *pod);

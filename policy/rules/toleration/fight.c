@@ -10,6 +10,8 @@
 
 enum {
     REPLACEMENTS = 3,
+    FEW_PODS = 2, /* so few may be replaced together by chance, or by hand */
+    REPLACEMENTS_OF_FEW = 6,
     WITHIN_S = 15 * 60,
     MOST_PODS = 20,
     MANY_PODS = 5, /* so many new nodes, and no old one, are no chance */
@@ -33,6 +35,7 @@ static void compare_pods(const json_object *pods, time_t now, json_object *seen)
     time_t newest = before;
     bool all_newer = before != 0;
     bool same_node = false;
+    bool any_failed = false;
 
     DOC_EACH_ITEM (pod, pods) {
         time_t created = 0;
@@ -41,12 +44,19 @@ static void compare_pods(const json_object *pods, time_t now, json_object *seen)
         all_newer &= created > before;
         newest = created > newest ? created : newest;
         same_node |= text_equal(node_of(pod.value), doc_string_at(seen, "node"));
+        any_failed |= pods_has_failed(pod.value);
+    }
+    /* The DaemonSet controller replaces such a pod, and did so unseen with those before it. */
+    if (any_failed) {
+        json_object_object_del(seen, "times");
+        json_object_object_del(seen, "newest");
+        return;
     }
     if (all_newer && (same_node || doc_count(pods) >= MANY_PODS)) {
         json_object *times = doc_ensure_array(seen, "times");
 
         doc_append(times, memory_check(json_object_new_int64(now)));
-        json_object_array_del_idx(times, 0, doc_count(times) > REPLACEMENTS);
+        json_object_array_del_idx(times, 0, doc_count(times) > REPLACEMENTS_OF_FEW);
     }
     doc_set_int(seen, "newest", newest);
     doc_set_string(seen, "node", same_node ? NULL : node_of(doc_item(pods, 0)));
@@ -78,8 +88,8 @@ json_object *fight_observe(const struct subject *subject, json_object *memory)
         AUTO_JSON json_object *pods = NULL;
         struct error ignored;
 
-        pods_lookup(subject->lookup, subject->object, subject->namespace, MOST_PODS, &pods,
-                    &ignored);
+        pods_lookup_with_failed(subject->lookup, subject->object, subject->namespace, MOST_PODS,
+                                &pods, &ignored);
         if (!doc_is_empty(pods)) {
             doc_set_string(doc_ensure_object(memory, FIGHT_KEY), "revision", revision);
             compare_pods(pods, subject->now, doc_at(memory, FIGHT_KEY));
@@ -90,22 +100,28 @@ json_object *fight_observe(const struct subject *subject, json_object *memory)
 
 void fight_check(const struct subject *subject, struct findings *out)
 {
-    time_t ends_at = doc_int(doc_item(subject->observed, 0)) + WITHIN_S;
+    bool few = workload_wanted_pods(subject->kind, subject->object) <= FEW_PODS;
+    size_t needed = few ? REPLACEMENTS_OF_FEW : REPLACEMENTS;
+    size_t count = doc_count(subject->observed);
 
-    if (doc_count(subject->observed) < REPLACEMENTS || subject->now >= ends_at) {
+    if (count < needed) {
         return;
     }
-    struct finding *finding =
-        findings_add(out, subject, FINDING_VIOLATION, ADDED_TOLERATIONS_PATH,
-                     "its pods were all replaced three times within 15 minutes, with no change of "
-                     "its template, so its "
-                     "operator seems to delete them over the tolerations that Holdfast adds");
+    time_t ends_at = doc_int(doc_item(subject->observed, count - needed)) + WITHIN_S;
+    if (subject->now >= ends_at) {
+        return;
+    }
+    struct finding *finding = findings_add(
+        out, subject, FINDING_VIOLATION, ADDED_TOLERATIONS_PATH,
+        "its pods were all replaced %zu times within 15 minutes, with no change of its template, "
+        "so %s them over the tolerations that Holdfast adds",
+        needed, few ? "its operator may be deleting" : "its operator seems to delete");
     finding_set_remedy(
         finding,
         "end that with this entry in the config's overrides: {match: {namespaces: [\"%s\"], "
         "kinds: [%s], names: [\"%s\"]}, rules: {toleration: {mode: ignore}}, reason: Its operator "
         "wants no other tolerations}",
         subject->namespace, subject->kind->name, object_name(subject->object));
-    finding->severity = SEVERITY_HIGH;
+    finding->severity = few ? SEVERITY_MEDIUM : SEVERITY_HIGH;
     findings_recheck_at(out, ends_at);
 }

@@ -87,3 +87,25 @@ cases:
     unreadable: true
     result: unknown
     says: none is added, because its owner Agent main is unknown (timed out)
+  - name: three pods that are replaced three times are fought over
+    stage: audit
+    object: {metadata: {name: a}, spec: &settled {template: {spec: {tolerations: [*all]}}}, status: {desiredNumberScheduled: 3}}
+    observed: [1, 1000, 1010, 1020]
+    now: 1030
+    result: violation
+    recheck: 1900
+    says: its operator seems to delete them
+  - name: one pod that is replaced three times is not
+    stage: audit
+    object: &single {metadata: {name: a}, spec: *settled, status: {desiredNumberScheduled: 1}}
+    observed: [1000, 1010, 1020]
+    now: 1030
+    result: clean
+  - name: after six times it may be
+    stage: audit
+    object: *single
+    observed: [1000, 1001, 1002, 1003, 1010, 1020]
+    now: 1030
+    result: violation
+    recheck: 1900
+    says: its operator may be deleting them

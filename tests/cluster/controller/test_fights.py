@@ -31,7 +31,7 @@ def test_one_that_deletes_its_pods_is_noticed_and_the_named_override_ends_it(wor
     world.run_pods()
     operator = world.operator({"nodeSelector": world.pool("a")}, "Probe", workload="compare")
     message = world.wait_for_event("DriftFound")["message"]
-    assert "its operator seems to delete them over the tolerations" in message
+    assert "its operator may be deleting them over the tolerations" in message
 
     override = yaml.safe_load(message.partition("overrides: ")[2].removesuffix("."))
     world.release.stop()
