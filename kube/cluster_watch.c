@@ -35,8 +35,9 @@ struct cluster_watch {
     struct watched_kind node_kind;
     struct watched_kind namespace_kind;
     struct nodes *nodes;
-    pthread_mutex_t lock;    /* guards the two below */
-    struct table namespaces; /* to their text, or NULL where nothing is kept */
+    atomic_bool nodes_missed; /* the log says that they are unknown, and not for lack of rights */
+    pthread_mutex_t lock;     /* guards the two below */
+    struct table namespaces;  /* to their text, or NULL where nothing is kept */
     struct table unseen_namespaces;
 };
 
@@ -85,6 +86,15 @@ static void node_changed(void *context, json_object *node, bool deleted)
     }
 }
 
+static void miss_nodes(struct cluster_watch *watch, const char *why)
+{
+    if (!cluster_watch_has_settled(watch) && !atomic_exchange(&watch->nodes_missed, true)) {
+        log_at(LOG_LEVEL_WARN,
+               "could not list nodes, so until it can, tolerations are added without knowing them",
+               "collection", CLUSTER_WATCH_NODES_KEY, "cause", why);
+    }
+}
+
 static void nodes_moved(void *context, enum informer_state state, const char *why)
 {
     struct cluster_watch *watch = context;
@@ -95,6 +105,11 @@ static void nodes_moved(void *context, enum informer_state state, const char *wh
         tell(watch, CLUSTER_WATCH_NODES_KEY);
     }
     move(watch, &watch->node_kind, state, why);
+    if (state == INFORMER_FAILING || state == INFORMER_NO_KIND) {
+        miss_nodes(watch, why);
+    } else if (state == INFORMER_SYNCED && atomic_exchange(&watch->nodes_missed, false)) {
+        log_at(LOG_LEVEL_INFO, "listed the nodes", "collection", CLUSTER_WATCH_NODES_KEY);
+    }
 }
 
 static char *namespace_text(const struct cluster_watch *watch, const json_object *namespace)
@@ -209,8 +224,16 @@ void cluster_watch_free(struct cluster_watch *watch)
 
 bool cluster_watch_is_starting(struct cluster_watch *watch)
 {
-    return watch != NULL && (clock_now_ms() < watch->node_kind.starting_until_ms ||
-                             clock_now_ms() < watch->namespace_kind.starting_until_ms);
+    if (watch == NULL) {
+        return false;
+    }
+    int64_t now_ms = clock_now_ms();
+    int64_t nodes_until_ms = watch->node_kind.starting_until_ms;
+
+    if (nodes_until_ms != 0 && now_ms >= nodes_until_ms) {
+        miss_nodes(watch, "the list has stalled");
+    }
+    return now_ms < nodes_until_ms || now_ms < watch->namespace_kind.starting_until_ms;
 }
 
 bool cluster_watch_has_settled(struct cluster_watch *watch)

@@ -26,7 +26,8 @@ struct cluster_watch *cluster_watch_start(const struct cluster_watch_options *op
 void cluster_watch_stop(struct cluster_watch *watch);
 void cluster_watch_free(struct cluster_watch *watch);
 
-/* Whether a first list is still coming in. One that has stalled or failed is not. */
+/* Whether a first list is still coming in. One that has stalled or failed is not, and for the
+ * nodes the log says so once. */
 bool cluster_watch_is_starting(struct cluster_watch *watch);
 
 /* Whether the nodes are known, or are known to be forbidden. */
