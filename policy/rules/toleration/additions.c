@@ -4,6 +4,7 @@
 
 #include "base/json/build.h"
 #include "model/tolerations.h"
+#include "model/unordered.h"
 
 /* A list of additions in the making. */
 struct draft {
@@ -275,6 +276,11 @@ static json_object *chosen_new(const struct additions_request *request)
         }
     }
     lift_time_limits(&draft);
+    /* Another order would be another revision. */
+    if (!doc_is_empty(request->earlier) && unordered_equal(draft.additions, request->earlier)) {
+        json_object_put(draft.additions);
+        return additions_placed_new(NULL, request->earlier);
+    }
     return draft.additions;
 }
 

@@ -306,3 +306,12 @@ cases:
     result: patched
     patched: [*all]
     says: reaches 1 more node
+  - name: additions that it holds on to keep their order
+    nodes: [*gpu, *pci, *windowsGpu]
+    old:
+      metadata: &notedThree {name: agent, annotations: {holdfast.dev/added-tolerations: '[{"operator":"Exists","effect":"NoExecute"},{"key":"nvidia.com/gpu","operator":"Exists"},{"key":"pci","operator":"Exists"}]'}}
+      spec: {template: {spec: {tolerations: &three [*evictions, *forGpu, {key: pci, operator: Exists}]}}}
+    object: {metadata: *notedThree, spec: {template: {spec: {hostname: new}}}}
+    result: patched
+    patched: *three
+    says: fit and unfit nodes share their taints
