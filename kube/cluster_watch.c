@@ -95,6 +95,16 @@ static void miss_nodes(struct cluster_watch *watch, const char *why)
     }
 }
 
+/* The informer's thread is the one that waits, so whoever asks has to notice. */
+static void notice_stall(struct cluster_watch *watch, int64_t now_ms)
+{
+    int64_t until_ms = watch->node_kind.starting_until_ms;
+
+    if (until_ms != 0 && now_ms >= until_ms) {
+        miss_nodes(watch, "the list has stalled");
+    }
+}
+
 static void nodes_moved(void *context, enum informer_state state, const char *why)
 {
     struct cluster_watch *watch = context;
@@ -228,12 +238,10 @@ bool cluster_watch_is_starting(struct cluster_watch *watch)
         return false;
     }
     int64_t now_ms = clock_now_ms();
-    int64_t nodes_until_ms = watch->node_kind.starting_until_ms;
 
-    if (nodes_until_ms != 0 && now_ms >= nodes_until_ms) {
-        miss_nodes(watch, "the list has stalled");
-    }
-    return now_ms < nodes_until_ms || now_ms < watch->namespace_kind.starting_until_ms;
+    notice_stall(watch, now_ms);
+    return now_ms < watch->node_kind.starting_until_ms ||
+           now_ms < watch->namespace_kind.starting_until_ms;
 }
 
 bool cluster_watch_has_settled(struct cluster_watch *watch)
@@ -243,9 +251,13 @@ bool cluster_watch_has_settled(struct cluster_watch *watch)
 
 struct nodes *cluster_watch_nodes(void *context)
 {
-    const struct cluster_watch *watch = context;
+    struct cluster_watch *watch = context;
 
-    return watch != NULL && watch->node_kind.known ? watch->nodes : NULL;
+    if (watch != NULL && !watch->node_kind.known) {
+        notice_stall(watch, clock_now_ms());
+        return NULL;
+    }
+    return watch != NULL ? watch->nodes : NULL;
 }
 
 enum lookup_status watched_lookup_get(void *context, const struct lookup_key *key,
