@@ -3,11 +3,13 @@ DaemonSet controller, the scheduler and the taint-eviction controller are the re
 
 import json
 import shlex
+import socket
 
 import pytest
 
 from harness import chart, commands, control_plane, objects, programs
 from harness.api import ref
+from harness.server import is_ready
 from harness.wait import wait_for
 
 LINUX = {"kubernetes.io/os": "linux"}
@@ -142,6 +144,58 @@ def test_an_excluded_taint_keeps_its_nodes_free(agents):
         agents.api.create(agents.manifest(name, **pod_spec))
     for name in AGENTS:
         assert set(agents.pods(name)) == FIT - {"pci-1", "pci-2"}
+
+
+def test_a_withdrawn_catch_all_returns_by_neither_an_apply_nor_a_rollback(agents, cluster):
+    def apply(**pod_spec):
+        cluster.kubectl("apply", "-f", "-", stdin=agents.manifest("agent", **pod_spec))
+        return agents.get("agent")["metadata"]["generation"]
+
+    apply(nodeSelector=LINUX)
+    agents.pods("agent")
+    agents.mark_namespace(labels={"pci": "out"})
+    agents.dry_run_until("the label to count", lambda warnings: "reaches 5 more" in warnings)
+    copied = {"nodeSelector": LINUX, "hostname": "new", "tolerations": [objects.CATCH_ALL]}
+    assert [apply(**copied), apply(**copied)] == [2, 2]
+    agents.pods("agent")
+    cluster.kubectl("-n", agents.namespace, "rollout", "undo", "daemonset/agent")
+    pod_spec = objects.pod_spec(agents.get("agent"))
+    assert "hostname" not in pod_spec
+    assert objects.CATCH_ALL not in pod_spec["tolerations"]
+
+
+def test_an_undo_that_had_no_effect_is_not_in_force(cluster, release, binary):
+    undos = {"unseen": "toleration", "misspelt": "true"}
+    for name, value in undos.items():
+        manifest = objects.daemonset(name, "kube-system", tolerations=[objects.CATCH_ALL])
+        added = json.dumps([objects.CATCH_ALL])
+        manifest["metadata"]["annotations"] = {"holdfast.dev/undo": value, ADDED: added}
+        stored = cluster.api.create(manifest, dry_run=True).text
+        [entry] = commands.report(binary, "check", "-", stdin=stored).document["exceptions"]
+        assert entry["state"] == "misplaced"
+        assert ("leaves its namespace" if name == "unseen" else "only value") in entry["message"]
+
+
+@pytest.mark.parametrize("stalls", [False, True], ids=["fails", "stalls"])
+def test_a_server_without_a_first_list_of_nodes_says_so_once(serve, tmp_path, stalls):
+    with socket.socket() as api:
+        api.bind(("127.0.0.1", 0))
+        if stalls:
+            api.listen()
+        address = {"server": f"https://127.0.0.1:{api.getsockname()[1]}"}
+        settings = {
+            "clusters": [{"name": "c", "cluster": address | {"insecure-skip-tls-verify": True}}],
+            "users": [{"name": "u", "user": {"token": "t"}}],
+            "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
+            "current-context": "c",
+        }
+        (tmp_path / "kubeconfig").write_text(json.dumps(settings))
+        server = serve(kubeconfig=tmp_path / "kubeconfig")
+        said = "could not list nodes, so until it can, tolerations are added without knowing them"
+        wait_for("it to be ready", lambda: is_ready(server.metrics_address))
+        server.wait_for_log(said)
+        server.stop()
+        assert len(server.logs(said)) == 1
 
 
 def test_a_time_limit_that_stands_first_no_longer_evicts(agents, set_taints):

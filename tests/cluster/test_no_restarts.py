@@ -77,3 +77,28 @@ def test_an_image_update_of_a_drifted_daemonset_passes_with_a_warning(
         answer = writer.patch(daemonset, set_in_pod_spec("containers/0/image", image))
         assert_warned(answer, '"pool" is "a"', 'wants "b"')
         assert objects.pod_spec(answer.json)["containers"][0]["image"] == image
+
+
+def test_one_that_is_created_with_the_undo_annotation_keeps_its_own_catch_all(cluster, namespace):
+    manifest = objects.daemonset("agent", namespace, tolerations=[objects.CATCH_ALL])
+    manifest["metadata"]["annotations"] = {"holdfast.dev/undo": "toleration"}
+    cluster.kubectl("apply", "-f", "-", stdin=manifest)
+    cluster.kubectl("label", "daemonset", "agent", "team=a", "-n", namespace)
+    cluster.kubectl("annotate", "daemonset", "agent", "holdfast.dev/undo-", "-n", namespace)
+    assert state(cluster, manifest) == (1, [objects.CATCH_ALL])
+    assert "holdfast.dev/undo" not in cluster.api.get(manifest)["metadata"]["annotations"]
+
+
+@pytest.mark.parametrize("server_side", ["false", "true"])
+@pytest.mark.parametrize("own", [[], [{"key": "gpu", "operator": "Exists"}]], ids=["bare", "own"])
+def test_a_catch_all_that_no_note_lists_outlasts_an_apply(cluster, namespace, server_side, own):
+    """Earlier releases left their DaemonSets so."""
+    manifest = objects.daemonset("agent", namespace, **({"tolerations": own} if own else {}))
+    apply = ("apply", f"--server-side={server_side}", "-f", "-")
+    cluster.kubectl(*apply, stdin=manifest)
+    annotate = ("annotate", "daemonset", "agent", "-n", namespace)
+    cluster.kubectl(*annotate, "holdfast.dev/ignore=toleration", "holdfast.dev/added-tolerations-")
+    cluster.kubectl(*annotate, "holdfast.dev/ignore-")
+    assert "added-tolerations" not in str(cluster.api.get(manifest)["metadata"]["annotations"])
+    cluster.kubectl(*apply, stdin=manifest)
+    assert state(cluster, manifest) == (1, [*own, objects.CATCH_ALL])

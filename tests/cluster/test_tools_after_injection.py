@@ -107,6 +107,19 @@ def test_the_undo_annotation_lasts(new_release, own):
     assert release.tolerations() == [*own, objects.CATCH_ALL]
 
 
+def test_after_an_undo_and_a_rollback_the_chart_may_list_what_it_likes(new_release):
+    release = new_release([OWN])
+    release.upgrade()
+    release.upgrade()
+    release.kubectl("annotate", "daemonset/agent", "holdfast.dev/undo=toleration")
+    release.undo()
+    for own in [OWN | {"key": "other"}], [OWN, objects.CATCH_ALL]:
+        (release.chart / "values.yaml").write_text(json.dumps({"tolerations": own}))
+        release.upgrade()
+        release.kubectl("label", "daemonset/agent", f"own-{len(own)}=yes")
+        assert release.tolerations() == own
+
+
 @pytest.mark.parametrize("first", STEPS)
 def test_each_step_works_after_a_fix(new_release, first, cluster, namespace, binary):
     release = new_release([OWN])

@@ -51,3 +51,33 @@ def test_one_that_merely_applies_again_raises_no_alarm(world):
     world.settle()
     assert (world.generation(), world.reasons()) == (1, [])
     assert objects.pod_spec(world.get())["tolerations"] == [objects.CATCH_ALL]
+
+
+def test_a_pod_that_is_evicted_again_and_again_raises_no_alarm(world):
+    world.node("one", "a")
+    world.install(**READS_PROBES)
+    world.operator({"nodeSelector": world.pool("a")}, "Probe")
+    evicted = set()
+
+    def new_pods():
+        pods = world.api.items("v1", "Pod", world.namespace)
+        return [pod["metadata"] for pod in pods if pod["metadata"]["uid"] not in evicted]
+
+    def set_status(pod, phase, ready):
+        status = {"phase": phase, "conditions": [{"type": "Ready", "status": ready}]}
+        world.api.request(
+            "PATCH",
+            f"/api/v1/namespaces/{world.namespace}/pods/{pod['name']}/status",
+            {"status": status},
+            headers={"Content-Type": "application/merge-patch+json"},
+        )
+
+    for _ in range(4):
+        [pod] = wait_for("a new pod", new_pods)
+        world.settle()
+        set_status(pod, "Running", "True")
+        wait_for("it to be ready", lambda: world.get()["status"]["numberReady"] == 1)
+        set_status(pod, "Failed", "False")
+        evicted.add(pod["uid"])
+    world.settle()
+    assert world.reasons() == []
