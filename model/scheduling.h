@@ -31,7 +31,7 @@ const struct taint *scheduling_obstacle(const json_object *pod_spec, const json_
 /* Whether a new pod could come to the node and run there, if the node were empty. */
 bool scheduling_fits(const json_object *pod_spec, bool is_daemon, const struct node *node);
 
-/* Whether its selector or affinity says which operating system it wants. */
+/* Whether its selector or affinity says which operating system it wants, or rules Windows out. */
 bool scheduling_selects_an_os(const json_object *pod_spec);
 
 /* Why the pod could not run on such nodes, though it selects them: their OS or "virtual". Or NULL.

@@ -64,8 +64,7 @@ def test_by_kubectl_apply(cluster, holdfast, namespace, alice_runs):
         "(version 2)" in line.get("detail", "") for line in holdfast.server.logs("admission")
     )
 
-    assert "delete it again once the workloads" in kubectl("delete", "list", check=False).stderr
-    kubectl("delete --ignore-not-found", "list")
+    kubectl("delete", "list")
     assert_gone(cluster, namespace)
 
 

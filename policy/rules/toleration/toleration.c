@@ -7,6 +7,7 @@
 #include "policy/rules/toleration/additions.h"
 #include "policy/rules/toleration/fight.h"
 #include "policy/rules/toleration/ledger.h"
+#include "policy/rules/toleration/taint_pattern.h"
 #include "policy/rules/toleration/undo.h"
 #include "policy/wanted_placement.h"
 
@@ -20,7 +21,7 @@ struct advice {
     struct ledger ledger;
     json_object *additions;
     json_object *tolerations; /* its own with the additions */
-    char *effect;             /* NULL where the nodes are unknown */
+    struct additions_words words;
 };
 
 static void advice_done(struct advice *advice)
@@ -28,7 +29,8 @@ static void advice_done(struct advice *advice)
     ledger_done(&advice->ledger);
     json_object_put(advice->additions);
     json_object_put(advice->tolerations);
-    memory_cleanup(&advice->effect);
+    memory_cleanup(&advice->words.effect);
+    memory_cleanup(&advice->words.dilemma);
 }
 
 static void advise(struct advice *advice)
@@ -42,7 +44,7 @@ static void advise(struct advice *advice)
         (const struct toleration_options *)&subject->settings.options, pod_spec, ledger->own,
         ledger->earlier, &nodes};
 
-    advice->additions = additions_new(&request, &advice->effect);
+    advice->additions = additions_new(&request, &advice->words);
     advice->tolerations = additions_placed_new(ledger->own, advice->additions);
 }
 
@@ -102,9 +104,27 @@ static json_object *patch_new(const struct advice *advice, const json_object *to
                        doc_is_empty(advice->ledger.earlier);
 
     if (!is_manifest) {
-        ledger_append_note(&advice->ledger, subject, additions, patch);
+        ledger_append_note(&advice->ledger, subject, tolerations, additions, false, patch);
+    }
+    if (!doc_is_empty(additions) || advice->ledger.returns) {
+        ledger_append_hand_back(&advice->ledger, subject, patch);
     }
     return patch;
+}
+
+/* What to tell a writer whose own tolerations may be mistaken for Holdfast's; or NULL. */
+static char *claim_new(const struct ledger *ledger)
+{
+    if (ledger->returns) {
+        return text_format(
+            "left out %s, which Holdfast had added and has since withdrawn; to make "
+            "that its own, first remove the annotation " WITHDRAWN_TOLERATIONS_ANNOTATION,
+            finding_show(ledger->added).text);
+    }
+    return ledger->guesses ? text_copy("kept the catch-all toleration, which an earlier release of "
+                                       "Holdfast may have added; to take it out, annotate it "
+                                       "with " UNDO_ANNOTATION "=toleration")
+                           : NULL;
 }
 
 /* Leaves it with additions that it had already, so that nothing rolls. False if that takes no
@@ -128,6 +148,7 @@ static bool keep(const struct advice *advice, const json_object *tolerations,
     finding->patch = STEAL(patch);
     finding->enforceable = true;
     finding->in_any_mode = !restores;
+    finding->caveat = restores ? claim_new(&advice->ledger) : NULL;
     return true;
 }
 
@@ -136,12 +157,12 @@ static char *caveat_new(const struct advice *advice)
     const struct ledger *ledger = &advice->ledger;
     bool catch_all = is_catch_all_alone(advice->additions);
 
-    if (advice->effect != NULL) {
-        return text_format("%s %s%s, which %s; to undo that, annotate it with " UNDO_ANNOTATION
-                           "=toleration",
-                           doc_is_empty(ledger->earlier) ? "added" : "changed what it adds to",
-                           catch_all ? "the catch-all toleration" : "the tolerations ",
-                           catch_all ? "" : finding_show(advice->additions).text, advice->effect);
+    if (advice->words.effect != NULL) {
+        return text_format(
+            "%s %s%s, which %s; to undo that, annotate it with " UNDO_ANNOTATION "=toleration",
+            doc_is_empty(ledger->earlier) ? "added" : "changed what it adds to",
+            catch_all ? "the catch-all toleration" : "the tolerations ",
+            catch_all ? "" : finding_show(advice->additions).text, advice->words.effect);
     }
     if (!catch_all) {
         return text_format("added the tolerations %s, without knowing the nodes",
@@ -182,7 +203,7 @@ static void report_change(struct advice *advice, bool now, struct findings *out)
     finding->patch = patch_new(advice, advice->tolerations, advice->additions);
     finding->enforceable = now;
     finding->caveat = now && advice->subject->writer != NULL ? caveat_new(advice) : NULL;
-    finding->effect = STEAL(advice->effect);
+    finding->effect = STEAL(advice->words.effect);
 }
 
 /* Any template change restarts every pod, so join only a rollout that is under way. */
@@ -204,6 +225,21 @@ static void inject(struct advice *advice, struct findings *out)
     }
 }
 
+/* No toleration can mend this, and to choose between the two sorts of node is for a person. */
+static void report_dilemma(const struct advice *advice, struct findings *out)
+{
+    if (advice->words.dilemma == NULL) {
+        return;
+    }
+    struct finding *finding =
+        findings_add(out, advice->subject, FINDING_VIOLATION, POD_SPEC_PATH "/nodeSelector",
+                     "fit and unfit nodes share their taints, so it %s", advice->words.dilemma);
+
+    finding_set_remedy(finding, "add kubernetes.io/os: linux to its nodeSelector, or give the "
+                                "unfit nodes a taint of their own");
+    finding->severity = SEVERITY_HIGH;
+}
+
 static void report_unknown(const struct advice *advice, const struct owner *owner,
                            struct findings *out)
 {
@@ -213,6 +249,15 @@ static void report_unknown(const struct advice *advice, const struct owner *owne
                                       : additions_placed_new(ledger->own, ledger->earlier);
     bool restores = !doc_is_empty(ledger->earlier) && !doc_equal(kept, ledger->present);
 
+    /* With no additions to keep, an operator is taken to write what its owner lists. */
+    if (ledger->returns && doc_is_empty(ledger->earlier) &&
+        !subject_is_persons_write(advice->subject)) {
+        keep(advice, ledger->present, NULL, out);
+        return;
+    }
+    if (ledger->returns && keep(advice, kept, ledger->earlier, out)) {
+        return;
+    }
     if (!restores && unordered_subset(advice->additions, ledger->earlier)) {
         keep(advice, ledger->present, ledger->added, out);
         return;
@@ -278,7 +323,7 @@ static void respect_whitelist(struct advice *advice, struct findings *out)
     AUTO_JSON json_object *wanted = STEAL(advice->additions);
 
     advice->additions = doc_share(ledger->earlier);
-    if (!doc_is_empty(ledger->earlier) && is_whitelisted(advice)) {
+    if ((ledger->returns || !doc_is_empty(ledger->earlier)) && is_whitelisted(advice)) {
         AUTO_JSON json_object *kept = additions_placed_new(ledger->own, ledger->earlier);
 
         keep(advice, ledger_is_same_template(ledger, advice->subject) ? ledger->old : kept,
@@ -318,17 +363,12 @@ static bool is_settled(const struct subject *subject)
             object_annotation(subject->old, ADDED_TOLERATIONS_ANNOTATION) == NULL);
 }
 
-static bool is_too_long(const json_object *workload)
-{
-    return doc_count(doc_at(object_pod_spec(workload), "tolerations")) > 2 * MOST_TOLERATIONS;
-}
-
 static void check(const struct subject *subject, struct findings *out)
 {
     if (is_settled(subject)) {
         return;
     }
-    if (is_too_long(subject->object) || is_too_long(subject->old)) {
+    if (ledger_is_too_long(subject)) {
         findings_add(out, subject, FINDING_UNKNOWN, TOLERATIONS_PATH,
                      "its tolerations are not checked, because they are more than the limit of %d",
                      2 * MOST_TOLERATIONS);
@@ -345,7 +385,9 @@ static void check(const struct subject *subject, struct findings *out)
         }
         return;
     }
-    if (doc_is_empty(advice.additions) && doc_is_empty(advice.ledger.earlier)) {
+    /* What seems to be back may be what its owner now lists. */
+    if (doc_is_empty(advice.additions) && doc_is_empty(advice.ledger.earlier) &&
+        !advice.ledger.returns && advice.words.dilemma == NULL) {
         keep(&advice, advice.ledger.present, NULL, out);
         return;
     }
@@ -359,6 +401,7 @@ static void check(const struct subject *subject, struct findings *out)
         respect_whitelist(&advice, out);
     } else {
         inject(&advice, out);
+        report_dilemma(&advice, out);
     }
 }
 
@@ -388,7 +431,9 @@ static bool needs_template(const struct subject *subject)
 static const struct rule_check checks[] = {
     {STAGE_MUTATE | STAGE_KEEP, KIND_PER_NODE, undo_check, EXEMPT_NEVER,
      .reads = FIELDS(TOLERATIONS_PATH),
-     .reads_of_old = FIELDS("/metadata/annotations/holdfast.dev~1*")},
+     .reads_of_old = FIELDS("/metadata/annotations/holdfast.dev~1*", TOLERATIONS_PATH),
+     .needs_more = undo_needs_managers,
+     .reads_more = FIELDS(OWNER_FIELDS, "/metadata/managedFields")},
     {STAGE_MUTATE | STAGE_AUDIT, KIND_PER_NODE, check,
      .reads = FIELDS(OWNER_FIELDS, SCHEDULING_FIELDS, TEMPLATE_ANNOTATIONS_PATH),
      .reads_of_old = FIELDS(TOLERATIONS_PATH, TEMPLATE_ANNOTATIONS_PATH),
@@ -401,7 +446,8 @@ static const struct rule_check checks[] = {
 static const char *const unfit_names[] = {"avoid", "ignore", NULL};
 
 static const struct setting options[] = {
-    {"taints", SETTING_NAMES, .offset = offsetof(struct toleration_options, taints)},
+    {"taints", SETTING_NAMES, .offset = offsetof(struct toleration_options, taints),
+     .check_name = taint_pattern_check},
     {"unfitNodes", SETTING_CHOICE, offsetof(struct toleration_options, unfit_nodes),
      .choices = unfit_names},
     {0},

@@ -30,6 +30,22 @@ shared:
     metadata:
       name: scan
       annotations: {scheduler.alpha.kubernetes.io/tolerationsWhitelist: '[{"key":"team","operator":"Exists"}]'}
+  - &windowsGpu
+    metadata: {name: windows-gpu, labels: {kubernetes.io/os: windows}}
+    spec: {taints: [{key: nvidia.com/gpu, value: present, effect: NoSchedule}]}
+  - &ref {apiVersion: example.com/v1, kind: Agent, name: main, uid: u1, controller: true}
+  - &wasAll
+    holdfast.dev/added-tolerations: '[{"operator":"Exists","effect":"NoExecute"}]'
+    holdfast.dev/withdrawn-tolerations: '[[{"operator":"Exists"}]]'
+  - &narrowed {metadata: {name: agent, annotations: *wasAll}, spec: {template: {spec: {tolerations: [*evictions]}}}}
+  - &undone
+    holdfast.dev/undo: toleration
+    holdfast.dev/added-tolerations: '[]'
+    holdfast.dev/withdrawn-tolerations: '[[{"operator":"Exists","effect":"NoExecute"},{"key":"nvidia.com/gpu","operator":"Exists"}],[{"operator":"Exists"}]]'
+  - &bareUndone {metadata: {name: agent, annotations: *undone}, spec: {template: {spec: {}}}}
+  - &applied [{manager: helm, operation: Apply, fieldsV1: {"f:spec": {"f:template": {"f:spec": {"f:tolerations": {}}}}}}]
+  - &unnoted {metadata: {name: agent}, spec: {template: {spec: {tolerations: [*all]}}}}
+  - &noPci {rules: {toleration: {taints: ["*", "!pci"]}}}
 
 cases:
   - name: with no unfit node it is the catch-all, and the warning says where that leads
@@ -159,3 +175,143 @@ cases:
     object: *plain
     result: patched
     says: "Namespace scan: holdfast.dev/ignore does nothing on a namespace"
+  - name: a rollback does not bring a withdrawn catch-all back
+    nodes: [*windows]
+    old: *narrowed
+    object: {metadata: {name: agent, annotations: *wasAll}, spec: {template: {spec: {hostname: old, tolerations: [*all]}}}}
+    result: patched
+    patched: [*evictions]
+    says: 'left out [{"operator":"Exists"}], which Holdfast had added and has since withdrawn'
+  - name: a manifest with a copy of the withdrawn catch-all rolls nothing, though it replaces the annotations
+    nodes: [*windows]
+    old: *narrowed
+    object: *unnoted
+    result: patched
+    patched: [*evictions]
+    says: first remove the annotation holdfast.dev/withdrawn-tolerations
+  - name: a catch-all beside the present additions is its own
+    nodes: [*windows]
+    old: *narrowed
+    object: {metadata: {name: agent, annotations: *wasAll}, spec: {template: {spec: {tolerations: [*evictions, *all]}}}}
+    result: patched
+    patched: [*all]
+    says: changed what it adds
+  - name: a withdrawn catch-all that came back unseen is a finding
+    stage: audit
+    nodes: [*windows]
+    object: {metadata: {name: agent, annotations: *wasAll}, spec: {template: {spec: {tolerations: [*all]}}}}
+    result: violation
+    repairs: true
+    fixed: [*evictions]
+    says: which is more than its nodes and settings now allow
+  - name: an owner is not held against withdrawn additions that come back
+    rule: placement
+    config: {operators: [{name: agent, owner: {group: example.com, kind: Agent}, tolerations: /spec/tolerations}]}
+    related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {}}]
+    old: {metadata: {name: agent, annotations: *undone, ownerReferences: [*ref]}, spec: {template: {spec: {}}}}
+    object: {metadata: {name: agent, annotations: *undone, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*evictions, *forGpu]}}}}
+    result: allowed
+  - name: a catch-all of its own can be replaced
+    config: *noPci
+    nodes: [*pci]
+    old: *unnoted
+    object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [*forGpu]}}}}
+    result: allowed
+  - name: a catch-all of its own can be replaced under an unknown owner
+    old: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*all]}}}}
+    object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*forGpu]}}}}
+    unreadable: true
+    result: unknown
+    says: none is added
+  - name: a catch-all that a manifest gave can be removed
+    config: *noPci
+    nodes: [*pci]
+    old: {metadata: {name: agent, managedFields: *applied}, spec: {template: {spec: {tolerations: [*all]}}}}
+    object: *plain
+    result: allowed
+  - name: one that nobody gave is kept
+    config: *noPci
+    nodes: [*pci, *gpu]
+    old: *unnoted
+    object: *plain
+    result: patched
+    patched: [*all]
+    says: which an earlier release of Holdfast may have added
+  - name: after an undo, a toleration that it lists is its own
+    old: *bareUndone
+    object: {metadata: {name: agent, annotations: *undone}, spec: {template: {spec: {tolerations: [*forGpu]}}}}
+    result: allowed
+  - name: after an undo, a rollback brings no earlier additions back, and only those are named
+    old: *bareUndone
+    object: {metadata: {name: agent, annotations: *undone}, spec: {template: {spec: {tolerations: [*forGpu, *all]}}}}
+    result: patched
+    patched: [*forGpu]
+    says: took out the tolerations [{"operator":"Exists"}],
+  - name: after an undo, a manifest may list the very same
+    old: *bareUndone
+    object: {metadata: {name: agent, annotations: *undone, managedFields: *applied}, spec: {template: {spec: {tolerations: [*all]}}}}
+    result: patched
+    patched: [*all]
+  - name: after an undo, so may an owner
+    related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {tolerations: [*all]}}]
+    old: *bareUndone
+    object: {metadata: {name: agent, annotations: *undone, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*all]}}}}
+    result: patched
+    patched: [*all]
+  - name: an undo takes out a catch-all that nothing lists
+    old: *unnoted
+    object: &undoneWithAll {metadata: {name: agent, annotations: {holdfast.dev/undo: toleration}}, spec: {template: {spec: {tolerations: [*all]}}}}
+    result: patched
+    says: took out the tolerations [{"operator":"Exists"}]
+  - name: a create with the undo annotation only gets a note
+    object: *undoneWithAll
+    result: patched
+    patched: [*all]
+  - name: a later write does not take its own catch-all out
+    old: *undoneWithAll
+    object: *undoneWithAll
+    result: patched
+    patched: [*all]
+  - name: an unfit node that shares a taint does not take the agent off the fit ones
+    nodes: [*gpu, *windows, *windowsGpu]
+    old: *injected
+    object: {metadata: *notedAll, spec: {template: {spec: {hostname: new}}}}
+    result: patched
+    patched: [*evictions, *forGpu]
+    says: "so it reaches 1 unfit node: 1 windows; add kubernetes.io/os: linux to its nodeSelector"
+  - name: nor does repair, and the finding stays
+    stage: audit
+    nodes: [*gpu, *windowsGpu]
+    object:
+      metadata: {name: agent, annotations: {holdfast.dev/added-tolerations: '[{"operator":"Exists","effect":"NoExecute"},{"key":"nvidia.com/gpu","operator":"Exists"}]'}}
+      spec: {template: {spec: {tolerations: [*evictions, *forGpu]}}}
+    result: violation
+    paths: [/spec/template/spec/nodeSelector]
+    says: fit and unfit nodes share their taints
+  - name: a new agent reaches neither, and is told
+    nodes: [*gpu, *windowsGpu]
+    object: *plain
+    result: patched
+    patched: [*evictions]
+    says: "so it keeps off 1 fit node: 1 nvidia.com/gpu; add kubernetes.io/os: linux"
+  - name: to rule out one system is not to ask for Windows
+    nodes: [*windows]
+    object: {metadata: {name: agent}, spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: NotIn, values: [darwin]}]}]}}}}}}}
+    result: patched
+    patched: [*evictions]
+    says: "keeps off 1 node: 1 windows"
+  - name: to list Windows is
+    nodes: [*windows]
+    object: {metadata: {name: agent}, spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: In, values: [linux, windows]}]}]}}}}}}}
+    result: patched
+    patched: [*all]
+    says: reaches 1 more node
+  - name: additions that it holds on to keep their order
+    nodes: [*gpu, *pci, *windowsGpu]
+    old:
+      metadata: &notedThree {name: agent, annotations: {holdfast.dev/added-tolerations: '[{"operator":"Exists","effect":"NoExecute"},{"key":"nvidia.com/gpu","operator":"Exists"},{"key":"pci","operator":"Exists"}]'}}
+      spec: {template: {spec: {tolerations: &three [*evictions, *forGpu, {key: pci, operator: Exists}]}}}
+    object: {metadata: *notedThree, spec: {template: {spec: {hostname: new}}}}
+    result: patched
+    patched: *three
+    says: fit and unfit nodes share their taints

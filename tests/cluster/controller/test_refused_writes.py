@@ -154,7 +154,8 @@ def set_the_gate_back(world, seconds):
 
 
 def test_a_rollout_holds_the_gate_though_a_later_repair_of_its_workload_is_refused(world):
-    world.node("b", "b")
+    for pool in "bc":
+        world.node(pool, pool)
     stuck, other = world.owned(), world.owned("other")
     world.install(["placement"])
     # Nothing marks the new pod ready, so this rollout does not end.

@@ -81,6 +81,8 @@ class Takeover(World):
 
         # After this, managedFields says that the ConfigMap changed after the rollout, and only
         # `pending` says that the key in use changed before.
+        rolling = {"spec": {"updateStrategy": {"type": "RollingUpdate"}}}
+        self.api.patch(self.stored["DaemonSet/restarted"], rolling)
         rolled = self.set_in_template("restarted", {"metadata": {"annotations": {"again": "1"}}})
         settings, values = self.stored["ConfigMap/restarted"], map(str, count())
 
