@@ -271,11 +271,26 @@ def test_the_security_page_lists_every_right(render):
 
 
 @pytest.mark.parametrize(
+    "keys", [{"statefulSets": ["db"]}, {"links": [{"from": "/spec/affinity", "to": "affinity"}]}]
+)
+def test_a_profile_that_places_other_kinds_widens_the_webhook_and_repair(render, keys):
+    profile = {"name": "db", "owner": {"group": "example.com", "kind": "Database"}, **keys}
+    config = {"rules": {"placement": {"repair": True}}, "operators": [profile]}
+    rendered = render({"config": config, "webhooks": {"failurePolicy": "Fail"}})
+    webhooks = rendered["ValidatingWebhookConfiguration"]["webhooks"]
+    [webhook] = [each for each in webhooks if each["name"] == "deployments.holdfast.dev"]
+    assert webhook["failurePolicy"] == "Fail"
+    assert webhook["rules"][0]["operations"] == ["CREATE", "UPDATE"]
+    rules = rendered["ClusterRole/holdfast-audit"]["rules"]
+    assert any("statefulsets" in rule["resources"] and "patch" in rule["verbs"] for rule in rules)
+
+
+@pytest.mark.parametrize(
     ("repair", "names", "writes"),
     [
         (None, ["agent"], {}),
         ("placement", ["agent"], {"daemonsets": {"patch"}}),
-        ("rbac", [], {"daemonsets": {"patch"}, "deployments": {"patch"}}),
+        ("rbac", [], {kind: {"patch"} for kind in ("daemonsets", "deployments", "statefulsets")}),
     ],
 )
 def test_write_rights_come_only_with_what_is_switched_on(render, repair, names, writes):

@@ -40,7 +40,7 @@ webhooks:
         apiVersions: [v1]
         resources: [deployments, statefulsets]
         operations: [{{ if include "holdfast.placesAnyKind" . }}CREATE, {{ end }}UPDATE]
-    {{- $denies := or (include "holdfast.placesAnyKind" .) (has "enforce" (include "holdfast.ruleValues" (list . "rollout" "mode") | fromJsonArray)) }}
+    {{- $denies := or (not (empty (include "holdfast.placesAnyKind" .))) (has "enforce" (include "holdfast.ruleValues" (list . "rollout" "mode") | fromJsonArray)) }}
     {{- include "holdfast.webhook" (dict "root" . "path" "/validate" "condition" (include "holdfast.templateCondition" .) "failurePolicy" (ternary "" "Ignore" $denies)) | nindent 4 }}
   {{- with include "holdfast.placedOwnerRules" . | trim }}
   # This one only ever warns, so it never fails closed.
