@@ -11,20 +11,25 @@ struct asking {
 };
 
 /* A SubjectAccessReview is a question, and stores nothing. */
-static bool ask(struct asking *asking, const json_object *account, json_object *entry)
+static bool ask(struct asking *asking, const json_object *deployment, json_object *entry)
 {
+    const char *account =
+        text_or(doc_string_at(object_pod_spec(deployment), "serviceAccountName"), "default");
+    const char *verb = text_ends_with(account, "-controller") ? "watch" : "get";
+    AUTO_FREE char *user = text_format("system:serviceaccount:%s:%s",
+                                       text_or(object_namespace(deployment), ""), account);
     struct kube_ref ref = {AUTHORIZATION_GROUP, "v1", "SubjectAccessReview", NULL, NULL};
     AUTO_JSON json_object *review = object_new(AUTHORIZATION_GROUP "/v1", ref.kind, NULL, "");
     AUTO_JSON json_object *answer = NULL;
     json_object *spec = doc_ensure_object(review, "spec");
     json_object *wanted = doc_ensure_object(spec, "resourceAttributes");
 
-    doc_set_string(spec, "user", doc_string_at(account, "user"));
+    doc_set_string(spec, "user", user);
     for (const char *const *group = DOC_PATH("system:serviceaccounts", "system:authenticated");
          *group != NULL; group++) {
         doc_append(doc_ensure_array(spec, "groups"), doc_string_new(*group));
     }
-    doc_set_string(wanted, "verb", doc_string_at(account, "verb"));
+    doc_set_string(wanted, "verb", verb);
     doc_set_string(wanted, "group", doc_string_at(entry, "group"));
     doc_set_string(wanted, "resource", doc_string_at(entry, "resource"));
     if (kube_create(asking->client, &ref, review, clock_now_ms() + asking->timeout_ms, &answer,
@@ -32,8 +37,7 @@ static bool ask(struct asking *asking, const json_object *account, json_object *
         return false;
     }
     if (!doc_true_at(answer, "status", "allowed")) {
-        AUTO_FREE char *refusal = text_format("%s may not %s them", doc_string_at(account, "user"),
-                                              doc_string_at(account, "verb"));
+        AUTO_FREE char *refusal = text_format("%s may not %s them", user, verb);
 
         coverage_note(entry, "unreadable", refusal);
     }
@@ -49,11 +53,32 @@ static enum kube_status resolve(struct asking *asking, const char *group, const 
                         &asking->err);
 }
 
+static bool keep(void *list, json_object *object)
+{
+    doc_append(list, doc_share(object));
+    return true;
+}
+
+/* In any namespace, whichever one is surveyed. */
+static bool find_own_deployments(struct asking *asking, json_object *deployments)
+{
+    struct kube_ref ref = {"apps", "v1", "Deployment", NULL, NULL};
+    struct kube_list list = {
+        .label_selector = "app.kubernetes.io/name=holdfast",
+        .deadline_ms = clock_now_ms() + asking->timeout_ms,
+        .visit = keep,
+        .context = deployments,
+    };
+
+    return kube_list(asking->client, &ref, &list, NULL, &asking->err) == KUBE_OK;
+}
+
 char *access_survey(struct coverage *coverage, const struct config *config,
                     struct kube_client *client, int64_t timeout_ms)
 {
     struct asking asking = {client, .timeout_ms = timeout_ms};
     struct kube_resource resource;
+    AUTO_JSON json_object *deployments = doc_array_new();
 
     for (size_t i = 0; i < config->profile_count && !config->profiles[i].built_in; i++) {
         const struct profile *profile = &config->profiles[i];
@@ -66,19 +91,22 @@ char *access_survey(struct coverage *coverage, const struct config *config,
                 "problems", "the cluster does not serve this kind");
         }
     }
+    if (!find_own_deployments(&asking, deployments)) {
+        return text_format("What Holdfast may read is unknown: %s", asking.err.message);
+    }
     DOC_EACH_MEMBER (kind, coverage->kinds) {
         if (resolve(&asking, doc_string_at(kind.value, "group"), doc_string_at(kind.value, "kind"),
                     &resource) != KUBE_OK) {
             continue;
         }
         doc_set_string(kind.value, "resource", resource.plural);
-        DOC_EACH_ITEM (account, coverage->accounts) {
-            if (!ask(&asking, account.value, kind.value)) {
+        DOC_EACH_ITEM (deployment, deployments) {
+            if (!ask(&asking, deployment.value, kind.value)) {
                 return text_format("What Holdfast may read is unknown: %s", asking.err.message);
             }
         }
     }
-    return coverage->accounts == NULL
+    return doc_is_empty(deployments)
                ? text_copy("No Deployment of Holdfast was found, so its rights were not checked.")
                : NULL;
 }

@@ -9,7 +9,6 @@
 void coverage_done(struct coverage *coverage)
 {
     json_object_put(coverage->kinds);
-    json_object_put(coverage->accounts);
 }
 
 void coverage_note(json_object *entry, const char *key, const char *text)
@@ -176,30 +175,12 @@ static void add_under(struct coverage *coverage, struct lineage *lineage, struct
     }
 }
 
-static void note_own_account(struct coverage *coverage, const struct subject *subject)
-{
-    const char *account = doc_string_at(object_pod_spec(subject->object), "serviceAccountName");
-
-    if (account == NULL ||
-        !text_equal(object_label(subject->object, "app.kubernetes.io/name"), "holdfast")) {
-        return;
-    }
-    AUTO_FREE char *user =
-        text_format("system:serviceaccount:%s:%s", text_or(subject->namespace, ""), account);
-    json_object *entry = doc_object_new();
-    doc_set_string(entry, "user", user);
-    doc_set_string(entry, "verb", text_ends_with(account, "-controller") ? "watch" : "get");
-    coverage->accounts = coverage->accounts != NULL ? coverage->accounts : doc_array_new();
-    doc_append(coverage->accounts, entry);
-}
-
 void coverage_add(void *context, const struct subject *subject)
 {
     struct coverage *coverage = context;
     AUTO_LINEAGE struct lineage lineage = {.subject = subject};
     bool is_owned = false;
 
-    note_own_account(coverage, subject);
     for (size_t height = 0; lineage_at(&lineage, height) != NULL; height++) {
         if (!lineage_at(&lineage, height)->is_mute) {
             add_under(coverage, &lineage, lineage_at(&lineage, height));

@@ -9,7 +9,6 @@
 struct coverage {
     json_object *kinds; /* by "group/kind" */
     size_t unowned;
-    json_object *accounts; /* of Holdfast's own Deployments: {user, verb} */
 };
 
 void coverage_done(struct coverage *coverage);
