@@ -98,6 +98,19 @@ static bool annotation_lists(const json_object *object, const char *pointer)
     return false;
 }
 
+/* Whether the profile gives that field to some workloads of the subject's kind, and not to it. */
+static bool leaves_out(const struct profile *profile, const struct subject *subject,
+                       const char *pointer)
+{
+    for (size_t i = 0; i < profile->link_count; i++) {
+        if (profile->links[i].is_shorthand && text_equal(profile->links[i].from, pointer)) {
+            return profile_names_workloads(profile, subject->kind) &&
+                   !profile_covers(profile, subject->kind, object_name(subject->object));
+        }
+    }
+    return false;
+}
+
 bool ancestor_dismisses(const struct lineage *lineage, const struct ancestor *ancestor,
                         const char *pointer)
 {
@@ -105,7 +118,9 @@ bool ancestor_dismisses(const struct lineage *lineage, const struct ancestor *an
 
     for (size_t i = 0; i < config->profile_count; i++) {
         if (profile_has_owner(&config->profiles[i], ancestor->api.group, ancestor->kind) &&
-            names_match(&config->profiles[i].ignored_links, pointer)) {
+            (names_match(&config->profiles[i].ignored_links, pointer) ||
+             (ancestor->owner.uncovered &&
+              leaves_out(&config->profiles[i], lineage->subject, pointer)))) {
             return true;
         }
     }

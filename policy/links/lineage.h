@@ -51,7 +51,7 @@ const struct owner_fields *ancestor_fields(const struct lineage *lineage,
  * is empty. */
 const json_object *ancestor_family(const struct lineage *lineage, struct ancestor *ancestor);
 
-/* By the annotation, or by a profile's ignoreLinks. */
+/* By the annotation, by a profile's ignoreLinks, or as a profile gives it to other workloads. */
 bool ancestor_dismisses(const struct lineage *lineage, const struct ancestor *ancestor,
                         const char *pointer);
 
