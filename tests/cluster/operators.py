@@ -70,10 +70,10 @@ def set_in_pod_spec(field, value):
     return [{"op": "add", "path": f"/spec/template/spec/{field}", "value": value}]
 
 
-def assert_denied(response, *parts):
+def assert_denied(response, *parts, webhook="validate"):
     assert not response.ok, f"allowed, with the warnings {response.warnings}"
     message = response.json["message"]
-    for part in ['"validate.holdfast.dev" denied the request', *parts]:
+    for part in [f'"{webhook}.holdfast.dev" denied the request', *parts]:
         assert part in message
     return message
 

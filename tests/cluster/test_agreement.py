@@ -114,6 +114,12 @@ def compare_daemonset(binary, cluster, server, obj, owners):
         finally:
             cluster.api.delete(obj)
     mutated, validated = ask(server, "/mutate", obj), ask(server, "/validate", obj)
+    # What is only inferred, admission denies for a DaemonSet's nodeSelector alone.
+    findings = [
+        finding
+        for finding in findings
+        if finding.get("basis") != "inferred" or "/nodeSelector/" in finding["path"]
+    ]
     violated = {finding["rule"] for finding in findings if finding["result"] == "violation"}
     assert ("patch" in mutated) == ("toleration" in violated)
     assert (not validated["allowed"]) == ("placement" in violated)

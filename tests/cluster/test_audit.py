@@ -271,7 +271,11 @@ def test_what_may_not_be_read_is_unknown(cluster, audit, namespace):
         )
         cluster.api.create(operators.owned_daemonset(owner, namespace, {}, f"aide-{name}"))
     rules = [
-        {"apiGroups": ["apps"], "resources": ["daemonsets", "deployments"], "verbs": ["list"]},
+        {
+            "apiGroups": ["apps"],
+            "resources": ["daemonsets", "deployments", "statefulsets"],
+            "verbs": ["list"],
+        },
         {
             "apiGroups": ["*"],
             "resources": ["fileintegrities"],

@@ -108,7 +108,7 @@ def test_the_dry_run_in_the_notes_prints_what_they_say(cluster, install):
     command = re.search(r"^kubectl create .*?^END$", notes, re.M | re.S)[0]
     done = programs.run("sh", "-c", command, env=cluster.env("alice"))
     assert (done.stdout, done.stderr) == ('[{"operator":"Exists"}]', "")
-    assert f"added: {done.stdout}" in notes
+    assert f"the catch-all: {done.stdout}" in notes
 
 
 def test_excluded_namespaces(cluster, install, alice):

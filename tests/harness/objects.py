@@ -53,6 +53,13 @@ def daemonset(name: str, namespace: str, **pod_spec: Any) -> Json:
     }
 
 
+def workload(kind: str, name: str, namespace: str, **pod_spec: Any) -> Json:
+    made: Json = daemonset(name, namespace, **pod_spec) | {"kind": kind}
+    if kind == "StatefulSet":
+        made["spec"]["serviceName"] = name
+    return made
+
+
 def pod_spec(workload: Json) -> Json:
     spec: Json = workload["spec"]["template"]["spec"]
     return spec

@@ -29,7 +29,7 @@ class World:
         self._cluster_scoped = []
 
     def clean_up(self):
-        for kind in "DaemonSet", "Deployment":
+        for kind in "DaemonSet", "Deployment", "StatefulSet":
             self.api.request("DELETE", self.api.collection_path("apps/v1", kind, self.namespace))
         for obj in self._cluster_scoped:
             self.api.delete(obj, check=False)
@@ -226,10 +226,13 @@ class World:
             lambda: any(all(p in line for p in parts) for line in self.state().splitlines()),
         )
 
-    def audit(self, *flags):
+    def config_file(self):
         config = self.cluster.directory / "audit-config.yaml"
         config.write_text(self.release.get("v1", "ConfigMap")["data"]["config.yaml"])
-        flags = ("--config", config, "--state-namespace", chart.NAMESPACE, *flags)
+        return config
+
+    def audit(self, *flags):
+        flags = ("--config", self.config_file(), "--state-namespace", chart.NAMESPACE, *flags)
         return commands.report(
             self.binary, "audit", "--kubeconfig", self.cluster.kubeconfig(), *flags
         )
