@@ -25,12 +25,14 @@ def show(binary: Path, directory: Path) -> Iterator[str]:
         print(f"Installing the chart into Kubernetes {version}.")
         print("There is no kubelet, so its two Deployments run as local processes.")
         cluster.install_crd(scenes.CRD)
+        cluster.install_crd(scenes.UNSEEN_CRD)
         cluster.api.create(ref("v1", "Namespace", scenes.NAMESPACE))
         with chart.installed(cluster, binary, directory, scenes.VALUES):
             _show_injection(cluster)
             for denial in scenes.denials(cluster.api.create(scenes.AGENT).json):
                 _show_denial(cluster, denial)
             _show_repair(cluster)
+            _show_unseen(cluster, binary)
             yield _invitation(cluster)
 
 
@@ -74,6 +76,12 @@ def _show_repair(cluster: ControlPlane) -> None:
     output = "jsonpath={.spec.template.spec.nodeSelector.pool}"
     done = _kubectl(cluster, "get", "daemonset", "agent", *scope, "-o", output)
     scenes.expect(done.stdout == "green", "the DaemonSet to follow its owner")
+
+
+def _show_unseen(cluster: ControlPlane, binary: Path) -> None:
+    print(f"\n5. {scenes.UNSEEN_TITLE}")
+    cluster.api.create(scenes.stale_statefulset(cluster.api.create(scenes.DATABASE).json))
+    scenes.show_unseen(binary, "audit", "-n", scenes.NAMESPACE, env=cluster.env("alice"))
 
 
 def _invitation(cluster: ControlPlane) -> str:

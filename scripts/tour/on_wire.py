@@ -16,19 +16,31 @@ from tour import scenes, stand_in
 @contextmanager
 def show(binary: Path, directory: Path) -> Iterator[str]:
     """Shows the decisions, then yields how to go on by hand."""
-    agent = scenes.AGENT | {"metadata": scenes.AGENT["metadata"] | {"uid": str(uuid.uuid4())}}
+    agent = _with_uid(scenes.AGENT)
     with stand_in.serving(binary, directory / "stand-in", agent, "agents") as kubeconfig:
         server = serve(binary, directory, config=scenes.VALUES["config"], kubeconfig=kubeconfig)
         try:
             _show_injection(server)
             for denial in scenes.denials(agent):
                 _show_denial(server, denial)
+            _show_unseen(binary)
             yield (
                 f"  curl --cacert {shlex.quote(str(server.ca_file))} -d @YOUR-REVIEW.json \\\n"
                 f"    -H 'Content-Type: application/json' https://{server.address}/validate"
             )
         finally:
             server.stop()
+
+
+def _show_unseen(binary: Path) -> None:
+    print(f"\n4. {scenes.UNSEEN_TITLE}")
+    database = _with_uid(scenes.DATABASE)
+    manifests = json.dumps(database) + json.dumps(scenes.stale_statefulset(database))
+    scenes.show_unseen(binary, "check", "-", stdin=manifests)
+
+
+def _with_uid(obj: Json) -> Json:
+    return obj | {"metadata": obj["metadata"] | {"uid": str(uuid.uuid4())}}
 
 
 def _merged(target: Json, patch: Json) -> Json:

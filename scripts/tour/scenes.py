@@ -1,10 +1,12 @@
-"""The three decisions, and the objects that they are about."""
+"""The decisions, and the objects that they are about."""
 
+import shlex
 from dataclasses import dataclass
+from pathlib import Path
 
 import yaml
 
-from harness import ROOT, Json, objects
+from harness import ROOT, Json, objects, programs
 from harness.api import ref
 
 NAMESPACE = "demo"
@@ -17,6 +19,16 @@ SELECTOR = {"kubernetes.io/os": "linux", "pool": "blue"}
 AGENT = ref("example.com/v1", "Agent", "main", NAMESPACE) | {"spec": {"nodeSelector": SELECTOR}}
 
 INJECTION_TITLE = "1. A DaemonSet that a NoExecute taint would evict gets a catch-all toleration."
+
+# No profile knows this kind.
+UNSEEN_CRD = objects.crd("unseen.example.com", "Database", "databases")
+DATABASE = ref("unseen.example.com/v1", "Database", "orders", NAMESPACE) | {
+    "spec": {"storage": {"nodeSelector": {"disk": "ssd"}}}
+}
+UNSEEN_TITLE = (
+    "An operator that Holdfast has never seen leaves a StatefulSet behind, and is caught."
+)
+UNSEEN_EVIDENCE = "/spec/storage/nodeSelector (the link is inferred)"
 
 
 @dataclass
@@ -45,6 +57,22 @@ def denials(agent: Json) -> list[Denial]:
             "ClusterRole agent",
         ),
     ]
+
+
+def stale_statefulset(database: Json) -> Json:
+    """`database` is DATABASE with a UID."""
+    stale = {"disk": "hdd"}
+    workload = objects.workload("StatefulSet", "orders-storage", NAMESPACE, nodeSelector=stale)
+    return objects.owned_by(database, workload)
+
+
+def show_unseen(
+    binary: Path, *args: str, env: dict[str, str] | None = None, stdin: str = ""
+) -> None:
+    print(f"$ holdfast {shlex.join(args)}")
+    done = programs.run(binary, *args, env=env, stdin=stdin, check=False)
+    print((done.stderr + done.stdout).strip())
+    expect(UNSEEN_EVIDENCE in done.stdout, "an inferred link")
 
 
 def expect(holds: bool, what: str) -> None:

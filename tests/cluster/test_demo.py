@@ -21,10 +21,12 @@ def demo_env(binary, tmp_path):
     return programs.isolated_env(tmp_path) | extra
 
 
-def assert_shows_three_decisions(output):
+def assert_shows_the_decisions(output):
     assert re.search(r'\{"operator": ?"Exists"\}', output)
     assert re.search(r'denied.*DaemonSet demo/agent.*"green".*Agent demo/main wants "blue"', output)
     assert re.search(r"denied.*ClusterRole agent", output)
+    assert re.search(r"StatefulSet demo/orders-storage\n.*Database demo/orders wants", output)
+    assert "(the link is inferred)" in output
 
 
 def assert_left_nothing(demo_env):
@@ -46,7 +48,7 @@ def test_the_demo_stays_up_on_request_and_then_cleans_up(kubernetes_programs, de
     try:
         wait_for("the demo", lambda: "YOUR-" in log.read_text() or demo.poll() is not None, 180)
         assert "$ kubectl patch clusterrole agent --dry-run=server" in log.read_text()
-        assert_shows_three_decisions(log.read_text())
+        assert_shows_the_decisions(log.read_text())
 
         invitation = log.read_text().partition("In another terminal:\n")[2]
         script = invitation.replace("YOUR-MANIFEST.yaml", str(ROOT / "examples/node-agent.yaml"))
@@ -71,7 +73,7 @@ def test_with_no_kubernetes_programs_the_demo_says_so_and_uses_a_stand_in(demo_e
     done = programs.run(checkout / "scripts/demo", env=env)
     assert "no micromamba, mamba or conda" in done.stderr
     assert "No control plane: etcd, kube-apiserver, kubectl, helm not found" in done.stdout
-    assert_shows_three_decisions(done.stdout)
+    assert_shows_the_decisions(done.stdout)
     assert_left_nothing(demo_env)
 
 
