@@ -98,12 +98,13 @@ static bool annotation_lists(const json_object *object, const char *pointer)
     return false;
 }
 
-/* Whether the profile gives that field to some workloads of the subject's kind, and not to it. */
+/* Whether the profile places some workloads of the subject's kind by that field, and not it. */
 static bool leaves_out(const struct profile *profile, const struct subject *subject,
                        const char *pointer)
 {
     for (size_t i = 0; i < profile->link_count; i++) {
-        if (profile->links[i].is_shorthand && text_equal(profile->links[i].from, pointer)) {
+        if (profile->links[i].is_shorthand && pod_field_is_of_placement(profile->links[i].to) &&
+            text_equal(profile->links[i].from, pointer)) {
             return profile_names_workloads(profile, subject->kind) &&
                    !profile_covers(profile, subject->kind, object_name(subject->object));
         }
