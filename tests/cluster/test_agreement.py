@@ -15,7 +15,7 @@ from harness import ROOT, commands, control_plane, objects
 CASES = [
     pytest.param(case, id=f"{path.parent.name}: {case['name']}")
     for path in sorted((ROOT / "tests/cases").glob("*/*.yaml"))
-    if path.name not in ("edges.yaml", "nodes.yaml", "overrides.yaml")
+    if path.name not in ("edges.yaml", "links.yaml", "nodes.yaml", "overrides.yaml")
     for case in yaml.safe_load(path.read_text())["cases"]
     if "object" in case
 ]
