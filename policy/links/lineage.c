@@ -98,6 +98,20 @@ static bool annotation_lists(const json_object *object, const char *pointer)
     return false;
 }
 
+/* Whether the profile places some workloads of the subject's kind by that field, and not it. */
+static bool leaves_out(const struct profile *profile, const struct subject *subject,
+                       const char *pointer)
+{
+    for (size_t i = 0; i < profile->link_count; i++) {
+        if (profile->links[i].is_shorthand && pod_field_is_of_placement(profile->links[i].to) &&
+            text_equal(profile->links[i].from, pointer)) {
+            return profile_names_workloads(profile, subject->kind) &&
+                   !profile_covers(profile, subject->kind, object_name(subject->object));
+        }
+    }
+    return false;
+}
+
 bool ancestor_dismisses(const struct lineage *lineage, const struct ancestor *ancestor,
                         const char *pointer)
 {
@@ -105,7 +119,9 @@ bool ancestor_dismisses(const struct lineage *lineage, const struct ancestor *an
 
     for (size_t i = 0; i < config->profile_count; i++) {
         if (profile_has_owner(&config->profiles[i], ancestor->api.group, ancestor->kind) &&
-            names_match(&config->profiles[i].ignored_links, pointer)) {
+            (names_match(&config->profiles[i].ignored_links, pointer) ||
+             (ancestor->owner.uncovered &&
+              leaves_out(&config->profiles[i], lineage->subject, pointer)))) {
             return true;
         }
     }

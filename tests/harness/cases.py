@@ -4,7 +4,7 @@ import yaml
 
 from harness import ROOT, Json, objects
 
-API_VERSIONS = {"DaemonSet": "apps/v1", "Deployment": "apps/v1"}
+API_VERSIONS = {"DaemonSet": "apps/v1", "Deployment": "apps/v1", "StatefulSet": "apps/v1"}
 
 
 def load() -> list[Json]:

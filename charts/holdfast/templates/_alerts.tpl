@@ -49,7 +49,7 @@ increase({{ . }}[10m]) > 0 or ({{ . }} > 0 unless last_over_time({{ . }}[1h] off
   expr: max(holdfast_rollout_stuck{ {{- $controller -}} }) > 0
   labels: {severity: warning}
   annotations:
-    summary: A rollout that a repair started is stuck, and holds up the rest. See the Events with the reason RolloutStuck.
+    summary: A rollout that a repair started is stuck, and holds up its namespace. See the Events with the reason RolloutStuck.
 - alert: HoldfastAuditFailing
   expr: max(holdfast_state_failing{ {{- $controller -}} } or holdfast_watches_failing{ {{- $controller }},reason="error"}) > 0
   for: 15m

@@ -238,14 +238,14 @@ class World:
             lambda: any(all(p in line for p in parts) for line in self.state().splitlines()),
         )
 
-    def audit(self, *flags, stateless=False):
-        if stateless:
-            return commands.report(
-                self.binary, "audit", "--kubeconfig", self.cluster.kubeconfig(), *flags
-            )
+    def config_file(self):
         config = self.cluster.directory / "audit-config.yaml"
         config.write_text(self.release.get("v1", "ConfigMap")["data"]["config.yaml"])
-        flags = ("--config", config, "--state-namespace", chart.NAMESPACE, *flags)
+        return config
+
+    def audit(self, *flags, stateless=False):
+        if not stateless:
+            flags = ("--config", self.config_file(), "--state-namespace", chart.NAMESPACE, *flags)
         return commands.report(
             self.binary, "audit", "--kubeconfig", self.cluster.kubeconfig(), *flags
         )
