@@ -64,6 +64,7 @@ static bool judge(struct inspection *inspection, const json_object *object)
                                           .lookup = &lookup,
                                           .nodes = {reading_nodes, &reading},
                                           .now = time(NULL),
+                                          .watched_since = context->watched_since,
                                           .secret_key = context->secret_key};
     judgement_make(judgement, &inspection->parts, object, &inspection->record, true);
     share_links(inspection);

@@ -21,6 +21,7 @@ struct controller_context {
     char *secret_key;                                   /* for digests of Secrets, or NULL */
     /* While the CRD of cluster or of namespaced reports is missing, when to look again. */
     int64_t reports_retry_ms[2];
+    time_t watched_since;
     struct controller_metrics metrics;
 };
 

@@ -189,6 +189,7 @@ static void *run(void *argument)
     await_nodes(loop);
     watch_state(loop);
     follow_kinds(loop);
+    context->watched_since = time(NULL);
     while (!loop->stopping) {
         int64_t wake_ms = earlier(earlier(queue_next_ms(&context->queue), loop->sync_ms),
                                   earlier(loop->gate_ms, clock_now_ms() + LONGEST_SLEEP_MS));

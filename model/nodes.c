@@ -372,15 +372,22 @@ static bool runs_on(const json_object *pod_spec, const struct node *node)
            scheduling_selects(pod_spec, node);
 }
 
-bool nodes_fit(struct nodes *nodes, const json_object *pod_spec, bool is_daemon)
+size_t nodes_count_places(struct nodes *nodes, const json_object *pod_spec, bool is_daemon,
+                          const char *topology_key, size_t most)
 {
+    AUTO(table_done) struct table places = {0};
+
     pthread_mutex_lock(&nodes->lock);
-    bool fits = table_count(&nodes->by_name) == 0;
-    for (struct table_row row = table_first(&nodes->by_name); !fits && table_load(&row);) {
-        fits = scheduling_fits(pod_spec, is_daemon, row.value);
+    for (struct table_row row = table_first(&nodes->by_name);
+         table_count(&places) < most && table_load(&row);) {
+        if (scheduling_fits(pod_spec, is_daemon, row.value)) {
+            const char *domain = topology_key != NULL ? node_label(row.value, topology_key) : NULL;
+
+            table_put(&places, text_or(domain, row.key), NULL);
+        }
     }
     pthread_mutex_unlock(&nodes->lock);
-    return fits;
+    return table_count(&places);
 }
 
 bool nodes_selects_any(struct nodes *nodes, const json_object *pod_spec)

@@ -52,8 +52,10 @@ struct node_selection nodes_select(struct nodes *nodes, const json_object *pod_s
 /* By scheduling_selects. */
 bool nodes_selects_any(struct nodes *nodes, const json_object *pod_spec);
 
-/* Whether a new pod could run on any of them, by scheduling_fits. True if there are none. */
-bool nodes_fit(struct nodes *nodes, const json_object *pod_spec, bool is_daemon);
+/* How many of them a new pod could run on, by scheduling_fits, counted up to `most`. Those with the
+ * same value of the label `topology_key`, if that is not NULL, count as one. */
+size_t nodes_count_places(struct nodes *nodes, const json_object *pod_spec, bool is_daemon,
+                          const char *topology_key, size_t most);
 
 /* Whether a pod belongs on the node of that name. True if there is no such node. */
 bool nodes_admit(struct nodes *nodes, const json_object *pod_spec, const char *name);

@@ -29,9 +29,18 @@ static bool is_plural_of(const char *resource, const char *kind)
            strncasecmp(resource, kind, strlen(kind) - 1) == 0;
 }
 
+const json_object *rbac_role_own_rules(const json_object *role)
+{
+    const char *name = object_name(role);
+    bool is_for_people = doc_at(role, "aggregationRule") != NULL &&
+                         (text_matches("*admin*", name) || text_matches("*edit*", name));
+
+    return is_for_people ? NULL : doc_at(role, "rules");
+}
+
 bool rbac_role_operates(const json_object *role, const char *group, const char *kind)
 {
-    DOC_EACH_ITEM (rule, doc_at(role, "aggregationRule") == NULL ? doc_at(role, "rules") : NULL) {
+    DOC_EACH_ITEM (rule, rbac_role_own_rules(role)) {
         DOC_EACH_ITEM (item,
                        rbac_rule_writes(rule.value) && lists(doc_at(rule.value, "apiGroups"), group)
                            ? doc_at(rule.value, "resources")
@@ -48,7 +57,7 @@ bool rbac_role_operates(const json_object *role, const char *group, const char *
 
 bool rbac_role_operates_any(const json_object *role)
 {
-    DOC_EACH_ITEM (rule, doc_at(role, "aggregationRule") == NULL ? doc_at(role, "rules") : NULL) {
+    DOC_EACH_ITEM (rule, rbac_role_own_rules(role)) {
         DOC_EACH_ITEM (group,
                        rbac_rule_writes(rule.value) ? doc_at(rule.value, "apiGroups") : NULL) {
             if (api_group_is_custom(text_or(doc_string(group.value), ""))) {

@@ -9,8 +9,10 @@
 /* Whether one of a role's rules lets its holder change what exists. */
 bool rbac_rule_writes(const json_object *rule);
 
-/* Whether the role names the group, and lets its holder change that kind or its status. Roles that
- * Kubernetes fills, such as "edit", and those for every group do not. */
+/* Its rules; or NULL for one such as "edit", into which every operator aggregates its kinds. */
+const json_object *rbac_role_own_rules(const json_object *role);
+
+/* Whether its own rules name the group, and let its holder change that kind or its status. */
 bool rbac_role_operates(const json_object *role, const char *group, const char *kind);
 
 /* The same for any custom resource. */

@@ -234,3 +234,30 @@ bool scheduling_fits(const json_object *pod_spec, bool is_daemon, const struct n
            (scheduling_unfitness(pod_spec, node->class) == NULL ||
             (!is_daemon && node->class->is_virtual));
 }
+
+bool scheduling_takes_host_port(const json_object *pod_spec)
+{
+    DOC_EACH_ITEM (container, doc_at(pod_spec, "containers")) {
+        DOC_EACH_ITEM (port, doc_at(container.value, "ports")) {
+            if (doc_int_at(port.value, "hostPort") > 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool scheduling_repels(const json_object *term, const json_object *labels)
+{
+    const json_object *selector = doc_at(term, "labelSelector");
+    bool repels = selector != NULL;
+
+    DOC_EACH_MEMBER (label, doc_at(selector, "matchLabels")) {
+        repels &= doc_equal(label.value, doc_at(labels, label.key));
+    }
+    DOC_EACH_ITEM (item, doc_at(selector, "matchExpressions")) {
+        repels &= satisfies(item.value,
+                            doc_string_at(labels, text_or(doc_string_at(item.value, "key"), "")));
+    }
+    return repels;
+}

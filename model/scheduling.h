@@ -31,6 +31,12 @@ const struct taint *scheduling_obstacle(const json_object *pod_spec, const json_
 /* Whether a new pod could come to the node and run there, if the node were empty. */
 bool scheduling_fits(const json_object *pod_spec, bool is_daemon, const struct node *node);
 
+/* Whether no two of its pods share a node, for a hostPort. */
+bool scheduling_takes_host_port(const json_object *pod_spec);
+
+/* Whether a term of pod anti-affinity selects pods with these labels. */
+bool scheduling_repels(const json_object *term, const json_object *labels);
+
 /* Whether its selector or affinity says which operating system it wants, or rules Windows out. */
 bool scheduling_selects_an_os(const json_object *pod_spec);
 

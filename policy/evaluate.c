@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json/pointer.h"
+#include "policy/stranding.h"
 
 static bool covers(const struct rule_check *check, const struct kind *kind, unsigned stages)
 {
@@ -171,8 +172,7 @@ static void weigh_patches(const struct subject *subject, struct findings *out, s
     }
     struct nodes *nodes =
         fixed != NULL && subject_has_pods(subject) ? subject_nodes(subject) : NULL;
-    if (nodes == NULL ||
-        nodes_fit(nodes, object_pod_spec(fixed), kind_is(subject->kind, KIND_PER_NODE))) {
+    if (nodes == NULL || !change_strands_pods(nodes, subject->kind, subject->object, fixed)) {
         return;
     }
     for (size_t i = first; i < out->count; i++) {

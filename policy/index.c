@@ -51,7 +51,7 @@ static char *owned_binding_term_new(const json_object *reference, const char *na
 
 static void append_role_terms(const json_object *role, struct text *out)
 {
-    DOC_EACH_ITEM (rule, doc_at(role, "aggregationRule") == NULL ? doc_at(role, "rules") : NULL) {
+    DOC_EACH_ITEM (rule, rbac_role_own_rules(role)) {
         DOC_EACH_ITEM (group,
                        rbac_rule_writes(rule.value) ? doc_at(rule.value, "apiGroups") : NULL) {
             if (api_group_is_custom(text_or(doc_string(group.value), ""))) {

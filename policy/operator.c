@@ -53,13 +53,19 @@ struct lookup_key operator_list_key(const struct config *config)
     };
 }
 
+/* "redis:7.2" does, and the address "redis:6379" does not. */
+static bool looks_like_one_image(const char *value)
+{
+    const char *last_slash = strrchr(value, '/');
+    const char *colon = strchr(text_or(last_slash, value), ':');
+
+    return colon != NULL && strpbrk(value, " $,") == NULL &&
+           (last_slash != NULL || colon[1 + strspn(colon + 1, "0123456789")] != '\0');
+}
+
 static void add_image(json_object *images, const char *name, const char *value, bool is_declared)
 {
-    const char *last_part = text_or(strrchr(text_or(value, ""), '/'), "");
-
-    /* Any other text has to look like one version of an image. */
-    if (is_declared ? !text_is_empty(value)
-                    : strchr(last_part, ':') != NULL && strpbrk(value, " $,") == NULL) {
+    if (!text_is_empty(value) && (is_declared || looks_like_one_image(value))) {
         json_object *image = doc_object_new();
 
         doc_set_string(image, "name", name);
@@ -159,7 +165,13 @@ bool operator_is_named_like_one(const char *name)
 {
     struct words words = words_of(name);
 
-    return words_among(&words, DOC_PATH("operator", "controllermanager")) != 0;
+    word_set title = words_among(&words, DOC_PATH("operator", "controllermanager"));
+    word_set filler = words_among(&words, DOC_PATH("manager", "controller", "cluster", "role",
+                                                   "clusterrole", "leader", "election", "system"));
+    word_set rest = words_all(&words) & ~(title | filler | words_numbers(&words));
+
+    /* No other word follows the title, as "grafana" does in a release that is named after one. */
+    return title > rest;
 }
 
 bool operator_serves(const struct subject *subject, const struct owner *owner,

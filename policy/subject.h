@@ -30,6 +30,7 @@ struct subject {
     const struct overridden *overridden; /* from overrides_resolve; NULL for none */
 
     /* In an audit. */
+    time_t watched_since;            /* when the controller that asks began to watch, or 0 */
     const char *secret_key;          /* for digests of Secrets, or NULL */
     const json_object *links;        /* that the controller has learned of this workload, or NULL */
     const json_object *observations; /* what rules_observe returned, or NULL */

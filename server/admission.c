@@ -174,7 +174,14 @@ static void append_unlock(const struct subject *subject, struct text *out)
     time_t seconds = subject->config->longest_unlock_ms / 1000 / 2;
     AUTO_FREE char *target = text_format("%s/%s", subject->kind->name, object_name(subject->old));
 
-    if (subject->old == NULL || seconds == 0) {
+    if (seconds == 0) {
+        return;
+    }
+    if (subject->old == NULL) {
+        text_printf(out,
+                    "To create it with any tool, give it the annotation '" UNLOCK_ANNOTATION
+                    ": %s YOUR REASON' . ",
+                    clock_format(subject->now + seconds).text);
         return;
     }
     text_append(out, "To let writes of it pass for a while, with any tool, first run: kubectl "

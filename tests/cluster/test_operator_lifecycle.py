@@ -13,9 +13,9 @@ from operators import assert_denied
 GUARDED, ACCOUNT = {"k8s-app": "hostpath-provisioner"}, "hostpath-provisioner-operator"
 
 
-def manifests(namespace, verb):
+def manifests(namespace, verb, suffix=""):
     account = ref("v1", "ServiceAccount", ACCOUNT, namespace)
-    role = objects.role(namespace)
+    role = objects.role(namespace + suffix)
     role["rules"][0]["verbs"] = [verb]
     deployment = objects.daemonset("operator", namespace, serviceAccountName=ACCOUNT)
     guarded = [objects.labelled(GUARDED, obj) for obj in (role, objects.binding(role, account))]
@@ -27,8 +27,8 @@ def alice_runs(cluster):
     return lambda *words, **options: programs.run(*words, env=cluster.env("alice"), **options)
 
 
-def assert_gone(cluster, namespace):
-    assert not any(cluster.api.exists(obj) for obj in manifests(namespace, "get"))
+def assert_gone(cluster, namespace, suffix=""):
+    assert not any(cluster.api.exists(obj) for obj in manifests(namespace, "get", suffix))
 
 
 @pytest.mark.parametrize("version", [3, 4])
@@ -36,16 +36,23 @@ def test_by_helm(cluster, holdfast, namespace, alice, alice_runs, tmp_path, vers
     helm = (programs.helm_3() if version == 3 else "helm", "-n", namespace)
     (tmp_path / "templates").mkdir()
     (tmp_path / "Chart.yaml").write_text("{apiVersion: v2, name: operator, version: 1.0.0}")
-    for verb in "get", "list":
-        for number, obj in enumerate(manifests(namespace, verb)):
+
+    def upgrade(verb, suffix=""):
+        for number, obj in enumerate(manifests(namespace, verb, suffix)):
             (tmp_path / f"templates/{number}.yaml").write_text(json.dumps(obj))
         alice_runs(*helm, "upgrade", "--install", "operator", tmp_path)
+
+    upgrade("get")
+    upgrade("list")
     role = objects.role(namespace)
     assert cluster.api.get(role)["rules"][0]["verbs"] == ["list"]
     assert_denied(alice.patch(role, {"rules": []}, check=False))
-    assert_denied(alice.delete(role, check=False))
+    upgrade("list", "-renamed")
+    assert not cluster.api.exists(role)
+    operand = objects.daemonset("operand", namespace, serviceAccountName=ACCOUNT)
+    cluster.api.create(operand)
     alice_runs(*helm, "uninstall", "operator")
-    assert_gone(cluster, namespace)
+    assert_gone(cluster, namespace, "-renamed")
 
 
 def test_by_kubectl_apply(cluster, holdfast, namespace, alice_runs):

@@ -3,6 +3,7 @@
 #include "policy/rules/rollout/config_digests.h"
 #include "policy/rules/table.h"
 
+#define NEW_YEAR 1767225600
 #define POD(second, version)                                                                    \
     "{metadata: {creationTimestamp: '2026-01-01T00:00:" second "Z', resourceVersion: '" version \
     "'}, status: {phase: Running}}"
@@ -13,6 +14,9 @@ struct scene {
     json_object *record;
     json_object *input;
     bool read_after_subject;
+    bool is_inferred;
+    int now_s;        /* by default, the time of the source's write */
+    int started_s;    /* when the controller started */
     const char *pods; /* by default, one that started before all else */
 };
 
@@ -64,9 +68,11 @@ static bool looks_stale(struct scene *scene, int revision, int rolled_s, const c
     struct subject subject = {.config = scene->config,
                               .kind = kind_of(object),
                               .object = object,
-                              .now = INT32_MAX,
+                              .now = NEW_YEAR + (scene->now_s != 0 ? scene->now_s : written_s),
+                              .watched_since = NEW_YEAR + scene->started_s,
                               .lookup = &(struct lookup){find_input, scene}};
     AUTO_JSON json_object *inputs = config_digests_observe(&subject, scene->record);
+    scene->is_inferred = doc_true_at(inputs, "inferred");
     return doc_at(inputs, "changed") != NULL;
 }
 
@@ -92,6 +98,43 @@ UNIT_TEST(a_change_stands_while_a_running_pod_is_older)
     assert_false(looks_stale(&scene, 1, 1, "b", 9));
     scene.pods = NULL;
     assert_false(looks_stale(&scene, 1, 1, "b", 9));
+}
+
+UNIT_TEST(a_later_write_of_the_workload_does_not_date_an_unseen_change)
+{
+    AUTO(scene_done) struct scene scene = {0};
+
+    assert_false(looks_stale(&scene, 1, 1, "a", 5));
+    scene.pods = "[" POD("20", "60") "]";
+    scene.now_s = scene.started_s = 40;
+    assert_false(looks_stale(&scene, 1, 30, "b", 10));
+}
+
+UNIT_TEST(an_unseen_change_is_certain_only_for_pods_that_were_seen_with_the_old_value)
+{
+    AUTO(scene_done) struct scene scene = {0};
+
+    assert_false(looks_stale(&scene, 1, 1, "a", 5));
+    scene.pods = "[" POD("20", "40") "]";
+    scene.now_s = scene.started_s = 40;
+    assert_true(looks_stale(&scene, 1, 1, "b", 30));
+    assert_true(scene.is_inferred);
+    scene.pods = "[" POD("20", "40") "," POD("04", "9") "]";
+    assert_true(looks_stale(&scene, 1, 1, "b", 30));
+    assert_false(scene.is_inferred);
+}
+
+UNIT_TEST(a_change_that_leaves_no_time_counts_from_the_earliest_that_it_can_have_been)
+{
+    AUTO(scene_done) struct scene scene = {.now_s = 10, .pods = "[" POD("20", "40") "]"};
+
+    assert_false(looks_stale(&scene, 1, 1, "a", 5));
+    scene.now_s = scene.started_s = 40;
+    assert_false(looks_stale(&scene, 1, 1, "b", 5));
+    scene.pods = "[" POD("50", "40") "]";
+    scene.now_s = 500;
+    assert_true(looks_stale(&scene, 1, 1, "c", 5));
+    assert_false(scene.is_inferred);
 }
 
 UNIT_TEST(a_change_seen_before_a_rollout_is_in_it_whatever_the_times_say)
@@ -130,6 +173,11 @@ int main(void)
         cmocka_unit_test(what_new_pods_are_taken_to_have_is_never_an_older_copy),
         cmocka_unit_test(a_change_stands_until_it_is_undone),
         cmocka_unit_test(a_change_stands_while_a_running_pod_is_older),
+        cmocka_unit_test(a_later_write_of_the_workload_does_not_date_an_unseen_change),
+        cmocka_unit_test(
+            an_unseen_change_is_certain_only_for_pods_that_were_seen_with_the_old_value),
+        cmocka_unit_test(
+            a_change_that_leaves_no_time_counts_from_the_earliest_that_it_can_have_been),
         cmocka_unit_test(a_change_seen_before_a_rollout_is_in_it_whatever_the_times_say),
         cmocka_unit_test(when_both_came_unseen_the_later_one_decides),
     };

@@ -5,6 +5,7 @@
 
 #define PARKING_WRITER_FIELDS                                                          \
     "/metadata/managedFields/manager",                                                 \
+        "/metadata/managedFields/fieldsV1/f:metadata/f:ownerReferences/!*",            \
         "/metadata/managedFields/fieldsV1/f:spec/f:template/f:spec/f:nodeSelector/!*", \
         "/metadata/managedFields/fieldsV1/f:spec/f:template/f:spec/f:affinity/f:nodeAffinity/!*"
 

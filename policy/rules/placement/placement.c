@@ -10,6 +10,7 @@
 #include "policy/links/owner_edit.h"
 #include "policy/links/schema.h"
 #include "policy/rules/placement/parking.h"
+#include "policy/stranding.h"
 #include "policy/wanted_placement.h"
 
 #define NODE_SELECTOR_PATH POD_SPEC_PATH "/nodeSelector"
@@ -380,7 +381,7 @@ static const struct rule_check checks[] = {
     {STAGE_VALIDATE, KIND_WORKLOAD, check_write, EXEMPT_FROM_NEXT_WRITE,
      .reads = FIELDS(OWNER_FIELDS, PLACEMENT_SLOT_FIELDS)},
     {STAGE_AUDIT, KIND_WORKLOAD, check_state,
-     .reads = FIELDS(OWNER_FIELDS, SCHEDULING_FIELDS, PLACEMENT_SLOT_FIELDS)},
+     .reads = FIELDS(OWNER_FIELDS, SCHEDULING_FIELDS, PLACEMENT_SLOT_FIELDS, STRANDING_FIELDS)},
     {STAGE_VALIDATE, KIND_WORKLOAD, parking_check,
      .reads = FIELDS(OWNER_FIELDS, PLACEMENT_SLOT_FIELDS, (POD_SPEC_PATH "/nodeName"))},
     {STAGE_AUDIT, KIND_WORKLOAD, parking_check,

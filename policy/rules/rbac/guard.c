@@ -17,15 +17,34 @@ struct intrusion {
     struct findings *out;
 };
 
-/* By Helm, a GitOps tool or kubectl apply, and so beside its operator and not by it. */
+static bool was_made_by_kubectl(const json_object *object)
+{
+    DOC_EACH_ITEM (entry, doc_at(object, "metadata", "managedFields")) {
+        const char *manager = doc_string_at(entry.value, "manager");
+
+        if (text_equal(manager, "kubectl") || text_equal(manager, "kubectl-create")) {
+            return true;
+        }
+    }
+    return object_annotation(object, "kubectl.kubernetes.io/last-applied-configuration") != NULL;
+}
+
+/* By Helm, a GitOps tool or kubectl, and so beside its operator and not by it. */
 static bool was_installed(const json_object *object)
 {
     AUTO_FREE char *source = source_describe(object);
 
     return object_label(object, GUARD_LABEL) == NULL &&
            doc_is_empty(doc_at(object, "metadata", "ownerReferences")) &&
-           (source != NULL ||
-            object_annotation(object, "kubectl.kubernetes.io/last-applied-configuration") != NULL);
+           (source != NULL || was_made_by_kubectl(object));
+}
+
+/* Of OLM, OLM v1, and Argo CD's tracking by label. */
+static bool has_installers_label(const json_object *object)
+{
+    return object_label(object, "olm.owner") != NULL ||
+           object_label(object, "olm.operatorframework.io/owner-name") != NULL ||
+           object_label(object, "app.kubernetes.io/instance") != NULL;
 }
 
 static const char *remedy(const struct subject *subject)
@@ -139,16 +158,28 @@ static bool needs_living_manager(const struct subject *subject)
            (subject->writer->class == WRITER_AUTOMATION && profile != NULL && profile->built_in);
 }
 
+/* The tool that installed it upgrades it. */
+static bool is_installers_write(const struct subject *subject, const struct profile *profile)
+{
+    AUTO_FREE char *source = source_describe(subject->old);
+
+    if (subject->writer->class == WRITER_AUTOMATION) {
+        return profile != NULL && profile->built_in &&
+               (source != NULL || has_installers_label(subject->old));
+    }
+    /* A deletion names no field manager, so Helm's looks like any other of a person's. */
+    if (subject->object == NULL) {
+        return was_installed(subject->old) &&
+               object_annotation(subject->old, "meta.helm.sh/release-name") != NULL;
+    }
+    return source != NULL && subject->writer->is_helm;
+}
+
 static bool may_write(const struct subject *subject)
 {
     const struct profile *profile = managed_profile(subject->config, subject->old);
-    AUTO_FREE char *source =
-        object_label(subject->old, GUARD_LABEL) == NULL ? source_describe(subject->old) : NULL;
 
-    /* The tool that installed it upgrades it. */
-    if (source != NULL &&
-        (subject->writer->class == WRITER_AUTOMATION ? profile != NULL && profile->built_in
-                                                     : subject->writer->is_helm)) {
+    if (object_label(subject->old, GUARD_LABEL) == NULL && is_installers_write(subject, profile)) {
         return true;
     }
     if (profile != NULL && profile->writers.count > 0) {

@@ -43,7 +43,7 @@ static bool is_deletion(const struct subject *subject)
 static const struct rule_check checks[] = {
     {STAGE_VALIDATE, KIND_RBAC, guard_check, EXEMPT_FROM_NEXT_WRITE,
      .reads = FIELDS(CONTENT_FIELDS, OWNER_FIELDS, SOURCE_FIELDS), .needs_more = is_deletion,
-     .reads_more = FIELDS(LAST_APPLIED_PATH)},
+     .reads_more = FIELDS(LAST_APPLIED_PATH, "/metadata/managedFields/manager")},
     {STAGE_VALIDATE, KIND_RBAC, dependents_check, .reads = FIELDS(RBAC_FIELDS)},
     {STAGE_AUDIT, KIND_WORKLOAD, needs_check,
      .reads = FIELDS(OWNER_FIELDS, (POD_SPEC_PATH "/serviceAccountName"))},

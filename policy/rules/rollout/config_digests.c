@@ -8,6 +8,12 @@
 #include "policy/rules/rollout/stale_pods.h"
 #include "policy/rules/rollout/uses.h"
 
+enum {
+    /* By then a new controller has looked at every workload, so what it sees is new. */
+    FIRST_PASS_S = 120,
+    WATCH_DELAY_S = 5,
+};
+
 static const struct shape content_shape[] = {
     {"metadata", SHAPE({"managedFields", object_write_times_shape}, {"resourceVersion", NULL})},
     {"data", NULL},
@@ -31,6 +37,9 @@ struct comparison {
     json_object *pending;
     struct moment change;  /* the latest of the pending ones */
     bool has_known_change; /* the record says when the pending ones that it has happened */
+    bool came_unseen;      /* so its time may be that of a later write of something else */
+    time_t confirmed;      /* when the recorded digests were known to be current; or 0 */
+    time_t written;        /* the latest write of any source */
     struct stale_pods pods;
     struct text changed;
     struct text all;
@@ -144,16 +153,32 @@ static bool read_source(struct comparison *comparison, const struct used *used, 
                      used->title);
 }
 
-/* managedFields miss a write that only removes keys, and then it has only just been seen. */
-static void note_change(struct comparison *comparison, const json_object *source)
+static time_t last_data_write(const json_object *source)
 {
     time_t data = object_last_write(source, "f:data");
     time_t binary = object_last_write(source, "f:binaryData");
-    time_t written = data > binary ? data : binary;
-    bool is_dated =
-        written >= object_last_write(comparison->subject->object, "f:spec") && written != 0;
-    struct moment change = moment_of_write(is_dated ? written : comparison->subject->now, source);
 
+    return data > binary ? data : binary;
+}
+
+/* managedFields miss a write that only removes keys. Its time is then taken to be the earliest that
+ * it can have been, since a pod that is thought stale may be restarted. */
+static void note_change(struct comparison *comparison, const json_object *source)
+{
+    const struct subject *subject = comparison->subject;
+    time_t written = last_data_write(source);
+    bool is_dated = written != 0 && written >= comparison->confirmed;
+    bool is_watched =
+        subject->watched_since != 0 &&
+        (written > subject->watched_since || subject->now - subject->watched_since > FIRST_PASS_S);
+    struct moment change = {.at = comparison->confirmed + 1};
+
+    if (is_dated) {
+        change = moment_of_write(written, source);
+        comparison->came_unseen |= !is_watched;
+    } else if (is_watched && subject->now - WATCH_DELAY_S > change.at) {
+        change.at = subject->now - WATCH_DELAY_S;
+    }
     if (change.at >= comparison->change.at) {
         comparison->change = change;
     }
@@ -193,6 +218,9 @@ static void compare_source(struct comparison *comparison, const struct used *use
 
     doc_set_string(comparison->digests, title, stale ? recorded : digest);
     text_append(&comparison->all, digest);
+    if (last_data_write(source) > comparison->written) {
+        comparison->written = last_data_write(source);
+    }
     if (stale && !(comparison->has_known_change &&
                    text_equal(doc_string_at(comparison->was_pending, title), digest))) {
         note_change(comparison, source);
@@ -211,8 +239,29 @@ static void comparison_done(struct comparison *comparison)
     text_done(&comparison->all);
 }
 
+/* Each new time is a write of the state, so it moves only with the sources, and until the pods of a
+ * revision have started. */
+static void confirm(const struct comparison *comparison, json_object *memory)
+{
+    const struct subject *subject = comparison->subject;
+    bool is_settled = doc_true_at(memory, CONFIRMED_KEY, "settled") && !comparison->rolled;
+
+    if (doc_is_empty(comparison->digests)) {
+        json_object_object_del(memory, CONFIRMED_KEY);
+    } else if (doc_is_empty(comparison->pending) && comparison->unknown.message[0] == '\0' &&
+               (!is_settled || comparison->written > comparison->confirmed ||
+                !doc_equal(comparison->digests, comparison->recorded))) {
+        json_object *confirmed = doc_ensure_object(memory, CONFIRMED_KEY);
+
+        doc_set_int(confirmed, "at", subject->now);
+        doc_set_bool(confirmed, "settled",
+                     is_settled || workload_has_finished(subject->kind, subject->object, 0));
+    }
+}
+
 static void remember(const struct comparison *comparison, const char *revision, json_object *memory)
 {
+    confirm(comparison, memory);
     json_object_object_del(memory, DIGESTS_KEY);
     json_object_object_del(memory, REVISION_KEY);
     json_object_object_del(memory, PENDING_KEY);
@@ -220,6 +269,7 @@ static void remember(const struct comparison *comparison, const char *revision, 
     if (!doc_is_empty(comparison->pending) && comparison->change.at != 0) {
         doc_set_int(doc_ensure_object(memory, CHANGED_KEY), "at", comparison->change.at);
         doc_set_int(doc_at(memory, CHANGED_KEY), "version", comparison->change.version);
+        doc_set_bool(doc_at(memory, CHANGED_KEY), "unseen", comparison->came_unseen);
     }
     if (!doc_is_empty(comparison->pending)) {
         doc_set(memory, PENDING_KEY, doc_share(comparison->pending));
@@ -247,6 +297,8 @@ json_object *config_digests_observe(const struct subject *subject, json_object *
         .change = {doc_int_at(memory, CHANGED_KEY, "at"),
                    doc_int_at(memory, CHANGED_KEY, "version")},
         .has_known_change = doc_at(memory, CHANGED_KEY) != NULL,
+        .came_unseen = doc_true_at(memory, CHANGED_KEY, "unseen"),
+        .confirmed = doc_int_at(memory, CONFIRMED_KEY, "at"),
     };
 
     text_append(&comparison.all, text_or(revision, ""));
@@ -264,6 +316,8 @@ json_object *config_digests_observe(const struct subject *subject, json_object *
     doc_set_string(observed, "revision", revision);
     doc_set_string(observed, "changed", comparison.changed.data);
     doc_set_string(observed, "unknown", text_or(comparison.unknown.message, NULL));
+    doc_set_bool(observed, "inferred",
+                 comparison.came_unseen && comparison.pods.earliest > comparison.confirmed);
     doc_set_string(observed, "mark", digest_of(comparison.all.data).hex);
     doc_set_int(observed, "stalePods", (int64_t)comparison.pods.stale);
     doc_set_int(observed, "pods", (int64_t)comparison.pods.all);

@@ -6,13 +6,15 @@
 #include "policy/finding.h"
 
 /* The keys of the record: the digests of what its pods have, its revision when they were taken, and
- * the digests of changes that were seen since, with when the last of those happened. */
+ * the digests of changes that were seen since, with when the last of those happened; and when the
+ * first were known to be current. */
 #define DIGESTS_KEY "inputs"
 #define REVISION_KEY "revision"
 #define PENDING_KEY "pending"
 #define CHANGED_KEY "changed"
+#define CONFIRMED_KEY "confirmed"
 
-/* The rule's struct rule_memory. It observes {changed, unknown, revision, mark, stalePods, pods}:
- * the names of what has changed, why something could not be read, a value for the rollout mark, and
- * two counts. */
+/* The rule's struct rule_memory. It observes {changed, unknown, revision, mark, stalePods, pods,
+ * inferred}: the names of what has changed, why something could not be read, a value for the
+ * rollout mark, two counts, and whether every stale pod may yet have started after the change. */
 json_object *config_digests_observe(const struct subject *subject, json_object *memory);

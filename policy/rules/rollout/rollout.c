@@ -56,10 +56,12 @@ static void check_config(const struct subject *subject, struct findings *out)
                    object_annotation(doc_at(subject->object, "spec", "template"), ROLLOUT_MARK))) {
         int64_t stale = doc_int_at(subject->observed, "stalePods");
         int64_t all = doc_int_at(subject->observed, "pods");
-        struct finding *finding =
-            findings_add(out, subject, FINDING_VIOLATION, "/spec/template",
-                         "%s changed after %" PRId64 " of its %" PRId64 " pods started%s%s",
-                         changed, stale, all, hold != NULL ? ", and " : "", text_or(hold, ""));
+        bool is_inferred = doc_true_at(subject->observed, "inferred");
+        struct finding *finding = findings_add(
+            out, subject, FINDING_VIOLATION, "/spec/template",
+            "%s changed after %" PRId64 " of its %" PRId64 " pods started%s%s%s", changed, stale,
+            all, is_inferred ? " (inferred from the time of its last write)" : "",
+            hold != NULL ? ", and " : "", text_or(hold, ""));
 
         finding_set_remedy(
             finding, "%s, or if it reloads by itself, annotate it with " ROLLOUT_EXCLUDE_ANNOTATION,
@@ -69,7 +71,11 @@ static void check_config(const struct subject *subject, struct findings *out)
         finding->found = stale < all ? doc_share(doc_at(subject->observed, "stalePods")) : NULL;
         findings_recheck_at(out, subject->now + PODS_RECHECK_S);
         finding->wanted = doc_share(doc_at(subject->observed, "mark"));
-        finding->patch = rollout_mark_patch_new(subject->object, doc_string(finding->wanted));
+        if (is_inferred) {
+            finding->basis = BASIS_INFERRED;
+        } else {
+            finding->patch = rollout_mark_patch_new(subject->object, doc_string(finding->wanted));
+        }
     }
 }
 
@@ -158,7 +164,7 @@ const struct rule rollout_rule = {
     .checks = checks,
     .fix_order = 20,
     .linked_fields = LINKED_FIELDS,
-    .memory = {FIELDS(DIGESTS_KEY, REVISION_KEY, PENDING_KEY, CHANGED_KEY),
+    .memory = {FIELDS(DIGESTS_KEY, REVISION_KEY, PENDING_KEY, CHANGED_KEY, CONFIRMED_KEY),
                .observe = config_digests_observe},
     .repair = {.needs_rollout = true},
 };

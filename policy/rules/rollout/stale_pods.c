@@ -47,9 +47,12 @@ bool stale_pods_count(const struct subject *subject, struct moment write, struct
         time_t started = started_at(pod.value);
 
         /* In doubt it is fresh, since a stale one may be restarted. */
-        out->stale +=
-            text_equal(doc_string_at(pod.value, "status", "phase"), "Running") &&
-            (started < write.at || (started == write.at && version_of(pod.value) < write.version));
+        if (text_equal(doc_string_at(pod.value, "status", "phase"), "Running") &&
+            (started < write.at ||
+             (started == write.at && version_of(pod.value) < write.version))) {
+            out->earliest = out->stale == 0 || started < out->earliest ? started : out->earliest;
+            out->stale++;
+        }
     }
     return true;
 }

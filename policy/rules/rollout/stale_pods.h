@@ -14,6 +14,7 @@ struct moment moment_of_write(time_t at, const json_object *source);
 struct stale_pods {
     size_t stale;
     size_t all;
+    time_t earliest; /* when the first of the stale ones started */
 };
 
 bool stale_pods_count(const struct subject *subject, struct moment write, struct stale_pods *out,

@@ -69,12 +69,15 @@ static void ask(const struct subject *subject, const struct owner *owner,
     }
 }
 
-/* As "v8.0.3-ubi" is of "8.0". */
+/* As "v8.0.3-ubi" and "ubi9-8.0" are of "8.0". */
 static bool is_release_of(const char *tag, const char *version)
 {
+    const char *dash = strchr(tag, '-');
+
     tag += tag[0] == 'v';
     version += version[0] == 'v';
-    return text_starts_with(tag, version) && strchr(".-_", tag[strlen(version)]) != NULL;
+    return (text_starts_with(tag, version) && strchr(".-_", tag[strlen(version)]) != NULL) ||
+           (dash != NULL && is_release_of(dash + 1, version));
 }
 
 /* Operators let a custom resource pin the image, whole or by its tag or digest. */
@@ -103,15 +106,35 @@ static bool pins(const json_object *value, const char *image)
     return false;
 }
 
+/* In a key such as "postgresVersion", at any depth. */
+static bool names_release(const json_object *value, const char *tag)
+{
+    DOC_EACH_MEMBER (member, value) {
+        bool is_version =
+            text_equal(member.key, "version") || text_ends_with(member.key, "Version");
+
+        if ((is_version &&
+             is_release_of(tag, text_or(doc_string(member.value), doc_print(member.value)))) ||
+            names_release(member.value, tag)) {
+            return true;
+        }
+    }
+    DOC_EACH_ITEM (item, value) {
+        if (names_release(item.value, tag)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Nothing tells which version a digest is. */
 static bool pins_version(const json_object *spec, const char *image)
 {
     const json_object *version = doc_at(spec, "version");
     struct image parts = image_parse(image);
 
-    return version != NULL && !text_equal(doc_print(version), "\"\"") &&
-           (parts.tag[0] == '\0' ||
-            is_release_of(parts.tag, text_or(doc_string(version), doc_print(version))));
+    return parts.tag[0] == '\0' ? version != NULL && !text_equal(doc_print(version), "\"\"")
+                                : names_release(spec, parts.tag);
 }
 
 static void report(const struct subject *subject, const struct owner *owner,

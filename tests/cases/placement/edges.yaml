@@ -138,7 +138,7 @@ cases:
     object: {metadata: *owned, spec: *empty}
     related: [{<<: *agent, spec: {nodeSelector: {a: x, b: x, c: x, d: x, e: x, f: x, g: x, h: x, i: x, j: x}}}]
     result: denied
-    says: '"h" is absent, but Agent scan/main wants "x"; edit the Agent instead. And 2 more. To break glass'
+    says: '"h" is absent, but Agent scan/main wants "x"; edit the Agent instead. And 2 more. To create it with any tool, give it the annotation'
   - name: a null group is not shown
     groups: [null, a]
     object: {metadata: *owned, spec: *in_a}

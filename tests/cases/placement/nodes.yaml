@@ -27,6 +27,40 @@ cases:
   - <<: *stranded
     name: nor onto Windows
     nodes: [*a, {metadata: {name: b, labels: {pool: b, kubernetes.io/os: windows}}}]
+  - <<: *stranded
+    name: nor replicas that keep apart into one zone
+    object: &apart
+      kind: StatefulSet
+      metadata: *by_agent
+      spec:
+        replicas: 2
+        template:
+          metadata: {labels: {app: db}}
+          spec:
+            nodeSelector: {pool: a}
+            affinity:
+              podAntiAffinity:
+                requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone, labelSelector: {matchLabels: {app: db}}}]
+    config: &with_sets {operators: [{name: a, owner: {kind: Agent}, statefulSets: ["*"], nodeSelector: /spec/nodeSelector}]}
+    nodes:
+      - &a1 {metadata: {name: a1, labels: {pool: a, zone: "1"}}}
+      - &a2 {metadata: {name: a2, labels: {pool: a, zone: "2"}}}
+      - &b1 {metadata: {name: b1, labels: {pool: b, zone: "1"}}}
+      - {metadata: {name: b2, labels: {pool: b, zone: "1"}}}
+  - <<: *drift
+    name: but into two
+    object: *apart
+    config: *with_sets
+    nodes: [*a1, *a2, *b1, {metadata: {name: b2, labels: {pool: b, zone: "2"}}}]
+    says: match it
+    repairs: true
+  - <<: *stranded
+    name: nor two with a hostPort onto one node
+    object:
+      <<: *apart
+      spec: {replicas: 2, template: {spec: {nodeSelector: {pool: a}, containers: [{name: c, ports: [{hostPort: 80}]}]}}}
+    config: *with_sets
+    nodes: [*a1, *a2, *b1]
 
   - name: a write that takes all nodes away gets a warning
     old: *on_a
@@ -41,6 +75,19 @@ cases:
   - name: so is a selector that was set by hand
     stage: audit
     object: {<<: *on_b, metadata: *by_hand}
+    related: [*owner]
+    nodes: [*a]
+    result: violation
+    says: it is parked
+  - name: or from a dashboard
+    stage: audit
+    object:
+      <<: *on_b
+      metadata:
+        <<: *by_agent
+        managedFields:
+          - {manager: operator, fieldsV1: {"f:metadata": {"f:ownerReferences": {}}}}
+          - {manager: Mozilla, fieldsV1: {"f:spec": {"f:template": {"f:spec": {"f:nodeSelector": {}}}}}}
     related: [*owner]
     nodes: [*a]
     result: violation

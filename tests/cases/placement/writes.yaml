@@ -42,7 +42,14 @@ cases:
     result: denied
     says: >-
       DaemonSet scan/agent: nodeSelector "pool" is "a", but Agent scan/main wants "b"; edit the Agent
-      instead. To break glass, repeat the command with --as=alice --as-group=holdfast:break-glass
+      instead. To create it with any tool, give it the annotation 'holdfast.dev/unlock: 20
+  - name: break-glass keeps the writer's groups
+    groups: [admins, "site ops", "system:authenticated"]
+    object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {nodeSelector: {pool: a}}}}}
+    related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {nodeSelector: {pool: b}}}]
+    result: denied
+    says: >-
+      To break glass, repeat the command with --as=alice --as-group=holdfast:break-glass
       --as-group=admins --as-group='site ops'
   - name: a match passes
     object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {nodeSelector: {pool: b}}}}}
@@ -67,7 +74,7 @@ cases:
     related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {nodeSelector: {pool: b}}}]
     result: denied
     says: >-
-      edit the Agent instead. To break glass, repeat the command with --as=system:admin
+      To break glass, repeat the command with --as=system:admin
       --as-group=holdfast:break-glass --as-group=system:masters
   - name: the automation list is configurable
     config: {automation: [ci-*]}

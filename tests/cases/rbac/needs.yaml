@@ -52,6 +52,11 @@ cases:
     related: [*empty_role, *binding]
     result: violation
     says: has no rules
+  - name: but not what was installed beside one
+    stage: audit
+    object: {<<: *workload, metadata: {name: prometheus-operator-grafana}}
+    related: [*empty_role, *binding]
+    result: clean
   - name: a binding with no subjects
     stage: audit
     object: *workload
@@ -103,14 +108,27 @@ cases:
     result: warned
     says: StatefulSet scan/main would lose the rights of Role r
 
-  - name: a role that Helm installed stays while it is used
+  - name: a role that Helm installed may go, since Helm itself may be dropping it
     old: {<<: *role, metadata: *by_helm}
+    related: [*binding, *workload]
+    result: warned
+    says: StatefulSet scan/main would lose the rights
+  - name: one that kubectl applied on the server stays while it is used
+    old: &applied
+      <<: *role
+      metadata: {name: r, labels: {app.kubernetes.io/managed-by: db-operator}, managedFields: [{manager: kubectl}]}
     related: [*binding, *workload]
     result: denied
     says: delete it again once the workloads that use it are gone
   - name: and goes after that
-    old: {<<: *role, metadata: *by_helm}
+    old: *applied
     related: [*binding]
+    result: allowed
+  - name: OLM upgrades a role that a built-in profile selects
+    user: system:serviceaccount:olm:olm-operator-serviceaccount
+    old: {<<: *role, metadata: &by_olm {name: r, labels: {k8s-app: hostpath-provisioner, olm.owner: hpp}}}
+    object: {<<: *role, metadata: *by_olm, rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}
+    related: [{apiVersion: v1, kind: ServiceAccount, metadata: {name: hostpath-provisioner-operator, namespace: scan}}]
     result: allowed
 
   - name: system:admin is a program on hosted OpenShift

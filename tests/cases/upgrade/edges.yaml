@@ -7,7 +7,7 @@ shared:
   - &v1 {name: RELATED_IMAGE_OLD, value: "a:v1"}
   - &v2 {name: RELATED_IMAGE_A, value: "a:v2"}
   - &v3 {name: OPERAND_IMAGE, value: "a:v3"}
-  - &template {spec: {containers: [{image: "operator:2", env: [{name: LOG, value: "a:v1"}, {name: RELATED_IMAGE_B, value: "b:1"}, {name: RELATED_IMAGE_C}, *v2]}]}}
+  - &template {spec: {containers: [{image: "operator:2", env: [{name: LOG, value: debug}, {name: RELATED_IMAGE_B, value: "b:1"}, {name: RELATED_IMAGE_C}, *v2]}]}}
   - &operator {apiVersion: apps/v1, kind: Deployment, metadata: {name: operator, namespace: ops}, spec: {template: *template}}
   - &stored {<<: *operator, metadata: {name: operator, namespace: ops, uid: u2}, spec: {replicas: 1, template: *template}, status: {replicas: 1, updatedReplicas: 1, availableReplicas: 1}}
   - &by_olm {<<: *operator, metadata: {name: operator, namespace: ops, ownerReferences: [{kind: Other}, {kind: ClusterServiceVersion, name: csv}]}}

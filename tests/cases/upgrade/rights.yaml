@@ -60,3 +60,44 @@ cases:
     <<: *case
     related: [{<<: *agent, spec: {version: 8}}, *role, *binding, *operator]
     result: clean
+  - name: at any depth, and under a longer name
+    <<: *case
+    related: [{<<: *agent, spec: {db: {postgresVersion: 8}}}, *role, *binding, *operator]
+    result: clean
+  - name: or after a prefix of the tag
+    <<: *case
+    object: {metadata: *owned, spec: {template: {spec: {containers: [{name: c, image: "x.io/a:ubi9-8.1"}]}}}}
+    related: [{<<: *agent, spec: {version: "8"}}, *role, *binding, *operator]
+    result: clean
+  - name: an aggregated role makes an operator
+    <<: *case
+    related: [*agent, {<<: *role, aggregationRule: {clusterRoleSelectors: []}}, *binding, *operator]
+    result: violation
+    says: Deployment ops/op
+  - name: but not edit
+    <<: *case
+    related:
+      - *agent
+      - {<<: *role, metadata: {name: edit}, aggregationRule: {clusterRoleSelectors: []}}
+      - {<<: *binding, roleRef: {kind: ClusterRole, name: edit}}
+      - *operator
+    result: clean
+  - name: an image needs no registry
+    <<: *case
+    object: &redis {metadata: *owned, spec: {template: {spec: {containers: [{name: c, image: "redis:7.0"}]}}}}
+    related:
+      - *agent
+      - *role
+      - *binding
+      - {<<: *operator, spec: {template: {spec: {serviceAccountName: op, containers: [{args: [--cache=redis:7.2]}]}}}}
+    result: violation
+    says: names "redis:7.2" in --cache
+  - name: and an address is no image
+    <<: *case
+    object: *redis
+    related:
+      - *agent
+      - *role
+      - *binding
+      - {<<: *operator, spec: {template: {spec: {serviceAccountName: op, containers: [{args: [--cache=redis:6379]}]}}}}
+    result: clean

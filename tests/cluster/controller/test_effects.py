@@ -8,6 +8,7 @@ from harness.api import ref
 from harness.wait import wait_for
 
 SETTINGS = {"name": "c", "image": "example.com/a:1", "envFrom": [{"configMapRef": {"name": "env"}}]}
+RELABEL = {"metadata": {"labels": {"release": "2"}}}
 
 
 def set_config(world, value):
@@ -78,6 +79,7 @@ def test_pods_that_were_deleted_after_a_change_are_not_restarted_again(world):
     world.kill_controller()
     set_config(world, "3")
     replace(world, pods)
+    world.api.patch(ref("apps/v1", "DaemonSet", "agent", world.namespace), RELABEL)
     world.release.start_controller()
     for _ in range(4):
         world.settle()
