@@ -47,29 +47,41 @@ static bool can_hold(const json_object *schema, enum pod_field field)
 
 enum verdict {
     VERDICT_FITS,
-    VERDICT_OPEN, /* the schema does not say */
+    VERDICT_OPEN, /* the schema does not say, or takes any name at some step */
     VERDICT_MISSING,
     VERDICT_OTHER_TYPE,
 };
 
+/* Whether the step is such as "name=web", with a member that the list's items cannot have. */
+static bool selects_by_unknown_key(const json_object *items, const char *step)
+{
+    AUTO_FREE char *member = text_format("%.*s", (int)strcspn(step, "="), step);
+
+    return strchr(step, '=') != NULL && !doc_is_empty(doc_at(items, "properties")) &&
+           !takes_anything(items) && doc_at(items, "properties", member) == NULL;
+}
+
 static enum verdict follow(const json_object *schema, const char *pointer, enum pod_field field)
 {
     AUTO_TEXT struct text key = {0};
+    enum verdict at_best = VERDICT_FITS;
 
     while (schema != NULL && pointer_next(&pointer, &key)) {
-        const json_object *inner = text_equal(doc_string_at(schema, "type"), "array")
-                                       ? doc_object_at(schema, "items")
-                                       : doc_object_at(schema, "properties", key.data);
+        bool is_list = text_equal(doc_string_at(schema, "type"), "array");
+        const json_object *inner = is_list ? doc_object_at(schema, "items")
+                                           : doc_object_at(schema, "properties", key.data);
 
+        if (is_list && selects_by_unknown_key(inner, key.data)) {
+            return VERDICT_MISSING;
+        }
+        at_best = is_list || inner == NULL ? VERDICT_OPEN : at_best;
         inner = inner != NULL ? inner : doc_object_at(schema, "additionalProperties");
         if (inner == NULL && !takes_anything(schema) && !text_equal(key.data, "metadata")) {
             return VERDICT_MISSING;
         }
         schema = text_equal(key.data, "metadata") ? NULL : inner;
     }
-    return schema == NULL            ? VERDICT_OPEN
-           : can_hold(schema, field) ? VERDICT_FITS
-                                     : VERDICT_OTHER_TYPE;
+    return schema == NULL ? VERDICT_OPEN : can_hold(schema, field) ? at_best : VERDICT_OTHER_TYPE;
 }
 
 struct search {
@@ -105,15 +117,49 @@ static void search_schema(struct search *search, const json_object *schema, cons
     }
 }
 
-/* With no schema, the owner itself may show the field that was meant. */
+/* Tries each item of a list in place of a step, such as "id=web", that picks none. */
+static void search_items(struct search *search, const json_object *list, const char *before,
+                         const char *step, const char *rest)
+{
+    AUTO_FREE char *member = text_format("%.*s", (int)strcspn(step, "="), step);
+
+    DOC_EACH_ITEM (item, list) {
+        const char *name = doc_string_at(item.value, member);
+
+        if (name == NULL || strlen(name) >= LONGEST_NAME ||
+            doc_is_empty(pointer_get(item.value, rest))) {
+            continue;
+        }
+        AUTO_FREE char *selector = text_format("%s=%s", member, name);
+        AUTO_FREE char *to_item = pointer_join(before, selector);
+        AUTO_FREE char *pointer = text_format("%s%s", to_item, rest);
+        if (text_distance(step, selector) <= MOST_TYPOS) {
+            consider(search, pointer);
+        }
+    }
+}
+
+/* Where the schema is open, the owner itself may show the field that was meant. The steps that lead
+ * somewhere in it have no typo. */
 static void search_owner(struct search *search, const json_object *owner)
 {
     AUTO(owner_fields_done) struct owner_fields fields = owner_fields_of(owner);
+    AUTO_TEXT struct text key = {0};
+    const char *rest = search->wanted;
+    const json_object *reached = owner;
+    int sound_size = 0;
 
+    while (pointer_next(&rest, &key) && pointer_step(reached, key.data) != NULL) {
+        reached = pointer_step(reached, key.data);
+        sound_size = (int)(rest - search->wanted);
+    }
+    AUTO_FREE char *sound = text_format("%.*s", sound_size, search->wanted);
+    search_items(search, reached, sound, text_string(&key), rest);
     for (size_t i = 0; i < fields.count; i++) {
         if (fields.items[i].field == search->field && fields.items[i].value != NULL &&
             strlen(fields.items[i].pointer) < LONGEST_NAME &&
-            strchr(fields.items[i].pointer, '=') == NULL &&
+            text_starts_with(fields.items[i].pointer, sound) &&
+            fields.items[i].pointer[sound_size] == '/' &&
             text_distance(search->wanted, fields.items[i].pointer) <= MOST_TYPOS) {
             consider(search, fields.items[i].pointer);
         }
@@ -150,6 +196,10 @@ char *schema_pointer_fault_new(const struct subject *subject, const struct owner
         search_owner(&search, owner->object);
     } else if (verdict > VERDICT_OPEN) {
         search_schema(&search, schema, "");
+    }
+    /* The schema has no names for a list's items. */
+    if (verdict == VERDICT_MISSING && strchr(pointer, '=') != NULL) {
+        search_owner(&search, owner->object);
     }
     AUTO_FREE char *nearest = search.nearest;
     if (verdict == VERDICT_OPEN && nearest != NULL) {
