@@ -80,10 +80,19 @@ struct ancestor *lineage_at(struct lineage *lineage, size_t height)
     return height < lineage->count ? &lineage->ancestors[height] : NULL;
 }
 
+bool ancestor_is_paused(const struct ancestor *ancestor)
+{
+    const json_object *owner = ancestor->owner.object;
+
+    return vocabulary_is_off(doc_at(owner, "spec")) ||
+           vocabulary_marks_pause(doc_at(owner, "metadata", "labels")) ||
+           vocabulary_marks_pause(doc_at(owner, "metadata", "annotations"));
+}
+
 bool ancestor_speaks(const struct ancestor *ancestor)
 {
     return ancestor->owner.state == OWNER_FOUND && !ancestor->is_mute &&
-           !vocabulary_is_off(doc_at(ancestor->owner.object, "spec"));
+           !ancestor_is_paused(ancestor);
 }
 
 static bool annotation_lists(const json_object *object, const char *pointer)

@@ -40,6 +40,9 @@ void lineage_done(struct lineage *lineage);
 /* The owner that many steps up, from 0; or NULL. Only the last may be other than OWNER_FOUND. */
 struct ancestor *lineage_at(struct lineage *lineage, size_t height);
 
+/* Whether its spec, a label or an annotation tells its operator to leave it alone. */
+bool ancestor_is_paused(const struct ancestor *ancestor);
+
 /* Whether anything can be inferred or learned from it. */
 bool ancestor_speaks(const struct ancestor *ancestor);
 

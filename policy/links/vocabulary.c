@@ -1,5 +1,6 @@
 #include "policy/links/vocabulary.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "model/kind.h"
@@ -89,4 +90,28 @@ bool vocabulary_is_off(const json_object *map)
                LIST("disabled", "disable", "paused", "pause", "suspend", "suspended", "unmanaged"),
                true) ||
            strcasecmp(management, "unmanaged") == 0 || strcasecmp(management, "removed") == 0;
+}
+
+static bool is_pause(const char *key, const char *value)
+{
+    const char *slash = strrchr(key, '/');
+    struct words words = words_of(slash != NULL ? slash + 1 : key);
+    word_set topic = words_among(&words, LIST("reconcile", "reconciliation", "reconciling"));
+    word_set on = words_among(&words, LIST("enabled", "enable", "managed"));
+    word_set off = words_among(&words, LIST("disabled", "disable", "paused", "pause", "suspend",
+                                            "suspended", "unmanaged"));
+
+    /* With any other word, as in "disable-metrics", it is about something else. */
+    return words.count > 0 && (topic | on | off) == words_all(&words) &&
+           strcasecmp(value, off != 0 ? "true" : "false") == 0;
+}
+
+bool vocabulary_marks_pause(const json_object *marks)
+{
+    DOC_EACH_MEMBER (mark, marks) {
+        if (is_pause(mark.key, text_or(doc_string(mark.value), ""))) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -23,3 +23,6 @@ struct kind_hint vocabulary_kind_hint(const struct words *words);
 
 /* Whether a map of an owner says that its part is switched off, or left alone. */
 bool vocabulary_is_off(const json_object *map);
+
+/* Whether an owner's labels or annotations tell its operator to leave it alone. */
+bool vocabulary_marks_pause(const json_object *marks);
