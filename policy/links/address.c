@@ -94,6 +94,20 @@ static bool has_section(const json_object *spec, const struct addressee *address
     return false;
 }
 
+static word_set words_in_sections(const json_object *spec, const struct words *name)
+{
+    word_set found = 0;
+    size_t looked_at = 0;
+
+    DOC_EACH_MEMBER (member, spec) {
+        found |= doc_object(member.value) != NULL ? spell_key(member.key, name) : 0;
+        if (++looked_at == MOST_SIBLINGS) {
+            break;
+        }
+    }
+    return found;
+}
+
 /* The first of those that are named most like their workload or its owner's kind. */
 static const char *main_container(const json_object *workload, const struct words *owners_kind)
 {
@@ -139,6 +153,7 @@ struct addressee addressee_of(const json_object *workload, const struct kind *ki
                     ~vocabulary_filler(&addressee.name) &
                     ~vocabulary_of_kind(&addressee.name, &owners_kind);
     addressee.has_section = has_section(doc_at(owner, "spec"), &addressee);
+    addressee.in_sections = words_in_sections(doc_at(owner, "spec"), &addressee.name);
     return addressee;
 }
 
@@ -260,6 +275,21 @@ static bool is_unlikely_for_helper(const struct owner_field *field, const struct
            (addressee->is_only || pod_field_is_of_container(field->field));
 }
 
+/* "gateway" is not the component index-gateway, nor "redis" redis-ha where "ha" is a section. */
+static bool names_only_a_part(const struct reading *reading)
+{
+    const struct addressee *addressee = reading->addressee;
+    word_set left = reading->covered != 0 ? addressee->own & ~reading->covered : 0;
+    word_set before = (reading->covered - 1) & ~reading->covered;
+    word_set component =
+        addressee->component.count == 0
+            ? 0
+            : words_find(&addressee->name, &addressee->component, 0, addressee->component.count);
+
+    return (left & addressee->in_sections) != 0 ||
+           ((left & before & component) != 0 && (component & reading->covered) != 0);
+}
+
 struct address address_of(const struct owner_field *field, const struct addressee *addressee,
                           const struct slot *slot)
 {
@@ -281,8 +311,11 @@ struct address address_of(const struct owner_field *field, const struct addresse
     }
     bool is_sidecar = pod_field_is_of_container(field->field) && !reading.names_container &&
                       !text_equal(slot->container.name, addressee->main_container);
+    reading.address.is_partial = names_only_a_part(&reading);
     reading.address.rank =
-        is_sidecar || is_unlikely_for_helper(field, &reading) ? ADDRESS_POSSIBLE : ADDRESS_LIKELY;
+        is_sidecar || reading.address.is_partial || is_unlikely_for_helper(field, &reading)
+            ? ADDRESS_POSSIBLE
+            : ADDRESS_LIKELY;
     reading.address.fit += reading.covered != 0
                                ? MOST_WORDS * word_set_count(reading.covered) -
                                      word_set_count(addressee->own & ~reading.covered)

@@ -15,6 +15,7 @@ struct addressee {
     struct words name;      /* without its owner's */
     word_set own;           /* what sets it apart; nothing does for its owner's main workload */
     struct words component; /* by its label */
+    word_set in_sections;   /* of its name, those that a map in the owner's spec is named after */
     const char *main_container;
     bool has_section;         /* the owner's spec has a map that is named after it */
     bool has_the_usual_image; /* all the owner's workloads run the same in their main containers */
@@ -38,8 +39,9 @@ enum address_rank {
 
 struct address {
     enum address_rank rank;
-    int nearness; /* of two fields for one slot, the nearer wins; 0 for a general one */
-    int fit;      /* of two slots that are as near, the field is for the one that fits better */
+    int nearness;    /* of two fields for one slot, the nearer wins; 0 for a general one */
+    int fit;         /* of two slots that are as near, the field is for the one that fits better */
+    bool is_partial; /* the field names only a part of a name that means something else */
 };
 
 struct address address_of(const struct owner_field *field, const struct addressee *addressee,
