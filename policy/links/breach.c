@@ -5,6 +5,7 @@
 #include "base/json/pointer.h"
 #include "model/image.h"
 #include "model/tolerations.h"
+#include "policy/links/amend.h"
 #include "policy/links/learned.h"
 
 /* Each is a list of parts. */
@@ -108,19 +109,22 @@ static json_object *patch_new(const struct breach *breach)
     const struct slot *slot = breach->slot;
     const char *image = slot->field == POD_IMAGE ? doc_string(link->wanted) : NULL;
 
-    if (link->candidates > 0 || (link->wanted == NULL && !pod_field_is_of_placement(slot->field)) ||
+    if (link->candidates > 0 || link->is_contested ||
+        (link->wanted == NULL && !pod_field_is_of_placement(slot->field)) ||
         text_starts_with(image, ":") ||
         (image != NULL && !link->exact &&
          (image_relate(doc_string(slot_value(slot)), image) == IMAGE_UNRELATED ||
           strpbrk(text_or(strrchr(image, '/'), image), ":@") == NULL))) {
         return NULL;
     }
+    json_object *value = NULL;
+    if (link->exact && !pod_field_is_of_placement(slot->field)) {
+        value = doc_copy(link->wanted);
+    } else if (!amend_value(slot->field, slot_value(slot), breach->surplus, link->wanted, &value)) {
+        return NULL;
+    }
     AUTO_FREE char *path = slot_path(slot);
     json_object *patch = doc_array_new();
-    json_object *value =
-        link->exact && !pod_field_is_of_placement(slot->field)
-            ? doc_copy(link->wanted)
-            : pod_field_merged_new(slot->field, slot_value(slot), breach->surplus, link->wanted);
     patch_append(patch, value != NULL ? "add" : "remove", path, value);
     return patch;
 }
@@ -167,7 +171,7 @@ static void report(const struct breach *breach, bool is_leftover, struct finding
     struct finding *finding = findings_add(out, subject, FINDING_VIOLATION, path, "%s", problem);
 
     finding->basis = is_leftover ? BASIS_LEARNED : link->basis;
-    finding->enforceable = finding->basis == BASIS_PROFILE && is_new(breach);
+    finding->enforceable = finding->basis == BASIS_PROFILE && !link->is_contested && is_new(breach);
     finding->is_suggestion = finding->basis != BASIS_PROFILE;
     finding->patch = patch_new(breach);
     finding_set_values(finding, slot_value(breach->slot), link->wanted);

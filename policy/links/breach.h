@@ -12,6 +12,7 @@ struct held_link {
     enum finding_basis basis;
     const struct profile *profile; /* for BASIS_PROFILE */
     bool exact;
+    bool is_contested; /* another link wants something else, so nothing is denied or repaired */
     size_t candidates; /* for BASIS_INFERRED, as in struct inferred */
 };
 

@@ -54,6 +54,64 @@ static json_object *seen_new(const struct trial *trial, const struct link *link)
     return doc_share(doc_at(by_owner, key));
 }
 
+/* An owner that names no image, resources or class leaves the choice to its operator. */
+static bool is_exact(const struct link *link, const json_object *wanted)
+{
+    return link->exact && (wanted != NULL || pod_field_is_of_placement(link->to));
+}
+
+static bool is_in_force(const struct trial *trial, const struct link *link,
+                        const json_object *wanted)
+{
+    return is_exact(link, wanted) || (ancestor_speaks(trial->ancestor) &&
+                                      !inference_is_overruled(trial->lineage, trial->ancestor,
+                                                              trial->slot, link->from, true));
+}
+
+static bool can_both_hold(const struct link *a, const json_object *a_wants, const struct link *b,
+                          const json_object *b_wants)
+{
+    if (is_exact(a, a_wants) || is_exact(b, b_wants)) {
+        return (!is_exact(a, a_wants) || pod_field_contains(a->to, a_wants, b_wants)) &&
+               (!is_exact(b, b_wants) || pod_field_contains(a->to, b_wants, a_wants));
+    }
+    AUTO_JSON json_object *both = pod_field_merged_new(a->to, b_wants, NULL, a_wants);
+    return pod_field_contains(a->to, both, b_wants);
+}
+
+/* Another link of the same slot, which wants something else. */
+struct rival {
+    const struct link *link; /* NULL if there is none */
+    const struct owner *owner;
+    bool is_followed;
+};
+
+static struct rival find_rival(const struct trial *trial, const struct link *link,
+                               const json_object *wanted)
+{
+    struct trial other = *trial;
+
+    for (size_t height = 0; lineage_at(trial->lineage, height) != NULL; height++) {
+        other.ancestor = lineage_at(trial->lineage, height);
+        const struct owner *owner = &other.ancestor->owner;
+
+        for (struct profile_links each = {trial->lineage->subject->config,
+                                          .ancestor = other.ancestor};
+             owner->state == OWNER_FOUND && profile_links_next(&each);) {
+            AUTO_JSON json_object *theirs = NULL;
+
+            if (names_slot(&each, &other) &&
+                owner_fields_read(owner->object, each.link->from, link->to, &theirs) &&
+                !can_both_hold(link, wanted, each.link, theirs) &&
+                is_in_force(&other, each.link, theirs)) {
+                return (struct rival){each.link, owner,
+                                      theirs != NULL && slot_holds(trial->slot, theirs)};
+            }
+        }
+    }
+    return (struct rival){0};
+}
+
 static enum outcome try_profile_link(const struct trial *trial, const struct profile_links *each)
 {
     const struct subject *subject = trial->lineage->subject;
@@ -63,15 +121,13 @@ static enum outcome try_profile_link(const struct trial *trial, const struct pro
     AUTO_JSON json_object *seen = link->exact ? NULL : seen_new(trial, link);
     AUTO_FINDINGS struct findings found = {0};
     bool is_readable = owner_fields_read(owner->object, link->from, link->to, &wanted);
-    /* An owner that names no image, resources or class leaves the choice to its operator. */
-    bool exact = link->exact && (wanted != NULL || pod_field_is_of_placement(link->to));
+    bool exact = is_exact(link, wanted);
+    struct rival rival = is_readable ? find_rival(trial, link, wanted) : (struct rival){0};
 
-    if (is_readable && (exact || (ancestor_speaks(trial->ancestor) &&
-                                  !inference_is_overruled(trial->lineage, trial->ancestor,
-                                                          trial->slot, link->from, true)))) {
+    if (is_readable && is_in_force(trial, link, wanted)) {
         breach_report(trial->lineage, trial->ancestor, trial->slot,
                       &(struct held_link){link->from, wanted, seen, BASIS_PROFILE, each->profile,
-                                          .exact = exact},
+                                          .exact = exact, .is_contested = rival.link != NULL},
                       &found);
     }
     AUTO_FREE char *fault = !is_readable ? text_format("%s of %s is not %s", link->from,
@@ -79,6 +135,10 @@ static enum outcome try_profile_link(const struct trial *trial, const struct pro
                             : subject->writer == NULL || found.count > 0
                                 ? schema_pointer_fault_new(subject, owner, link->from, link->to)
                                 : NULL;
+    if (fault == NULL && found.count > 0 && rival.is_followed) {
+        fault = text_format("%s of %s and %s of %s want different values", link->from, owner->title,
+                            rival.link->from, rival.owner->title);
+    }
     if (fault != NULL) {
         finding_set_remedy(report_unknown(trial, fault), "correct the profile %s",
                            each->profile->name);
@@ -110,11 +170,13 @@ static enum outcome try_profiles(const struct trial *trial)
     return OPEN;
 }
 
-static enum outcome try_learned(const struct trial *trial)
+/* Only the nearest owner that has such links counts. */
+static enum outcome try_learned(const struct trial *trial, bool *is_linked)
 {
     AUTO_JSON json_object *links =
-        learned_for_slot_new(trial->lineage, trial->ancestor, trial->slot);
+        *is_linked ? NULL : learned_for_slot_new(trial->lineage, trial->ancestor, trial->slot);
 
+    *is_linked |= !doc_is_empty(links);
     DOC_EACH_ITEM (link, links) {
         const char *from = doc_string_at(link.value, "from");
         AUTO_JSON json_object *wanted = NULL;
@@ -166,6 +228,7 @@ static enum outcome check_slot(struct lineage *lineage, const struct slot *slot,
                                struct findings *out)
 {
     enum outcome outcome = OPEN;
+    bool is_linked = false;
 
     for (size_t height = 0; outcome == OPEN && lineage_at(lineage, height) != NULL; height++) {
         outcome = try_profiles(&(struct trial){lineage, lineage_at(lineage, height), slot, out});
@@ -173,8 +236,12 @@ static enum outcome check_slot(struct lineage *lineage, const struct slot *slot,
     for (size_t height = 0; outcome == OPEN && height < lineage->count; height++) {
         struct trial trial = {lineage, lineage_at(lineage, height), slot, out};
 
+        /* Nothing from further up gets past it. */
+        if (ancestor_is_paused(trial.ancestor)) {
+            break;
+        }
         if (weighs_guesses(lineage->subject) && ancestor_speaks(trial.ancestor)) {
-            outcome = try_learned(&trial);
+            outcome = try_learned(&trial, &is_linked);
             outcome = outcome == OPEN ? try_inferred(&trial) : outcome;
         }
     }
