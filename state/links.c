@@ -15,7 +15,7 @@ enum lookup_status stored_links_get(void *context, const struct lookup_key *key,
     return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
 }
 
-static void add(struct state *state, const json_object *link, struct table *changed)
+static void add(struct state *state, const json_object *link, time_t now, struct table *changed)
 {
     struct lookup_key key = lookup_key_about_kind(LOOKUP_LINKS, doc_string_at(link, "group"),
                                                   doc_string_at(link, "owner"));
@@ -29,7 +29,13 @@ static void add(struct state *state, const json_object *link, struct table *chan
             return;
         }
     }
-    /* Workloads with random names would otherwise push each other out for ever. */
+    /* Each change has the kind's workloads judged again, and those that still exist add their links
+     * anew. With no pause, more of them than fit would push each other out for ever. */
+    if (doc_count(links) >= MOST_LINKS_OF_A_KIND &&
+        now - doc_int_at(record, "pruned") >= LINKS_PRUNE_EVERY_S) {
+        json_object_array_del_idx(links, 0, MOST_LINKS_OF_A_KIND / 4);
+        doc_set_int(record, "pruned", now);
+    }
     if (links != NULL && doc_count(links) < MOST_LINKS_OF_A_KIND) {
         doc_append(links, doc_share(link));
         state_put(state, name, before, doc_print(record));
@@ -44,8 +50,8 @@ void stored_links_add(struct state *state, const struct subject *subject, struct
     DOC_EACH_ITEM (link, subject->links) {
         AUTO_JSON json_object *general = learned_for_kind_new(&lineage, link.value);
 
-        if (general != NULL) {
-            add(state, general, changed);
+        if (general != NULL && !learned_is_tentative(general)) {
+            add(state, general, subject->now, changed);
         }
     }
 }

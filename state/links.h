@@ -6,6 +6,9 @@
 
 #define MOST_LINKS_OF_A_KIND 200
 
+/* A full record drops its oldest quarter, but no more often than this. */
+#define LINKS_PRUNE_EVERY_S 3600
+
 /* A lookup that answers the topic LOOKUP_LINKS. */
 struct stored_links {
     const struct state *state;

@@ -7,6 +7,7 @@
 void lessons_done(struct lessons *lessons)
 {
     json_object_put(lessons->profiles);
+    json_object_put(lessons->tentative);
 }
 
 static bool is_taken(const struct config *config, const char *name)
@@ -108,6 +109,23 @@ static json_object *printed_link(json_object *links, const json_object *general)
     return link;
 }
 
+/* Lends the first sight of a tentative link, once another owner bears it out with another value. */
+static const json_object *bear_out(struct lessons *lessons, const json_object *general,
+                                   const char *owner, const json_object *seen)
+{
+    json_object *first = doc_ensure_object(lessons->tentative, doc_print(general));
+
+    if (doc_is_empty(first)) {
+        doc_set_string(first, "owner", owner);
+        doc_set(first, "seen", doc_share(seen));
+    }
+    if (!text_equal(doc_string_at(first, "owner"), owner) &&
+        !doc_equal(doc_at(first, "seen"), seen)) {
+        doc_set_bool(first, "isBorneOut", true);
+    }
+    return doc_true_at(first, "isBorneOut") ? first : NULL;
+}
+
 void lessons_add(void *context, const struct subject *subject)
 {
     struct lessons *lessons = context;
@@ -115,6 +133,7 @@ void lessons_add(void *context, const struct subject *subject)
     AUTO_JSON json_object *links = learned_links_new(&lineage);
 
     lessons->profiles = lessons->profiles != NULL ? lessons->profiles : doc_object_new();
+    lessons->tentative = lessons->tentative != NULL ? lessons->tentative : doc_object_new();
     DOC_EACH_ITEM (link, links) {
         const struct ancestor *ancestor = learned_owner_of(&lineage, link.value);
         AUTO_JSON json_object *general = learned_for_kind_new(&lineage, link.value);
@@ -122,8 +141,18 @@ void lessons_add(void *context, const struct subject *subject)
         if (ancestor == NULL || is_covered(subject, ancestor, link.value)) {
             continue;
         }
-        json_object *printed = printed_link(links_of_kind(lessons, subject, ancestor), general);
         AUTO_FREE char *owner = link_owner_key_new(ancestor->owner.object);
+        bool is_tentative = learned_is_tentative(link.value);
+        const json_object *first =
+            is_tentative ? bear_out(lessons, general, owner, doc_at(link.value, "seen")) : NULL;
+        if (is_tentative && first == NULL) {
+            continue;
+        }
+        json_object *printed = printed_link(links_of_kind(lessons, subject, ancestor), general);
+        if (first != NULL) {
+            doc_set(doc_ensure_object(printed, "seen"), doc_string_at(first, "owner"),
+                    doc_share(doc_at(first, "seen")));
+        }
         add_name(printed, "names", doc_string_at(general, "name"));
         doc_set(doc_ensure_object(printed, "seen"), owner, doc_share(doc_at(link.value, "seen")));
     }

@@ -316,8 +316,8 @@ static bool is_held_by_others(const struct grid *grid, const struct row *row)
     return false;
 }
 
-const struct owner_field *inference_agreement(struct lineage *lineage, struct ancestor *ancestor,
-                                              const struct slot *slot)
+struct agreement inference_agreement(struct lineage *lineage, struct ancestor *ancestor,
+                                     const struct slot *slot)
 {
     const struct owner_fields *fields = ancestor_fields(lineage, ancestor);
     AUTO(grid_done) struct grid grid = {0};
@@ -330,7 +330,7 @@ const struct owner_field *inference_agreement(struct lineage *lineage, struct an
     }
     if (!holds_any ||
         !grid_fill(&grid, lineage, ancestor, ancestor_family(lineage, ancestor), slot)) {
-        return NULL;
+        return (struct agreement){0};
     }
     for (const struct row *row = grid.rows; row < grid.rows + grid.row_count; row++) {
         if ((row->speaks_of_any && row->addresses[grid.own].rank == ADDRESS_NONE) ||
@@ -338,16 +338,17 @@ const struct owner_field *inference_agreement(struct lineage *lineage, struct an
             continue;
         }
         if (agreeing != NULL) {
-            return NULL;
+            return (struct agreement){0};
         }
         agreeing = row;
     }
     if (agreeing == NULL || !is_telling(agreeing->field) ||
         (pod_field_is_of_container(slot->field) && !is_best(agreeing, grid.own) &&
          is_held_by_others(&grid, agreeing))) {
-        return NULL;
+        return (struct agreement){0};
     }
-    return agreeing->field;
+    struct address address = agreeing->addresses[grid.own];
+    return (struct agreement){agreeing->field, address.rank == ADDRESS_NONE || address.is_partial};
 }
 
 bool inference_is_overruled(struct lineage *lineage, struct ancestor *ancestor,

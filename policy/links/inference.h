@@ -22,9 +22,14 @@ struct inferred inference_source(struct lineage *lineage, struct ancestor *ances
 struct inferred inference_unmet(struct lineage *lineage, struct ancestor *ancestor,
                                 const struct slot *slot);
 
+struct agreement {
+    const struct owner_field *field; /* NULL if there is none */
+    bool is_tentative;               /* its words name something else, so once may be chance */
+};
+
 /* The field whose value the slot holds, if that is no accident and no other field explains it. */
-const struct owner_field *inference_agreement(struct lineage *lineage, struct ancestor *ancestor,
-                                              const struct slot *slot);
+struct agreement inference_agreement(struct lineage *lineage, struct ancestor *ancestor,
+                                     const struct slot *slot);
 
 /* Whether another field may have taken the place of the one at `pointer`. With `held`, the slot
  * must hold that other one, which may then be one that speaks of no workload. */

@@ -1,11 +1,18 @@
 #include "policy/links/learned.h"
 
+#include <string.h>
+
 #include "base/digest.h"
 #include "policy/links/inference.h"
 
 const json_object *learned_of(const json_object *memory)
 {
     return doc_array_at(memory, LINKS_KEY, "list");
+}
+
+bool learned_is_tentative(const json_object *link)
+{
+    return doc_true_at(link, "tentative");
 }
 
 static bool is_of_owner(const json_object *link, const struct ancestor *ancestor)
@@ -22,8 +29,16 @@ static bool is_about(const json_object *link, const struct ancestor *ancestor,
            is_of_owner(link, ancestor) && doc_string_at(link, "from") != NULL;
 }
 
+static struct digest short_digest_of(const char *text)
+{
+    struct digest digest = digest_of(text);
+
+    digest.hex[12] = '\0';
+    return digest;
+}
+
 static json_object *link_new(const struct ancestor *ancestor, const struct slot *slot,
-                             const char *from, const json_object *seen)
+                             const char *from, const json_object *seen, bool is_tentative)
 {
     json_object *link = doc_object_new();
 
@@ -33,6 +48,10 @@ static json_object *link_new(const struct ancestor *ancestor, const struct slot 
     doc_set_string(link, "to", pod_field_names[slot->field]);
     doc_set_string(link, "container", slot->container.name);
     doc_set(link, "seen", doc_share(seen));
+    doc_set_string(link, "had", short_digest_of(doc_print(slot_value(slot))).hex);
+    if (is_tentative) {
+        doc_set_bool(link, "tentative", true);
+    }
     return link;
 }
 
@@ -48,6 +67,13 @@ static bool is_explained(const struct owner_fields *fields, enum pod_field type,
     return false;
 }
 
+/* A repository alone, or a tag alone, is often that of the operator's default too. */
+static bool is_part_of_an_image(const char *image)
+{
+    return image == NULL || image[0] == ':' ||
+           strpbrk(text_or(strrchr(image, '/'), image), ":@") == NULL;
+}
+
 json_object *learned_leftovers_new(struct lineage *lineage, struct ancestor *ancestor,
                                    const struct slot *slot, const json_object *seen,
                                    const json_object *present)
@@ -58,6 +84,7 @@ json_object *learned_leftovers_new(struct lineage *lineage, struct ancestor *anc
 
     DOC_EACH_ITEM (part, parts) {
         if (pod_field_is_commonplace(slot->field, part.value) ||
+            (slot->field == POD_IMAGE && is_part_of_an_image(doc_string(part.value))) ||
             (present != NULL && pod_field_contains(slot->field, present, part.value))) {
             continue;
         }
@@ -79,18 +106,41 @@ static json_object *renewed_new(struct lineage *lineage, struct ancestor *ancest
                                 const struct slot *slot, const json_object *link)
 {
     const char *from = doc_string_at(link, "from");
+    const json_object *seen = doc_at(link, "seen");
+    const char *had = doc_string_at(link, "had");
     AUTO_JSON json_object *present = NULL;
 
     owner_fields_read(ancestor->owner.object, from, slot->field, &present);
     AUTO_JSON json_object *leftovers =
-        learned_leftovers_new(lineage, ancestor, slot, doc_at(link, "seen"), present);
-    if (!doc_is_empty(leftovers) || !slot_holds(slot, present)) {
+        learned_leftovers_new(lineage, ancestor, slot, seen, present);
+    bool is_new_value = !pod_field_contains(slot->field, seen, present);
+    bool has_changed =
+        had != NULL && !text_equal(had, short_digest_of(doc_print(slot_value(slot))).hex);
+    /* What an operator keeps when it rewrites the field is its default. But one that adds a new
+     * label to a selector's old ones leaves the pods fewer nodes, or none. */
+    bool keeps_a_default = has_changed && !(slot->field == POD_NODE_SELECTOR && is_new_value);
+
+    if ((!doc_is_empty(leftovers) && !keeps_a_default) || !slot_holds(slot, present)) {
         return doc_share(link);
     }
-    return present != NULL ? link_new(ancestor, slot, from, present) : NULL;
+    bool is_tentative = learned_is_tentative(link) && !(is_new_value && has_changed);
+    return present != NULL ? link_new(ancestor, slot, from, present, is_tentative) : NULL;
 }
 
-static void learn_slot(struct lineage *lineage, struct ancestor *ancestor, const struct slot *slot,
+static bool is_explained_below(struct lineage *lineage, const struct ancestor *ancestor,
+                               const struct owner_field *field)
+{
+    for (struct ancestor *nearer = lineage->ancestors; nearer < ancestor; nearer++) {
+        if (!nearer->is_mute &&
+            is_explained(ancestor_fields(lineage, nearer), field->field, field->value)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the slot has a link to this owner. */
+static bool learn_slot(struct lineage *lineage, struct ancestor *ancestor, const struct slot *slot,
                        bool learns, json_object *links)
 {
     bool is_linked = false;
@@ -111,23 +161,30 @@ static void learn_slot(struct lineage *lineage, struct ancestor *ancestor, const
             is_linked = true;
         }
     }
-    const struct owner_field *field = learns && !is_linked && ancestor_speaks(ancestor)
-                                          ? inference_agreement(lineage, ancestor, slot)
-                                          : NULL;
-    if (field != NULL) {
-        doc_append(links, link_new(ancestor, slot, field->pointer, field->value));
+    if (is_linked || !learns || !ancestor_speaks(ancestor)) {
+        return is_linked;
     }
+    struct agreement agreement = inference_agreement(lineage, ancestor, slot);
+    const struct owner_field *field = agreement.field;
+    if (field == NULL || is_explained_below(lineage, ancestor, field)) {
+        return false;
+    }
+    doc_append(links,
+               link_new(ancestor, slot, field->pointer, field->value, agreement.is_tentative));
+    return true;
 }
 
 static json_object *links_new(struct lineage *lineage, bool learns)
 {
     json_object *links = doc_array_new();
 
-    for (size_t height = 0; lineage_at(lineage, height) != NULL; height++) {
-        for (enum pod_field field = 0; field < POD_FIELD_COUNT; field++) {
-            for (struct slot slot = slot_before(field, lineage->subject->object);
-                 slot_next(&slot);) {
-                learn_slot(lineage, lineage_at(lineage, height), &slot, learns, links);
+    for (enum pod_field field = 0; field < POD_FIELD_COUNT; field++) {
+        for (struct slot slot = slot_before(field, lineage->subject->object); slot_next(&slot);) {
+            /* An owner further up may move on and leave this workload be, as an old revision. */
+            for (size_t height = 0; lineage_at(lineage, height) != NULL; height++) {
+                if (learn_slot(lineage, lineage_at(lineage, height), &slot, learns, links)) {
+                    break;
+                }
             }
         }
     }
@@ -148,9 +205,7 @@ static struct digest digest_of_slots(const json_object *workload)
             text_append(&all, doc_print(slot_value(&slot)));
         }
     }
-    struct digest digest = digest_of(text_string(&all));
-    digest.hex[12] = '\0';
-    return digest;
+    return short_digest_of(text_string(&all));
 }
 
 const json_object *learned_observe(const struct subject *subject, json_object *memory)
@@ -206,6 +261,7 @@ json_object *learned_for_kind_new(struct lineage *lineage, const json_object *li
     AUTO_FREE char *name = link_name_pattern_new(object_name(lineage->subject->object),
                                                  object_name(ancestor->owner.object));
     json_object_object_del(general, "seen");
+    json_object_object_del(general, "had");
     doc_set_string(general, "kind", lineage->subject->kind->name);
     doc_set_string(general, "name", name);
     return general;

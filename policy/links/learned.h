@@ -1,6 +1,7 @@
 /* Links that were seen to hold. Each is a map: {group, owner, from, to, container} say which field
- * of which kind of owner went where. A workload's own also has `seen`, the value. One that is
- * remembered for a kind of owner has the `kind` and the `name` of the workload instead. */
+ * of which kind of owner went where. A workload's own also has `seen`, the value, and `had`,
+ * a digest of the workload's field at the time. One that is remembered for a kind of owner has the
+ * `kind` and the `name` of the workload instead. */
 #pragma once
 
 #include "model/slot.h"
@@ -17,6 +18,9 @@ const json_object *learned_observe(const struct subject *subject, json_object *m
 
 /* Lends those of a record, as it is. */
 const json_object *learned_of(const json_object *memory);
+
+/* Whether a link rests on one agreement that may be chance. It holds for its own owner alone. */
+bool learned_is_tentative(const json_object *link);
 
 /* A new list: the subject's links that hold now, and those that it had before. */
 json_object *learned_links_new(struct lineage *lineage);
