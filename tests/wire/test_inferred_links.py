@@ -75,6 +75,8 @@ CASES = {
     ),
     "the best of two names": ({"server": B}, {"D server": B, "D repo-server": A}, []),
     "a rival section": ({"dcgm": B, "dcgmExporter": {"port": 1}}, {"D dcgm-exporter": A}, []),
+    "another section's workload": ({"db": B, "ha": {"size": 3}}, {"D main-db-ha-proxy": A}, []),
+    "a longer name": ({"db": B}, {"D main-db-server": A}, ["main-db-server"]),
     "under another part": ({"gateway": {"server": B}, "server": {"port": 1}}, {"D server": A}, []),
     "the nearest wins": (A | {"web": B}, {"D main-web": B, "D main-db": A}, []),
     "the nearest wins on a DaemonSet": (A | {"agent": B}, {"N main-agent": B}, []),
@@ -189,6 +191,30 @@ def test_a_link_can_be_dismissed(binary, annotated):
     assert findings(binary, objects) == []
 
 
+@pytest.mark.parametrize(("component", "count"), [("index-gateway", 0), ("gateway", 1)])
+def test_a_field_is_not_for_a_component_with_a_longer_name(binary, component, count):
+    objects = family({"gateway": B}, {"S main-index-gateway": A})
+    objects[1]["metadata"]["labels"] = {"app.kubernetes.io/component": component}
+    assert len(findings(binary, objects)) == count
+
+
+@pytest.mark.parametrize("place", ["labels", "annotations"])
+@pytest.mark.parametrize(
+    ("key", "value", "count"),
+    [
+        ("a.io/pauseReconciliation", "true", 0),
+        ("a.io/pause-reconciliation", "false", 1),
+        ("a.io/managed", "false", 0),
+        ("a.io/managed", "true", 1),
+        ("a.io/disable-metrics", "true", 1),
+    ],
+)
+def test_a_pause_in_the_owners_metadata(binary, place, key, value, count):
+    objects = family(B, {"S main": A})
+    objects[0]["metadata"][place] = {key: value}
+    assert len(findings(binary, objects)) == count
+
+
 def nested(depth, inner):
     return inner if depth == 0 else {"spec": nested(depth - 1, inner)}
 
@@ -232,7 +258,13 @@ def learn(binary, tmp_path):
 
 
 def test_learn_prints_what_it_saw_and_no_name_tells(binary, learn):
-    config, flags = learn(family({"frontTier": A}, {"D main-web": A, "D main-db": {}}))
+    def with_another(pod):
+        other = owner_with({"frontTier": pod}, name="other")
+        first = family({"frontTier": A}, {"D main-web": A, "D main-db": {}})
+        return [*first, other, workload(other, "D other-web", pod)]
+
+    assert learn(with_another(A))[0]["operators"] == []
+    config, flags = learn(with_another(B))
     [profile] = config["operators"]
     assert profile["owner"] == {"group": "example.com", "kind": "CacheCluster"}
     assert profile["links"] == [
@@ -241,7 +273,7 @@ def test_learn_prints_what_it_saw_and_no_name_tells(binary, learn):
             "to": "nodeSelector",
             "kinds": ["Deployment"],
             "names": ["{owner}-web"],
-            "seen": {"app/main": {"pool": "a"}},
+            "seen": {"app/main": {"pool": "a"}, "app/other": {"pool": "b"}},
         }
     ]
 
@@ -271,6 +303,22 @@ def test_learn_prints_what_it_saw_and_no_name_tells(binary, learn):
 def test_learn_prints_no_accident(learn, spec, pod):
     config, _ = learn(family(spec, {"D main-web": pod, "D main-db": {}}))
     assert config["operators"] == []
+
+
+def test_learn_links_a_field_to_the_nearest_owner_alone(learn):
+    top = owner_with(A)
+    revision = child_of(top, owner_with(A, "Revision", "main-1"))
+    config, _ = learn([top, revision, workload(revision, "D main-1", A)])
+    assert [profile["owner"]["kind"] for profile in config["operators"]] == ["Revision"]
+
+
+@pytest.mark.parametrize(
+    ("image", "count"), [("x.io/main", 0), ({"tag": "1"}, 0), ("x.io/main:1", 1)]
+)
+def test_only_a_whole_image_is_left_over(binary, learn, image, count):
+    config, flags = learn(family({"image": image}, {"D main": {}}))
+    assert config["operators"]
+    assert len(findings(binary, family({}, {"D main": {}}), *flags)) == count
 
 
 def test_learn_leaves_out_what_the_config_has_and_keeps_that_in_values(learn):

@@ -32,9 +32,36 @@ shared:
                   type: object
                   properties:
                     tolerations: {type: array, items: {type: object}}
+                    parts:
+                      type: array
+                      items: &part
+                        type: object
+                        properties: {name: {type: string}, id: {type: string}, nodeSelector: {type: object}}
+                    byName: {type: object, additionalProperties: *part}
                     db:
                       type: object
                       properties: {nodeSelector: {type: object, additionalProperties: {type: string}}}
+  - &with_parts
+    <<: *owner
+    spec:
+      parts: [{name: db1, id: first, nodeSelector: {pool: b}}, {name: db2}]
+      byName: {agent: {nodeSelector: {pool: b}}}
+  - &two_levels
+    operators:
+      - *profile
+      - {name: shard, owner: {group: a.io, kind: Shard}, links: [{from: /spec/nodeSelector, to: nodeSelector}]}
+  - &of_shard {name: main-db, ownerReferences: [{apiVersion: a.io/v1, kind: Shard, name: s}]}
+  - &shard {apiVersion: a.io/v1, kind: Shard, metadata: {<<: *by_db, name: s, namespace: scan}}
+  - &by_affinity {operators: [{<<: *profile, links: [{from: /spec/affinity, to: affinity}]}]}
+  - &role_a {key: role, operator: In, values: [a]}
+  - &role_b {key: role, operator: In, values: [b]}
+  - &zone {key: zone, operator: In, values: [z]}
+  - &wants_role_b
+    <<: *owner
+    spec:
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [*role_b]}]}
 
 cases:
   - name: a profile's link denies a person
@@ -225,3 +252,103 @@ cases:
     related: [*owner, *crd]
     result: unknown
     says: is for Databse of a.io, which the cluster does not serve; the nearest is its owner's kind, Database
+  - name: a typo in an item's name denies nothing
+    config: {operators: [{<<: *profile, links: [{<<: *link, from: /spec/parts/name=bd1/nodeSelector, exact: true}]}]}
+    object: *on_b
+    related: [*with_parts, *crd]
+    result: unknown
+    says: but it has /spec/parts/name=db1/nodeSelector
+  - name: nor one in another member that picks it
+    config: {operators: [{<<: *profile, links: [{<<: *link, from: /spec/parts/id=frst/nodeSelector, exact: true}]}]}
+    object: *on_b
+    related: [*with_parts, *crd]
+    result: unknown
+    says: but it has /spec/parts/id=first/nodeSelector
+  - name: nor one in the key that picks it
+    config: {operators: [{<<: *profile, links: [{<<: *link, from: /spec/parts/nmae=db1/nodeSelector, exact: true}]}]}
+    object: *on_b
+    related: [*with_parts, *crd]
+    result: unknown
+    says: the schema of Database has no /spec/parts/nmae=db1/nodeSelector
+  - name: nor one in a map's key
+    config: {operators: [{<<: *profile, links: [{<<: *link, from: /spec/byName/agnet/nodeSelector, exact: true}]}]}
+    object: *on_b
+    related: [*with_parts, *crd]
+    result: unknown
+    says: but it has /spec/byName/agent/nodeSelector
+  - name: an item that is there is no typo for its neighbour
+    config: {operators: [{<<: *profile, links: [{<<: *link, from: /spec/parts/name=db2/nodeSelector, exact: true}]}]}
+    object: *on_b
+    related: [*with_parts, *crd]
+    result: denied
+    says: wants none
+
+  - name: a workload that follows one of two links at odds is not repaired
+    stage: audit
+    config: *two_levels
+    object: {<<: *on_a, metadata: *of_shard}
+    related: [*owner, {<<: *shard, spec: {nodeSelector: {pool: a}}}]
+    result: unknown
+    says: want different values
+  - name: one that follows neither is not denied
+    config: *two_levels
+    object: {<<: *on_a, metadata: *of_shard}
+    related: [*owner, {<<: *shard, spec: {nodeSelector: {pool: c}}}]
+    result: warned
+    says: wants {"pool":"c"}
+  - name: two links that can both hold still deny
+    config: *two_levels
+    object: {<<: *on_b, metadata: *of_shard}
+    related: [*owner, {<<: *shard, spec: {nodeSelector: {disk: ssd}}}]
+    result: denied
+    says: wants {"disk":"ssd"}
+
+  - name: a repair keeps the operator's own expressions
+    stage: audit
+    config: *by_affinity
+    object:
+      <<: *on_a
+      spec:
+        template:
+          spec:
+            affinity:
+              nodeAffinity:
+                requiredDuringSchedulingIgnoredDuringExecution:
+                  nodeSelectorTerms: [{matchExpressions: [*role_a, *zone]}]
+    related: [*wants_role_b]
+    result: violation
+    says: Database scan/main wants
+    repairs: true
+    fixed:
+      nodeAffinity:
+        requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [*role_b, *zone]}]}
+  - name: there is none where several terms have some
+    stage: audit
+    config: *by_affinity
+    object:
+      <<: *on_a
+      spec:
+        template:
+          spec:
+            affinity:
+              nodeAffinity:
+                requiredDuringSchedulingIgnoredDuringExecution:
+                  nodeSelectorTerms: [{matchExpressions: [*role_a, *zone]}, {matchExpressions: [*role_a]}]
+    related: [*wants_role_b]
+    result: violation
+    says: Database scan/main wants
+  - name: nor where the term is all the operator's
+    stage: audit
+    config: *by_affinity
+    object:
+      <<: *on_a
+      spec:
+        template:
+          spec:
+            affinity:
+              nodeAffinity:
+                requiredDuringSchedulingIgnoredDuringExecution:
+                  nodeSelectorTerms: [{matchExpressions: [*zone]}]
+    related: [*wants_role_b]
+    result: violation
+    says: Database scan/main wants

@@ -116,13 +116,19 @@ def test_one_owner_teaches_a_link_for_another(world):
         spec = {"storage": {"nodeSelector": world.pool(wanted)}}
         owner = world.api.create(databases.owner("Shop", name, world.namespace, **spec)).json
         world.api.create(databases.workload(owner, "proxy"))
-        world.api.create(databases.workload(owner, "server", nodeSelector=world.pool(found)))
+        server = databases.workload(owner, "server", nodeSelector=world.pool(found))
+        return owner, world.api.create(server).json
 
     install(world)
     shop("stale", "b", "a")
     world.settle()
+    owner, server = shop("healthy", "c", "c")
+    wait_until_learned(world, "healthy-server")
+    world.settle()
     assert world.reasons("stale-server") == []
-    shop("healthy", "c", "c")
+    databases.move(world.api, owner, world.pool("d"), ["storage"])
+    world.wait_for_event("DriftFound", "healthy-server")
+    world.api.patch(server, set_in_pod_spec("nodeSelector", world.pool("d")))
     message = world.wait_for_event("DriftFound", "stale-server")["message"]
     assert "in /spec/storage/nodeSelector (the link is learned)" in message
     world.wait_for_state(databases.GROUP, '"{owner}-server"')
