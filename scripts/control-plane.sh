@@ -108,8 +108,8 @@ running() {
 stop() {
   if running "$1"; then
     kill -KILL "$(<"$1.pid")"
-    # Its port is free only once the last thread has gone.
-    while [ "$(find "/proc/$(<"$1.pid")/task" -mindepth 1 -maxdepth 1 2>/dev/null | wc -l)" -gt 1 ]; do
+    # Its port is free only once every thread has ended.
+    while grep -qs '^State:[[:space:]]*[^Z[:space:]]' "/proc/$(<"$1.pid")"/task/*/status; do
       sleep 0.05
     done
   fi

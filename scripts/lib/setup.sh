@@ -30,8 +30,9 @@ need_packages() {
     sudo=(sudo)
   fi
   say "Installing with apt-get: ${missing[*]}"
-  "${sudo[@]}" apt-get update -qq
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+  # The lock is for scripts that run side by side.
+  flock "${BASH_SOURCE[0]}" "${sudo[@]}" apt-get update -qq
+  flock "${BASH_SOURCE[0]}" "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -q --no-install-recommends "${missing[@]}"
 }
 

@@ -1,4 +1,4 @@
-"""A property of `audit`: the patch in each fix command applies, and clears its finding."""
+"""A property of `audit`: each object has one fix command, whose patch clears all its findings."""
 
 import json
 import shlex
@@ -8,9 +8,7 @@ import jsonpatch
 from harness import commands, objects, samples
 
 
-def test_each_fix_applies_independently_and_clears_its_finding(
-    binary, cluster, namespace, tmp_path
-):
+def test_one_fix_clears_all_findings_of_its_object(binary, cluster, namespace, tmp_path):
     sampler, stored = samples.Sampler(namespace), {}
     config = tmp_path / "config.json"
     config.write_text(json.dumps(samples.CONFIG))
@@ -24,9 +22,10 @@ def test_each_fix_applies_independently_and_clears_its_finding(
     findings = commands.report(binary, "audit", *flags).findings
     assert {finding["rule"] for finding in findings} == {"toleration", "placement", "rollout"}
 
-    for finding in findings:
+    fixes = [finding for finding in findings if "fix" in finding]
+    assert sorted(fix["name"] for fix in fixes) == sorted({each["name"] for each in findings})
+    for finding in fixes:
         owner, workload = stored[finding["name"]]
         fixed = jsonpatch.apply_patch(workload, json.loads(shlex.split(finding["fix"])[-1]))
         text = json.dumps([owner, fixed])
-        left = commands.report(binary, "check", "--config", config, "-", stdin=text)
-        assert (finding["rule"], finding["path"]) not in left.brief("rule", "path")
+        assert commands.report(binary, "check", "--config", config, "-", stdin=text).findings == []
