@@ -96,7 +96,9 @@ def test_a_fix_clears_its_finding(binary, check_args, writes):
     assert rules == {"toleration", "placement", "rollout"}
     fixed = programs.run(binary, *check_args, "--fix", stdin=text, check=False).stdout
     assert len(list(yaml.load_all(fixed, yaml.CSafeLoader))) == 2 * COUNT
-    left = commands.report(binary, *check_args, stdin=fixed).brief("basis", "path")
+    left = commands.report(binary, *check_args, stdin=fixed).brief("basis", "path", "message")
+    # The samples also select operating systems that do not exist.
+    left = [(basis, path) for basis, path, message in left if "it is parked" not in message]
     assert {basis for basis, _ in left} == {"inferred"}
     assert not any("nodeSelector" in path for _, path in left)
     assert programs.run(binary, *check_args, "--fix", stdin=fixed, check=False).stdout == fixed

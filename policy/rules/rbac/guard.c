@@ -17,26 +17,24 @@ struct intrusion {
     struct findings *out;
 };
 
-static bool was_made_by_kubectl(const json_object *object)
+static bool was_applied_by_kubectl(const json_object *object)
 {
     DOC_EACH_ITEM (entry, doc_at(object, "metadata", "managedFields")) {
-        const char *manager = doc_string_at(entry.value, "manager");
-
-        if (text_equal(manager, "kubectl") || text_equal(manager, "kubectl-create")) {
+        if (text_equal(doc_string_at(entry.value, "manager"), "kubectl")) {
             return true;
         }
     }
     return object_annotation(object, "kubectl.kubernetes.io/last-applied-configuration") != NULL;
 }
 
-/* By Helm, a GitOps tool or kubectl, and so beside its operator and not by it. */
+/* By Helm, a GitOps tool or kubectl apply, and so beside its operator and not by it. */
 static bool was_installed(const json_object *object)
 {
     AUTO_FREE char *source = source_describe(object);
 
     return object_label(object, GUARD_LABEL) == NULL &&
            doc_is_empty(doc_at(object, "metadata", "ownerReferences")) &&
-           (source != NULL || was_made_by_kubectl(object));
+           (source != NULL || was_applied_by_kubectl(object));
 }
 
 /* Of OLM, OLM v1, and Argo CD's tracking by label. */
