@@ -31,8 +31,9 @@ struct kind {
     const char *name;
     unsigned traits;
     bool namespaced;
+    bool profiles_must_name; /* a profile without profile_key covers none, where else it covers all
+                              */
     const char *profile_key; /* under which a profile names workloads of this kind */
-    bool profiles_must_name; /* a profile with no such key covers none, where else it covers all */
     struct rollout_fields rollout;
 };
 

@@ -135,7 +135,7 @@ static enum outcome try_profile_link(const struct trial *trial, const struct pro
                             : subject->writer == NULL || found.count > 0
                                 ? schema_pointer_fault_new(subject, owner, link->from, link->to)
                                 : NULL;
-    if (fault == NULL && found.count > 0 && rival.is_followed) {
+    if (fault == NULL && found.count > 0 && rival.link != NULL && rival.is_followed) {
         fault = text_format("%s of %s and %s of %s want different values", link->from, owner->title,
                             rival.link->from, rival.owner->title);
     }

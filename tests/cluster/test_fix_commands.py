@@ -28,4 +28,6 @@ def test_one_fix_clears_all_findings_of_its_object(binary, cluster, namespace, t
         owner, workload = stored[finding["name"]]
         fixed = jsonpatch.apply_patch(workload, json.loads(shlex.split(finding["fix"])[-1]))
         text = json.dumps([owner, fixed])
-        assert commands.report(binary, "check", "--config", config, "-", stdin=text).findings == []
+        left = commands.report(binary, "check", "--config", config, "-", stdin=text).findings
+        # The samples also select operating systems that do not exist.
+        assert [each for each in left if "it is parked" not in each["message"]] == []

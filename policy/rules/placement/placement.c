@@ -26,6 +26,13 @@ struct comparison {
     struct findings *out;
 };
 
+static void blame_profile(const struct owner *owner, struct finding *finding)
+{
+    if (owner->profile != NULL) {
+        finding_set_remedy(finding, "correct the profile %s", owner->profile->name);
+    }
+}
+
 static void report_misshapen(const struct comparison *comparison, const char *path,
                              const char *pointer, const char *wanted)
 {
@@ -34,7 +41,7 @@ static void report_misshapen(const struct comparison *comparison, const char *pa
                      "placement is not checked, because %s of %s is not %s", pointer,
                      comparison->owner->title, wanted);
 
-    finding_set_remedy(finding, "correct the profile %s", comparison->owner->profile->name);
+    blame_profile(comparison->owner, finding);
 }
 
 /* "Instead" fits only a write that is being turned away. */
@@ -223,11 +230,10 @@ static bool compare_checked(struct comparison comparison, enum pod_field type,
         findings_move(out, &found);
         return has_say;
     }
-    finding_set_remedy(
-        findings_add(out, subject, FINDING_UNKNOWN,
-                     type == POD_NODE_SELECTOR ? NODE_SELECTOR_PATH : TOLERATIONS_PATH,
-                     "placement is not checked, because %s", fault),
-        "correct the profile %s", comparison.owner->profile->name);
+    blame_profile(comparison.owner,
+                  findings_add(out, subject, FINDING_UNKNOWN,
+                               type == POD_NODE_SELECTOR ? NODE_SELECTOR_PATH : TOLERATIONS_PATH,
+                               "placement is not checked, because %s", fault));
     return false;
 }
 

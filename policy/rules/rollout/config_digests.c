@@ -175,7 +175,8 @@ static void note_change(struct comparison *comparison, const json_object *source
 
     if (is_dated) {
         change = moment_of_write(written, source);
-        comparison->came_unseen |= !is_watched;
+        /* An older release's record has no time to weigh it against. */
+        comparison->came_unseen |= !is_watched && comparison->confirmed != 0;
     } else if (is_watched && subject->now - WATCH_DELAY_S > change.at) {
         change.at = subject->now - WATCH_DELAY_S;
     }
