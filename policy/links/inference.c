@@ -151,7 +151,8 @@ static bool is_claimed(const struct grid *grid, size_t target, const struct row 
 {
     struct address ours = row->addresses[target];
 
-    for (const struct row *other = grid->rows; other < grid->rows + grid->row_count; other++) {
+    for (size_t r = 0; r < grid->row_count; r++) {
+        const struct row *other = &grid->rows[r];
         struct address theirs = other->addresses[target];
         bool may_be_for_it = theirs.rank != ADDRESS_NONE
                                  ? theirs.nearness >= ours.nearness
@@ -267,7 +268,9 @@ static struct inferred infer(struct lineage *lineage, struct ancestor *ancestor,
     if (!grid_fill(&grid, lineage, ancestor, ancestor_family(lineage, ancestor), slot)) {
         return (struct inferred){.is_beyond_limits = true};
     }
-    for (const struct row *row = grid.rows; row < grid.rows + grid.row_count; row++) {
+    for (size_t r = 0; r < grid.row_count; r++) {
+        const struct row *row = &grid.rows[r];
+
         if (row->field->value == NULL || !is_best(row, grid.own) ||
             is_claimed(&grid, grid.own, row)) {
             continue;
@@ -332,7 +335,9 @@ struct agreement inference_agreement(struct lineage *lineage, struct ancestor *a
         !grid_fill(&grid, lineage, ancestor, ancestor_family(lineage, ancestor), slot)) {
         return (struct agreement){0};
     }
-    for (const struct row *row = grid.rows; row < grid.rows + grid.row_count; row++) {
+    for (size_t r = 0; r < grid.row_count; r++) {
+        const struct row *row = &grid.rows[r];
+
         if ((row->speaks_of_any && row->addresses[grid.own].rank == ADDRESS_NONE) ||
             !holds(&grid, grid.own, row) || is_claimed(&grid, grid.own, row)) {
             continue;
@@ -360,10 +365,13 @@ bool inference_is_overruled(struct lineage *lineage, struct ancestor *ancestor,
     bool is_overruled = false;
 
     grid_fill(&grid, lineage, ancestor, nobody, slot);
-    for (const struct row *row = grid.rows; row < grid.rows + grid.row_count; row++) {
+    for (size_t r = 0; r < grid.row_count; r++) {
+        const struct row *row = &grid.rows[r];
+
         ours = text_equal(row->field->pointer, pointer) ? row->addresses[grid.own] : ours;
     }
-    for (const struct row *row = grid.rows; row < grid.rows + grid.row_count; row++) {
+    for (size_t r = 0; r < grid.row_count; r++) {
+        const struct row *row = &grid.rows[r];
         struct address theirs = row->addresses[grid.own];
         bool is_nearer = is_best(row, grid.own) && theirs.nearness > ours.nearness;
         bool is_as_near =
