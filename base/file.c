@@ -2,15 +2,56 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+/* 0 where only reading can tell, as for a pipe. */
+static size_t bytes_ahead(int descriptor)
+{
+    struct stat status;
+    off_t offset = lseek(descriptor, 0, SEEK_CUR);
+    bool is_known = offset >= 0 && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+
+    return is_known && status.st_size > offset ? (size_t)(status.st_size - offset) : 0;
+}
+
+static bool too_large(const char *name, size_t limit, struct error *err)
+{
+    return error_set(err, "%s: larger than the limit of %zu bytes", name, limit);
+}
+
+/* Leaves room for a NUL, and for the read that finds the end. Unlike text_reserve it may fail, so
+ * that the error can name the file. */
+static bool make_room(struct text *contents, size_t size)
+{
+    char *data = realloc(contents->data, size + 2);
+
+    if (data != NULL) {
+        contents->data = data;
+        contents->capacity = size + 2;
+    }
+    return data != NULL;
+}
 
 bool file_read_descriptor(int descriptor, const char *name, size_t limit, struct text *out,
                           struct error *err)
 {
     AUTO_TEXT struct text contents = {0};
+    size_t expected = bytes_ahead(descriptor);
 
+    if (expected > limit) {
+        return too_large(name, limit, err);
+    }
     for (;;) {
-        text_reserve(&contents, 4 * KIB);
+        if (contents.size + 1 >= contents.capacity) {
+            size_t room = contents.size < expected ? expected : contents.size * 3 / 2 + 4 * KIB;
+
+            if (!make_room(&contents, room < limit ? room : limit)) {
+                return error_set(err, "%s: too large for the memory that this process may use",
+                                 name);
+            }
+        }
         ssize_t size =
             read(descriptor, contents.data + contents.size, contents.capacity - contents.size - 1);
         if (size == 0) {
@@ -21,7 +62,7 @@ bool file_read_descriptor(int descriptor, const char *name, size_t limit, struct
         }
         contents.size += size > 0 ? (size_t)size : 0;
         if (contents.size > limit) {
-            return error_set(err, "%s: larger than the limit of %zu bytes", name, limit);
+            return too_large(name, limit, err);
         }
     }
     contents.data[contents.size] = '\0';

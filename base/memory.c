@@ -3,12 +3,14 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 void *memory_check(void *allocation)
 {
     if (allocation == NULL) {
         fputs("holdfast: out of memory\n", stderr);
-        abort();
+        /* The status of any other error. Other threads may still run, so nothing is torn down. */
+        _exit(2);
     }
     return allocation;
 }

@@ -1,4 +1,4 @@
-/* Allocation that aborts when memory runs out, and locals that free themselves. */
+/* Allocation that ends the process when memory runs out, and locals that free themselves. */
 #pragma once
 
 #include <stddef.h>
@@ -26,7 +26,7 @@
         stolen_;                                 \
     })
 
-/* Returns its argument, and aborts on NULL. For allocations that libraries make. */
+/* Returns its argument, and exits with 2 on NULL. For allocations that libraries make. */
 void *memory_check(void *allocation) __attribute__((returns_nonnull));
 
 /* Zeroed. */

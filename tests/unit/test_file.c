@@ -1,5 +1,8 @@
 #include "tests/unit/unit.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "base/file.h"
 #include "tests/unit/scratch.h"
 
@@ -33,11 +36,37 @@ UNIT_TEST(an_error_names_the_path_and_leaves_the_contents)
     assert_string_equal(contents.data, "before");
 }
 
+UNIT_TEST(a_file_over_the_limit_is_not_read)
+{
+    AUTO_TEXT struct text contents = {0};
+    struct error err;
+
+    scratch_write("four", "1234");
+    int descriptor = open("four", O_RDONLY | O_CLOEXEC);
+    assert_false(file_read_descriptor(descriptor, "four", 3, &contents, &err));
+    assert_int_equal(lseek(descriptor, 0, SEEK_CUR), 0);
+    lseek(descriptor, 1, SEEK_SET);
+    assert_true(file_read_descriptor(descriptor, "four", 3, &contents, &err));
+    assert_string_equal(contents.data, "234");
+    close(descriptor);
+}
+
+UNIT_TEST(a_stream_is_read_up_to_the_limit)
+{
+    AUTO_TEXT struct text contents = {0};
+    struct error err;
+
+    assert_false(file_read("/dev/zero", 10000, &contents, &err));
+    assert_string_equal(err.message, "/dev/zero: larger than the limit of 10000 bytes");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_up_to_the_limit_replaces_the_contents),
         cmocka_unit_test(an_error_names_the_path_and_leaves_the_contents),
+        cmocka_unit_test(a_file_over_the_limit_is_not_read),
+        cmocka_unit_test(a_stream_is_read_up_to_the_limit),
     };
 
     return cmocka_run_group_tests(tests, scratch_setup, scratch_teardown);
