@@ -1,27 +1,17 @@
 #include "audit/files/files.h"
 
 #include <fts.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 
-void files_done(struct files *files)
-{
-    for (size_t i = 0; i < files->count; i++) {
-        free(files->items[i].name);
-        text_done(&files->items[i].contents);
-    }
-    free(files->items);
-}
-
-static void add_file(struct files *files, const char *path, struct report *report)
+static void read_file(struct manifests *manifests, const char *path, struct report *report)
 {
     bool piped = text_equal(path, "-");
     const char *name = piped ? "<stdin>" : path;
-    struct text contents = {0};
+    AUTO_TEXT struct text contents = {0};
     struct error err;
 
     if (!(piped ? file_read_descriptor(STDIN_FILENO, name, MANIFEST_FILE_LIMIT, &contents, &err)
@@ -35,8 +25,7 @@ static void add_file(struct files *files, const char *path, struct report *repor
     if (piped && contents.size == 0) {
         report_add_error(report, name, 0, "it is empty; did the command that feeds it fail?");
     }
-    files->items = memory_grow(files->items, files->count, sizeof *files->items);
-    files->items[files->count++] = (struct file){text_copy(name), contents};
+    manifests_read(manifests, name, &contents, report);
 }
 
 static bool has_manifest_extension(const char *name)
@@ -52,7 +41,7 @@ static int compare_names(const FTSENT **a, const FTSENT **b)
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-static void add_folder(struct files *files, const char *path, struct report *report)
+static void read_folder(struct manifests *manifests, const char *path, struct report *report)
 {
     char *const roots[] = {(char *)path, NULL};
     FTS *walk = memory_check(fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, compare_names));
@@ -67,7 +56,7 @@ static void add_folder(struct files *files, const char *path, struct report *rep
                    entry->fts_info == FTS_NS) {
             report_add_error(report, entry->fts_path, 0, strerror(entry->fts_errno));
         } else if (is_file && has_manifest_extension(entry->fts_name)) {
-            add_file(files, entry->fts_path, report);
+            read_file(manifests, entry->fts_path, report);
             seen++;
         }
     }
@@ -77,13 +66,13 @@ static void add_folder(struct files *files, const char *path, struct report *rep
     }
 }
 
-void files_add(struct files *files, const char *path, struct report *report)
+void files_read(struct manifests *manifests, const char *path, struct report *report)
 {
     struct stat status;
 
     if (!text_equal(path, "-") && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
-        add_folder(files, path, report);
+        read_folder(manifests, path, report);
     } else {
-        add_file(files, path, report);
+        read_file(manifests, path, report);
     }
 }

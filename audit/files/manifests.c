@@ -3,25 +3,40 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "audit/files/unquoted.h"
 #include "base/yaml/lines.h"
-#include "base/yaml/reader.h"
 #include "policy/fields.h"
 
 #define UNRENDERED \
     "this looks like a template that was never rendered; check the output of helm template"
-#define UTF8_BOM "\xef\xbb\xbf"
 
 struct reading {
-    const struct file *file;
-    const struct manifest_reader *reader;
-    size_t documents;
+    const char *file;
+    struct manifests *manifests;
+    struct report *report;
+    /* The items of the document that is being read. kubectl prints its kind after them. */
+    struct packed_list items;
+    struct error item_repeat; /* the first in an item that is no object; or empty */
 };
+
+void manifests_done(struct manifests *manifests)
+{
+    packed_list_done(&manifests->objects);
+    json_object_put(manifests->file_names);
+}
 
 static void complain(const struct reading *reading, size_t line, const char *message)
 {
-    if (reading->reader->errors != NULL) {
-        report_add_error(reading->reader->errors, reading->file->name, line, message);
-    }
+    report_add_error(reading->report, reading->file, line, message);
+}
+
+/* Takes the "line N: " off an error of the YAML reader. */
+static const char *cause_of(const struct error *err, size_t *line)
+{
+    char *rest = NULL;
+
+    *line = strtoul(err->message + strlen("line "), &rest, 10);
+    return rest + strlen(": ");
 }
 
 static size_t line_or(const json_object *object, const char *pointer, size_t fallback)
@@ -91,81 +106,103 @@ static void inherit_type(json_object *item, const json_object *list)
     }
 }
 
+static bool is_list(const json_object *value)
+{
+    return text_ends_with(doc_string_at(value, "kind"), "List") &&
+           doc_array_at(value, "items") != NULL;
+}
+
 static void read_value(const struct reading *reading, json_object *value, size_t fallback_line)
 {
-    struct source source = {.file = reading->file->name, .line = line_or(value, "", fallback_line)};
+    size_t line = line_or(value, "", fallback_line);
     AUTO_TEXT struct text pointer = {0};
     struct error err;
 
-    if (text_ends_with(doc_string_at(value, "kind"), "List") &&
-        doc_array_at(value, "items") != NULL) {
+    if (is_list(value)) {
         DOC_EACH_ITEM (item, doc_at(value, "items")) {
             inherit_type(item.value, value);
-            read_value(reading, item.value, source.line);
+            read_value(reading, item.value, line);
         }
     } else if (!is_manifest(value)) {
         DOC_EACH_ITEM (item, value) {
-            read_value(reading, item.value, source.line);
+            read_value(reading, item.value, line);
         }
-    } else if (is_sound(value, &pointer, &err)) {
-        reading->reader->visit(reading->reader->context, value, &source);
+    } else if (is_sound(value, &pointer, &err) && unquoted_check_built_in(value, &pointer, &err)) {
+        packed_list_add(&reading->manifests->objects, value, reading->file, line);
     } else {
-        complain(reading, line_or(value, text_string(&pointer), source.line), err.message);
+        complain(reading, line_or(value, text_string(&pointer), line), err.message);
     }
 }
 
-static bool read_document(void *context, json_object *doc, size_t line, struct error *err)
+/* A key may repeat in what is no manifest, such as Helm values. */
+static bool refuses_repeat(const struct reading *reading, const json_object *value,
+                           const struct error *repeat)
+{
+    bool is_refused =
+        repeat != NULL && (doc_at(value, "kind") != NULL || doc_at(value, "metadata") != NULL);
+    size_t line = 0;
+
+    if (is_refused) {
+        const char *cause = cause_of(repeat, &line);
+
+        complain(reading, line, cause);
+    }
+    return is_refused;
+}
+
+static void hold_item(struct reading *reading, const struct yaml_part *item)
+{
+    if (refuses_repeat(reading, item->value, item->repeat)) {
+        return;
+    }
+    if (item->repeat != NULL && reading->item_repeat.message[0] == '\0') {
+        reading->item_repeat = *item->repeat;
+    }
+    packed_list_add(&reading->items, item->value, reading->file, item->line);
+}
+
+/* Reads each as an object, or else puts them back in their document. */
+static void release_items(struct reading *reading, json_object *doc)
+{
+    json_object *items = doc_array_at(doc, "items");
+
+    for (size_t i = 0; i < reading->items.count; i++) {
+        AUTO_FREE struct packed *packed = STEAL(reading->items.items[i]);
+        size_t line = 0;
+        AUTO_JSON json_object *item = packed_tree_new(packed, &line);
+
+        if (is_list(doc)) {
+            inherit_type(item, doc);
+        }
+        if (is_list(doc) || doc_array(doc) != NULL) {
+            read_value(reading, item, line);
+        } else if (items != NULL) {
+            doc_append(items, STEAL(item));
+        }
+    }
+}
+
+static bool read_part(void *context, const struct yaml_part *part, struct error *err)
 {
     struct reading *reading = context;
+    const struct error *item_repeat =
+        reading->item_repeat.message[0] != '\0' ? &reading->item_repeat : NULL;
 
     (void)err;
-    reading->documents++;
-    if (doc_object(doc) == NULL && doc_array(doc) == NULL) {
-        complain(reading, line, "this is plain text, not a manifest");
+    if (part->is_item) {
+        hold_item(reading, part);
+        return true;
     }
-    read_value(reading, doc, line);
+    if (doc_object(part->value) == NULL && doc_array(part->value) == NULL) {
+        complain(reading, part->line, "this is plain text, not a manifest");
+    } else if (!refuses_repeat(reading, part->value,
+                               part->repeat != NULL ? part->repeat : item_repeat)) {
+        release_items(reading, part->value);
+        read_value(reading, part->value, part->line);
+    }
+    packed_list_done(&reading->items);
+    reading->item_repeat.message[0] = '\0';
     return true;
-}
-
-static size_t count_lines(const char *from, const char *to)
-{
-    size_t count = 0;
-
-    for (; from < to; from++) {
-        count += *from == '\n';
-    }
-    return count;
-}
-
-/* Some JSON is not YAML: values back to back, and escaped surrogate pairs. Goes on from where the
- * YAML reader stopped. Each object gets the line of its document. */
-static bool read_json_stream(struct reading *reading)
-{
-    const struct text *contents = &reading->file->contents;
-    const char *at = contents->data + (text_starts_with(contents->data, UTF8_BOM) ? 3 : 0);
-    const char *end = contents->data + contents->size;
-    const char *counted = at;
-    size_t already_read = reading->documents;
-    size_t line = 1;
-
-    for (size_t i = 0; *(at += strspn(at, " \t\r\n")) == '{' || *at == '['; i++) {
-        AUTO_JSON json_object *doc = NULL;
-        const char *next = at;
-        struct error ignored;
-
-        /* --fix could not write back bytes that are not UTF-8. */
-        if (!skim_parse_next(&next, end, NULL, &doc, &ignored) ||
-            !text_is_utf8(at, (size_t)(next - at))) {
-            break;
-        }
-        line += count_lines(counted, at);
-        counted = at;
-        if (i >= already_read) {
-            read_document(reading, doc, line, &ignored);
-        }
-        at = next;
-    }
-    return at == end;
 }
 
 /* Of the line `last` and the one before, the first with a template action outside quotes and
@@ -185,21 +222,26 @@ static size_t template_line(const char *text, size_t last)
     return 0;
 }
 
-void manifests_read(const struct file *file, const struct manifest_reader *reader)
+void manifests_read(struct manifests *manifests, const char *file, const struct text *contents,
+                    struct report *report)
 {
-    struct reading reading = {file, reader, 0};
-    char *cause = NULL;
+    json_object *name = doc_string_new(file);
+    struct reading reading = {.file = doc_string(name), .manifests = manifests, .report = report};
+    size_t line = 0;
     struct error err;
 
-    if (yaml_parse_stream(file->contents.data, file->contents.size, read_document, &reading,
-                          &err) ||
-        read_json_stream(&reading)) {
+    if (manifests->file_names == NULL) {
+        manifests->file_names = doc_array_new();
+    }
+    doc_append(manifests->file_names, name);
+    if (yaml_parse_stream(contents, &manifests->input, read_part, &reading, &err)) {
         return;
     }
-    size_t line = strtoul(err.message + strlen("line "), &cause, 10);
-    size_t action = template_line(file->contents.data, line);
+    packed_list_done(&reading.items);
+    const char *cause = cause_of(&err, &line);
+    size_t action = template_line(text_string(contents), line);
     AUTO_FREE char *message =
-        action > 0 ? text_format(UNRENDERED " (%s)", cause + 2) : text_copy(cause + 2);
+        action > 0 ? text_format(UNRENDERED " (%s)", cause) : text_copy(cause);
 
     complain(&reading, action > 0 ? action : line, message);
 }

@@ -1,15 +1,20 @@
-/* Finds the Kubernetes objects in a file: YAML documents, JSON values, and the items of Lists. */
+/* Finds the Kubernetes objects in files: YAML documents, JSON values, and the items of Lists. */
 #pragma once
 
-#include "audit/files/files.h"
+#include "audit/files/packed.h"
+#include "audit/report/report.h"
+#include "base/yaml/reader.h"
 
-struct manifest_reader {
-    /* Gets each object that has an apiVersion and a kind, and may change it. */
-    void (*visit)(void *context, json_object *object, const struct source *source);
-    void *context;
-    struct report *errors; /* NULL to pass over them */
+/* Start from {0}. */
+struct manifests {
+    struct packed_list objects; /* each has an apiVersion and a kind */
+    json_object *file_names;
+    struct yaml_input input;
 };
 
-/* Documents that are plainly something else, such as Helm values, are passed over. After a syntax
- * error the rest of the file is lost. */
-void manifests_read(const struct file *file, const struct manifest_reader *reader);
+void manifests_done(struct manifests *manifests);
+
+/* Adds a file's objects, and reports its errors. Documents that are plainly something else, such as
+ * Helm values, are passed over. After a syntax error the rest of the file is lost. */
+void manifests_read(struct manifests *manifests, const char *file, const struct text *contents,
+                    struct report *report);

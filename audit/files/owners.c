@@ -2,19 +2,14 @@
 
 #include <string.h>
 
+#include "base/json/build.h"
 #include "policy/index.h"
 #include "policy/operator.h"
 #include "policy/pods.h"
 
-struct file_owners file_owners_empty(const struct config *config)
-{
-    return (struct file_owners){config, inventory_empty(), doc_object_new(), nodes_new(),
-                                doc_array_new()};
-}
-
 void file_owners_done(struct file_owners *owners)
 {
-    inventory_done(&owners->objects);
+    catalog_done(&owners->objects);
     json_object_put(owners->names);
     nodes_free(owners->nodes);
     json_object_put(owners->operators);
@@ -34,55 +29,97 @@ static void note_name(struct file_owners *owners, const struct lookup_key *key,
                    doc_string_at(object, "apiVersion"));
 }
 
-static void add_possible_owner(struct file_owners *owners, struct lookup_key key,
-                               const json_object *object)
+static bool is_profiled(const struct config *config, const struct lookup_key *key)
 {
-    AUTO_JSON json_object *ambiguous = doc_object_new();
-
-    inventory_add(&owners->objects, object, NULL);
-    note_name(owners, &key, object);
-    /* For a workload that leaves its namespace to kubectl or Helm. */
-    key.namespace = LOOKUP_ANY_NAMESPACE;
-    AUTO_JSON json_object *namesake = inventory_find(&owners->objects, &key);
-    bool is_alone =
-        namesake == NULL || text_equal(object_namespace(namesake), object_namespace(object));
-    inventory_put(&owners->objects, &key, is_alone ? object : ambiguous);
-    note_name(owners, &key, object);
+    for (size_t i = 0; i < config->profile_count; i++) {
+        if (profile_has_owner(&config->profiles[i], key->group, key->kind)) {
+            return true;
+        }
+    }
+    return false;
 }
 
-static void add_schema(struct file_owners *owners, const json_object *crd)
+/* For a workload that leaves its namespace to kubectl or Helm. */
+static struct lookup_key in_any_namespace(struct lookup_key key)
+{
+    key.namespace = LOOKUP_ANY_NAMESPACE;
+    return key;
+}
+
+static void add_possible_owner(struct file_owners *owners, const struct lookup_key *key,
+                               const json_object *object, const char *text)
+{
+    struct lookup_key anywhere = in_any_namespace(*key);
+    AUTO_FREE char *term = lookup_key_print(&anywhere);
+
+    catalog_add(&owners->objects, key, object, text);
+    catalog_add_term(&owners->objects, term);
+    if (is_profiled(owners->config, key)) {
+        note_name(owners, key, object);
+        note_name(owners, &anywhere, object);
+    }
+}
+
+static void add_schema(struct file_owners *owners, const json_object *crd, const char *text)
 {
     struct lookup_key key =
         lookup_key_about_kind(LOOKUP_SCHEMA, doc_string_at(crd, "spec", "group"),
                               doc_string_at(crd, "spec", "names", "kind"));
 
     key.shape = lookup_schema_shape;
-    inventory_put(&owners->objects, &key, crd);
+    catalog_add(&owners->objects, &key, crd, text);
     note_name(owners, &key, crd);
 }
 
-void file_owners_add(void *context, json_object *object, const struct source *source)
+static void add(struct file_owners *owners, const char *text)
 {
-    struct file_owners *owners = context;
+    AUTO_JSON json_object *object = build_tree(text);
     struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
     struct lookup_key key = lookup_key_of(object, &api);
     const struct kind *kind = kind_of(object);
 
-    (void)source;
     if (kind == kind_find("apps", "Deployment") && operator_is(owners->config, object)) {
         doc_append(owners->operators, doc_share(object));
     }
     if (kind != NULL) {
-        inventory_add(&owners->objects, object, fields_of_audit(owners->config->fields, kind));
+        key.shape = fields_of_audit(owners->config->fields, kind);
+        catalog_add(&owners->objects, &key, object, text);
     } else if (api.group[0] == '\0' && text_equal(key.kind, "Node")) {
         nodes_put(owners->nodes, object);
     } else if (api.group[0] == '\0' && text_equal(key.kind, "Pod")) {
-        inventory_add(&owners->objects, object, pod_shape);
+        key.shape = pod_shape;
+        catalog_add(&owners->objects, &key, object, text);
     } else if (text_equal(key.kind, CRD_KIND)) {
-        add_schema(owners, object);
+        add_schema(owners, object, text);
     } else {
-        add_possible_owner(owners, key, object);
+        add_possible_owner(owners, &key, object, text);
     }
+}
+
+struct file_owners file_owners_of(const struct config *config, const struct packed_list *objects)
+{
+    struct file_owners owners = {.config = config,
+                                 .names = doc_object_new(),
+                                 .nodes = nodes_new(),
+                                 .operators = doc_array_new()};
+
+    for (size_t i = 0; i < objects->count; i++) {
+        add(&owners, objects->items[i]->text);
+    }
+    catalog_sort(&owners.objects);
+    return owners;
+}
+
+bool file_owners_include(struct file_owners *owners, const json_object *object)
+{
+    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
+    struct lookup_key key = lookup_key_of(object, &api);
+    /* A name that is no string cannot be compared, so the owner would go unnoticed. */
+    bool is_nameless = doc_at(object, "metadata", "name") != NULL && text_is_empty(key.name);
+    AUTO_JSON json_object *owned =
+        index_owned_new(&(struct lookup){file_owners_get, owners}, object, NULL, 1);
+
+    return is_nameless || !doc_is_empty(owned) || is_profiled(owners->config, &key);
 }
 
 /* Files with no pod of a workload are not taken to say that it has none. */
@@ -91,7 +128,7 @@ static enum lookup_status get_list(const struct file_owners *owners, const struc
 {
     AUTO_FREE char *term = index_pods_term_new(key->namespace);
     AUTO_JSON json_object *pods =
-        text_equal(key->kind, "Pod") ? inventory_indexed_new(&owners->objects, term, key) : NULL;
+        text_equal(key->kind, "Pod") ? catalog_indexed_new(&owners->objects, term, key) : NULL;
 
     error_write(why, "files cannot tell");
     *out = doc_is_empty(pods) ? NULL : STEAL(pods);
@@ -108,33 +145,40 @@ static bool is_known_to_be_absent(const struct file_owners *owners, const struct
            (key->topic == LOOKUP_SCHEMA && doc_at(owners->names, place) != NULL);
 }
 
+/* Up to two, from any namespace. */
+static json_object *namesakes_new(const struct file_owners *owners, const struct lookup_key *key)
+{
+    struct lookup_key anywhere = in_any_namespace(*key);
+    AUTO_FREE char *term = lookup_key_print(&anywhere);
+
+    return catalog_indexed_new(&owners->objects, term, &(struct lookup_key){.most = 2});
+}
+
 enum lookup_status file_owners_get(void *context, const struct lookup_key *key, json_object **out,
                                    struct error *why)
 {
     const struct file_owners *owners = context;
-    struct lookup_key anywhere = *key;
 
     if (key->topic == LOOKUP_OPERATORS) {
         *out = doc_share(owners->operators);
         return LOOKUP_FOUND;
     }
     if (key->topic == LOOKUP_INDEX) {
-        *out = inventory_indexed_new(&owners->objects, key->name, key);
+        *out = catalog_indexed_new(&owners->objects, key->name, key);
         return LOOKUP_FOUND;
     }
     if (key->name == NULL) {
         return get_list(owners, key, out, why);
     }
-    anywhere.namespace = LOOKUP_ANY_NAMESPACE;
-    *out = inventory_find(&owners->objects, key);
-    if (*out == NULL && key->namespace == NULL) {
-        *out = inventory_find(&owners->objects, &anywhere);
-    }
-    if (*out != NULL && doc_is_empty(*out)) {
-        json_object_put(STEAL(*out));
+    *out = catalog_find(&owners->objects, key);
+    bool is_anywhere = key->namespace == NULL || text_equal(key->namespace, LOOKUP_ANY_NAMESPACE);
+    AUTO_JSON json_object *namesakes =
+        *out == NULL && is_anywhere ? namesakes_new(owners, key) : NULL;
+    if (doc_count(namesakes) > 1) {
         error_write(why, "several namespaces have one of that name");
         return LOOKUP_UNKNOWN;
     }
+    *out = *out != NULL ? *out : doc_share(doc_item(namesakes, 0));
     if (*out != NULL) {
         return LOOKUP_FOUND;
     }

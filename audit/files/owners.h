@@ -1,25 +1,27 @@
 /* The owners and nodes among the manifests that `check` reads. */
 #pragma once
 
-#include "audit/inventory.h"
+#include "audit/files/catalog.h"
+#include "audit/files/packed.h"
 #include "audit/report/report.h"
 
 struct file_owners {
     const struct config *config;
-    struct inventory objects;
-    json_object *names; /* by kind and namespace, each name to its apiVersion */
+    struct catalog objects;
+    json_object *names; /* of profiles' owners and of CRDs: by kind and namespace, to apiVersions */
     struct nodes *nodes;
     json_object *operators; /* their Deployments */
 };
 
-struct file_owners file_owners_empty(const struct config *config);
+/* The objects must outlast the result. */
+struct file_owners file_owners_of(const struct config *config, const struct packed_list *objects);
 void file_owners_done(struct file_owners *owners);
 
-/* A manifest_reader's visit, with a struct file_owners as its context. */
-void file_owners_add(void *context, json_object *object, const struct source *source);
+/* Whether an object in the input names it as its owner, or a profile names its kind. */
+bool file_owners_include(struct file_owners *owners, const json_object *object);
 
-/* A lookup, with the same context. Files are never the whole cluster, so what is not in them is
- * unknown. */
+/* A lookup, whose context is a struct file_owners. Files are never the whole cluster, so what
+ * is not in them is unknown. */
 enum lookup_status file_owners_get(void *context, const struct lookup_key *key, json_object **out,
                                    struct error *why);
 

@@ -1,6 +1,8 @@
 #include "audit/files/walk.h"
 
-#include "audit/files/manifests.h"
+#include "audit/files/files.h"
+#include "audit/files/unquoted.h"
+#include "base/yaml/lines.h"
 #include "policy/overrides.h"
 
 static void judge(struct file_walk *walk, const struct kind *kind, json_object *object,
@@ -34,33 +36,48 @@ static void judge(struct file_walk *walk, const struct kind *kind, json_object *
     }
 }
 
-static void visit(void *context, json_object *object, const struct source *source)
+/* What owns nothing may mean anything by a field's name. */
+static void check_owner(struct file_walk *walk, const json_object *object, const char *file)
 {
-    struct file_walk *walk = context;
+    AUTO_TEXT struct text pointer = {0};
+    struct error err;
+
+    if (!unquoted_check_owner(walk->config, object, &pointer, &err) &&
+        file_owners_include(&walk->owners, object)) {
+        report_add_error(walk->report, file, yaml_line_at(object, pointer.data), err.message);
+    }
+}
+
+static void visit(struct file_walk *walk, const struct packed *packed)
+{
+    struct source source = {.file = packed->file};
+    AUTO_JSON json_object *object = packed_tree_new(packed, &source.line);
 
     if (kind_of(object) != NULL) {
-        judge(walk, kind_of(object), object, source);
+        judge(walk, kind_of(object), object, &source);
+    } else {
+        check_owner(walk, object, source.file);
     }
     if (walk->see != NULL) {
-        walk->see(walk, object, source);
+        walk->see(walk, object, &source);
     }
+}
+
+void file_walk_over(struct file_walk *walk, const struct packed_list *objects)
+{
+    walk->owners = file_owners_of(walk->config, objects);
+    for (size_t i = 0; i < objects->count; i++) {
+        visit(walk, objects->items[i]);
+    }
+    file_owners_done(&walk->owners);
 }
 
 void file_walk_run(struct file_walk *walk, const json_object *paths)
 {
-    AUTO(files_done) struct files files = {0};
+    AUTO(manifests_done) struct manifests manifests = {0};
 
-    walk->owners = file_owners_empty(walk->config);
     DOC_EACH_ITEM (path, paths) {
-        files_add(&files, doc_string(path.value), walk->report);
+        files_read(&manifests, doc_string(path.value), walk->report);
     }
-    /* An owner may follow what it owns. Reading twice keeps one document in memory at a time. */
-    for (size_t i = 0; i < files.count; i++) {
-        manifests_read(&files.items[i],
-                       &(struct manifest_reader){file_owners_add, &walk->owners, NULL});
-    }
-    for (size_t i = 0; i < files.count; i++) {
-        manifests_read(&files.items[i], &(struct manifest_reader){visit, walk, walk->report});
-    }
-    file_owners_done(&walk->owners);
+    file_walk_over(walk, &manifests.objects);
 }

@@ -1,6 +1,7 @@
 /* Goes through the objects in files, each as a subject that can look the others up. */
 #pragma once
 
+#include "audit/files/manifests.h"
 #include "audit/files/owners.h"
 
 /* Set all but the last. */
@@ -16,5 +17,8 @@ struct file_walk {
     struct file_owners owners;
 };
 
-/* `paths` is a list of strings, as files_add takes them. */
+/* `paths` is a list of strings, as files_read takes them. */
 void file_walk_run(struct file_walk *walk, const json_object *paths);
+
+/* The same for objects that have been read. */
+void file_walk_over(struct file_walk *walk, const struct packed_list *objects);

@@ -77,3 +77,75 @@ size_t yaml_line_at(const json_object *root, const char *pointer)
     }
     return line;
 }
+
+/* Seven bits a byte. The distance from the line before mostly fits in one, and wraps if it is
+ * negative, as after a merge key. */
+static void pack_line(size_t line, size_t *previous, struct text *out)
+{
+    size_t rest = line - *previous;
+
+    do {
+        text_append_bytes(out, &(char){(char)((rest & 0x7f) | (rest > 0x7f ? 0x80 : 0))}, 1);
+        rest >>= 7;
+    } while (rest > 0);
+    *previous = line;
+}
+
+static size_t unpack_line(const char **at, size_t *previous)
+{
+    unsigned char byte = 0x80;
+
+    for (unsigned shift = 0; byte > 0x7f; shift += 7) {
+        byte = (unsigned char)*(*at)++;
+        *previous += (size_t)(byte & 0x7f) << shift;
+    }
+    return *previous;
+}
+
+/* What an alias or the caller added has no line of its own, and gets its parent's. */
+static void pack(const json_object *value, size_t line, size_t *previous, struct text *out)
+{
+    const struct lines *lines = lines_of(value);
+    size_t known = lines != NULL ? lines->count : 0;
+    size_t position = 0;
+
+    pack_line(line, previous, out);
+    DOC_EACH_MEMBER (member, value) {
+        pack(member.value, position < known ? lines->children[position] : line, previous, out);
+        position++;
+    }
+    DOC_EACH_ITEM (item, value) {
+        pack(item.value, item.index < known ? lines->children[item.index] : line, previous, out);
+    }
+}
+
+void yaml_lines_pack(const json_object *root, size_t line, struct text *out)
+{
+    size_t previous = 0;
+
+    pack(root, line, &previous, out);
+}
+
+/* Returns the value's line. */
+static size_t unpack(json_object *value, const char **at, size_t *previous)
+{
+    size_t line = unpack_line(at, previous);
+
+    if (doc_object(value) != NULL || doc_array(value) != NULL) {
+        yaml_lines_attach(value, line);
+    }
+    DOC_EACH_MEMBER (member, value) {
+        yaml_lines_note_child(value, unpack(member.value, at, previous));
+    }
+    DOC_EACH_ITEM (item, value) {
+        yaml_lines_note_child(value, unpack(item.value, at, previous));
+    }
+    return line;
+}
+
+size_t yaml_lines_unpack(json_object *root, const char *packed)
+{
+    size_t previous = 0;
+
+    return unpack(root, &packed, &previous);
+}

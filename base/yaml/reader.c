@@ -1,59 +1,53 @@
 #include "base/yaml/reader.h"
 
+#include <stdlib.h>
 #include <string.h>
-#include <yaml.h>
 
 #include "base/file.h"
+#include "base/yaml/events.h"
 #include "base/yaml/lines.h"
+#include "base/yaml/odd_space.h"
 #include "base/yaml/scalar.h"
 
-struct reader {
-    yaml_parser_t parser;
-    yaml_event_t event;
-    const char *text;
-    size_t size;
-    json_object *anchors;
+/* What is noted of the document or the item that is being read. */
+struct part_notes {
     size_t alias_values;
-    int depth;
-    bool refuse_repeated_keys;
+    bool has_repeat;
+    struct error repeat;
 };
 
-static bool read_value(struct reader *reader, json_object **out, struct error *err);
+struct reader {
+    struct yaml_events events;
+    struct yaml_input *input;
+    yaml_visit *visit;
+    void *context;
+    bool is_stream;
+    json_object *anchors;
+    struct part_notes *notes;
+    int depth;
+    bool in_brackets;
+    bool may_split; /* if the next value is a list, its items are parts */
+};
+
+struct map_reading {
+    json_object *map;
+    json_object *merged_keys; /* which a key of the map's own may replace */
+    char *repeated_key;       /* the first */
+    size_t repeated_line;
+    bool may_split_items;
+};
+
+static bool read_value(struct reader *reader, enum odd_space_place place, json_object **out,
+                       struct error *err);
 
 static size_t event_line(const struct reader *reader)
 {
-    return reader->event.start_mark.line + 1;
-}
-
-static bool report_syntax_error(const struct reader *reader, struct error *err)
-{
-    const yaml_parser_t *parser = &reader->parser;
-    const char *problem = text_or(parser->problem, "out of memory");
-    size_t line = parser->problem_mark.line + 1;
-
-    if (parser->error == YAML_READER_ERROR) {
-        /* Decoding runs ahead of the scanner, and reports only an offset. */
-        line = 1;
-        for (size_t i = 0; i < parser->problem_offset && i < reader->size; i++) {
-            line += reader->text[i] == '\n';
-        }
-        return error_set(err, "line %zu: %s; save the file as UTF-8", line, problem);
-    }
-    if (text_equal(parser->context, "while scanning a simple key")) {
-        /* Noticed only at the next line, which is innocent. */
-        return error_set(err, "line %zu: %s", parser->context_mark.line + 1, problem);
-    }
-    if (parser->context != NULL) {
-        return error_set(err, "line %zu: %s %s that starts on line %zu", line, problem,
-                         parser->context, parser->context_mark.line + 1);
-    }
-    return error_set(err, "line %zu: %s", line, problem);
+    return reader->events.current.start_mark.line + 1;
 }
 
 static bool next_event(struct reader *reader, struct error *err)
 {
-    yaml_event_delete(&reader->event);
-    return yaml_parser_parse(&reader->parser, &reader->event) || report_syntax_error(reader, err);
+    return yaml_events_next(&reader->events, err);
 }
 
 static bool too_deep(const struct reader *reader, struct error *err)
@@ -62,21 +56,38 @@ static bool too_deep(const struct reader *reader, struct error *err)
                      DOC_DEPTH_LIMIT);
 }
 
+static bool charge(struct reader *reader, size_t values, struct error *err)
+{
+    struct yaml_input *input = reader->input;
+
+    if (reader->notes->alias_values + values > YAML_ALIAS_VALUE_LIMIT) {
+        return error_set(err, "line %zu: aliases expand to more than the limit of %d values",
+                         event_line(reader), YAML_ALIAS_VALUE_LIMIT);
+    }
+    if (input->alias_values + values > YAML_INPUT_ALIAS_VALUE_LIMIT + input->bytes) {
+        return error_set(err,
+                         "line %zu: the aliases of all the input expand to more than the limit of "
+                         "%d values and one for each byte",
+                         event_line(reader), YAML_INPUT_ALIAS_VALUE_LIMIT);
+    }
+    reader->notes->alias_values += values;
+    input->alias_values += values;
+    return true;
+}
+
 /* Counts what copying an anchor's value would add, before any of it is copied. */
 static bool charge_alias(struct reader *reader, const json_object *value, int depth,
                          struct error *err)
 {
-    if (depth > DOC_DEPTH_LIMIT) {
+    if (depth + (doc_object(value) != NULL || doc_array(value) != NULL) > DOC_DEPTH_LIMIT) {
         return too_deep(reader, err);
     }
-    reader->alias_values += 1 + (size_t)json_object_get_string_len(value) / 256;
-    if (reader->alias_values > YAML_ALIAS_VALUE_LIMIT) {
-        return error_set(err, "line %zu: aliases expand to more than the limit of %d values",
-                         event_line(reader), YAML_ALIAS_VALUE_LIMIT);
+    if (!charge(reader, 1 + (size_t)json_object_get_string_len(value) / 256, err)) {
+        return false;
     }
     DOC_EACH_MEMBER (member, value) {
-        reader->alias_values += strlen(member.key) / 256;
-        if (!charge_alias(reader, member.value, depth + 1, err)) {
+        if (!charge(reader, strlen(member.key) / 256, err) ||
+            !charge_alias(reader, member.value, depth + 1, err)) {
             return false;
         }
     }
@@ -90,7 +101,7 @@ static bool charge_alias(struct reader *reader, const json_object *value, int de
 
 static bool read_alias(struct reader *reader, json_object **out, struct error *err)
 {
-    const char *name = (const char *)reader->event.data.alias.anchor;
+    const char *name = (const char *)reader->events.current.data.alias.anchor;
     json_object *value = NULL;
 
     if (!json_object_object_get_ex(reader->anchors, name, &value)) {
@@ -104,42 +115,86 @@ static bool read_alias(struct reader *reader, json_object **out, struct error *e
     return true;
 }
 
-static json_object *scalar_new(const yaml_event_t *event)
+static bool read_scalar(const struct reader *reader, enum odd_space_place place, json_object **out,
+                        struct error *err)
 {
+    const yaml_event_t *event = &reader->events.current;
     const char *value = (const char *)event->data.scalar.value;
+    const char *end = value + event->data.scalar.length;
     const char *tag = (const char *)event->data.scalar.tag;
     bool plain = tag == NULL && event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    const char *odd_space = plain ? odd_space_in_scalar(value, end, place) : NULL;
 
-    if (plain || text_equal(tag, YAML_INT_TAG) || text_equal(tag, YAML_FLOAT_TAG) ||
-        text_equal(tag, YAML_BOOL_TAG) || text_equal(tag, YAML_NULL_TAG)) {
-        return yaml_scalar_new(value);
+    if (odd_space != NULL) {
+        return odd_space_report(odd_space, end, event_line(reader), err);
     }
-    return memory_check(json_object_new_string_len(value, (int)event->data.scalar.length));
+    if (text_equal(tag, "tag:yaml.org,2002:binary")) {
+        return error_set(err, "line %zu: !!binary is not supported; write the value as text",
+                         event_line(reader));
+    }
+    bool is_typed = plain || text_equal(tag, YAML_INT_TAG) || text_equal(tag, YAML_FLOAT_TAG) ||
+                    text_equal(tag, YAML_BOOL_TAG) || text_equal(tag, YAML_NULL_TAG);
+    *out = is_typed ? yaml_scalar_new(value)
+                    : memory_check(json_object_new_string_len(value, (int)(end - value)));
+    return true;
 }
 
-static bool read_list(struct reader *reader, json_object *list, struct error *err)
+static enum odd_space_place item_place(const struct reader *reader)
+{
+    return reader->in_brackets ? PLACE_APART : PLACE_ITEM;
+}
+
+/* Reads the value that the current event starts, and hands it to the visitor. */
+static bool read_part(struct reader *reader, bool is_item, struct error *err)
+{
+    struct part_notes *outer = reader->notes;
+    struct part_notes notes = {0};
+    AUTO_JSON json_object *value = NULL;
+    size_t line = event_line(reader);
+
+    reader->notes = &notes;
+    reader->may_split = reader->is_stream && !is_item;
+    bool has_read = read_value(reader, is_item ? item_place(reader) : PLACE_APART, &value, err);
+    reader->notes = outer;
+    struct yaml_part part = {value, line, is_item, notes.has_repeat ? &notes.repeat : NULL};
+    return has_read && ((value == NULL && !is_item) || reader->visit(reader->context, &part, err));
+}
+
+static bool read_item(struct reader *reader, json_object *list, struct error *err)
+{
+    size_t line = event_line(reader);
+    json_object *item = NULL;
+
+    if (!read_value(reader, item_place(reader), &item, err)) {
+        return false;
+    }
+    doc_append(list, item);
+    yaml_lines_note_child(list, line);
+    return true;
+}
+
+static bool read_list(struct reader *reader, json_object *list, bool splits, struct error *err)
 {
     while (next_event(reader, err)) {
-        size_t line = event_line(reader);
-        json_object *item = NULL;
-
-        if (reader->event.type == YAML_SEQUENCE_END_EVENT) {
+        if (reader->events.current.type == YAML_SEQUENCE_END_EVENT) {
             return true;
         }
-        if (!read_value(reader, &item, err)) {
+        if (!(splits ? read_part(reader, true, err) : read_item(reader, list, err))) {
             return false;
         }
-        doc_append(list, item);
-        yaml_lines_note_child(list, line);
     }
     return false;
 }
 
 /* As in kubectl, merged keys replace those written above the <<, and the first source wins. */
-static bool merge(json_object *map, const json_object *source, size_t line, struct error *err)
+static bool merge(struct map_reading *reading, const json_object *source, size_t line,
+                  struct error *err)
 {
     bool several = doc_array(source) != NULL;
 
+    if (reading->merged_keys == NULL) {
+        reading->merged_keys = doc_object_new();
+    }
     for (size_t i = several ? doc_count(source) : 1; i > 0; i--) {
         const json_object *part = several ? doc_item(source, i - 1) : source;
 
@@ -147,22 +202,62 @@ static bool merge(json_object *map, const json_object *source, size_t line, stru
             return error_set(err, "line %zu: << takes a map or a list of maps", line);
         }
         DOC_EACH_MEMBER (member, part) {
-            doc_set(map, member.key, doc_share(member.value));
-            yaml_lines_note_child(map, line);
+            if (!json_object_object_get_ex(reading->map, member.key, NULL)) {
+                doc_set_bool(reading->merged_keys, member.key, true);
+            }
+            doc_set(reading->map, member.key, doc_share(member.value));
+            yaml_lines_note_child(reading->map, line);
         }
     }
     return true;
 }
 
-static bool read_member(struct reader *reader, json_object *map, bool *merged, struct error *err)
+/* Call before the member is set. */
+static bool check_repeat(struct reader *reader, struct map_reading *reading, const char *key,
+                         json_object *value, size_t line, struct error *err)
 {
+    json_object *earlier = NULL;
+
+    if (!json_object_object_get_ex(reading->map, key, &earlier)) {
+        return true;
+    }
+    if (doc_true_at(reading->merged_keys, key)) {
+        doc_set_bool(reading->merged_keys, key, false);
+        return true;
+    }
+    if (!reader->is_stream) {
+        return error_set(err, "line %zu: the key \"%s\" is repeated", line, key);
+    }
+    if (reading->repeated_key == NULL) {
+        reading->repeated_key = text_copy(key);
+        reading->repeated_line = line;
+    }
+    /* Charts often write a label twice, which loses nothing. A list that was split is not here to
+     * be compared. */
+    bool is_top = reader->depth == 1;
+    bool is_harmless = json_object_equal(earlier, value) && !(is_top && doc_array(value) != NULL);
+    if (!is_harmless && !reader->notes->has_repeat) {
+        bool may_be_two = is_top && !reader->in_brackets && reader->events.json.at == NULL;
+
+        reader->notes->has_repeat = true;
+        error_write(&reader->notes->repeat,
+                    "line %zu: the key \"%.200s\" is repeated, and only the last would count; %s",
+                    reading->repeated_line, reading->repeated_key,
+                    may_be_two ? "add the missing --- if another object starts here, or remove one"
+                               : "remove one");
+    }
+    return true;
+}
+
+static bool read_member(struct reader *reader, struct map_reading *reading, struct error *err)
+{
+    const yaml_event_t *event = &reader->events.current;
     size_t line = event_line(reader);
-    bool plain =
-        reader->event.type == YAML_SCALAR_EVENT && reader->event.data.scalar.plain_implicit;
+    bool plain = event->type == YAML_SCALAR_EVENT && event->data.scalar.plain_implicit;
     AUTO_JSON json_object *key = NULL;
     AUTO_JSON json_object *value = NULL;
 
-    if (!read_value(reader, &key, err)) {
+    if (!read_value(reader, PLACE_KEY, &key, err)) {
         return false;
     }
     if (key == NULL || doc_object(key) != NULL || doc_array(key) != NULL) {
@@ -171,131 +266,153 @@ static bool read_member(struct reader *reader, json_object *map, bool *merged, s
     if (json_object_is_type(key, json_type_string) && doc_string(key) == NULL) {
         return error_set(err, "line %zu: a key must not hold a NUL", line);
     }
-    if (!next_event(reader, err) || !read_value(reader, &value, err)) {
+    if (!next_event(reader, err)) {
         return false;
     }
     const char *name = json_object_get_string(key);
+    bool is_apart = reader->in_brackets || event_line(reader) > line;
+    reader->may_split = reading->may_split_items && event->type == YAML_SEQUENCE_START_EVENT &&
+                        text_equal(name, "items");
+    if (!read_value(reader, is_apart ? PLACE_APART : PLACE_AFTER_KEY, &value, err)) {
+        return false;
+    }
     if (plain && text_equal(name, "<<")) {
-        *merged = true;
-        return merge(map, value, line, err);
+        return merge(reading, value, line, err);
     }
-    if (reader->refuse_repeated_keys && !*merged && json_object_object_get_ex(map, name, NULL)) {
-        return error_set(err, "line %zu: the key \"%s\" is repeated", line, name);
+    if (!check_repeat(reader, reading, name, value, line, err)) {
+        return false;
     }
-    doc_set(map, name, STEAL(value));
-    yaml_lines_note_child(map, line);
+    doc_set(reading->map, name, STEAL(value));
+    yaml_lines_note_child(reading->map, line);
     return true;
 }
 
-static bool read_map(struct reader *reader, json_object *map, struct error *err)
+static void map_reading_done(struct map_reading *reading)
 {
-    bool merged = false;
+    json_object_put(reading->merged_keys);
+    free(reading->repeated_key);
+}
+
+static bool read_map(struct reader *reader, json_object *map, bool splits, struct error *err)
+{
+    AUTO(map_reading_done) struct map_reading reading = {map, .may_split_items = splits};
 
     while (next_event(reader, err)) {
-        if (reader->event.type == YAML_MAPPING_END_EVENT) {
+        if (reader->events.current.type == YAML_MAPPING_END_EVENT) {
             return true;
         }
-        if (!read_member(reader, map, &merged, err)) {
+        if (!read_member(reader, &reading, err)) {
             return false;
         }
     }
     return false;
 }
 
-/* Reads the value that the current event starts. */
-static bool read_value(struct reader *reader, json_object **out, struct error *err)
+static bool read_collection(struct reader *reader, bool splits, json_object **out,
+                            struct error *err)
 {
-    const yaml_event_t *event = &reader->event;
+    const yaml_event_t *event = &reader->events.current;
     bool is_map = event->type == YAML_MAPPING_START_EVENT;
-    AUTO_JSON json_object *value = NULL;
-    AUTO_FREE char *anchor = NULL;
+    bool was_in_brackets = reader->in_brackets;
+    AUTO_JSON json_object *value =
+        yaml_lines_attach(is_map ? doc_object_new() : doc_array_new(), event_line(reader));
 
-    if (event->type == YAML_ALIAS_EVENT) {
-        return read_alias(reader, out, err);
+    if (++reader->depth > DOC_DEPTH_LIMIT) {
+        return too_deep(reader, err);
     }
-    if (event->type == YAML_SCALAR_EVENT) {
-        if (text_equal((const char *)event->data.scalar.tag, "tag:yaml.org,2002:binary")) {
-            return error_set(err, "line %zu: !!binary is not supported; write the value as text",
-                             event_line(reader));
-        }
-        anchor = text_copy((const char *)event->data.scalar.anchor);
-        value = scalar_new(event);
-    } else {
-        if (++reader->depth > DOC_DEPTH_LIMIT) {
-            return too_deep(reader, err);
-        }
-        anchor = text_copy((const char *)(is_map ? event->data.mapping_start.anchor
-                                                 : event->data.sequence_start.anchor));
-        value = yaml_lines_attach(is_map ? doc_object_new() : doc_array_new(), event_line(reader));
-        if (!(is_map ? read_map : read_list)(reader, value, err)) {
-            return false;
-        }
-        reader->depth--;
+    reader->in_brackets = is_map ? event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
+                                 : event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
+    if (!(is_map ? read_map : read_list)(reader, value, splits, err)) {
+        return false;
     }
-    if (anchor != NULL) {
-        doc_set(reader->anchors, anchor, doc_share(value));
-    }
+    reader->in_brackets = was_in_brackets;
+    reader->depth--;
     *out = STEAL(value);
     return true;
 }
 
-static bool read_document(struct reader *reader, yaml_visit *visit, void *context,
-                          struct error *err)
+static const yaml_char_t *anchor_of(const yaml_event_t *event)
 {
-    AUTO_JSON json_object *anchors = doc_object_new();
-    AUTO_JSON json_object *doc = NULL;
-
-    reader->anchors = anchors;
-    reader->alias_values = 0;
-    if (!next_event(reader, err)) {
-        return false;
-    }
-    size_t line = event_line(reader);
-    return read_value(reader, &doc, err) && (doc == NULL || visit(context, doc, line, err));
+    return event->type == YAML_SCALAR_EVENT          ? event->data.scalar.anchor
+           : event->type == YAML_MAPPING_START_EVENT ? event->data.mapping_start.anchor
+                                                     : event->data.sequence_start.anchor;
 }
 
-static bool read_stream(struct reader *reader, yaml_visit *visit, void *context, struct error *err)
+/* Reads the value that the current event starts. */
+static bool read_value(struct reader *reader, enum odd_space_place place, json_object **out,
+                       struct error *err)
 {
+    const yaml_event_t *event = &reader->events.current;
+    bool may_split = reader->may_split;
+
+    reader->may_split = false;
+    if (event->type == YAML_ALIAS_EVENT) {
+        return read_alias(reader, out, err);
+    }
+    AUTO_FREE char *anchor = text_copy((const char *)anchor_of(event));
+    /* An alias would need the whole of it. */
+    if (!(event->type == YAML_SCALAR_EVENT
+              ? read_scalar(reader, place, out, err)
+              : read_collection(reader, may_split && anchor == NULL, out, err))) {
+        return false;
+    }
+    if (anchor != NULL) {
+        doc_set(reader->anchors, anchor, doc_share(*out));
+    }
+    return true;
+}
+
+static bool read_document(struct reader *reader, struct error *err)
+{
+    AUTO_JSON json_object *anchors = doc_object_new();
+
+    reader->anchors = anchors;
+    return next_event(reader, err) && read_part(reader, false, err);
+}
+
+static bool read_stream(struct reader *reader, const char *text, size_t size, struct error *err)
+{
+    const yaml_event_t *event = &reader->events.current;
     bool reading = true;
 
-    memory_check(yaml_parser_initialize(&reader->parser) ? reader : NULL);
-    yaml_parser_set_input_string(&reader->parser,
-                                 (const unsigned char *)(reader->size > 0 ? reader->text : ""),
-                                 reader->size);
-    while (reading && reader->event.type != YAML_STREAM_END_EVENT) {
-        reading = next_event(reader, err) && (reader->event.type != YAML_DOCUMENT_START_EVENT ||
-                                              read_document(reader, visit, context, err));
+    reader->input->bytes += size;
+    yaml_events_init(&reader->events, text, size,
+                     reader->is_stream && json_events_can_read(text, size));
+    while (reading && event->type != YAML_STREAM_END_EVENT) {
+        reading = next_event(reader, err) &&
+                  (event->type != YAML_DOCUMENT_START_EVENT || read_document(reader, err));
     }
-    yaml_event_delete(&reader->event);
-    yaml_parser_delete(&reader->parser);
+    yaml_events_done(&reader->events);
     return reading;
 }
 
-bool yaml_parse_stream(const char *text, size_t size, yaml_visit *visit, void *context,
-                       struct error *err)
+bool yaml_parse_stream(const struct text *text, struct yaml_input *input, yaml_visit *visit,
+                       void *context, struct error *err)
 {
-    struct reader reader = {.text = text, .size = size};
+    struct reader reader = {.input = input, .visit = visit, .context = context, .is_stream = true};
 
-    return read_stream(&reader, visit, context, err);
+    return read_stream(&reader, text_string(text), text->size, err);
 }
 
-static bool keep_only_document(void *context, json_object *doc, size_t line, struct error *err)
+static bool keep_only_document(void *context, const struct yaml_part *part, struct error *err)
 {
     json_object **only = context;
 
     if (*only != NULL) {
-        return error_set(err, "line %zu: a second document starts here, and one is expected", line);
+        return error_set(err, "line %zu: a second document starts here, and one is expected",
+                         part->line);
     }
-    *only = doc_share(doc);
+    *only = doc_share(part->value);
     return true;
 }
 
 bool yaml_parse(const char *text, size_t size, json_object **out, struct error *err)
 {
-    struct reader reader = {.text = text, .size = size, .refuse_repeated_keys = true};
     AUTO_JSON json_object *doc = NULL;
+    struct yaml_input input = {0};
+    struct reader reader = {.input = &input, .visit = keep_only_document, .context = &doc};
 
-    if (!read_stream(&reader, keep_only_document, &doc, err)) {
+    if (!read_stream(&reader, text, size, err)) {
         return false;
     }
     *out = STEAL(doc);

@@ -1,19 +1,36 @@
-/* Reads YAML, and so most JSON, into json-c trees as kubectl would: YAML 1.1 scalars, anchors and
- * merge keys, in UTF-8 or in UTF-16 with a byte order mark. Errors start with "line N: ". */
+/* Reads YAML and JSON into json-c trees as kubectl would: YAML 1.1 scalars, anchors and merge keys,
+ * in UTF-8 or in UTF-16 with a byte order mark. Errors start with "line N: ". */
 #pragma once
 
 #include "base/json/doc.h"
 
-/* The most values that aliases may add to one document. */
+/* The most values that aliases may add to one part, */
 #define YAML_ALIAS_VALUE_LIMIT 250000
+/* and to all of an input, beyond one for each of its bytes. */
+#define YAML_INPUT_ALIAS_VALUE_LIMIT 500000
 #define YAML_FILE_LIMIT (16 * MIB)
 
-/* Gets each document that is not empty, and the line that it starts on. False stops the reading. */
-typedef bool yaml_visit(void *context, json_object *doc, size_t line, struct error *err);
+/* A document, or an item of one. So that no tree is as large as a List, the items of a document
+ * that is a list or has `items` come one by one. The document follows, with that list empty. */
+struct yaml_part {
+    json_object *value;
+    size_t line;
+    bool is_item;
+    const struct error *repeat; /* unless NULL, a repeated key has cost it a value */
+};
 
-/* A stream of documents. Of two equal keys the last wins, as in kubectl. */
-bool yaml_parse_stream(const char *text, size_t size, yaml_visit *visit, void *context,
-                       struct error *err);
+/* Gets each item, and each document that is not empty. False stops the reading. */
+typedef bool yaml_visit(void *context, const struct yaml_part *part, struct error *err);
+
+/* What the streams of one input share. Start from {0}. */
+struct yaml_input {
+    size_t bytes;
+    size_t alias_values;
+};
+
+/* A stream of YAML documents or of JSON values. */
+bool yaml_parse_stream(const struct text *text, struct yaml_input *input, yaml_visit *visit,
+                       void *context, struct error *err);
 
 /* One document, or NULL where there is none. A repeated key is an error. */
 bool yaml_parse(const char *text, size_t size, json_object **out, struct error *err);

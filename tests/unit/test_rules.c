@@ -33,11 +33,12 @@ struct trial {
 static enum lookup_status find_as_in_files(const struct trial *trial, const struct lookup_key *key,
                                            json_object **out, struct error *why)
 {
-    AUTO(file_owners_done) struct file_owners owners = file_owners_empty(trial->config);
+    AUTO(packed_list_done) struct packed_list objects = {0};
 
     DOC_EACH_ITEM (item, doc_at(trial->spec, "related")) {
-        file_owners_add(&owners, item.value, NULL);
+        packed_list_add(&objects, item.value, NULL, 0);
     }
+    AUTO(file_owners_done) struct file_owners owners = file_owners_of(trial->config, &objects);
     return file_owners_get(&owners, key, out, why);
 }
 

@@ -74,6 +74,61 @@ UNIT_TEST(aliases_and_nesting_have_limits)
     expect_error(deep, "deeper than the limit of 200");
 }
 
+UNIT_TEST(a_key_may_replace_a_merged_one_once)
+{
+    AUTO_JSON json_object *doc = unit_doc_new("{<<: {a: 1}, <<: {b: 1}, a: 2, b: 2}");
+
+    unit_assert_doc(doc, "{a: 2, b: 2}");
+    expect_error("<<: {a: 1}\na: 2\na: 3", "line 3: the key \"a\" is repeated");
+}
+
+static bool describe_part(void *context, const struct yaml_part *part, struct error *err)
+{
+    (void)err;
+    text_printf(context, "%s %zu %s; ", part->is_item ? "item" : "document", part->line,
+                doc_print(part->value));
+    return true;
+}
+
+static void expect_parts(const char *stream, const char *wanted)
+{
+    AUTO_TEXT struct text text = {0};
+    AUTO_TEXT struct text parts = {0};
+    struct error err;
+
+    text_append(&text, stream);
+    assert_true(yaml_parse_stream(&text, &(struct yaml_input){0}, describe_part, &parts, &err));
+    assert_string_equal(parts.data, wanted);
+}
+
+UNIT_TEST(the_items_of_a_list_come_one_by_one)
+{
+    static const char parts[] = "item 2 {\"items\":[1]}; item 3 2; "
+                                "document 1 {\"items\":[],\"kind\":\"List\"}; ";
+
+    expect_parts("items:\n- items: [1]\n- 2\nkind: List", parts);
+    expect_parts("{\"items\": [\n{\"items\": [1]},\n2], \"kind\": \"List\"}", parts);
+    expect_parts("[1]\n[\"\\ud83d\\ude00\"]",
+                 "item 1 1; document 1 []; item 2 \"😀\"; document 2 []; ");
+    expect_parts("items: &a [1]\nb: *a", "document 1 {\"items\":[1],\"b\":[1]}; ");
+}
+
+UNIT_TEST(lines_survive_packing)
+{
+    AUTO_FREE char *text = text_format("a: &a\n  b: 1\n%300sc:\n  <<: *a\n  d:\n  - 1\n  - 2", "");
+
+    memset(strchr(text, '1') + 2, '\n', 300);
+    AUTO_JSON json_object *doc = unit_doc_new(text);
+    AUTO_JSON json_object *copy = doc_copy(doc);
+    AUTO_TEXT struct text packed = {0};
+
+    yaml_lines_pack(doc, 1, &packed);
+    assert_int_equal(yaml_lines_unpack(copy, packed.data), 1);
+    assert_int_equal(yaml_line_at(copy, "/a/b"), 2);
+    assert_int_equal(yaml_line_at(copy, "/c/b"), 304);
+    assert_int_equal(yaml_line_at(copy, "/c/d/1"), 307);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -83,6 +138,9 @@ int main(void)
         cmocka_unit_test(values_know_their_lines),
         cmocka_unit_test(errors_give_the_line_and_the_cause),
         cmocka_unit_test(aliases_and_nesting_have_limits),
+        cmocka_unit_test(a_key_may_replace_a_merged_one_once),
+        cmocka_unit_test(the_items_of_a_list_come_one_by_one),
+        cmocka_unit_test(lines_survive_packing),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,38 @@
+/* Finds the objects of an input by key and by the terms of policy/index.h. It is filled once and
+ * then sorted, and keeps no names, so it takes far less memory than the objects do. */
+#pragma once
+
+#include "model/lookup.h"
+
+struct catalog_entries {
+    struct catalog_entry *items;
+    size_t count;
+};
+
+/* Start from {0}. */
+struct catalog {
+    struct catalog_object *objects;
+    size_t object_count;
+    struct catalog_entries keys;
+    struct catalog_entries terms;
+};
+
+void catalog_done(struct catalog *catalog);
+
+/* `text` is the object's, and must outlast the catalog. Lookups get it cut down to the key's shape,
+ * if it has one. It replaces an earlier object of that key. */
+void catalog_add(struct catalog *catalog, const struct lookup_key *key, const json_object *object,
+                 const char *text);
+
+/* One more term for the object that was added last. */
+void catalog_add_term(struct catalog *catalog, const char *term);
+
+/* Call after the last addition, and before the first lookup. */
+void catalog_sort(struct catalog *catalog);
+
+/* A new tree, from the key's namespace or else from none; or NULL. */
+json_object *catalog_find(const struct catalog *catalog, const struct lookup_key *key);
+
+/* A new list of the objects that have the term, and that the key accepts if it has a filter. */
+json_object *catalog_indexed_new(const struct catalog *catalog, const char *term,
+                                 const struct lookup_key *key);

@@ -1,0 +1,44 @@
+#include "audit/files/packed.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json/build.h"
+#include "base/json/skim.h"
+#include "base/yaml/lines.h"
+
+void packed_list_add(struct packed_list *list, const json_object *value, const char *file,
+                     size_t line)
+{
+    AUTO_TEXT struct text bytes = {0};
+    const char *text = doc_print(value);
+    struct error ignored;
+
+    /* When json-c runs out of memory, it prints broken text and says nothing. */
+    memory_check(skim(text, strlen(text), NULL, &bytes, NULL, &ignored) ? list : NULL);
+    text_append_bytes(&bytes, "", 1);
+    yaml_lines_pack(value, line, &bytes);
+
+    struct packed *packed = memory_new(sizeof *packed + bytes.size);
+    packed->file = file;
+    memcpy(packed->text, bytes.data, bytes.size);
+    list->items = memory_grow(list->items, list->count, sizeof(struct packed *));
+    list->items[list->count++] = packed;
+}
+
+void packed_list_done(struct packed_list *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        free(list->items[i]);
+    }
+    free(list->items);
+    *list = (struct packed_list){0};
+}
+
+json_object *packed_tree_new(const struct packed *packed, size_t *line)
+{
+    json_object *tree = build_tree(packed->text);
+
+    *line = yaml_lines_unpack(tree, packed->text + strlen(packed->text) + 1);
+    return tree;
+}

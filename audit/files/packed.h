@@ -1,0 +1,26 @@
+/* Values that were read from files, kept in a twentieth of the memory of their trees. */
+#pragma once
+
+#include "base/json/doc.h"
+
+/* One allocation. */
+struct packed {
+    const char *file;
+    char text[]; /* compact JSON; its lines follow the NUL */
+};
+
+/* Start from {0}. */
+struct packed_list {
+    struct packed **items;
+    size_t count;
+};
+
+/* Borrows the file's name for as long as the list lasts. */
+void packed_list_add(struct packed_list *list, const json_object *value, const char *file,
+                     size_t line);
+
+/* Leaves it empty. */
+void packed_list_done(struct packed_list *list);
+
+/* The value again, with its lines. `line` gets the first. */
+json_object *packed_tree_new(const struct packed *packed, size_t *line);

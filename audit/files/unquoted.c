@@ -1,0 +1,172 @@
+#include "audit/files/unquoted.h"
+
+#include "base/json/pointer.h"
+
+/* What a value should be. */
+enum role {
+    ROLE_POD_SPEC, /* or a part of one */
+    ROLE_OWNER_SPEC,
+    ROLE_STRING,       /* or null */
+    ROLE_LABELS,       /* a map of those */
+    ROLE_WANTED_LABEL, /* a string; rules pass over a selector that holds a null */
+    ROLE_WANTED_LABELS,
+    ROLE_TERMS, /* tolerations, taints, affinity or topology spread */
+    ROLE_IMAGE,
+};
+
+static enum role role_of_field(enum pod_field field, enum role around)
+{
+    switch (field) {
+    case POD_NODE_SELECTOR:
+        return around == ROLE_OWNER_SPEC ? ROLE_WANTED_LABELS : ROLE_LABELS;
+    case POD_TOLERATIONS:
+    case POD_AFFINITY:
+    case POD_TOPOLOGY_SPREAD:
+        return ROLE_TERMS;
+    case POD_IMAGE:
+        return ROLE_IMAGE;
+    default:
+        return around;
+    }
+}
+
+static enum role role_in_terms(const char *key)
+{
+    for (const char *const *name =
+             DOC_PATH("key", "operator", "value", "values", "effect", "topologyKey", "namespaces");
+         *name != NULL; name++) {
+        if (text_equal(key, *name)) {
+            return ROLE_STRING;
+        }
+    }
+    return text_equal(key, "matchLabels") ? ROLE_LABELS : ROLE_TERMS;
+}
+
+static enum role role_of_member(enum role of_map, const char *key)
+{
+    switch (of_map) {
+    case ROLE_LABELS:
+        return ROLE_STRING;
+    case ROLE_WANTED_LABELS:
+        return ROLE_WANTED_LABEL;
+    case ROLE_TERMS:
+        return role_in_terms(key);
+    case ROLE_IMAGE:
+        return text_equal(key, "tag") ? ROLE_STRING : ROLE_OWNER_SPEC;
+    case ROLE_STRING:
+        return ROLE_TERMS;
+    default:
+        return text_equal(key, "priorityClassName")
+                   ? ROLE_STRING
+                   : role_of_field(pod_field_named(key, NULL), of_map);
+    }
+}
+
+static bool is_collection(const json_object *value)
+{
+    return doc_object(value) != NULL || doc_array(value) != NULL;
+}
+
+static bool holds_collection(const json_object *map)
+{
+    DOC_EACH_MEMBER (member, map) {
+        if (is_collection(member.value)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The pointer is built on the way back up, so that a sound object costs no allocation. */
+static bool found_under(const char *key, struct text *pointer)
+{
+    AUTO_FREE char *inner = text_steal(pointer);
+    AUTO_FREE char *step = pointer_join("", key);
+
+    text_printf(pointer, "%s%s", step, inner);
+    return true;
+}
+
+static bool find(const json_object *value, enum role role, struct text *pointer)
+{
+    if (!is_collection(value)) {
+        return (role == ROLE_WANTED_LABEL || (role == ROLE_STRING && value != NULL)) &&
+               !json_object_is_type(value, json_type_string);
+    }
+    /* Some owners have a label selector, or a struct of their own, under such a name. */
+    if ((role == ROLE_LABELS || role == ROLE_WANTED_LABELS) && holds_collection(value)) {
+        role = ROLE_TERMS;
+    }
+    DOC_EACH_MEMBER (member, value) {
+        if (find(member.value, role_of_member(role, member.key), pointer)) {
+            return found_under(member.key, pointer);
+        }
+    }
+    DOC_EACH_ITEM (item, value) {
+        if (find(item.value, role, pointer)) {
+            AUTO_FREE char *index = text_format("%zu", item.index);
+
+            return found_under(index, pointer);
+        }
+    }
+    return false;
+}
+
+static bool check_at(const json_object *object, const char *start, enum role role,
+                     struct text *pointer, struct error *err)
+{
+    AUTO_TEXT struct text rest = {0};
+
+    if (!find(pointer_get(object, start), role, &rest)) {
+        return true;
+    }
+    text_printf(pointer, "%s%s", start, text_string(&rest));
+    return error_set(err, "%.400s is %s, but must be a string; put it in quotes", pointer->data,
+                     doc_type_name(pointer_get(object, pointer->data)));
+}
+
+static bool check_metadata(const json_object *object, struct text *pointer, struct error *err)
+{
+    return check_at(object, "/metadata/name", ROLE_STRING, pointer, err) &&
+           check_at(object, "/metadata/namespace", ROLE_STRING, pointer, err) &&
+           check_at(object, "/metadata/labels", ROLE_LABELS, pointer, err);
+}
+
+bool unquoted_check_built_in(const json_object *object, struct text *pointer, struct error *err)
+{
+    const char *kind = doc_string_at(object, "kind");
+
+    if (kind_of(object) != NULL) {
+        return check_at(object, POD_SPEC_PATH, ROLE_POD_SPEC, pointer, err) &&
+               check_at(object, "/spec/template/metadata/labels", ROLE_LABELS, pointer, err) &&
+               check_at(object, "/spec/selector", ROLE_TERMS, pointer, err);
+    }
+    bool is_read =
+        text_equal(doc_string_at(object, "apiVersion"), "v1") &&
+        (text_equal(kind, "Node") || text_equal(kind, "Namespace") || text_equal(kind, "Pod"));
+    return !is_read || (check_metadata(object, pointer, err) &&
+                        check_at(object, "/spec/taints", ROLE_TERMS, pointer, err) &&
+                        check_at(object, "/spec", ROLE_POD_SPEC, pointer, err));
+}
+
+bool unquoted_check_owner(const struct config *config, const json_object *owner,
+                          struct text *pointer, struct error *err)
+{
+    struct api_version api = api_version_split(doc_string_at(owner, "apiVersion"));
+
+    for (size_t i = 0; i < config->profile_count; i++) {
+        const struct profile *profile = &config->profiles[i];
+        bool applies = profile_has_owner(profile, api.group, doc_string_at(owner, "kind"));
+
+        for (size_t j = 0; applies && j < profile->link_count; j++) {
+            const struct link *link = &profile->links[j];
+
+            if (!check_at(owner, link->from, role_of_field(link->to, ROLE_OWNER_SPEC), pointer,
+                          err)) {
+                return false;
+            }
+        }
+    }
+    return check_metadata(owner, pointer, err) &&
+           check_at(owner, "/spec", ROLE_OWNER_SPEC, pointer, err);
+}

@@ -1,0 +1,101 @@
+#include "base/yaml/odd_space.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* In UTF-8, where byte order is the order of characters. */
+static const struct odd_space {
+    const char *first;
+    const char *last;
+    const char *name;
+} odd_spaces[] = {
+    {u8"\u00a0", u8"\u00a0", "a non-breaking space (U+00A0)"},
+    {u8"\u1680", u8"\u1680", "an Ogham space (U+1680)"},
+    {u8"\u2000", u8"\u200a", "a typographic space (U+2000 to U+200A)"},
+    {u8"\u200b", u8"\u200f", "a zero-width space or mark (U+200B to U+200F)"},
+    {u8"\u202f", u8"\u202f", "a narrow non-breaking space (U+202F)"},
+    {u8"\u205f", u8"\u205f", "a mathematical space (U+205F)"},
+    {u8"\u2060", u8"\u2060", "a zero-width non-breaking space (U+2060)"},
+    {u8"\u3000", u8"\u3000", "an ideographic space (U+3000)"},
+    {u8"\ufeff", u8"\ufeff", "a byte order mark (U+FEFF)"},
+};
+
+static const struct odd_space *find(const char *at, const char *end)
+{
+    for (size_t i = 0; at < end && !isascii(*at) && i < ARRAY_LEN(odd_spaces); i++) {
+        size_t size = strlen(odd_spaces[i].first);
+
+        if ((size_t)(end - at) >= size && memcmp(at, odd_spaces[i].first, size) >= 0 &&
+            memcmp(at, odd_spaces[i].last, size) <= 0) {
+            return &odd_spaces[i];
+        }
+    }
+    return NULL;
+}
+
+size_t odd_space_size(const char *at, const char *end)
+{
+    const struct odd_space *space = find(at, end);
+
+    return space != NULL ? strlen(space->first) : 0;
+}
+
+static const char *find_first(const char *at, const char *end)
+{
+    while (at < end && find(at, end) == NULL) {
+        at++;
+    }
+    return at < end ? at : NULL;
+}
+
+static bool ends_with_one(const char *start, const char *end)
+{
+    return (end - start >= 2 && odd_space_size(end - 2, end) == 2) ||
+           (end - start >= 3 && odd_space_size(end - 3, end) == 3);
+}
+
+const char *odd_space_in_scalar(const char *scalar, const char *end, enum odd_space_place place)
+{
+    /* kubectl prints a value that holds one without quotes. */
+    const char *found = place != PLACE_AFTER_KEY ? find_first(scalar, end) : NULL;
+
+    if (found == NULL) {
+        return NULL;
+    }
+    size_t before = (size_t)(found - scalar);
+    bool follows_key = before > 1 && found[-1] == ':' && memchr(scalar, ' ', before) == NULL;
+    if (place == PLACE_ITEM) {
+        bool is_prose =
+            !islower((unsigned char)*scalar) || memchr(found, ' ', (size_t)(end - found)) != NULL;
+
+        return follows_key && !is_prose ? found : NULL;
+    }
+    bool is_layout = follows_key || before == 0 || (before == 1 && *scalar == '-') ||
+                     (place == PLACE_KEY && ends_with_one(scalar, end));
+    return is_layout ? found : NULL;
+}
+
+const char *odd_space_in_line(const char *line, const char *end)
+{
+    char previous = '-';
+
+    for (const char *at = line; at < end && *at != '\n'; at++) {
+        if (find(at, end) != NULL && strchr("-:,\"'{}[]|>", previous) != NULL) {
+            return at;
+        }
+        if (*at != ' ') {
+            previous = *at;
+        }
+    }
+    return NULL;
+}
+
+bool odd_space_report(const char *found, const char *end, size_t line, struct error *err)
+{
+    const struct odd_space *space = find(found, end);
+
+    return error_set(err,
+                     "line %zu: %s is read as text, and not as indentation or a gap; use plain "
+                     "spaces, or quotes if it is text",
+                     line, space != NULL ? space->name : "an unusual space");
+}
