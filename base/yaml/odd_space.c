@@ -40,7 +40,7 @@ size_t odd_space_size(const char *at, const char *end)
     return space != NULL ? strlen(space->first) : 0;
 }
 
-static const char *find_first(const char *at, const char *end)
+const char *odd_space_find(const char *at, const char *end)
 {
     while (at < end && find(at, end) == NULL) {
         at++;
@@ -57,18 +57,21 @@ static bool ends_with_one(const char *start, const char *end)
 const char *odd_space_in_scalar(const char *scalar, const char *end, enum odd_space_place place)
 {
     /* kubectl prints a value that holds one without quotes. */
-    const char *found = place != PLACE_AFTER_KEY ? find_first(scalar, end) : NULL;
+    const char *found = place != PLACE_AFTER_KEY ? odd_space_find(scalar, end) : NULL;
 
     if (found == NULL) {
         return NULL;
     }
     size_t before = (size_t)(found - scalar);
     bool follows_key = before > 1 && found[-1] == ':' && memchr(scalar, ' ', before) == NULL;
+    bool is_capitalized = !islower((unsigned char)*scalar);
+    bool has_more_words = memchr(found, ' ', (size_t)(end - found)) != NULL;
     if (place == PLACE_ITEM) {
-        bool is_prose =
-            !islower((unsigned char)*scalar) || memchr(found, ' ', (size_t)(end - found)) != NULL;
-
-        return follows_key && !is_prose ? found : NULL;
+        return follows_key && !is_capitalized && !has_more_words ? found : NULL;
+    }
+    /* A sentence, such as "Note: ...". */
+    if (place == PLACE_APART && follows_key && is_capitalized && has_more_words) {
+        return NULL;
     }
     bool is_layout = follows_key || before == 0 || (before == 1 && *scalar == '-') ||
                      (place == PLACE_KEY && ends_with_one(scalar, end));

@@ -7,6 +7,9 @@
 /* The bytes of such a character at `at`, or 0. */
 size_t odd_space_size(const char *at, const char *end);
 
+/* The first of them, or NULL. */
+const char *odd_space_find(const char *at, const char *end);
+
 /* Where an unquoted scalar stands. */
 enum odd_space_place {
     PLACE_KEY,

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <yaml.h>
 
+#include "base/yaml/odd_space.h"
 #include "base/yaml/scalar.h"
 
 static int append_output(void *context, unsigned char *bytes, size_t size)
@@ -25,7 +26,9 @@ static bool needs_quotes(const char *string)
     AUTO_JSON json_object *plain = yaml_scalar_new(string);
 
     return doc_string(plain) == NULL || may_read_as_number(string) || text_equal(string, "<<") ||
-           text_equal(string, "=");
+           text_equal(string, "=") ||
+           (strchr(string, '\n') == NULL &&
+            odd_space_find(string, string + strlen(string)) != NULL);
 }
 
 static void emit_scalar(yaml_emitter_t *emitter, const char *text, size_t size, bool is_string)

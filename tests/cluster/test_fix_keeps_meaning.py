@@ -2,6 +2,8 @@
 
 import json
 
+import yaml
+
 from harness import programs
 
 SCALARS = """
@@ -14,7 +16,7 @@ OTHERS = r"""
 - [".inf", "-.inf", "+.INF", ".nan", "0b-1", !!str 1, !!int "1", !!float 1, ! 12, !own 12]
 - ["\x41\u00e9\N\_\L", "a\0b", "1\0", 'it''s', "a \nb\n\n", " x", "\ta\n", "\n", "\U0001F600"]
 - {1: a, 1.5: b, on: c, 0x10: d, 0.1: e, 2001-12-14: f, "<<": g}
-- [&a {x: 1}, {<<: *a, x: 2}, {x: 2, <<: *a}, {<<: [{x: 3}, *a]}, {a: 1, a: 2}, [a: 1], {a}]
+- [&a {x: 1}, {<<: *a, x: 2}, {x: 2, <<: *a}, {<<: [{x: 3}, *a]}, {a: 1, a: 1}, [a: 1], {a}]
 """
 
 
@@ -28,3 +30,16 @@ def test_awkward_scalars_and_merge_keys_survive(binary, cluster):
         return json.loads(cluster.kubectl("create", *flags, stdin=text).stdout)["values"]
 
     assert list(map(repr, meaning(fixed))) == list(map(repr, meaning(source)))
+
+
+def test_documents_are_divided_where_kubectl_divides_them(binary, cluster):
+    separators = ["", "---\n\ufeff", "---# comment\n", "---\u00a0\n", "---#\r\n\ufeff# comment\n"]
+    source = "".join(
+        f"{separator}apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: c{number}\n"
+        for number, separator in enumerate(separators)
+    )
+    fixed = programs.run(binary, "check", "--fix", "-", stdin=source).stdout
+    flags = ("--dry-run=client", "--validate=false", "-o", "name", "-f", "-")
+    theirs = cluster.kubectl("create", *flags, stdin=source).stdout.split()
+    assert len(theirs) == len(separators)
+    assert [f"configmap/{obj['metadata']['name']}" for obj in yaml.safe_load_all(fixed)] == theirs

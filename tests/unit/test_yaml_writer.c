@@ -19,19 +19,9 @@ UNIT_TEST(keys_keep_their_order_and_empty_values_their_type)
 
 UNIT_TEST(text_that_any_reader_could_take_for_something_else_is_quoted)
 {
-    static const char *const words[] = {"",
-                                        "on",
-                                        "~",
-                                        "010",
-                                        "1e999",
-                                        "0b-1",
-                                        "-.inf",
-                                        ".nan",
-                                        "12:30",
-                                        "2001-12-14",
-                                        "<<",
-                                        "=",
-                                        "0x1FFFFFFFFFFFFFFFF"};
+    static const char *const words[] = {
+        "",     "on",    "~",          "010", "1e999", "0b-1",      "-.inf",
+        ".nan", "12:30", "2001-12-14", "<<",  "=",     u8"\u00a0a", "0x1FFFFFFFFFFFFFFFF"};
 
     for (size_t i = 0; i < ARRAY_LEN(words); i++) {
         AUTO_FREE char *source = text_format("'1': '%s'", words[i]);

@@ -149,7 +149,7 @@ READ = {
     "nbsp in text": BOTH
     + STRANGER
     + f'a: {NBSP}b:{NBSP}c\n"{NBSP}d": |\n  {NBSP}{NBSP}e:{NBSP}f\n'
-    + f"g:\n- Note:{NBSP}h\n- {NBSP}i # j{NBSP}k\nl:\n  m{NBSP}n\n",
+    + f"g:\n- Note:{NBSP}h\n- {NBSP}i # j{NBSP}k\nl:\n  m{NBSP}n\no:\n  Note:{NBSP}p q\n",
     "a boolean in what owns nothing": BOTH + STRANGER + "spec: {nodeSelector: {a: true}}\n",
     "booleans and numbers that are meant": BOTH.replace(
         "spec:\n  node",
