@@ -1,18 +1,21 @@
-/* The input is a file for `holdfast check --fix`. What the YAML writer makes of each object must
- * read back as that object. */
+/* The input is a file for `holdfast check --fix`, `learn` and `coverage`. What the YAML writer
+ * makes of each object must read back as that object, and what is learned must be a valid config.
+ */
 #include <math.h>
+#include <string.h>
 
-#include "audit/files/manifests.h"
-#include "audit/files/owners.h"
-#include "audit/report/format.h"
-#include "base/yaml/reader.h"
+#include "audit/survey/coverage.h"
+#include "audit/survey/learn.h"
+#include "base/json/build.h"
 #include "base/yaml/writer.h"
 #include "policy/evaluate.h"
+#include "policy/rules/table.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/scene.h"
 
-struct run {
-    struct file_owners owners;
-    struct report report;
+struct survey {
+    struct lessons lessons;
+    struct coverage coverage;
 };
 
 static bool is_number(const json_object *value)
@@ -56,53 +59,90 @@ static void expect_round_trip(const json_object *object)
     }
 }
 
-static void visit(void *context, json_object *object, const struct source *source)
+static void judge(struct file_walk *walk, const struct subject *subject, json_object *object,
+                  const struct source *source)
 {
-    struct run *run = context;
-    struct subject subject = {.config = fuzz_config(),
-                              .kind = kind_of(object),
-                              .namespace = object_namespace(object),
-                              .object = object,
-                              .lookup = &(struct lookup){file_owners_get, &run->owners},
-                              .nodes = {file_owners_nodes, &run->owners}};
+    struct survey *survey = walk->context;
     AUTO_FINDINGS struct findings findings = {0};
 
-    if (subject.kind != NULL) {
-        json_object_put(file_owners_infer(&run->owners, object));
-        rules_evaluate(&subject, STAGE_AUDIT, &findings);
-        report_add(&run->report, &subject, &findings, source);
-        json_object_put(rules_fix(&subject, object, ALL_RULES, FIX_INFERRED));
+    if (kind_is(subject->kind, KIND_WORKLOAD)) {
+        lessons_add(&survey->lessons, subject);
+        coverage_add(&survey->coverage, subject);
     }
+    rules_evaluate(subject, STAGE_AUDIT, &findings);
+    report_add(walk->report, subject, &findings, source);
+    json_object_put(rules_fix(subject, object, ALL_RULES, FIX_INFERRED));
+}
+
+static void see(struct file_walk *walk, json_object *object, const struct source *source)
+{
+    (void)walk;
+    fuzz_expect(source->line > 0, "an object has no line");
     expect_round_trip(object);
 }
 
-static void expect_json(void (*format)(const struct report *, FILE *), const struct report *report)
+static void finish_survey(struct survey *survey)
 {
+    AUTO_JSON json_object *learned = lessons_config_new(&survey->lessons);
+    AUTO_JSON json_object *coverage = coverage_document_new(&survey->coverage);
+    AUTO(config_cleanup) struct config *config = NULL;
     AUTO_FREE char *text = NULL;
-    AUTO_JSON json_object *doc = NULL;
     size_t size = 0;
     FILE *out = memory_check(open_memstream(&text, &size));
     struct error err = {""};
 
-    format(report, out);
-    fflush(out);
-    fuzz_expect(doc_parse(text, size, &doc, &err), "%s, in:\n%s", err.message, text);
-    format_text(report, out);
+    coverage_print(coverage, out);
     fclose(out);
+    if (!doc_is_empty(doc_at(learned, "operators"))) {
+        fuzz_expect(config_parse(learned, all_rules, &config, &err), "%s, in what was learned:\n%s",
+                    err.message, doc_print(learned));
+    }
+    lessons_done(&survey->lessons);
+    coverage_done(&survey->coverage);
+}
+
+static bool is_plain_object(const json_object *value)
+{
+    return doc_at(value, "apiVersion") != NULL && doc_at(value, "kind") != NULL &&
+           doc_at(value, "items") == NULL;
+}
+
+/* The items were read one by one, and JSON without libyaml. A whole parse must give the same. */
+static void expect_items_of_whole(const struct scene *scene)
+{
+    const struct packed_list *objects = &scene->manifests.objects;
+    AUTO_JSON json_object *whole = NULL;
+    struct error ignored;
+
+    if (scene->report.errors != NULL ||
+        !yaml_parse(scene->input.data, scene->input.size, &whole, &ignored)) {
+        return;
+    }
+    const json_object *items =
+        text_equal(doc_string_at(whole, "kind"), "List") ? doc_at(whole, "items") : whole;
+    /* libyaml folds a line break that JSON does not know. */
+    bool may_differ = strstr(scene->input.data, "\xc2\x85") != NULL ||
+                      strstr(scene->input.data, "\xe2\x80") != NULL;
+    DOC_EACH_ITEM (item, items) {
+        if (may_differ || !is_plain_object(item.value)) {
+            return;
+        }
+        fuzz_expect(item.index < objects->count, "item %zu was lost", item.index);
+        AUTO_JSON json_object *read = build_tree(objects->items[item.index]->text);
+        fuzz_expect(is_same(item.value, read), "item %zu differs", item.index);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    char name[] = "input.yaml";
-    AUTO_TEXT struct text contents = {0};
-    struct run run = {.owners = file_owners_empty(fuzz_config()), .report.config = fuzz_config()};
+    AUTO(scene_done) struct scene scene = {0};
+    struct survey survey = {0};
 
-    text_append_bytes(&contents, (const char *)data, size);
-    struct file input = {name, contents};
-    manifests_read(&input, &(struct manifest_reader){file_owners_add, &run.owners, NULL});
-    manifests_read(&input, &(struct manifest_reader){visit, &run, &run.report});
-    expect_json(size % 2 == 0 ? format_json : format_sarif, &run.report);
-    file_owners_done(&run.owners);
-    report_done(&run.report);
+    scene_read(&scene, data, size);
+    expect_items_of_whole(&scene);
+    file_walk_over(&(struct file_walk){scene.config, &scene.report, judge, see, .context = &survey},
+                   &scene.manifests.objects);
+    scene_print_report(&scene);
+    finish_survey(&survey);
     return 0;
 }

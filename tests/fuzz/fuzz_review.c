@@ -1,6 +1,7 @@
-/* The input is an AdmissionReview. Its extra key "related" lists what a lookup finds, and "config"
- * may hold a config file. Each stage judges it twice: as the server does, and with skim made to
- * keep everything. The verdicts must agree. yajl, a second parser, confirms what is JSON. */
+/* The input is an AdmissionReview. Its extra key "related" lists what a lookup finds, "nodes" lists
+ * the Nodes, and "config" may hold a config file. Each stage judges it twice: as the server does,
+ * and with skim made to keep everything. The verdicts must agree. yajl, a second parser, confirms
+ * what is JSON. */
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
@@ -115,6 +116,22 @@ static json_object *response_new(const struct review *review, const struct verdi
     return response;
 }
 
+static struct nodes *lend_nodes(void *context)
+{
+    return context;
+}
+
+/* NULL, as for nodes that are unknown, if there is no list. */
+static struct nodes *listed_nodes_new(const json_object *list)
+{
+    struct nodes *nodes = list != NULL ? nodes_new() : NULL;
+
+    DOC_EACH_ITEM (node, list) {
+        nodes_put(nodes, node.value);
+    }
+    return nodes;
+}
+
 /* All of the answer but its wording, which may quote fields that skim drops. */
 static char *verdict_new(const struct config *config, const json_object *whole, const char *text,
                          size_t size, enum stage stage, bool *readable)
@@ -130,8 +147,11 @@ static char *verdict_new(const struct config *config, const json_object *whole, 
     *readable = review.unreadable == NULL;
     fuzz_expect(skim_calls > 0, "review_parse no longer calls skim, so nothing is compared");
     struct lookup lookup = {find_related, doc_at(whole, "related")};
+    struct nodes *nodes = listed_nodes_new(doc_at(whole, "nodes"));
     AUTO_DECISION struct decision decision = admission_decide(
-        &review, review_subject(&review, config, &lookup, (struct node_source){0}), stage);
+        &review, review_subject(&review, config, &lookup, (struct node_source){lend_nodes, nodes}),
+        stage);
+    nodes_free(nodes);
     AUTO_JSON json_object *response = response_new(&review, &decision.verdict);
     AUTO_JSON json_object *object = doc_copy(doc_at(whole, "request", "object"));
 

@@ -46,9 +46,24 @@ static void collect(json_object *parent, struct places *places)
 
 static json_object *odd_value_new(uint64_t *state)
 {
-    static const char *const odd[] = {"null",  "{}",     "[]",   "\"\"",   "true",  "-1",
-                                      "1.5",   "[null]", "[{}]", "[\"\"]", "\"*\"", "\"a\\u0000b\"",
-                                      "\"/\"", "\"~\"",  "1e18", "\"\\n\""};
+    static const char *const odd[] = {"null",
+                                      "{}",
+                                      "[]",
+                                      "\"\"",
+                                      "true",
+                                      "-1",
+                                      "1.5",
+                                      "[null]",
+                                      "[{}]",
+                                      "[\"\"]",
+                                      "\"*\"",
+                                      "\"a\\u0000b\"",
+                                      "\"/\"",
+                                      "\"~\"",
+                                      "1e18",
+                                      "\"\\n\"",
+                                      "9223372036854775807",
+                                      "-9223372036854775808"};
     const char *text = odd[roll(state, ARRAY_LEN(odd))];
     json_object *value = NULL;
     struct error ignored;
