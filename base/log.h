@@ -1,6 +1,8 @@
 /* One JSON object a line on standard error. Any thread may log. Never log a token or a Secret. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/error.h"
 
 enum log_level {
@@ -22,3 +24,6 @@ bool log_enabled(enum log_level level);
 #define log_error(...) log_at(LOG_LEVEL_ERROR, __VA_ARGS__)
 
 void log_write(enum log_level level, const char *const *message_and_pairs);
+
+/* Those for which base/log_queue.h had no room. */
+uint64_t log_dropped_lines(void);

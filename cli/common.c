@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/log_queue.h"
 #include "base/yaml/reader.h"
 #include "policy/rules/table.h"
 
@@ -66,6 +67,7 @@ bool common_become_daemon(const struct arguments *arguments, struct error *err)
         setrlimit(RLIMIT_NOFILE, &files);
     }
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    log_queue_start();
     return log_set_level(arguments_string(arguments, "log-level"), err) ||
            error_wrap(err, "--log-level");
 }

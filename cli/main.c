@@ -1,5 +1,6 @@
 #include <signal.h>
 
+#include "base/log_queue.h"
 #include "cli/commands.h"
 
 static void print_usage(FILE *out)
@@ -37,6 +38,7 @@ static int run(const struct command *command, int argc, char **argv)
         return EXIT_CLEAN;
     }
     int status = command->run(&arguments, &err);
+    log_queue_flush();
     if (status == EXIT_ERROR && err.message[0] != '\0') {
         print_error(command->name, &err);
     }

@@ -1,5 +1,6 @@
 #include "http/status.h"
 
+#include "base/log.h"
 #include "base/metrics.h"
 
 static void answer_check(bool (*check)(void *, struct error *), void *context,
@@ -40,6 +41,9 @@ static struct http_job *handle_metrics(void *context, const struct http_request 
     reply->status = 200;
     reply->content_type = "text/plain; version=0.0.4; charset=utf-8";
     metrics_write_process(&reply->body);
+    metrics_single(&reply->body, "holdfast_log_lines_dropped_total", "counter",
+                   "Log lines dropped because standard error was not being read.",
+                   (double)log_dropped_lines());
     status->write_metrics(status->context, &reply->body);
     return NULL;
 }

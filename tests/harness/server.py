@@ -30,6 +30,12 @@ def plain_get(address: str, path: str) -> Response:
         return Response(answer.status, answer.headers, answer.read().decode())
 
 
+def metric(metrics_address: str, series: str) -> float:
+    """The sum of the samples whose name and labels start so."""
+    lines = plain_get(metrics_address, "/metrics").text.splitlines()
+    return sum(float(line.rpartition(" ")[2]) for line in lines if line.startswith(series))
+
+
 def is_ready(metrics_address: str) -> bool:
     return plain_get(metrics_address, "/readyz").ok
 
