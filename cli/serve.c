@@ -8,6 +8,7 @@
 #include "cli/common.h"
 #include "http/status.h"
 #include "kube/live_lookup.h"
+#include "policy/fields.h"
 #include "server/telemetry.h"
 #include "server/webhook.h"
 
@@ -55,11 +56,13 @@ static void server_done(struct server *server)
     http_free(server->status_port);
     http_free(server->https);
     cluster_watch_stop(server->webhook.watch);
+    owner_watch_stop(server->webhook.owners);
     keypair_source_free(server->keypair_source);
     keypair_unload();
     if (server->webhook.watch != NULL) {
         kube_client_cancel(server->webhook.client);
         cluster_watch_free(server->webhook.watch);
+        owner_watch_free(server->webhook.owners);
     }
     kube_client_free(server->webhook.client);
     config_free(server->config);
@@ -103,6 +106,7 @@ static void write_metrics(void *context, struct text *out)
 
     telemetry_write_metrics(server->config, out);
     live_lookup_write_metrics(out);
+    owner_watch_write_metrics(server->webhook.owners, out);
     http_write_metrics(server->https, out);
     if (keypair_expiry() != 0) {
         metrics_describe(out, expiry, "gauge", "When the certificate expires.");
@@ -177,6 +181,7 @@ static void start_watching(struct server *server)
         server->webhook.watch = cluster_watch_start(&(struct cluster_watch_options){
             server->webhook.client,
             .keeps_namespace_labels = config_reads_namespace_labels(server->config)});
+        server->webhook.owners = owner_watch_new(server->webhook.client, fields_for_lookup);
     }
     while (cluster_watch_is_starting(server->webhook.watch) && clock_now_ms() < deadline_ms) {
         nanosleep(&(struct timespec){.tv_nsec = 5L * 1000 * 1000}, NULL);

@@ -42,6 +42,7 @@ struct kube_list {
     const char *label_selector;
     const struct shape *shape; /* of one item */
     bool metadata_only;        /* ask for PartialObjectMetadata */
+    int page_items;            /* 0 for the usual number */
     int64_t page_timeout_ms;   /* for each page, retries after a 429 included */
     int64_t deadline_ms;       /* if set, for all pages together, in place of that */
     kube_visit *visit;
@@ -54,4 +55,5 @@ struct kube_watch {
     /* Borrows an object, which has its apiVersion and kind. */
     void (*changed)(void *context, json_object *object, bool deleted);
     void *context;
+    int seconds; /* after which the API server ends it; 0 for a few minutes */
 };

@@ -223,7 +223,7 @@ enum kube_status kube_list(struct kube_client *client, const struct kube_ref *re
 {
     AUTO_CALL struct call call = {.ref = ref, .target = TARGET_LIST};
     AUTO_JSON json_object *metadata = NULL;
-    int limit = PAGE_ITEMS;
+    int limit = list->page_items > 0 ? list->page_items : PAGE_ITEMS;
     struct page page = {0};
 
     if (list->metadata_only) {
@@ -263,14 +263,15 @@ enum kube_status kube_watch(struct kube_client *client, const struct kube_ref *r
                             .ref = ref,
                             .resource = &call.resource,
                             .resource_version = resource_version};
+    int seconds = watch->seconds > 0 ? watch->seconds : WATCH_S;
 
-    text_printf(&query, "?watch=true&allowWatchBookmarks=true&timeoutSeconds=%d", WATCH_S);
+    text_printf(&query, "?watch=true&allowWatchBookmarks=true&timeoutSeconds=%d", seconds);
     url_append_query(&query, "resourceVersion", resource_version->data);
     call.query = query.data;
     call.request = (struct request){
         .accept = watch->metadata_only ? ACCEPT_METADATA : NULL,
         /* A connection that outlasts the server's own timeout is dead. */
-        .deadline_ms = clock_now_ms() + (WATCH_S + 30) * 1000,
+        .deadline_ms = clock_now_ms() + (seconds + 30) * INT64_C(1000),
         .on_line = stream_read_line,
         .context = &stream,
     };

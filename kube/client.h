@@ -39,7 +39,7 @@ enum kube_status kube_list(struct kube_client *client, const struct kube_ref *re
                            struct error *err);
 
 /* Reports changes after `resource_version`, and keeps that up to date, bookmarks included. KUBE_OK
- * means that the watch ran its few minutes; after KUBE_GONE only a new list can catch up. */
+ * means that the watch ran its time; after KUBE_GONE only a new list can catch up. */
 enum kube_status kube_watch(struct kube_client *client, const struct kube_ref *ref,
                             const struct kube_watch *watch, struct text *resource_version,
                             struct error *err);

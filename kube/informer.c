@@ -12,6 +12,7 @@ enum {
     LONGEST_RETRY_MS = 5000,    /* while the API server is away */
     LONGEST_REFUSED_MS = 30000, /* while it has no such kind, or says no */
     HEALTHY_WATCH_MS = 5000,
+    OVERDUE_WATCH_MS = 2000,
 };
 
 struct informer {
@@ -24,6 +25,7 @@ struct informer {
     bool hurried;
     struct text resource_version; /* empty when a list is needed */
     bool failing;
+    _Atomic int64_t complete_at_ms; /* all changes up to then have been reported; 0 if unsure */
 };
 
 static bool visit(void *context, json_object *object)
@@ -48,16 +50,20 @@ static enum kube_status catch_up(struct informer *informer, struct error *err)
     const struct informer_options *options = &informer->options;
     struct kube_list list = {.shape = options->shape,
                              .metadata_only = options->changes_only,
+                             .page_items = options->page_items,
                              .visit = visit,
                              .context = informer};
 
     if (informer->resource_version.size == 0) {
+        int64_t started_ms = clock_now_ms();
+
         move(informer, INFORMER_LISTING, NULL);
         enum kube_status status =
             kube_list(options->client, &options->ref, &list, &informer->resource_version, err);
         if (status == KUBE_OK) {
             informer->failing = false;
             move(informer, INFORMER_SYNCED, NULL);
+            informer->complete_at_ms = started_ms;
         }
         return status;
     }
@@ -74,17 +80,28 @@ static enum kube_status catch_up(struct informer *informer, struct error *err)
     return status;
 }
 
-static enum kube_status follow(struct informer *informer)
+static enum kube_status watch_once(struct informer *informer, struct error *err)
 {
     const struct informer_options *options = &informer->options;
     struct kube_watch watch = {options->shape, options->changes_only, options->changed,
-                               options->context};
+                               options->context, options->watch_seconds};
+    int64_t ends_ms = clock_now_ms() + options->watch_seconds * INT64_C(1000);
+    enum kube_status status =
+        kube_watch(options->client, &options->ref, &watch, &informer->resource_version, err);
+    bool ran_its_time =
+        status == KUBE_OK && options->watch_seconds > 0 && clock_now_ms() >= ends_ms;
+
+    informer->complete_at_ms = ran_its_time ? ends_ms : 0;
+    return status;
+}
+
+static enum kube_status follow(struct informer *informer)
+{
     struct error err;
     enum kube_status status = catch_up(informer, &err);
 
     if (status == KUBE_OK) {
-        status =
-            kube_watch(options->client, &options->ref, &watch, &informer->resource_version, &err);
+        status = watch_once(informer, &err);
     }
     if (status != KUBE_OK && status != KUBE_FAILED) {
         text_truncate(&informer->resource_version, 0);
@@ -133,7 +150,9 @@ static void *run(void *argument)
         pause_ms = pause_ms == 0 || clock_now_ms() - started_ms > HEALTHY_WATCH_MS ? FIRST_PAUSE_MS
                                                                                    : pause_ms * 2;
         pause_ms = pause_ms < longest_ms ? pause_ms : longest_ms;
-        pause_for(informer, pause_ms);
+        if (informer->complete_at_ms == 0) {
+            pause_for(informer, pause_ms);
+        }
     }
     return NULL;
 }
@@ -153,6 +172,14 @@ struct informer *informer_start(const struct informer_options *options)
     clock_condition_init(&informer->wake);
     memory_check(pthread_create(&informer->thread, NULL, run, informer) == 0 ? informer : NULL);
     return informer;
+}
+
+bool informer_is_current(const struct informer *informer)
+{
+    int64_t complete_at_ms = informer->complete_at_ms;
+
+    return complete_at_ms != 0 && clock_now_ms() - complete_at_ms <
+                                      informer->options.watch_seconds * 1000 + OVERDUE_WATCH_MS;
 }
 
 static void signal_with(struct informer *informer, bool stop)

@@ -22,11 +22,18 @@ struct informer_options {
     void (*changed)(void *context, json_object *object, bool deleted);
     void (*moved)(void *context, enum informer_state state, const char *why);
     void *context;
+    int page_items;    /* 0 for the usual number */
+    int watch_seconds; /* how long one watch runs; 0 for a few minutes */
 };
 
 struct informer;
 
 struct informer *informer_start(const struct informer_options *options);
+
+/* For an informer with `watch_seconds`: whether a watch is running, and all changes from before it
+ * have been reported. A quiet watch looks like a dead one until it fails to end on time, so this is
+ * wrong for at most that long and 2 s more. */
+bool informer_is_current(const struct informer *informer);
 
 /* Cuts a long back-off short. */
 void informer_hurry(struct informer *informer);

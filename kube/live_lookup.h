@@ -1,4 +1,4 @@
-/* A lookup that asks the API server every time. A cache would deny correct writes. */
+/* A lookup that asks the API server every time. */
 #pragma once
 
 #include "kube/client.h"

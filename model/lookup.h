@@ -13,6 +13,7 @@ enum lookup_status {
 /* Requests that a source may want to serve in a way of their own. */
 enum lookup_topic {
     LOOKUP_OTHER,
+    LOOKUP_OWNER,     /* what an ownerReference names */
     LOOKUP_OPERATORS, /* the Deployments of all operators: the same list for every subject */
     LOOKUP_NAMESPACE, /* for its labels and annotations, which may be a moment old */
     LOOKUP_CONFIG,    /* a ConfigMap or a Secret that a workload uses */
@@ -42,6 +43,7 @@ struct lookup_key {
     size_t most;                /* for a list: a source may stop at this many, unless it is 0 */
     unsigned kinds;     /* for an index: the traits of the kinds that it must have seen all of */
     bool after_subject; /* a copy that was read before the subject last changed will not do */
+    const char *uid;    /* for an owner: a copy with another UID may be of its predecessor */
 };
 
 struct lookup {

@@ -95,6 +95,8 @@ void owner_read(const struct subject *subject, struct owner *owner)
         .kind = text_or(doc_string_at(owner->reference, "kind"), ""),
         .namespace = subject->namespace,
         .name = text_or(doc_string_at(owner->reference, "name"), ""),
+        .topic = LOOKUP_OWNER,
+        .uid = doc_string_at(owner->reference, "uid"),
     };
     struct error why;
     enum lookup_status status = lookup_get(subject->lookup, &key, &owner->object, &why);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "kube/live_lookup.h"
 #include "policy/fields.h"
+#include "server/staleness.h"
 #include "server/telemetry.h"
 
 /* One review on its way to an answer. It changes threads, and is on one at a time. */
@@ -76,7 +77,8 @@ static void finish(struct http_job *job, bool may_wait, struct http_reply *reply
         .deadline_ms = call->deadline_ms,
         .under_chart = true,
     };
-    AUTO(lookup_memo_done) struct lookup_memo memo = {.source = {live_lookup_get, &live}};
+    struct owner_lookup owners = {call->webhook->owners, .otherwise = {live_lookup_get, &live}};
+    AUTO(lookup_memo_done) struct lookup_memo memo = {.source = {owner_lookup_live, &owners}};
     struct lookup lookup = may_wait ? (struct lookup){lookup_memo_get, &memo}
                                     : (struct lookup){refuse_lookup, &overloaded};
     AUTO_DECISION struct decision decision = decide(call, lookup);
@@ -97,16 +99,20 @@ static int64_t lookup_budget_ms(const char *timeout)
     return timeout_ms * 3 / 4;
 }
 
-/* Rules are pure, so try them with no lookups first: most reviews are answered without leaving the
- * listener's thread, and the rest are judged again where they may wait. */
+/* Rules are pure, so try them with what the watches have first: most reviews are answered without
+ * leaving the listener's thread, and the rest are judged again where they may wait. */
 static bool answer_at_once(struct call *call, struct http_reply *reply)
 {
     bool has_cluster = call->webhook->client != NULL;
     struct refusal refusal = {.cause = "Holdfast is running with no cluster"};
-    struct lookup lookup = {has_cluster ? refuse_lookup : lookup_without_cluster, &refusal};
-    AUTO_DECISION struct decision decision = decide(call, lookup);
+    struct owner_lookup owners = {
+        call->webhook->owners,
+        .otherwise = {has_cluster ? refuse_lookup : lookup_without_cluster, &refusal}};
+    AUTO_DECISION struct decision decision =
+        decide(call, (struct lookup){owner_lookup_copy, &owners});
 
-    if (has_cluster && refusal.asked) {
+    if ((has_cluster && refusal.asked) ||
+        (owners.gave_a_copy && !staleness_is_harmless(&call->review, call->stage, &decision))) {
         return false;
     }
     answer(call, &decision, reply);

@@ -3,6 +3,7 @@
 
 #include "http/route.h"
 #include "kube/cluster_watch.h"
+#include "kube/owner_watch.h"
 #include "policy/config/config.h"
 
 #define WEBHOOK_LOOKUP_DEADLINE_MS 2000
@@ -11,6 +12,7 @@ struct webhook {
     const struct config *config;
     struct kube_client *client;  /* NULL with no cluster */
     struct cluster_watch *watch; /* likewise */
+    struct owner_watch *owners;  /* likewise */
 };
 
 struct route webhook_mutate_route(struct webhook *webhook);

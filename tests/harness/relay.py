@@ -25,6 +25,7 @@ class Relay(socketserver.ThreadingTCPServer):
         self.as_proxy = as_proxy
         self.connections = 0
         self.clients: set[socket.socket] = set()
+        self.stalled: set[socket.socket] = set()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def hang_up(self) -> None:
@@ -34,6 +35,11 @@ class Relay(socketserver.ThreadingTCPServer):
             with contextlib.suppress(OSError):
                 client.shutdown(socket.SHUT_WR)
         wait_for("clients to hang up", lambda: not ending & self.clients.copy())
+
+    def stall(self) -> None:
+        """Holds back what each open connection is being sent, until its client next speaks. So a
+        watch falls silent, and new requests work."""
+        self.stalled = self.clients.copy()
 
     def close(self) -> None:
         self.shutdown()
@@ -65,6 +71,10 @@ class _Pipe(socketserver.BaseRequestHandler):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while True:
                 source = select.select(list(other), [], [])[0][0]
+                if self.request in self.server.stalled:
+                    source = self.request
+                    select.select([source], [], [])
+                    self.server.stalled.discard(source)
                 if not (data := source.recv(65536)):
                     return
                 other[source].sendall(data)

@@ -49,7 +49,7 @@ kind: Config
 {{- range $group, $names := $resources }}
 - apiGroups: [{{ quote $group }}]
   resources: {{ $names | uniq | sortAlpha | toJson }}
-  verbs: {{ toJson $.verbs }}
+  verbs: {{ toJson (ternary ($.builtInVerbs | default $.verbs) $.verbs (not (empty (include "holdfast.isBuiltInGroup" $group)))) }}
 {{- end -}}
 {{- end -}}
 

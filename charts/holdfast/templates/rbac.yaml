@@ -35,7 +35,8 @@ rules:
   - apiGroups: [operators.coreos.com]
     resources: [clusterserviceversions]
     verbs: [get]
-  {{- include "holdfast.ownerRules" (dict "root" . "verbs" (list "get")) | trim | nindent 2 }}
+  # The owners. Those of Kubernetes' own kinds are not watched.
+  {{- include "holdfast.ownerRules" (dict "root" . "verbs" (list "get" "list" "watch") "builtInVerbs" (list "get")) | trim | nindent 2 }}
 ---
 {{ include "holdfast.binding" (dict "root" . "kind" "ClusterRole" "name" $name "account" $name) }}
 ---

@@ -1,0 +1,40 @@
+#include "server/staleness.h"
+
+#include "base/json/pointer.h"
+
+/* A wrong verdict on it would roll pods to the wrong place, or roll them once more. */
+static bool restarts_pods(const struct review *review, const json_object *patch)
+{
+    AUTO_JSON json_object *patched =
+        patch != NULL ? doc_copy(review->object) : doc_share(review->object);
+    struct error ignored;
+
+    return (patch != NULL && !patch_apply(patched, patch, &ignored)) ||
+           !doc_equal(doc_at(patched, "spec", "template"), doc_at(review->old, "spec", "template"));
+}
+
+/* The owner may just have asked for that value, and its operator's next write would then take the
+ * patch out of running pods. */
+static bool alters_a_given_value(const struct findings *findings)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        if (findings->items[i].patch != NULL && !doc_is_empty(findings->items[i].found)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool staleness_is_harmless(const struct review *review, enum stage stage,
+                           const struct decision *decision)
+{
+    /* A write that follows its owner's change at once must get no denial, and no false warning. */
+    if (stage == STAGE_VALIDATE && decision->findings.count > 0) {
+        return false;
+    }
+    if (review->object == NULL) {
+        return true;
+    }
+    return review->old != NULL ? !restarts_pods(review, decision->verdict.patch)
+                               : !alters_a_given_value(&decision->findings);
+}
