@@ -25,23 +25,6 @@ void text_reserve(struct text *text, size_t extra)
     }
 }
 
-void text_append_bytes(struct text *text, const char *bytes, size_t size)
-{
-    if (text->size + size >= text->capacity || text->data == NULL) {
-        text_reserve(text, size);
-    }
-    if (size > 0) {
-        memcpy(text->data + text->size, bytes, size);
-    }
-    text->size += size;
-    text->data[text->size] = '\0';
-}
-
-void text_append(struct text *text, const char *string)
-{
-    text_append_bytes(text, string, strlen(string));
-}
-
 void text_vprintf(struct text *text, const char *format, va_list arguments)
 {
     va_list again;

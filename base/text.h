@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <stdbool.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -17,8 +18,25 @@ struct text {
 
 void text_done(struct text *text);
 void text_reserve(struct text *text, size_t extra);
-void text_append_bytes(struct text *text, const char *bytes, size_t size);
-void text_append(struct text *text, const char *string);
+
+/* These two are inline, so that appending a literal is a few moves. */
+static inline void text_append_bytes(struct text *text, const char *bytes, size_t size)
+{
+    if (text->size + size >= text->capacity || text->data == NULL) {
+        text_reserve(text, size);
+    }
+    if (size > 0) {
+        memcpy(text->data + text->size, bytes, size);
+    }
+    text->size += size;
+    text->data[text->size] = '\0';
+}
+
+static inline void text_append(struct text *text, const char *string)
+{
+    text_append_bytes(text, string, strlen(string));
+}
+
 void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_vprintf(struct text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 void text_truncate(struct text *text, size_t size);

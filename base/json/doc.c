@@ -23,7 +23,8 @@ static json_object *member_of(const json_object *object, const char *key)
         entry = lh_table_lookup_entry(table, key);
     } else if (table != NULL) {
         entry = table->head;
-        while (entry != NULL && !text_equal(lh_entry_k(entry), key)) {
+        while (entry != NULL &&
+               (*(const char *)lh_entry_k(entry) != *key || strcmp(lh_entry_k(entry), key) != 0)) {
             entry = entry->next;
         }
     }

@@ -7,12 +7,15 @@ char *pointer_join(const char *parent, const char *key)
 {
     struct text pointer = {0};
 
-    text_printf(&pointer, "%s/", parent);
-    for (; *key != '\0'; key++) {
-        if (*key == '~' || *key == '/') {
-            text_append(&pointer, *key == '~' ? "~0" : "~1");
-        } else {
-            text_append_bytes(&pointer, key, 1);
+    text_append(&pointer, parent);
+    text_append(&pointer, "/");
+    while (*key != '\0') {
+        size_t plain = strcspn(key, "~/");
+
+        text_append_bytes(&pointer, key, plain);
+        key += plain;
+        if (*key != '\0') {
+            text_append(&pointer, *key++ == '~' ? "~0" : "~1");
         }
     }
     return text_steal(&pointer);
@@ -37,11 +40,15 @@ bool pointer_next(const char **pointer, struct text *key)
     }
     text_reserve(key, 0);
     text_truncate(key, 0);
-    for (at++; *at != '\0' && *at != '/'; at++) {
+    for (at++; *at != '\0' && *at != '/';) {
         if (at[0] == '~' && at[1] != '\0') {
-            text_append(key, *++at == '0' ? "~" : "/");
+            text_append(key, at[1] == '0' ? "~" : "/");
+            at += 2;
         } else {
-            text_append_bytes(key, at, 1);
+            size_t plain = 1 + strcspn(at + 1, "~/");
+
+            text_append_bytes(key, at, plain);
+            at += plain;
         }
     }
     *pointer = at;
