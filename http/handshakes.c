@@ -5,11 +5,6 @@
 
 #include "http/tls.h"
 
-/* So that requests get their turn in a burst of new connections. */
-enum {
-    MOST_AT_ONCE = 8
-};
-
 void handshakes_init(struct handshakes *handshakes)
 {
     *handshakes = (struct handshakes){.epoll_fd = epoll_create1(EPOLL_CLOEXEC)};
@@ -36,15 +31,14 @@ static void resume(struct handshakes *handshakes, struct handshake *handshake)
     MHD_resume_connection(handshake->connection);
 }
 
+/* One for each run, so that in a burst a request waits for one signature at a time. */
 void handshakes_resume(struct handshakes *handshakes)
 {
-    struct epoll_event ready[MOST_AT_ONCE];
-    int count = LIST_EMPTY(&handshakes->suspended)
-                    ? 0
-                    : epoll_wait(handshakes->epoll_fd, ready, MOST_AT_ONCE, 0);
+    struct epoll_event ready;
 
-    for (int i = 0; i < count; i++) {
-        resume(handshakes, ready[i].data.ptr);
+    if (!LIST_EMPTY(&handshakes->suspended) &&
+        epoll_wait(handshakes->epoll_fd, &ready, 1, 0) == 1) {
+        resume(handshakes, ready.data.ptr);
     }
 }
 

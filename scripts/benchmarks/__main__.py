@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import programs
 
-COMPARING = ["throughput", "nodes", "check", "audit", "controller", "changes"]
+COMPARING = ["throughput", "burst", "nodes", "check", "audit", "controller", "changes"]
 NAMES = [*COMPARING, "latency", "flood", "soak"]
 
 parser = argparse.ArgumentParser(prog="scripts/bench")
