@@ -124,6 +124,14 @@ static bool blames_odd_space(const struct yaml_events *events, size_t line, stru
     return false;
 }
 
+/* libyaml stops at the character, and does not say which it is. */
+static const char *advice_on_character(const yaml_parser_t *parser)
+{
+    return *parser->buffer.pointer == '\t'  ? "; it is a tab, so indent with spaces"
+           : *parser->buffer.pointer == '`' ? "; it is a `, so remove the code fence or add quotes"
+                                            : "; put the value in quotes";
+}
+
 static bool report_syntax_error(const struct yaml_events *events, struct error *err)
 {
     const yaml_parser_t *parser = &events->parser;
@@ -132,7 +140,8 @@ static bool report_syntax_error(const struct yaml_events *events, struct error *
     bool is_of_key = text_equal(parser->context, "while scanning a simple key");
     size_t line = (is_of_key ? parser->context_mark.line : parser->problem_mark.line) + 1;
     const char *advice =
-        text_ends_with(problem, "<document start>") ? "; is a --- missing above this line?"
+        text_ends_with(problem, "<document start>")         ? "; is a --- missing above this line?"
+        : text_ends_with(problem, "cannot start any token") ? advice_on_character(parser)
         : parser->encoding != YAML_UTF8_ENCODING
             ? "; look for a non-breaking space or a ---#, or save the file as UTF-8"
             : "";

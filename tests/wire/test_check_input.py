@@ -87,6 +87,8 @@ REFUSED = {
     "nbsp on an empty line": (BOTH.replace("spec:\n  node", f"{NBSP}\nspec:\n  node"), NBSP, SPACE),
     "nbsp at the end of a line": (BOTH.replace("template:", f"template:{NBSP}"), NBSP, SPACE),
     "nbsp in json": (JSON_LIST.replace(' "items"', f'{NBSP}"items"'), NBSP, SPACE),
+    "a tab as indentation": ("kind: A\nmetadata:\n\tname: a\n", "\t", "it is a tab"),
+    "a code fence": (f"```yaml\n{BOTH}", "```", "remove the code fence"),
     "a wide space": (BOTH.replace("  pool: b", "\u3000pool: b"), "\u3000", "U+3000"),
     "a zero-width space": (BOTH.replace("pool: b", "\u200bpool: b"), "\u200b", "U+200B"),
     "an owner's boolean": (
