@@ -6,6 +6,7 @@ static const struct flag flags[] = {
     FLAG_NAMESPACE, FLAG_OUTPUT,
     FLAG_STRICT,    FLAG_FAIL_ON,
     FLAG_SHOW_LOW,  {"plan", NULL, .help = "Also show what the controller's repair would do."},
+    FLAG_RULE,      FLAG_BASELINE,
     CLUSTER_FLAGS,  {0},
 };
 
@@ -29,7 +30,7 @@ static int run(const struct arguments *arguments, struct error *err)
 {
     AUTO(config_cleanup) struct config *config = NULL;
     AUTO_FREE char *kubectl = kubectl_new(arguments);
-    struct output output;
+    AUTO(output_done) struct output output = {0};
 
     if (!output_choose(arguments, &output, err) || !common_load_config(arguments, &config, err)) {
         return EXIT_ERROR;

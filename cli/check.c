@@ -1,4 +1,5 @@
 #include "audit/files/walk.h"
+#include "base/path.h"
 #include "base/yaml/writer.h"
 #include "cli/check_review.h"
 #include "cli/commands.h"
@@ -11,6 +12,13 @@ static const struct flag flags[] = {
     FLAG_STRICT,
     FLAG_FAIL_ON,
     FLAG_SHOW_LOW,
+    FLAG_RULE,
+    FLAG_BASELINE,
+    {"exclude", "PATTERN", .help = "Leave out the files and folders that match. Repeatable."},
+    {"related", "DIR", .help = "Also read this folder, for what the named files affect."},
+    {"render", NULL, .help = "Check what helm and kubectl make of charts and kustomizations."},
+    {"helm-arg", "WORD", .help = "With --render, one more argument to helm template. Repeatable."},
+    {"kustomize-arg", "WORD", .help = "The same for kubectl kustomize."},
     {"fix", NULL, .help = "Print the corrected manifests, and what remains on standard error."},
     FLAG_CONFIG,
     {0},
@@ -38,30 +46,76 @@ static void see(struct file_walk *walk, json_object *object, const struct source
     }
 }
 
+static bool choose_files(const struct arguments *arguments, struct file_choice *out,
+                         struct error *err)
+{
+    *out = (struct file_choice){
+        .paths = arguments->operands,
+        .excluded = arguments_list(arguments, "exclude"),
+        .related = arguments_string(arguments, "related"),
+        .renders = arguments_has(arguments, "render"),
+        .helm_arguments = arguments_list(arguments, "helm-arg"),
+        .kustomize_arguments = arguments_list(arguments, "kustomize-arg"),
+    };
+    if (doc_is_empty(out->paths)) {
+        return error_set(err, "name a file or a folder, or - for standard input");
+    }
+    if (!out->renders && (out->helm_arguments != NULL || out->kustomize_arguments != NULL)) {
+        return error_set(err, "--helm-arg and --kustomize-arg need --render");
+    }
+    if (out->related != NULL && arguments_has(arguments, "fix")) {
+        return error_set(err, "--fix prints only the named files, so it cannot take --related");
+    }
+    return out->related == NULL || path_is_folder(out->related) ||
+           error_set(err, "--related: %s is not a folder", out->related);
+}
+
+static void refuse_unrendered(struct report *report)
+{
+    DOC_EACH_ITEM (entry, report->passed_over) {
+        if (passed_over_is(entry.value, PASSED_HELM_TEMPLATE) ||
+            passed_over_is(entry.value, PASSED_KUSTOMIZE_PATCH)) {
+            report_add_error(report, doc_string_at(entry.value, "file"), 0,
+                             "--fix would leave out this template or patch; add --render or "
+                             "--exclude");
+        }
+    }
+}
+
 static int run(const struct arguments *arguments, struct error *err)
 {
     AUTO(config_cleanup) struct config *config = NULL;
     AUTO_TEXT struct text fixed = {0};
     bool fixing = arguments_has(arguments, "fix");
-    struct output output;
+    AUTO(output_done) struct output output = {0};
+    struct file_choice choice;
 
-    if (doc_is_empty(arguments->operands)) {
-        error_write(err, "name a file or a folder, or - for standard input");
-        return EXIT_ERROR;
-    }
-    if (!output_choose(arguments, &output, err) || !common_load_config(arguments, &config, err)) {
+    if (!choose_files(arguments, &choice, err) || !output_choose(arguments, &output, err) ||
+        !common_load_config(arguments, &config, err)) {
         return EXIT_ERROR;
     }
     AUTO(report_done) struct report report = {.config = config};
 
     file_walk_run(
         &(struct file_walk){config, &report, judge, see, .context = fixing ? &fixed : NULL},
-        arguments->operands);
+        &choice);
     /* A part of the manifests must not reach kubectl apply as if it were all of them. */
+    if (fixing) {
+        refuse_unrendered(&report);
+    }
     if (report.errors == NULL) {
         fputs(text_string(&fixed), stdout);
     }
-    return output_finish(&output, &report, fixing ? stderr : stdout);
+    int status = output_finish(&output, &report, fixing ? stderr : stdout);
+    /* One commit may well hold nothing but a HelmRelease. */
+    bool saw_nothing = report.objects == 0 && choice.related == NULL &&
+                       passed_over_hides_objects(report.passed_over);
+    if (status == EXIT_CLEAN && output.strict && saw_nothing) {
+        fputs("holdfast check: all that it could check was passed over, which --strict refuses\n",
+              stderr);
+        return EXIT_VIOLATIONS;
+    }
+    return status;
 }
 
 const struct command check_command = {

@@ -8,6 +8,8 @@
 #include "base/log.h"
 #include "base/log_queue.h"
 #include "base/yaml/reader.h"
+#include "policy/config/chart_values.h"
+#include "policy/config/rule_choice.h"
 #include "policy/rules/table.h"
 
 enum {
@@ -17,8 +19,17 @@ enum {
 bool common_read_config(const struct arguments *arguments, json_object **out, struct error *err)
 {
     const char *path = arguments_string(arguments, "config");
+    AUTO_JSON json_object *doc = NULL;
+    const json_object *config = NULL;
 
-    return path == NULL || yaml_read_file(path, out, err);
+    if (path != NULL && !yaml_read_file(path, &doc, err)) {
+        return false;
+    }
+    if (!chart_values_unwrap(doc, &config, err)) {
+        return error_wrap(err, "%s", path);
+    }
+    *out = doc_share(config);
+    return true;
 }
 
 bool common_load_config(const struct arguments *arguments, struct config **out, struct error *err)
@@ -29,8 +40,11 @@ bool common_load_config(const struct arguments *arguments, struct config **out, 
     if (!common_read_config(arguments, &doc, err)) {
         return false;
     }
-    return config_parse(doc, all_rules, out, err) ||
-           error_wrap(err, "%s", text_or(path, "the defaults"));
+    if (!config_parse(doc, all_rules, out, err)) {
+        return error_wrap(err, "%s", text_or(path, "the defaults"));
+    }
+    return rule_choice_apply(arguments_list(arguments, "rule"), *out, err) ||
+           error_wrap(err, "--rule");
 }
 
 bool common_connect(const struct arguments *arguments, struct kube_client **out, struct error *err)

@@ -6,7 +6,7 @@
 #include "policy/config/config.h"
 
 // clang-format off
-#define FLAG_CONFIG {"config", "FILE", .help = "Rule modes and operator profiles."}
+#define FLAG_CONFIG {"config", "FILE", .help = "Rule modes and profiles, or the chart's values."}
 #define FLAG_KUBECONFIG \
     {"kubeconfig", "FILE", .help = "Otherwise $KUBECONFIG, ~/.kube/config or the pod's account."}
 #define FLAG_CONTEXT {"context", "NAME", .help = "The kubeconfig context to use."}
@@ -17,8 +17,10 @@
     {"metrics-listen", "ADDR:PORT", .help = "Plain HTTP for /metrics, /healthz and /readyz."}
 // clang-format on
 
-/* The file as it is written; *out stays NULL if there is none. */
+/* The config as it is written; *out is NULL if there is none. */
 bool common_read_config(const struct arguments *arguments, json_object **out, struct error *err);
+
+/* It also heeds --rule. Free *out whatever this returns. */
 bool common_load_config(const struct arguments *arguments, struct config **out, struct error *err);
 
 /* *out is NULL where no cluster is configured. */

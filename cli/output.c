@@ -28,7 +28,16 @@ bool output_choose(const struct arguments *arguments, struct output *out, struct
     if (out->format == NULL) {
         return error_set(err, "--output: \"%s\" is not text, json or sarif", name);
     }
+    if (arguments_has(arguments, "baseline") &&
+        !baseline_read(arguments_string(arguments, "baseline"), &out->baseline, err)) {
+        return error_wrap(err, "--baseline");
+    }
     return choose_severity(arguments_string(arguments, "fail-on"), &out->fail_on, err);
+}
+
+void output_done(struct output *output)
+{
+    baseline_done(&output->baseline);
 }
 
 static bool fails(const struct output *output, const struct report *report)
@@ -36,7 +45,8 @@ static bool fails(const struct output *output, const struct report *report)
     for (size_t i = 0; i < report->finding_count; i++) {
         const struct reported_finding *finding = &report->findings[i];
 
-        if (finding->is_violation ? finding->severity >= output->fail_on : output->strict) {
+        if (!finding->is_known &&
+            (finding->is_violation ? finding->severity >= output->fail_on : output->strict)) {
             return true;
         }
     }
@@ -61,6 +71,9 @@ int output_finish(const struct output *output, struct report *report, FILE *out)
 {
     output_print_errors(output->command, report);
     report->shows_low = output->shows_low;
+    if (output->baseline.counts != NULL) {
+        baseline_apply(&output->baseline, report);
+    }
     output->format(report, out);
     if (report->errors != NULL) {
         return EXIT_ERROR;

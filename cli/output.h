@@ -1,7 +1,7 @@
 /* How `check` and `audit` end: the report in the chosen format, and the exit code. */
 #pragma once
 
-#include "audit/report/report.h"
+#include "audit/report/baseline.h"
 #include "cli/command.h"
 
 // clang-format off
@@ -10,6 +10,9 @@
 #define FLAG_FAIL_ON \
     {"fail-on", "SEVERITY", "Exit 1 only from this up: low, medium or high.", .fallback = "low"}
 #define FLAG_SHOW_LOW {"show-low", NULL, .help = "Print findings of low severity in full."}
+#define FLAG_RULE {"rule", "NAME", .help = "Run only this rule. Repeatable."}
+#define FLAG_BASELINE \
+    {"baseline", "FILE", .help = "The -o json of an earlier run. Its findings do not fail this one."}
 // clang-format on
 
 struct output {
@@ -18,9 +21,12 @@ struct output {
     bool strict;
     enum severity fail_on;
     bool shows_low;
+    struct baseline baseline;
 };
 
+/* Start from {0}. */
 bool output_choose(const struct arguments *arguments, struct output *out, struct error *err);
+void output_done(struct output *output);
 
 void output_print_errors(const char *command, const struct report *report);
 

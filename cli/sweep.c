@@ -58,7 +58,8 @@ bool sweep_workloads(const struct arguments *arguments, struct cluster_audit *au
 
     if (!doc_is_empty(arguments->operands)) {
         file_walk_run(&(struct file_walk){audit->config, &report, visit_workload, .context = audit},
-                      arguments->operands);
+                      &(struct file_choice){.paths = arguments->operands});
+        passed_over_print(report.passed_over, stderr);
     } else if (!sweep_cluster(arguments, audit, &report, err)) {
         return false;
     }

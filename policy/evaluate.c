@@ -190,6 +190,9 @@ static bool evaluate_rule(const struct subject *subject, size_t id, enum stage s
     size_t first = out->count;
     bool ran = false;
 
+    if ((subject->config->left_out & RULE_BIT(id)) != 0) {
+        return false;
+    }
     for (const struct rule_check *check = subject->config->rules[id]->checks; check->run != NULL;
          check++) {
         if (covers(check, subject->kind, stage)) {

@@ -6,9 +6,18 @@
 #include "base/digest.h"
 #include "policy/index.h"
 
+/* Objects of one key, as when a repository has several environments. They are a run of the keys. */
+struct copies {
+    size_t start;
+    size_t count;
+    const struct origin *viewer; /* for whom `nearest` was last chosen */
+    size_t nearest;
+};
+
 struct catalog_object {
-    const char *text; /* NULL once it is replaced */
+    const struct packed *packed; /* NULL once it is replaced */
     const struct shape *shape;
+    struct copies *copies; /* NULL if it is the only one; the last of them owns it */
 };
 
 /* The digest stands for a key or a term. The odds that two of a million share one are 3e-8. */
@@ -19,6 +28,13 @@ struct catalog_entry {
 
 void catalog_done(struct catalog *catalog)
 {
+    for (size_t i = 0; i < catalog->keys.count; i++) {
+        struct copies *copies = catalog->objects[catalog->keys.items[i].object].copies;
+
+        if (copies != NULL && i + 1 == copies->start + copies->count) {
+            free(copies);
+        }
+    }
     free(catalog->objects);
     free(catalog->keys.items);
     free(catalog->terms.items);
@@ -36,7 +52,7 @@ void catalog_add_term(struct catalog *catalog, const char *term)
 }
 
 void catalog_add(struct catalog *catalog, const struct lookup_key *key, const json_object *object,
-                 const char *text)
+                 const struct packed *packed)
 {
     AUTO_FREE char *name = lookup_key_print(key);
     AUTO_TEXT struct text terms = {0};
@@ -44,7 +60,7 @@ void catalog_add(struct catalog *catalog, const struct lookup_key *key, const js
     add_entry(&catalog->keys, name, catalog->object_count);
     catalog->objects =
         memory_grow(catalog->objects, catalog->object_count, sizeof *catalog->objects);
-    catalog->objects[catalog->object_count++] = (struct catalog_object){text, key->shape};
+    catalog->objects[catalog->object_count++] = (struct catalog_object){packed, key->shape, NULL};
     index_append_terms(object, &terms);
     for (char *rest = terms.data; !text_is_empty(rest);) {
         catalog_add_term(catalog, strsep(&rest, "\n"));
@@ -73,26 +89,71 @@ static void drop_replaced(const struct catalog *catalog, struct catalog_entries 
     size_t kept = 0;
 
     for (size_t i = 0; i < entries->count; i++) {
-        if (catalog->objects[entries->items[i].object].text != NULL) {
+        if (catalog->objects[entries->items[i].object].packed != NULL) {
             entries->items[kept++] = entries->items[i];
         }
     }
     entries->count = kept;
 }
 
-void catalog_sort(struct catalog *catalog)
+static struct catalog_object *object_at(const struct catalog *catalog, size_t key_position)
 {
-    struct catalog_entries *keys = &catalog->keys;
+    return &catalog->objects[catalog->keys.items[key_position].object];
+}
 
-    sort(keys);
-    sort(&catalog->terms);
-    for (size_t i = 1; i < keys->count; i++) {
-        if (keys->items[i - 1].digest == keys->items[i].digest) {
-            catalog->objects[keys->items[i - 1].object].text = NULL;
+/* Where the run of equal keys that starts there ends. */
+static size_t run_end(const struct catalog_entries *keys, size_t start)
+{
+    size_t end = start + 1;
+
+    while (end < keys->count && keys->items[end].digest == keys->items[start].digest) {
+        end++;
+    }
+    return end;
+}
+
+static void mark_replaced(const struct catalog *catalog, size_t start, size_t end)
+{
+    size_t highest_rank = object_at(catalog, end - 1)->packed->origin->rank;
+
+    for (size_t i = start; i + 1 < end; i++) {
+        const struct origin *origin = object_at(catalog, i)->packed->origin;
+
+        if (origin->rank < highest_rank || origin == object_at(catalog, i + 1)->packed->origin) {
+            object_at(catalog, i)->packed = NULL;
         }
     }
-    drop_replaced(catalog, keys);
+}
+
+static void join_copies(const struct catalog *catalog, size_t start, size_t end)
+{
+    struct copies *copies = memory_new(sizeof *copies);
+
+    *copies = (struct copies){start, end - start, NULL, catalog->keys.items[end - 1].object};
+    for (size_t i = start; i < end; i++) {
+        object_at(catalog, i)->copies = copies;
+    }
+}
+
+static void for_each_repeated_key(const struct catalog *catalog,
+                                  void (*visit)(const struct catalog *, size_t start, size_t end))
+{
+    for (size_t start = 0, end = 0; start < catalog->keys.count; start = end) {
+        end = run_end(&catalog->keys, start);
+        if (end - start > 1) {
+            visit(catalog, start, end);
+        }
+    }
+}
+
+void catalog_sort(struct catalog *catalog)
+{
+    sort(&catalog->keys);
+    sort(&catalog->terms);
+    for_each_repeated_key(catalog, mark_replaced);
+    drop_replaced(catalog, &catalog->keys);
     drop_replaced(catalog, &catalog->terms);
+    for_each_repeated_key(catalog, join_copies);
 }
 
 /* The position of the first entry that has the digest, if any has. */
@@ -112,48 +173,77 @@ static size_t search(const struct catalog_entries *entries, uint64_t digest)
     return low;
 }
 
-/* NULL unless the entry at that position has the digest. */
-static json_object *tree_new(const struct catalog *catalog, const struct catalog_entries *entries,
-                             size_t position, uint64_t digest)
+static bool has_digest(const struct catalog_entries *entries, size_t position, uint64_t digest)
 {
-    json_object *tree = NULL;
-    struct error ignored;
-
-    if (position < entries->count && entries->items[position].digest == digest) {
-        const struct catalog_object *object = &catalog->objects[entries->items[position].object];
-
-        skim_parse(object->text, strlen(object->text), object->shape, &tree, &ignored);
-    }
-    return tree;
+    return position < entries->count && entries->items[position].digest == digest;
 }
 
-json_object *catalog_find(const struct catalog *catalog, const struct lookup_key *key)
+/* The copy of the object that the viewer sees. Of equally near ones, that is the last. */
+static size_t nearest_copy(const struct catalog *catalog, size_t object)
+{
+    struct copies *copies = catalog->objects[object].copies;
+    size_t best = 0;
+
+    if (copies == NULL) {
+        return object;
+    }
+    for (size_t i = 0; copies->viewer != catalog->viewer && i < copies->count; i++) {
+        const struct origin *origin = object_at(catalog, copies->start + i)->packed->origin;
+        size_t nearness = catalog->viewer != NULL ? origin_nearness(catalog->viewer, origin) : 0;
+
+        if (nearness >= best) {
+            best = nearness;
+            copies->nearest = catalog->keys.items[copies->start + i].object;
+        }
+    }
+    copies->viewer = catalog->viewer;
+    return copies->nearest;
+}
+
+/* NULL if the key has a filter that refuses it. */
+static json_object *lend(struct catalog *catalog, size_t index, const struct lookup_key *key)
+{
+    const struct catalog_object *object = &catalog->objects[index];
+    AUTO_JSON json_object *tree = NULL;
+    struct error ignored;
+
+    skim_parse(object->packed->text, strlen(object->packed->text), object->shape, &tree, &ignored);
+    if (tree == NULL || (key != NULL && key->accepts != NULL && !key->accepts(key->filter, tree))) {
+        return NULL;
+    }
+    catalog->has_lent_named |= !object->packed->origin->is_related;
+    return STEAL(tree);
+}
+
+json_object *catalog_find(struct catalog *catalog, const struct lookup_key *key)
 {
     AUTO_FREE char *name = lookup_key_print(key);
     uint64_t digest = digest_number(name);
-    json_object *found = tree_new(catalog, &catalog->keys, search(&catalog->keys, digest), digest);
+    size_t position = search(&catalog->keys, digest);
     struct lookup_key cluster_scoped = *key;
 
+    if (has_digest(&catalog->keys, position, digest)) {
+        return lend(catalog, nearest_copy(catalog, catalog->keys.items[position].object), NULL);
+    }
     cluster_scoped.namespace = NULL;
-    return found != NULL || text_is_empty(key->namespace) ? found
-                                                          : catalog_find(catalog, &cluster_scoped);
+    return text_is_empty(key->namespace) ? NULL : catalog_find(catalog, &cluster_scoped);
 }
 
-json_object *catalog_indexed_new(const struct catalog *catalog, const char *term,
+json_object *catalog_indexed_new(struct catalog *catalog, const char *term,
                                  const struct lookup_key *key)
 {
     uint64_t digest = digest_number(term);
     json_object *list = doc_array_new();
 
-    for (size_t i = search(&catalog->terms, digest); key->most == 0 || doc_count(list) < key->most;
+    for (size_t i = search(&catalog->terms, digest);
+         has_digest(&catalog->terms, i, digest) && (key->most == 0 || doc_count(list) < key->most);
          i++) {
-        AUTO_JSON json_object *object = tree_new(catalog, &catalog->terms, i, digest);
+        size_t index = catalog->terms.items[i].object;
+        json_object *object =
+            nearest_copy(catalog, index) == index ? lend(catalog, index, key) : NULL;
 
-        if (object == NULL) {
-            break;
-        }
-        if (key->accepts == NULL || key->accepts(key->filter, object)) {
-            doc_append(list, STEAL(object));
+        if (object != NULL) {
+            doc_append(list, object);
         }
     }
     return list;

@@ -2,6 +2,7 @@
  * then sorted, and keeps no names, so it takes far less memory than the objects do. */
 #pragma once
 
+#include "audit/files/packed.h"
 #include "model/lookup.h"
 
 struct catalog_entries {
@@ -15,14 +16,19 @@ struct catalog {
     size_t object_count;
     struct catalog_entries keys;
     struct catalog_entries terms;
+    /* Who is asking: of an object's copies, lookups get the one nearest to it. NULL gets the last.
+     */
+    const struct origin *viewer;
+    bool has_lent_named; /* a lookup has got an object that is not merely related */
 };
 
 void catalog_done(struct catalog *catalog);
 
-/* `text` is the object's, and must outlast the catalog. Lookups get it cut down to the key's shape,
- * if it has one. It replaces an earlier object of that key. */
+/* `packed` is the object's, and must outlast the catalog. Lookups get it cut down to the key's
+ * shape, if it has one. It replaces an earlier object of that key from its own file or of a lower
+ * rank. */
 void catalog_add(struct catalog *catalog, const struct lookup_key *key, const json_object *object,
-                 const char *text);
+                 const struct packed *packed);
 
 /* One more term for the object that was added last. */
 void catalog_add_term(struct catalog *catalog, const char *term);
@@ -31,8 +37,8 @@ void catalog_add_term(struct catalog *catalog, const char *term);
 void catalog_sort(struct catalog *catalog);
 
 /* A new tree, from the key's namespace or else from none; or NULL. */
-json_object *catalog_find(const struct catalog *catalog, const struct lookup_key *key);
+json_object *catalog_find(struct catalog *catalog, const struct lookup_key *key);
 
 /* A new list of the objects that have the term, and that the key accepts if it has a filter. */
-json_object *catalog_indexed_new(const struct catalog *catalog, const char *term,
+json_object *catalog_indexed_new(struct catalog *catalog, const char *term,
                                  const struct lookup_key *key);

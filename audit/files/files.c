@@ -1,78 +1,160 @@
 #include "audit/files/files.h"
 
-#include <fts.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <strings.h>
 #include <unistd.h>
 
+#include "audit/files/commented_json.h"
+#include "audit/files/folder.h"
+#include "audit/files/render.h"
+#include "audit/files/render_plan.h"
 #include "base/file.h"
+#include "base/path.h"
 
-static void read_file(struct manifests *manifests, const char *path, struct report *report)
+/* A chart's files/ are often templates too, by way of `tpl`. */
+static const char *const template_places[] = {"templates/*", "files/*", NULL};
+static const char *const values_places[] = {"values*.y*ml", "ci/*", NULL};
+
+static bool load(const struct origin *origin, struct text *out, struct report *report)
 {
-    bool piped = text_equal(path, "-");
-    const char *name = piped ? "<stdin>" : path;
-    AUTO_TEXT struct text contents = {0};
+    const char *name = origin->file;
     struct error err;
 
-    if (!(piped ? file_read_descriptor(STDIN_FILENO, name, MANIFEST_FILE_LIMIT, &contents, &err)
-                : file_read(path, MANIFEST_FILE_LIMIT, &contents, &err))) {
+    if (!(origin->is_piped
+              ? file_read_descriptor(STDIN_FILENO, name, MANIFEST_FILE_LIMIT, out, &err)
+              : file_read(name, MANIFEST_FILE_LIMIT, out, &err))) {
         bool named = text_starts_with(err.message, name);
 
-        report_add_error(report, name, 0, err.message + (named ? strlen(name) + 2 : 0));
-        return;
+        origin_report_error(origin, 0, err.message + (named ? strlen(name) + 2 : 0), report);
+        return false;
     }
     /* In a pipeline, this is all that a failed helm or kustomize leaves to see. */
-    if (piped && contents.size == 0) {
-        report_add_error(report, name, 0, "it is empty; did the command that feeds it fail?");
+    if (origin->is_piped && out->size == 0) {
+        origin_report_error(origin, 0, "it is empty; did the command that feeds it fail?", report);
     }
-    manifests_read(manifests, name, &contents, report);
+    return true;
 }
 
-static bool has_manifest_extension(const char *name)
+static bool is_in_chart(const struct layout *layout, const struct origin *origin,
+                        const char *const *places)
 {
-    const char *dot = text_or(strrchr(name, '.'), "");
+    AUTO_FREE char *chart = layout_chart_new(layout, origin->resolved, places);
 
-    return strcasecmp(dot, ".yaml") == 0 || strcasecmp(dot, ".yml") == 0 ||
-           strcasecmp(dot, ".json") == 0;
+    return chart != NULL;
 }
 
-static int compare_names(const FTSENT **a, const FTSENT **b)
+/* False if it is no such file. */
+static bool read_commented_json(const struct origin *origin, const struct text *contents,
+                                struct report *report)
 {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
+    bool is_json = strcasecmp(text_or(strrchr(origin->file, '.'), ""), ".json") == 0;
+    size_t line = 0;
+    AUTO_JSON json_object *value = is_json ? commented_json_parse(contents, &line) : NULL;
+
+    if (manifests_are_in(value)) {
+        origin_report_error(origin, line,
+                            "a manifest in JSON cannot have comments; remove this one", report);
+    } else if (value != NULL) {
+        origin_pass_over(origin, PASSED_COMMENTED_JSON, report);
+    }
+    return value != NULL;
 }
 
-static void read_folder(struct manifests *manifests, const char *path, struct report *report)
+static void read_file(struct manifests *manifests, const struct layout *layout,
+                      const struct origin *origin, struct report *report)
 {
-    char *const roots[] = {(char *)path, NULL};
-    FTS *walk = memory_check(fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, compare_names));
-    size_t seen = 0;
+    enum kustomize_role role = layout_role(layout, origin->resolved);
+    AUTO_TEXT struct text contents = {0};
 
-    for (FTSENT *entry = fts_read(walk); entry != NULL; entry = fts_read(walk)) {
-        bool is_file = entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE;
+    if (role == ROLE_DATA) {
+        origin_pass_over(origin, PASSED_KUSTOMIZE_DATA, report);
+    } else if (!load(origin, &contents, report)) {
+        return;
+    } else if (is_in_chart(layout, origin, template_places) &&
+               strstr(contents.data, "{{") != NULL) {
+        origin_pass_over(origin, PASSED_HELM_TEMPLATE, report);
+    } else if (role == ROLE_PATCH) {
+        if (manifests_check_syntax(manifests, origin, &contents, report)) {
+            origin_pass_over(origin, PASSED_KUSTOMIZE_PATCH, report);
+        }
+    } else if (role == ROLE_NONE && is_in_chart(layout, origin, values_places)) {
+        /* Values may well have a key `kind`. */
+        manifests_check_syntax(manifests, origin, &contents, report);
+    } else if (!read_commented_json(origin, &contents, report)) {
+        manifests_read(manifests, origin, &contents, report);
+    }
+}
 
-        if (entry->fts_level > 0 && entry->fts_name[0] == '.') {
-            fts_set(walk, entry, FTS_SKIP);
-        } else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR ||
-                   entry->fts_info == FTS_NS) {
-            report_add_error(report, entry->fts_path, 0, strerror(entry->fts_errno));
-        } else if (is_file && has_manifest_extension(entry->fts_name)) {
-            read_file(manifests, entry->fts_path, report);
-            seen++;
+static void list_named(const struct file_choice *choice, struct origins *out, struct report *report)
+{
+    /* Overlays, and the files of a commit, stand side by side in no order. */
+    bool is_ranked = !choice->renders && choice->related == NULL;
+
+    DOC_EACH_ITEM (item, choice->paths) {
+        const char *path = doc_string(item.value);
+        struct origin model = {.rank = is_ranked ? item.index : 0,
+                               .is_piped = text_equal(path, "-")};
+
+        if (model.is_piped) {
+            origins_add(out, "<stdin>", &model);
+        } else if (folder_excludes(choice->excluded, path)) {
+            continue;
+        } else if (path_is_folder(path)) {
+            folder_list(path, choice->excluded, &model, out, report);
+        } else {
+            origins_add(out, path, &model);
         }
     }
-    fts_close(walk);
-    if (seen == 0) {
-        report_add_error(report, path, 0, "the folder holds no .yaml, .yml or .json file");
+}
+
+/* Call after list_named. */
+static void list_related(const struct file_choice *choice, struct origins *out,
+                         struct report *report)
+{
+    AUTO(origins_done) struct origins found = {0};
+    AUTO(table_done) struct table listed = {0};
+
+    for (size_t i = 0; i < out->count; i++) {
+        table_put(&listed, out->items[i]->resolved, NULL);
+    }
+    folder_list(choice->related, choice->excluded, &(struct origin){.is_related = true}, &found,
+                report);
+    for (size_t i = 0; i < found.count; i++) {
+        if (!table_has(&listed, found.items[i]->resolved)) {
+            table_put(&listed, found.items[i]->resolved, NULL);
+            origins_add(out, found.items[i]->file, found.items[i]);
+        }
     }
 }
 
-void files_read(struct manifests *manifests, const char *path, struct report *report)
+void files_read(struct manifests *manifests, const struct file_choice *choice,
+                struct report *report)
 {
-    struct stat status;
+    struct origins *files = &manifests->origins;
+    AUTO(layout_done) struct layout layout = layout_empty();
+    AUTO(render_plan_done) struct render_plan plan = {0};
 
-    if (!text_equal(path, "-") && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
-        read_folder(manifests, path, report);
-    } else {
-        read_file(manifests, path, report);
+    list_named(choice, files, report);
+    if (choice->related != NULL) {
+        list_related(choice, files, report);
+    }
+    for (size_t i = 0; i < files->count; i++) {
+        layout_survey(&layout, files->items[i]->resolved);
+    }
+    if (choice->renders) {
+        render_plan_make(&plan, &layout, files);
+    }
+    /* Rendering adds origins of its own. */
+    for (size_t i = 0, count = files->count; i < count; i++) {
+        struct origin *origin = files->items[i];
+
+        origin->is_related &= !table_has(&plan.named, origin->resolved);
+        if (table_has(&plan.charts, origin->resolved)) {
+            render_chart(manifests, origin, choice->helm_arguments, report);
+        } else if (table_has(&plan.kustomizations, origin->resolved)) {
+            render_kustomization(manifests, origin, choice->kustomize_arguments, report);
+        } else if (!table_has(&plan.covered, origin->resolved)) {
+            read_file(manifests, &layout, origin, report);
+        }
     }
 }

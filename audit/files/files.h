@@ -1,10 +1,18 @@
-/* The files that `check` was pointed at. */
+/* The files that `check` was pointed at, each read as what it is. */
 #pragma once
 
 #include "audit/files/manifests.h"
 
-#define MANIFEST_FILE_LIMIT (512 * MIB)
+/* The lists hold strings. All but the first may be left zero. */
+struct file_choice {
+    const json_object *paths;    /* files, folders, and "-" for standard input */
+    const json_object *excluded; /* patterns */
+    const char *related;         /* a folder of files that may bear on those */
+    bool renders;                /* charts and kustomizations */
+    const json_object *helm_arguments;
+    const json_object *kustomize_arguments;
+};
 
-/* Takes a file, "-", or a folder: all its .yaml, .yml and .json files at any depth, in name order,
- * but for hidden ones. What cannot be read becomes an error in the report. */
-void files_read(struct manifests *manifests, const char *path, struct report *report);
+/* What cannot be read, and what is passed over, goes to the report. */
+void files_read(struct manifests *manifests, const struct file_choice *choice,
+                struct report *report);

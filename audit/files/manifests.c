@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "audit/files/unquoted.h"
 #include "base/yaml/lines.h"
@@ -11,7 +12,7 @@
     "this looks like a template that was never rendered; check the output of helm template"
 
 struct reading {
-    const char *file;
+    const struct origin *origin;
     struct manifests *manifests;
     struct report *report;
     /* The items of the document that is being read. kubectl prints its kind after them. */
@@ -22,12 +23,12 @@ struct reading {
 void manifests_done(struct manifests *manifests)
 {
     packed_list_done(&manifests->objects);
-    json_object_put(manifests->file_names);
+    origins_done(&manifests->origins);
 }
 
 static void complain(const struct reading *reading, size_t line, const char *message)
 {
-    report_add_error(reading->report, reading->file, line, message);
+    origin_report_error(reading->origin, line, message, reading->report);
 }
 
 /* Takes the "line N: " off an error of the YAML reader. */
@@ -93,6 +94,16 @@ static bool is_manifest(const json_object *doc)
            ((has_version || has_kind) && doc_at(doc, "metadata") != NULL);
 }
 
+bool manifests_are_in(const json_object *value)
+{
+    DOC_EACH_ITEM (item, value) {
+        if (manifests_are_in(item.value)) {
+            return true;
+        }
+    }
+    return is_manifest(value);
+}
+
 /* The items of a typed list, such as a DaemonSetList, need not say what they are. */
 static void inherit_type(json_object *item, const json_object *list)
 {
@@ -128,7 +139,7 @@ static void read_value(const struct reading *reading, json_object *value, size_t
             read_value(reading, item.value, line);
         }
     } else if (is_sound(value, &pointer, &err) && unquoted_check_built_in(value, &pointer, &err)) {
-        packed_list_add(&reading->manifests->objects, value, reading->file, line);
+        packed_list_add(&reading->manifests->objects, value, reading->origin, line);
     } else {
         complain(reading, line_or(value, text_string(&pointer), line), err.message);
     }
@@ -158,7 +169,7 @@ static void hold_item(struct reading *reading, const struct yaml_part *item)
     if (item->repeat != NULL && reading->item_repeat.message[0] == '\0') {
         reading->item_repeat = *item->repeat;
     }
-    packed_list_add(&reading->items, item->value, reading->file, item->line);
+    packed_list_add(&reading->items, item->value, reading->origin, item->line);
 }
 
 /* Reads each as an object, or else puts them back in their document. */
@@ -222,26 +233,40 @@ static size_t template_line(const char *text, size_t last)
     return 0;
 }
 
-void manifests_read(struct manifests *manifests, const char *file, const struct text *contents,
-                    struct report *report)
+static bool parse(struct reading *reading, const struct text *contents, yaml_visit *visit)
 {
-    json_object *name = doc_string_new(file);
-    struct reading reading = {.file = doc_string(name), .manifests = manifests, .report = report};
     size_t line = 0;
     struct error err;
 
-    if (manifests->file_names == NULL) {
-        manifests->file_names = doc_array_new();
+    if (yaml_parse_stream(contents, &reading->manifests->input, visit, reading, &err)) {
+        return true;
     }
-    doc_append(manifests->file_names, name);
-    if (yaml_parse_stream(contents, &manifests->input, read_part, &reading, &err)) {
-        return;
-    }
-    packed_list_done(&reading.items);
+    packed_list_done(&reading->items);
     const char *cause = cause_of(&err, &line);
     size_t action = template_line(text_string(contents), line);
     AUTO_FREE char *message =
         action > 0 ? text_format(UNRENDERED " (%s)", cause) : text_copy(cause);
 
-    complain(&reading, action > 0 ? action : line, message);
+    complain(reading, action > 0 ? action : line, message);
+    return false;
+}
+
+void manifests_read(struct manifests *manifests, const struct origin *origin,
+                    const struct text *contents, struct report *report)
+{
+    parse(&(struct reading){origin, manifests, .report = report}, contents, read_part);
+}
+
+static bool drop_part(void *context, const struct yaml_part *part, struct error *err)
+{
+    (void)context;
+    (void)part;
+    (void)err;
+    return true;
+}
+
+bool manifests_check_syntax(struct manifests *manifests, const struct origin *origin,
+                            const struct text *contents, struct report *report)
+{
+    return parse(&(struct reading){origin, manifests, .report = report}, contents, drop_part);
 }

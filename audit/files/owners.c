@@ -47,12 +47,12 @@ static struct lookup_key in_any_namespace(struct lookup_key key)
 }
 
 static void add_possible_owner(struct file_owners *owners, const struct lookup_key *key,
-                               const json_object *object, const char *text)
+                               const json_object *object, const struct packed *packed)
 {
     struct lookup_key anywhere = in_any_namespace(*key);
     AUTO_FREE char *term = lookup_key_print(&anywhere);
 
-    catalog_add(&owners->objects, key, object, text);
+    catalog_add(&owners->objects, key, object, packed);
     catalog_add_term(&owners->objects, term);
     if (is_profiled(owners->config, key)) {
         note_name(owners, key, object);
@@ -60,39 +60,42 @@ static void add_possible_owner(struct file_owners *owners, const struct lookup_k
     }
 }
 
-static void add_schema(struct file_owners *owners, const json_object *crd, const char *text)
+static void add_schema(struct file_owners *owners, const json_object *crd,
+                       const struct packed *packed)
 {
     struct lookup_key key =
         lookup_key_about_kind(LOOKUP_SCHEMA, doc_string_at(crd, "spec", "group"),
                               doc_string_at(crd, "spec", "names", "kind"));
 
     key.shape = lookup_schema_shape;
-    catalog_add(&owners->objects, &key, crd, text);
+    catalog_add(&owners->objects, &key, crd, packed);
     note_name(owners, &key, crd);
 }
 
-static void add(struct file_owners *owners, const char *text)
+static void add(struct file_owners *owners, const struct packed *packed)
 {
-    AUTO_JSON json_object *object = build_tree(text);
+    AUTO_JSON json_object *object = build_tree(packed->text);
     struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
     struct lookup_key key = lookup_key_of(object, &api);
     const struct kind *kind = kind_of(object);
 
     if (kind == kind_find("apps", "Deployment") && operator_is(owners->config, object)) {
         doc_append(owners->operators, doc_share(object));
+        owners->has_named_operator |= !packed->origin->is_related;
     }
     if (kind != NULL) {
         key.shape = fields_of_audit(owners->config->fields, kind);
-        catalog_add(&owners->objects, &key, object, text);
+        catalog_add(&owners->objects, &key, object, packed);
     } else if (api.group[0] == '\0' && text_equal(key.kind, "Node")) {
         nodes_put(owners->nodes, object);
+        owners->has_named_node |= !packed->origin->is_related;
     } else if (api.group[0] == '\0' && text_equal(key.kind, "Pod")) {
         key.shape = pod_shape;
-        catalog_add(&owners->objects, &key, object, text);
+        catalog_add(&owners->objects, &key, object, packed);
     } else if (text_equal(key.kind, CRD_KIND)) {
-        add_schema(owners, object, text);
+        add_schema(owners, object, packed);
     } else {
-        add_possible_owner(owners, &key, object, text);
+        add_possible_owner(owners, &key, object, packed);
     }
 }
 
@@ -104,7 +107,7 @@ struct file_owners file_owners_of(const struct config *config, const struct pack
                                  .operators = doc_array_new()};
 
     for (size_t i = 0; i < objects->count; i++) {
-        add(&owners, objects->items[i]->text);
+        add(&owners, objects->items[i]);
     }
     catalog_sort(&owners.objects);
     return owners;
@@ -123,7 +126,7 @@ bool file_owners_include(struct file_owners *owners, const json_object *object)
 }
 
 /* Files with no pod of a workload are not taken to say that it has none. */
-static enum lookup_status get_list(const struct file_owners *owners, const struct lookup_key *key,
+static enum lookup_status get_list(struct file_owners *owners, const struct lookup_key *key,
                                    json_object **out, struct error *why)
 {
     AUTO_FREE char *term = index_pods_term_new(key->namespace);
@@ -146,7 +149,7 @@ static bool is_known_to_be_absent(const struct file_owners *owners, const struct
 }
 
 /* Up to two, from any namespace. */
-static json_object *namesakes_new(const struct file_owners *owners, const struct lookup_key *key)
+static json_object *namesakes_new(struct file_owners *owners, const struct lookup_key *key)
 {
     struct lookup_key anywhere = in_any_namespace(*key);
     AUTO_FREE char *term = lookup_key_print(&anywhere);
@@ -157,9 +160,10 @@ static json_object *namesakes_new(const struct file_owners *owners, const struct
 enum lookup_status file_owners_get(void *context, const struct lookup_key *key, json_object **out,
                                    struct error *why)
 {
-    const struct file_owners *owners = context;
+    struct file_owners *owners = context;
 
     if (key->topic == LOOKUP_OPERATORS) {
+        owners->objects.has_lent_named |= owners->has_named_operator;
         *out = doc_share(owners->operators);
         return LOOKUP_FOUND;
     }
@@ -188,7 +192,21 @@ enum lookup_status file_owners_get(void *context, const struct lookup_key *key, 
 
 struct nodes *file_owners_nodes(void *context)
 {
-    return ((struct file_owners *)context)->nodes;
+    struct file_owners *owners = context;
+
+    owners->objects.has_lent_named |= owners->has_named_node;
+    return owners->nodes;
+}
+
+void file_owners_view_from(struct file_owners *owners, const struct origin *origin)
+{
+    owners->objects.viewer = origin;
+    owners->objects.has_lent_named = false;
+}
+
+bool file_owners_have_lent_named(const struct file_owners *owners)
+{
+    return owners->objects.has_lent_named;
 }
 
 /* The longest name in the set that is a run of whole dash-separated words of the workload's. */

@@ -11,6 +11,8 @@ struct file_owners {
     json_object *names; /* of profiles' owners and of CRDs: by kind and namespace, to apiVersions */
     struct nodes *nodes;
     json_object *operators; /* their Deployments */
+    bool has_named_node;
+    bool has_named_operator;
 };
 
 /* The objects must outlast the result. */
@@ -27,6 +29,12 @@ enum lookup_status file_owners_get(void *context, const struct lookup_key *key, 
 
 /* A node_source's function, with the same context. */
 struct nodes *file_owners_nodes(void *context);
+
+/* Lookups from now on are for an object of this origin. */
+void file_owners_view_from(struct file_owners *owners, const struct origin *origin);
+
+/* Whether any since then got an object that is not merely related. */
+bool file_owners_have_lent_named(const struct file_owners *owners);
 
 /* Hand-written manifests seldom have ownerReferences. This makes the list that a profile implies
  * for such a workload, or returns NULL. */

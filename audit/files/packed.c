@@ -7,8 +7,8 @@
 #include "base/json/skim.h"
 #include "base/yaml/lines.h"
 
-void packed_list_add(struct packed_list *list, const json_object *value, const char *file,
-                     size_t line)
+void packed_list_add(struct packed_list *list, const json_object *value,
+                     const struct origin *origin, size_t line)
 {
     AUTO_TEXT struct text bytes = {0};
     const char *text = doc_print(value);
@@ -20,7 +20,7 @@ void packed_list_add(struct packed_list *list, const json_object *value, const c
     yaml_lines_pack(value, line, &bytes);
 
     struct packed *packed = memory_new(sizeof *packed + bytes.size);
-    packed->file = file;
+    packed->origin = origin;
     memcpy(packed->text, bytes.data, bytes.size);
     list->items = memory_grow(list->items, list->count, sizeof(struct packed *));
     list->items[list->count++] = packed;
@@ -39,6 +39,8 @@ json_object *packed_tree_new(const struct packed *packed, size_t *line)
 {
     json_object *tree = build_tree(packed->text);
 
-    *line = yaml_lines_unpack(tree, packed->text + strlen(packed->text) + 1);
+    *line = packed->origin->is_rendered
+                ? 0
+                : yaml_lines_unpack(tree, packed->text + strlen(packed->text) + 1);
     return tree;
 }

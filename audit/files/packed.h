@@ -1,11 +1,11 @@
 /* Values that were read from files, kept in a twentieth of the memory of their trees. */
 #pragma once
 
-#include "base/json/doc.h"
+#include "audit/files/origin.h"
 
 /* One allocation. */
 struct packed {
-    const char *file;
+    const struct origin *origin;
     char text[]; /* compact JSON; its lines follow the NUL */
 };
 
@@ -15,12 +15,12 @@ struct packed_list {
     size_t count;
 };
 
-/* Borrows the file's name for as long as the list lasts. */
-void packed_list_add(struct packed_list *list, const json_object *value, const char *file,
-                     size_t line);
+/* Borrows the origin for as long as the list lasts. */
+void packed_list_add(struct packed_list *list, const json_object *value,
+                     const struct origin *origin, size_t line);
 
 /* Leaves it empty. */
 void packed_list_done(struct packed_list *list);
 
-/* The value again, with its lines. `line` gets the first. */
+/* The value again, with its lines. `line` gets the first. What was rendered has none. */
 json_object *packed_tree_new(const struct packed *packed, size_t *line);

@@ -1,12 +1,22 @@
 #include "audit/files/walk.h"
 
-#include "audit/files/files.h"
+#include "audit/files/deployers.h"
 #include "audit/files/unquoted.h"
 #include "base/yaml/lines.h"
+#include "policy/evaluate.h"
 #include "policy/overrides.h"
 
+/* Only the rules know what they read, so they run once to show it. */
+static bool is_affected(const struct file_walk *walk, const struct subject *subject)
+{
+    AUTO_FINDINGS struct findings findings = {0};
+
+    rules_evaluate(subject, STAGE_AUDIT, &findings);
+    return file_owners_have_lent_named(&walk->owners);
+}
+
 static void judge(struct file_walk *walk, const struct kind *kind, json_object *object,
-                  const struct source *source)
+                  const struct source *source, bool is_related)
 {
     json_object *metadata = doc_object_at(object, "metadata");
     json_object *inferred = kind_is(kind, KIND_WORKLOAD) && metadata != NULL &&
@@ -30,34 +40,43 @@ static void judge(struct file_walk *walk, const struct kind *kind, json_object *
         doc_set(metadata, "ownerReferences", inferred);
     }
     overrides_resolve(&subject, &overridden);
-    walk->judge(walk, &subject, object, source);
+    if (!is_related || is_affected(walk, &subject)) {
+        walk->judge(walk, &subject, object, source);
+    }
     if (inferred != NULL) {
         json_object_object_del(metadata, "ownerReferences");
     }
 }
 
 /* What owns nothing may mean anything by a field's name. */
-static void check_owner(struct file_walk *walk, const json_object *object, const char *file)
+static void check_owner(struct file_walk *walk, const json_object *object,
+                        const struct origin *origin)
 {
     AUTO_TEXT struct text pointer = {0};
     struct error err;
 
     if (!unquoted_check_owner(walk->config, object, &pointer, &err) &&
         file_owners_include(&walk->owners, object)) {
-        report_add_error(walk->report, file, yaml_line_at(object, pointer.data), err.message);
+        origin_report_error(origin, yaml_line_at(object, pointer.data), err.message, walk->report);
     }
 }
 
 static void visit(struct file_walk *walk, const struct packed *packed)
 {
-    struct source source = {.file = packed->file};
+    const struct origin *origin = packed->origin;
+    struct source source = {.file = origin->file};
     AUTO_JSON json_object *object = packed_tree_new(packed, &source.line);
 
+    file_owners_view_from(&walk->owners, origin);
     if (kind_of(object) != NULL) {
-        judge(walk, kind_of(object), object, &source);
+        judge(walk, kind_of(object), object, &source, origin->is_related);
     } else {
-        check_owner(walk, object, source.file);
+        check_owner(walk, object, origin);
     }
+    if (origin->is_related) {
+        return;
+    }
+    deployers_note(object, &source, walk->report);
     if (walk->see != NULL) {
         walk->see(walk, object, &source);
     }
@@ -72,12 +91,10 @@ void file_walk_over(struct file_walk *walk, const struct packed_list *objects)
     file_owners_done(&walk->owners);
 }
 
-void file_walk_run(struct file_walk *walk, const json_object *paths)
+void file_walk_run(struct file_walk *walk, const struct file_choice *choice)
 {
     AUTO(manifests_done) struct manifests manifests = {0};
 
-    DOC_EACH_ITEM (path, paths) {
-        files_read(&manifests, doc_string(path.value), walk->report);
-    }
+    files_read(&manifests, choice, walk->report);
     file_walk_over(walk, &manifests.objects);
 }

@@ -24,6 +24,7 @@ void format_json(const struct report *report, FILE *out)
 {
     AUTO_JSON json_object *document = doc_object_new();
 
+    doc_set_int(document, "formatVersion", REPORT_FORMAT_VERSION);
     doc_ensure_array(document, "findings");
     AUTO_JSON json_object *exceptions =
         exceptions_list_new(&report->exceptions, report->config, time(NULL));
@@ -32,6 +33,9 @@ void format_json(const struct report *report, FILE *out)
     }
     if (report->reviews != NULL) {
         doc_set(document, "reviews", doc_share(report->reviews));
+    }
+    if (report->passed_over != NULL) {
+        doc_set(document, "passedOver", doc_share(report->passed_over));
     }
     if (report->errors != NULL) {
         doc_set(document, "errors", doc_share(report->errors));

@@ -28,8 +28,10 @@ static struct palette palette_for(FILE *out)
 
 static void print_place(const json_object *entry, FILE *out)
 {
-    if (doc_at(entry, "file") != NULL) {
+    if (doc_at(entry, "line") != NULL) {
         fprintf(out, "%s:%" PRId64 ": ", doc_string_at(entry, "file"), doc_int_at(entry, "line"));
+    } else if (doc_at(entry, "file") != NULL) {
+        fprintf(out, "%s: ", doc_string_at(entry, "file"));
     }
 }
 
@@ -92,12 +94,17 @@ static void print_count(size_t count, const char *noun, const char *after, FILE 
     fprintf(out, "%zu %s%s%s", count, noun, count == 1 ? "" : "s", after);
 }
 
+static bool is_new_at(const struct reported_finding *finding, enum severity severity)
+{
+    return finding->severity == severity && !finding->is_known;
+}
+
 static size_t count_of(const struct report *report, enum severity severity)
 {
     size_t count = 0;
 
     for (size_t i = 0; i < report->finding_count; i++) {
-        count += report->findings[i].severity == severity;
+        count += is_new_at(&report->findings[i], severity);
     }
     return count;
 }
@@ -110,11 +117,12 @@ static void print_section(const struct report *report, enum severity severity, c
     size_t count = count_of(report, severity);
 
     /* Where nothing could be weighed, a heading would set nothing apart. */
-    if (count > 0 && (severity != SEVERITY_MEDIUM || count < report->finding_count)) {
+    if (count > 0 &&
+        (severity != SEVERITY_MEDIUM || count < report->finding_count - report->known)) {
         fprintf(out, "%s\n\n", heading);
     }
     for (size_t i = 0; i < report->finding_count; i++) {
-        if (report->findings[i].severity == severity) {
+        if (is_new_at(&report->findings[i], severity)) {
             AUTO_JSON json_object *finding = doc_parse_printed(report->findings[i].entry);
 
             print_finding(finding, report->findings[i].detail, &palette, &last_title, out);
@@ -133,7 +141,7 @@ static void fold_low(const struct report *report, FILE *out)
     }
     fputs("Low severity, as nothing is affected yet: ", out);
     for (size_t i = 0; i < report->finding_count && named < MOST_FOLDED_NAMES; i++) {
-        if (report->findings[i].severity == SEVERITY_LOW) {
+        if (is_new_at(&report->findings[i], SEVERITY_LOW)) {
             AUTO_JSON json_object *finding = doc_parse_printed(report->findings[i].entry);
             AUTO_FREE char *title = title_new(finding);
 
@@ -192,10 +200,14 @@ void format_text(const struct report *report, FILE *out)
         fold_low(report, out);
     }
     print_exceptions(report, out);
+    passed_over_print(report->passed_over, out);
     fputs("Checked ", out);
     print_count(report->objects, "object", ": ", out);
     print_count(report->violations, "violation", ", ", out);
     fprintf(out, "%zu unknown", report->unknowns);
+    if (report->known > 0) {
+        fprintf(out, ", %zu more in the baseline", report->known);
+    }
     if (report->errors != NULL) {
         fputs(", ", out);
         print_count(doc_count(report->errors), "error", "", out);

@@ -18,6 +18,7 @@ void report_done(struct report *report)
     free(report->findings);
     json_object_put(report->errors);
     json_object_put(report->reviews);
+    json_object_put(report->passed_over);
     exceptions_done(&report->exceptions);
 }
 
@@ -59,8 +60,9 @@ static void add_entry(struct report *report, json_object *owned_entry, enum find
     report->unknowns += result != FINDING_VIOLATION;
     report->findings =
         memory_grow(report->findings, report->finding_count, sizeof *report->findings);
-    report->findings[report->finding_count++] = (struct reported_finding){
-        text_copy(doc_print(entry)), text_steal(&printable), severity, result == FINDING_VIOLATION};
+    report->findings[report->finding_count++] =
+        (struct reported_finding){text_copy(doc_print(entry)), text_steal(&printable), severity,
+                                  .is_violation = result == FINDING_VIOLATION};
 }
 
 void report_add_unread(struct report *report, size_t rule, const char *kind, const char *namespace,
@@ -246,4 +248,28 @@ void report_add_error(struct report *report, const char *file, size_t line, cons
         report->errors = doc_array_new();
     }
     doc_append(report->errors, entry);
+}
+
+void report_pass_over(struct report *report, enum passed_over_reason reason, const char *file,
+                      size_t line, const char *detail)
+{
+    json_object *entry = passed_over_entry_new(reason, detail);
+
+    report_locate(entry, file, line);
+    if (report->passed_over == NULL) {
+        report->passed_over = doc_array_new();
+    }
+    doc_append(report->passed_over, entry);
+}
+
+char *report_identity_new(const json_object *entry)
+{
+    struct text identity = {0};
+
+    for (const char *const *key =
+             DOC_PATH("cluster", "rule", "result", "kind", "namespace", "name", "path");
+         *key != NULL; key++) {
+        text_printf(&identity, "%s\n", text_or(doc_string_at(entry, *key), ""));
+    }
+    return text_steal(&identity);
 }

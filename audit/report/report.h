@@ -2,13 +2,18 @@
 #pragma once
 
 #include "audit/report/exceptions.h"
+#include "audit/report/passed_over.h"
 #include "policy/repair.h"
+
+/* Of the JSON output. A new key does not change it. */
+#define REPORT_FORMAT_VERSION 1
 
 struct reported_finding {
     char *entry;  /* the text of one element of the JSON output's "findings" */
     char *detail; /* its message, without the object's title */
     enum severity severity;
     bool is_violation;
+    bool is_known; /* to the baseline */
 };
 
 /* Set the config, and leave the rest zero. */
@@ -16,12 +21,14 @@ struct report {
     const struct config *config;
     struct reported_finding *findings;
     size_t finding_count;
-    json_object *errors;  /* a list of {file, line, message} */
-    json_object *reviews; /* a list of {file, line, mutate, validate} */
+    json_object *errors;      /* a list of {file, line, message} */
+    json_object *reviews;     /* a list of {file, line, mutate, validate} */
+    json_object *passed_over; /* a list of {reason, message, file, line} */
     struct exceptions exceptions;
     size_t objects; /* that rules judged */
     size_t violations;
     size_t unknowns;
+    size_t known;   /* to the baseline, and so in neither of those */
     bool shows_low; /* the text format prints findings of low severity in full */
 };
 
@@ -52,3 +59,10 @@ void report_add_unread(struct report *report, size_t rule, const char *kind, con
 /* The file may be NULL, and the line 0. */
 void report_add_error(struct report *report, const char *file, size_t line, const char *message);
 void report_locate(json_object *entry, const char *file, size_t line);
+
+/* The line may be 0, and the detail NULL. */
+void report_pass_over(struct report *report, enum passed_over_reason reason, const char *file,
+                      size_t line, const char *detail);
+
+/* What stays the same of a finding's entry from run to run: not its place, nor its wording. */
+char *report_identity_new(const json_object *entry);

@@ -65,6 +65,16 @@ static const struct setting file_settings[] = {
     {0},
 };
 
+bool config_has_key(const char *key)
+{
+    const struct setting *setting = file_settings;
+
+    while (setting->key != NULL && !text_equal(setting->key, key)) {
+        setting++;
+    }
+    return setting->key != NULL;
+}
+
 bool config_may_run(const struct config *config, size_t rule)
 {
     bool runs = config->settings.of[rule].mode != MODE_IGNORE;
@@ -72,7 +82,7 @@ bool config_may_run(const struct config *config, size_t rule)
     for (size_t i = 0; i < config->override_count; i++) {
         runs |= config->overrides[i].settings.of[rule].mode != MODE_IGNORE;
     }
-    return runs;
+    return runs && (config->left_out & RULE_BIT(rule)) == 0;
 }
 
 bool config_reads_namespace_labels(const struct config *config)

@@ -26,6 +26,7 @@ struct config {
     struct names secret_namespaces;
     struct names break_glass_groups;
     struct names automation;
+    rule_set left_out;        /* from a flag: these rules do not run, whatever the file says */
     struct names controllers; /* writers that always pass; not a key of the file */
     struct profile *profiles; /* the file's own come first */
     size_t profile_count;
@@ -36,6 +37,9 @@ bool config_parse(const json_object *doc, const struct rule *const *rules, struc
                   struct error *err);
 void config_free(struct config *config);
 DEFINE_CLEANUP(config)
+
+/* Whether the file may have this key at its top. */
+bool config_has_key(const char *key);
 
 /* Whether any profile names this kind as its owner. */
 bool config_has_owner(const struct config *config, const char *group, const char *kind);

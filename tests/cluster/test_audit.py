@@ -100,6 +100,31 @@ def test_evicted_agent(cluster, audit, namespace):
     assert audit("-n", namespace).status == 0
 
 
+def test_a_baseline_a_rule_and_sarif(binary, cluster, audit, namespace, tmp_path):
+    cluster.api.create(objects.daemonset("old", namespace))
+    (tmp_path / "baseline").write_text(json.dumps(audit("-n", namespace).document))
+    flags = ("-n", namespace, "--baseline", tmp_path / "baseline")
+    assert audit(*flags).status == 0
+    cluster.api.create(objects.daemonset("young", namespace))
+    report = audit(*flags)
+    assert report.status == 1
+    assert report.brief("name", "inBaseline") == [("old", True), ("young", False)]
+    assert audit("-n", namespace, "--rule", "rbac").findings == []
+
+    command = ("audit", "--kubeconfig", cluster.kubeconfig(), "-o", "sarif", *flags)
+    results = json.loads(programs.run(binary, *command, check=False).stdout)["runs"][0]["results"]
+    for result, name in zip(results, ("old", "young"), strict=True):
+        place = result["locations"][0]["physicalLocation"]
+        uri = place["artifactLocation"]["uri"]
+        assert uri.startswith("cluster/") and uri.endswith(f"/{namespace}/DaemonSet/{name}")
+        assert place["region"] == {"startLine": 1}
+    assert (
+        len({result["partialFingerprints"]["primaryLocationLineHash"] for result in results}) == 2
+    )
+    for name in "old", "young":
+        cluster.kubectl("delete", "daemonset", name, "-n", namespace)
+
+
 def test_stale_placement(cluster, audit, namespace):
     tolerations = [{"key": "scan", "operator": "Exists"}]
     owner = operators.create_owner(

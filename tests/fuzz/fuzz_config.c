@@ -1,5 +1,7 @@
-/* The input is a config file. One that is accepted must be safe to judge with. */
+/* The input is a config file, or the chart's values. One that is accepted must be safe to judge
+ * with. */
 #include "base/yaml/reader.h"
+#include "policy/config/chart_values.h"
 #include "policy/evaluate.h"
 #include "policy/rules/table.h"
 #include "tests/fuzz/fuzz.h"
@@ -40,11 +42,13 @@ static void judge_with(const struct config *config)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO_JSON json_object *doc = NULL;
+    const json_object *unwrapped = NULL;
     AUTO(config_cleanup) struct config *config = NULL;
     struct error err = {""};
 
     if (yaml_parse((const char *)data, size, &doc, &err) &&
-        config_parse(doc, all_rules, &config, &err)) {
+        chart_values_unwrap(doc, &unwrapped, &err) &&
+        config_parse(unwrapped, all_rules, &config, &err)) {
         judge_with(config);
     } else {
         fuzz_expect(text_starts_with(err.message, "line "), "no line in <%s>", err.message);

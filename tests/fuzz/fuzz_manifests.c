@@ -4,9 +4,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "audit/files/commented_json.h"
 #include "audit/survey/coverage.h"
 #include "audit/survey/learn.h"
 #include "base/json/build.h"
+#include "base/yaml/json_events.h"
 #include "base/yaml/writer.h"
 #include "policy/evaluate.h"
 #include "policy/rules/table.h"
@@ -133,6 +135,16 @@ static void expect_items_of_whole(const struct scene *scene)
     }
 }
 
+/* Else a manifest that kubectl takes could be refused, or passed over. */
+static void expect_no_comment_in_json(const struct text *input)
+{
+    size_t line = 0;
+    AUTO_JSON json_object *commented = commented_json_parse(input, &line);
+
+    fuzz_expect(commented == NULL || !json_events_can_read(text_string(input), input->size),
+                "plain JSON has a comment on line %zu", line);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO(scene_done) struct scene scene = {0};
@@ -140,6 +152,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     scene_read(&scene, data, size);
     expect_items_of_whole(&scene);
+    expect_no_comment_in_json(&scene.input);
     file_walk_over(&(struct file_walk){scene.config, &scene.report, judge, see, .context = &survey},
                    &scene.manifests.objects);
     scene_print_report(&scene);

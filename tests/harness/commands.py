@@ -22,8 +22,8 @@ class Report:
         return [tuple(finding.get(key) for key in keys) for finding in self.findings]
 
 
-def report(binary: Path, *args: str | Path, stdin: str = "") -> Report:
-    env = programs.isolated_env(Path("/nonexistent"))
+def report(binary: Path, *args: str | Path, stdin: str = "", path: str | None = None) -> Report:
+    env = programs.isolated_env(Path("/nonexistent")) | ({"PATH": path} if path else {})
     done = programs.run(binary, *args, "-o", "json", env=env, stdin=stdin, check=False)
     if done.returncode not in (0, 1, 2) or "Sanitizer" in done.stderr or not done.stdout:
         raise AssertionError(f"holdfast exited {done.returncode}:\n{done.stderr}")

@@ -34,9 +34,10 @@ static enum lookup_status find_as_in_files(const struct trial *trial, const stru
                                            json_object **out, struct error *why)
 {
     AUTO(packed_list_done) struct packed_list objects = {0};
+    const struct origin origin = {0};
 
     DOC_EACH_ITEM (item, doc_at(trial->spec, "related")) {
-        packed_list_add(&objects, item.value, NULL, 0);
+        packed_list_add(&objects, item.value, &origin, 0);
     }
     AUTO(file_owners_done) struct file_owners owners = file_owners_of(trial->config, &objects);
     return file_owners_get(&owners, key, out, why);

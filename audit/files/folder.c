@@ -1,0 +1,127 @@
+#include "audit/files/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "base/path.h"
+
+struct listing {
+    const json_object *excluded;
+    const struct origin *model;
+    struct origins *out;
+    struct report *report;
+    size_t seen;
+};
+
+/* The folders that are being listed, to which a link may lead back. */
+struct trail {
+    struct stat status;
+    const struct trail *outer;
+};
+
+bool folder_excludes(const json_object *patterns, const char *path)
+{
+    DOC_EACH_ITEM (item, patterns) {
+        const char *given = doc_string(item.value);
+        const char *names = given + (text_starts_with(given, "./") ? 2 : given[0] == '/');
+        AUTO_FREE char *pattern =
+            text_format("*/%s%s*", names, text_ends_with(names, "/") ? "" : "/");
+        AUTO_FREE char *bounded = text_format("/%s/", path);
+
+        if (names[0] != '\0' && text_matches(pattern, bounded)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool may_hold_manifests(const char *name)
+{
+    const char *dot = text_or(strrchr(name, '.'), "");
+
+    return strcasecmp(dot, ".yaml") == 0 || strcasecmp(dot, ".yml") == 0 ||
+           strcasecmp(dot, ".json") == 0 || text_equal(name, "Kustomization");
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static int compare_names(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static void complain(const struct listing *listing, const char *path, const char *message)
+{
+    struct origin origin = *listing->model;
+
+    origin.file = (char *)path;
+    origin_report_error(&origin, 0, message, listing->report);
+}
+
+static bool leads_back(const struct trail *trail)
+{
+    for (const struct trail *outer = trail->outer; outer != NULL; outer = outer->outer) {
+        if (outer->status.st_dev == trail->status.st_dev &&
+            outer->status.st_ino == trail->status.st_ino) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void visit(struct listing *listing, const char *path, const struct trail *outer);
+
+static void visit_children(struct listing *listing, const char *path, const struct trail *trail)
+{
+    AUTO_FREE struct dirent **entries = NULL;
+    int count = scandir(path, &entries, is_visible, compare_names);
+
+    if (count < 0) {
+        complain(listing, path, strerror(errno));
+    }
+    for (int i = 0; i < count; i++) {
+        AUTO_FREE char *child = path_join(path, entries[i]->d_name);
+
+        free(entries[i]);
+        if (folder_excludes(listing->excluded, child)) {
+            listing->seen++;
+        } else {
+            visit(listing, child, trail);
+        }
+    }
+}
+
+static void visit(struct listing *listing, const char *path, const struct trail *outer)
+{
+    struct trail trail = {.outer = outer};
+
+    /* A link to nothing is an error only where it has a manifest's name, and then once it is read.
+     */
+    if (stat(path, &trail.status) != 0 && lstat(path, &trail.status) != 0) {
+        complain(listing, path, strerror(errno));
+    } else if (S_ISDIR(trail.status.st_mode) && !leads_back(&trail)) {
+        visit_children(listing, path, &trail);
+    } else if ((S_ISREG(trail.status.st_mode) || S_ISLNK(trail.status.st_mode)) &&
+               may_hold_manifests(path_name_at(path))) {
+        origins_add(listing->out, path, listing->model);
+        listing->seen++;
+    }
+}
+
+void folder_list(const char *path, const json_object *excluded, const struct origin *model,
+                 struct origins *out, struct report *report)
+{
+    struct listing listing = {excluded, model, out, report, .seen = 0};
+
+    visit(&listing, path, NULL);
+    if (listing.seen == 0 && !model->is_related) {
+        complain(&listing, path, "the folder holds no .yaml, .yml or .json file");
+    }
+}

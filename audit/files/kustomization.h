@@ -1,0 +1,30 @@
+/* What a kustomization makes of the files that it names. */
+#pragma once
+
+#include "base/json/doc.h"
+
+/* Where a file has several, the last counts. */
+enum kustomize_role {
+    ROLE_NONE,
+    ROLE_DATA,     /* the content of a ConfigMap or a Secret, or a setting of Kustomize */
+    ROLE_PATCH,    /* a part of an object */
+    ROLE_RESOURCE, /* whole objects, or another kustomization */
+};
+
+struct kustomization_input {
+    char *file; /* resolved; for a folder, its kustomization file */
+    enum kustomize_role role;
+};
+
+struct kustomization {
+    bool is_component; /* only another kustomization can render it */
+    struct kustomization_input *inputs;
+    size_t input_count;
+};
+
+/* The resolved path of the folder's kustomization file, or NULL. */
+char *kustomization_find_new(const char *folder);
+
+/* NULL for a file that is no kustomization, or that cannot be read. */
+struct kustomization *kustomization_read_new(const char *file);
+void kustomization_free(struct kustomization *kustomization);

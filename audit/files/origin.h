@@ -1,0 +1,34 @@
+/* Where objects were read. */
+#pragma once
+
+#include "audit/report/report.h"
+
+struct origin {
+    char *file;       /* as the user would write it */
+    char *resolved;   /* the same for every way of writing it */
+    size_t rank;      /* its objects replace their copies of a lower rank */
+    bool is_piped;    /* standard input */
+    bool is_rendered; /* a program made the objects from the file, so they have no line in it */
+    bool is_related;  /* read only because it may bear on the files that were named */
+};
+
+/* Start from {0}. */
+struct origins {
+    struct origin **items;
+    size_t count;
+};
+
+/* Lends a new one, which is like `model` but for its file. */
+struct origin *origins_add(struct origins *origins, const char *file, const struct origin *model);
+void origins_done(struct origins *origins);
+
+/* Greater the more folders the two share, and greatest for one file. */
+size_t origin_nearness(const struct origin *a, const struct origin *b);
+
+/* A related file is nobody's fault just now, so it is only passed over. */
+void origin_report_error(const struct origin *origin, size_t line, const char *message,
+                         struct report *report);
+
+/* Says nothing of a related file. */
+void origin_pass_over(const struct origin *origin, enum passed_over_reason reason,
+                      struct report *report);

@@ -1,0 +1,114 @@
+#include "audit/report/baseline.h"
+
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/path.h"
+
+/* Stands for a file that has moved or gone, for standard input, and for a cluster. */
+#define ANY_FILE ""
+
+static const struct shape read_shape[] = {
+    {"formatVersion", NULL},
+    {"findings", SHAPE({"cluster", NULL}, {"rule", NULL}, {"result", NULL}, {"kind", NULL},
+                       {"namespace", NULL}, {"name", NULL}, {"path", NULL}, {"file", NULL})},
+    {0},
+};
+
+void baseline_done(struct baseline *baseline)
+{
+    json_object_put(baseline->counts);
+}
+
+/* Environments have the same objects in different files, and one's fault does not excuse another's.
+ */
+static char *file_new(const json_object *finding)
+{
+    const char *file = text_or(doc_string_at(finding, "file"), ANY_FILE);
+
+    return path_is_file(file) ? path_resolve_new(file) : text_copy(ANY_FILE);
+}
+
+static bool check_format(const json_object *doc, struct error *err)
+{
+    const json_object *version = doc_at(doc, "formatVersion");
+
+    if (doc_array_at(doc, "findings") == NULL) {
+        return error_set(err, "it has no list of findings; a baseline is the output of -o json");
+    }
+    /* The first release printed none. */
+    if (version != NULL && doc_int(version) != REPORT_FORMAT_VERSION) {
+        return error_set(err,
+                         "its formatVersion is %s, and this holdfast reads %d; upgrade, or "
+                         "write the baseline again",
+                         doc_print(version), REPORT_FORMAT_VERSION);
+    }
+    DOC_EACH_ITEM (finding, doc_at(doc, "findings")) {
+        for (const char *const *key = DOC_PATH("rule", "result", "kind"); *key != NULL; key++) {
+            if (doc_string_at(finding.value, *key) == NULL) {
+                return error_set(err, "finding %zu has no %s", finding.index + 1, *key);
+            }
+        }
+    }
+    return true;
+}
+
+bool baseline_read(const char *path, struct baseline *out, struct error *err)
+{
+    AUTO_TEXT struct text contents = {0};
+    AUTO_JSON json_object *doc = NULL;
+
+    if (!file_read(path, BASELINE_FILE_LIMIT, &contents, err)) {
+        return false;
+    }
+    if (contents.size == 0) {
+        return error_set(err, "%s: it is empty; is this run's output redirected to it?", path);
+    }
+    if (!skim_parse(contents.data, contents.size, read_shape, &doc, err)) {
+        return error_wrap(err, "%s: not the output of -o json, in UTF-8", path);
+    }
+    if (!check_format(doc, err)) {
+        return error_wrap(err, "%s", path);
+    }
+    out->counts = doc_object_new();
+    DOC_EACH_ITEM (finding, doc_at(doc, "findings")) {
+        AUTO_FREE char *identity = report_identity_new(finding.value);
+        AUTO_FREE char *file = file_new(finding.value);
+        json_object *files = doc_ensure_object(out->counts, identity);
+
+        doc_set_int(files, file, doc_int_at(files, file) + 1);
+    }
+    return true;
+}
+
+static bool take(json_object *files, const char *file)
+{
+    int64_t left = doc_int_at(files, file);
+
+    if (left > 0) {
+        doc_set_int(files, file, left - 1);
+    }
+    return left > 0;
+}
+
+void baseline_apply(const struct baseline *baseline, struct report *report)
+{
+    AUTO_JSON json_object *left = doc_copy(baseline->counts);
+
+    for (size_t i = 0; i < report->finding_count; i++) {
+        struct reported_finding *finding = &report->findings[i];
+        AUTO_JSON json_object *entry = doc_parse_printed(finding->entry);
+        AUTO_FREE char *identity = report_identity_new(entry);
+        AUTO_FREE char *file = file_new(entry);
+
+        finding->is_known =
+            take(doc_at(left, identity), file) || take(doc_at(left, identity), ANY_FILE);
+        doc_set_bool(entry, "inBaseline", finding->is_known);
+        free(finding->entry);
+        finding->entry = text_copy(doc_print(entry));
+        if (finding->is_known) {
+            report->known++;
+            *(finding->is_violation ? &report->violations : &report->unknowns) -= 1;
+        }
+    }
+}

@@ -1,0 +1,3 @@
+replicaCount: 2
+config:
+  rules: {toleration: {mode: warn}}
