@@ -27,7 +27,7 @@ void report_locate(json_object *entry, const char *file, size_t line)
     if (file != NULL) {
         doc_set(entry, "file", doc_printable_new(file));
     }
-    if (line > 0) {
+    if (file != NULL && line > 0) {
         doc_set_int(entry, "line", (int64_t)line);
     }
 }
