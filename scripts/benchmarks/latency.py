@@ -1,4 +1,4 @@
-"""What a dry-run create of a DaemonSet costs with Holdfast, with the API server's CEL policies,
+"""What a write of a DaemonSet costs with Holdfast, with the API server's CEL policies,
 and with webhooks that do no work.
 
 Each namespace has one of them or none, so single requests can take turns."""
@@ -8,6 +8,7 @@ import os
 import random
 import statistics
 import time
+from collections.abc import Callable
 from pathlib import Path
 from unittest.mock import patch
 
@@ -16,6 +17,7 @@ from benchmarks.measure import memory_mib
 from benchmarks.population import CRD
 from harness import Json, chart, control_plane, objects
 from harness.api import Api, ref
+from harness.https import Response
 from harness.server import make_certificates, plain_get
 from harness.wait import wait_for
 
@@ -40,7 +42,7 @@ def register_floor(api: Api, address: str, ca_file: Path) -> None:
             "name": "floor.example.com",
             "admissionReviewVersions": ["v1"],
             "sideEffects": "None",
-            "rules": [rule | {"operations": ["CREATE"]}],
+            "rules": [rule | {"operations": ["CREATE", "UPDATE"]}],
             "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "floor"}},
             "objectSelector": {"matchLabels": labels},
             "clientConfig": {
@@ -78,14 +80,16 @@ def guards(api: Api, namespace: str, owner: Json) -> bool:
     return right.ok and "Exists" in right.text and "nodeSelector" in wrong.text and not wrong.ok
 
 
-def compare(api: Api, title: str, bodies: dict[str, Json], count: int) -> None:
+def compare(
+    title: str, write: Callable[[Json], Response], bodies: dict[str, Json], count: int
+) -> None:
     times: dict[str, list[float]] = {namespace: [] for namespace in bodies}
     shuffler = random.Random(1)
     for _ in range(count):
         # Whichever comes after a costly request pays for some of it, so the order varies.
         for namespace in shuffler.sample(NAMESPACES, len(NAMESPACES)):
             started = time.perf_counter()
-            answer = api.create(bodies[namespace], dry_run=True)
+            answer = write(bodies[namespace])
             times[namespace].append((time.perf_counter() - started) * 1000)
             tolerates = (
                 "tolerations" in objects.pod_spec(bodies[namespace]) or namespace != "neither"
@@ -95,10 +99,25 @@ def compare(api: Api, title: str, bodies: dict[str, Json], count: int) -> None:
     added = {name: [q - base for q in statistics.quantiles(times[name])] for name in NAMESPACES[1:]}
     print(f"{title}: {base:.2f} ms")
     for name, (low, middle, high) in added.items():
-        of_cel = middle / added["cel"][1]
-        print(
-            f"  {name} adds {middle:.2f} ({low:.2f} to {high:.2f}), {of_cel:.2f} of CEL", flush=True
+        ratios = f"{middle / added['cel'][1]:.2f} of CEL, {middle / added['floor'][1]:.2f} of floor"
+        print(f"  {name} adds {middle:.2f} ({low:.2f} to {high:.2f}), {ratios}", flush=True)
+
+
+def count_wrong_denials(api: Api, owner: Json, writes: int) -> int:
+    """Each write follows an edit of its owner at once. Creates and updates take turns."""
+    namespace = owner["metadata"]["namespace"]
+    denied = 0
+    for turn in range(writes):
+        selector = SELECTOR | {"pool": str(turn)}
+        body = objects.owned_by(
+            owner, objects.daemonset("follower", namespace, nodeSelector=selector)
         )
+        api.patch(owner, {"spec": {"nodeSelector": selector}})
+        if turn % 2:
+            body["metadata"]["name"] = "new-follower"
+        denied += not api.apply(body, dry_run=bool(turn % 2), check=False).ok
+    api.patch(owner, {"spec": {"nodeSelector": SELECTOR}})
+    return denied
 
 
 def measure(api: Api) -> None:
@@ -111,14 +130,28 @@ def measure(api: Api) -> None:
             return plain
         return {n: objects.labelled(OWNED, objects.owned_by(owners[n], plain[n])) for n in plain}
 
+    def create(body: Json) -> Response:
+        return api.create(body, dry_run=True)
+
+    def applied(name: str, bodies: dict[str, Json]) -> dict[str, Json]:
+        for body in bodies.values():
+            body["metadata"]["name"] = name
+            api.apply(body)
+        return bodies
+
     catch_all = [{"operator": "Exists"}]
-    compare(api, "Unowned", daemonsets(False), 1000)
-    compare(api, "Unowned, with the catch-all", daemonsets(False, tolerations=catch_all), 1000)
-    compare(api, "Owned, with the catch-all", daemonsets(True, tolerations=catch_all), 1000)
-    compare(api, "Owned, 1 custom resource", daemonsets(True), 1000)
-    for before, total, count in (1, 10, 400), (10, 100, 200), (100, 1000, 100):
+    compare("Unowned", create, daemonsets(False), 1000)
+    compare("Unowned, with the catch-all", create, daemonsets(False, tolerations=catch_all), 1000)
+    compare("Owned, with the catch-all", create, daemonsets(True, tolerations=catch_all), 1000)
+    in_order = applied("in-order", daemonsets(True, tolerations=catch_all))
+    compare("Owned, with the catch-all, applied again", api.apply, in_order, 1000)
+    compare("Owned, applied again", api.apply, applied("patched", daemonsets(True)), 1000)
+    compare("Owned, 1 custom resource", create, daemonsets(True), 1000)
+    denied = count_wrong_denials(api, owners["holdfast"], 1000)
+    print(f"Correct writes denied right after their owner changed: {denied} of 1,000")
+    for before, total, count in (1, 10, 1000), (10, 100, 200), (100, 1000, 100):
         add_owners(api, range(before, total))
-        compare(api, f"Owned, {total} custom resources", daemonsets(True), count)
+        compare(f"Owned, {total} custom resources", create, daemonsets(True), count)
 
 
 def show_own_share(metrics_address: str) -> None:

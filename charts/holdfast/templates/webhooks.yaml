@@ -13,7 +13,8 @@ webhooks:
     rules:
       - apiGroups: [apps]
         apiVersions: [v1]
-        resources: [daemonsets, deployments, statefulsets]
+        # Where the first webhook gets a DaemonSet, it does this one's work too.
+        resources: [{{ if .Values.webhooks.tolerationOptIn }}daemonsets, {{ end }}deployments, statefulsets]
         operations: [UPDATE]
       - apiGroups: [rbac.authorization.k8s.io]
         apiVersions: [v1]
