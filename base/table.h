@@ -1,16 +1,19 @@
-/* A hash table from strings to pointers, on json-c's. It keeps the order of insertion. */
+/* A hash table from strings to pointers. It keeps the order of insertion. A row is one allocation,
+ * its key included, since the controller has hundreds of thousands. */
 #pragma once
 
-#include <json-c/linkhash.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/memory.h"
 
 /* Start from {0}, with `free_value` set if the table owns its values. */
 struct table {
-    struct lh_table *entries;
     void (*free_value)(void *value);
-    size_t removals;
+    struct table_entry **buckets;
+    struct table_entry *first;
+    uint32_t bucket_count;
+    uint32_t count;
 };
 
 void table_done(struct table *table);
@@ -18,15 +21,15 @@ size_t table_count(const struct table *table);
 bool table_has(const struct table *table, const char *key);
 void *table_get(const struct table *table, const char *key);
 
-/* Copies the key, and frees a value that it replaces. */
-void table_put(struct table *table, const char *key, void *owned_value);
+/* Copies the key, and frees a value that it replaces. Lends that copy until the row is removed. */
+const char *table_put(struct table *table, const char *key, void *owned_value);
 void table_remove(struct table *table, const char *key);
 
 /* Removes the key, and hands its value over; NULL if there is none. */
 void *table_take(struct table *table, const char *key);
 
 struct table_row {
-    struct lh_entry *next;
+    const struct table_entry *next;
     const char *key;
     void *value;
 };

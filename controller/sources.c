@@ -27,6 +27,7 @@ void sources_done(struct sources *sources)
     table_done(&sources->copies);
     lookup_memo_done(&sources->schemas);
     json_object_put(sources->operators);
+    json_object_put(sources->operator_list);
 }
 
 static void forget_schemas(struct sources *sources)
@@ -145,10 +146,13 @@ static enum lookup_status get_operators(struct reading *reading, const struct lo
             doc_set(sources->operators, name, doc_share(item.value));
         }
     }
-    *out = doc_array_new();
-    DOC_EACH_MEMBER (member, sources->operators) {
-        doc_append(*out, doc_share(member.value));
+    if (sources->operator_list == NULL) {
+        sources->operator_list = doc_array_new();
+        DOC_EACH_MEMBER (member, sources->operators) {
+            doc_append(sources->operator_list, doc_share(member.value));
+        }
     }
+    *out = doc_share(sources->operator_list);
     return LOOKUP_FOUND;
 }
 
@@ -322,6 +326,7 @@ void sources_note_change(struct sources *sources, const char *key, struct queue 
     if (sources->operators != NULL && update_operators(sources, key)) {
         AUTO_FREE char *all = lookup_key_print(&sources->operators_key);
 
+        json_object_put(STEAL(sources->operator_list));
         readers_wake(&sources->readers, all, queue, now_ms);
     }
 }

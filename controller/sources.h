@@ -24,7 +24,8 @@ struct sources {
     struct lookup_memo schemas;
     int64_t schemas_expire_ms; /* 0 unless one could not be read */
     struct lookup_key operators_key;
-    json_object *operators; /* their Deployments by key, or NULL until they are asked for */
+    json_object *operators;     /* their Deployments by key, or NULL until they are asked for */
+    json_object *operator_list; /* the same as it is handed out, or NULL since they changed */
 };
 
 void sources_done(struct sources *sources);

@@ -19,12 +19,12 @@ struct node_class {
 };
 
 struct node_label {
-    char *key;
-    char *value;
+    const char *key;
+    const char *value;
 };
 
 struct node {
-    char *name;
+    const char *name;
     const struct node_class *class;
     struct amounts allocatable; /* zero where it is unknown */
     size_t label_count;

@@ -1,5 +1,4 @@
-/* A set of nodes, kept small: labels and taints that nodes share are stored once. Any thread may
- * call these. */
+/* A cluster's nodes, and what rules ask of them. Any thread may call these. */
 #pragma once
 
 #include "model/scheduling.h"
@@ -49,7 +48,6 @@ const char *node_selection_recall(const struct node_selection *selection, const 
 /* `nodes` may be NULL. */
 struct node_selection nodes_select(struct nodes *nodes, const json_object *pod_spec);
 
-/* By scheduling_selects. */
 bool nodes_selects_any(struct nodes *nodes, const json_object *pod_spec);
 
 /* How many of them a new pod could run on, by scheduling_fits, counted up to `most`. Those with the
@@ -60,8 +58,8 @@ size_t nodes_count_places(struct nodes *nodes, const json_object *pod_spec, bool
 /* Whether a pod belongs on the node of that name. True if there is no such node. */
 bool nodes_admit(struct nodes *nodes, const json_object *pod_spec, const char *name);
 
-/* Visits, with the set locked, each node that runs one of the two DaemonSet pods and not the other.
- * False if there are no nodes at all. */
-typedef void nodes_visit(void *context, const char *name, bool runs_first);
+/* Visits, with the set locked, the nodes that run one of the two DaemonSet pods and not the other:
+ * up to `most` for each pod, of `count` in all. False if there are no nodes at all. */
+typedef void nodes_visit(void *context, const char *name, bool runs_first, size_t count);
 bool nodes_compare(struct nodes *nodes, const json_object *first, const json_object *second,
-                   nodes_visit *visit, void *context);
+                   size_t most, nodes_visit *visit, void *context);

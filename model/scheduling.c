@@ -12,7 +12,7 @@ static bool parse_integer(const char *text, long long *out)
     return !text_is_empty(text) && *end == '\0';
 }
 
-static bool satisfies(const json_object *requirement, const char *found)
+bool scheduling_satisfies(const json_object *requirement, const char *found)
 {
     const char *operation = doc_string_at(requirement, "operator");
     const json_object *values = doc_at(requirement, "values");
@@ -34,57 +34,15 @@ static bool satisfies(const json_object *requirement, const char *found)
     return listed == text_equal(operation, "In");
 }
 
-static bool matches_term(const json_object *term, const struct node *node)
-{
-    const json_object *expressions = doc_at(term, "matchExpressions");
-    const json_object *fields = doc_at(term, "matchFields");
-
-    DOC_EACH_ITEM (item, expressions) {
-        if (!satisfies(item.value,
-                       node_label(node, text_or(doc_string_at(item.value, "key"), "")))) {
-            return false;
-        }
-    }
-    DOC_EACH_ITEM (item, fields) {
-        if (!satisfies(item.value, node->name)) {
-            return false;
-        }
-    }
-    return doc_count(expressions) + doc_count(fields) > 0;
-}
-
-static const json_object *required_affinity(const json_object *pod_spec)
+const json_object *scheduling_required_affinity(const json_object *pod_spec)
 {
     return doc_at(pod_spec, "affinity", "nodeAffinity",
                   "requiredDuringSchedulingIgnoredDuringExecution");
 }
 
-bool scheduling_selects(const json_object *pod_spec, const struct node *node)
-{
-    const char *node_name = doc_string_at(pod_spec, "nodeName");
-
-    DOC_EACH_MEMBER (label, doc_at(pod_spec, "nodeSelector")) {
-        const char *found = node_label(node, label.key);
-
-        if (found == NULL || !text_equal(found, doc_string(label.value))) {
-            return false;
-        }
-    }
-    if (!text_is_empty(node_name) && !text_equal(node_name, node->name)) {
-        return false;
-    }
-    const json_object *required = required_affinity(pod_spec);
-    DOC_EACH_ITEM (term, doc_at(required, "nodeSelectorTerms")) {
-        if (matches_term(term.value, node)) {
-            return true;
-        }
-    }
-    return required == NULL;
-}
-
 bool scheduling_affinity_requires(const json_object *pod_spec, const char *key, const char *value)
 {
-    const json_object *terms = doc_at(required_affinity(pod_spec), "nodeSelectorTerms");
+    const json_object *terms = doc_at(scheduling_required_affinity(pod_spec), "nodeSelectorTerms");
 
     DOC_EACH_ITEM (term, terms) {
         bool requires = false;
@@ -93,7 +51,7 @@ bool scheduling_affinity_requires(const json_object *pod_spec, const char *key, 
             requires |= text_equal(doc_string_at(expression.value, "key"), key) &&
                         text_equal(doc_string_at(expression.value, "operator"), "In") &&
                         doc_count(doc_at(expression.value, "values")) == 1 &&
-                        satisfies(expression.value, text_or(value, ""));
+                        scheduling_satisfies(expression.value, text_or(value, ""));
         }
         if (!requires) {
             return false;
@@ -105,7 +63,7 @@ bool scheduling_affinity_requires(const json_object *pod_spec, const char *key, 
 void scheduling_append_selection(const json_object *pod_spec, struct text *out)
 {
     const json_object *parts[] = {doc_at(pod_spec, "nodeName"), doc_at(pod_spec, "nodeSelector"),
-                                  required_affinity(pod_spec)};
+                                  scheduling_required_affinity(pod_spec)};
 
     for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
         text_append(out, parts[i] != NULL ? doc_print(parts[i]) : "");
@@ -157,7 +115,7 @@ static bool term_selects_an_os(const json_object *term, bool or_shuns_windows)
     DOC_EACH_ITEM (expression, doc_at(term, "matchExpressions")) {
         if (node_label_is_os(doc_string_at(expression.value, "key")) &&
             (text_equal(doc_string_at(expression.value, "operator"), "In") ||
-             (or_shuns_windows && !satisfies(expression.value, "windows")))) {
+             (or_shuns_windows && !scheduling_satisfies(expression.value, "windows")))) {
             return true;
         }
     }
@@ -166,7 +124,7 @@ static bool term_selects_an_os(const json_object *term, bool or_shuns_windows)
 
 static bool selects_an_os(const json_object *pod_spec, bool or_shuns_windows)
 {
-    const json_object *terms = doc_at(required_affinity(pod_spec), "nodeSelectorTerms");
+    const json_object *terms = doc_at(scheduling_required_affinity(pod_spec), "nodeSelectorTerms");
 
     DOC_EACH_MEMBER (label, doc_at(pod_spec, "nodeSelector")) {
         if (node_label_is_os(label.key) ||
@@ -198,7 +156,7 @@ const char *scheduling_unfitness(const json_object *pod_spec, const struct node_
     return runs ? NULL : class->os;
 }
 
-static bool has_room(const json_object *pod_spec, struct amounts allocatable)
+struct amounts scheduling_asked(const json_object *pod_spec)
 {
     struct amounts asked = {0};
 
@@ -210,16 +168,21 @@ static bool has_room(const json_object *pod_spec, struct amounts allocatable)
         asked.cpu += requests.cpu > 0 ? requests.cpu : limits.cpu;
         asked.memory += requests.memory > 0 ? requests.memory : limits.memory;
     }
+    return asked;
+}
+
+bool scheduling_has_room(struct amounts allocatable, struct amounts asked)
+{
     return (allocatable.cpu == 0 || asked.cpu <= allocatable.cpu) &&
            (allocatable.memory == 0 || asked.memory <= allocatable.memory);
 }
 
-bool scheduling_fits(const json_object *pod_spec, bool is_daemon, const struct node *node)
+bool scheduling_fits(const json_object *pod_spec, bool is_daemon, const struct node_class *class)
 {
     const json_object *tolerations = doc_at(pod_spec, "tolerations");
 
-    for (size_t i = 0; i < node->class->taint_count; i++) {
-        const struct taint *taint = &node->class->taints[i];
+    for (size_t i = 0; i < class->taint_count; i++) {
+        const struct taint *taint = &class->taints[i];
         bool is_tolerated = text_equal(taint->effect, "PreferNoSchedule") ||
                             (is_daemon && is_tolerated_for_every_daemon(pod_spec, taint));
 
@@ -230,9 +193,7 @@ bool scheduling_fits(const json_object *pod_spec, bool is_daemon, const struct n
             return false;
         }
     }
-    return scheduling_selects(pod_spec, node) && has_room(pod_spec, node->allocatable) &&
-           (scheduling_unfitness(pod_spec, node->class) == NULL ||
-            (!is_daemon && node->class->is_virtual));
+    return scheduling_unfitness(pod_spec, class) == NULL || (!is_daemon && class->is_virtual);
 }
 
 bool scheduling_takes_host_port(const json_object *pod_spec)
@@ -256,8 +217,8 @@ bool scheduling_repels(const json_object *term, const json_object *labels)
         repels &= doc_equal(label.value, doc_at(labels, label.key));
     }
     DOC_EACH_ITEM (item, doc_at(selector, "matchExpressions")) {
-        repels &= satisfies(item.value,
-                            doc_string_at(labels, text_or(doc_string_at(item.value, "key"), "")));
+        repels &= scheduling_satisfies(
+            item.value, doc_string_at(labels, text_or(doc_string_at(item.value, "key"), "")));
     }
     return repels;
 }

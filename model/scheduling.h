@@ -10,8 +10,10 @@
         POD_SPEC_PATH "/os", POD_SPEC_PATH "/hostNetwork",                                  \
         POD_SPEC_PATH "/affinity/nodeAffinity/required*"
 
-/* By nodeName, nodeSelector and required node affinity. */
-bool scheduling_selects(const json_object *pod_spec, const struct node *node);
+const json_object *scheduling_required_affinity(const json_object *pod_spec);
+
+/* Whether a label's value meets an item of matchExpressions. It is NULL for no such label. */
+bool scheduling_satisfies(const json_object *requirement, const char *found);
 
 /* Whether every term of its required node affinity asks for just this label. */
 bool scheduling_affinity_requires(const json_object *pod_spec, const char *key, const char *value);
@@ -28,8 +30,12 @@ bool scheduling_tolerates_taint(const json_object *pod_spec, const json_object *
 const struct taint *scheduling_obstacle(const json_object *pod_spec, const json_object *tolerations,
                                         const struct node_class *class);
 
-/* Whether a new pod could come to the node and run there, if the node were empty. */
-bool scheduling_fits(const json_object *pod_spec, bool is_daemon, const struct node *node);
+/* Whether a new pod that selects such nodes could come and run there, if they had room. */
+bool scheduling_fits(const json_object *pod_spec, bool is_daemon, const struct node_class *class);
+
+/* What its containers request, and whether an empty node has that much. */
+struct amounts scheduling_asked(const json_object *pod_spec);
+bool scheduling_has_room(struct amounts allocatable, struct amounts asked);
 
 /* Whether no two of its pods share a node, for a hostPort. */
 bool scheduling_takes_host_port(const json_object *pod_spec);

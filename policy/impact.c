@@ -24,9 +24,12 @@ static void add_name(json_object *impact, const char *group_name, const char *na
     }
 }
 
-static void count_node(void *impact, const char *name, bool has_pod)
+static void count_node(void *impact, const char *name, bool has_pod, size_t count)
 {
-    add_name(impact, has_pod ? "surplus" : "lacking", name);
+    const char *group_name = has_pod ? "surplus" : "lacking";
+
+    add_name(impact, group_name, name);
+    doc_set_int(doc_at(impact, group_name), "count", (int64_t)count);
 }
 
 static bool is_unschedulable(const json_object *pod)
@@ -92,10 +95,11 @@ json_object *impact_new(const struct subject *subject, const struct findings *fi
             patch_apply(fixed, findings->items[i].patch, &ignored);
         }
     }
-    bool is_known = kind_is(subject->kind, KIND_PER_NODE)
-                        ? nodes_compare(nodes, object_pod_spec(subject->object),
-                                        object_pod_spec(fixed), count_node, impact)
-                        : count_pods(subject, object_pod_spec(fixed), impact);
+    bool is_known =
+        kind_is(subject->kind, KIND_PER_NODE)
+            ? nodes_compare(nodes, object_pod_spec(subject->object), object_pod_spec(fixed),
+                            IMPACT_MOST_LISTED, count_node, impact)
+            : count_pods(subject, object_pod_spec(fixed), impact);
     return is_known ? STEAL(impact) : NULL;
 }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "policy/pods.h"
+
 enum {
     MOST_FOUND = 200
 };
@@ -26,9 +28,9 @@ static char *owned_term_new(const json_object *typed, const char *name, const ch
         text_or(doc_string_at(typed, "kind"), ""), text_or(namespace, ""), text_or(name, ""));
 }
 
-char *index_pods_term_new(const char *namespace)
+char *index_pods_term_new(const char *namespace, const char *workload)
 {
-    return text_format("pods/%s", text_or(namespace, ""));
+    return text_format("pods/%s/%s", text_or(namespace, ""), text_or(workload, ""));
 }
 
 static char *account_term_new(const char *relation, struct service_account account)
@@ -110,7 +112,9 @@ void index_append_terms(const json_object *object, struct text *out)
         (doc_at(object, "roleRef") != NULL ? append_binding_terms : append_role_terms)(object, out);
     }
     if (api.group[0] == '\0' && text_equal(doc_string_at(object, "kind"), "Pod")) {
-        append_term(out, index_pods_term_new(namespace));
+        AUTO_FREE char *workload = pods_workload_name_new(object);
+
+        append_term(out, index_pods_term_new(namespace, workload));
     }
 }
 

@@ -32,5 +32,5 @@ json_object *index_empty_bindings_new(const struct lookup *lookup, const char *n
 json_object *index_owned_bindings_new(const struct lookup *lookup, const json_object *reference,
                                       const char *namespace);
 
-/* The term of every pod in a namespace. */
-char *index_pods_term_new(const char *namespace);
+/* The term of the pods of the workloads with that name. */
+char *index_pods_term_new(const char *namespace, const char *workload);

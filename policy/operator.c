@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/words.h"
+#include "model/image.h"
 #include "policy/index.h"
 
 static bool is_named(const struct profile *profile, const json_object *deployment)
@@ -90,7 +91,9 @@ static void add_arguments(json_object *images, const json_object *arguments)
     }
 }
 
-json_object *operator_images_new(const struct profile *profile, const json_object *deployment)
+/* With `any_variable`, all that some profile might declare. */
+static json_object *images_new(const struct profile *profile, bool any_variable,
+                               const json_object *deployment)
 {
     json_object *images = doc_array_new();
 
@@ -99,7 +102,7 @@ json_object *operator_images_new(const struct profile *profile, const json_objec
             const char *name = text_or(doc_string_at(variable.value, "name"), "");
 
             add_image(images, name, doc_string_at(variable.value, "value"),
-                      text_starts_with(name, "RELATED_IMAGE_") ||
+                      any_variable || text_starts_with(name, "RELATED_IMAGE_") ||
                           text_equal(name, "OPERAND_IMAGE") ||
                           (profile != NULL && names_match(&profile->image_variables, name)));
         }
@@ -107,6 +110,48 @@ json_object *operator_images_new(const struct profile *profile, const json_objec
         add_arguments(images, doc_at(each.value, "args"));
     }
     return images;
+}
+
+json_object *operator_images_new(const struct profile *profile, const json_object *deployment)
+{
+    return images_new(profile, false, deployment);
+}
+
+static json_object *by_repository_new(const json_object *operators)
+{
+    json_object *by_repository = doc_object_new();
+
+    DOC_EACH_ITEM (deployment, operators) {
+        AUTO_JSON json_object *images = images_new(NULL, true, deployment.value);
+
+        DOC_EACH_ITEM (image, images) {
+            json_object *naming = doc_ensure_array(
+                by_repository, image_parse(doc_string_at(image.value, "value")).repository);
+
+            if (doc_is_empty(naming) ||
+                doc_item(naming, doc_count(naming) - 1) != deployment.value) {
+                doc_append(naming, doc_share(deployment.value));
+            }
+        }
+    }
+    return by_repository;
+}
+
+static void release_index(json_object *operators, void *index)
+{
+    (void)operators;
+    json_object_put(index);
+}
+
+const json_object *operators_naming(json_object *operators, const char *image)
+{
+    if (operators == NULL) {
+        return NULL;
+    }
+    if (json_object_get_userdata(operators) == NULL) {
+        json_object_set_userdata(operators, by_repository_new(operators), release_index);
+    }
+    return doc_at(json_object_get_userdata(operators), image_parse(image).repository);
 }
 
 /* By name, since its status matters, and an index does not tell of that. */

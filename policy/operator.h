@@ -18,6 +18,10 @@ struct lookup_key operator_list_key(const struct config *config);
  * declared if its name says that it is for what the operator manages. */
 json_object *operator_images_new(const struct profile *profile, const json_object *deployment);
 
+/* Lends those of that list that may name a version of the image. The first call attaches an index
+ * to the list, so a source should hand out one list, and never change it afterwards. */
+const json_object *operators_naming(json_object *operators, const char *image);
+
 /* A new map of the Deployments whose ServiceAccount may write the owner's kind in the subject's
  * namespace. */
 json_object *operator_find_by_rights_new(const struct subject *subject, const struct owner *owner);

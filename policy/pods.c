@@ -1,5 +1,7 @@
 #include "policy/pods.h"
 
+#include <string.h>
+
 const struct shape pod_shape[] = {
     {"metadata", SHAPE({"name", NULL}, {"namespace", NULL}, {"creationTimestamp", NULL},
                        {"resourceVersion", NULL}, {"deletionTimestamp", NULL},
@@ -13,15 +15,24 @@ const struct shape pod_shape[] = {
 };
 
 /* A Deployment's belong to a ReplicaSet, which is named after it and their template's hash. */
+char *pods_workload_name_new(const json_object *pod)
+{
+    const char *parent = text_or(doc_string_at(object_controller(pod), "name"), "");
+    const char *hash = object_label(pod, "pod-template-hash");
+    AUTO_FREE char *suffix = text_format("%s%s", hash != NULL ? "-" : "", text_or(hash, ""));
+
+    return text_ends_with(parent, suffix)
+               ? text_format("%.*s", (int)(strlen(parent) - strlen(suffix)), parent)
+               : NULL;
+}
+
 static bool is_its_pod(const void *workload, const json_object *pod)
 {
     const char *phase = doc_string_at(pod, "status", "phase");
-    const char *hash = object_label(pod, "pod-template-hash");
-    AUTO_FREE char *parent =
-        text_format("%s%s%s", object_name(workload), hash != NULL ? "-" : "", text_or(hash, ""));
+    AUTO_FREE char *name = pods_workload_name_new(pod);
 
-    return !object_is_terminating(pod) && !text_equal(phase, "Succeeded") &&
-           text_equal(doc_string_at(object_controller(pod), "name"), parent);
+    return !object_is_terminating(pod) && !text_equal(phase, "Succeeded") && name != NULL &&
+           text_equal(name, object_name(workload));
 }
 
 static bool is_its_living_pod(const void *workload, const json_object *pod)

@@ -9,7 +9,8 @@
 /* What is read of a pod. */
 extern const struct shape pod_shape[];
 
-/* A new list of those that have not ended, and are not being deleted. `most` is 0 for all. */
+/* A new list of those that have not ended, and are not being deleted. `most` is 0 for all. The
+ * key's filter is the workload. */
 enum lookup_status pods_lookup(const struct lookup *lookup, const json_object *workload,
                                const char *namespace, size_t most, json_object **out,
                                struct error *why);
@@ -18,5 +19,8 @@ enum lookup_status pods_lookup(const struct lookup *lookup, const json_object *w
 enum lookup_status pods_lookup_with_failed(const struct lookup *lookup, const json_object *workload,
                                            const char *namespace, size_t most, json_object **out,
                                            struct error *why);
+
+/* The name of the workload that a pod belongs to, or NULL. */
+char *pods_workload_name_new(const json_object *pod);
 
 bool pods_has_failed(const json_object *pod);

@@ -107,8 +107,8 @@ static enum lookup_status get_indexed(struct cluster_owners *owners, const struc
         }
     }
     /* Each of these lists may name more kinds. */
-    for (size_t done = 0;
-         (key->kinds & KIND_OWNER) != 0 && done < doc_count(owners->owner_kinds);) {
+    while ((key->kinds & KIND_OWNER) != 0 &&
+           owners->owner_kinds_listed < doc_count(owners->owner_kinds)) {
         AUTO_JSON json_object *references = doc_copy(owners->owner_kinds);
 
         DOC_EACH_MEMBER (reference, references) {
@@ -119,7 +119,7 @@ static enum lookup_status get_indexed(struct cluster_owners *owners, const struc
                                                 doc_string_at(reference.value, "kind"),
                                                 owners->namespace, NULL});
         }
-        done = doc_count(references);
+        owners->owner_kinds_listed = doc_count(references);
     }
     *out = inventory_indexed_new(&owners->objects, key->name, key);
     return LOOKUP_FOUND;

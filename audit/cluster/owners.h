@@ -14,7 +14,8 @@ struct cluster_owners {
     struct inventory objects;
     json_object *listed;      /* by kind and namespace: true, or why the list could not be read */
     json_object *owner_kinds; /* a reference to one owner of each kind that listed objects name */
-    struct lookup_memo memo;  /* of other reads */
+    size_t owner_kinds_listed;
+    struct lookup_memo memo; /* of other reads */
 };
 
 struct cluster_owners cluster_owners_empty(struct kube_client *client, const char *namespace,

@@ -89,9 +89,11 @@ void file_owners_add(void *context, json_object *object, const struct source *so
 static enum lookup_status get_list(const struct file_owners *owners, const struct lookup_key *key,
                                    json_object **out, struct error *why)
 {
-    AUTO_FREE char *term = index_pods_term_new(key->namespace);
+    AUTO_FREE char *term = text_equal(key->kind, "Pod")
+                               ? index_pods_term_new(key->namespace, object_name(key->filter))
+                               : NULL;
     AUTO_JSON json_object *pods =
-        text_equal(key->kind, "Pod") ? inventory_indexed_new(&owners->objects, term, key) : NULL;
+        term != NULL ? inventory_indexed_new(&owners->objects, term, key) : NULL;
 
     error_write(why, "files cannot tell");
     *out = doc_is_empty(pods) ? NULL : STEAL(pods);

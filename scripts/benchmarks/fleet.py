@@ -114,10 +114,17 @@ def claimed(value: Json) -> Json:
     }
 
 
+def address_of(number: int) -> str:
+    return f"10.0.{number // 250}.{number % 250}"
+
+
+def name_of(number: int) -> str:
+    return f"ip-{address_of(number).replace('.', '-')}.region-1.compute.internal"
+
+
 def node(number: int, resource_version: str) -> Json:
     pool = POOL_BY_PERCENTILE[number % len(POOL_BY_PERCENTILE)]
-    address = f"10.0.{number // 250}.{number % 250}"
-    name = f"ip-{address.replace('.', '-')}.region-1.compute.internal"
+    address, name = address_of(number), name_of(number)
     annotations = {
         "csi.volume.kubernetes.io/nodeid": f'{{"csi.example.com":"{name}"}}',
         "node.alpha.kubernetes.io/ttl": "300",

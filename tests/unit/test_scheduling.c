@@ -7,10 +7,10 @@
     "nodeSelectorTerms: [" terms "]}}}"
 #define WHERE(expression) TERMS("{matchExpressions: [{" expression "}]}")
 
-static void count_node(void *count, const char *name, bool runs_first)
+static void count_node(void *count, const char *name, bool runs_first, size_t all)
 {
     (void)name;
-    *(int *)count += runs_first;
+    *(int *)count += runs_first ? (int)all : 0;
 }
 
 static bool runs_on(const char *pod_yaml, const char *node_yaml)
@@ -22,7 +22,7 @@ static bool runs_on(const char *pod_yaml, const char *node_yaml)
     int count = 0;
 
     nodes_put(nodes, node);
-    assert_true(nodes_compare(nodes, pod, elsewhere, count_node, &count));
+    assert_true(nodes_compare(nodes, pod, elsewhere, 1, count_node, &count));
     return count == 1;
 }
 

@@ -46,8 +46,32 @@ UNIT_TEST(churn_loses_nothing_and_does_not_grow_the_table)
         table_remove(&table, key);
     }
     assert_string_equal(table_get(&table, "kept"), "1");
-    assert_int_equal(table.entries->size, 16);
-    assert_in_range(table.removals, 0, 5);
+    assert_in_range(table.bucket_count, 1, 4);
+}
+
+UNIT_TEST(rows_and_their_keys_stay_in_place_while_the_table_grows_and_loses_its_ends)
+{
+    AUTO(table_done) struct table table = {0};
+    AUTO_TEXT struct text seen = {0};
+    const char *kept = NULL;
+
+    for (int i = 0; i < 1000; i++) {
+        AUTO_FREE char *key = text_format("%d", i);
+        const char *copy = table_put(&table, key, NULL);
+
+        kept = i == 1 ? copy : kept;
+    }
+    TABLE_EACH (row, &table) {
+        if (row.key != kept && !text_equal(row.key, "500")) {
+            table_remove(&table, row.key);
+        }
+    }
+    assert_ptr_equal(table_put(&table, "1", NULL), kept);
+    table_put(&table, "last", NULL);
+    TABLE_EACH (row, &table) {
+        text_printf(&seen, "%s ", row.key);
+    }
+    assert_string_equal(seen.data, "1 500 last ");
 }
 
 int main(void)
@@ -56,6 +80,8 @@ int main(void)
         cmocka_unit_test(rows_keep_their_order_through_replacement_and_removal),
         cmocka_unit_test(a_null_value_is_still_a_row),
         cmocka_unit_test(churn_loses_nothing_and_does_not_grow_the_table),
+        cmocka_unit_test(
+            rows_and_their_keys_stay_in_place_while_the_table_grows_and_loses_its_ends),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

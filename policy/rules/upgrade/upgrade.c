@@ -191,7 +191,7 @@ static void check(const struct subject *subject, struct findings *out)
         const char *image = doc_string_at(each.value, "image");
         AUTO(opinion_done) struct opinion opinion = {0};
 
-        DOC_EACH_ITEM (deployment, operators) {
+        DOC_EACH_ITEM (deployment, operators_naming(operators, image)) {
             ask(subject, &owner, deployment.value, false, image, &opinion);
         }
         DOC_EACH_MEMBER (deployment, holders) {

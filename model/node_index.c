@@ -1,0 +1,231 @@
+#include "model/node_index.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/object.h"
+
+static void label_free(void *value)
+{
+    node_members_done(&((struct shared_label *)value)->members);
+    free(value);
+}
+
+static void label_key_free(void *value)
+{
+    struct label_key *key = value;
+
+    table_done(&key->values);
+    node_members_done(&key->members);
+    free(key);
+}
+
+static void class_free(void *value)
+{
+    struct shared_class *shared = value;
+
+    node_class_done(&shared->class);
+    node_members_done(&shared->members);
+    free(shared);
+}
+
+static void node_free(void *value)
+{
+    free(((struct stored_node *)value)->node.labels);
+    free(value);
+}
+
+struct node_index node_index_empty(void)
+{
+    return (struct node_index){.by_name.free_value = node_free,
+                               .label_keys.free_value = label_key_free,
+                               .classes.free_value = class_free};
+}
+
+void node_index_done(struct node_index *index)
+{
+    table_done(&index->by_name);
+    table_done(&index->label_keys);
+    table_done(&index->classes);
+    node_members_done(&index->all);
+    free(index->by_position);
+}
+
+static const struct node_label *share_label(struct node_index *index, const char *key,
+                                            const char *value)
+{
+    struct label_key *known = table_get(&index->label_keys, key);
+
+    if (known == NULL) {
+        known = memory_new(sizeof *known);
+        known->values.free_value = label_free;
+        known->key = table_put(&index->label_keys, key, known);
+    }
+    struct shared_label *shared = table_get(&known->values, value);
+    if (shared == NULL) {
+        shared = memory_new(sizeof *shared);
+        shared->label = (struct node_label){known->key, table_put(&known->values, value, shared)};
+    }
+    return &shared->label;
+}
+
+static const struct node_class *share_class(struct node_index *index, const json_object *object)
+{
+    struct node_class class = node_class_of(object);
+    AUTO_TEXT struct text id = {0};
+
+    for (size_t i = 0; i < class.taint_count; i++) {
+        text_printf(&id, "%s=%s:%s\n", class.taints[i].key, class.taints[i].value,
+                    class.taints[i].effect);
+    }
+    text_printf(&id, "%s %d", class.os, class.is_virtual);
+    struct shared_class *shared = table_get(&index->classes, id.data);
+    if (shared == NULL) {
+        shared = memory_new(sizeof *shared);
+        *shared = (struct shared_class){class, .id = table_put(&index->classes, id.data, shared)};
+    } else {
+        node_class_done(&class);
+    }
+    return &shared->class;
+}
+
+typedef void members_edit(struct node_members *members, size_t position);
+
+/* Of every set that the node belongs in. */
+static void edit_members(struct node_index *index, const struct stored_node *stored,
+                         members_edit *edit)
+{
+    for (size_t i = 0; i < stored->node.label_count; i++) {
+        struct shared_label *shared = (struct shared_label *)stored->node.labels[i];
+        struct label_key *key = table_get(&index->label_keys, shared->label.key);
+
+        edit(&shared->members, stored->position);
+        edit(&key->members, stored->position);
+    }
+    edit(&((struct shared_class *)stored->node.class)->members, stored->position);
+    edit(&index->all, stored->position);
+}
+
+static void clear_members(struct node_members *members, size_t position)
+{
+    (void)position;
+    node_members_done(members);
+}
+
+static void give_position(struct node_index *index, struct stored_node *stored)
+{
+    index->by_position =
+        memory_grow(index->by_position, index->position_count, sizeof(struct stored_node *));
+    stored->position = index->position_count++;
+    index->by_position[stored->position] = stored;
+    edit_members(index, stored, node_members_add);
+}
+
+static void close_gaps(struct node_index *index)
+{
+    node_members_done(&index->all);
+    TABLE_EACH (row, &index->by_name) {
+        edit_members(index, row.value, clear_members);
+    }
+    index->position_count = 0;
+    TABLE_EACH (row, &index->by_name) {
+        give_position(index, row.value);
+    }
+}
+
+void node_index_remove(struct node_index *index, const struct stored_node *stored)
+{
+    const struct shared_class *class = (const struct shared_class *)stored->node.class;
+
+    edit_members(index, stored, node_members_remove);
+    for (size_t i = 0; i < stored->node.label_count; i++) {
+        const struct shared_label *shared = (const struct shared_label *)stored->node.labels[i];
+        struct label_key *key = table_get(&index->label_keys, shared->label.key);
+
+        if (key->members.count == 0) {
+            table_remove(&index->label_keys, key->key);
+        } else if (shared->members.count == 0) {
+            table_remove(&key->values, shared->label.value);
+        }
+    }
+    if (class->members.count == 0) {
+        table_remove(&index->classes, class->id);
+    }
+    index->by_position[stored->position] = NULL;
+    table_remove(&index->by_name, stored->node.name);
+    if (index->position_count > 2 * table_count(&index->by_name)) {
+        close_gaps(index);
+    }
+}
+
+static int compare_labels(const void *a, const void *b)
+{
+    return strcmp((*(const struct node_label *const *)a)->key,
+                  (*(const struct node_label *const *)b)->key);
+}
+
+static struct stored_node *add(struct node_index *index, const json_object *object)
+{
+    const json_object *labels = doc_object_at(object, "metadata", "labels");
+    struct stored_node *stored = memory_new(sizeof *stored);
+    struct node *node = &stored->node;
+
+    node->name = table_put(&index->by_name, object_name(object), stored);
+    node->class = share_class(index, object);
+    node->labels = memory_resize(NULL, doc_count(labels), sizeof *node->labels);
+    DOC_EACH_MEMBER (label, labels) {
+        node->labels[node->label_count++] =
+            share_label(index, label.key, text_or(doc_string(label.value), ""));
+    }
+    qsort(node->labels, node->label_count, sizeof *node->labels, compare_labels);
+    give_position(index, stored);
+    return stored;
+}
+
+static bool has_labels(const struct node *node, const json_object *labels)
+{
+    DOC_EACH_MEMBER (label, labels) {
+        const char *value = node_label(node, label.key);
+
+        if (value == NULL || !text_equal(value, doc_string(label.value))) {
+            return false;
+        }
+    }
+    return node->label_count == doc_count(labels);
+}
+
+bool node_index_put(struct node_index *index, const json_object *object)
+{
+    struct stored_node *stored = table_get(&index->by_name, object_name(object));
+    /* Most changes are of a node's status. */
+    bool same = stored != NULL && stored->node.class == share_class(index, object) &&
+                has_labels(&stored->node, doc_object_at(object, "metadata", "labels"));
+
+    if (!same) {
+        if (stored != NULL) {
+            node_index_remove(index, stored);
+        }
+        stored = add(index, object);
+    }
+    stored->unseen = false;
+    stored->node.allocatable = quantity_amounts(doc_at(object, "status", "allocatable"));
+    return !same;
+}
+
+const struct node_members *node_index_labelled(const struct node_index *index, const char *key,
+                                               const char *value)
+{
+    static const struct node_members none;
+    const struct label_key *known = table_get(&index->label_keys, key);
+
+    if (known == NULL || value == NULL) {
+        return known != NULL ? &known->members : &none;
+    }
+    const struct shared_label *shared = table_get(&known->values, value);
+    return shared != NULL ? &shared->members : &none;
+}
+
+const struct shared_class *node_index_class_at(const struct node_index *index, size_t position)
+{
+    return (const struct shared_class *)index->by_position[position]->node.class;
+}

@@ -1,0 +1,53 @@
+/* Stores nodes, and finds them by name, label and class. What nodes share is stored once. Their
+ * positions are in the order in which they came or last changed. For one thread at a time. */
+#pragma once
+
+#include "base/table.h"
+#include "model/node.h"
+#include "model/node_set.h"
+
+/* Each of these two starts with what nodes point to, and goes with the last of them. */
+struct shared_label {
+    struct node_label label;
+    struct node_members members;
+};
+
+struct shared_class {
+    struct node_class class;
+    const char *id;
+    struct node_members members;
+};
+
+struct label_key {
+    const char *key;
+    struct table values; /* to a struct shared_label each */
+    struct node_members members;
+};
+
+struct stored_node {
+    struct node node;
+    size_t position;
+    bool unseen;
+};
+
+struct node_index {
+    struct table by_name;
+    struct table label_keys;
+    struct table classes;
+    struct node_members all;
+    struct stored_node **by_position; /* NULL where one has gone */
+    size_t position_count;
+};
+
+struct node_index node_index_empty(void);
+void node_index_done(struct node_index *index);
+
+/* Returns whether the node is new, or has other labels or another class. */
+bool node_index_put(struct node_index *index, const json_object *object);
+void node_index_remove(struct node_index *index, const struct stored_node *stored);
+
+/* The nodes with that label, or with a NULL value those with that key. Never NULL. */
+const struct node_members *node_index_labelled(const struct node_index *index, const char *key,
+                                               const char *value);
+
+const struct shared_class *node_index_class_at(const struct node_index *index, size_t position);
