@@ -7,11 +7,14 @@ endif()
 option(HOLDFAST_WERROR "Treat compiler warnings as errors" OFF)
 option(HOLDFAST_TESTS "Build the unit tests (needs cmocka)" OFF)
 option(HOLDFAST_FUZZERS "Build the libFuzzer targets (needs clang and yajl)" OFF)
+include(CMakeDependentOption)
+cmake_dependent_option(HOLDFAST_CLI_ONLY "Leave out serve, controller and certs, which need Linux and glibc"
+                       OFF "CMAKE_SYSTEM_NAME STREQUAL Linux" ON)
 set(HOLDFAST_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 include(GNUInstallDirs)
 include(cmake/flags.cmake)
-include(cmake/profiles.cmake)
+include(cmake/embed.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -19,18 +22,28 @@ pkg_check_modules(JSONC REQUIRED IMPORTED_TARGET json-c>=0.15)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(GNUTLS REQUIRED IMPORTED_TARGET gnutls>=3.6.3)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
-pkg_check_modules(MHD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75)
 
 # All but main, so that tests can link it. scripts/check_includes.py keeps the folders apart.
 set(folders audit base certs cli controller http kube model policy server state)
 list(TRANSFORM folders APPEND /*.c)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folders})
-list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${folders})
+list(FILTER sources EXCLUDE REGEX "^cli/main\\.c$")
+if(HOLDFAST_CLI_ONLY)
+  list(FILTER sources EXCLUDE REGEX
+       "^(certs|controller|http)/|^server/(telemetry|webhook)|^cli/(certs|controller|daemon|serve)\\.c$")
+  add_compile_definitions(HOLDFAST_CLI_ONLY)
+endif()
 add_library(core STATIC ${sources})
+if(NOT HOLDFAST_CLI_ONLY)
+  pkg_check_modules(MHD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75)
+  target_link_libraries(core PUBLIC PkgConfig::MHD)
+endif()
 target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(core PUBLIC PkgConfig::MHD PkgConfig::CURL PkgConfig::GNUTLS PkgConfig::JSONC
-                                  PkgConfig::YAML Threads::Threads m)
-holdfast_embed_profiles(${PROJECT_BINARY_DIR}/generated/profiles.inc)
+target_link_libraries(core PUBLIC PkgConfig::CURL PkgConfig::GNUTLS PkgConfig::JSONC PkgConfig::YAML
+                                  Threads::Threads m)
+# The chart derives its read rights from the same profiles; policy/profiles is a link to them.
+holdfast_embed(charts/holdfast/profiles/*.yaml profiles.inc)
+holdfast_embed(audit/report/page/* page.inc)
 
 add_executable(holdfast cli/main.c)
 target_link_libraries(holdfast PRIVATE core)

@@ -27,7 +27,9 @@ void clock_condition_init(pthread_cond_t *condition)
     pthread_condattr_t attributes;
 
     pthread_condattr_init(&attributes);
+#ifndef __APPLE__
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+#endif
     pthread_cond_init(condition, &attributes);
     pthread_condattr_destroy(&attributes);
 }
@@ -35,6 +37,21 @@ void clock_condition_init(pthread_cond_t *condition)
 struct timespec clock_timespec(int64_t deadline_ms)
 {
     return (struct timespec){.tv_sec = deadline_ms / 1000, .tv_nsec = deadline_ms % 1000 * 1000000};
+}
+
+bool clock_condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline_ms)
+{
+#ifdef __APPLE__
+    /* Its conditions know only the wall clock, which can jump. */
+    int64_t left_ms = deadline_ms - clock_now_ms();
+    struct timespec left = clock_timespec(left_ms > 0 ? left_ms : 0);
+
+    return pthread_cond_timedwait_relative_np(condition, lock, &left) == 0;
+#else
+    struct timespec deadline = clock_timespec(deadline_ms);
+
+    return pthread_cond_timedwait(condition, lock, &deadline) == 0;
+#endif
 }
 
 struct timestamp clock_format(time_t date)
@@ -48,20 +65,41 @@ struct timestamp clock_format(time_t date)
     return stamp;
 }
 
+/* Z, or an offset such as +02:00. The %z of strptime is not the same everywhere. */
+static bool parse_zone(const char *text, time_t *out_seconds)
+{
+    struct tm offset = {0};
+
+    *out_seconds = 0;
+    if (text[0] != '+' && text[0] != '-') {
+        return text_equal(text, "Z");
+    }
+    for (const char *const *form = (const char *const[]){"%H:%M", "%H%M", "%H", NULL};
+         *form != NULL; form++) {
+        const char *rest = strptime(text + 1, *form, &offset);
+
+        if (rest != NULL && *rest == '\0') {
+            *out_seconds =
+                (time_t)(text[0] == '-' ? -60 : 60) * (offset.tm_hour * 60 + offset.tm_min);
+            return true;
+        }
+    }
+    return false;
+}
+
 bool clock_parse(const char *text, time_t *out)
 {
     struct tm parts = {0};
-    struct tm zone = {0};
+    time_t zone_seconds = 0;
     const char *rest = strptime(text_or(text, ""), "%Y-%m-%dT%H:%M:%S", &parts);
 
     if (rest != NULL && *rest == '.') {
         rest += 1 + strspn(rest + 1, "0123456789");
     }
-    rest = rest != NULL ? strptime(rest, "%z", &zone) : NULL;
-    if (rest == NULL || *rest != '\0') {
+    if (rest == NULL || !parse_zone(rest, &zone_seconds)) {
         return false;
     }
-    *out = timegm(&parts) - zone.tm_gmtoff;
+    *out = timegm(&parts) - zone_seconds;
     return true;
 }
 

@@ -16,8 +16,10 @@ struct timestamp {
 int64_t clock_now_us(void);
 int64_t clock_now_ms(void);
 
-/* A condition whose timed waits take clock_timespec(deadline). */
+/* A condition for waits with a deadline. A wait is false once that has passed. */
 void clock_condition_init(pthread_cond_t *condition);
+bool clock_condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline_ms);
+
 struct timespec clock_timespec(int64_t deadline_ms);
 
 /* RFC 3339. Parsing accepts fractions of a second and zone offsets; NULL does not parse. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -58,7 +59,7 @@ bool file_read_descriptor(int descriptor, const char *name, size_t limit, struct
             break;
         }
         if (size < 0 && errno != EINTR) {
-            return error_set(err, "%s: %m", name);
+            return error_set(err, "%s: %s", name, strerror(errno));
         }
         contents.size += size > 0 ? (size_t)size : 0;
         if (contents.size > limit) {
@@ -77,7 +78,7 @@ bool file_read(const char *path, size_t limit, struct text *out, struct error *e
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
 
     if (descriptor < 0) {
-        return error_set(err, "%s: %m", path);
+        return error_set(err, "%s: %s", path, strerror(errno));
     }
     bool whole = file_read_descriptor(descriptor, path, limit, out, err);
     close(descriptor);

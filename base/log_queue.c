@@ -88,12 +88,11 @@ bool log_queue_add(const struct text *line)
 
 void log_queue_flush(void)
 {
-    struct timespec until = clock_timespec(clock_now_ms() + FLUSH_MS);
-    int timed_out = 0;
+    int64_t until_ms = clock_now_ms() + FLUSH_MS;
 
     pthread_mutex_lock(&queue.lock);
-    while (queue.waiting.size + queue.writing_bytes > 0 && timed_out == 0) {
-        timed_out = pthread_cond_timedwait(&queue.written, &queue.lock, &until);
+    while (queue.waiting.size + queue.writing_bytes > 0 &&
+           clock_condition_wait(&queue.written, &queue.lock, until_ms)) {
     }
     pthread_mutex_unlock(&queue.lock);
 }

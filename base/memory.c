@@ -22,7 +22,10 @@ void *memory_new(size_t size)
 
 void *memory_resize(void *array, size_t count, size_t size)
 {
-    return memory_check(reallocarray(array, count > 0 ? count : 1, size));
+    size_t bytes = 0;
+    bool overflows = __builtin_mul_overflow(count > 0 ? count : 1, size, &bytes);
+
+    return memory_check(overflows ? NULL : realloc(array, bytes));
 }
 
 void *memory_grow(void *array, size_t count, size_t size)

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 
@@ -19,11 +20,10 @@ struct ticker {
 
 static bool pause_and_go_on(struct ticker *ticker)
 {
-    struct timespec until = clock_timespec(clock_now_ms() + ticker->pause_ms);
+    int64_t until_ms = clock_now_ms() + ticker->pause_ms;
 
     pthread_mutex_lock(&ticker->lock);
-    while (!ticker->stopping &&
-           pthread_cond_timedwait(&ticker->woken, &ticker->lock, &until) == 0) {
+    while (!ticker->stopping && clock_condition_wait(&ticker->woken, &ticker->lock, until_ms)) {
     }
     bool go_on = !ticker->stopping;
     pthread_mutex_unlock(&ticker->lock);
@@ -58,7 +58,7 @@ bool ticker_start(ticker_work *work, void *context, int64_t pause_ms, struct tic
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (result != 0) {
         errno = result;
-        return error_set(err, "starting a thread: %m");
+        return error_set(err, "starting a thread: %s", strerror(errno));
     }
     *out = STEAL(ticker);
     return true;

@@ -24,7 +24,7 @@ static bool make_directories(const char *directory, struct error *err)
     for (char *slash = strchr(path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         if (mkdir(path, 0755) != 0 && errno != EEXIST) {
-            return error_set(err, "%s: %m", path);
+            return error_set(err, "%s: %s", path, strerror(errno));
         }
         *slash = '/';
     }
@@ -36,7 +36,7 @@ static bool check_name(const struct output *output, bool replace, struct error *
     struct stat status;
 
     if (lstat(output->path, &status) != 0) {
-        return errno == ENOENT || error_set(err, "%s: %m", output->path);
+        return errno == ENOENT || error_set(err, "%s: %s", output->path, strerror(errno));
     }
     if (S_ISDIR(status.st_mode)) {
         return error_set(err, "%s is a directory", output->path);
@@ -50,14 +50,14 @@ static bool stage(struct output *output, struct error *err)
     int descriptor = mkostemp(staged, O_CLOEXEC);
 
     if (descriptor < 0) {
-        return error_set(err, "%s: %m", output->path);
+        return error_set(err, "%s: %s", output->path, strerror(errno));
     }
     output->staged = STEAL(staged);
     FILE *file = memory_check(fdopen(descriptor, "w"));
     bool written =
         (fchmod(descriptor, output->mode) == 0 && fputs(output->contents->data, file) >= 0 &&
          fflush(file) == 0 && fsync(descriptor) == 0) ||
-        error_set(err, "%s: %m", output->path);
+        error_set(err, "%s: %s", output->path, strerror(errno));
     fclose(file);
     return written;
 }
@@ -68,7 +68,7 @@ static bool claim(struct output *output, struct error *err)
     int descriptor = open(output->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
     if (descriptor < 0) {
-        return error_set(err, "%s: %m", output->path);
+        return error_set(err, "%s: %s", output->path, strerror(errno));
     }
     close(descriptor);
     output->claimed = true;
@@ -78,7 +78,7 @@ static bool claim(struct output *output, struct error *err)
 static bool commit(struct output *output, struct error *err)
 {
     if (rename(output->staged, output->path) != 0) {
-        return error_set(err, "%s: %m", output->path);
+        return error_set(err, "%s: %s", output->path, strerror(errno));
     }
     free(STEAL(output->staged));
     return true;

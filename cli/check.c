@@ -54,6 +54,7 @@ static int run(const struct arguments *arguments, struct error *err)
     }
     AUTO(report_done) struct report report = {.config = config};
 
+    output_prepare(&output, &report);
     file_walk_run(
         &(struct file_walk){config, &report, judge, see, .context = fixing ? &fixed : NULL},
         arguments->operands);

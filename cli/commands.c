@@ -1,7 +1,14 @@
 #include "cli/commands.h"
 
+// clang-format off
 const struct command *const commands[] = {
-    &serve_command,      &check_command,    &audit_command, &learn_command,
-    &coverage_command,   &profiles_command, &certs_command, &controller_command,
-    &completion_command, &manual_command,   NULL,
+#ifndef HOLDFAST_CLI_ONLY
+    &serve_command,
+#endif
+    &check_command, &audit_command, &learn_command, &coverage_command, &profiles_command,
+#ifndef HOLDFAST_CLI_ONLY
+    &certs_command, &controller_command,
+#endif
+    &completion_command, &manual_command, NULL,
 };
+// clang-format on

@@ -1,4 +1,4 @@
-/* The flags that several commands share, and what long-running commands need of the process. */
+/* The flags and the set-up that several commands share. */
 #pragma once
 
 #include "cli/command.h"
@@ -24,9 +24,4 @@ bool common_load_config(const struct arguments *arguments, struct config **out, 
 /* *out is NULL where no cluster is configured. */
 bool common_connect(const struct arguments *arguments, struct kube_client **out, struct error *err);
 
-/* Sets the log level and the process's limits, and holds SIGTERM and SIGINT for
- * common_wait_for_signal. Call before any thread starts. */
-bool common_become_daemon(const struct arguments *arguments, struct error *err);
-
-/* False if the time runs out first. A negative timeout waits for ever. */
-bool common_wait_for_signal(int64_t timeout_ms);
+void common_allow_many_files(void);

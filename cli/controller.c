@@ -2,6 +2,7 @@
 #include "certs/certificates.h"
 #include "cli/commands.h"
 #include "cli/common.h"
+#include "cli/daemon.h"
 #include "controller/loop.h"
 #include "http/status.h"
 #include "kube/url.h"
@@ -183,13 +184,13 @@ static int run(const struct arguments *arguments, struct error *err)
 {
     AUTO(controller_done) struct controller controller = {0};
 
-    if (!common_become_daemon(arguments, err) || !start(arguments, &controller, err)) {
+    if (!daemon_begin(arguments, err) || !start(arguments, &controller, err)) {
         return EXIT_ERROR;
     }
     log_info("started", "cluster", kube_client_server(controller.client), "certificates",
              controller.manages_certificates ? "managed" : "not managed", "metrics",
              http_address(controller.status_port), "version", HOLDFAST_VERSION);
-    common_wait_for_signal(-1);
+    daemon_wait_for_signal(-1);
     log_info("shutting down");
     return EXIT_CLEAN;
 }

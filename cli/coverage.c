@@ -6,6 +6,7 @@ static const struct flag flags[] = {
     FLAG_NAMESPACE,
     {"output", "FORMAT", "text or json.", .fallback = "text", .letter = 'o'},
     CLUSTER_FLAGS,
+    FLAG_CONTEXT,
     {0},
 };
 

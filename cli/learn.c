@@ -7,6 +7,7 @@ static const struct flag flags[] = {
     FLAG_NAMESPACE,
     {"values", NULL, .help = "Print the chart's values, with the profiles of --config too."},
     CLUSTER_FLAGS,
+    FLAG_CONTEXT,
     {0},
 };
 

@@ -24,11 +24,19 @@ bool output_choose(const struct arguments *arguments, struct output *out, struct
     out->format = text_equal(name, "text")    ? format_text
                   : text_equal(name, "json")  ? format_json
                   : text_equal(name, "sarif") ? format_sarif
+                  : text_equal(name, "html")  ? format_html
                                               : NULL;
     if (out->format == NULL) {
-        return error_set(err, "--output: \"%s\" is not text, json or sarif", name);
+        return error_set(err, "--output: \"%s\" is not text, json, sarif or html", name);
     }
     return choose_severity(arguments_string(arguments, "fail-on"), &out->fail_on, err);
+}
+
+void output_prepare(const struct output *output, struct report *report)
+{
+    if (output->format == format_html) {
+        report->overview = overview_new();
+    }
 }
 
 static bool fails(const struct output *output, const struct report *report)
@@ -47,7 +55,9 @@ void output_print_errors(const char *command, const struct report *report)
 {
     DOC_EACH_ITEM (error, report->errors) {
         fprintf(stderr, "holdfast %s: ", command);
-        if (doc_at(error.value, "line") != NULL) {
+        if (doc_at(error.value, "cluster") != NULL) {
+            fprintf(stderr, "%s: ", doc_string_at(error.value, "cluster"));
+        } else if (doc_at(error.value, "line") != NULL) {
             fprintf(stderr, "%s:%" PRId64 ": ", doc_string_at(error.value, "file"),
                     doc_int_at(error.value, "line"));
         } else if (doc_at(error.value, "file") != NULL) {

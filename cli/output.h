@@ -5,7 +5,7 @@
 #include "cli/command.h"
 
 // clang-format off
-#define FLAG_OUTPUT {"output", "FORMAT", "text, json or sarif.", .fallback = "text", .letter = 'o'}
+#define FLAG_OUTPUT {"output", "FORMAT", "text, json, sarif or html.", .fallback = "text", .letter = 'o'}
 #define FLAG_STRICT {"strict", NULL, .help = "Exit 1 on unknowns too."}
 #define FLAG_FAIL_ON \
     {"fail-on", "SEVERITY", "Exit 1 only from this up: low, medium or high.", .fallback = "low"}
@@ -21,6 +21,9 @@ struct output {
 };
 
 bool output_choose(const struct arguments *arguments, struct output *out, struct error *err);
+
+/* Has an empty report collect what the format needs. */
+void output_prepare(const struct output *output, struct report *report);
 
 void output_print_errors(const char *command, const struct report *report);
 

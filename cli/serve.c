@@ -6,6 +6,7 @@
 #include "certs/keypair_source.h"
 #include "cli/commands.h"
 #include "cli/common.h"
+#include "cli/daemon.h"
 #include "http/status.h"
 #include "kube/live_lookup.h"
 #include "policy/fields.h"
@@ -230,7 +231,7 @@ static int run(const struct arguments *arguments, struct error *err)
     int64_t shutdown_delay_ms = 0;
     struct error why;
 
-    if (!common_become_daemon(arguments, err) ||
+    if (!daemon_begin(arguments, err) ||
         !arguments_duration(arguments, "shutdown-delay", &shutdown_delay_ms, err) ||
         !load_policy(arguments, &server, err) || !load_tls_options(arguments, &server, err) ||
         !load_keypair(arguments, &server, err)) {
@@ -249,12 +250,12 @@ static int run(const struct arguments *arguments, struct error *err)
     log_info("listening", "address", http_address(server.https), "metrics",
              http_address(server.status_port), "version", HOLDFAST_VERSION);
 
-    common_wait_for_signal(-1);
+    daemon_wait_for_signal(-1);
     server.draining = true;
     http_drain(server.https);
     log_info("shutting down", "delay", arguments_string(arguments, "shutdown-delay"));
     /* Endpoints take a moment to drop this pod. A second signal cuts the wait short. */
-    common_wait_for_signal(shutdown_delay_ms);
+    daemon_wait_for_signal(shutdown_delay_ms);
     return EXIT_CLEAN;
 }
 

@@ -1,12 +1,29 @@
 #include "cli/sweep.h"
 
-#include <unistd.h>
-
 #include "audit/files/walk.h"
+#include "base/terminal.h"
 #include "cli/output.h"
 #include "state/digest_key.h"
 
-bool sweep_cluster(const struct arguments *arguments, struct cluster_audit *audit,
+bool sweep_connect(const struct arguments *arguments, const char *context, int64_t most_wait_ms,
+                   struct cluster_audit *audit, struct error *err)
+{
+    struct kube_options options = {arguments_string(arguments, "kubeconfig"), context,
+                                   .attended = true};
+
+    if (!arguments_duration(arguments, "request-timeout", &audit->timeout_ms, err) ||
+        !kube_client_new(&options, &audit->client, err)) {
+        return false;
+    }
+    if (audit->client == NULL) {
+        return error_set(err, "no cluster is configured; give --kubeconfig, or %s",
+                         audit->visit != NULL ? "name files" : "use holdfast check on files");
+    }
+    return cluster_reach(audit->client,
+                         audit->timeout_ms < most_wait_ms ? audit->timeout_ms : most_wait_ms, err);
+}
+
+bool sweep_cluster(const struct arguments *arguments, const struct cluster_audit *audit,
                    struct report *report, struct error *err)
 {
     AUTO_FREE char *secret_key = NULL;
@@ -14,23 +31,14 @@ bool sweep_cluster(const struct arguments *arguments, struct cluster_audit *audi
     bool everywhere = arguments_has(arguments, "all-namespaces");
     struct error ignored;
 
-    if (!common_connect(arguments, &audit->client, err)) {
-        return false;
-    }
-    if (audit->client == NULL) {
-        return error_set(err, "no cluster is configured; give --kubeconfig, or %s",
-                         audit->visit != NULL ? "name files" : "use holdfast check on files");
-    }
     state_init(&state, audit->client, arguments_string(arguments, "state-namespace"),
                arguments_string(arguments, "state-name"));
-    if (!arguments_duration(arguments, "request-timeout", &audit->timeout_ms, err) ||
-        (state.namespace != NULL && !state_load(&state, err))) {
+    if (state.namespace != NULL && !state_load(&state, err)) {
         return false;
     }
     struct cluster_audit whole = *audit;
     whole.namespace = everywhere ? NULL : text_or(arguments_string(arguments, "namespace"), NULL);
     whole.state = &state;
-    whole.progress = isatty(STDERR_FILENO) ? stderr : NULL;
     /* Without the key, workloads that use a Secret are reported as unknown. */
     if (state.namespace != NULL && audit->config->secret_namespaces.count > 0 &&
         digest_key_load(&state, false, &secret_key, &ignored)) {
@@ -59,8 +67,15 @@ bool sweep_workloads(const struct arguments *arguments, struct cluster_audit *au
     if (!doc_is_empty(arguments->operands)) {
         file_walk_run(&(struct file_walk){audit->config, &report, visit_workload, .context = audit},
                       arguments->operands);
-    } else if (!sweep_cluster(arguments, audit, &report, err)) {
-        return false;
+    } else {
+        terminal_start_progress();
+        bool has_run = sweep_connect(arguments, arguments_string(arguments, "context"), INT64_MAX,
+                                     audit, err) &&
+                       sweep_cluster(arguments, audit, &report, err);
+        terminal_end_progress();
+        if (!has_run) {
+            return false;
+        }
     }
     output_print_errors(arguments->command->name, &report);
     err->message[0] = '\0';

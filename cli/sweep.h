@@ -13,13 +13,16 @@
     FLAG_STATE_NAME, \
     FLAG_CONFIG, \
     FLAG_KUBECONFIG, \
-    FLAG_CONTEXT, \
     {"request-timeout", "DURATION", "For each request, retries included.", .fallback = "60s"}
 // clang-format on
 
-/* Connects, and runs an audit of which the caller has set the config and what it wants of it. The
- * caller frees the audit's client, whatever this returns. */
-bool sweep_cluster(const struct arguments *arguments, struct cluster_audit *audit,
+/* Sets the audit's client and timeout, and waits for a first answer. A NULL context is the current
+ * one. The caller frees the client, whatever this returns. */
+bool sweep_connect(const struct arguments *arguments, const char *context, int64_t most_wait_ms,
+                   struct cluster_audit *audit, struct error *err);
+
+/* Runs a connected audit, of which the caller has set the config and what it wants of it. */
+bool sweep_cluster(const struct arguments *arguments, const struct cluster_audit *audit,
                    struct report *report, struct error *err);
 
 /* Gives the audit's `visit` each workload: of the files that the operands name, or else of the

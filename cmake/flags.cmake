@@ -13,8 +13,13 @@ endif()
 include(CheckPIESupported)
 check_pie_supported()
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-fstack-protector-strong -fstack-clash-protection -fno-plt)
-add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack)
+# The same source gives the same program, in whatever folder it is built.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}=.)
+add_compile_options(-fstack-protector-strong)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_compile_options(-fstack-clash-protection -fno-plt)
+  add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack)
+endif()
 
 if(HOLDFAST_SANITIZE)
   add_compile_options(-fsanitize=${HOLDFAST_SANITIZE} -fno-sanitize-recover=all

@@ -16,3 +16,16 @@ if(NOT CMAKE_CROSSCOMPILING)
   holdfast_install_output(zsh/site-functions _holdfast "completion zsh")
   holdfast_install_output(fish/vendor_completions.d holdfast.fish "completion fish")
 endif()
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/holdfast RENAME copyright)
+
+# The .deb of scripts/release.
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The Holdfast maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Keeps what Kubernetes operators manage true to its owner")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "An admission webhook, a controller and an auditor that find and prevent\ndrift between custom resources and their workloads and roles.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)

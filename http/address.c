@@ -45,7 +45,7 @@ static bool listen_on_host(const char *host, const char *port, int *out, struct 
     }
     *out = listen_at(chosen);
     if (*out < 0) {
-        error_write(err, "%m");
+        error_write(err, "%s", strerror(errno));
     }
     freeaddrinfo(found);
     return *out >= 0;

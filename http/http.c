@@ -1,8 +1,10 @@
 #include "http/http.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -142,7 +144,7 @@ bool http_start(const struct http_options *options, struct http **out, struct er
     peers_init(&http->exchanges.peers, &options->limits);
     handshakes_init(&http->exchanges.handshakes);
     if (http->exchanges.resumed_fd < 0 || http->exchanges.handshakes.epoll_fd < 0) {
-        return error_set(err, "cannot set up the event loop: %m");
+        return error_set(err, "cannot set up the event loop: %s", strerror(errno));
     }
     if (!address_listen(options->address, &listener, &http->address, err)) {
         return false;

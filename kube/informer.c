@@ -124,10 +124,9 @@ static void pause_for(struct informer *informer, int64_t pause_ms)
     pthread_mutex_lock(&informer->lock);
     while (!informer->stopping) {
         bool shortened = informer->hurried && pause_ms > HURRIED_PAUSE_MS;
-        struct timespec until =
-            clock_timespec(started_ms + (shortened ? HURRIED_PAUSE_MS : pause_ms));
+        int64_t until_ms = started_ms + (shortened ? HURRIED_PAUSE_MS : pause_ms);
 
-        if (pthread_cond_timedwait(&informer->wake, &informer->lock, &until) != 0) {
+        if (!clock_condition_wait(&informer->wake, &informer->lock, until_ms)) {
             break;
         }
     }

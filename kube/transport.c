@@ -225,7 +225,8 @@ bool transport_new(const struct settings *settings, struct transport **out, stru
     pthread_once(&once, start_libcurl);
     pthread_mutex_init(&transport->lock, NULL);
     if (!endpoint_init(&transport->endpoint, settings, err) ||
-        !credentials_new(settings, &transport->credentials, err)) {
+        !credentials_new(settings, &transport->credentials, err) ||
+        !credentials_log_in(transport->credentials, err)) {
         return false;
     }
     *out = STEAL(transport);

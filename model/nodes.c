@@ -311,3 +311,20 @@ bool nodes_compare(struct nodes *nodes, const json_object *first, const json_obj
     node_set_done(&only_second.nodes);
     return any;
 }
+
+size_t nodes_position_count(const struct nodes *nodes)
+{
+    return nodes->index.position_count;
+}
+
+const struct node *nodes_at(const struct nodes *nodes, size_t position)
+{
+    const struct stored_node *stored = nodes->index.by_position[position];
+
+    return stored != NULL ? &stored->node : NULL;
+}
+
+struct node_set nodes_running(const struct nodes *nodes, const json_object *daemon_pod_spec)
+{
+    return running(&nodes->index, daemon_pod_spec);
+}

@@ -1,6 +1,7 @@
 /* A cluster's nodes, and what rules ask of them. Any thread may call these. */
 #pragma once
 
+#include "model/node_set.h"
 #include "model/scheduling.h"
 
 /* A selector's size in bytes, times the number of nodes, above which it is not matched. */
@@ -63,3 +64,9 @@ bool nodes_admit(struct nodes *nodes, const json_object *pod_spec, const char *n
 typedef void nodes_visit(void *context, const char *name, bool runs_first, size_t count);
 bool nodes_compare(struct nodes *nodes, const json_object *first, const json_object *second,
                    size_t most, nodes_visit *visit, void *context);
+
+/* For a set that no longer changes, so that positions keep their meaning. A position may be empty.
+ */
+size_t nodes_position_count(const struct nodes *nodes);
+const struct node *nodes_at(const struct nodes *nodes, size_t position);
+struct node_set nodes_running(const struct nodes *nodes, const json_object *daemon_pod_spec);

@@ -3,6 +3,7 @@
 #include "audit/cluster/owners.h"
 #include "base/clock.h"
 #include "base/json/build.h"
+#include "base/terminal.h"
 #include "policy/evaluate.h"
 #include "policy/impact.h"
 #include "state/judgement.h"
@@ -27,10 +28,8 @@ struct sweep {
 
 static void show_progress(const struct sweep *sweep)
 {
-    if (sweep->audit->progress != NULL) {
-        fprintf(sweep->audit->progress, "\r\033[KReading %ss; %zu objects so far",
-                sweep->kind->name, sweep->report->objects);
-    }
+    terminal_show_progress("Reading %ss; %zu objects so far in %s", sweep->kind->name,
+                           sweep->report->objects, kube_client_name(sweep->audit->client));
 }
 
 static bool keep_node(void *nodes, json_object *node)
@@ -172,22 +171,20 @@ static bool check_namespace(const struct cluster_audit *audit, const char *name,
     return true;
 }
 
-static bool check_reachable(const struct cluster_audit *audit, struct error *err)
+bool cluster_reach(struct kube_client *client, int64_t timeout_ms, struct error *err)
 {
     struct kube_ref ref = {"", "v1", "Namespace", NULL, NULL};
     struct kube_resource resource;
 
-    if (kube_resolve(audit->client, &ref, clock_now_ms() + audit->timeout_ms, &resource, err) !=
-        KUBE_OK) {
-        return error_wrap(err, "cannot audit %s", kube_client_server(audit->client));
-    }
-    return check_namespace(audit, audit->namespace, err) &&
-           check_namespace(audit, audit->state->namespace, err);
+    terminal_show_progress("Waiting for %s", kube_client_name(client));
+    return kube_resolve(client, &ref, clock_now_ms() + timeout_ms, &resource, err) == KUBE_OK ||
+           error_wrap(err, "cannot audit %s", kube_client_server(client));
 }
 
 bool cluster_audit_run(const struct cluster_audit *audit, struct report *report, struct error *err)
 {
-    if (!check_reachable(audit, err)) {
+    if (!check_namespace(audit, audit->namespace, err) ||
+        !check_namespace(audit, audit->state->namespace, err)) {
         return false;
     }
     struct sweep sweep = {.audit = audit,
@@ -203,9 +200,7 @@ bool cluster_audit_run(const struct cluster_audit *audit, struct report *report,
             sweep_kind(&sweep, rules);
         }
     }
-    if (audit->progress != NULL) {
-        fputs("\r\033[K", audit->progress);
-    }
+    overview_add_nodes(report->overview, sweep.nodes);
     cluster_owners_done(&sweep.owners);
     table_done(&sweep.unseen);
     nodes_free(sweep.nodes);

@@ -1,8 +1,6 @@
 /* One read-only audit of a cluster. */
 #pragma once
 
-#include <stdio.h>
-
 #include "audit/report/report.h"
 #include "state/state.h"
 
@@ -15,12 +13,14 @@ struct cluster_audit {
     const struct state *state; /* the controller's, or an empty one */
     const char *secret_key;    /* its key for digests of Secrets, or NULL */
     bool plans;
-    FILE *progress; /* a terminal, or NULL */
     /* Unless NULL, it gets each workload, and no finding is reported. */
     void (*visit)(void *context, const struct subject *subject);
     void *context;
 };
 
+/* Whether the API server answers at all. Ask this first. */
+bool cluster_reach(struct kube_client *client, int64_t timeout_ms, struct error *err);
+
 /* A kind that cannot be listed becomes an unknown finding and an error in the report. Fails only if
- * the API server cannot be reached at all, or a named namespace does not exist. */
+ * a named namespace does not exist. */
 bool cluster_audit_run(const struct cluster_audit *audit, struct report *report, struct error *err);

@@ -103,14 +103,40 @@ static void note_namespace(struct exceptions *exceptions, const struct subject *
     }
 }
 
-void exceptions_note(struct exceptions *exceptions, const struct subject *subject)
+static void make_room(struct exceptions *exceptions, const struct config *config)
 {
-    const struct config *config = subject->config;
-
     if (exceptions->annotations == NULL) {
         exceptions->annotations = doc_array_new();
         exceptions->matches = memory_new((config->override_count + 1) * sizeof(size_t));
     }
+}
+
+void exceptions_merge(struct exceptions *whole, const struct exceptions *part,
+                      const struct config *config, const char *cluster)
+{
+    make_room(whole, config);
+    for (size_t i = 0; part->matches != NULL && i < config->override_count; i++) {
+        whole->matches[i] += part->matches[i];
+    }
+    DOC_EACH_ITEM (annotation, part->annotations) {
+        json_object *entry = doc_copy(annotation.value);
+
+        if (cluster != NULL) {
+            AUTO_FREE char *message =
+                text_format("%s: %s", cluster, doc_string_at(entry, "message"));
+
+            doc_set(entry, "cluster", doc_printable_new(cluster));
+            doc_set(entry, "message", doc_printable_new(message));
+        }
+        doc_append(whole->annotations, entry);
+    }
+}
+
+void exceptions_note(struct exceptions *exceptions, const struct subject *subject)
+{
+    const struct config *config = subject->config;
+
+    make_room(exceptions, config);
     for (size_t i = 0; i < config->override_count; i++) {
         exceptions->matches[i] += override_match(&config->overrides[i], subject) != OVERRIDE_MISSES;
     }

@@ -8,6 +8,10 @@
 void format_text(const struct report *report, FILE *out);
 void format_json(const struct report *report, FILE *out);
 void format_sarif(const struct report *report, FILE *out);
+void format_html(const struct report *report, FILE *out); /* needs the report's overview */
+
+/* The JSON output, with an empty list of findings. */
+json_object *format_document_new(const struct report *report);
 
 /* Prints the document with the report's findings, each as `convert` makes it, in place of the one
  * empty list in it that stands under `key`. Only one finding is a tree at a time. */

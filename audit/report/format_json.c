@@ -20,9 +20,9 @@ void format_with_findings(const struct report *report, const json_object *docume
     fprintf(out, "%s\n", rest);
 }
 
-void format_json(const struct report *report, FILE *out)
+json_object *format_document_new(const struct report *report)
 {
-    AUTO_JSON json_object *document = doc_object_new();
+    json_object *document = doc_object_new();
 
     doc_ensure_array(document, "findings");
     AUTO_JSON json_object *exceptions =
@@ -30,11 +30,21 @@ void format_json(const struct report *report, FILE *out)
     if (!doc_is_empty(exceptions)) {
         doc_set(document, "exceptions", STEAL(exceptions));
     }
+    if (report->clusters != NULL) {
+        doc_set(document, "clusters", doc_share(report->clusters));
+    }
     if (report->reviews != NULL) {
         doc_set(document, "reviews", doc_share(report->reviews));
     }
     if (report->errors != NULL) {
         doc_set(document, "errors", doc_share(report->errors));
     }
+    return document;
+}
+
+void format_json(const struct report *report, FILE *out)
+{
+    AUTO_JSON json_object *document = format_document_new(report);
+
     format_with_findings(report, document, "findings", doc_share, out);
 }

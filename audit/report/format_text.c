@@ -35,8 +35,12 @@ static void print_place(const json_object *entry, FILE *out)
 
 static char *title_new(const json_object *finding)
 {
-    return object_title(doc_string_at(finding, "kind"), doc_string_at(finding, "namespace"),
-                        text_or(doc_string_at(finding, "name"), "*"));
+    const char *cluster = doc_string_at(finding, "cluster");
+    AUTO_FREE char *title =
+        object_title(doc_string_at(finding, "kind"), doc_string_at(finding, "namespace"),
+                     text_or(doc_string_at(finding, "name"), "*"));
+
+    return text_format("%s%s%s", title, cluster != NULL ? " in " : "", text_or(cluster, ""));
 }
 
 static void print_finding(const json_object *finding, const char *detail,
@@ -175,6 +179,20 @@ static void print_exceptions(const struct report *report, FILE *out)
     }
 }
 
+static void print_cluster(const json_object *cluster, bool is_alone, FILE *out)
+{
+    fprintf(out, "Cluster %s at %s", doc_string_at(cluster, "name"),
+            doc_string_at(cluster, "time"));
+    if (doc_at(cluster, "error") != NULL) {
+        fputs(": could not be audited", out);
+    } else if (!is_alone) {
+        fputs(": ", out);
+        print_count((size_t)doc_int_at(cluster, "violations"), "violation", ", ", out);
+        fprintf(out, "%" PRId64 " unknown", doc_int_at(cluster, "unknowns"));
+    }
+    fputs(".\n", out);
+}
+
 void format_text(const struct report *report, FILE *out)
 {
     DOC_EACH_ITEM (review, report->reviews) {
@@ -192,6 +210,9 @@ void format_text(const struct report *report, FILE *out)
         fold_low(report, out);
     }
     print_exceptions(report, out);
+    DOC_EACH_ITEM (cluster, report->clusters) {
+        print_cluster(cluster.value, doc_count(report->clusters) == 1, out);
+    }
     fputs("Checked ", out);
     print_count(report->objects, "object", ": ", out);
     print_count(report->violations, "violation", ", ", out);

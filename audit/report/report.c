@@ -18,6 +18,8 @@ void report_done(struct report *report)
     free(report->findings);
     json_object_put(report->errors);
     json_object_put(report->reviews);
+    json_object_put(report->clusters);
+    overview_free(report->overview);
     exceptions_done(&report->exceptions);
 }
 
@@ -47,6 +49,13 @@ static json_object *entry_new(const struct rule *rule, enum finding_result resul
     return entry;
 }
 
+static void note_cluster(const struct report *report, json_object *entry)
+{
+    if (report->cluster != NULL) {
+        doc_set(entry, "cluster", doc_printable_new(report->cluster));
+    }
+}
+
 static void add_entry(struct report *report, json_object *owned_entry, enum finding_result result,
                       enum severity severity, const char *detail)
 {
@@ -54,6 +63,7 @@ static void add_entry(struct report *report, json_object *owned_entry, enum find
     struct text printable = {0};
 
     doc_set_string(entry, "severity", severity_name(severity));
+    note_cluster(report, entry);
     text_append_printable(&printable, detail);
     report->violations += result == FINDING_VIOLATION;
     report->unknowns += result != FINDING_VIOLATION;
@@ -211,6 +221,9 @@ void report_add(struct report *report, const struct subject *subject,
 
     report->objects++;
     exceptions_note(&report->exceptions, subject);
+    if (report->overview != NULL && !source->deleted) {
+        overview_add(report->overview, subject, findings);
+    }
     if (source->history != NULL) {
         decision =
             repair_decide(&(struct repair_case){subject, findings, .history = source->history});
@@ -241,6 +254,7 @@ void report_add_error(struct report *report, const char *file, size_t line, cons
     json_object *entry = doc_object_new();
 
     report_locate(entry, file, line);
+    note_cluster(report, entry);
     doc_set(entry, "message", doc_printable_new(message));
     if (report->errors == NULL) {
         report->errors = doc_array_new();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "audit/report/exceptions.h"
+#include "audit/survey/overview.h"
 #include "policy/repair.h"
 
 struct reported_finding {
@@ -16,8 +17,11 @@ struct report {
     const struct config *config;
     struct reported_finding *findings;
     size_t finding_count;
-    json_object *errors;  /* a list of {file, line, message} */
-    json_object *reviews; /* a list of {file, line, mutate, validate} */
+    json_object *errors;       /* a list of {file, line, message} */
+    json_object *reviews;      /* a list of {file, line, mutate, validate} */
+    json_object *clusters;     /* a list of {name, server, time, ...}; NULL for files */
+    const char *cluster;       /* for its findings and errors, where it is one of several */
+    struct overview *overview; /* NULL unless the format shows one */
     struct exceptions exceptions;
     size_t objects; /* that rules judged */
     size_t violations;

@@ -1,7 +1,6 @@
 #include "base/json/skim.h"
 
 #include <ctype.h>
-#include <endian.h>
 #include <string.h>
 
 #include "base/json/build.h"
@@ -110,7 +109,7 @@ static inline const char *skip_plain(const struct scan *scan, const char *at)
 
     for (uint64_t word = 0; scan->end - at >= 8; at += 8) {
         memcpy(&word, at, 8);
-        word = le64toh(word);
+        word = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(word) : word;
         /* Subtracting borrows into the top bit of each byte that is zero, or below a space. */
         uint64_t stops =
             (((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones) | (word - ones * ' ')) &

@@ -1,7 +1,7 @@
 # docs/chart.md describes every value.
 
 image:
-  # No image is published. This is the local name that the README's steps build.
+  # The local name of the image that scripts/release makes. Its --image flag sets this.
   repository: holdfast
   # The default is the chart's appVersion. A digest wins over a tag.
   tag: ""
@@ -55,9 +55,16 @@ webhooks:
   timeoutSeconds: 5
   # Inject tolerations only in namespaces labelled holdfast.dev/toleration=enabled.
   tolerationOptIn: false
+  # For both webhook configurations. This one keeps AKS from rewriting their selectors.
+  annotations:
+    admissions.enforcer/disabled: "true"
+  # How excluded namespaces are kept from the webhooks: by a selector, or by a condition where the
+  # platform rewrites selectors, as GKE Autopilot does.
+  excludeBy: selector
 
 service:
   port: 443
+  annotations: {}
 
 replicaCount: 2
 # How long a stopping pod keeps answering, while it is taken out of the Service.
@@ -96,6 +103,8 @@ monitoring:
 # The rest apply to the servers and the controller alike.
 logLevel: info
 priorityClassName: ""
+# With a system-*-critical class, add the ResourceQuota that GKE demands for it.
+priorityQuota: true
 nodeSelector:
   kubernetes.io/os: linux
 tolerations: []

@@ -12,6 +12,7 @@
 enum {
     TOKEN_FILE_FRESH_MS = 30 * 1000,
     PLUGIN_TIMEOUT_MS = 60 * 1000,
+    WATCHED_PLUGIN_TIMEOUT_MS = 15 * 60 * 1000,
     PLUGIN_REST_MS = 1000
 };
 
@@ -74,7 +75,7 @@ bool credentials_new(const struct settings *settings, struct credentials **out, 
     (*out)->login = login;
     (*out)->generation = 1;
     pthread_mutex_init(&(*out)->lock, NULL);
-    pthread_cond_init(&(*out)->plugin_finished, NULL);
+    clock_condition_init(&(*out)->plugin_finished);
     return true;
 }
 
@@ -109,12 +110,19 @@ static void reread_token_file(struct credentials *credentials)
     }
 }
 
+/* A person may have to find a browser and a second factor. */
+static int64_t plugin_deadline_ms(const struct settings *settings)
+{
+    return clock_now_ms() +
+           (settings->exec_shows_errors ? WATCHED_PLUGIN_TIMEOUT_MS : PLUGIN_TIMEOUT_MS);
+}
+
 static void *run_plugin(void *context)
 {
     struct credentials *credentials = context;
     AUTO_LOGIN struct login login = {0};
     struct error err = {""};
-    bool succeeded = exec_run(credentials->settings, clock_now_ms() + PLUGIN_TIMEOUT_MS,
+    bool succeeded = exec_run(credentials->settings, plugin_deadline_ms(credentials->settings),
                               &credentials->closing, &login, &err);
 
     pthread_mutex_lock(&credentials->lock);
@@ -141,8 +149,6 @@ static bool plugin_is_due(const struct credentials *credentials)
  * would otherwise be killed every time; this way it serves the requests that follow. */
 static bool await_plugin(struct credentials *credentials, int64_t deadline_ms, struct error *err)
 {
-    struct timespec deadline = clock_timespec(deadline_ms);
-
     if (!credentials->plugin_running && plugin_is_due(credentials)) {
         if (credentials->plugin_joinable) {
             pthread_join(credentials->plugin_thread, NULL);
@@ -150,12 +156,11 @@ static bool await_plugin(struct credentials *credentials, int64_t deadline_ms, s
         errno = pthread_create(&credentials->plugin_thread, NULL, run_plugin, credentials);
         credentials->plugin_joinable = credentials->plugin_running = errno == 0;
         if (!credentials->plugin_running) {
-            return error_set(err, "starting a thread for the exec plugin: %m");
+            return error_set(err, "starting a thread for the exec plugin: %s", strerror(errno));
         }
     }
     while (credentials->plugin_running) {
-        if (pthread_cond_clockwait(&credentials->plugin_finished, &credentials->lock,
-                                   CLOCK_MONOTONIC, &deadline) == ETIMEDOUT) {
+        if (!clock_condition_wait(&credentials->plugin_finished, &credentials->lock, deadline_ms)) {
             return error_set(err, "timed out waiting for exec plugin %s",
                              credentials->settings->exec_argv[0]);
         }
@@ -180,6 +185,17 @@ bool credentials_get(struct credentials *credentials, int64_t deadline_ms, uint6
         *out = (struct login){text_copy(login->token), text_copy(login->certificate),
                               text_copy(login->key), login->expiry};
     }
+    pthread_mutex_unlock(&credentials->lock);
+    return usable;
+}
+
+bool credentials_log_in(struct credentials *credentials, struct error *err)
+{
+    const struct settings *settings = credentials->settings;
+
+    pthread_mutex_lock(&credentials->lock);
+    bool usable = !settings->exec_shows_errors ||
+                  await_plugin(credentials, plugin_deadline_ms(settings), err);
     pthread_mutex_unlock(&credentials->lock);
     return usable;
 }

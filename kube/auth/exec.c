@@ -13,7 +13,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/terminal.h"
 #include "kube/auth/memfile.h"
+
+extern char **environ; /* NOLINT(readability-redundant-declaration): macOS has no header for it */
 
 enum {
     POLL_MS = 5,
@@ -23,6 +26,7 @@ enum {
 /* Files, not pipes, which a daemon that the plugin starts would hold open. */
 struct run {
     pid_t child;
+    bool has_own_group;
     struct memfile output;
     struct memfile complaints;
 };
@@ -79,24 +83,31 @@ static bool start(const struct settings *settings, struct run *run, struct error
 
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, run->output.descriptor, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, run->complaints.descriptor, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (!settings->exec_shows_errors) {
+        posix_spawn_file_actions_adddup2(&actions, run->complaints.descriptor, STDERR_FILENO);
+    }
+    if (!settings->exec_reads_input) {
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    }
     /* The plugin must not inherit the signals that this process blocks or ignores. It gets a
-     * process group, so that the children of a script die with it. */
+     * process group, so that the children of a script die with it. At a terminal it stays in ours,
+     * the only one that may read there and that Ctrl-C reaches. */
+    run->has_own_group = !settings->exec_shows_errors;
     posix_spawnattr_init(&attributes);
     sigemptyset(&signals);
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigaddset(&signals, SIGPIPE);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                              POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setflags(&attributes,
+                             (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                     (run->has_own_group ? POSIX_SPAWN_SETPGROUP : 0)));
     int result = posix_spawnp(&run->child, settings->exec_argv[0], &actions, &attributes,
                               settings->exec_argv, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     settings_free_list(environment);
-    errno = result;
-    return result == 0 || error_set(err, "%m%s%s", settings->exec_install_hint != NULL ? ". " : "",
+    return result == 0 || error_set(err, "%s%s%s", strerror(result),
+                                    settings->exec_install_hint != NULL ? ". " : "",
                                     text_or(settings->exec_install_hint, ""));
 }
 
@@ -116,7 +127,7 @@ static bool await_exit(const struct run *run, int64_t deadline_ms, const atomic_
         bool overfull = is_overfull(&run->output) || is_overfull(&run->complaints);
 
         if (overfull || *cancelled || clock_now_ms() >= deadline_ms) {
-            kill(-run->child, SIGKILL);
+            kill(run->has_own_group ? -run->child : run->child, SIGKILL);
             waitpid(run->child, &status, 0);
             return error_set(err, "%s", overfull ? "wrote more than 1 MiB" : "timed out");
         }
@@ -173,14 +184,38 @@ static bool read_output(const struct run *run, const char *api_version, struct l
     return true;
 }
 
+static bool run_to_end(const struct settings *settings, struct run *run, int64_t deadline_ms,
+                       const atomic_bool *cancelled, struct error *err)
+{
+    /* Two plugins would take each other's answers. */
+    static pthread_mutex_t input = PTHREAD_MUTEX_INITIALIZER;
+    bool reads_input = settings->exec_reads_input;
+    bool shows_errors = settings->exec_shows_errors;
+
+    if (reads_input) {
+        pthread_mutex_lock(&input);
+    }
+    if (shows_errors) {
+        terminal_lend();
+    }
+    bool succeeded = start(settings, run, err) &&
+                     (await_exit(run, deadline_ms, cancelled, err) || quote_complaints(run, err));
+    if (shows_errors) {
+        terminal_take_back();
+    }
+    if (reads_input) {
+        pthread_mutex_unlock(&input);
+    }
+    return succeeded;
+}
+
 bool exec_run(const struct settings *settings, int64_t deadline_ms, const atomic_bool *cancelled,
               struct login *out, struct error *err)
 {
     AUTO(run_done) struct run run = {0};
 
     return (memfile_open(&run.output, "", err) && memfile_open(&run.complaints, "", err) &&
-            start(settings, &run, err) &&
-            (await_exit(&run, deadline_ms, cancelled, err) || quote_complaints(&run, err)) &&
+            run_to_end(settings, &run, deadline_ms, cancelled, err) &&
             read_output(&run, settings->exec_api_version, out, err)) ||
            error_wrap(err, "exec plugin %s", settings->exec_argv[0]);
 }

@@ -18,6 +18,6 @@ struct login {
 void login_done(struct login *login);
 
 /* Kills the plugin at the deadline, or once `cancelled` is set. Errors quote its standard error,
- * and never its output. */
+ * unless a person has seen that, and never its output. */
 bool exec_run(const struct settings *settings, int64_t deadline_ms, const atomic_bool *cancelled,
               struct login *out, struct error *err);

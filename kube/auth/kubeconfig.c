@@ -154,5 +154,48 @@ bool kubeconfig_load(const struct kube_options *options, struct settings *out, s
         return !wanted ||
                refuse_files(files, "current-context is not set; set it, or pass --context", err);
     }
+    out->context = text_copy(context);
+    out->attended = options->attended;
     return read_context(files, context, out, err);
+}
+
+/* Keeps the first context for each cluster and user. */
+static void add_context(const json_object *files, const char *name, json_object *by_login)
+{
+    struct section context = {0};
+    struct error ignored;
+
+    if (text_is_empty(name)) {
+        return;
+    }
+    /* One that is broken stays in, so that its audit says what is wrong. */
+    (void)find_entry(files, "context", name, &context, &ignored);
+    AUTO_FREE char *login = text_format("%s\n%s", text_or(section_string(context, "cluster"), name),
+                                        text_or(section_string(context, "user"), ""));
+    if (doc_at(by_login, login) == NULL) {
+        doc_set_string(by_login, login, name);
+    }
+}
+
+bool kubeconfig_contexts(const char *kubeconfig, json_object **out, struct error *err)
+{
+    AUTO_JSON json_object *files = doc_object_new();
+    AUTO_JSON json_object *by_login = doc_object_new();
+
+    if (!add_files(files, kubeconfig, err)) {
+        return false;
+    }
+    DOC_EACH_MEMBER (file, files) {
+        DOC_EACH_ITEM (item, doc_at(file.value, "contexts")) {
+            add_context(files, doc_string_at(item.value, "name"), by_login);
+        }
+    }
+    if (doc_is_empty(by_login)) {
+        return refuse_files(files, "there is no context", err);
+    }
+    *out = doc_array_new();
+    DOC_EACH_MEMBER (context, by_login) {
+        doc_append(*out, doc_share(context.value));
+    }
+    return true;
 }

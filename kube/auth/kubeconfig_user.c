@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/base64.h"
 #include "kube/url.h"
@@ -91,13 +92,29 @@ static bool read_exec_env(struct section exec, struct section cluster, struct se
     }
     doc_set_string(info, "apiVersion", out->exec_api_version);
     doc_set_string(info, "kind", "ExecCredential");
-    doc_set_bool(spec, "interactive", false);
+    doc_set_bool(spec, "interactive", out->exec_reads_input);
     if (doc_true_at(exec.map, "provideClusterInfo") &&
         !describe_cluster(cluster, out, doc_ensure_object(spec, "cluster"), err)) {
         return false;
     }
     settings_append(&out->exec_env, text_format("KUBERNETES_EXEC_INFO=%s", doc_print(info)));
     return true;
+}
+
+/* The mode decides only about input. As with kubectl, a person always sees what a plugin says. */
+static bool choose_terminal(struct section exec, struct settings *out, struct error *err)
+{
+    const char *mode = text_or(section_string(exec, "interactiveMode"), "IfAvailable");
+
+    if (!text_equal(mode, "Never") && !text_equal(mode, "IfAvailable") &&
+        !text_equal(mode, "Always")) {
+        return section_refuse(exec, "interactiveMode", "must be Never, IfAvailable or Always", err);
+    }
+    out->exec_reads_input = out->attended && !text_equal(mode, "Never") && isatty(STDIN_FILENO);
+    out->exec_shows_errors = out->exec_reads_input || (out->attended && isatty(STDERR_FILENO));
+    return out->exec_reads_input || !text_equal(mode, "Always") ||
+           section_refuse(exec, "interactiveMode", "is Always, but there is no terminal to ask on",
+                          err);
 }
 
 static bool read_exec(struct section exec, struct section cluster, struct settings *out,
@@ -118,9 +135,8 @@ static bool read_exec(struct section exec, struct section cluster, struct settin
         return section_refuse(exec, "apiVersion",
                               "must be client.authentication.k8s.io/v1 or v1beta1", err);
     }
-    if (text_equal(section_string(exec, "interactiveMode"), "Always")) {
-        return section_refuse(exec, "interactiveMode",
-                              "Always is not supported: plugins get no terminal", err);
+    if (!choose_terminal(exec, out, err)) {
+        return false;
     }
     settings_append(&out->exec_argv, strchr(command, '/') != NULL ? section_path_new(exec, command)
                                                                   : text_copy(command));

@@ -1,28 +1,58 @@
 #include "kube/auth/memfile.h"
 
-#include <stdio.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
+#ifdef HOLDFAST_CLI_ONLY
+static void create(struct memfile *file)
+{
+    file->path = text_format("%s/holdfast-XXXXXX", text_or(getenv("TMPDIR"), "/tmp"));
+    file->descriptor = mkostemp(file->path, O_CLOEXEC);
+}
+
+static void remove_name(const struct memfile *file)
+{
+    unlink(file->path);
+}
+#else
+static void create(struct memfile *file)
+{
+    file->descriptor = memfd_create("holdfast", MFD_CLOEXEC);
+    file->path = text_format("/proc/self/fd/%d", file->descriptor);
+}
+
+static void remove_name(const struct memfile *file)
+{
+    (void)file;
+}
+#endif
+
 bool memfile_open(struct memfile *file, const char *contents, struct error *err)
 {
     size_t size = strlen(contents);
-    int descriptor = memfd_create("holdfast", MFD_CLOEXEC);
 
-    if (descriptor < 0) {
-        return error_set(err, "making a file in memory: %m");
+    create(file);
+    if (file->descriptor < 0) {
+        error_write(err, "making a file for credentials: %s", strerror(errno));
+        free(STEAL(file->path));
+        return false;
     }
-    file->descriptor = descriptor;
-    snprintf(file->path, sizeof file->path, "/proc/self/fd/%d", descriptor);
-    return write(descriptor, contents, size) == (ssize_t)size ||
-           error_set(err, "writing a file in memory: %m");
+    return write(file->descriptor, contents, size) == (ssize_t)size ||
+           error_set(err, "writing a file for credentials: %s", strerror(errno));
 }
 
 void memfile_done(struct memfile *file)
 {
-    if (file->path[0] != '\0') {
+    if (file->path != NULL) {
+        remove_name(file);
         close(file->descriptor);
+        free(file->path);
     }
     *file = (struct memfile){0};
 }

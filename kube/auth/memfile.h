@@ -1,12 +1,13 @@
-/* Files that exist only in memory, for what must have a descriptor or a path yet stay off disk. */
+/* Private files, for what must have a descriptor or a path. They exist only in memory, which
+ * takes Linux. A build of the CLI alone has them in the temporary folder, until memfile_done. */
 #pragma once
 
 #include "base/error.h"
 
-/* Start from {0}. The path needs /proc, and is empty while the file is not open. */
+/* Start from {0}. The path is NULL while the file is not open, and in memory it needs /proc. */
 struct memfile {
     int descriptor;
-    char path[32];
+    char *path;
 };
 
 bool memfile_open(struct memfile *file, const char *contents, struct error *err);

@@ -27,13 +27,20 @@ void settings_free_list(char **list)
 
 void settings_done(struct settings *settings)
 {
-    char *strings[] = {settings->server,           settings->tls_server_name,
-                       settings->proxy_url,        settings->authority.path,
-                       settings->authority.data,   settings->certificate.path,
-                       settings->certificate.data, settings->key.path,
-                       settings->key.data,         settings->token,
-                       settings->token_file,       settings->exec_api_version,
-                       settings->exec_install_hint};
+    char *strings[] = {settings->server,
+                       settings->tls_server_name,
+                       settings->proxy_url,
+                       settings->authority.path,
+                       settings->authority.data,
+                       settings->certificate.path,
+                       settings->certificate.data,
+                       settings->key.path,
+                       settings->key.data,
+                       settings->token,
+                       settings->token_file,
+                       settings->exec_api_version,
+                       settings->exec_install_hint,
+                       settings->context};
 
     for (size_t i = 0; i < ARRAY_LEN(strings); i++) {
         free(strings[i]);

@@ -18,6 +18,7 @@ bool pem_source_read(const struct pem_source *source, struct text *out, struct e
 
 /* Absent values are NULL. Read-only once loaded, so that threads can share it. */
 struct settings {
+    char *context; /* NULL in a pod */
     char *server;
     char *tls_server_name;
     char *proxy_url;
@@ -32,6 +33,9 @@ struct settings {
     char **exec_env; /* NAME=value, on top of this process's own */
     char *exec_api_version;
     char *exec_install_hint;
+    bool attended;          /* as in the options */
+    bool exec_reads_input;  /* the plugin gets this process's standard input, */
+    bool exec_shows_errors; /* and its standard error */
 };
 
 void settings_done(struct settings *settings);

@@ -31,20 +31,18 @@ PROFILE = {
     "nodeSelector": "/spec/nodeSelector",
 }
 VALUES = {"config": {"excludeNamespaces": NAMESPACES[:-1], "operators": [PROFILE]}}
-OWNED = {"owned": "yes"}
 
 
 def register_floor(api: Api, address: str, ca_file: Path) -> None:
-    """The calls that Holdfast gets: one that patches, and one more if the DaemonSet is owned."""
+    """The calls that Holdfast gets: one that patches, and one that validates."""
     rule = {"apiGroups": ["apps"], "apiVersions": ["v1"], "resources": ["daemonsets"]}
-    for kind, path, labels in ("Mutating", "patch", {}), ("Validating", "allow", OWNED):
+    for kind, path in ("Mutating", "patch"), ("Validating", "allow"):
         webhook = {
             "name": "floor.example.com",
             "admissionReviewVersions": ["v1"],
             "sideEffects": "None",
             "rules": [rule | {"operations": ["CREATE", "UPDATE"]}],
             "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "floor"}},
-            "objectSelector": {"matchLabels": labels},
             "clientConfig": {
                 "url": f"https://{address}/{path}",
                 "caBundle": base64.b64encode(ca_file.read_bytes()).decode(),
@@ -128,7 +126,7 @@ def measure(api: Api) -> None:
         plain = {n: objects.daemonset("probe", n, nodeSelector=SELECTOR, **pod) for n in NAMESPACES}
         if not owned:
             return plain
-        return {n: objects.labelled(OWNED, objects.owned_by(owners[n], plain[n])) for n in plain}
+        return {n: objects.owned_by(owners[n], plain[n]) for n in plain}
 
     def create(body: Json) -> Response:
         return api.create(body, dry_run=True)

@@ -4,6 +4,7 @@
 # Debian's own, since another python3 on PATH would not see the python3-* packages.
 PYTHON=${PYTHON:-/usr/bin/python3}
 export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+LIBRARY_PACKAGES=(libjson-c-dev libyaml-dev libgnutls28-dev libcurl4-gnutls-dev libmicrohttpd-dev)
 
 say() {
   printf '==> %s\n' "$*" >&2
@@ -38,8 +39,7 @@ need_packages() {
 
 # As need_packages, along with all that building Holdfast takes.
 need_build_packages() {
-  need_packages gcc libc6-dev cmake ninja-build pkg-config libjson-c-dev libyaml-dev \
-    libgnutls28-dev libcurl4-gnutls-dev libmicrohttpd-dev "$@"
+  need_packages gcc libc6-dev cmake ninja-build pkg-config "${LIBRARY_PACKAGES[@]}" "$@"
 }
 
 # conda_install NAME PACKAGE...: makes .tools/NAME, or fails and leaves none.
@@ -50,7 +50,7 @@ conda_install() {
     if command -v "$conda" >/dev/null; then
       say "Installing from conda-forge into $prefix, with $conda: $*"
       rm -rf "$prefix"
-      "$conda" create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >&2 && return
+      flock "$PWD/scripts/lib" "$conda" create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >&2 && return
       rm -rf "$prefix"
       say "$conda could not install them."
       return 1
@@ -58,6 +58,12 @@ conda_install() {
   done
   say "There is no micromamba, mamba or conda to install: $*"
   return 1
+}
+
+# need_conda_program NAME PACKAGE: puts it on PATH, from .tools/NAME unless it is there already.
+need_conda_program() {
+  PATH=$PATH:$PWD/.tools/$1/bin
+  command -v "$1" >/dev/null || conda_install "$@"
 }
 
 # Fails if one of the named programs is nowhere that tests/harness/programs.py looks, and

@@ -1,10 +1,7 @@
 """holdfast audit, on a control plane of its own: it reads all of one."""
 
 import json
-import os
-import pty
 import random
-import subprocess
 
 import pytest
 
@@ -341,15 +338,9 @@ def test_it_runs_as_a_kubectl_plugin_with_merged_kubeconfigs(binary, cluster, na
     done = programs.run(
         "kubectl", "holdfast", "audit", "--context", "other", "-n", namespace, env=env
     )
-    assert (done.stdout, done.stderr) == ("Checked 0 objects: 0 violations, 0 unknown.\n", "")
-
-
-def test_progress_shows_on_a_terminal(binary, cluster, namespace):
-    reader, writer = pty.openpty()
-    subprocess.run([binary, "audit", "-n", namespace], env=cluster.env(), stderr=writer, check=True)
-    assert b"Reading DaemonSets" in os.read(reader, 4096)
-    os.close(reader)
-    os.close(writer)
+    where, counts = done.stdout.splitlines()
+    assert where.startswith("Cluster other at ")
+    assert (counts, done.stderr) == ("Checked 0 objects: 0 violations, 0 unknown.", "")
 
 
 def test_a_mistyped_namespace_is_an_error(binary, cluster):

@@ -62,6 +62,7 @@ def test_the_binary_is_hardened(root):
 def test_the_dockerfile_installs_what_the_build_needs():
     setup = (ROOT / "scripts/lib/setup.sh").read_text()
     needed = set(re.search(r'need_packages (gcc [^"]*)"', setup)[1].split())
+    needed |= set(re.search(r"LIBRARY_PACKAGES=\((.*)\)", setup)[1].split())
     assert needed <= set(DOCKERFILE.split())
 
 

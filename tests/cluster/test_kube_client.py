@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from harness import objects, server
+from harness import objects, programs, server
 from harness.api import ref
 from harness.relay import Relay
 from harness.wait import wait_for
@@ -210,3 +210,17 @@ def test_a_restart_of_the_api_server(cluster, connect, owner):
     assert lookup(running, owner) == READ
     cluster.restart()
     wait_for("lookups to work again", lambda: lookup(running, owner) == READ)
+
+
+def test_a_cluster_that_names_no_authority_trusts_ssl_cert_file(binary, cluster, tmp_path):
+    config = {
+        "current-context": "c",
+        "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
+        "clusters": [{"name": "c", "cluster": {"server": cluster.url}}],
+        "users": [{"name": "u", "user": {"token": cluster.token("alice")}}],
+    }
+    (tmp_path / "config").write_text(json.dumps(config))
+    command = [binary, "audit", "--kubeconfig", tmp_path / "config", "-n", "kube-public"]
+    assert "certificate" in programs.run(*command, env={}, check=False).stderr
+    trusting = programs.run(*command, env={"SSL_CERT_FILE": str(cluster.ca_file)}, check=False)
+    assert "Checked" in trusting.stdout

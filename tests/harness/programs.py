@@ -60,10 +60,11 @@ def run(
     env: Mapping[str, str] | None = None,
     stdin: str = "",
     check: bool = True,
+    timeout: int = 180,
 ) -> Completed:
     words = [str(word) for word in command]
     done = subprocess.run(
-        words, env=env, input=stdin, capture_output=True, text=True, timeout=180, check=False
+        words, env=env, input=stdin, capture_output=True, text=True, timeout=timeout, check=False
     )
     if check and done.returncode != 0:
         raise RuntimeError(

@@ -23,7 +23,7 @@ CHANNELS = {
 
 @contextmanager
 def overflowed(binary, directory, channel, review):
-    """A server that has dropped lines. Gives it, the unread log, the count, and a way to log more."""
+    """A server that has dropped lines. Gives it, its log, the count, and a way to log more."""
     tls = make_certificates(binary, directory, "127.0.0.1")
     reading, writing = CHANNELS[channel]()
     command = [binary, "serve", "--listen=127.0.0.1:0", "--metrics-listen=127.0.0.1:0"]

@@ -1,8 +1,15 @@
 {{- define "holdfast.webhookMetadata" -}}
 {{ include "holdfast.clusterMetadata" . }}
+{{- $annotations := dict -}}
+{{- range $key, $value := .Values.webhooks.annotations }}
+  {{- if not (kindIs "invalid" $value) }}{{ $_ := set $annotations $key $value }}{{ end }}
+{{- end }}
 {{- if eq .Values.certificates.mode "certManager" }}
+  {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s" .Release.Namespace (include "holdfast.name" .)) }}
+{{- end }}
+{{- with $annotations }}
 annotations:
-  cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ include "holdfast.name" . }}
+  {{- toYaml . | nindent 2 }}
 {{- end }}
 {{- end -}}
 
@@ -38,7 +45,11 @@ matchPolicy: Equivalent
 failurePolicy: {{ $failurePolicy }}
 timeoutSeconds: {{ $values.webhooks.timeoutSeconds }}
 clientConfig:
-  {{- if eq $values.certificates.mode "existingSecret" }}
+  {{- $isInjected := dig "annotations" "service.beta.openshift.io/inject-cabundle" "" $values.webhooks | toString | eq "true" }}
+  {{- if and $isInjected (or $values.certificates.caBundle (ne $values.certificates.mode "existingSecret")) }}
+  {{- fail "with OpenShift's inject-cabundle annotation, set certificates.mode=existingSecret and no certificates.caBundle: both would write the webhooks' caBundle" }}
+  {{- end }}
+  {{- if and (eq $values.certificates.mode "existingSecret") (not $isInjected) }}
   caBundle: {{ include "holdfast.caCertificate" (dict "name" "certificates.caBundle" "pem" $values.certificates.caBundle) | b64enc }}
   {{- end }}
   service:
@@ -46,18 +57,31 @@ clientConfig:
     name: {{ $name }}
     port: {{ $values.service.port }}
     path: {{ .path }}
+{{- $bySelector := ne ($values.webhooks.excludeBy | default "selector") "condition" }}
+{{- if $bySelector }}
 namespaceSelector:
   matchExpressions:
     - key: kubernetes.io/metadata.name
       operator: NotIn
       values: {{ include "holdfast.excludedNamespaces" .root }}
+    # AKS would add this itself, were it not for the default webhooks.annotations.
+    - key: kubernetes.azure.com/managedby
+      operator: NotIn
+      values: [aks]
     {{- if .optIn }}
     - key: holdfast.dev/toleration
       operator: In
       values: [enabled]
     {{- end }}
-{{- if or .condition (eq $failurePolicy "Fail") }}
+{{- else if .optIn }}
+{{- fail "webhooks.tolerationOptIn needs webhooks.excludeBy=selector; use config.overrides with namespaceLabels instead" }}
+{{- end }}
+{{- if or .condition (not $bySelector) (eq $failurePolicy "Fail") }}
 matchConditions:
+{{- end }}
+{{- if not $bySelector }}
+  - name: not-an-excluded-namespace
+    expression: {{ printf "!has(request.namespace) || !(request.namespace in %s)" (include "holdfast.excludedNamespaces" .root) | quote }}
 {{- end }}
 {{- with .condition }}
   - name: can-matter
@@ -112,11 +136,6 @@ request.kind.group == 'apps' && has(oldObject.spec.template.metadata.annotations
   operations: [UPDATE]
 {{- end }}
 {{- end }}
-{{- end -}}
-
-{{/* CEL that spares the call for a DaemonSet with no owner to be held against, and no exemption to spell. */}}
-{{- define "holdfast.validateCondition" -}}
-request.kind.group != 'apps' || has(object.metadata.ownerReferences) || oldObject != null && has(oldObject.metadata.ownerReferences) || has(object.metadata.annotations) && 'holdfast.dev/ignore' in object.metadata.annotations || has(object.spec.template.metadata.annotations) && 'holdfast.dev/ignore' in object.spec.template.metadata.annotations
 {{- end -}}
 
 {{/* CEL for a write that makes an owned workload, changes its template, or exempts it. Scaling does none of these. */}}

@@ -2,6 +2,10 @@ apiVersion: v1
 kind: Service
 metadata:
   {{- include "holdfast.metadata" . | nindent 2 }}
+  {{- with .Values.service.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
 spec:
   selector:
     {{- include "holdfast.serverSelector" . | nindent 4 }}

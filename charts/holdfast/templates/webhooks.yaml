@@ -27,6 +27,7 @@ kind: ValidatingWebhookConfiguration
 metadata:
   {{- include "holdfast.webhookMetadata" . | nindent 2 }}
 webhooks:
+  # It has no condition, which would slow every repeated apply by an operator to spare rare writes.
   - name: validate.holdfast.dev
     rules:
       {{- include "holdfast.daemonSetRule" . | nindent 6 }}
@@ -34,7 +35,7 @@ webhooks:
         apiVersions: [v1]
         resources: [roles, rolebindings, clusterroles, clusterrolebindings]
         operations: [UPDATE, DELETE]
-    {{- include "holdfast.webhook" (dict "root" . "path" "/validate" "condition" (include "holdfast.validateCondition" .)) | nindent 4 }}
+    {{- include "holdfast.webhook" (dict "root" . "path" "/validate") | nindent 4 }}
   - name: deployments.holdfast.dev
     rules:
       - apiGroups: [apps]

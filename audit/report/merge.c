@@ -1,0 +1,58 @@
+#include "audit/report/merge.h"
+
+#include "base/clock.h"
+
+struct report report_part_of(const struct report *whole, const char *cluster)
+{
+    struct report part = {.config = whole->config, .cluster = cluster};
+
+    if (whole->overview != NULL) {
+        part.overview = overview_new();
+    }
+    return part;
+}
+
+void report_name_cluster(struct report *part, const char *name, const char *server,
+                         const char *failure)
+{
+    json_object *cluster = doc_object_new();
+
+    doc_set(cluster, "name", doc_printable_new(text_or(name, "")));
+    doc_set(cluster, "server", doc_printable_new(text_or(server, "")));
+    doc_set_string(cluster, "time", clock_format(time(NULL)).text);
+    doc_set_int(cluster, "objects", (int64_t)part->objects);
+    doc_set_int(cluster, "violations", (int64_t)part->violations);
+    doc_set_int(cluster, "unknowns", (int64_t)part->unknowns);
+    if (failure != NULL) {
+        doc_set(cluster, "error", doc_printable_new(failure));
+    }
+    part->clusters = doc_array_new();
+    doc_append(part->clusters, cluster);
+}
+
+static void merge_list(json_object **whole, const json_object *part)
+{
+    if (part != NULL) {
+        *whole = *whole != NULL ? *whole : doc_array_new();
+        doc_append_all(*whole, part);
+    }
+}
+
+void report_merge(struct report *whole, struct report *part)
+{
+    for (size_t i = 0; i < part->finding_count; i++) {
+        whole->findings =
+            memory_grow(whole->findings, whole->finding_count, sizeof *whole->findings);
+        whole->findings[whole->finding_count++] = part->findings[i];
+    }
+    part->finding_count = 0;
+    merge_list(&whole->errors, part->errors);
+    merge_list(&whole->clusters, part->clusters);
+    exceptions_merge(&whole->exceptions, &part->exceptions, whole->config, part->cluster);
+    if (whole->overview != NULL) {
+        overview_merge(whole->overview, part->overview, part->cluster);
+    }
+    whole->objects += part->objects;
+    whole->violations += part->violations;
+    whole->unknowns += part->unknowns;
+}

@@ -1,0 +1,199 @@
+#include "audit/survey/pools.h"
+
+#include <stdlib.h>
+
+#include "base/table.h"
+
+#define ROLE_PREFIX "node-role.kubernetes.io/"
+
+enum {
+    MOST_NAMES = 3
+};
+
+static const char *const pool_keys[] = {"eks.amazonaws.com/nodegroup",
+                                        "cloud.google.com/gke-nodepool",
+                                        "kubernetes.azure.com/agentpool", "karpenter.sh/nodepool"};
+
+struct group {
+    const char *id;
+    size_t first; /* the position of one of its nodes */
+    size_t count;
+    size_t pool;
+};
+
+/* What sets a node apart, of which the printed form names its group. */
+static json_object *traits_new(const struct node *node, const json_object *keys)
+{
+    json_object *traits = doc_object_new();
+    json_object *taints = doc_ensure_array(traits, "taints");
+    json_object *labels = doc_ensure_object(traits, "labels");
+    AUTO_FREE char **sorted = memory_resize(NULL, node->class->taint_count, sizeof *sorted);
+    size_t count = 0;
+
+    doc_set(traits, "os", doc_printable_new(node->class->os));
+    doc_set_bool(traits, "virtual", node->class->is_virtual);
+    for (size_t i = 0; i < node->class->taint_count; i++) {
+        const struct taint *taint = &node->class->taints[i];
+
+        if (!taint_is_passing(taint)) {
+            sorted[count++] =
+                text_format("%s%s%s:%s", taint->key, taint->value[0] != '\0' ? "=" : "",
+                            taint->value, taint->effect);
+        }
+    }
+    text_sort((const char **)sorted, count);
+    for (size_t i = 0; i < count; i++) {
+        doc_append(taints, doc_printable_new(sorted[i]));
+        free(sorted[i]);
+    }
+    for (size_t i = 0; i < node->label_count; i++) {
+        const struct node_label *label = node->labels[i];
+
+        if (text_starts_with(label->key, ROLE_PREFIX) || doc_at(keys, label->key) != NULL) {
+            doc_set(labels, label->key, doc_printable_new(label->value));
+        }
+    }
+    return traits;
+}
+
+/* Splits the nodes further by a label, unless that makes too many groups. `numbers` holds each
+ * position's group. */
+static bool split(const struct nodes *nodes, const char *key, size_t *numbers)
+{
+    size_t positions = nodes_position_count(nodes);
+    AUTO_FREE size_t *finer = memory_resize(NULL, positions, sizeof *finer);
+    AUTO_JSON json_object *known = doc_object_new();
+
+    for (size_t at = 0; at < positions; at++) {
+        const char *value =
+            nodes_at(nodes, at) != NULL ? node_label(nodes_at(nodes, at), key) : NULL;
+        AUTO_FREE char *id =
+            text_format("%zu%s%s", numbers[at], value != NULL ? "=" : "", text_or(value, ""));
+
+        if (doc_at(known, id) == NULL) {
+            doc_set_int(known, id, (int64_t)doc_count(known));
+        }
+        if (doc_count(known) > MOST_POOLS) {
+            return false;
+        }
+        finer[at] = (size_t)doc_int_at(known, id);
+    }
+    memcpy(numbers, finer, positions * sizeof *finer);
+    return true;
+}
+
+/* Fills a table of struct group by id, and returns each position's group in a new array. */
+static struct group **sort_into(const struct nodes *nodes, const json_object *keys,
+                                struct table *groups)
+{
+    size_t positions = nodes_position_count(nodes);
+    struct group **by_position = memory_new((positions + 1) * sizeof(struct group *));
+
+    for (size_t at = 0; at < positions; at++) {
+        if (nodes_at(nodes, at) == NULL) {
+            continue;
+        }
+        AUTO_JSON json_object *traits = traits_new(nodes_at(nodes, at), keys);
+        const char *id = doc_print(traits);
+        struct group *group = table_get(groups, id);
+
+        if (group == NULL) {
+            group = memory_new(sizeof *group);
+            group->first = at;
+            group->id = table_put(groups, id, group);
+        }
+        group->count++;
+        by_position[at] = group;
+    }
+    return by_position;
+}
+
+/* A new map that has each label key for which there is room. */
+static json_object *choose_keys(const struct nodes *nodes, const json_object *label_keys)
+{
+    size_t positions = nodes_position_count(nodes);
+    AUTO(table_done) struct table groups = {.free_value = free};
+    AUTO_FREE struct group **by_position = sort_into(nodes, NULL, &groups);
+    AUTO_FREE size_t *numbers = memory_resize(NULL, positions, sizeof *numbers);
+    AUTO_JSON json_object *candidates = doc_array_new();
+    json_object *chosen = doc_object_new();
+
+    for (size_t at = 0; at < positions; at++) {
+        numbers[at] = by_position[at] != NULL ? by_position[at]->first : positions;
+    }
+    for (size_t i = 0; i < ARRAY_LEN(pool_keys); i++) {
+        doc_append(candidates, doc_string_new(pool_keys[i]));
+    }
+    doc_append_all(candidates, label_keys);
+    DOC_EACH_ITEM (key, candidates) {
+        if (!node_label_is_os(doc_string(key.value)) &&
+            split(nodes, doc_string(key.value), numbers)) {
+            doc_set_bool(chosen, doc_string(key.value), true);
+        }
+    }
+    return chosen;
+}
+
+static int compare_size(const void *a, const void *b)
+{
+    const struct group *first = *(struct group *const *)a;
+    const struct group *second = *(struct group *const *)b;
+
+    return first->count != second->count ? (first->count < second->count ? 1 : -1)
+                                         : strcmp(first->id, second->id);
+}
+
+/* Gives each group its pool. With too many, the smallest share the last. */
+static void rank(const struct table *groups, struct pools *pools)
+{
+    AUTO_FREE struct group **sorted =
+        memory_resize(NULL, table_count(groups), sizeof(struct group *));
+    size_t count = 0;
+
+    TABLE_EACH (row, groups) {
+        sorted[count++] = row.value;
+    }
+    qsort(sorted, count, sizeof(struct group *), compare_size);
+    pools->count = count < MOST_POOLS ? count : MOST_POOLS;
+    for (size_t i = 0; i < count; i++) {
+        sorted[i]->pool = i < MOST_POOLS ? i : MOST_POOLS - 1;
+        if (i + 1 == MOST_POOLS && count > MOST_POOLS) {
+            doc_append(pools->descriptions, doc_parse_printed("{\"mixed\":true}"));
+        } else if (i < MOST_POOLS) {
+            doc_append(pools->descriptions, doc_parse_printed(sorted[i]->id));
+        }
+    }
+}
+
+struct pools pools_of(const struct nodes *nodes, const json_object *label_keys)
+{
+    AUTO_JSON json_object *keys = choose_keys(nodes, label_keys);
+    AUTO(table_done) struct table groups = {.free_value = free};
+    AUTO_FREE struct group **by_position = sort_into(nodes, keys, &groups);
+    struct pools pools = {.descriptions = doc_array_new()};
+
+    rank(&groups, &pools);
+    for (size_t at = 0; at < nodes_position_count(nodes); at++) {
+        if (by_position[at] == NULL) {
+            continue;
+        }
+        struct node_members *members = &pools.members[by_position[at]->pool];
+        json_object *description = doc_item(pools.descriptions, by_position[at]->pool);
+
+        node_members_add(members, at);
+        doc_set_int(description, "count", members->count);
+        if (members->count <= MOST_NAMES) {
+            doc_append(doc_ensure_array(description, "names"),
+                       doc_printable_new(nodes_at(nodes, at)->name));
+        }
+    }
+    return pools;
+}
+
+void pools_done(struct pools *pools)
+{
+    for (size_t i = 0; i < pools->count; i++) {
+        node_members_done(&pools->members[i]);
+    }
+    json_object_put(pools->descriptions);
+}

@@ -1,0 +1,106 @@
+"""Several contexts in one audit. Two lead to the control plane, as users with other rights."""
+
+import json
+import re
+import shlex
+import socket
+
+import pytest
+
+from harness import commands, objects, programs
+from harness.api import ref
+
+
+@pytest.fixture
+def fleet(cluster, namespace, tmp_path):
+    """fleet(*contexts) writes a kubeconfig, and gives the flags to audit one drifted DaemonSet."""
+    cluster.api.create(objects.daemonset("agent", namespace))
+    cluster.api.create(ref("v1", "ServiceAccount", "nobody", namespace))
+    real = {"server": cluster.url, "certificate-authority": str(cluster.ca_file)}
+    tokens = {"admin": cluster.token("admin"), "alice": cluster.token("alice")}
+    tokens["nobody"] = cluster.service_account_token(namespace, "nobody")
+    with socket.create_server(("127.0.0.1", 0)) as silent, socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        servers = {"real": real} | {
+            name: {"server": f"https://127.0.0.1:{listener.getsockname()[1]}"}
+            for name, listener in (("silent", silent), ("closed", closed))
+        }
+
+        def write(*contexts):
+            config = {
+                "clusters": [{"name": name, "cluster": entry} for name, entry in servers.items()],
+                "users": [{"name": name, "user": {"token": t}} for name, t in tokens.items()],
+                "contexts": [
+                    {"name": name, "context": {"cluster": server, "user": user}}
+                    for name, server, user in contexts
+                ],
+                "current-context": contexts[0][0],
+            }
+            (tmp_path / "kubeconfig").write_text(json.dumps(config))
+            return ["audit", "--kubeconfig", tmp_path / "kubeconfig", "-n", namespace]
+
+        yield write
+
+
+def test_each_finding_names_its_cluster_and_its_fix_goes_there(binary, cluster, fleet):
+    flags = fleet(("east", "real", "admin"), ("west's $HOME", "real", "alice"))
+    report = commands.report(binary, *flags, "--context=west's $HOME", "--context=east")
+    assert report.status == 1
+    assert report.brief("cluster", "name") == [("west's $HOME", "agent"), ("east", "agent")]
+    for entry in report.document["clusters"]:
+        assert (entry["server"], entry["objects"], entry["violations"]) == (cluster.url, 1, 1)
+        assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", entry["time"])
+    text = programs.run(binary, *flags, "--all-contexts", "--show-low", check=False).stdout
+    assert "/agent in east\n" in text
+    assert re.search(r"^Cluster east at \S+: 1 violation, 0 unknown\.$", text, re.M)
+
+    fix = report.findings[0]["fix"]
+    assert "--context=west's $HOME" in shlex.split(fix)
+    programs.run("sh", "-c", fix, env=cluster.env())
+    assert commands.report(binary, *flags, "--all-contexts").status == 0
+
+
+def test_one_cluster_is_named_once_and_not_in_its_findings(binary, fleet):
+    flags = fleet(("east", "real", "admin"))
+    for more in [], ["--context=east", "--context=east"]:
+        report = commands.report(binary, *flags, *more)
+        assert report.brief("cluster", "name") == [(None, "agent")]
+        assert [entry["name"] for entry in report.document["clusters"]] == ["east"]
+
+
+def test_clusters_that_fail_are_reported_beside_the_rest(binary, fleet):
+    flags = fleet(
+        ("hung", "silent", "admin"),
+        ("down", "closed", "admin"),
+        ("typo", "missing", "admin"),
+        ("locked", "real", "nobody"),
+        ("east", "real", "admin"),
+        ("east-again", "real", "admin"),
+    )
+    report = commands.report(binary, *flags, "--all-contexts", "--request-timeout=4s")
+    assert report.status == 2
+    assert [f["cluster"] for f in report.findings if f["result"] == "violation"] == ["east"]
+    clusters = {entry["name"]: entry for entry in report.document["clusters"]}
+    assert list(clusters) == ["hung", "down", "typo", "locked", "east"]
+    assert "cannot audit" in clusters["down"]["error"] and "error" not in clusters["east"]
+    assert 'no cluster named "missing"' in clusters["typo"]["error"]
+    assert {error["cluster"] for error in report.document["errors"]} == set(clusters) - {"east"}
+    assert "holdfast audit: hung: cannot audit" in report.stderr
+    # Each has the time at which it ended: the last in the list did not wait for the first.
+    assert clusters["east"]["time"] < clusters["hung"]["time"]
+
+
+def test_a_baseline_excuses_a_finding_only_in_its_own_cluster(binary, fleet, tmp_path):
+    flags = fleet(("east", "real", "admin"), ("west", "real", "alice"))
+    whole = commands.report(binary, *flags, "--all-contexts").document
+    baseline = tmp_path / "baseline.json"
+    for findings, status in (whole["findings"], 0), (whole["findings"][:1] * 2, 1):
+        baseline.write_text(json.dumps(whole | {"findings": findings}))
+        again = commands.report(binary, *flags, "--all-contexts", "--baseline", baseline)
+        assert again.status == status
+
+
+def test_the_two_flags_exclude_each_other(binary, fleet):
+    flags = fleet(("east", "real", "admin"))
+    done = programs.run(binary, *flags, "--all-contexts", "--context=east", check=False)
+    assert done.returncode == 2 and "not both" in done.stderr
