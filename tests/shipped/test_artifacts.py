@@ -192,7 +192,8 @@ def test_the_deb_installs_on_this_system(dist, tmp_path):
 
 def test_the_packaged_chart_is_the_chart_with_the_images_name(dist):
     def render(chart, *flags):
-        return programs.run("helm", "template", chart, *flags).stdout
+        env = {"PATH": programs.search_path()}
+        return programs.run("helm", "template", chart, *flags, env=env).stdout
 
     packaged = render(dist / f"holdfast-{VERSION}.tgz")
     assert packaged == render(ROOT / "charts/holdfast", "--set", f"image.repository={NAMES[3]}")

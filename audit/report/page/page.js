@@ -251,7 +251,7 @@ function poolHeading(pool) {
     { scope: "col", title: examples },
     element("b", {}, name),
     element("small", {}, counted(pool.count, "node")),
-    ...(pool.taints ?? []).map((taint) => element("small", {}, taint)),
+    ...(pool.taints ?? []).map((taint) => element("small", {}, taint.replace(/:(\w+)$/, " ($1)"))),
   );
 }
 
