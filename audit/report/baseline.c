@@ -91,6 +91,21 @@ static bool take(json_object *files, const char *file)
     return left > 0;
 }
 
+/* A finding names its cluster only where there are several. */
+static void discount(struct report *report, const json_object *entry, bool is_violation)
+{
+    const char *name = doc_string_at(entry, "cluster");
+    const char *key = is_violation ? "violations" : "unknowns";
+
+    report->known++;
+    *(is_violation ? &report->violations : &report->unknowns) -= 1;
+    DOC_EACH_ITEM (cluster, report->clusters) {
+        if (name == NULL || text_equal(name, doc_string_at(cluster.value, "name"))) {
+            doc_set_int(cluster.value, key, doc_int_at(cluster.value, key) - 1);
+        }
+    }
+}
+
 void baseline_apply(const struct baseline *baseline, struct report *report)
 {
     AUTO_JSON json_object *left = doc_copy(baseline->counts);
@@ -107,8 +122,7 @@ void baseline_apply(const struct baseline *baseline, struct report *report)
         free(finding->entry);
         finding->entry = text_copy(doc_print(entry));
         if (finding->is_known) {
-            report->known++;
-            *(finding->is_violation ? &report->violations : &report->unknowns) -= 1;
+            discount(report, entry, finding->is_violation);
         }
     }
 }

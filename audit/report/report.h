@@ -3,6 +3,7 @@
 
 #include "audit/report/exceptions.h"
 #include "audit/report/passed_over.h"
+#include "audit/survey/overview.h"
 #include "policy/repair.h"
 
 /* Of the JSON output. A new key does not change it. */
@@ -21,9 +22,12 @@ struct report {
     const struct config *config;
     struct reported_finding *findings;
     size_t finding_count;
-    json_object *errors;      /* a list of {file, line, message} */
-    json_object *reviews;     /* a list of {file, line, mutate, validate} */
-    json_object *passed_over; /* a list of {reason, message, file, line} */
+    json_object *errors;       /* a list of {file, line, message} */
+    json_object *reviews;      /* a list of {file, line, mutate, validate} */
+    json_object *clusters;     /* a list of {name, server, time, ...}; NULL for files */
+    const char *cluster;       /* for its findings and errors, where it is one of several */
+    struct overview *overview; /* NULL unless the format shows one */
+    json_object *passed_over;  /* a list of {reason, message, file, line} */
     struct exceptions exceptions;
     size_t objects; /* that rules judged */
     size_t violations;

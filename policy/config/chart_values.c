@@ -23,6 +23,7 @@ static const char *const chart_keys[] = {
     "podDisruptionBudget",
     "podLabels",
     "priorityClassName",
+    "priorityQuota",
     "repair",
     "replicaCount",
     "resources",
