@@ -146,6 +146,16 @@ def test_it_can_be_read_in_light_and_dark(show, chromium):
         assert len(contrasts) > 50 and min(contrasts) >= 4.5
 
 
+def test_it_says_what_was_passed_over_and_what_the_baseline_has(binary, show, tmp_path):
+    (tmp_path / "old").write_text(json.dumps(commands.report(binary, "check", EXAMPLE).document))
+    release = ref("helm.toolkit.fluxcd.io/v2", "HelmRelease", "agent", "scan")
+    page = show("check", EXAMPLE, "-", "--baseline", tmp_path / "old", stdin=[release])
+    assert page.texts("#passed-over summary") == ["Passed over: 1"]
+    page.find("#passed-over summary").click()
+    assert "HelmRelease scan/agent" in page.find("#passed-over li").text
+    assert page.find("#finding-list").text.count("fails no check") == 2
+
+
 def test_names_and_messages_stay_text(show):
     owner = ref("example.com/v1", MARKUP, MARKUP, MARKUP) | {
         "spec": {"nodeSelector": {"a": MARKUP}}

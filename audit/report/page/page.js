@@ -116,6 +116,7 @@ function findingCard(finding) {
     ),
     line(`[${finding.rule}]`, detail(finding)),
     line("File:", finding.file && [finding.file, finding.line].filter(Boolean).join(":")),
+    line("Baseline:", finding.inBaseline && "known, so it fails no check"),
     line("Impact:", finding.impact),
     line("Plan:", finding.plan),
     line("Edit first:", finding.editFirst),
@@ -210,6 +211,14 @@ function setUpSummary() {
     const place = error.cluster ?? [error.file, error.line].filter(Boolean).join(":");
     byId("errors").append(element("li", {}, place && `${place}: `, error.message));
   }
+  const passedOver = report.passedOver ?? [];
+  byId("passed-over").hidden = passedOver.length === 0;
+  byId("passed-over-count").textContent = `Passed over: ${number(passedOver.length)}`;
+  pager(byId("passed-over-pages"), "item", (page) =>
+    byId("passed-over-list").replaceChildren(
+      ...page.map((entry) => element("li", {}, `${entry.file}: ${entry.message}`)),
+    ),
+  )(passedOver);
   const gravest = new Map();
   for (const finding of violations) {
     if (gravest.size < MOST_GRAVEST && !gravest.has(title(finding)))
