@@ -19,6 +19,8 @@ static const struct flag flags[] = {
     {"render", NULL, .help = "Check what helm and kubectl make of charts and kustomizations."},
     {"helm-arg", "WORD", .help = "With --render, one more argument to helm template. Repeatable."},
     {"kustomize-arg", "WORD", .help = "The same for kubectl kustomize."},
+    {"render-timeout", "DURATION", .fallback = "2m",
+     .help = "How long each run of helm or kubectl may take."},
     {"fix", NULL, .help = "Print the corrected manifests, and what remains on standard error."},
     FLAG_CONFIG,
     {0},
@@ -54,14 +56,21 @@ static bool choose_files(const struct arguments *arguments, struct file_choice *
         .excluded = arguments_list(arguments, "exclude"),
         .related = arguments_string(arguments, "related"),
         .renders = arguments_has(arguments, "render"),
-        .helm_arguments = arguments_list(arguments, "helm-arg"),
-        .kustomize_arguments = arguments_list(arguments, "kustomize-arg"),
+        .render.helm_arguments = arguments_list(arguments, "helm-arg"),
+        .render.kustomize_arguments = arguments_list(arguments, "kustomize-arg"),
     };
     if (doc_is_empty(out->paths)) {
         return error_set(err, "name a file or a folder, or - for standard input");
     }
-    if (!out->renders && (out->helm_arguments != NULL || out->kustomize_arguments != NULL)) {
+    if (!out->renders &&
+        (out->render.helm_arguments != NULL || out->render.kustomize_arguments != NULL)) {
         return error_set(err, "--helm-arg and --kustomize-arg need --render");
+    }
+    if (!arguments_duration(arguments, "render-timeout", &out->render.timeout_ms, err)) {
+        return false;
+    }
+    if (out->render.timeout_ms <= 0) {
+        return error_set(err, "--render-timeout must be more than 0");
     }
     if (out->related != NULL && arguments_has(arguments, "fix")) {
         return error_set(err, "--fix prints only the named files, so it cannot take --related");
@@ -108,6 +117,10 @@ static int run(const struct arguments *arguments, struct error *err)
         fputs(text_string(&fixed), stdout);
     }
     int status = output_finish(&output, &report, fixing ? stderr : stdout);
+    const char *caveat = baseline_caveat(&output.baseline, &report, choice.renders);
+    if (caveat != NULL) {
+        fprintf(stderr, "holdfast check: %s\n", caveat);
+    }
     /* One commit may well hold nothing but a HelmRelease. */
     bool saw_nothing = report.objects == 0 && choice.related == NULL &&
                        passed_over_hides_objects(report.passed_over);

@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include "audit/files/commented_json.h"
+#include "audit/files/exclusion.h"
 #include "audit/files/folder.h"
-#include "audit/files/render.h"
+#include "audit/files/readers.h"
 #include "audit/files/render_plan.h"
+#include "audit/files/unrendered.h"
 #include "base/file.h"
 #include "base/path.h"
 
@@ -92,15 +94,15 @@ static void list_named(const struct file_choice *choice, struct origins *out, st
 
     DOC_EACH_ITEM (item, choice->paths) {
         const char *path = doc_string(item.value);
-        struct origin model = {.rank = is_ranked ? item.index : 0,
-                               .is_piped = text_equal(path, "-")};
+        struct origin model = {
+            .operand = path, .rank = is_ranked ? item.index : 0, .is_piped = text_equal(path, "-")};
 
         if (model.is_piped) {
             origins_add(out, "<stdin>", &model);
-        } else if (folder_excludes(choice->excluded, path)) {
-            continue;
+        } else if (exclusion_matches(choice->excluded, path, path)) {
+            report_pass_over(report, PASSED_EXCLUDED, path, 0, NULL);
         } else if (path_is_folder(path)) {
-            folder_list(path, choice->excluded, &model, out, report);
+            folder_list(&model, choice->excluded, out, report);
         } else {
             origins_add(out, path, &model);
         }
@@ -117,8 +119,8 @@ static void list_related(const struct file_choice *choice, struct origins *out,
     for (size_t i = 0; i < out->count; i++) {
         table_put(&listed, out->items[i]->resolved, NULL);
     }
-    folder_list(choice->related, choice->excluded, &(struct origin){.is_related = true}, &found,
-                report);
+    folder_list(&(struct origin){.operand = choice->related, .is_related = true}, choice->excluded,
+                &found, report);
     for (size_t i = 0; i < found.count; i++) {
         if (!table_has(&listed, found.items[i]->resolved)) {
             table_put(&listed, found.items[i]->resolved, NULL);
@@ -142,17 +144,19 @@ void files_read(struct manifests *manifests, const struct file_choice *choice,
         layout_survey(&layout, files->items[i]->resolved);
     }
     if (choice->renders) {
+        readers_add(files, &layout, choice->excluded);
         render_plan_make(&plan, &layout, files);
     }
+    unrendered_note(files, &layout, &plan, report);
     /* Rendering adds origins of its own. */
     for (size_t i = 0, count = files->count; i < count; i++) {
         struct origin *origin = files->items[i];
 
         origin->is_related &= !table_has(&plan.named, origin->resolved);
         if (table_has(&plan.charts, origin->resolved)) {
-            render_chart(manifests, origin, choice->helm_arguments, report);
+            render_chart(manifests, origin, &choice->render, choice->excluded, report);
         } else if (table_has(&plan.kustomizations, origin->resolved)) {
-            render_kustomization(manifests, origin, choice->kustomize_arguments, report);
+            render_kustomization(manifests, origin, &choice->render, report);
         } else if (!table_has(&plan.covered, origin->resolved)) {
             read_file(manifests, &layout, origin, report);
         }

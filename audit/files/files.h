@@ -1,7 +1,7 @@
 /* The files that `check` was pointed at, each read as what it is. */
 #pragma once
 
-#include "audit/files/manifests.h"
+#include "audit/files/render.h"
 
 /* The lists hold strings. All but the first may be left zero. */
 struct file_choice {
@@ -9,8 +9,7 @@ struct file_choice {
     const json_object *excluded; /* patterns */
     const char *related;         /* a folder of files that may bear on those */
     bool renders;                /* charts and kustomizations */
-    const json_object *helm_arguments;
-    const json_object *kustomize_arguments;
+    struct render_options render;
 };
 
 /* What cannot be read, and what is passed over, goes to the report. */

@@ -7,6 +7,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "audit/files/exclusion.h"
 #include "base/path.h"
 
 struct listing {
@@ -15,6 +16,7 @@ struct listing {
     struct origins *out;
     struct report *report;
     size_t seen;
+    bool has_excluded;
 };
 
 /* The folders that are being listed, to which a link may lead back. */
@@ -22,22 +24,6 @@ struct trail {
     struct stat status;
     const struct trail *outer;
 };
-
-bool folder_excludes(const json_object *patterns, const char *path)
-{
-    DOC_EACH_ITEM (item, patterns) {
-        const char *given = doc_string(item.value);
-        const char *names = given + (text_starts_with(given, "./") ? 2 : given[0] == '/');
-        AUTO_FREE char *pattern =
-            text_format("*/%s%s*", names, text_ends_with(names, "/") ? "" : "/");
-        AUTO_FREE char *bounded = text_format("/%s/", path);
-
-        if (names[0] != '\0' && text_matches(pattern, bounded)) {
-            return true;
-        }
-    }
-    return false;
-}
 
 static bool may_hold_manifests(const char *name)
 {
@@ -90,8 +76,8 @@ static void visit_children(struct listing *listing, const char *path, const stru
         AUTO_FREE char *child = path_join(path, entries[i]->d_name);
 
         free(entries[i]);
-        if (folder_excludes(listing->excluded, child)) {
-            listing->seen++;
+        if (exclusion_matches(listing->excluded, listing->model->operand, child)) {
+            listing->has_excluded = true;
         } else {
             visit(listing, child, trail);
         }
@@ -115,13 +101,19 @@ static void visit(struct listing *listing, const char *path, const struct trail 
     }
 }
 
-void folder_list(const char *path, const json_object *excluded, const struct origin *model,
-                 struct origins *out, struct report *report)
+void folder_list(const struct origin *model, const json_object *excluded, struct origins *out,
+                 struct report *report)
 {
+    const char *path = model->operand;
     struct listing listing = {excluded, model, out, report, .seen = 0};
 
     visit(&listing, path, NULL);
-    if (listing.seen == 0 && !model->is_related) {
+    if (listing.seen > 0 || model->is_related) {
+        return;
+    }
+    if (listing.has_excluded) {
+        report_pass_over(report, PASSED_EXCLUDED, path, 0, NULL);
+    } else {
         complain(&listing, path, "the folder holds no .yaml, .yml or .json file");
     }
 }

@@ -5,29 +5,42 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/table.h"
 #include "base/yaml/reader.h"
 
-/* Each field is a list of names, or of maps that have one name or a list of them under `key`. */
-static const struct {
-    const char *field;
+/* A name, or a map that has names under `key`, or a list of either. */
+struct field {
+    const char *name;
     const char *key;
     enum kustomize_role role;
-} fields[] = {
-    {"resources", NULL, ROLE_RESOURCE},
-    {"bases", NULL, ROLE_RESOURCE},
-    {"components", NULL, ROLE_RESOURCE},
-    {"generators", NULL, ROLE_RESOURCE},
-    {"transformers", NULL, ROLE_RESOURCE},
-    {"validators", NULL, ROLE_RESOURCE},
-    {"patches", "path", ROLE_PATCH},
-    {"patchesStrategicMerge", NULL, ROLE_PATCH},
-    {"patchesJson6902", "path", ROLE_PATCH},
-    {"configMapGenerator", "files", ROLE_DATA},
-    {"secretGenerator", "files", ROLE_DATA},
-    {"configurations", NULL, ROLE_DATA},
+};
+
+static const char *const resource_fields[] = {"resources", "bases", "components"};
+static const char *const plugin_fields[] = {"generators", "transformers", "validators"};
+
+static const struct field fields[] = {
+    {"patches", "path", ROLE_PATCH},         {"patchesStrategicMerge", NULL, ROLE_PATCH},
+    {"patchesJson6902", "path", ROLE_PATCH}, {"configMapGenerator", "files", ROLE_DATA},
+    {"secretGenerator", "files", ROLE_DATA}, {"configurations", NULL, ROLE_DATA},
     {"replacements", "path", ROLE_DATA},
-    {"helmCharts", "valuesFile", ROLE_DATA},
-    {"helmCharts", "additionalValuesFiles", ROLE_DATA},
+};
+
+static const struct {
+    const char *kind;
+    struct field field;
+} plugins[] = {
+    {"PatchTransformer", {"path", NULL, ROLE_PATCH}},
+    {"PatchJson6902Transformer", {"path", NULL, ROLE_PATCH}},
+    {"PatchStrategicMergeTransformer", {"paths", NULL, ROLE_PATCH}},
+    {"ReplacementTransformer", {"replacements", "path", ROLE_DATA}},
+    {"ConfigMapGenerator", {"files", NULL, ROLE_DATA}},
+    {"SecretGenerator", {"files", NULL, ROLE_DATA}},
+};
+
+struct reading {
+    struct kustomization *kustomization;
+    const char *folder; /* where its names start, and those in its plugins too */
+    struct table plugin_files;
 };
 
 char *kustomization_find_new(const char *folder)
@@ -44,14 +57,21 @@ char *kustomization_find_new(const char *folder)
     return NULL;
 }
 
-/* A name may also be a URL, or a patch written in place. Neither is a file. */
-static void add_input(struct kustomization *kustomization, const char *folder, const char *name,
-                      enum kustomize_role role)
+/* NULL for a URL, or for what is written in place. */
+static char *input_file_new(const char *folder, const char *name)
 {
+    AUTO_FREE char *path = path_join(folder, name);
+
+    return path_is_file(path) ? path_resolve_new(path) : kustomization_find_new(path);
+}
+
+/* False if the name is no file's. */
+static bool add_input(const struct reading *reading, const char *name, enum kustomize_role role)
+{
+    struct kustomization *kustomization = reading->kustomization;
     /* A generator's file may be given as KEY=FILE. */
     const char *equals = role == ROLE_DATA ? strchr(name, '=') : NULL;
-    AUTO_FREE char *path = path_join(folder, equals != NULL ? equals + 1 : name);
-    char *file = path_is_file(path) ? path_resolve_new(path) : kustomization_find_new(path);
+    char *file = input_file_new(reading->folder, equals != NULL ? equals + 1 : name);
 
     if (file != NULL) {
         kustomization->inputs = memory_grow(kustomization->inputs, kustomization->input_count,
@@ -59,30 +79,139 @@ static void add_input(struct kustomization *kustomization, const char *folder, c
         kustomization->inputs[kustomization->input_count++] =
             (struct kustomization_input){file, role};
     }
+    return file != NULL;
 }
 
-static void add_inputs(struct kustomization *kustomization, const char *folder,
-                       const json_object *value, size_t field)
+static void note_only_rendered(const struct reading *reading, const char *what, const char *name)
+{
+    if (reading->kustomization->only_rendered == NULL) {
+        reading->kustomization->only_rendered = text_format("%s%s", what, name);
+    }
+}
+
+static void add_inputs(const struct reading *reading, const json_object *value, const char *key,
+                       enum kustomize_role role)
 {
     if (!text_is_empty(doc_string(value))) {
-        add_input(kustomization, folder, doc_string(value), fields[field].role);
-    } else if (doc_object(value) != NULL && fields[field].key != NULL) {
-        add_inputs(kustomization, folder, doc_at(value, fields[field].key), field);
+        if (!add_input(reading, doc_string(value), role) && role == ROLE_RESOURCE) {
+            note_only_rendered(reading, "", doc_string(value));
+        }
+    } else if (doc_object(value) != NULL && key != NULL) {
+        add_inputs(reading, doc_at(value, key), key, role);
     }
     DOC_EACH_ITEM (item, value) {
-        add_inputs(kustomization, folder, item.value, field);
+        add_inputs(reading, item.value, key, role);
     }
 }
 
-static bool keep_first_document(void *context, const struct yaml_part *part, struct error *err)
+static void add_chart(const struct reading *reading, const json_object *chart, const char *home)
 {
-    json_object **first = context;
+    const char *name =
+        text_or(doc_string_at(chart, "name"), text_or(doc_string_at(chart, "chartName"), ""));
+    const char *folder = text_or(home, "charts");
+    AUTO_FREE char *vendored = text_format("%s/%s/Chart.yaml", folder, name);
+    /* Where Kustomize leaves a chart that it has pulled. */
+    AUTO_FREE char *pulled = text_format("%s/%s-%s/%s/Chart.yaml", folder, name,
+                                         text_or(doc_string_at(chart, "version"), ""), name);
 
+    add_input(reading, vendored, ROLE_CHART);
+    add_input(reading, pulled, ROLE_CHART);
+    for (const char *const *key = DOC_PATH("valuesFile", "additionalValuesFiles", "values");
+         *key != NULL; key++) {
+        add_inputs(reading, doc_at(chart, *key), NULL, ROLE_DATA);
+    }
+    note_only_rendered(reading, "the chart ", name);
+}
+
+static bool keep_document(void *context, const struct yaml_part *part, struct error *err)
+{
     (void)err;
-    if (*first == NULL && !part->is_item) {
-        *first = doc_share(part->value);
+    if (!part->is_item) {
+        doc_append(context, doc_share(part->value));
     }
     return true;
+}
+
+/* Of the file, or with NULL of the text. NULL after an error, which whoever checks the file
+ * reports. */
+static json_object *documents_new(const char *file, const char *text)
+{
+    AUTO_TEXT struct text contents = {0};
+    AUTO_JSON json_object *documents = doc_array_new();
+    struct error ignored;
+
+    text_append(&contents, text);
+    if ((file != NULL && !file_read(file, YAML_FILE_LIMIT, &contents, &ignored)) ||
+        !yaml_parse_stream(&contents, &(struct yaml_input){0}, keep_document, documents,
+                           &ignored)) {
+        return NULL;
+    }
+    return STEAL(documents);
+}
+
+static void add_plugin_inputs(const struct reading *reading, const json_object *plugin)
+{
+    const char *kind = doc_string_at(plugin, "kind");
+
+    for (size_t i = 0; i < ARRAY_LEN(plugins); i++) {
+        const struct field *field = &plugins[i].field;
+
+        if (text_equal(kind, plugins[i].kind)) {
+            add_inputs(reading, doc_at(plugin, field->name), field->key, field->role);
+        }
+    }
+    if (text_equal(kind, "HelmChartInflationGenerator")) {
+        add_chart(reading, plugin, doc_string_at(plugin, "chartHome"));
+    }
+}
+
+/* `name` is a file of plugins, a folder whose kustomization lists such, or plugins written in
+ * place. */
+static void read_plugins(struct reading *reading, const char *folder, const char *name)
+{
+    AUTO_FREE char *file = input_file_new(folder, name);
+
+    if (file != NULL && table_has(&reading->plugin_files, file)) {
+        return;
+    }
+    AUTO_JSON json_object *documents = documents_new(file, name);
+    AUTO_FREE char *inner = file != NULL ? path_folder_new(file) : NULL;
+
+    if (file != NULL) {
+        table_put(&reading->plugin_files, file, NULL);
+    }
+    DOC_EACH_ITEM (document, documents) {
+        add_plugin_inputs(reading, document.value);
+        DOC_EACH_ITEM (resource, file != NULL ? doc_at(document.value, "resources") : NULL) {
+            if (doc_string(resource.value) != NULL) {
+                read_plugins(reading, inner, doc_string(resource.value));
+            }
+        }
+    }
+}
+
+static void read_fields(struct reading *reading, const json_object *doc)
+{
+    for (size_t i = 0; i < ARRAY_LEN(resource_fields); i++) {
+        add_inputs(reading, doc_at(doc, resource_fields[i]), NULL, ROLE_RESOURCE);
+    }
+    for (size_t i = 0; i < ARRAY_LEN(fields); i++) {
+        add_inputs(reading, doc_at(doc, fields[i].name), fields[i].key, fields[i].role);
+    }
+    for (size_t i = 0; i < ARRAY_LEN(plugin_fields); i++) {
+        DOC_EACH_ITEM (item, doc_at(doc, plugin_fields[i])) {
+            if (!text_is_empty(doc_string(item.value))) {
+                add_input(reading, doc_string(item.value), ROLE_RESOURCE);
+                read_plugins(reading, reading->folder, doc_string(item.value));
+            }
+        }
+    }
+    DOC_EACH_ITEM (chart, doc_at(doc, "helmCharts")) {
+        add_chart(reading, chart.value, doc_string_at(doc, "helmGlobals", "chartHome"));
+    }
+    DOC_EACH_ITEM (chart, doc_at(doc, "helmChartInflationGenerator")) {
+        add_chart(reading, chart.value, doc_string_at(chart.value, "chartHome"));
+    }
 }
 
 /* Flux has a kind of the same name, and people give its file the same name too. */
@@ -97,22 +226,17 @@ static bool is_kustomization(const json_object *doc)
 struct kustomization *kustomization_read_new(const char *file)
 {
     AUTO_FREE char *folder = path_folder_new(file);
-    AUTO_TEXT struct text contents = {0};
-    AUTO_JSON json_object *doc = NULL;
-    struct error ignored;
+    AUTO_JSON json_object *documents = documents_new(file, "");
+    const json_object *doc = doc_item(documents, 0);
 
-    if (!file_read(file, YAML_FILE_LIMIT, &contents, &ignored) ||
-        !yaml_parse_stream(&contents, &(struct yaml_input){0}, keep_first_document, &doc,
-                           &ignored) ||
-        !is_kustomization(doc)) {
+    if (!is_kustomization(doc)) {
         return NULL;
     }
-    struct kustomization *kustomization = memory_new(sizeof *kustomization);
-    kustomization->is_component = text_equal(doc_string_at(doc, "kind"), "Component");
-    for (size_t i = 0; i < ARRAY_LEN(fields); i++) {
-        add_inputs(kustomization, folder, doc_at(doc, fields[i].field), i);
-    }
-    return kustomization;
+    struct reading reading = {memory_new(sizeof *reading.kustomization), .folder = folder};
+    reading.kustomization->is_component = text_equal(doc_string_at(doc, "kind"), "Component");
+    read_fields(&reading, doc);
+    table_done(&reading.plugin_files);
+    return reading.kustomization;
 }
 
 void kustomization_free(struct kustomization *kustomization)
@@ -124,5 +248,6 @@ void kustomization_free(struct kustomization *kustomization)
         free(kustomization->inputs[i].file);
     }
     free(kustomization->inputs);
+    free(kustomization->only_rendered);
     free(kustomization);
 }

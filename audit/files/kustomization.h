@@ -8,6 +8,7 @@ enum kustomize_role {
     ROLE_NONE,
     ROLE_DATA,     /* the content of a ConfigMap or a Secret, or a setting of Kustomize */
     ROLE_PATCH,    /* a part of an object */
+    ROLE_CHART,    /* the Chart.yaml of a chart that it renders with values of its own */
     ROLE_RESOURCE, /* whole objects, or another kustomization */
 };
 
@@ -20,6 +21,7 @@ struct kustomization {
     bool is_component; /* only another kustomization can render it */
     struct kustomization_input *inputs;
     size_t input_count;
+    char *only_rendered; /* its first chart, or resource that is no file here; or NULL */
 };
 
 /* The resolved path of the folder's kustomization file, or NULL. */

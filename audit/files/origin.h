@@ -4,12 +4,13 @@
 #include "audit/report/report.h"
 
 struct origin {
-    char *file;       /* as the user would write it */
-    char *resolved;   /* the same for every way of writing it */
-    size_t rank;      /* its objects replace their copies of a lower rank */
-    bool is_piped;    /* standard input */
-    bool is_rendered; /* a program made the objects from the file, so they have no line in it */
-    bool is_related;  /* read only because it may bear on the files that were named */
+    char *file;          /* as the user would write it */
+    char *resolved;      /* the same for every way of writing it */
+    const char *operand; /* that led to it, and that `file` starts with; or NULL */
+    size_t rank;         /* its objects replace their copies of a lower rank */
+    bool is_piped;       /* standard input */
+    bool is_rendered;    /* a program made the objects from the file, so they have no line in it */
+    bool is_related;     /* read only because it may bear on the files that were named */
 };
 
 /* Start from {0}. */

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "audit/files/exclusion.h"
+#include "base/clock.h"
 #include "base/path.h"
 #include "base/program.h"
 
@@ -10,7 +12,8 @@
 
 /* The folder is absolute, so neither program can take it for a flag or for something remote. */
 static bool run(const char *const *command, const struct origin *origin,
-                const json_object *arguments, struct text *out, struct report *report)
+                const json_object *arguments, int64_t timeout_ms, struct text *out,
+                struct report *report)
 {
     AUTO_FREE char *given = path_folder_new(origin->file);
     AUTO_FREE char *folder = path_resolve_new(given);
@@ -22,8 +25,12 @@ static bool run(const char *const *command, const struct origin *origin,
     }
     doc_append(words, doc_string_new(folder));
     doc_append_all(words, arguments);
-    if (!program_run(words, MANIFEST_FILE_LIMIT, out, &err)) {
-        origin_report_error(origin, 0, err.message, report);
+    int64_t deadline_ms = clock_now_ms() + timeout_ms;
+    if (!program_run(words, MANIFEST_FILE_LIMIT, timeout_ms, out, &err)) {
+        AUTO_FREE char *message = text_format(
+            "%s%s", err.message, clock_now_ms() >= deadline_ms ? "; --render-timeout sets it" : "");
+
+        origin_report_error(origin, 0, message, report);
         return false;
     }
     return true;
@@ -38,27 +45,30 @@ static void read_rendered(struct manifests *manifests, const struct origin *mode
     manifests_read(manifests, origin, contents, report);
 }
 
-/* The Chart.yaml stands in for a template that is packed in an archive. */
-static char *template_new(const struct origin *chart, const char *document)
+static char *template_new(const char *folder, const char *document)
 {
-    AUTO_FREE char *folder = path_folder_new(chart->file);
     const char *source =
         text_starts_with(document, SOURCE_MARK) ? document + strlen(SOURCE_MARK) : "";
     const char *within = source + strcspn(source, "/\n");
-    AUTO_FREE char *file = text_format("%s%.*s", folder, (int)strcspn(within, "\n"), within);
 
-    return path_is_file(file) ? STEAL(file) : text_copy(chart->file);
+    return text_format("%s%.*s", folder, (int)strcspn(within, "\n"), within);
 }
 
 void render_chart(struct manifests *manifests, const struct origin *origin,
-                  const json_object *arguments, struct report *report)
+                  const struct render_options *options, const json_object *excluded,
+                  struct report *report)
 {
     /* Helm would take the namespace from the kubeconfig, and findings would differ by machine. */
     static const char *const command[] = {"helm", "template", "--include-crds",
                                           "--namespace=default", NULL};
     AUTO_TEXT struct text output = {0};
+    AUTO_FREE char *folder = path_folder_new(origin->file);
+    const char *operand = origin->operand != NULL && text_starts_with(folder, origin->operand)
+                              ? origin->operand
+                              : folder;
+    size_t origin_count = manifests->origins.count;
 
-    if (!run(command, origin, arguments, &output, report)) {
+    if (!run(command, origin, options->helm_arguments, options->timeout_ms, &output, report)) {
         return;
     }
     for (size_t start = 0; start < output.size;) {
@@ -67,19 +77,26 @@ void render_chart(struct manifests *manifests, const struct origin *origin,
         AUTO_TEXT struct text document = {0};
 
         text_append_bytes(&document, output.data + start, end - start);
-        AUTO_FREE char *file = template_new(origin, document.data);
-        read_rendered(manifests, origin, file, &document, report);
+        AUTO_FREE char *file = template_new(folder, document.data);
+        if (!exclusion_matches(excluded, operand, file)) {
+            /* The Chart.yaml stands in for a template that is packed in an archive. */
+            read_rendered(manifests, origin, path_is_file(file) ? file : origin->file, &document,
+                          report);
+        }
         start = end;
+    }
+    if (output.size > 0 && manifests->origins.count == origin_count) {
+        origin_pass_over(origin, PASSED_EXCLUDED, report);
     }
 }
 
 void render_kustomization(struct manifests *manifests, const struct origin *origin,
-                          const json_object *arguments, struct report *report)
+                          const struct render_options *options, struct report *report)
 {
     static const char *const command[] = {"kubectl", "kustomize", NULL};
     AUTO_TEXT struct text output = {0};
 
-    if (run(command, origin, arguments, &output, report)) {
+    if (run(command, origin, options->kustomize_arguments, options->timeout_ms, &output, report)) {
         read_rendered(manifests, origin, origin->file, &output, report);
     }
 }

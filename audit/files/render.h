@@ -3,9 +3,17 @@
 
 #include "audit/files/manifests.h"
 
-/* `origin` is the Chart.yaml or the kustomization file. `arguments` is a list of strings for the
- * program, or NULL. A failure goes to the report. */
+/* The lists hold strings, and may be NULL. */
+struct render_options {
+    const json_object *helm_arguments;
+    const json_object *kustomize_arguments;
+    int64_t timeout_ms; /* for each run of a program */
+};
+
+/* `origin` is the Chart.yaml or the kustomization file. A failure goes to the report. What comes
+ * of a template that one of the `excluded` patterns matches is dropped. */
 void render_chart(struct manifests *manifests, const struct origin *origin,
-                  const json_object *arguments, struct report *report);
+                  const struct render_options *options, const json_object *excluded,
+                  struct report *report);
 void render_kustomization(struct manifests *manifests, const struct origin *origin,
-                          const json_object *arguments, struct report *report);
+                          const struct render_options *options, struct report *report);

@@ -90,7 +90,10 @@ static void plan_kustomizations(struct render_plan *plan, const struct layout *l
             if (!is_circular && !text_equal(input.key, file)) {
                 table_put(&bases, input.key, NULL);
             }
-            if (table_has(&named, input.key)) {
+            /* Its default values are not the ones that are deployed. */
+            table_remove(&plan->charts, input.key);
+            if (table_has(&named, input.key) || (layout_role(layout, input.key) == ROLE_CHART &&
+                                                 table_has(&plan->named, input.key))) {
                 table_put(&plan->named, file, NULL);
             }
         }

@@ -6,7 +6,7 @@
 
 /* Each has resolved paths as its keys. Start from {0}. */
 struct render_plan {
-    struct table charts;         /* but for libraries, and those inside another */
+    struct table charts; /* but for libraries, and those that another or a kustomization reads */
     struct table kustomizations; /* but for components, and those that another builds on */
     struct table covered;        /* what they read, which is not checked by itself */
     struct table named;          /* those of the first two that read a file that was named */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "audit/report/baseline_files.h"
 #include "base/file.h"
 #include "base/path.h"
 
@@ -10,14 +11,17 @@
 
 static const struct shape read_shape[] = {
     {"formatVersion", NULL},
-    {"findings", SHAPE({"cluster", NULL}, {"rule", NULL}, {"result", NULL}, {"kind", NULL},
-                       {"namespace", NULL}, {"name", NULL}, {"path", NULL}, {"file", NULL})},
+    {"findings",
+     SHAPE({"cluster", NULL}, {"rule", NULL}, {"result", NULL}, {"kind", NULL}, {"namespace", NULL},
+           {"name", NULL}, {"path", NULL}, {"file", NULL}, {"line", NULL})},
+    {"clusters", SHAPE({"name", NULL})},
     {0},
 };
 
 void baseline_done(struct baseline *baseline)
 {
     json_object_put(baseline->counts);
+    free(baseline->only_cluster);
 }
 
 /* Environments have the same objects in different files, and one's fault does not excuse another's.
@@ -53,6 +57,42 @@ static bool check_format(const json_object *doc, struct error *err)
     return true;
 }
 
+static bool is_rendered(const json_object *finding)
+{
+    return doc_at(finding, "file") != NULL && doc_at(finding, "line") == NULL;
+}
+
+static void count_findings(const json_object *findings, const char *path, struct baseline *out)
+{
+    AUTO(table_done) struct table places = {.free_value = free};
+
+    DOC_EACH_ITEM (finding, findings) {
+        const char *file = doc_string_at(finding.value, "file");
+
+        if (file != NULL && !text_equal(file, "<stdin>")) {
+            table_put(&places, file, NULL);
+            *(is_rendered(finding.value) ? &out->has_rendered : &out->has_written) = true;
+        }
+        out->names_clusters |= doc_at(finding.value, "cluster") != NULL;
+    }
+    out->has_lost_its_files = table_count(&places) > 0 && baseline_files_find(&places, path) == 0;
+    out->counts = doc_object_new();
+    DOC_EACH_ITEM (finding, findings) {
+        AUTO_FREE char *identity = report_identity_new(finding.value);
+        const char *written = text_or(doc_string_at(finding.value, "file"), "");
+        const char *file = text_or(table_get(&places, written), ANY_FILE);
+        json_object *files = doc_ensure_object(out->counts, identity);
+
+        doc_set_int(files, file, doc_int_at(files, file) + 1);
+    }
+}
+
+/* NULL unless the list has just one. */
+static const char *only_cluster_at(const json_object *clusters)
+{
+    return doc_count(clusters) == 1 ? doc_string_at(doc_item(clusters, 0), "name") : NULL;
+}
+
 bool baseline_read(const char *path, struct baseline *out, struct error *err)
 {
     AUTO_TEXT struct text contents = {0};
@@ -70,14 +110,8 @@ bool baseline_read(const char *path, struct baseline *out, struct error *err)
     if (!check_format(doc, err)) {
         return error_wrap(err, "%s", path);
     }
-    out->counts = doc_object_new();
-    DOC_EACH_ITEM (finding, doc_at(doc, "findings")) {
-        AUTO_FREE char *identity = report_identity_new(finding.value);
-        AUTO_FREE char *file = file_new(finding.value);
-        json_object *files = doc_ensure_object(out->counts, identity);
-
-        doc_set_int(files, file, doc_int_at(files, file) + 1);
-    }
+    count_findings(doc_at(doc, "findings"), path, out);
+    out->only_cluster = text_copy(only_cluster_at(doc_at(doc, "clusters")));
     return true;
 }
 
@@ -106,6 +140,23 @@ static void discount(struct report *report, const json_object *entry, bool is_vi
     }
 }
 
+/* As the baseline's run would have had it: with the cluster's name only where there were several.
+ */
+static char *identity_new(const struct baseline *baseline, const struct report *report,
+                          const json_object *entry)
+{
+    AUTO_JSON json_object *copy = doc_copy(entry);
+    const char *cluster =
+        text_or(doc_string_at(entry, "cluster"), only_cluster_at(report->clusters));
+
+    if (cluster != NULL && baseline->names_clusters) {
+        doc_set_string(copy, "cluster", cluster);
+    } else if (baseline->only_cluster != NULL && text_equal(cluster, baseline->only_cluster)) {
+        json_object_object_del(copy, "cluster");
+    }
+    return report_identity_new(copy);
+}
+
 void baseline_apply(const struct baseline *baseline, struct report *report)
 {
     AUTO_JSON json_object *left = doc_copy(baseline->counts);
@@ -113,7 +164,7 @@ void baseline_apply(const struct baseline *baseline, struct report *report)
     for (size_t i = 0; i < report->finding_count; i++) {
         struct reported_finding *finding = &report->findings[i];
         AUTO_JSON json_object *entry = doc_parse_printed(finding->entry);
-        AUTO_FREE char *identity = report_identity_new(entry);
+        AUTO_FREE char *identity = identity_new(baseline, report, entry);
         AUTO_FREE char *file = file_new(entry);
 
         finding->is_known =
@@ -125,4 +176,27 @@ void baseline_apply(const struct baseline *baseline, struct report *report)
             discount(report, entry, finding->is_violation);
         }
     }
+}
+
+const char *baseline_caveat(const struct baseline *baseline, const struct report *report,
+                            bool renders)
+{
+    if (baseline->has_lost_its_files && report->known > 0) {
+        return "none of the baseline's files is there, so they count as moved; run in the folder "
+               "where it was written, or write it again";
+    }
+    for (size_t i = 0; i < report->finding_count; i++) {
+        AUTO_JSON json_object *entry =
+            report->findings[i].is_known ? NULL : doc_parse_printed(report->findings[i].entry);
+
+        if (entry != NULL && !renders && baseline->has_rendered) {
+            return "the baseline was written with --render, so its findings are in other files; "
+                   "add --render, or write a baseline without it";
+        }
+        if (is_rendered(entry) && baseline->has_written && !baseline->has_rendered) {
+            return "the baseline has no rendered finding; if it was written without --render, "
+                   "write it again with it";
+        }
+    }
+    return NULL;
 }
