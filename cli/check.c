@@ -1,3 +1,4 @@
+#include "audit/files/file_findings.h"
 #include "audit/files/walk.h"
 #include "base/path.h"
 #include "base/yaml/writer.h"
@@ -33,9 +34,12 @@ static void judge(struct file_walk *walk, const struct subject *subject, json_ob
     AUTO_FINDINGS struct findings findings = {0};
 
     if (walk->context != NULL) {
-        json_object_put(rules_fix(subject, object, ALL_RULES, FIX_INFERRED));
+        AUTO_FINDINGS struct findings before = {0};
+        rule_set undecided = file_findings_make(&walk->owners, subject, &before);
+
+        json_object_put(rules_fix(subject, object, ALL_RULES & ~undecided, FIX_INFERRED));
     }
-    rules_evaluate(subject, STAGE_AUDIT, &findings);
+    file_findings_make(&walk->owners, subject, &findings);
     report_add(walk->report, subject, &findings, source);
 }
 

@@ -11,7 +11,7 @@ struct copies {
     size_t start;
     size_t count;
     const struct origin *viewer; /* for whom `nearest` was last chosen */
-    size_t nearest;
+    struct tie nearest;
 };
 
 struct catalog_object {
@@ -32,6 +32,7 @@ void catalog_done(struct catalog *catalog)
         struct copies *copies = catalog->objects[catalog->keys.items[i].object].copies;
 
         if (copies != NULL && i + 1 == copies->start + copies->count) {
+            tie_done(&copies->nearest);
             free(copies);
         }
     }
@@ -129,7 +130,7 @@ static void join_copies(const struct catalog *catalog, size_t start, size_t end)
 {
     struct copies *copies = memory_new(sizeof *copies);
 
-    *copies = (struct copies){start, end - start, NULL, catalog->keys.items[end - 1].object};
+    *copies = (struct copies){.start = start, .count = end - start};
     for (size_t i = start; i < end; i++) {
         object_at(catalog, i)->copies = copies;
     }
@@ -178,40 +179,54 @@ static bool has_digest(const struct catalog_entries *entries, size_t position, u
     return position < entries->count && entries->items[position].digest == digest;
 }
 
-/* The copy of the object that the viewer sees. Of equally near ones, that is the last. */
-static size_t nearest_copy(const struct catalog *catalog, size_t object)
+/* The copy of the object that the viewer sees. */
+static size_t nearest_copy(struct catalog *catalog, size_t object)
 {
     struct copies *copies = catalog->objects[object].copies;
-    size_t best = 0;
 
     if (copies == NULL) {
         return object;
     }
-    for (size_t i = 0; copies->viewer != catalog->viewer && i < copies->count; i++) {
-        const struct origin *origin = object_at(catalog, copies->start + i)->packed->origin;
-        size_t nearness = catalog->viewer != NULL ? origin_nearness(catalog->viewer, origin) : 0;
-
-        if (nearness >= best) {
-            best = nearness;
-            copies->nearest = catalog->keys.items[copies->start + i].object;
+    struct tie *tie = &copies->nearest;
+    if (tie->count == 0 || copies->viewer != catalog->viewer) {
+        tie_done(tie);
+        for (size_t i = copies->start; i < copies->start + copies->count; i++) {
+            tie_offer(
+                tie, catalog->viewer,
+                (struct tied_copy){object_at(catalog, i)->packed, catalog->keys.items[i].object});
         }
+        tie_settle(tie, catalog->objects[object].shape);
+        copies->viewer = catalog->viewer;
     }
-    copies->viewer = catalog->viewer;
-    return copies->nearest;
+    bool is_hidden = catalog->hides_named && !tie->copies[0].packed->origin->is_related;
+    if (!is_hidden && tie->count > (catalog->tie != NULL ? catalog->tie->count : 1)) {
+        catalog->tie = tie;
+    }
+    return tie->copies[catalog->choice % tie->count].object;
 }
 
-/* NULL if the key has a filter that refuses it. */
+/* NULL if it is hidden, or if the key has a filter that refuses it. */
 static json_object *lend(struct catalog *catalog, size_t index, const struct lookup_key *key)
 {
+    static const struct shape metadata[] = {
+        {"name", NULL}, {"namespace", NULL}, {"uid", NULL}, {0}};
+    static const struct shape identity[] = {
+        {"apiVersion", NULL}, {"kind", NULL}, {"metadata", metadata}, {0}};
     const struct catalog_object *object = &catalog->objects[index];
+    bool is_hidden = catalog->hides_named && !object->packed->origin->is_related;
     AUTO_JSON json_object *tree = NULL;
     struct error ignored;
 
-    skim_parse(object->packed->text, strlen(object->packed->text), object->shape, &tree, &ignored);
-    if (tree == NULL || (key != NULL && key->accepts != NULL && !key->accepts(key->filter, tree))) {
+    if (is_hidden && key->topic != LOOKUP_OWNER) {
+        return NULL;
+    }
+    skim_parse(object->packed->text, strlen(object->packed->text),
+               is_hidden ? identity : object->shape, &tree, &ignored);
+    if (tree == NULL || (key->accepts != NULL && !key->accepts(key->filter, tree))) {
         return NULL;
     }
     catalog->has_lent_named |= !object->packed->origin->is_related;
+    catalog->has_hidden_owner |= is_hidden;
     return STEAL(tree);
 }
 
@@ -223,7 +238,8 @@ json_object *catalog_find(struct catalog *catalog, const struct lookup_key *key)
     struct lookup_key cluster_scoped = *key;
 
     if (has_digest(&catalog->keys, position, digest)) {
-        return lend(catalog, nearest_copy(catalog, catalog->keys.items[position].object), NULL);
+        return lend(catalog, nearest_copy(catalog, catalog->keys.items[position].object),
+                    &(struct lookup_key){.topic = key->topic});
     }
     cluster_scoped.namespace = NULL;
     return text_is_empty(key->namespace) ? NULL : catalog_find(catalog, &cluster_scoped);

@@ -2,7 +2,7 @@
  * then sorted, and keeps no names, so it takes far less memory than the objects do. */
 #pragma once
 
-#include "audit/files/packed.h"
+#include "audit/files/tie.h"
 #include "model/lookup.h"
 
 struct catalog_entries {
@@ -20,6 +20,13 @@ struct catalog {
      */
     const struct origin *viewer;
     bool has_lent_named; /* a lookup has got an object that is not merely related */
+    /* The widest tie of differing copies that a lookup has met, or NULL; and which of a tie's
+     * copies lookups get. */
+    const struct tie *tie;
+    size_t choice;
+    /* Lookups get nothing of what was named, but for the bare identity of an owner. */
+    bool hides_named;
+    bool has_hidden_owner;
 };
 
 void catalog_done(struct catalog *catalog);

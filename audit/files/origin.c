@@ -4,6 +4,10 @@
 
 #include "base/path.h"
 
+enum {
+    MOST_FOLDERS = 4096 /* more than a path can have */
+};
+
 struct origin *origins_add(struct origins *origins, const char *file, const struct origin *model)
 {
     struct origin *origin = memory_new(sizeof *origin);
@@ -26,17 +30,38 @@ void origins_done(struct origins *origins)
     free(origins->items);
 }
 
+/* `name` ends in a slash, which `size` counts. */
+static bool has_folder(const char *path, const char *name, size_t size)
+{
+    for (const char *slash = strchr(path, '/'); slash != NULL; slash = strchr(path, '/')) {
+        if (strncmp(path, name, size) == 0) {
+            return true;
+        }
+        path = slash + 1;
+    }
+    return false;
+}
+
 size_t origin_nearness(const struct origin *a, const struct origin *b)
 {
-    size_t shared = 0;
+    size_t nearness = 0;
+    size_t fork = 0;
 
     for (size_t i = 0; a->resolved[i] == b->resolved[i]; i++) {
         if (a->resolved[i] == '\0') {
             return SIZE_MAX;
         }
-        shared += a->resolved[i] == '/';
+        if (a->resolved[i] == '/') {
+            nearness += MOST_FOLDERS;
+            fork = i + 1;
+        }
     }
-    return shared;
+    const char *name = a->resolved + fork;
+    for (const char *slash = strchr(name, '/'); slash != NULL; slash = strchr(name, '/')) {
+        nearness += has_folder(b->resolved + fork, name, (size_t)(slash - name) + 1);
+        name = slash + 1;
+    }
+    return nearness;
 }
 
 void origin_report_error(const struct origin *origin, size_t line, const char *message,

@@ -23,7 +23,8 @@ struct origins {
 struct origin *origins_add(struct origins *origins, const char *file, const struct origin *model);
 void origins_done(struct origins *origins);
 
-/* Greater the more folders the two share, and greatest for one file. */
+/* Greatest for one file. Otherwise it grows with the folders that hold both, and then with the
+ * names that their other folders share, as apps/staging and infrastructure/staging do. */
 size_t origin_nearness(const struct origin *a, const struct origin *b);
 
 /* A related file is nobody's fault just now, so it is only passed over. */

@@ -13,6 +13,8 @@ void file_owners_done(struct file_owners *owners)
     json_object_put(owners->names);
     nodes_free(owners->nodes);
     json_object_put(owners->operators);
+    nodes_free(owners->related_nodes);
+    json_object_put(owners->related_operators);
 }
 
 static char *place_new(const char *kind, const char *namespace)
@@ -82,6 +84,9 @@ static void add(struct file_owners *owners, const struct packed *packed)
     if (kind == kind_find("apps", "Deployment") && operator_is(owners->config, object)) {
         doc_append(owners->operators, doc_share(object));
         owners->has_named_operator |= !packed->origin->is_related;
+        if (packed->origin->is_related) {
+            doc_append(owners->related_operators, doc_share(object));
+        }
     }
     if (kind != NULL) {
         key.shape = fields_of_audit(owners->config->fields, kind);
@@ -89,6 +94,9 @@ static void add(struct file_owners *owners, const struct packed *packed)
     } else if (api.group[0] == '\0' && text_equal(key.kind, "Node")) {
         nodes_put(owners->nodes, object);
         owners->has_named_node |= !packed->origin->is_related;
+        if (packed->origin->is_related) {
+            nodes_put(owners->related_nodes, object);
+        }
     } else if (api.group[0] == '\0' && text_equal(key.kind, "Pod")) {
         key.shape = pod_shape;
         catalog_add(&owners->objects, &key, object, packed);
@@ -104,7 +112,9 @@ struct file_owners file_owners_of(const struct config *config, const struct pack
     struct file_owners owners = {.config = config,
                                  .names = doc_object_new(),
                                  .nodes = nodes_new(),
-                                 .operators = doc_array_new()};
+                                 .operators = doc_array_new(),
+                                 .related_nodes = nodes_new(),
+                                 .related_operators = doc_array_new()};
 
     for (size_t i = 0; i < objects->count; i++) {
         add(&owners, objects->items[i]);
@@ -156,26 +166,13 @@ static json_object *namesakes_new(struct file_owners *owners, const struct looku
     struct lookup_key anywhere = in_any_namespace(*key);
     AUTO_FREE char *term = lookup_key_print(&anywhere);
 
-    return catalog_indexed_new(&owners->objects, term, &(struct lookup_key){.most = 2});
+    return catalog_indexed_new(&owners->objects, term,
+                               &(struct lookup_key){.topic = key->topic, .most = 2});
 }
 
-enum lookup_status file_owners_get(void *context, const struct lookup_key *key, json_object **out,
-                                   struct error *why)
+static enum lookup_status get_object(struct file_owners *owners, const struct lookup_key *key,
+                                     json_object **out, struct error *why)
 {
-    struct file_owners *owners = context;
-
-    if (key->topic == LOOKUP_OPERATORS) {
-        owners->objects.has_lent_named |= owners->has_named_operator;
-        *out = doc_share(owners->operators);
-        return LOOKUP_FOUND;
-    }
-    if (key->topic == LOOKUP_INDEX) {
-        *out = catalog_indexed_new(&owners->objects, key->name, key);
-        return LOOKUP_FOUND;
-    }
-    if (key->name == NULL) {
-        return get_list(owners, key, out, why);
-    }
     *out = catalog_find(&owners->objects, key);
     bool is_anywhere = key->namespace == NULL || text_equal(key->namespace, LOOKUP_ANY_NAMESPACE);
     AUTO_JSON json_object *namesakes =
@@ -192,18 +189,56 @@ enum lookup_status file_owners_get(void *context, const struct lookup_key *key, 
     return is_known_to_be_absent(owners, key) ? LOOKUP_ABSENT : LOOKUP_UNKNOWN;
 }
 
+/* Of tied owners, none is taken: a workload would be held to another environment's. */
+static enum lookup_status get_owner(struct file_owners *owners, const struct lookup_key *key,
+                                    json_object **out, struct error *why)
+{
+    const struct tie *earlier = STEAL(owners->objects.tie);
+    enum lookup_status status = get_object(owners, key, out, why);
+
+    if (status == LOOKUP_FOUND && owners->objects.tie != NULL) {
+        json_object_put(STEAL(*out));
+        tie_explain(owners->objects.tie, why);
+        status = LOOKUP_UNKNOWN;
+    }
+    owners->objects.tie = earlier;
+    return status;
+}
+
+enum lookup_status file_owners_get(void *context, const struct lookup_key *key, json_object **out,
+                                   struct error *why)
+{
+    struct file_owners *owners = context;
+
+    if (key->topic == LOOKUP_OPERATORS) {
+        owners->objects.has_lent_named |= owners->has_named_operator;
+        *out =
+            doc_share(owners->objects.hides_named ? owners->related_operators : owners->operators);
+        return LOOKUP_FOUND;
+    }
+    if (key->topic == LOOKUP_INDEX) {
+        *out = catalog_indexed_new(&owners->objects, key->name, key);
+        return LOOKUP_FOUND;
+    }
+    if (key->name == NULL) {
+        return get_list(owners, key, out, why);
+    }
+    return (key->topic == LOOKUP_OWNER ? get_owner : get_object)(owners, key, out, why);
+}
+
 struct nodes *file_owners_nodes(void *context)
 {
     struct file_owners *owners = context;
 
     owners->objects.has_lent_named |= owners->has_named_node;
-    return owners->nodes;
+    return owners->objects.hides_named ? owners->related_nodes : owners->nodes;
 }
 
 void file_owners_view_from(struct file_owners *owners, const struct origin *origin)
 {
     owners->objects.viewer = origin;
     owners->objects.has_lent_named = false;
+    owners->objects.tie = NULL;
 }
 
 bool file_owners_have_lent_named(const struct file_owners *owners)

@@ -11,6 +11,9 @@ struct file_owners {
     json_object *names; /* of profiles' owners and of CRDs: by kind and namespace, to apiVersions */
     struct nodes *nodes;
     json_object *operators; /* their Deployments */
+    /* The same two without what was named. */
+    struct nodes *related_nodes;
+    json_object *related_operators;
     bool has_named_node;
     bool has_named_operator;
 };

@@ -96,6 +96,32 @@ def test_the_hook_follows_a_changed_file_to_what_is_rendered_from_it(render):
     assert affected("my chart;/values.yaml") == [("agent",), ("plain",)]
 
 
+def test_a_named_file_renders_what_reads_it(render):
+    assert render(CHARTS, "my chart;/values.yaml").brief("name") == [("agent",), ("plain",)]
+    report = render(OVERLAYS, "production/owner.yaml")
+    assert report.brief("rule", "file") == [("placement", "production/kustomization.yaml")]
+
+
+def test_exclude_drops_what_comes_of_a_template(render):
+    assert render(CHARTS, ".", "--exclude=plain.yaml").brief("name") == [("agent",)]
+    report = render({}, "my chart;", "--strict", "--exclude=templates")
+    assert (report.status, [e["reason"] for e in report.document["passedOver"]]) == (
+        1,
+        ["excluded"],
+    )
+
+
+def test_a_baseline_of_the_other_mode_is_named_as_such(render, binary, tmp_path):
+    rendered = render(OVERLAYS, "base").document
+    write(tmp_path, {"rendered": json.dumps(rendered)})
+    plain = commands.report(binary, "check", "base", "--baseline=rendered")
+    assert plain.status == 1 and "was written with --render" in plain.stderr
+    report = render({"plain": json.dumps(plain.document)}, "base", "--baseline=plain")
+    assert report.status == 1 and "written without --render" in report.stderr
+    report = render({}, "--related=base", "base/agent.yaml", "--baseline=rendered")
+    assert (report.status, report.brief("inBaseline"), report.stderr) == (0, [(True,)], "")
+
+
 def test_kubectl_gets_the_users_arguments(render):
     files = OVERLAYS | {"outside/kustomization.yaml": {"resources": ["../base/agent.yaml"]}}
     assert "kubectl: exited with 1" in render(files, "outside").stderr

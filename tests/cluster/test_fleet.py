@@ -100,6 +100,22 @@ def test_a_baseline_excuses_a_finding_only_in_its_own_cluster(binary, fleet, tmp
         assert again.status == status
 
 
+def test_a_baseline_of_several_clusters_fits_one_and_the_reverse(binary, fleet, tmp_path):
+    flags = fleet(("east", "real", "admin"), ("west", "real", "alice"))
+    baseline = tmp_path / "baseline.json"
+
+    def audit(choice, document):
+        baseline.write_text(json.dumps(document))
+        return commands.report(binary, *flags, choice, "--baseline", baseline)
+
+    east = commands.report(binary, *flags, "--context=east").document
+    whole = audit("--all-contexts", east)
+    assert whole.brief("cluster", "inBaseline") == [("east", True), ("west", False)]
+    of_west = whole.document | {"findings": whole.findings[1:]}
+    assert audit("--context=west", of_west).status == 0
+    assert audit("--context=east", of_west).status == 1
+
+
 def test_the_two_flags_exclude_each_other(binary, fleet):
     flags = fleet(("east", "real", "admin"))
     done = programs.run(binary, *flags, "--all-contexts", "--context=east", check=False)

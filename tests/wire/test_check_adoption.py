@@ -109,6 +109,25 @@ def test_a_baseline_does_not_excuse_the_same_object_elsewhere(baselined):
     assert report.brief("file", "inBaseline") == [("app/0/a.yaml", False), ("app/b.yaml", True)]
 
 
+@pytest.mark.parametrize("start", ["", "/another/checkout/"])
+def test_a_baseline_holds_to_its_files_in_another_folder(
+    binary, check, tmp_path, monkeypatch, start
+):
+    findings = [finding | {"file": start + finding["file"]} for finding in check().findings]
+    write(tmp_path, {"ci/baseline.json": {"findings": findings}, "other/a.yaml": INTOLERANT})
+    for folder, status in ("app", 0), ("other", 1):
+        monkeypatch.chdir(tmp_path / folder)
+        report = commands.report(binary, "check", ".", "--baseline=../ci/baseline.json")
+        assert (report.status, report.stderr) == (status, "")
+
+
+def test_a_baseline_whose_files_are_all_gone_says_so(baselined, tmp_path):
+    for name in "ab":
+        (tmp_path / f"app/{name}.yaml").rename(tmp_path / f"app/{name}.yml")
+    report = baselined({})
+    assert report.status == 0 and "they count as moved" in report.stderr
+
+
 def test_a_baseline_excuses_each_finding_once(baselined):
     report = baselined({"app/a.yaml": yaml.dump_all([INTOLERANT, INTOLERANT])})
     assert report.brief("inBaseline") == [(True,), (False,), (True,)]

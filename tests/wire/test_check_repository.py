@@ -41,6 +41,11 @@ def charted(name, content):
     return {"app/Chart.yaml": CHART, f"app/{name}": content}
 
 
+def transformed(kind, **fields):
+    transformer = ref("builtin", kind, "it") | fields
+    return {"app/more/t.yaml": transformer} | kustomized({"transformers": ["more/t.yaml"]})
+
+
 # The files, of which the last is passed over, and why.
 PASSED = {
     "patches": (kustomized({"patches": [{"path": "in/it.yaml"}]}), "kustomizePatch"),
@@ -55,6 +60,33 @@ PASSED = {
             {"kind": "Component", "patches": [{"path": "in/it.yaml"}]}, name="Kustomization"
         ),
         "kustomizePatch",
+    ),
+    "a transformer's patch": (transformed("PatchTransformer", path="in/it.yaml"), "kustomizePatch"),
+    "a transformer's patches": (
+        transformed("PatchStrategicMergeTransformer", paths=["in/it.yaml"]),
+        "kustomizePatch",
+    ),
+    "a transformer in place": (
+        kustomized({"transformers": ["kind: PatchTransformer\npath: in/it.yaml"]}),
+        "kustomizePatch",
+    ),
+    "a transformer in a folder": (
+        {"app/more/kustomization.yaml": {"resources": ["t.yaml"]}}
+        | transformed("PatchTransformer", path="in/it.yaml")
+        | kustomized({"transformers": ["more"]}),
+        "kustomizePatch",
+    ),
+    "a remote base": (
+        {"app/kustomization.yaml": {"resources": ["https://git.invalid/a"]}},
+        "kustomization",
+    ),
+    "a kustomization's chart": (
+        {"app/kustomization.yaml": {"helmCharts": [{"name": "a"}]}},
+        "kustomization",
+    ),
+    "a chart of dependencies": (
+        {"app/Chart.yaml": CHART | {"dependencies": [{"name": "a"}]}},
+        "helmChart",
     ),
     "a generator's file": (
         kustomized({"configMapGenerator": [{"files": ["a=in/it.yaml"]}]}, "a: {{ b }}"),
@@ -139,6 +171,19 @@ def test_strict_refuses_a_run_that_passed_over_everything(check):
     assert check({"app/b.yaml": objects.role("any")}, "--strict", "app").status == 0
 
 
+def test_an_overlay_is_passed_over_unless_its_base_is_checked(check):
+    files = kustomized({"resources": ["in/it.yaml"]}, objects.role("any"))
+    report = check(files | {"o/kustomization.yaml": {"resources": ["../app"]}}, "--strict", "o")
+    assert (report.status, passed_over(report)) == (1, [("kustomization", "o/kustomization.yaml")])
+    assert passed_over(check({}, "o", "app")) == []
+
+
+def test_values_without_their_templates_are_passed_over(check):
+    files = charted("templates/a.yaml", TEMPLATE) | {"app/values.yaml": {}}
+    report = check(files, "--strict", "app/values.yaml")
+    assert (report.status, passed_over(report)) == (1, [("helmChart", "app/values.yaml")])
+
+
 @pytest.mark.parametrize("case", ["patches", "a template"])
 def test_fix_prints_no_part_of_what_needs_rendering(binary, tmp_path, case):
     write(tmp_path, PASSED[case][0] | {"a.yaml": DRIFTED})
@@ -154,6 +199,21 @@ def test_exclude_matches_whole_names(check):
     assert check({}, "a", "old.yml", "--exclude=./a/*", "--exclude=old.yml").status == 0
 
 
+def test_exclude_does_not_match_above_the_operand(check, tmp_path, monkeypatch):
+    write(tmp_path, {"top/a/x.yaml": DRIFTED, "top/a/old/x.yaml": DRIFTED})
+    monkeypatch.chdir(tmp_path / "top")
+    for operand in str(tmp_path / "top/a"), "../top/a":
+        for pattern in "a/old", f"{operand}/old":
+            report = check({}, operand, "--exclude=top", "--exclude", pattern)
+            assert report.brief("file") == [(f"{operand}/x.yaml",)]
+
+
+@pytest.mark.parametrize("pattern", ["a", "*.yaml"])
+def test_an_operand_that_is_wholly_excluded_is_passed_over(check, pattern):
+    report = check({"a/x.yaml": DRIFTED}, "--strict", "a", "--exclude", pattern)
+    assert (report.status, passed_over(report)) == (1, [("excluded", "a")])
+
+
 ENVIRONMENTS = {
     f"env/{pool}/{kind.__name__}.yaml": kind(pool) for pool in "abc" for kind in (owned, owner)
 }
@@ -162,6 +222,45 @@ ENVIRONMENTS = {
 def test_each_environment_is_held_to_its_own_owner(check):
     assert check(ENVIRONMENTS, "env").findings == []
     assert check({"env/b/owner.yaml": owner("c")}, "env").brief("file") == [("env/b/owned.yaml",)]
+
+
+def test_environments_are_matched_by_folder_names_anywhere(check):
+    files = {f"apps/{pool}/a.yaml": owned(pool) for pool in "abc"}
+    files |= {f"infra/{pool}/crs/a.yaml": owner(pool) for pool in "abc"}
+    assert check(files, ".").findings == []
+    report = check({"infra/a/crs/a.yaml": owner("z")}, "--related", ".", "infra/a/crs/a.yaml")
+    assert (report.status, report.brief("file")) == (1, [("./apps/a/a.yaml",)])
+
+
+def test_equally_near_owners_that_differ_make_an_unknown(check):
+    files = {"a/x.yaml": owned("a"), "b/x.yaml": owner("a"), "c/x.yaml": owner("a")}
+    assert check(files, ".").findings == []
+    for operands in ["."], ["--related", ".", "./b/x.yaml"]:
+        [finding] = check({"c/x.yaml": owner("c")}, *operands).findings
+        assert finding["result"] == "unknown"
+        assert "./b/x.yaml and ./c/x.yaml differ" in finding["message"]
+    one_file = yaml.dump_all([owner("c"), owner("a")])
+    assert check({"c/x.yaml": one_file}, ".").findings == []
+
+
+def namespace(tier):
+    return objects.labelled({"tier": tier}, ref("v1", "Namespace", "scan"))
+
+
+def by_tier(mode, otherwise):
+    override = {"match": {"namespaceLabels": {"tier": "a"}}, "reason": "A trial"}
+    return {
+        "rules": {"toleration": {"mode": otherwise}},
+        "overrides": [override | {"rules": {"toleration": {"mode": mode}}}],
+    }
+
+
+def test_other_equally_near_copies_make_an_unknown_only_if_it_matters(check):
+    files = {"a/x.yaml": DRIFTED, "b/x.yaml": namespace("a"), "c/x.yaml": namespace("c")}
+    assert check(files, ".").brief("result") == [("violation",)]
+    [finding] = check({"config": by_tier("ignore", "warn")}, ".", "--config=config").findings
+    assert (finding["rule"], finding["result"]) == ("toleration", "unknown")
+    assert "./b/x.yaml and ./c/x.yaml differ" in finding["message"]
 
 
 def test_a_later_operand_replaces_an_earlier_ones_owner(check):
@@ -200,8 +299,49 @@ def test_the_hook_fails_on_a_changed_file_that_is_broken(hook):
     assert hook({"old/broken.yaml": "b: ["}).status == 2
 
 
-def test_a_named_node_affects_every_daemonset(hook):
-    assert hook({"node.yaml": objects.node("a", {})}).brief("name") == [("drifted",)]
+def test_the_hook_leaves_old_faults_of_what_reads_a_changed_file(hook, tmp_path):
+    assert hook({"node.yaml": objects.node("a", {})}).findings == []
+    assert hook({"namespace.yaml": namespace("a")}).findings == []
+    intolerant = owned("b")
+    del objects.pod_spec(intolerant)["tolerations"]
+    write(tmp_path, {"own/owned.yaml": intolerant})
+    assert hook({"own/owner.yaml": owner("b")}).findings == []
+    assert hook({"own/owner.yaml": owner("z")}).brief("rule") == [("placement",)]
+
+
+def test_the_hook_sees_a_fault_that_a_namespace_causes(hook, tmp_path):
+    write(tmp_path, {"config": by_tier("warn", "ignore")})
+    assert hook({"namespace.yaml": namespace("b")}, "--config=config").findings == []
+    assert hook({"namespace.yaml": namespace("a")}, "--config=config").brief("name") == [
+        ("drifted",)
+    ]
+
+
+def test_the_hook_sees_a_new_taint_where_nodes_stand_in_for_the_catch_all(hook, tmp_path):
+    def nodes(key):
+        linux = objects.node("a", {}, [{"key": key, "effect": "NoSchedule"}])
+        taints = [{"key": "os", "effect": "NoSchedule"}]
+        return {
+            "nodes.yaml": yaml.dump_all(
+                [linux, objects.node("b", {"kubernetes.io/os": "windows"}, taints)]
+            )
+        }
+
+    tolerations = [
+        {"operator": "Exists", "effect": "NoExecute"},
+        {"key": "a", "operator": "Exists"},
+    ]
+    write(tmp_path, {"scoped.yaml": objects.daemonset("scoped", "scan", tolerations=tolerations)})
+    assert ("scoped",) not in hook(nodes("a")).brief("name")
+    assert ("scoped",) in hook(nodes("b")).brief("name")
+
+
+def test_the_hook_sees_a_fault_that_a_node_causes(hook, tmp_path):
+    write(tmp_path, {"config": {"rules": {"toleration": {"taints": ["pool/*"]}}}})
+    assert hook({"node.yaml": objects.node("a", {})}, "--config=config").findings == []
+    tainted = objects.node("a", {}, [{"key": "pool/a", "effect": "NoExecute"}])
+    report = hook({"node.yaml": tainted}, "--config=config")
+    assert report.brief("name", "result") == [("drifted", "violation")]
 
 
 @pytest.mark.parametrize(
@@ -210,6 +350,7 @@ def test_a_named_node_affects_every_daemonset(hook):
         (["--related", "nowhere"], "nowhere is not a folder"),
         (["--related", ".", "--fix"], "cannot take --related"),
         (["--helm-arg=--debug"], "need --render"),
+        (["--render-timeout=soon"], "--render-timeout"),
     ],
 )
 def test_flags_that_cannot_work_are_refused(binary, flags, cause):
@@ -223,3 +364,40 @@ def test_a_renderer_that_is_missing_is_an_error(binary, tmp_path):
     report = commands.report(binary, "check", "--render", tmp_path, path=str(tmp_path))
     assert report.status == 2
     assert "Chart.yaml: helm: cannot be run: No such file" in report.stderr
+
+
+@pytest.fixture
+def render_with(binary, tmp_path, monkeypatch):
+    """render_with(script, files, *args) has that script for kubectl, and no helm."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(script, files, *args):
+        write(tmp_path, files | {"bin/kubectl": f"#!/bin/sh\n{script}\n"})
+        (tmp_path / "bin/kubectl").chmod(0o755)
+        return commands.report(binary, "check", "--render", *args, path=str(tmp_path / "bin"))
+
+    return run
+
+
+@pytest.mark.parametrize("redirection", ["", ">&-"])
+def test_a_renderer_has_a_time_limit(render_with, redirection):
+    script = f"exec /bin/sleep 60 {redirection}"
+    report = render_with(script, kustomized({}), "app", "--render-timeout=100ms")
+    assert report.status == 2
+    assert "kubectl: was stopped at its time limit; --render-timeout sets it" in report.stderr
+
+
+@pytest.mark.parametrize(
+    "operands",
+    [["app"], ["app/charts/agent/values.yaml"], ["--related=app", "app/charts/agent/values.yaml"]],
+)
+def test_a_vendored_chart_is_rendered_only_by_its_kustomization(render_with, operands):
+    files = {
+        "app/kustomization.yaml": {"helmCharts": [{"name": "agent"}]},
+        "app/charts/agent/Chart.yaml": CHART,
+        "app/charts/agent/values.yaml": {},
+        "app/charts/agent/templates/a.yaml": TEMPLATE,
+    }
+    report = render_with(f"echo {shlex.quote(json.dumps(DRIFTED))}", files, *operands)
+    assert (report.status, report.brief("file")) == (1, [("app/kustomization.yaml",)])
+    assert passed_over(report) == []
