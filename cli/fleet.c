@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "audit/report/merge.h"
 #include "base/terminal.h"
@@ -29,38 +30,58 @@ struct member {
     struct error err;
 };
 
-/* A fix that is pasted must reach the cluster that was audited. */
-static char *kubectl_new(const struct member *member)
+/* A fix that is pasted must reach the cluster that was audited. A page goes to someone else, who
+ * has another kubeconfig and another current context. */
+static char *kubectl_new(const struct member *member, const struct kube_client *client)
 {
+    bool is_for_page = member->report.overview != NULL;
+    const char *context = is_for_page ? kube_client_context(client) : member->context;
     struct text command = {0};
 
     text_append(&command, "kubectl");
-    if (arguments_has(member->arguments, "kubeconfig")) {
+    if (!is_for_page && arguments_has(member->arguments, "kubeconfig")) {
         text_append(&command, " --kubeconfig=");
         text_append_shell_word(&command, arguments_string(member->arguments, "kubeconfig"));
     }
-    if (member->context != NULL) {
+    if (context != NULL) {
         text_append(&command, " --context=");
-        text_append_shell_word(&command, member->context);
+        text_append_shell_word(&command, context);
     }
     return text_steal(&command);
+}
+
+/* Plugins that read the terminal take turns, and most need no input. So among several clusters each
+ * first tries without, and a slow one holds up no other. */
+static bool connect_member(struct member *member, struct cluster_audit *audit)
+{
+    struct kube_options options = {.context = member->context};
+
+    options.withholds_input = member->report.cluster != NULL && isatty(STDIN_FILENO);
+    if (sweep_connect(member->arguments, options, member->most_wait_ms, audit, &member->err)) {
+        return true;
+    }
+    bool login_failed = audit->client == NULL && options.withholds_input;
+    options.withholds_input = false;
+    return login_failed &&
+           sweep_connect(member->arguments, options, member->most_wait_ms, audit, &member->err);
 }
 
 static void *audit_member(void *context)
 {
     struct member *member = context;
     struct report *report = &member->report;
-    AUTO_FREE char *kubectl = kubectl_new(member);
-    struct cluster_audit audit = {report->config, .kubectl = kubectl,
+    struct cluster_audit audit = {report->config,
                                   .plans = arguments_has(member->arguments, "plan")};
-
-    member->has_run = sweep_connect(member->arguments, member->context, member->most_wait_ms,
-                                    &audit, &member->err) &&
-                      sweep_cluster(member->arguments, &audit, report, &member->err);
-    if (member->has_run && report->overview != NULL) {
-        overview_add_access(report->overview, report->config, audit.client, audit.timeout_ms);
-    }
+    bool is_connected = connect_member(member, &audit);
     AUTO(kube_client_cleanup) struct kube_client *client = audit.client;
+    AUTO_FREE char *kubectl = is_connected ? kubectl_new(member, client) : NULL;
+
+    audit.kubectl = kubectl;
+    member->has_run =
+        is_connected && sweep_cluster(member->arguments, &audit, report, &member->err);
+    if (member->has_run && report->overview != NULL) {
+        overview_add_access(report->overview, report->config, client, audit.timeout_ms);
+    }
     report_name_cluster(report, client != NULL ? kube_client_name(client) : member->context,
                         client != NULL ? kube_client_server(client) : NULL,
                         member->has_run ? NULL : member->err.message);

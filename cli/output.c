@@ -14,11 +14,30 @@ static bool choose_severity(const char *name, enum severity *out, struct error *
     return error_set(err, "--fail-on: \"%s\" is not low, medium or high", name);
 }
 
+static json_object *scope_new(const struct arguments *arguments)
+{
+    json_object *scope = doc_object_new();
+    const char *namespace = arguments_string(arguments, "namespace");
+
+    DOC_EACH_ITEM (given, arguments_list(arguments, "rule")) {
+        AUTO_FREE char *names = text_copy(doc_string(given.value));
+
+        for (char *rest = names; rest != NULL;) {
+            doc_append(doc_ensure_array(scope, "rules"), doc_printable_new(strsep(&rest, ",")));
+        }
+    }
+    if (!text_is_empty(namespace) && !arguments_has(arguments, "all-namespaces")) {
+        doc_set(scope, "namespace", doc_printable_new(namespace));
+    }
+    return scope;
+}
+
 bool output_choose(const struct arguments *arguments, struct output *out, struct error *err)
 {
     const char *name = arguments_string(arguments, "output");
 
     out->command = arguments->command->name;
+    out->scope = scope_new(arguments);
     out->strict = arguments_has(arguments, "strict");
     out->shows_low = arguments_has(arguments, "show-low");
     out->format = text_equal(name, "text")    ? format_text
@@ -39,10 +58,12 @@ bool output_choose(const struct arguments *arguments, struct output *out, struct
 void output_done(struct output *output)
 {
     baseline_done(&output->baseline);
+    json_object_put(output->scope);
 }
 
 void output_prepare(const struct output *output, struct report *report)
 {
+    report->scope = doc_share(output->scope);
     if (output->format == format_html) {
         report->overview = overview_new();
     }

@@ -18,6 +18,7 @@
 struct output {
     const char *command;
     void (*format)(const struct report *report, FILE *out);
+    json_object *scope; /* for the report */
     bool strict;
     enum severity fail_on;
     bool shows_low;

@@ -5,12 +5,11 @@
 #include "cli/output.h"
 #include "state/digest_key.h"
 
-bool sweep_connect(const struct arguments *arguments, const char *context, int64_t most_wait_ms,
-                   struct cluster_audit *audit, struct error *err)
+bool sweep_connect(const struct arguments *arguments, struct kube_options options,
+                   int64_t most_wait_ms, struct cluster_audit *audit, struct error *err)
 {
-    struct kube_options options = {arguments_string(arguments, "kubeconfig"), context,
-                                   .attended = true};
-
+    options.kubeconfig = arguments_string(arguments, "kubeconfig");
+    options.attended = true;
     if (!arguments_duration(arguments, "request-timeout", &audit->timeout_ms, err) ||
         !kube_client_new(&options, &audit->client, err)) {
         return false;
@@ -69,9 +68,10 @@ bool sweep_workloads(const struct arguments *arguments, struct cluster_audit *au
                       &(struct file_choice){.paths = arguments->operands});
         passed_over_print(report.passed_over, stderr);
     } else {
+        struct kube_options options = {.context = arguments_string(arguments, "context")};
+
         terminal_start_progress();
-        bool has_run = sweep_connect(arguments, arguments_string(arguments, "context"), INT64_MAX,
-                                     audit, err) &&
+        bool has_run = sweep_connect(arguments, options, INT64_MAX, audit, err) &&
                        sweep_cluster(arguments, audit, &report, err);
         terminal_end_progress();
         if (!has_run) {

@@ -16,10 +16,10 @@
     {"request-timeout", "DURATION", "For each request, retries included.", .fallback = "60s"}
 // clang-format on
 
-/* Sets the audit's client and timeout, and waits for a first answer. A NULL context is the current
- * one. The caller frees the client, whatever this returns. */
-bool sweep_connect(const struct arguments *arguments, const char *context, int64_t most_wait_ms,
-                   struct cluster_audit *audit, struct error *err);
+/* Sets the audit's client and timeout, and waits for a first answer. The options need only what the
+ * flags do not say. The caller frees the client, whatever this returns. */
+bool sweep_connect(const struct arguments *arguments, struct kube_options options,
+                   int64_t most_wait_ms, struct cluster_audit *audit, struct error *err);
 
 /* Runs a connected audit, of which the caller has set the config and what it wants of it. */
 bool sweep_cluster(const struct arguments *arguments, const struct cluster_audit *audit,

@@ -7,6 +7,7 @@ struct kube_options {
     const char *kubeconfig; /* NULL: $KUBECONFIG, ~/.kube/config, then the pod's credentials */
     const char *context;    /* NULL: the current context */
     bool attended;          /* a person may be at the terminal, and exec plugins can ask them */
+    bool withholds_input;   /* from all of them but those that always need it */
 };
 
 enum kube_status {

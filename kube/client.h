@@ -6,7 +6,7 @@
 
 struct kube_client;
 
-/* Reads the settings, and contacts nothing. An exec plugin that gets the terminal runs now, so that
+/* Reads the settings, and contacts nothing. If attended, an exec plugin runs now, so that
  * no request's deadline hurries a person. Succeeds with *out NULL when no cluster is configured
  * anywhere; settings that are present but broken are an error. */
 bool kube_client_new(const struct kube_options *options, struct kube_client **out,
@@ -20,7 +20,8 @@ void kube_client_cancel(struct kube_client *client);
 /* The API server's URL, for messages. */
 const char *kube_client_server(const struct kube_client *client);
 
-/* The name of its kubeconfig context, or in a pod the URL. */
+/* Its kubeconfig context. In a pod there is none, and its name is then the URL. */
+const char *kube_client_context(const struct kube_client *client);
 const char *kube_client_name(const struct kube_client *client);
 
 /* Finds a kind through discovery. Found kinds are cached; others are asked for again. */

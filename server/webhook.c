@@ -69,7 +69,6 @@ static void answer(struct call *call, const struct decision *decision, struct ht
 static void finish(struct http_job *job, bool may_wait, struct http_reply *reply)
 {
     AUTO_FREE struct call *call = (struct call *)job;
-    AUTO(review_done) struct review review = call->review;
     struct refusal overloaded = {.cause = "Holdfast has too many requests waiting"};
     struct live_lookup live = {
         .client = call->webhook->client,
@@ -81,9 +80,11 @@ static void finish(struct http_job *job, bool may_wait, struct http_reply *reply
     AUTO(lookup_memo_done) struct lookup_memo memo = {.source = {owner_lookup_live, &owners}};
     struct lookup lookup = may_wait ? (struct lookup){lookup_memo_get, &memo}
                                     : (struct lookup){refuse_lookup, &overloaded};
-    AUTO_DECISION struct decision decision = decide(call, lookup);
+    struct decision decision = decide(call, lookup);
 
     answer(call, &decision, reply);
+    decision_done(&decision);
+    review_done(&call->review);
 }
 
 /* The API server says how long it will wait. Leave it a quarter of that. */

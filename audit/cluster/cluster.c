@@ -177,8 +177,12 @@ bool cluster_reach(struct kube_client *client, int64_t timeout_ms, struct error 
     struct kube_resource resource;
 
     terminal_show_progress("Waiting for %s", kube_client_name(client));
-    return kube_resolve(client, &ref, clock_now_ms() + timeout_ms, &resource, err) == KUBE_OK ||
-           error_wrap(err, "cannot audit %s", kube_client_server(client));
+    if (kube_resolve(client, &ref, clock_now_ms() + timeout_ms, &resource, err) == KUBE_OK) {
+        return true;
+    }
+    return strstr(err->message, kube_client_server(client)) != NULL
+               ? error_wrap(err, "cannot audit")
+               : error_wrap(err, "cannot audit %s", kube_client_server(client));
 }
 
 bool cluster_audit_run(const struct cluster_audit *audit, struct report *report, struct error *err)

@@ -31,6 +31,9 @@ json_object *format_document_new(const struct report *report)
     if (!doc_is_empty(exceptions)) {
         doc_set(document, "exceptions", STEAL(exceptions));
     }
+    if (!doc_is_empty(report->scope)) {
+        doc_set(document, "scope", doc_share(report->scope));
+    }
     if (report->clusters != NULL) {
         doc_set(document, "clusters", doc_share(report->clusters));
     }

@@ -19,6 +19,7 @@ void report_done(struct report *report)
     json_object_put(report->errors);
     json_object_put(report->reviews);
     json_object_put(report->passed_over);
+    json_object_put(report->scope);
     json_object_put(report->clusters);
     overview_free(report->overview);
     exceptions_done(&report->exceptions);

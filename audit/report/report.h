@@ -24,6 +24,7 @@ struct report {
     size_t finding_count;
     json_object *errors;       /* a list of {file, line, message} */
     json_object *reviews;      /* a list of {file, line, mutate, validate} */
+    json_object *scope;        /* {rules, namespace}, where flags have narrowed the run; or NULL */
     json_object *clusters;     /* a list of {name, server, time, ...}; NULL for files */
     const char *cluster;       /* for its findings and errors, where it is one of several */
     struct overview *overview; /* NULL unless the format shows one */

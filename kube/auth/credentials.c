@@ -194,7 +194,7 @@ bool credentials_log_in(struct credentials *credentials, struct error *err)
     const struct settings *settings = credentials->settings;
 
     pthread_mutex_lock(&credentials->lock);
-    bool usable = !settings->exec_shows_errors ||
+    bool usable = !settings->attended || settings->exec_argv == NULL ||
                   await_plugin(credentials, plugin_deadline_ms(settings), err);
     pthread_mutex_unlock(&credentials->lock);
     return usable;

@@ -18,5 +18,5 @@ bool credentials_get(struct credentials *credentials, int64_t deadline_ms, uint6
 /* The API server refused that generation, so the next call asks the source again. */
 void credentials_reject(struct credentials *credentials, uint64_t generation);
 
-/* Runs an exec plugin that has the terminal, and waits for as long as a person may take. */
+/* Where the settings are attended, runs the exec plugin and waits for all the time that it has. */
 bool credentials_log_in(struct credentials *credentials, struct error *err);

@@ -156,6 +156,7 @@ bool kubeconfig_load(const struct kube_options *options, struct settings *out, s
     }
     out->context = text_copy(context);
     out->attended = options->attended;
+    out->withholds_input = options->withholds_input;
     return read_context(files, context, out, err);
 }
 

@@ -110,7 +110,10 @@ static bool choose_terminal(struct section exec, struct settings *out, struct er
         !text_equal(mode, "Always")) {
         return section_refuse(exec, "interactiveMode", "must be Never, IfAvailable or Always", err);
     }
-    out->exec_reads_input = out->attended && !text_equal(mode, "Never") && isatty(STDIN_FILENO);
+    bool wants_input =
+        text_equal(mode, "Always") || (text_equal(mode, "IfAvailable") && !out->withholds_input);
+
+    out->exec_reads_input = out->attended && wants_input && isatty(STDIN_FILENO);
     out->exec_shows_errors = out->exec_reads_input || (out->attended && isatty(STDERR_FILENO));
     return out->exec_reads_input || !text_equal(mode, "Always") ||
            section_refuse(exec, "interactiveMode", "is Always, but there is no terminal to ask on",

@@ -33,7 +33,8 @@ struct settings {
     char **exec_env; /* NAME=value, on top of this process's own */
     char *exec_api_version;
     char *exec_install_hint;
-    bool attended;          /* as in the options */
+    bool attended; /* these two as in the options */
+    bool withholds_input;
     bool exec_reads_input;  /* the plugin gets this process's standard input, */
     bool exec_shows_errors; /* and its standard error */
 };

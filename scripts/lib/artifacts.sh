@@ -67,9 +67,10 @@ pack_image() {
   digest=$(sha256sum <"$index" | cut -d ' ' -f 1)
   cp "$index" "$layout/blobs/sha256/$digest"
   jq --arg digest "sha256:$digest" --argjson size "$(stat -c %s "$index")" --arg version "$version" \
+    --arg image "$image" \
     '{schemaVersion, manifests: [{mediaType, digest: $digest, size: $size, annotations: {
       "org.opencontainers.image.ref.name": $version,
-      "io.containerd.image.name": "holdfast:\($version)"}}]}' "$index" >"$layout/index.json"
+      "io.containerd.image.name": "\($image):\($version)"}}]}' "$index" >"$layout/index.json"
   chmod -R u=rwX,go=rX "$layout"
   pack "$layout" oci-layout index.json blobs >"$out/holdfast-$version-image.tar"
 }

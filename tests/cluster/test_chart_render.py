@@ -216,7 +216,7 @@ def test_cert_managers_objects_lead_from_an_issuer_to_the_pods_and_webhooks(rend
     assert volume["secret"]["secretName"] == leaf["secretName"]
     for kind in ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"):
         annotations = rendered[kind]["metadata"]["annotations"]
-        assert annotations == {"cert-manager.io/inject-ca-from": "guard/holdfast"}
+        assert annotations["cert-manager.io/inject-ca-from"] == "guard/holdfast"
     assert "Role/holdfast-controller" not in rendered
 
     ours = {"kind": "ClusterIssuer", "name": "ours"}

@@ -83,6 +83,11 @@ def test_on_aks_an_upgrade_works_and_the_platforms_namespaces_are_spared(cluster
     assert is_injected(cluster, "team")
 
 
+def test_values_reused_from_a_chart_that_had_no_annotations_opt_out_of_aks_too(cluster):
+    rendered = cluster.helm("template", chart.CHART, "--set", "webhooks.annotations=null").stdout
+    assert rendered.count('admissions.enforcer/disabled: "true"') == len(chart.CONFIGURATIONS)
+
+
 def test_on_autopilot_an_upgrade_works_and_excluded_namespaces_cause_no_call(cluster, install):
     values = documented("Autopilot")
     values["webhooks"]["failurePolicy"] = "Fail"

@@ -12,13 +12,15 @@ import pytest
 from harness import programs
 
 VERSION = "client.authentication.k8s.io/v1"
-# Like kubelogin it prompts on standard error. It takes longer than a request may.
+# Like kubelogin it prompts on standard error. Some users are slow, or must be asked.
 PLUGIN = """#!/bin/sh
 printf 'Sign in to %s: ' "$1" >&2
 case $KUBERNETES_EXEC_INFO in
-*'"interactive":true'*) read -r token; sleep "$PAUSE" ;;
-*) test -t 0 && exit 9; token=$TOKEN ;;
+*'"interactive":true'*) read -r token ;;
+*) test -t 0 -o "$1" = asking && exit 9; touch "$0.$1"; token=$TOKEN
+   while [ "$1" = slow ] && [ ! -e "$0.quick" ]; do sleep 0.1; done ;;
 esac
+sleep "$PAUSE"
 echo '{"apiVersion": "'$VERSION'", "status": {"token": "'$token'"}}'
 """
 
@@ -98,7 +100,7 @@ def test_a_plugin_that_may_not_read_is_still_heard(audit):
 
 
 def test_plugins_take_turns_and_no_progress_is_drawn_over_a_prompt(cluster, audit):
-    with at_a_terminal(audit("IfAvailable", "east", "west")) as terminal:
+    with at_a_terminal(audit("Always", "east", "west")) as terminal:
         for turn in (1, 2):
             terminal.wait_for(b"Sign in to ", turn)
             while select.select([terminal.descriptor], [], [], 1.2)[0]:
@@ -110,7 +112,16 @@ def test_plugins_take_turns_and_no_progress_is_drawn_over_a_prompt(cluster, audi
         assert terminal.process.wait(30) == 0
 
 
+def test_among_several_only_a_plugin_that_needs_input_takes_a_turn(cluster, audit):
+    with at_a_terminal(audit("IfAvailable", "slow", "asking", "quick")) as terminal:
+        terminal.wait_for(b"Sign in to asking: ", 2)
+        terminal.type(cluster.token("alice") + "\n")
+        terminal.wait_for(b"Checked 0 objects")
+        assert terminal.process.wait(30) == 0
+
+
 def test_with_no_terminal_a_plugin_is_told_so_or_refused(audit):
-    assert programs.run(*audit("IfAvailable", "east")).stderr == ""
+    slow = audit("IfAvailable", "east", "west", pause=4)
+    assert programs.run(*slow, "--request-timeout=3s").stderr == ""
     refused = programs.run(*audit("Always", "east"), check=False)
     assert refused.returncode == 2 and "no terminal" in refused.stderr

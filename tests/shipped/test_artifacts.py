@@ -198,6 +198,8 @@ def test_the_packaged_chart_is_the_chart_with_the_images_name(dist):
     packaged = render(dist / f"holdfast-{VERSION}.tgz")
     assert packaged == render(ROOT / "charts/holdfast", "--set", f"image.repository={NAMES[3]}")
     assert f'image: "{NAMES[3]}:{VERSION}"' in packaged
+    index = programs.run("tar", "-xOf", dist / f"holdfast-{VERSION}-image.tar", "index.json").stdout
+    assert f'"{NAMES[3]}:{VERSION}"' in index
 
 
 def test_a_build_from_a_git_url_installs(second_source, tmp_path):

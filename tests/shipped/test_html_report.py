@@ -53,7 +53,9 @@ class Page:
         """By DaemonSet, and then by the first line of a column's heading: the cells with text."""
         names = self.texts("#grid thead b")
         cells = iter(self.texts("#grid td"))
-        rows = {row: {name: next(cells) for name in names} for row in self.texts("#grid tbody th")}
+        rows = {
+            row: {name: next(cells) for name in names} for row in self.texts("#grid tbody th div")
+        }
         return {row: {k: v for k, v in by_pool.items() if v} for row, by_pool in rows.items()}
 
     def press(self, *keys):
@@ -171,6 +173,19 @@ def test_names_and_messages_stay_text(show):
     assert page.texts("img") == [] and page.driver.title == "Holdfast report: Files"
 
 
+def test_what_was_not_checked_does_not_look_clean(show):
+    page = show("check", EXAMPLE, "--rule=rbac,rollout")
+    assert page.find("#headline").text.endswith("(checked only for rbac, rollout)")
+    assert page.texts("#grid tbody small") == ["not fully judged"] * 4
+
+    owner = ref("example.com/v1", "Agent", "absent", "a")
+    owner["metadata"]["uid"] = "1"
+    daemonset = objects.daemonset("agent", "a", tolerations=[objects.CATCH_ALL])
+    page = show("check", "-", stdin=[objects.owned_by(owner, daemonset), objects.node("n", {})])
+    assert "not complete" in page.find("#headline").text
+    assert page.texts("#grid tbody small") == ["not fully judged"]
+
+
 def test_an_empty_or_broken_input_says_so(show, tmp_path):
     page = show("check", "-", tmp_path / "absent.yaml")
     assert "not complete" in page.find("#headline").text
@@ -202,10 +217,11 @@ def test_5000_daemonsets_on_5000_nodes_that_all_differ(show):
     first = " ".join(page.texts("#grid tbody tr:first-child td"))
     assert sum(map(int, re.findall(r"▲ (\d+)", first))) == len(range(3, 5000, 6))
     assert sum(map(int, re.findall(r"● (\d+)", first))) == len(range(0, 5000, 6))
+    assert page.texts("#grid tbody small")[0] == "wrong on 833 nodes"
     page.find("#finding-pages button:last-child").click()
     assert page.texts("#finding-pages span") == ["51 to 100 of 5,000 findings"]
     page.find("#grid-search").send_keys("agent-4999")
-    assert page.texts("#grid tbody th") == ["agents/agent-4999"]
+    assert page.texts("#grid tbody th div") == ["agents/agent-4999"]
 
 
 def test_a_fleet_has_a_grid_for_each_cluster_and_fixes_to_copy(
@@ -223,12 +239,19 @@ def test_a_fleet_has_a_grid_for_each_cluster_and_fixes_to_copy(
     assert re.fullmatch(r"east at \S+Z: 1 violation in 1 object", page.texts("#clusters li")[0])
     assert page.texts("#errors li")[0].startswith("gone: ")
     assert page.texts("#grid-cluster option") == ["east", "west"]
-    assert page.texts("#grid tbody th") == [f"{namespace}/agent"]
+    assert page.texts("#grid tbody th div") == [f"{namespace}/agent"]
 
     Select(page.find("#finding-cluster")).select_by_value("west")
     page.tab_to("Copy")
     page.press(Keys.ENTER)
     wait_for("the copy", lambda: page.texts(".command button") == ["Copied"])
     page.find("#grid-search").send_keys(Keys.CONTROL, "v")
+    # The reader has a kubeconfig of their own, and another current context.
     fix = commands.report(binary, *audit).findings[1]["fix"]
-    assert page.find("#grid-search").get_property("value") == fix and "--context=west" in fix
+    portable = fix.replace(f" --kubeconfig={tmp_path}/config", "")
+    assert page.find("#grid-search").get_property("value") == portable != fix
+    assert page.find("#headline").text.endswith(f"(checked only in namespace {namespace})")
+
+    (tmp_path / "config").write_text(json.dumps(config | {"current-context": "east"}))
+    page = show("audit", "--kubeconfig", tmp_path / "config", "-n", namespace)
+    assert page.find(".command code").text.startswith("kubectl --context=east patch ")

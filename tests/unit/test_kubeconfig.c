@@ -31,7 +31,7 @@ static struct settings load(const char *path, const char *context)
 {
     struct settings settings = {0};
 
-    if (!settings_locate(&(struct kube_options){path, context}, &settings, &err)) {
+    if (!settings_locate(&(struct kube_options){path, .context = context}, &settings, &err)) {
         fail_msg("%s", err.message);
     }
     return settings;
@@ -41,7 +41,7 @@ static void assert_refused(const char *path, const char *context, const char *ca
 {
     struct kube_client *client = NULL;
 
-    assert_false(kube_client_new(&(struct kube_options){path, context}, &client, &err));
+    assert_false(kube_client_new(&(struct kube_options){path, .context = context}, &client, &err));
     unit_assert_contains(err.message, cause);
 }
 

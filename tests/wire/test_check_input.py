@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from harness import commands, objects, programs
+from harness import ROOT, commands, objects, programs
 from harness.api import ref
 
 NBSP, BOM = "\u00a0", "\ufeff"
@@ -196,15 +196,15 @@ def test_each_item_of_a_list_has_its_own_limit_on_aliases(check):
 
 
 @pytest.fixture
-def within(binary):
-    """Runs a shell command, in which $0 is the binary, with this many MiB to allocate."""
+def within():
+    """Runs a shell command, in which $0 is the binary, with this many MiB to allocate. That is
+    always the release build, since a sanitizer needs more."""
+    binary = ROOT / "build/holdfast"
 
     def run(limit_mib, command, *args):
         script = f"ulimit -c 0; ulimit -d {limit_mib * 1024}; {command}"
         return programs.run("bash", "-c", script, binary, *args, check=False)
 
-    if run(32, '"$0" --version').returncode != 0:
-        pytest.skip("a sanitizer needs more memory than that")
     return run
 
 

@@ -172,10 +172,18 @@ function setUpFindings() {
 
 // The summary
 
+// What flags have left out, so that a clean report is not taken for a clean cluster.
+function scopeNote() {
+  const { rules, namespace } = report.scope ?? {};
+  const limits = [rules && `for ${rules.join(", ")}`, namespace && `in namespace ${namespace}`];
+  return rules || namespace ? ` (checked only ${limits.filter(Boolean).join(" ")})` : "";
+}
+
 function headline(violations, errors) {
   const objects = (list) => new Set(list.map(title)).size;
   const high = violations.filter((finding) => finding.level === "high");
-  const gap = errors.length > 0 ? ", but the report is not complete" : "";
+  const unjudged = errors.length + findings.length + (report.passedOver?.length ?? 0);
+  const gap = unjudged > 0 ? ", but the report is not complete" : "";
   if (high.length > 0)
     return `Pods or rights are wrong now for ${counted(objects(high), "object")}`;
   if (violations.length > 0) return `Drift in ${counted(objects(violations), "object")}`;
@@ -195,7 +203,7 @@ function setUpSummary() {
   document.title = `Holdfast report: ${where}`;
   byId("source").textContent =
     `${where} · ${report.time} · ${counted(report.objects, "object")} · version ${report.version}`;
-  byId("headline").textContent = headline(violations, errors);
+  byId("headline").textContent = headline(violations, errors) + scopeNote();
   for (const [level, meaning] of Object.entries(LEVELS)) {
     const count = findings.filter((finding) => finding.level === level).length;
     byId("tiles").append(
@@ -244,6 +252,8 @@ function setUpSummary() {
 
 // The grid
 
+const NODE_RULES = ["toleration", "placement"];
+
 function poolHeading(pool) {
   const labels = Object.entries(pool.labels ?? {}).map(([key, value]) => {
     const word = key.split("/").pop();
@@ -281,15 +291,34 @@ function gridRow(row) {
     row.drift > 0
       ? button("link", () => goToFindings({ object: row }), qualified(row))
       : qualified(row);
-  return element("tr", {}, element("th", { scope: "row" }, name), ...row.cells.map(gridCell));
+  // Its cells may be out of sight, among many columns.
+  const notes = [
+    row.drift > 0 && `wrong on ${counted(row.drift, "node")}`,
+    !row.isJudged && "not fully judged",
+  ];
+  const note = element("small", {}, notes.filter(Boolean).join(", "));
+  const heading = element("th", { scope: "row" }, element("div", {}, name), note);
+  return element(
+    "tr",
+    { className: row.isJudged ? "" : "unjudged" },
+    heading,
+    ...row.cells.map(gridCell),
+  );
 }
 
 function gridRows({ grid, cluster }) {
+  const allRan = NODE_RULES.every((rule) => report.scope?.rules?.includes(rule) ?? true);
+  const unknown = new Set(
+    findings
+      .filter(({ level, rule }) => level === "unknown" && NODE_RULES.includes(rule))
+      .map(title),
+  );
   return grid.daemonSets
     .map((daemonSet) => {
       const cells = daemonSet.cells.split(" ").map((cell) => cell.split(",").map(Number));
       const drift = sum(cells, ([, missing, misplaced]) => missing + misplaced);
-      return { ...daemonSet, kind: "DaemonSet", cluster, cells, drift };
+      const row = { ...daemonSet, kind: "DaemonSet", cluster, cells, drift };
+      return { ...row, isJudged: allRan && !unknown.has(title(row)) };
     })
     .sort((a, b) => b.drift - a.drift);
 }

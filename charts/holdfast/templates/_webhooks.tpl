@@ -1,7 +1,8 @@
 {{- define "holdfast.webhookMetadata" -}}
 {{ include "holdfast.clusterMetadata" . }}
 {{- $annotations := dict -}}
-{{- range $key, $value := .Values.webhooks.annotations }}
+{{- /* The default is here too, since --reuse-values from an older chart does not bring it. */}}
+{{- range $key, $value := dig "annotations" (dict "admissions.enforcer/disabled" "true") .Values.webhooks }}
   {{- if not (kindIs "invalid" $value) }}{{ $_ := set $annotations $key $value }}{{ end }}
 {{- end }}
 {{- if eq .Values.certificates.mode "certManager" }}
