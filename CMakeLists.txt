@@ -30,7 +30,7 @@ file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${fol
 list(FILTER sources EXCLUDE REGEX "^cli/main\\.c$")
 if(HOLDFAST_CLI_ONLY)
   list(FILTER sources EXCLUDE REGEX
-       "^(certs|controller|http)/|^server/(telemetry|webhook)|^cli/(certs|controller|daemon|serve)\\.c$")
+       "^(certs|controller|http)/|^server/(telemetry|webhook)|^kube/owner_|^cli/(certs|controller|daemon|serve)\\.c$")
   add_compile_definitions(HOLDFAST_CLI_ONLY)
 endif()
 add_library(core STATIC ${sources})
