@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
+#include <time.h>
 
 enum {
     FEWEST_BUCKETS = 4
@@ -23,15 +23,23 @@ static uint64_t mix(uint64_t hash, uint32_t word)
     return hash ^ (hash >> 32);
 }
 
-/* Seeded anew in each process, so that nobody can choose names that collide. */
+static uint64_t seed;
+
+/* Anew in each process, so that nobody can choose names that collide. */
+__attribute__((constructor)) static void choose_seed(void)
+{
+    struct timespec now = {0};
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    seed = mix(mix((uintptr_t)&now, (uint32_t)now.tv_nsec), (uint32_t)now.tv_sec);
+}
+
 static uint32_t hash_of(const char *key)
 {
     size_t size = strlen(key);
-    uint64_t hash = 0;
+    uint64_t hash = seed;
     uint32_t word = 0;
 
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number
-    memcpy(&hash, (const char *)getauxval(AT_RANDOM) + sizeof hash, sizeof hash);
     for (; size >= sizeof word; size -= sizeof word, key += sizeof word) {
         memcpy(&word, key, sizeof word);
         hash = mix(hash, word);

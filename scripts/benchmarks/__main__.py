@@ -8,8 +8,8 @@ from pathlib import Path
 
 from harness import programs
 
-COMPARING = ["throughput", "burst", "nodes", "check", "audit", "controller", "changes"]
-NAMES = [*COMPARING, "latency", "flood", "soak"]
+COMPARING = ["throughput", "burst", "nodes", "check", "audit", "growth", "controller", "changes"]
+NAMES = [*COMPARING, "limits", "latency", "flood", "soak"]
 
 parser = argparse.ArgumentParser(prog="scripts/bench")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))

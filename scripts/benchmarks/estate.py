@@ -3,7 +3,7 @@
 One operator has 100 workloads, each with an owner, a ServiceAccount's rights and a ConfigMap."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from benchmarks import fleet
@@ -12,6 +12,7 @@ from harness.api import ref
 
 WORKLOADS_AN_OPERATOR = 100
 WORKLOADS_A_NAMESPACE = 500
+KINDS = ("DaemonSet", "Deployment", "StatefulSet")
 DRIFT_EVERY = 10
 INTOLERANT_EVERY = 20
 CAPACITY, HOSTNAME = "example.com/capacity-type", "kubernetes.io/hostname"
@@ -215,6 +216,17 @@ class App:
             yield stored(objects.owned_by(parent, objects.labelled(labels, pod)), "kubelet")
 
 
+def apps(count: int, nodes: int, pods_each: int, kinds: Sequence[str] = KINDS) -> list[App]:
+    return [App(number, kinds[number % len(kinds)], nodes, pods_each) for number in range(count)]
+
+
+def expect_findings(findings: list[Json], workloads: int) -> None:
+    """So that a run which skips the work does not pass for a fast one."""
+    drifted = [finding for finding in findings if finding["rule"] == "placement"]
+    assert len(drifted) == workloads // DRIFT_EVERY, len(drifted)
+    assert any(finding["rule"] == "toleration" for finding in findings)
+
+
 def operators_of(apps: list[App]) -> list[Operator]:
     return list({app.operator.number: app.operator for app in apps}.values())
 
@@ -236,7 +248,9 @@ def owned_workloads(apps: list[App]) -> Iterator[Json]:
         yield app.workload()
 
 
-def surroundings(apps: list[App]) -> Iterator[Json]:
+def contents(apps: list[App]) -> Iterator[Json]:
+    yield from map(node, range(apps[0].nodes))
+    yield from owned_workloads(apps)
     for operator in operators_of(apps):
         yield from operator.objects()
     for app in apps:

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 
+from benchmarks import estate
 from harness import Json, control_plane
 from harness.control_plane import ControlPlane
 from harness.wait import wait_for
@@ -60,8 +61,12 @@ def store(cluster: ControlPlane, objects: Iterable[Json]) -> int:
     return count
 
 
-def create_missing(cluster: ControlPlane, objects: Iterable[Json]) -> None:
-    """Through the API server, for the few that it has to act on."""
-    for obj in objects:
-        if not cluster.api.exists(obj):
-            cluster.api.create(obj)
+def fill(cluster: ControlPlane, apps: list[estate.App]) -> int:
+    """Returns the number of objects."""
+    # These few go through the API server, which has to act on them.
+    kinds = estate.kinds_of(apps)
+    for obj in *kinds, *estate.namespaces_of(apps):
+        cluster.api.create(obj)
+    for crd in kinds:
+        cluster.install_crd(crd)
+    return store(cluster, estate.contents(apps))

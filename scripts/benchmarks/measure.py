@@ -1,5 +1,6 @@
 """The time and memory that processes take."""
 
+import resource
 import statistics
 import subprocess
 import time
@@ -18,6 +19,12 @@ def processor_s(pid: int) -> float:
     """Of all its threads, past and present, to the nanosecond."""
     # Linux's id for the clock that clock_getcpuclockid() gives, which Python does not wrap.
     return time.clock_gettime(~pid << 3 | 2)
+
+
+def children_processor_s() -> float:
+    """Of those that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def spread(values: Sequence[float], digits: int = 0) -> str:
@@ -40,17 +47,19 @@ class Command:
     status: int = 0
     env: Mapping[str, str] | None = None
     seconds: list[float] = field(default_factory=list)
+    processor_s: list[float] = field(default_factory=list)
     peak_mib: float = 0
 
     def run_once(self) -> None:
         # GNU time is the parent, so that Python's own memory does not count as the child's peak.
         peak = self.output.with_suffix(".peak")
-        started = time.perf_counter()
+        started, spent = time.perf_counter(), children_processor_s()
         with self.output.open("wb") as output:
             done = subprocess.run(
                 ["time", "-qo", peak, "-f%M", *self.words], stdout=output, env=self.env, check=False
             )
         self.seconds.append(time.perf_counter() - started)
+        self.processor_s.append(children_processor_s() - spent)
         self.peak_mib = max(self.peak_mib, int(peak.read_text()) / 1024)
         if done.returncode != self.status:
             raise RuntimeError(f"{self.name} exited {done.returncode}, not {self.status}")
@@ -59,7 +68,7 @@ class Command:
         """The same command, for another build."""
         output = self.output.with_name(f"{self.output.name}-other")
         words = [other, *self.words[1:]]
-        return replace(self, name="  the other build", words=words, output=output, seconds=[])
+        return replace(self, name="  the other build", words=words, output=output, seconds=[], processor_s=[])
 
     def compare(self, other: "Command") -> None:
         times = spread(ratios(self.seconds, other.seconds), 2)
