@@ -17,17 +17,26 @@ void inventory_done(struct inventory *inventory)
     multimap_done(&inventory->index);
 }
 
-void inventory_put(struct inventory *inventory, const struct lookup_key *key,
-                   const json_object *object)
+/* Lends the key that it is kept under, or NULL. */
+static const char *put(struct inventory *inventory, const char *name, const json_object *object,
+                       const struct shape *shape)
 {
-    AUTO_FREE char *name = lookup_key_print(key);
     AUTO_TEXT struct text kept = {0};
     const char *text = doc_print(object);
     struct error ignored;
 
-    if (skim(text, strlen(text), key->shape, &kept, NULL, &ignored)) {
-        table_put(&inventory->texts, name, text_steal(&kept));
+    if (!skim(text, strlen(text), shape, &kept, NULL, &ignored)) {
+        return NULL;
     }
+    return table_put(&inventory->texts, name, text_copy(kept.data));
+}
+
+void inventory_put(struct inventory *inventory, const struct lookup_key *key,
+                   const json_object *object)
+{
+    AUTO_FREE char *name = lookup_key_print(key);
+
+    put(inventory, name, object, key->shape);
 }
 
 void inventory_add(struct inventory *inventory, const json_object *object,
@@ -41,11 +50,10 @@ void inventory_add(struct inventory *inventory, const json_object *object,
     if (!table_has(&inventory->texts, name)) {
         index_append_terms(object, &terms);
     }
-    for (char *rest = terms.data; !text_is_empty(rest);) {
-        multimap_add(&inventory->index, strsep(&rest, "\n"), name);
+    const char *kept_name = put(inventory, name, object, shape);
+    for (char *rest = terms.data; kept_name != NULL && !text_is_empty(rest);) {
+        multimap_add(&inventory->index, strsep(&rest, "\n"), kept_name);
     }
-    key.shape = shape;
-    inventory_put(inventory, &key, object);
 }
 
 json_object *inventory_indexed_new(const struct inventory *inventory, const char *term,

@@ -2,15 +2,10 @@
 
 #include <stdlib.h>
 
-#include "base/text.h"
-
 static void keys_free(void *value)
 {
     struct multimap_keys *found = value;
 
-    for (size_t i = 0; i < found->count; i++) {
-        free(found->keys[i]);
-    }
     free(found->keys);
     free(found);
 }
@@ -30,7 +25,7 @@ void multimap_add(struct multimap *map, const char *term, const char *key)
         table_put(&map->terms, term, found);
     }
     found->keys = memory_grow(found->keys, found->count, sizeof *found->keys);
-    found->keys[found->count++] = text_copy(key);
+    found->keys[found->count++] = key;
 }
 
 void multimap_remove(struct multimap *map, const char *term, const char *key)
@@ -38,8 +33,7 @@ void multimap_remove(struct multimap *map, const char *term, const char *key)
     struct multimap_keys *found = table_get(&map->terms, term);
 
     for (size_t i = 0; found != NULL && i < found->count; i++) {
-        if (text_equal(found->keys[i], key)) {
-            free(found->keys[i]);
+        if (found->keys[i] == key) {
             found->keys[i] = found->keys[--found->count];
             break;
         }

@@ -10,12 +10,12 @@ struct multimap {
 
 struct multimap_keys {
     size_t count;
-    char **keys;
+    const char **keys;
 };
 
 void multimap_done(struct multimap *map);
 
-/* The term must not have that key yet. */
+/* The term must not have that key yet. The key is borrowed, and is removed by the same pointer. */
 void multimap_add(struct multimap *map, const char *term, const char *key);
 void multimap_remove(struct multimap *map, const char *term, const char *key);
 

@@ -9,16 +9,18 @@
 #include "base/json/build.h"
 #include "base/log.h"
 #include "base/multimap.h"
+#include "base/phrasebook.h"
 #include "kube/informer.h"
 #include "policy/index.h"
 
 struct entry {
+    const char *key; /* the table's */
     uint64_t digest;
     unsigned listing; /* the last list that it was seen in or after */
     int64_t changed_us;
     int64_t generation;
-    char *terms; /* under which the index has it, each with a newline; or NULL */
-    char *text;
+    struct abridged *terms; /* under which the index has it, each with a newline; or NULL */
+    struct abridged *text;
 };
 
 struct collection {
@@ -26,6 +28,7 @@ struct collection {
     char *key;
     struct informer *informer;
     struct table entries; /* with `changes_only`, the keys that are expected, to their versions */
+    struct phrasebook phrases;
     bool changes_only;
     unsigned listing;
     bool readable;
@@ -58,6 +61,7 @@ static void collection_free(void *value)
 
     informer_free(collection->informer);
     table_done(&collection->entries);
+    phrasebook_done(&collection->phrases);
     free(collection->key);
     free(collection);
 }
@@ -119,32 +123,35 @@ static void touch_terms(struct cache *cache, const char *terms, const char *key,
     }
 }
 
-/* May trade what `fresh` points to for what it replaces. */
-static void store(struct collection *collection, const char *key, struct entry *fresh)
+static void store(struct collection *collection, const char *key, const char *text,
+                  const char *terms, struct entry fresh)
 {
     struct cache *cache = collection->cache;
     struct entry *entry = table_get(&collection->entries, key);
 
     if (entry == NULL) {
         entry = memory_new(sizeof *entry);
-        table_put(&collection->entries, key, entry);
+        entry->key = table_put(&collection->entries, key, entry);
     }
     entry->listing = collection->listing;
-    if (entry->digest == fresh->digest) {
+    if (entry->digest == fresh.digest) {
         return;
     }
-    if (!text_equal(entry->terms, fresh->terms)) {
-        touch_terms(cache, entry->terms, key, multimap_remove);
-        touch_terms(cache, fresh->terms, key, multimap_add);
-    } else if (entry->generation != fresh->generation || fresh->generation == 0) {
+    AUTO_FREE char *old_terms = abridged_text_new(entry->terms);
+    if (!text_equal(old_terms, terms)) {
+        touch_terms(cache, old_terms, entry->key, multimap_remove);
+        touch_terms(cache, terms, entry->key, multimap_add);
+        free(entry->terms);
+        entry->terms = phrasebook_abridge(&collection->phrases, terms);
+    } else if (entry->generation != fresh.generation || fresh.generation == 0) {
         /* A change of status is nothing to those who find it by a term. */
-        touch_terms(cache, entry->terms, key, NULL);
+        touch_terms(cache, terms, key, NULL);
     }
-    struct entry before = *entry;
-    *entry = *fresh;
-    entry->listing = collection->listing;
+    free(entry->text);
+    entry->text = phrasebook_abridge(&collection->phrases, text);
+    entry->digest = fresh.digest;
+    entry->generation = fresh.generation;
     entry->changed_us = clock_now_us();
-    *fresh = before;
     note_change(cache, key);
 }
 
@@ -153,7 +160,9 @@ static void drop(struct collection *collection, const char *key)
     const struct entry *entry = table_get(&collection->entries, key);
 
     if (entry != NULL) {
-        touch_terms(collection->cache, entry->terms, key, multimap_remove);
+        AUTO_FREE char *terms = abridged_text_new(entry->terms);
+
+        touch_terms(collection->cache, terms, entry->key, multimap_remove);
         note_change(collection->cache, key);
         table_remove(&collection->entries, key);
     }
@@ -187,21 +196,18 @@ static void object_changed(void *context, json_object *object, bool deleted)
         json_object_object_del(doc_at(object, "metadata"), "resourceVersion");
     }
     AUTO_TEXT struct text terms = {0};
-    struct entry fresh = {.generation = doc_int_at(object, "metadata", "generation"),
-                          .text = text_copy(doc_print(object))};
+    const char *text = doc_print(object);
+    struct entry fresh = {.digest = digest_number(text),
+                          .generation = doc_int_at(object, "metadata", "generation")};
 
     index_append_terms(object, &terms);
-    fresh.terms = text_copy(terms.data);
-    fresh.digest = digest_number(fresh.text);
     pthread_mutex_lock(&collection->cache->lock);
     if (deleted) {
         drop(collection, key);
     } else {
-        store(collection, key, &fresh);
+        store(collection, key, text, terms.data, fresh);
     }
     pthread_mutex_unlock(&collection->cache->lock);
-    free(fresh.terms);
-    free(fresh.text);
 }
 
 static void drop_unlisted(struct collection *collection)
@@ -373,7 +379,7 @@ static json_object *accepted_new(struct cache *cache, const struct lookup_key *k
     TABLE_EACH (row, &names) {
         pthread_mutex_lock(&cache->lock);
         const struct entry *entry = table_get(&collection->entries, row.key);
-        AUTO_FREE char *text = entry != NULL ? text_copy(entry->text) : NULL;
+        AUTO_FREE char *text = entry != NULL ? abridged_text_new(entry->text) : NULL;
         pthread_mutex_unlock(&cache->lock);
         AUTO_JSON json_object *object = build_tree(text);
 
@@ -399,7 +405,7 @@ enum lookup_status cache_get(struct cache *cache, const struct lookup_key *key, 
     const struct collection *collection = collection_of(cache, key);
     const struct entry *entry = key->name != NULL ? entry_of(collection, key) : NULL;
     if (entry != NULL && (collection->readable || !collection->failing)) {
-        text = text_copy(entry->text);
+        text = abridged_text_new(entry->text);
     } else if (!collection->readable) {
         *why = collection->why;
         status = LOOKUP_UNKNOWN;
@@ -430,7 +436,7 @@ json_object *cache_indexed_new(struct cache *cache, const struct lookup_key *key
         const struct entry *entry =
             table_get(&collection_of(cache, &parts)->entries, found.keys[i]);
 
-        table_put(&texts, found.keys[i], text_copy(entry->text));
+        table_put(&texts, found.keys[i], abridged_text_new(entry->text));
     }
     pthread_mutex_unlock(&cache->lock);
     TABLE_EACH (row, &texts) {

@@ -9,7 +9,7 @@ enum {
 };
 
 struct queue_item {
-    char *key;
+    const char *key; /* the table's */
     int64_t at_ms;
     uint64_t order; /* among those of the same time */
     size_t place;   /* in the heap */
@@ -18,7 +18,6 @@ struct queue_item {
 void queue_done(struct queue *queue)
 {
     for (size_t i = 0; i < table_count(&queue->items); i++) {
-        free(queue->heap[i]->key);
         free(queue->heap[i]);
     }
     table_done(&queue->items);
@@ -72,10 +71,9 @@ void queue_add(struct queue *queue, const char *key, int64_t at_ms)
     }
     if (item == NULL) {
         item = memory_new(sizeof *item);
-        item->key = text_copy(key);
         item->place = table_count(&queue->items);
         queue->heap = memory_grow(queue->heap, item->place, sizeof *queue->heap);
-        table_put(&queue->items, key, item);
+        item->key = table_put(&queue->items, key, item);
     }
     item->at_ms = at_ms;
     item->order = queue->added++;
@@ -93,15 +91,16 @@ char *queue_pop(struct queue *queue, int64_t now_ms)
         return NULL;
     }
     AUTO_FREE struct queue_item *first = queue->heap[0];
+    char *key = text_copy(first->key);
 
-    table_remove(&queue->items, first->key);
+    table_remove(&queue->items, key);
     if (table_count(&queue->items) > 0) {
         move_down(queue, queue->heap[table_count(&queue->items)]);
     } else {
         /* A burst, such as the first list, leaves a large table behind. */
         table_done(&queue->items);
     }
-    return first->key;
+    return key;
 }
 
 int64_t backoff_fail(struct backoff *backoff, int64_t now_ms, int64_t first_pause_ms)

@@ -3,36 +3,23 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-#include "base/text.h"
-
 struct link {
     struct source *source;
     const struct reader *reader;
     LIST_ENTRY(link) siblings; /* the other links to that source */
 };
 
+/* Here and below, the key is the table's. */
 struct source {
-    char *key;
+    const char *key;
     LIST_HEAD(, link) links;
 };
 
 struct reader {
-    char *key;
+    const char *key;
     size_t count;
     struct link links[];
 };
-
-static void source_free(void *value)
-{
-    free(((struct source *)value)->key);
-    free(value);
-}
-
-static void reader_free(void *value)
-{
-    free(((struct reader *)value)->key);
-    free(value);
-}
 
 void readers_done(struct readers *readers)
 {
@@ -46,19 +33,16 @@ static struct source *ensure_source(struct readers *readers, const char *key)
 
     if (source == NULL) {
         source = memory_new(sizeof *source);
-        source->key = text_copy(key);
-        readers->by_source.free_value = source_free;
-        table_put(&readers->by_source, key, source);
+        readers->by_source.free_value = free;
+        source->key = table_put(&readers->by_source, key, source);
     }
     return source;
 }
 
-static struct reader *reader_new(struct readers *readers, const char *key,
-                                 const struct table *sources)
+static struct reader *reader_new(struct readers *readers, const struct table *sources)
 {
     struct reader *reader = memory_new(sizeof *reader + table_count(sources) * sizeof(struct link));
 
-    reader->key = text_copy(key);
     TABLE_EACH (row, sources) {
         struct link *link = &reader->links[reader->count++];
 
@@ -74,7 +58,7 @@ void readers_set(struct readers *readers, const char *reader, const struct table
 {
     struct reader *before = table_get(&readers->by_reader, reader);
     /* The new links first, so that a source which stays is never without one. */
-    struct reader *now = table_count(sources) > 0 ? reader_new(readers, reader, sources) : NULL;
+    struct reader *now = table_count(sources) > 0 ? reader_new(readers, sources) : NULL;
 
     for (size_t i = 0; before != NULL && i < before->count; i++) {
         struct source *source = before->links[i].source;
@@ -85,9 +69,9 @@ void readers_set(struct readers *readers, const char *reader, const struct table
             table_remove(&readers->by_source, source->key);
         }
     }
-    readers->by_reader.free_value = reader_free;
+    readers->by_reader.free_value = free;
     if (now != NULL) {
-        table_put(&readers->by_reader, reader, now);
+        now->key = table_put(&readers->by_reader, reader, now);
     } else {
         table_remove(&readers->by_reader, reader);
     }

@@ -26,6 +26,7 @@ void sources_done(struct sources *sources)
     readers_done(&sources->readers);
     table_done(&sources->copies);
     lookup_memo_done(&sources->schemas);
+    table_done(&sources->operated);
     json_object_put(sources->operators);
     json_object_put(sources->operator_list);
 }
@@ -156,6 +157,23 @@ static enum lookup_status get_operators(struct reading *reading, const struct lo
     return LOOKUP_FOUND;
 }
 
+/* Each of an operator's workloads asks. OLM makes a new one for each version, and then changes the
+ * operator's Deployment, so what was found is kept until that happens. */
+static enum lookup_status get_operated(struct reading *reading, const struct lookup_key *key,
+                                       json_object **out, struct error *why)
+{
+    struct table *operated = &reading->sources->operated;
+    AUTO_FREE char *name = lookup_key_print(key);
+
+    *out = doc_parse_printed(table_get(operated, name));
+    enum lookup_status status = *out != NULL ? LOOKUP_FOUND : get_live(reading, key, out, why);
+    if (status == LOOKUP_FOUND && !table_has(operated, name)) {
+        operated->free_value = free;
+        table_put(operated, name, text_copy(doc_print(*out)));
+    }
+    return status;
+}
+
 static enum lookup_status get_owner(struct reading *reading, const struct lookup_key *key,
                                     json_object **out, struct error *why)
 {
@@ -246,6 +264,9 @@ enum lookup_status reading_get(void *context, const struct lookup_key *key, json
     if (key->topic == LOOKUP_OPERATORS) {
         return get_operators(context, key, out, why);
     }
+    if (key->topic == LOOKUP_OPERATED) {
+        return get_operated(context, key, out, why);
+    }
     if (key->topic == LOOKUP_INDEX) {
         return get_indexed(context, key, out, why);
     }
@@ -327,6 +348,7 @@ void sources_note_change(struct sources *sources, const char *key, struct queue 
         AUTO_FREE char *all = lookup_key_print(&sources->operators_key);
 
         json_object_put(STEAL(sources->operator_list));
+        table_done(&sources->operated);
         readers_wake(&sources->readers, all, queue, now_ms);
     }
 }

@@ -23,6 +23,7 @@ struct sources {
     size_t copied_bytes;
     struct lookup_memo schemas;
     int64_t schemas_expire_ms; /* 0 unless one could not be read */
+    struct table operated;     /* the text of what was found for LOOKUP_OPERATED */
     struct lookup_key operators_key;
     json_object *operators;     /* their Deployments by key, or NULL until they are asked for */
     json_object *operator_list; /* the same as it is handed out, or NULL since they changed */

@@ -47,6 +47,7 @@ struct kube_list {
     int64_t deadline_ms;       /* if set, for all pages together, in place of that */
     kube_visit *visit;
     void *context;
+    bool may_lag; /* lets the API server answer from its cache */
 };
 
 struct kube_watch {

@@ -203,6 +203,7 @@ static enum kube_status fetch_page(struct kube_client *client, struct call *call
         url_append_query(&query, "fieldSelector", list->field_selector);
         url_append_query(&query, "labelSelector", list->label_selector);
         url_append_query(&query, "continue", from);
+        url_append_query(&query, "resourceVersion", list->may_lag && from == NULL ? "0" : NULL);
         call->query = query.data;
         call->request.deadline_ms =
             list->deadline_ms > 0

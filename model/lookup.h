@@ -19,6 +19,7 @@ enum lookup_topic {
     LOOKUP_CONFIG,    /* a ConfigMap or a Secret that a workload uses */
     LOOKUP_INDEX,     /* a list of the objects that have a term of policy/index.h */
     LOOKUP_SCHEMA,    /* the CustomResourceDefinition of a kind */
+    LOOKUP_OPERATED,  /* an operator's ClusterServiceVersion, for the kinds that it owns */
     LOOKUP_LINKS,     /* what the controller has learned of a kind of owner */
 };
 
@@ -41,6 +42,7 @@ struct lookup_key {
     bool if_at_hand;            /* not worth a request where nothing keeps a copy */
     const char *label_selector; /* for a list: a source may use it to read less */
     size_t most;                /* for a list: a source may stop at this many, unless it is 0 */
+    bool may_lag;               /* for a list: one that is a moment old will do */
     unsigned kinds;     /* for an index: the traits of the kinds that it must have seen all of */
     bool after_subject; /* a copy that was read before the subject last changed will not do */
     const char *uid;    /* for an owner: a copy with another UID may be of its predecessor */

@@ -231,6 +231,7 @@ bool operator_serves(const struct subject *subject, const struct owner *owner,
         .namespace = object_namespace(deployment),
         .name = olm_owner(deployment),
         .shape = shape,
+        .topic = LOOKUP_OPERATED,
     };
     AUTO_JSON json_object *version = NULL;
     struct error ignored;

@@ -45,9 +45,9 @@ bool pods_has_failed(const json_object *pod)
     return text_equal(doc_string_at(pod, "status", "phase"), "Failed");
 }
 
+/* The key comes with what differs from one lookup to the next. */
 static enum lookup_status look_up(const struct lookup *lookup, const json_object *workload,
-                                  const char *namespace, size_t most, bool with_failed,
-                                  json_object **out, struct error *why)
+                                  struct lookup_key key, json_object **out, struct error *why)
 {
     AUTO_TEXT struct text selector = {0};
 
@@ -55,30 +55,30 @@ static enum lookup_status look_up(const struct lookup *lookup, const json_object
         text_printf(&selector, "%s%s=%s", selector.size > 0 ? "," : "", label.key,
                     text_or(doc_string(label.value), ""));
     }
-    struct lookup_key key = {
-        .group = "",
-        .version = "v1",
-        .kind = "Pod",
-        .namespace = namespace,
-        .accepts = with_failed ? is_its_pod : is_its_living_pod,
-        .filter = workload,
-        .shape = pod_shape,
-        .label_selector = selector.data,
-        .most = most,
-    };
+    key.group = "";
+    key.version = "v1";
+    key.kind = "Pod";
+    key.filter = workload;
+    key.shape = pod_shape;
+    key.label_selector = selector.data;
     return lookup_get(lookup, &key, out, why);
 }
 
 enum lookup_status pods_lookup(const struct lookup *lookup, const json_object *workload,
-                               const char *namespace, size_t most, json_object **out,
+                               const char *namespace, enum pods_age age, json_object **out,
                                struct error *why)
 {
-    return look_up(lookup, workload, namespace, most, false, out, why);
+    struct lookup_key key = {
+        .namespace = namespace, .accepts = is_its_living_pod, .may_lag = age == PODS_RECENT};
+
+    return look_up(lookup, workload, key, out, why);
 }
 
 enum lookup_status pods_lookup_with_failed(const struct lookup *lookup, const json_object *workload,
                                            const char *namespace, size_t most, json_object **out,
                                            struct error *why)
 {
-    return look_up(lookup, workload, namespace, most, true, out, why);
+    struct lookup_key key = {.namespace = namespace, .accepts = is_its_pod, .most = most};
+
+    return look_up(lookup, workload, key, out, why);
 }

@@ -9,13 +9,18 @@
 /* What is read of a pod. */
 extern const struct shape pod_shape[];
 
-/* A new list of those that have not ended, and are not being deleted. `most` is 0 for all. The
- * key's filter is the workload. */
+enum pods_age {
+    PODS_CURRENT, /* for which the API server may have to read the whole namespace from etcd */
+    PODS_RECENT,  /* for what only describes a finding */
+};
+
+/* A new list of those that have not ended, and are not being deleted. The key's filter is the
+ * workload. */
 enum lookup_status pods_lookup(const struct lookup *lookup, const json_object *workload,
-                               const char *namespace, size_t most, json_object **out,
+                               const char *namespace, enum pods_age age, json_object **out,
                                struct error *why);
 
-/* The same, and those that have failed, as an evicted one has. */
+/* The same with those that have failed. `most` is 0 for all. */
 enum lookup_status pods_lookup_with_failed(const struct lookup *lookup, const json_object *workload,
                                            const char *namespace, size_t most, json_object **out,
                                            struct error *why);

@@ -6,7 +6,9 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/log.h"
-#include "model/object.h"
+#include "base/phrasebook.h"
+#include "model/kind.h"
+#include "model/lookup.h"
 
 #define FORMAT_ANNOTATION "holdfast.dev/state-format"
 #define FORMAT "1"
@@ -24,10 +26,18 @@ static const struct shape shard_shape[] = {
     {0},
 };
 
+static void phrasebook_free(void *book)
+{
+    phrasebook_done(book);
+    free(book);
+}
+
 void state_init(struct state *state, struct kube_client *client, const char *namespace,
                 const char *name)
 {
     *state = (struct state){.client = client, .namespace = namespace, .name = name};
+    state->phrasebooks.free_value = phrasebook_free;
+    state->lent = memory_new(sizeof *state->lent);
     for (size_t i = 0; i < STATE_SHARDS; i++) {
         state->shards[i].texts.free_value = free;
         state->shards[i].unsaved.free_value = free;
@@ -41,7 +51,10 @@ void state_done(struct state *state)
         table_done(&state->shards[i].unsaved);
         free(state->shards[i].resource_version);
     }
+    table_done(&state->phrasebooks);
     table_done(&state->superseded);
+    free(state->lent != NULL ? *state->lent : NULL);
+    free(state->lent);
     free(state->owner_uid);
 }
 
@@ -64,6 +77,27 @@ static void set_version(struct state_shard *shard, char *owned_version)
 {
     free(shard->resource_version);
     shard->resource_version = owned_version;
+}
+
+static char *text_new(const struct state_shard *shard, const char *key)
+{
+    return abridged_text_new(table_get(&shard->texts, key));
+}
+
+static void keep_text(struct state *state, struct state_shard *shard, const char *key,
+                      const char *text)
+{
+    AUTO_FREE char *parts = text_copy(key);
+    struct lookup_key split = lookup_key_split(parts);
+    const struct kind *kind = kind_find(split.group, split.kind);
+    const char *title = kind != NULL ? kind->name : "";
+    struct phrasebook *book = table_get(&state->phrasebooks, title);
+
+    if (book == NULL) {
+        book = memory_new(sizeof *book);
+        table_put(&state->phrasebooks, title, book);
+    }
+    table_put(&shard->texts, key, phrasebook_abridge(book, text));
 }
 
 static bool is_json_object(const char *text)
@@ -103,11 +137,12 @@ static void merge(struct state *state, struct state_shard *shard, const struct t
         if (before != NULL && text_equal(before, row.value)) {
             continue;
         }
-        if (before != NULL && !text_equal(table_get(&shard->texts, row.key), row.value)) {
+        AUTO_FREE char *ours = before != NULL ? text_new(shard, row.key) : NULL;
+        if (before != NULL && !text_equal(ours, row.value)) {
             table_put(&state->superseded, row.key, NULL);
         }
         table_remove(&shard->unsaved, row.key);
-        table_put(&shard->texts, row.key, text_copy(row.value));
+        keep_text(state, shard, row.key, row.value);
     }
     TABLE_EACH (row, &shard->texts) {
         const char *before = table_get(&shard->unsaved, row.key);
@@ -208,13 +243,18 @@ bool state_load(struct state *state, struct error *err)
 
 const char *state_get(const struct state *state, const char *key)
 {
-    return table_get(&state->shards[shard_index(key)].texts, key);
+    if (state->lent == NULL) {
+        return NULL;
+    }
+    free(*state->lent);
+    *state->lent = text_new(&state->shards[shard_index(key)], key);
+    return *state->lent;
 }
 
 bool state_put(struct state *state, const char *key, const char *expected, const char *text)
 {
     struct state_shard *shard = &state->shards[shard_index(key)];
-    const char *present = table_get(&shard->texts, key);
+    AUTO_FREE char *present = text_new(shard, key);
 
     /* An RBAC name may hold nearly anything, but such a one would break the lines. */
     if (text_equal(text, present) || key[strcspn(key, "\t\n")] != '\0') {
@@ -227,7 +267,7 @@ bool state_put(struct state *state, const char *key, const char *expected, const
         table_put(&shard->unsaved, key, text_copy(text_or(present, "")));
     }
     if (text != NULL) {
-        table_put(&shard->texts, key, text_copy(text));
+        keep_text(state, shard, key, text);
     } else {
         table_remove(&shard->texts, key);
     }
@@ -248,9 +288,11 @@ static json_object *config_map_new(const struct state *state, const struct state
         object_add_owner(stored, "v1", "ConfigMap", state->name, state->owner_uid);
     }
     TABLE_EACH (row, &shard->texts) {
+        AUTO_FREE char *text = abridged_text_new(row.value);
+
         text_append(&lines, row.key);
         text_append(&lines, "\t");
-        text_append(&lines, row.value);
+        text_append(&lines, text);
         text_append(&lines, "\n");
     }
     doc_set_string(doc_ensure_object(stored, "data"), "records", text_string(&lines));

@@ -10,7 +10,7 @@
 #define STATE_SHARDS 64
 
 struct state_shard {
-    struct table texts;
+    struct table texts;   /* to a struct abridged each */
     struct table unsaved; /* each key that has changed here, to its text as stored or "" */
     char *resource_version;
     bool must_read;
@@ -23,6 +23,8 @@ struct state {
     const char *name; /* the ConfigMaps are NAME-state-NN, and a ConfigMap NAME owns them */
     char *owner_uid;
     struct state_shard shards[STATE_SHARDS];
+    struct table phrasebooks; /* by kind, since the records of one resemble each other */
+    char **lent;
     struct table superseded; /* keys that lost a change, or their text, to another writer */
 };
 
@@ -35,7 +37,7 @@ bool state_load(struct state *state, struct error *err);
 
 char *state_shard_name(const struct state *state, size_t index);
 
-/* Lends the text until the state is next changed or read. NULL if there is none. */
+/* Lends the text until the next call. NULL if there is none. */
 const char *state_get(const struct state *state, const char *key);
 
 /* In memory, until state_sync. NULL removes it. False if its text is no longer `expected`. */

@@ -38,8 +38,8 @@ bool stale_pods_count(const struct subject *subject, struct moment write, struct
 {
     AUTO_JSON json_object *pods = NULL;
 
-    if (pods_lookup(subject->lookup, subject->object, subject->namespace, 0, &pods, why) ==
-        LOOKUP_UNKNOWN) {
+    if (pods_lookup(subject->lookup, subject->object, subject->namespace, PODS_CURRENT, &pods,
+                    why) == LOOKUP_UNKNOWN) {
         return error_wrap(why, "its pods are unknown");
     }
     *out = (struct stale_pods){.all = doc_count(pods)};
