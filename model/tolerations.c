@@ -1,5 +1,9 @@
 #include "model/tolerations.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "model/unordered.h"
 
 json_object *toleration_new(const char *key, const char *value, const char *effect)
@@ -18,17 +22,66 @@ static bool takes_any_value(const json_object *toleration)
     return text_equal(doc_string_at(toleration, "operator"), "Exists");
 }
 
-static bool matches(const json_object *toleration, const char *key, const char *value,
-                    const char *effect)
+static bool has_operator(const json_object *toleration, const char *name)
+{
+    return text_equal(doc_string_at(toleration, "operator"), name);
+}
+
+bool toleration_compares(const json_object *toleration)
+{
+    return has_operator(toleration, "Gt") || has_operator(toleration, "Lt");
+}
+
+/* Kubernetes takes only the canonical form here: no "+7", "07" or "-0". */
+static bool parse_number(const char *text, int64_t *out)
+{
+    char canonical[sizeof "-9223372036854775808"];
+
+    *out = strtoll(text_or(text, ""), NULL, 10);
+    snprintf(canonical, sizeof canonical, "%" PRId64, *out);
+    return text_equal(text, canonical);
+}
+
+/* Whether the value is beyond the bound of a toleration that compares. */
+static bool is_beyond(const json_object *toleration, const char *value, bool or_at)
+{
+    int64_t bound = 0;
+    int64_t number = 0;
+
+    return parse_number(doc_string_at(toleration, "value"), &bound) &&
+           parse_number(value, &number) &&
+           (number == bound ? or_at : (number > bound) == has_operator(toleration, "Gt"));
+}
+
+static bool takes_value(const json_object *toleration, const char *value)
+{
+    if (toleration_compares(toleration)) {
+        return is_beyond(toleration, value, false);
+    }
+    return takes_any_value(toleration) || text_equal(doc_string_at(toleration, "value"), value);
+}
+
+static bool takes_values_of(const json_object *wide, const json_object *narrow)
+{
+    const char *value = doc_string_at(narrow, "value");
+
+    if (toleration_compares(narrow)) {
+        return takes_any_value(wide) || (has_operator(wide, doc_string_at(narrow, "operator")) &&
+                                         is_beyond(wide, value, true));
+    }
+    return takes_any_value(narrow) ? takes_any_value(wide) : takes_value(wide, value);
+}
+
+static bool applies_to(const json_object *toleration, const char *key, const char *effect)
 {
     return text_equal(text_or(doc_string_at(toleration, "key"), key), key) &&
-           text_equal(text_or(doc_string_at(toleration, "effect"), effect), effect) &&
-           (takes_any_value(toleration) || text_equal(doc_string_at(toleration, "value"), value));
+           text_equal(text_or(doc_string_at(toleration, "effect"), effect), effect);
 }
 
 bool toleration_matches(const json_object *toleration, const struct taint *taint)
 {
-    return matches(toleration, taint->key, taint->value, taint->effect);
+    return applies_to(toleration, taint->key, taint->effect) &&
+           takes_value(toleration, taint->value);
 }
 
 bool toleration_is_timed(const json_object *toleration)
@@ -47,10 +100,15 @@ bool toleration_covers(const json_object *wide, const json_object *narrow)
     const json_object *limit = doc_at(wide, "tolerationSeconds");
     const json_object *needed = doc_at(narrow, "tolerationSeconds");
 
-    return matches(wide, doc_string_at(narrow, "key"), doc_string_at(narrow, "value"),
-                   doc_string_at(narrow, "effect")) &&
-           (takes_any_value(wide) || !takes_any_value(narrow)) &&
+    return applies_to(wide, doc_string_at(narrow, "key"), doc_string_at(narrow, "effect")) &&
+           takes_values_of(wide, narrow) &&
            (limit == NULL || (needed != NULL && doc_int(needed) <= doc_int(limit)));
+}
+
+bool toleration_whitelists(const json_object *entry, const json_object *toleration)
+{
+    return toleration_compares(entry) ? unordered_items_equal(entry, toleration)
+                                      : toleration_covers(entry, toleration);
 }
 
 json_object *tolerations_without(const json_object *list, const json_object *removed)

@@ -27,6 +27,9 @@
 /* A NULL value makes the operator Exists. The key and the effect may be NULL too. */
 json_object *toleration_new(const char *key, const char *value, const char *effect);
 
+/* Whether its operator is Gt or Lt. */
+bool toleration_compares(const json_object *toleration);
+
 bool toleration_matches(const json_object *toleration, const struct taint *taint);
 
 /* Whether it has a time limit that holds for a DaemonSet's pod. */
@@ -34,6 +37,9 @@ bool toleration_is_timed(const json_object *toleration);
 
 /* Whether `wide` tolerates all that `narrow` does, for as long. */
 bool toleration_covers(const json_object *wide, const json_object *narrow);
+
+/* The same for PodTolerationRestriction, to which an entry that compares covers only itself. */
+bool toleration_whitelists(const json_object *entry, const json_object *toleration);
 
 /* A new list: `list` without one occurrence of each item of `removed`. */
 json_object *tolerations_without(const json_object *list, const json_object *removed);

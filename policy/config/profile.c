@@ -86,7 +86,7 @@ struct toleration {
     int effect;
 };
 
-static const char *const match_names[] = {"Equal", "Exists", NULL};
+static const char *const match_names[] = {"Equal", "Exists", "Gt", "Lt", NULL};
 static const char *const effect_names[] = {"NoSchedule", "PreferNoSchedule", "NoExecute", NULL};
 
 static const struct setting toleration_settings[] = {

@@ -18,7 +18,7 @@ UNIT_TEST(a_bad_toleration_gets_its_line_and_the_cause)
     expect_refusal(
         "extraTolerations:\n- {key: a}\n- {efect: NoSchedule}",
         "line 4: extraTolerations/1/efect: unknown key; the nearest known key is \"effect\"");
-    expect_refusal("defaultTolerations: [{operator: exists}]", "expected Equal or Exists");
+    expect_refusal("defaultTolerations: [{operator: exists}]", "expected Equal, Exists, Gt or Lt");
     expect_refusal("defaultTolerations: [{key: a, value: true}]", "put it in quotes");
     expect_refusal("defaultTolerations: [{tolerationSeconds: 5m}]", "\"5m\", not a whole number");
     expect_refusal("defaultTolerations: [null]", "defaultTolerations/0: the toleration is empty");

@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "model/scheduling.h"
+#include "model/tolerations.h"
 
 #define TERMS(terms)                                                              \
     "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {" \
@@ -81,6 +82,60 @@ UNIT_TEST(a_toleration_must_match_in_key_value_and_effect)
     assert_true(tolerates("{}", "key: a, effect: PreferNoSchedule"));
 }
 
+static bool compares(const char *operator, const char * bound, const char *value)
+{
+    AUTO_FREE char *pod =
+        text_format("tolerations: [{key: a, operator: %s, value: '%s'}]", operator, bound);
+    AUTO_FREE char *taint = text_format("key: a, value: '%s', effect: NoSchedule", value);
+
+    return tolerates(pod, taint);
+}
+
+UNIT_TEST(gt_and_lt_hold_the_taints_number_against_the_tolerations)
+{
+    assert_true(compares("Gt", "900", "1000"));
+    assert_false(compares("Gt", "900", "900"));
+    assert_false(compares("Gt", "900", "95"));
+    assert_true(compares("Lt", "0", "-1"));
+    assert_false(compares("Lt", "5", "5"));
+    assert_true(compares("Gt", "-9223372036854775808", "9223372036854775807"));
+    for (const char *const *odd =
+             DOC_PATH("", "07", "+7", "-0", " 7", "7.0", "high", "9223372036854775808");
+         *odd != NULL; odd++) {
+        assert_false(compares("Gt", "-1", *odd));
+        assert_false(compares("Lt", *odd, "-1"));
+    }
+}
+
+UNIT_TEST(a_bound_covers_what_lies_beyond_it_but_whitelists_only_itself)
+{
+    static const struct {
+        const char *wide;
+        const char *narrow;
+        bool covers;
+        bool whitelists;
+    } pairs[] = {
+        {"{key: a, operator: Gt, value: '5'}", "{key: a, operator: Gt, value: '5'}", true, true},
+        {"{key: a, operator: Gt, value: '5'}", "{key: a, operator: Gt, value: '6'}", true, false},
+        {"{key: a, operator: Gt, value: '5'}", "{key: a, operator: Gt, value: '4'}", false, false},
+        {"{key: a, operator: Lt, value: '5'}", "{key: a, operator: Lt, value: '4'}", true, false},
+        {"{key: a, operator: Gt, value: '5'}", "{key: a, operator: Lt, value: '6'}", false, false},
+        {"{key: a, operator: Gt, value: '5'}", "{key: a, value: '6'}", true, false},
+        {"{key: a, operator: Gt, value: '5'}", "{key: a, value: '5'}", false, false},
+        {"{key: a, operator: Gt, value: '5'}", "{key: a, operator: Exists}", false, false},
+        {"{key: a, value: '5'}", "{key: a, operator: Gt, value: '5'}", false, false},
+        {"{key: a, operator: Exists}", "{key: a, operator: Gt, value: '5'}", true, true},
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(pairs); i++) {
+        AUTO_JSON json_object *wide = unit_doc_new(pairs[i].wide);
+        AUTO_JSON json_object *narrow = unit_doc_new(pairs[i].narrow);
+
+        assert_int_equal(toleration_covers(wide, narrow), pairs[i].covers);
+        assert_int_equal(toleration_whitelists(wide, narrow), pairs[i].whitelists);
+    }
+}
+
 UNIT_TEST(the_controller_adds_tolerations_of_its_own)
 {
     static const struct {
@@ -116,6 +171,8 @@ int main(void)
         cmocka_unit_test(each_affinity_operator_means_what_it_does_to_kubernetes),
         cmocka_unit_test(one_term_is_enough_and_an_empty_one_matches_nothing),
         cmocka_unit_test(a_toleration_must_match_in_key_value_and_effect),
+        cmocka_unit_test(gt_and_lt_hold_the_taints_number_against_the_tolerations),
+        cmocka_unit_test(a_bound_covers_what_lies_beyond_it_but_whitelists_only_itself),
         cmocka_unit_test(the_controller_adds_tolerations_of_its_own),
     };
 

@@ -218,11 +218,14 @@ static void lift_time_limits(struct draft *draft)
 
         if (toleration_is_timed(item.value) && wants_key(draft->request->options, key)) {
             bool any_value = text_equal(doc_string_at(item.value, "operator"), "Exists");
+            json_object *untimed = toleration_new(
+                key, any_value ? NULL : text_or(doc_string_at(item.value, "value"), ""),
+                "NoExecute");
 
-            try_one(draft,
-                    toleration_new(
-                        key, any_value ? NULL : text_or(doc_string_at(item.value, "value"), ""),
-                        "NoExecute"));
+            if (toleration_compares(item.value)) {
+                doc_set_string(untimed, "operator", doc_string_at(item.value, "operator"));
+            }
+            try_one(draft, untimed);
         }
     }
 }

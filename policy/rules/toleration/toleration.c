@@ -307,7 +307,7 @@ static bool is_whitelisted(const struct advice *advice)
         bool allowed = doc_count(doc_array(whitelist)) == 0;
 
         DOC_EACH_ITEM (entry, whitelist) {
-            allowed |= toleration_covers(entry.value, addition.value);
+            allowed |= toleration_whitelists(entry.value, addition.value);
         }
         if (!allowed) {
             return false;

@@ -91,6 +91,25 @@ cases:
     result: patched
     patched: [*all]
     says: reaches 1 more node
+  - name: a bound tolerates the numbers beyond it
+    config: {rules: {toleration: {taints: ["*", "!pci"]}}}
+    nodes: [*pci, &sla950 {metadata: {name: sla}, spec: {taints: [{key: sla, value: "950", effect: NoSchedule}]}}]
+    object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [{key: sla, operator: Gt, value: "900"}]}}}}
+    result: allowed
+  - name: a bound does not tolerate its own number
+    config: {rules: {toleration: {taints: ["*", "!pci"]}}}
+    nodes: [*pci, *sla950]
+    object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [&above950 {key: sla, operator: Gt, value: "950"}]}}}}
+    result: patched
+    patched: [*above950, {key: sla, operator: Exists}]
+    says: "reaches 1 more node: 1 sla"
+  - name: a bound with a time limit is lifted by the same bound
+    config: {rules: {toleration: {taints: ["*", "!pci"]}}}
+    nodes: [*pci]
+    object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [&timedBound {key: sla, operator: Lt, value: "900", effect: NoExecute, tolerationSeconds: 5}]}}}}
+    result: patched
+    patched: [{key: sla, operator: Lt, value: "900", effect: NoExecute}, *timedBound]
+    says: reaches no more nodes today
   - name: an excluded taint is kept off
     config: {rules: {toleration: {taints: ["*", "!pci"]}}}
     nodes: [*gpu, *pci]
