@@ -37,6 +37,9 @@ struct kube_resource {
 /* Borrows an object, which has its apiVersion and kind. False ends the list early, with KUBE_OK. */
 typedef bool kube_visit(void *context, json_object *object);
 
+/* For reading all of a large collection, with memory to spare. kubectl asks for as many. */
+#define KUBE_BULK_PAGE_ITEMS 500
+
 struct kube_list {
     const char *field_selector;
     const char *label_selector;

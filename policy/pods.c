@@ -4,8 +4,7 @@
 
 const struct shape pod_shape[] = {
     {"metadata", SHAPE({"name", NULL}, {"namespace", NULL}, {"creationTimestamp", NULL},
-                       {"resourceVersion", NULL}, {"deletionTimestamp", NULL},
-                       {"labels", SHAPE({"pod-template-hash", NULL})},
+                       {"resourceVersion", NULL}, {"deletionTimestamp", NULL}, {"labels", NULL},
                        {"ownerReferences", SHAPE({"name", NULL}, {"controller", NULL})})},
     {"spec", SHAPE({"nodeName", NULL}, {"affinity", SHAPE({"nodeAffinity", NULL})})},
     {"status",

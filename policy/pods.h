@@ -20,7 +20,7 @@ enum lookup_status pods_lookup(const struct lookup *lookup, const json_object *w
                                const char *namespace, enum pods_age age, json_object **out,
                                struct error *why);
 
-/* The same with those that have failed. `most` is 0 for all. */
+/* The current ones, and those that have failed, as an evicted one has. `most` is 0 for all. */
 enum lookup_status pods_lookup_with_failed(const struct lookup *lookup, const json_object *workload,
                                            const char *namespace, size_t most, json_object **out,
                                            struct error *why);

@@ -49,6 +49,7 @@ static struct nodes *get_nodes(void *context)
 
         sweep->nodes = nodes_new();
         struct kube_list list = {.shape = node_shape,
+                                 .page_items = KUBE_BULK_PAGE_ITEMS,
                                  .page_timeout_ms = sweep->audit->timeout_ms,
                                  .visit = keep_node,
                                  .context = sweep->nodes};

@@ -12,7 +12,8 @@ struct cluster_owners cluster_owners_empty(struct kube_client *client, const cha
                                    fields,
                                    inventory_empty(),
                                    .listed = doc_object_new(),
-                                   .owner_kinds = doc_object_new()};
+                                   .owner_kinds = doc_object_new(),
+                                   .pods = {.client = client, .timeout_ms = timeout_ms}};
 }
 
 void cluster_owners_done(struct cluster_owners *owners)
@@ -21,6 +22,7 @@ void cluster_owners_done(struct cluster_owners *owners)
     json_object_put(owners->listed);
     json_object_put(owners->owner_kinds);
     lookup_memo_done(&owners->memo);
+    cluster_pods_done(&owners->pods);
 }
 
 static char *list_name_new(const char *group, const char *kind, const char *namespace)
@@ -56,6 +58,7 @@ static const json_object *list_once(struct cluster_owners *owners, struct kube_r
     AUTO_FREE char *everywhere = list_name_new(ref.group, ref.kind, NULL);
     struct kube_list list = {.shape = kind != NULL ? fields_of_audit(owners->fields, kind)
                                                    : fields_for_audited_owner,
+                             .page_items = KUBE_BULK_PAGE_ITEMS,
                              .page_timeout_ms = owners->timeout_ms,
                              .visit = keep,
                              .context = owners};
@@ -143,6 +146,10 @@ enum lookup_status cluster_owners_get(void *context, const struct lookup_key *ke
 
     if (key->topic == LOOKUP_INDEX) {
         return get_indexed(owners, key, out, why);
+    }
+    if (text_is_empty(key->group) && text_equal(key->kind, "Pod") && key->name == NULL) {
+        *out = cluster_pods_find_new(&owners->pods, key);
+        return *out != NULL ? LOOKUP_FOUND : get_live(owners, key, out, why);
     }
     /* ConfigMaps and Secrets are too many to list, and are not to be kept. */
     if (text_is_empty(key->group) && key->topic != LOOKUP_NAMESPACE) {

@@ -2,6 +2,7 @@
  * each object once. */
 #pragma once
 
+#include "audit/cluster/pods.h"
 #include "audit/inventory.h"
 #include "kube/client.h"
 #include "policy/fields.h"
@@ -15,6 +16,7 @@ struct cluster_owners {
     json_object *listed;      /* by kind and namespace: true, or why the list could not be read */
     json_object *owner_kinds; /* a reference to one owner of each kind that listed objects name */
     size_t owner_kinds_listed;
+    struct cluster_pods pods;
     struct lookup_memo memo; /* of other reads */
 };
 

@@ -1,5 +1,6 @@
 #include "audit/cluster/owners.h"
 
+#include "policy/pods.h"
 #include "tests/unit/scratch.h"
 #include "tests/unit/scripted_api.h"
 #include "tests/unit/unit.h"
@@ -33,10 +34,49 @@ UNIT_TEST(the_list_of_one_namespace_says_nothing_of_another)
     assert_true(text_ends_with(scripted_api_requests(api), "/namespaces/there/mice/jerry\n"));
 }
 
+#define POD(name, parent, labels, phase)                       \
+    "{\"metadata\":{\"name\":\"" name "\",\"labels\":{" labels \
+    "},\"ownerReferences\":[{\"name\":\"" parent               \
+    "\",\"controller\":true}]},\"status\":{\"phase\":\"" phase "\"}}"
+#define OF_WEB "\"app\":\"web\",\"pod-template-hash\":\"5d\""
+#define SELECTED                                                                                \
+    POD("web-5d-a", "web-5d", OF_WEB, "Running")                                                \
+    "," POD("web-5d-b", "web-5d", OF_WEB, "Failed") "," POD("canary-5d-a", "canary-5d", OF_WEB, \
+                                                            "Running")
+#define PODS(list) ANSWER(200, "{\"items\":[" list "]}")
+
+UNIT_TEST(a_namespace_whose_pods_are_often_asked_for_is_listed_once_with_the_same_answers)
+{
+    AUTO_API struct scripted_api *api = scripted_api_new(SCRIPT(
+        ANSWER(200, "{\"resources\":[{\"name\":\"pods\",\"kind\":\"Pod\",\"namespaced\":true}]}"),
+        PODS(SELECTED), PODS(SELECTED), PODS(SELECTED),
+        PODS(SELECTED "," POD("web-0", "web", "\"app\":\"store\"", "Running"))));
+    AUTO(cluster_owners_done)
+    struct cluster_owners owners =
+        cluster_owners_empty(scripted_api_client(api), NULL, 20000, NULL);
+    struct lookup lookup = {cluster_owners_get, &owners};
+    AUTO_JSON json_object *web =
+        unit_doc_new("{metadata: {name: web}, spec: {selector: {matchLabels: {app: web}}}}");
+    struct error why;
+
+    for (size_t i = 0; i < MOST_SINGLE_POD_LISTS + 3; i++) {
+        AUTO_JSON json_object *pods = NULL;
+
+        assert_int_equal(pods_lookup(&lookup, web, "here", PODS_RECENT, &pods, &why), LOOKUP_FOUND);
+        assert_int_equal(doc_count(pods), 1);
+        assert_string_equal(object_name(doc_item(pods, 0)), "web-5d-a");
+    }
+    const char *requests = scripted_api_requests(api);
+    unit_assert_contains(requests, "labelSelector=app%3Dweb&resourceVersion=0\n");
+    assert_true(text_ends_with(requests, "/namespaces/here/pods?limit=500\n"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_list_of_one_namespace_says_nothing_of_another),
+        cmocka_unit_test(
+            a_namespace_whose_pods_are_often_asked_for_is_listed_once_with_the_same_answers),
     };
 
     return cmocka_run_group_tests(tests, scratch_setup, scratch_teardown);
