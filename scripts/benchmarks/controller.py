@@ -29,16 +29,17 @@ def start(
     cluster: control_plane.ControlPlane,
     daemonsets: int,
     *flags: str | Path,
+    user: str = "admin",
 ) -> tuple[Process, float]:
     """Returns once every finding is open, with the seconds that took."""
     command: list[str | Path] = [binary, "controller", "--namespace=default", *flags]
-    command += ["--metrics-listen=127.0.0.1:0", "--kubeconfig", cluster.kubeconfig()]
+    command += ["--metrics-listen=127.0.0.1:0", "--kubeconfig", cluster.kubeconfig(user)]
     started = time.monotonic()
     process = Process(command, directory)
     with ExitStack() as on_failure:
         on_failure.callback(process.process.kill)
         address = process.wait_for_log("started")["metrics"]
-        expected = f'rule="placement",result="violation"}} {daemonsets // population.DRIFT_EVERY}\n'
+        expected = f'{{rule="placement",result="violation"}} {daemonsets // population.DRIFT_EVERY}\n'
         wait_for("the findings", lambda: expected in plain_get(address, "/metrics").text, 300)
         on_failure.pop_all()
     seconds = time.monotonic() - started

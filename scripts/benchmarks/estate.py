@@ -2,8 +2,9 @@
 
 One operator has 100 workloads, each with an owner, a ServiceAccount's rights and a ConfigMap."""
 
+import json
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchmarks import fleet
@@ -103,8 +104,18 @@ def rolled_out(workload: Json, pods: int) -> Json:
     return workload | {"status": status}
 
 
-def node(number: int) -> Json:
-    """Each hundred nodes have a taint of their own, so the taints grow with the cluster."""
+def with_added_catch_all(daemonset: Json) -> Json:
+    """What Holdfast added is weighed against the nodes again whenever one changes."""
+    noted = {"holdfast.dev/added-tolerations": json.dumps([objects.CATCH_ALL])}
+    metadata = daemonset["metadata"]
+    annotations = metadata.get("annotations", {}) | noted
+    return daemonset | {"metadata": metadata | {"annotations": annotations}}
+
+
+def node(number: int, is_whole: bool = True) -> Json:
+    """Each hundred nodes have a taint of their own, so the taints grow with the cluster.
+
+    A node that is not whole lacks the bulk that Holdfast only skips."""
     made = fleet.node(number, "")
     made["metadata"]["managedFields"] = [
         entry | {"apiVersion": "v1", "fieldsType": "FieldsV1"}
@@ -112,6 +123,11 @@ def node(number: int) -> Json:
     ]
     if made["metadata"]["labels"]["example.com/pool"] == "search":
         made["spec"]["taints"] = [fleet.taint("dedicated", f"tenant-{number // 100}")]
+    if fleet.FARGATE in made["metadata"]["labels"]:
+        del made["metadata"]["labels"][CAPACITY]
+    if not is_whole:
+        del made["metadata"]["managedFields"]
+        made["status"] = {"allocatable": made["status"]["allocatable"]}
     return made
 
 
@@ -123,12 +139,14 @@ class App:
     kind: str
     nodes: int
     pod_count: int
+    drift_every: int = DRIFT_EVERY
 
     def __post_init__(self) -> None:
         self.operator = Operator(self.number // WORKLOADS_AN_OPERATOR)
         self.name = f"{self.operator.product}-{fleet.digest(str(self.number))[:8]}"
         self.namespace = f"team-{self.number // WORKLOADS_A_NAMESPACE}"
-        self.has_drifted = self.number % DRIFT_EVERY == 0
+        self.has_drifted = self.number % self.drift_every == 0
+        self.is_tolerant = self.number % INTOLERANT_EVERY != 1
         self.labels = {
             "app.kubernetes.io/name": self.operator.product,
             "app.kubernetes.io/instance": self.name,
@@ -162,7 +180,7 @@ class App:
         spec = self.placement()
         if self.has_drifted:
             spec["nodeSelector"][CAPACITY] = "spot"
-        if self.kind == "DaemonSet" and self.number % INTOLERANT_EVERY != 1:
+        if self.kind == "DaemonSet" and self.is_tolerant:
             spec["tolerations"] = [objects.CATCH_ALL]
         container = {
             "name": "server",
@@ -182,7 +200,9 @@ class App:
 
     def workload(self) -> Json:
         made = objects.workload(self.kind, self.name, self.namespace, **self.pod_spec())
-        return self.managed(rolled_out(made, self.pod_count))
+        made = rolled_out(made, self.pod_count)
+        is_patched = self.kind == "DaemonSet" and self.is_tolerant
+        return self.managed(with_added_catch_all(made) if is_patched else made)
 
     def config_map(self) -> Json:
         data = {"config.yaml": f"name: {self.name}\n" + "setting: value\n" * 40}
@@ -216,14 +236,14 @@ class App:
             yield stored(objects.owned_by(parent, objects.labelled(labels, pod)), "kubelet")
 
 
-def apps(count: int, nodes: int, pods_each: int, kinds: Sequence[str] = KINDS) -> list[App]:
-    return [App(number, kinds[number % len(kinds)], nodes, pods_each) for number in range(count)]
+def apps(count: int, nodes: int, pods_each: int) -> list[App]:
+    return [App(number, KINDS[number % len(KINDS)], nodes, pods_each) for number in range(count)]
 
 
-def expect_findings(findings: list[Json], workloads: int) -> None:
+def expect_findings(findings: list[Json], workloads: int, drift_every: int = DRIFT_EVERY) -> None:
     """So that a run which skips the work does not pass for a fast one."""
     drifted = [finding for finding in findings if finding["rule"] == "placement"]
-    assert len(drifted) == workloads // DRIFT_EVERY, len(drifted)
+    assert len(drifted) == workloads // drift_every, len(drifted)
     assert any(finding["rule"] == "toleration" for finding in findings)
 
 
@@ -248,8 +268,8 @@ def owned_workloads(apps: list[App]) -> Iterator[Json]:
         yield app.workload()
 
 
-def contents(apps: list[App]) -> Iterator[Json]:
-    yield from map(node, range(apps[0].nodes))
+def contents(apps: list[App], whole_nodes: bool) -> Iterator[Json]:
+    yield from (node(number, whole_nodes) for number in range(apps[0].nodes))
     yield from owned_workloads(apps)
     for operator in operators_of(apps):
         yield from operator.objects()

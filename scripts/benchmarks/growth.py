@@ -11,12 +11,14 @@ from harness import Json
 
 SIZES = (1000, 10000)
 PODS_A_WORKLOAD = 3
-ROUNDS = 5
+ROUNDS = 3
 
 
 def daemonsets(size: int) -> Iterator[Json]:
-    yield from map(estate.node, range(size))
-    yield from estate.owned_workloads(estate.apps(size, size, 0, ["DaemonSet"]))
+    """Every one has drifted."""
+    yield from (estate.node(number, is_whole=False) for number in range(size))
+    apps = [estate.App(number, "DaemonSet", size, 0, drift_every=1) for number in range(size)]
+    yield from estate.owned_workloads(apps)
 
 
 def whole_apps(size: int) -> list[estate.App]:
@@ -26,7 +28,7 @@ def whole_apps(size: int) -> list[estate.App]:
 def everything(size: int) -> Iterator[Json]:
     apps = whole_apps(size)
     yield from estate.kinds_of(apps)
-    yield from estate.contents(apps)
+    yield from estate.contents(apps, whole_nodes=False)
 
 
 def check(binary: Path, path: Path, objects: Iterator[Json]) -> Command:
@@ -36,12 +38,12 @@ def check(binary: Path, path: Path, objects: Iterator[Json]) -> Command:
     return Command(name, [binary, "check", "-o", "json", path], path.with_suffix(".out"), 1)
 
 
-def compare(title: str, small: Command, large: Command, other: Path | None) -> None:
+def compare(title: str, small: Command, large: Command, drift_every: int, other: Path | None) -> None:
     print(f"{title}:", flush=True)
     theirs = [command.with_program(other) for command in (small, large)] if other else []
     interleave([small, large, *theirs], ROUNDS)
     for size, command in zip(SIZES, (small, large), strict=True):
-        estate.expect_findings(json.loads(command.output.read_text())["findings"], size)
+        estate.expect_findings(json.loads(command.output.read_text())["findings"], size, drift_every)
     for ours, their in zip((small, large), theirs, strict=False):
         ours.compare(their)
     times = spread(ratios(large.seconds, small.seconds), 1)
@@ -50,15 +52,16 @@ def compare(title: str, small: Command, large: Command, other: Path | None) -> N
 
 
 def run(binary: Path, directory: Path, other: Path | None = None) -> None:
-    for title, generate in ("DaemonSets and Nodes", daemonsets), ("Everything", everything):
+    inputs = [("DaemonSets and Nodes", daemonsets, 1), ("Everything", everything, estate.DRIFT_EVERY)]
+    for title, generate, drift_every in inputs:
         small, large = (check(binary, directory / f"{n}.yaml", generate(n)) for n in SIZES)
-        compare(title, small, large, other)
+        compare(title, small, large, drift_every, other)
     with ExitStack() as stack:
         audits = []
         for size in SIZES:
             cluster = stack.enter_context(loading.quiet_cluster(directory / f"cluster-{size}"))
-            count = loading.fill(cluster, whole_apps(size))
+            count = loading.fill(cluster, whole_apps(size), whole_nodes=False)
             words: list[str | Path] = [binary, "audit", "-o", "json"]
             output = directory / f"audit-{size}"
             audits.append(Command(f"audit, {count} objects", words, output, 1, cluster.env()))
-        compare("Everything, in a cluster", audits[0], audits[1], other)
+        compare("Everything, in a cluster", audits[0], audits[1], estate.DRIFT_EVERY, other)

@@ -61,7 +61,7 @@ def store(cluster: ControlPlane, objects: Iterable[Json]) -> int:
     return count
 
 
-def fill(cluster: ControlPlane, apps: list[estate.App]) -> int:
+def fill(cluster: ControlPlane, apps: list[estate.App], whole_nodes: bool) -> int:
     """Returns the number of objects."""
     # These few go through the API server, which has to act on them.
     kinds = estate.kinds_of(apps)
@@ -69,4 +69,4 @@ def fill(cluster: ControlPlane, apps: list[estate.App]) -> int:
         cluster.api.create(obj)
     for crd in kinds:
         cluster.install_crd(crd)
-    return store(cluster, estate.contents(apps))
+    return store(cluster, estate.contents(apps, whole_nodes))

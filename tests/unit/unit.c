@@ -28,6 +28,14 @@ struct config *unit_config_new(const char *yaml)
     return config;
 }
 
+size_t unit_random_below(size_t bound)
+{
+    static uint64_t seed = 1;
+
+    seed = seed * 6364136223846793005 + 1442695040888963407;
+    return (size_t)(seed >> 33) % bound;
+}
+
 void unit_assert_contains(const char *text, const char *part)
 {
     if (text == NULL || strstr(text, part) == NULL) {

@@ -22,5 +22,8 @@ struct config *unit_config_new(const char *yaml);
 /* A node_source's function whose context is the nodes themselves. */
 struct nodes *unit_nodes_get(void *nodes);
 
+/* The same numbers in every run. */
+size_t unit_random_below(size_t bound);
+
 void unit_assert_contains(const char *text, const char *part);
 void unit_assert_doc(const json_object *found, const char *wanted_yaml);

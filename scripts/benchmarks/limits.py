@@ -1,0 +1,140 @@
+"""The controller and holdfast audit in a cluster at Kubernetes' own limits."""
+
+import json
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from benchmarks import controller, estate, fleet, loading
+from benchmarks.measure import Command, interleave, memory_mib, processor_s, spread
+from harness import Json, objects
+from harness.api import Api, ref
+from harness.control_plane import ControlPlane
+from harness.server import Process
+from harness.wait import wait_for
+
+NODES, WORKLOADS, PODS_A_WORKLOAD = 5000, 10000, 15
+USER = "alice"
+GRACE_S, SETTLED_S, QUIET_S = 1, 6, 35
+ROUNDS = 4
+RULES = ("toleration", "placement", "rbac", "rollout", "upgrade")
+CONFIG = {"rules": {rule: {"gracePeriod": f"{GRACE_S}s"} for rule in RULES}}
+REPORTS = objects.crd("wgpolicyk8s.io", "PolicyReport", "policyreports", version="v1alpha2")
+RBAC_KINDS = "roles,rolebindings,clusterroles,clusterrolebindings"
+KINDS = f"daemonsets,deployments,statefulsets,{RBAC_KINDS},nodes"
+
+# What changes, the object whose Event tells of it, and the change.
+Change = tuple[str, Json, Callable[[], object]]
+
+
+def lone_daemonset(number: int) -> Json:
+    """It has Holdfast's catch-all, and selects no node yet."""
+    name = f"lone-{number}"
+    spec = {"nodeSelector": {"example.com/pool": name}, "tolerations": [objects.CATCH_ALL]}
+    return estate.with_added_catch_all(objects.daemonset(name, "default", **spec))
+
+
+def changes(api: Api, apps: list[estate.App]) -> Iterator[Change]:
+    in_order = (app for app in apps if not app.has_drifted and app.is_tolerant)
+    for number in range(ROUNDS):
+        for _ in estate.KINDS:
+            app = next(in_order)
+            moved = {"spec": {"nodeSelector": {estate.CAPACITY: "spot"}}}
+            yield "An owner's selector", app.workload(), partial(api.patch, app.owner, moved)
+        app = next(in_order)
+        edited = {"data": {"config.yaml": "setting: another"}}
+        yield "A ConfigMap", app.workload(), partial(api.patch, app.config_map(), edited)
+        role = next(next(in_order).rbac())
+        path = f"{api.path(role)}?fieldManager=kubectl-patch"
+        merge = {"Content-Type": "application/merge-patch+json"}
+        yield "A role", role, partial(api.request, "PATCH", path, {"rules": []}, headers=merge)
+        daemonset = lone_daemonset(number)
+        labels = {"example.com/pool": daemonset["metadata"]["name"]} | fleet.WINDOWS
+        node = objects.node(f"new-{number}", labels, [fleet.taint("os", "windows")])
+        yield "A new node", daemonset, partial(api.create, node)
+
+
+def requests(cluster: ControlPlane) -> Counter[str]:
+    """The controller's so far, but for watches."""
+    entries = (entry for entry in cluster.audit_log() if entry["verb"] != "watch")
+    return Counter(f"{entry['verb']} {entry['requestURI']}" for entry in entries)
+
+
+def wait_until_idle(pid: int, window_s: float) -> None:
+    def is_idle() -> bool:
+        before = processor_s(pid)
+        time.sleep(window_s)
+        return processor_s(pid) - before < window_s * 0.02
+
+    wait_for("the controller to be idle", is_idle, 300)
+
+
+def delay_s(process: Process, subject: Json, change: Callable[[], object]) -> float:
+    """The controller logs an Event once the API server has stored it."""
+    known, name = len(process.log_text), subject["metadata"]["name"]
+    change()
+    changed = time.monotonic()
+    wait_for(f"the Event on {name}", lambda: f'"name":"{name}"' in process.log_text[known:], 60)
+    return time.monotonic() - changed - GRACE_S
+
+
+def measure_quiet(cluster: ControlPlane, pid: int) -> None:
+    before, spent = requests(cluster), processor_s(pid)
+    time.sleep(QUIET_S)
+    share, made = (processor_s(pid) - spent) / QUIET_S, requests(cluster) - before
+    print(f"In {QUIET_S} quiet seconds: {share:.2%} of a core, {made.total()} requests but watches")
+    for request, count in made.most_common(5):
+        print(f"  {count} {request}")
+
+
+def measure_delays(cluster: ControlPlane, process: Process, apps: list[estate.App]) -> None:
+    delays: dict[str, list[float]] = {}
+    for title, subject, change in changes(cluster.api, apps):
+        wait_until_idle(process.process.pid, 0.25)
+        delays.setdefault(title, []).append(delay_s(process, subject, change))
+    for title, seconds in delays.items():
+        print(f"{title:20} {spread(seconds, 2)} s to its Event, past the grace period")
+
+
+def measure_controller(
+    binary: Path, directory: Path, cluster: ControlPlane, apps: list[estate.App]
+) -> None:
+    config = directory / "config.yaml"
+    config.write_text(json.dumps(CONFIG))
+    flags = ("--config", config)
+    process, _ = controller.start(binary, directory, cluster, WORKLOADS, *flags, user=USER)
+    try:
+        pid = process.process.pid
+        wait_until_idle(pid, SETTLED_S)
+        print(f"Idle after {processor_s(pid):.0f} s of processor time", flush=True)
+        measure_quiet(cluster, pid)
+        measure_delays(cluster, process, apps)
+        print(f"Resident {memory_mib(pid):.0f} MiB, peak {memory_mib(pid, 'VmHWM'):.0f} MiB")
+    finally:
+        process.stop()
+
+
+def measure_audit(binary: Path, directory: Path, cluster: ControlPlane) -> None:
+    def get(name: str, kinds: str) -> Command:
+        words = ["kubectl", "get", kinds, "-A", "-o", "json"]
+        return Command(name, words, directory / "get", 0, cluster.env())
+
+    words: list[str | Path] = [binary, "audit", "-o", "json"]
+    audit = Command("holdfast audit", words, directory / "audit", 1, cluster.env())
+    most, pods = get("kubectl, but for pods", KINDS), get("kubectl, pods", "pods")
+    interleave([audit, most, pods], rounds=1)
+    estate.expect_findings(json.loads(audit.output.read_text())["findings"], WORKLOADS)
+    print(f"audit takes {audit.median / (most.median + pods.median):.2f} of kubectl's time")
+
+
+def run(binary: Path, directory: Path) -> None:
+    apps = estate.apps(WORKLOADS, NODES, PODS_A_WORKLOAD)
+    with loading.quiet_cluster(directory / "cluster", USER) as cluster:
+        cluster.install_crd(REPORTS)
+        print(f"Stored {loading.fill(cluster, apps, whole_nodes=True)} objects", flush=True)
+        for number in range(ROUNDS):
+            cluster.api.create(lone_daemonset(number))
+        measure_audit(binary, directory, cluster)
+        measure_controller(binary, directory, cluster, apps)

@@ -1,0 +1,254 @@
+/* Holds the answers of the indexed nodes against those of a walk over every node. */
+#include "model/nodes.h"
+
+#include "base/table.h"
+#include "tests/unit/unit.h"
+
+enum {
+    SLOTS = 200, /* more than three words of a set */
+    ROUNDS = 40,
+    CHANGES_A_ROUND = 40,
+    PODS_A_ROUND = 15,
+};
+
+struct fleet {
+    struct nodes *indexed;
+    json_object *plain[SLOTS];
+};
+
+static const char *any_of(const char *const *words)
+{
+    size_t count = 0;
+
+    while (words[count] != NULL) {
+        count++;
+    }
+    return words[unit_random_below(count)];
+}
+
+static const char *any_key(void)
+{
+    return any_of(DOC_PATH("zone", "cores", "role"));
+}
+
+static const char *any_value(void)
+{
+    return any_of(DOC_PATH("", "a", "2", "8", "16"));
+}
+
+static json_object *node_new(size_t slot)
+{
+    AUTO_FREE char *yaml = text_format(
+        "{metadata: {name: n%zu, labels: {host: n%zu}}, status: {allocatable: {cpu: '%zu'}}, "
+        "spec: {taints: [%s]}}",
+        slot, slot, 1 + unit_random_below(4),
+        any_of(DOC_PATH("", "", "{key: a, effect: NoSchedule}", "{key: b, effect: NoExecute}")));
+    json_object *node = unit_doc_new(yaml);
+
+    for (size_t i = unit_random_below(4); i > 0; i--) {
+        const char *key = any_key();
+
+        doc_set_string(doc_at(node, "metadata", "labels"), key, any_value());
+    }
+    return node;
+}
+
+static void append_term(struct text *out)
+{
+    text_append(out, "{matchExpressions: [");
+    for (size_t i = unit_random_below(3); i > 0; i--) {
+        text_printf(out, "{key: %s, ", unit_random_below(4) == 0 ? "host" : any_key());
+        text_printf(out, "operator: %s, ",
+                    any_of(DOC_PATH("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt")));
+        text_printf(out, "values: ['%s', ", any_value());
+        text_printf(out, "n%zu]}, ", unit_random_below(SLOTS));
+    }
+    text_append(out, "], matchFields: [");
+    if (unit_random_below(5) == 0) {
+        text_printf(out, "{key: metadata.name, operator: %s, ", any_of(DOC_PATH("In", "NotIn")));
+        text_printf(out, "values: [n%zu]}", unit_random_below(SLOTS));
+    }
+    text_append(out, "]}, ");
+}
+
+static json_object *pod_new(void)
+{
+    AUTO_TEXT struct text yaml = {0};
+
+    text_printf(&yaml, "{containers: [{resources: {requests: {cpu: '%zu'}}}], ",
+                unit_random_below(5));
+    text_printf(&yaml, "tolerations: [%s], ",
+                any_of(DOC_PATH("", "{key: a}", "{operator: Exists}")));
+    if (unit_random_below(3) == 0) {
+        text_printf(&yaml, "nodeSelector: {%s: ", any_key());
+        text_printf(&yaml, "'%s'}, ", any_value());
+    }
+    if (unit_random_below(10) == 0) {
+        text_printf(&yaml, "nodeName: n%zu, ", unit_random_below(SLOTS));
+    }
+    if (unit_random_below(4) != 0) {
+        text_append(&yaml,
+                    "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
+                    "{nodeSelectorTerms: [");
+        for (size_t i = 1 + unit_random_below(2); i > 0; i--) {
+            append_term(&yaml);
+        }
+        text_append(&yaml, "]}}}");
+    }
+    text_append(&yaml, "}");
+    return unit_doc_new(yaml.data);
+}
+
+static bool meets(const json_object *term, const json_object *node)
+{
+    bool met =
+        doc_count(doc_at(term, "matchExpressions")) + doc_count(doc_at(term, "matchFields")) > 0;
+
+    DOC_EACH_ITEM (item, doc_at(term, "matchExpressions")) {
+        met &=
+            scheduling_satisfies(item.value, object_label(node, doc_string_at(item.value, "key")));
+    }
+    DOC_EACH_ITEM (item, doc_at(term, "matchFields")) {
+        met &= scheduling_satisfies(item.value, object_name(node));
+    }
+    return met;
+}
+
+static bool selects(const json_object *pod, const json_object *node)
+{
+    bool selected = scheduling_required_affinity(pod) == NULL;
+
+    DOC_EACH_ITEM (term, doc_at(scheduling_required_affinity(pod), "nodeSelectorTerms")) {
+        selected |= meets(term.value, node);
+    }
+    DOC_EACH_MEMBER (label, doc_at(pod, "nodeSelector")) {
+        selected &= doc_equal(label.value, doc_at(node, "metadata", "labels", label.key));
+    }
+    return selected && text_equal(text_or(doc_string_at(pod, "nodeName"), object_name(node)),
+                                  object_name(node));
+}
+
+static bool runs(const json_object *pod, const json_object *node)
+{
+    AUTO(node_class_done) struct node_class class = node_class_of(node);
+
+    return selects(pod, node) &&
+           scheduling_obstacle(pod, doc_at(pod, "tolerations"), &class) == NULL;
+}
+
+static bool fits(const json_object *pod, const json_object *node)
+{
+    AUTO(node_class_done) struct node_class class = node_class_of(node);
+
+    return selects(pod, node) && scheduling_fits(pod, false, &class) &&
+           scheduling_has_room(quantity_amounts(doc_at(node, "status", "allocatable")),
+                               scheduling_asked(pod));
+}
+
+struct difference {
+    json_object *visited; /* by name, whether it runs the first pod */
+    size_t counts[2];
+};
+
+static void note(void *context, const char *name, bool runs_first, size_t count)
+{
+    struct difference *difference = context;
+
+    doc_set_bool(difference->visited, name, runs_first);
+    difference->counts[runs_first] = count;
+}
+
+static size_t count_tainted(struct nodes *nodes, const json_object *pod)
+{
+    AUTO_NODE_SELECTION struct node_selection selection = nodes_select(nodes, pod);
+    size_t count = 0;
+
+    for (size_t i = 0; i < selection.count; i++) {
+        count += selection.groups[i].count;
+    }
+    return count;
+}
+
+/* Returns how many nodes run only one of the two. */
+static size_t compare(const struct fleet *fleet, const json_object *pod, const json_object *other)
+{
+    AUTO_JSON json_object *visited = doc_object_new();
+    AUTO_JSON json_object *differing = doc_object_new();
+    AUTO(table_done) struct table zones = {0};
+    struct difference difference = {.visited = visited};
+    size_t counts[2] = {0};
+    size_t selected = 0;
+    size_t tainted = 0;
+
+    for (size_t slot = 0; slot < SLOTS; slot++) {
+        const json_object *node = fleet->plain[slot];
+
+        if (node == NULL) {
+            continue;
+        }
+        bool runs_first = runs(pod, node);
+        assert_int_equal(nodes_admit(fleet->indexed, pod, object_name(node)), runs_first);
+        if (runs_first != runs(other, node)) {
+            doc_set_bool(differing, object_name(node), runs_first);
+            counts[runs_first]++;
+        }
+        if (fits(pod, node)) {
+            table_put(&zones, text_or(object_label(node, "zone"), object_name(node)), NULL);
+        }
+        selected += selects(pod, node);
+        tainted += selects(pod, node) && !doc_is_empty(doc_at(node, "spec", "taints"));
+    }
+    nodes_compare(fleet->indexed, pod, other, SLOTS, note, &difference);
+    assert_true(doc_equal(visited, differing));
+    assert_memory_equal(difference.counts, counts, sizeof counts);
+    assert_int_equal(nodes_count_places(fleet->indexed, pod, false, "zone", SLOTS),
+                     table_count(&zones));
+    assert_int_equal(nodes_selects_any(fleet->indexed, pod), selected > 0);
+    assert_int_equal(count_tainted(fleet->indexed, pod), tainted);
+    return doc_count(differing);
+}
+
+static void change(struct fleet *fleet, bool removes)
+{
+    size_t slot = unit_random_below(SLOTS);
+    AUTO_JSON json_object *before = STEAL(fleet->plain[slot]);
+
+    if (!removes) {
+        fleet->plain[slot] = node_new(slot);
+        nodes_put(fleet->indexed, fleet->plain[slot]);
+    } else if (before != NULL) {
+        assert_true(nodes_remove(fleet->indexed, object_name(before)));
+    }
+}
+
+UNIT_TEST(the_index_agrees_with_a_walk_while_nodes_come_change_and_go)
+{
+    struct fleet fleet = {.indexed = nodes_new()};
+    size_t differences = 0;
+
+    for (size_t round = 0; round < ROUNDS; round++) {
+        for (size_t i = 0; i < CHANGES_A_ROUND; i++) {
+            change(&fleet, unit_random_below(10) < (round % 20 < 14 ? 1 : 9));
+        }
+        for (size_t i = 0; i < PODS_A_ROUND; i++) {
+            AUTO_JSON json_object *pod = pod_new();
+            AUTO_JSON json_object *other = pod_new();
+
+            differences += compare(&fleet, pod, other);
+        }
+    }
+    assert_in_range(differences, ROUNDS * PODS_A_ROUND, SIZE_MAX);
+    for (size_t slot = 0; slot < SLOTS; slot++) {
+        json_object_put(fleet.plain[slot]);
+    }
+    nodes_free(fleet.indexed);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_index_agrees_with_a_walk_while_nodes_come_change_and_go),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
