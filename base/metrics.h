@@ -1,5 +1,5 @@
 /* The Prometheus text format. Each module keeps its own atomic values and writes them with these.
- * Labels come from fixed sets in the code, never from input, so they need no escaping. */
+ * Labels come from fixed sets in the code, or are names of namespaces, so they need no escaping. */
 #pragma once
 
 #include <stdatomic.h>

@@ -2,12 +2,22 @@
 
 #include <stdlib.h>
 
-static void keys_free(void *value)
-{
-    struct multimap_keys *found = value;
+/* Most terms have one key, which then takes no array. */
+struct term {
+    size_t count;
+    const char *only;
+    const char **keys;
+};
 
-    free(found->keys);
-    free(found);
+static const char **keys_of(struct term *term)
+{
+    return term->keys != NULL ? term->keys : &term->only;
+}
+
+static void term_free(void *value)
+{
+    free(((struct term *)value)->keys);
+    free(value);
 }
 
 void multimap_done(struct multimap *map)
@@ -17,24 +27,28 @@ void multimap_done(struct multimap *map)
 
 void multimap_add(struct multimap *map, const char *term, const char *key)
 {
-    struct multimap_keys *found = table_get(&map->terms, term);
+    struct term *found = table_get(&map->terms, term);
 
     if (found == NULL) {
         found = memory_new(sizeof *found);
-        map->terms.free_value = keys_free;
+        map->terms.free_value = term_free;
         table_put(&map->terms, term, found);
+    } else {
+        const char *first = keys_of(found)[0];
+
+        found->keys = memory_grow(found->keys, found->count, sizeof *found->keys);
+        found->keys[0] = first;
     }
-    found->keys = memory_grow(found->keys, found->count, sizeof *found->keys);
-    found->keys[found->count++] = key;
+    keys_of(found)[found->count++] = key;
 }
 
 void multimap_remove(struct multimap *map, const char *term, const char *key)
 {
-    struct multimap_keys *found = table_get(&map->terms, term);
+    struct term *found = table_get(&map->terms, term);
 
     for (size_t i = 0; found != NULL && i < found->count; i++) {
-        if (found->keys[i] == key) {
-            found->keys[i] = found->keys[--found->count];
+        if (keys_of(found)[i] == key) {
+            keys_of(found)[i] = keys_of(found)[--found->count];
             break;
         }
     }
@@ -45,7 +59,8 @@ void multimap_remove(struct multimap *map, const char *term, const char *key)
 
 struct multimap_keys multimap_get(const struct multimap *map, const char *term)
 {
-    const struct multimap_keys *found = table_get(&map->terms, term);
+    struct term *found = table_get(&map->terms, term);
 
-    return found != NULL ? *found : (struct multimap_keys){0};
+    return found != NULL ? (struct multimap_keys){found->count, keys_of(found)}
+                         : (struct multimap_keys){0};
 }

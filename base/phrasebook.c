@@ -6,6 +6,7 @@ enum {
     SAMPLES_LIMIT = 32 * 1024,
     LONGEST_SAMPLE = SAMPLES_LIMIT / 8,
     PLACE_BITS = 13,
+    OWN_PLACE_BITS = 10,
     SHORTEST_QUOTE = sizeof(uint64_t),
     LONGEST_RUN = UINT8_MAX,
 };
@@ -20,7 +21,7 @@ struct abridged {
 
 struct quote {
     size_t length;
-    uint16_t place;
+    uint16_t place; /* from SAMPLES_LIMIT on, it is earlier in the text itself */
 };
 
 void phrasebook_done(struct phrasebook *book)
@@ -29,12 +30,12 @@ void phrasebook_done(struct phrasebook *book)
     free(STEAL(book->places));
 }
 
-static size_t hash_at(const char *bytes)
+static size_t hash_at(const char *bytes, unsigned bits)
 {
     uint64_t word = 0;
 
     memcpy(&word, bytes, sizeof word);
-    return (size_t)(word * 0x9e3779b97f4a7c15 >> (64 - PLACE_BITS));
+    return (size_t)(word * 0x9e3779b97f4a7c15 >> (64 - bits));
 }
 
 static void add_sample(struct phrasebook *book, const char *text, size_t size)
@@ -46,39 +47,78 @@ static void add_sample(struct phrasebook *book, const char *text, size_t size)
     }
     text_append_bytes(&book->samples, text, size);
     for (; place + SHORTEST_QUOTE <= book->samples.size; place++) {
-        book->places[hash_at(book->samples.data + place)] = (uint16_t)place;
+        book->places[hash_at(book->samples.data + place, PLACE_BITS)] = (uint16_t)place;
     }
+}
+
+struct abridging {
+    const struct phrasebook *book;
+    const char *text;
+    size_t size;
+    uint16_t own_places[1 << OWN_PLACE_BITS];
+};
+
+static size_t common_length(const char *a, const char *b, size_t most)
+{
+    size_t length = 0;
+
+    while (length < most && length < LONGEST_RUN && a[length] == b[length] && a[length] != '\0') {
+        length++;
+    }
+    return length;
 }
 
 /* Its length is 0 if there is none that is worth a step. */
-static struct quote quote_for(const struct phrasebook *book, const char *text, size_t size)
+static struct quote quote_for(struct abridging *abridging, size_t at)
 {
-    if (book->places == NULL || size < SHORTEST_QUOTE) {
-        return (struct quote){0};
-    }
-    struct quote quote = {.place = book->places[hash_at(text)]};
-    const char *sample = book->samples.data + quote.place;
+    const struct phrasebook *book = abridging->book;
+    const char *rest = abridging->text + at;
+    struct quote best = {0};
 
-    /* The NUL that ends the samples is in no text. */
-    while (quote.length < size && quote.length < LONGEST_RUN &&
-           sample[quote.length] == text[quote.length]) {
-        quote.length++;
+    if (abridging->size - at < SHORTEST_QUOTE) {
+        return best;
     }
-    return quote.length >= SHORTEST_QUOTE ? quote : (struct quote){0};
+    if (book->places != NULL) {
+        best.place = book->places[hash_at(rest, PLACE_BITS)];
+        best.length = common_length(book->samples.data + best.place, rest, SIZE_MAX);
+    }
+    uint16_t *earlier = &abridging->own_places[hash_at(rest, OWN_PLACE_BITS)];
+    size_t length = common_length(abridging->text + *earlier, rest, at - *earlier);
+    if (length > best.length) {
+        best = (struct quote){length, (uint16_t)(SAMPLES_LIMIT + *earlier)};
+    }
+    if (at <= UINT16_MAX - SAMPLES_LIMIT) {
+        *earlier = (uint16_t)at;
+    }
+    return best.length >= SHORTEST_QUOTE ? best : (struct quote){0};
 }
 
-static void append_steps(const struct phrasebook *book, const char *text, size_t size,
-                         struct text *out)
+static const char *quoted(const struct phrasebook *book, const char *text, uint16_t place)
 {
-    for (size_t at = 0; at < size;) {
+    return place < SAMPLES_LIMIT ? text_string(&book->samples) + place
+                                 : text + (place - SAMPLES_LIMIT);
+}
+
+static void append_steps(struct abridging *abridging, struct text *out)
+{
+    const char *text = abridging->text;
+
+    for (size_t at = 0; at < abridging->size;) {
         struct quote quote = {0};
         size_t plain = 0;
 
-        for (; at + plain < size && plain < LONGEST_RUN; plain++) {
-            quote = quote_for(book, text + at + plain, size - at - plain);
+        for (; at + plain < abridging->size && plain < LONGEST_RUN; plain++) {
+            quote = quote_for(abridging, at + plain);
             if (quote.length > 0) {
                 break;
             }
+        }
+        /* The hashes know only some of the places, so a quote may have begun before. */
+        while (quote.length > 0 && quote.length < LONGEST_RUN && plain > 0 && quote.place > 0 &&
+               quote.place < SAMPLES_LIMIT &&
+               abridging->book->samples.data[quote.place - 1] == text[at + plain - 1]) {
+            quote = (struct quote){quote.length + 1, (uint16_t)(quote.place - 1)};
+            plain--;
         }
         text_append_bytes(out, (const char *)&(uint8_t){(uint8_t)plain}, 1);
         text_append_bytes(out, text + at, plain);
@@ -90,20 +130,24 @@ static void append_steps(const struct phrasebook *book, const char *text, size_t
 
 struct abridged *phrasebook_abridge(struct phrasebook *book, const char *text)
 {
+    static const struct phrasebook empty;
+
     if (text == NULL) {
         return NULL;
     }
+    const struct phrasebook *source = book != NULL ? book : &empty;
     size_t size = strlen(text);
     size_t sample_size = size < LONGEST_SAMPLE ? size : LONGEST_SAMPLE;
     AUTO_TEXT struct text steps = {0};
 
-    append_steps(book, text, size, &steps);
+    append_steps(&(struct abridging){source, text, .size = size}, &steps);
     /* The book has nothing like it, so it serves the next ones. */
-    if (steps.size > size / 2 && book->samples.size + sample_size <= SAMPLES_LIMIT) {
+    if (book != NULL && steps.size > size / 3 &&
+        book->samples.size + sample_size <= SAMPLES_LIMIT) {
         add_sample(book, text, sample_size);
     }
     struct abridged *abridged = memory_new(sizeof *abridged + steps.size);
-    *abridged = (struct abridged){book, (uint32_t)size, (uint32_t)steps.size};
+    *abridged = (struct abridged){source, (uint32_t)size, (uint32_t)steps.size};
     memcpy(abridged->steps, text_string(&steps), steps.size);
     return abridged;
 }
@@ -123,7 +167,7 @@ char *abridged_text_new(const struct abridged *abridged)
 
         memcpy(&quote.place, step + plain + 1, sizeof quote.place);
         memcpy(end, step, plain);
-        memcpy(end + plain, text_string(&abridged->book->samples) + quote.place, quote.length);
+        memcpy(end + plain, quoted(abridged->book, text, quote.place), quote.length);
         end += plain + quote.length;
         step += plain + 1 + sizeof quote.place;
     }

@@ -17,7 +17,7 @@ void phrasebook_done(struct phrasebook *book);
 /* One allocation, so release it with free(). */
 struct abridged;
 
-/* For both, NULL gives NULL. */
+/* For both, a NULL text gives NULL. With no book, a text quotes only itself. */
 struct abridged *phrasebook_abridge(struct phrasebook *book, const char *text);
 char *abridged_text_new(const struct abridged *abridged);
 

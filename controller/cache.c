@@ -16,10 +16,10 @@
 struct entry {
     const char *key; /* the table's */
     uint64_t digest;
-    unsigned listing; /* the last list that it was seen in or after */
+    uint64_t terms_digest; /* of those under which the index has it; 0 if it has none */
+    unsigned listing;      /* the last list that it was seen in or after */
     int64_t changed_us;
     int64_t generation;
-    struct abridged *terms; /* under which the index has it, each with a newline; or NULL */
     struct abridged *text;
 };
 
@@ -50,7 +50,6 @@ struct cache {
 
 static void entry_free(void *value)
 {
-    free(((struct entry *)value)->terms);
     free(((struct entry *)value)->text);
     free(value);
 }
@@ -123,6 +122,19 @@ static void touch_terms(struct cache *cache, const char *terms, const char *key,
     }
 }
 
+/* The text of an object that has terms is never released, so they need not be kept. */
+static void unindex(struct cache *cache, const struct entry *entry)
+{
+    AUTO_FREE char *text = entry->terms_digest != 0 ? abridged_text_new(entry->text) : NULL;
+    AUTO_JSON json_object *object = build_tree(text);
+    AUTO_TEXT struct text terms = {0};
+
+    if (object != NULL) {
+        index_append_terms(object, &terms);
+        touch_terms(cache, terms.data, entry->key, multimap_remove);
+    }
+}
+
 static void store(struct collection *collection, const char *key, const char *text,
                   const char *terms, struct entry fresh)
 {
@@ -137,12 +149,10 @@ static void store(struct collection *collection, const char *key, const char *te
     if (entry->digest == fresh.digest) {
         return;
     }
-    AUTO_FREE char *old_terms = abridged_text_new(entry->terms);
-    if (!text_equal(old_terms, terms)) {
-        touch_terms(cache, old_terms, entry->key, multimap_remove);
+    if (entry->terms_digest != fresh.terms_digest) {
+        unindex(cache, entry);
         touch_terms(cache, terms, entry->key, multimap_add);
-        free(entry->terms);
-        entry->terms = phrasebook_abridge(&collection->phrases, terms);
+        entry->terms_digest = fresh.terms_digest;
     } else if (entry->generation != fresh.generation || fresh.generation == 0) {
         /* A change of status is nothing to those who find it by a term. */
         touch_terms(cache, terms, key, NULL);
@@ -160,9 +170,7 @@ static void drop(struct collection *collection, const char *key)
     const struct entry *entry = table_get(&collection->entries, key);
 
     if (entry != NULL) {
-        AUTO_FREE char *terms = abridged_text_new(entry->terms);
-
-        touch_terms(collection->cache, terms, entry->key, multimap_remove);
+        unindex(collection->cache, entry);
         note_change(collection->cache, key);
         table_remove(&collection->entries, key);
     }
@@ -201,6 +209,7 @@ static void object_changed(void *context, json_object *object, bool deleted)
                           .generation = doc_int_at(object, "metadata", "generation")};
 
     index_append_terms(object, &terms);
+    fresh.terms_digest = terms.size > 0 ? digest_number(terms.data) : 0;
     pthread_mutex_lock(&collection->cache->lock);
     if (deleted) {
         drop(collection, key);
@@ -476,7 +485,7 @@ void cache_release(struct cache *cache, const struct lookup_key *key)
 
     pthread_mutex_lock(&cache->lock);
     struct entry *entry = entry_of(collection_of(cache, key), key);
-    if (entry != NULL && entry->terms == NULL && !table_has(&cache->changed, name)) {
+    if (entry != NULL && entry->terms_digest == 0 && !table_has(&cache->changed, name)) {
         free(STEAL(entry->text));
     }
     pthread_mutex_unlock(&cache->lock);

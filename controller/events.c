@@ -202,7 +202,8 @@ static bool is_sure_of_clearing(struct inspection *inspection, size_t rule)
     AUTO_SECOND_LOOK struct second_look look = {0};
     struct error ignored;
 
-    if ((inspection->record.repair.attempt.rules & RULE_BIT(rule)) != 0 || is_pausing(inspection)) {
+    if (inspection->is_early || (inspection->record.repair.attempt.rules & RULE_BIT(rule)) != 0 ||
+        is_pausing(inspection)) {
         return false;
     }
     if (!state_refresh(state, inspection->key, &ignored)) {

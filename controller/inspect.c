@@ -67,6 +67,7 @@ static bool judge(struct inspection *inspection, const json_object *object)
                                           .watched_since = context->watched_since,
                                           .secret_key = context->secret_key};
     judgement_make(judgement, &inspection->parts, object, &inspection->record, true);
+    inspection->is_early = reading.is_early;
     share_links(inspection);
     judgement->subject.lookup = NULL;
     judgement->subject.nodes = (struct node_source){0};
@@ -139,9 +140,9 @@ static void count(struct inspection *inspection)
     for (size_t rule = 0; rule < inspection->context->config->rule_count; rule++) {
         bool open = (inspection->open & RULE_BIT(rule)) != 0;
 
-        counts->violations[rule] =
+        counts->findings.violations[rule] =
             open ? (unsigned)findings_count(findings, rule, FINDING_VIOLATION) : 0;
-        counts->unknowns[rule] = (unsigned)findings_count(findings, rule, FINDING_UNKNOWN);
+        counts->findings.unknowns[rule] = (unsigned)findings_count(findings, rule, FINDING_UNKNOWN);
     }
     counts->given_up = inspection->record.repair.given_up != 0;
 }
@@ -234,7 +235,8 @@ void inspect(struct controller_context *context, const char *key)
         /* Workloads stay, since they are searched for operators and for what to nudge. */
         cache_release(context->cache, &inspection.parts);
     }
-    controller_metrics_replace(&context->metrics, &counts_before, &status->counts);
+    controller_metrics_replace(&context->metrics, inspection.parts.namespace, &counts_before,
+                               &status->counts);
     if (status->counts.queued) {
         table_put(&context->gate_waiters, key, NULL);
     } else {

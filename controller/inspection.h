@@ -2,6 +2,7 @@
 #pragma once
 
 #include "controller/metrics.h"
+#include "controller/report_upkeep.h"
 #include "controller/sources.h"
 #include "state/judgement.h"
 
@@ -19,10 +20,14 @@ struct controller_context {
     bool gate_has_moved;       /* so one of those may be let through */
     struct backoff stuck_alarms[HIGHEST_MOST_ROLLOUTS]; /* when each one's Event is next due */
     char *secret_key;                                   /* for digests of Secrets, or NULL */
-    /* While the CRD of cluster or of namespaced reports is missing, when to look again. */
-    int64_t reports_retry_ms[2];
+    struct report_upkeep reports;
     time_t watched_since;
     struct controller_metrics metrics;
+};
+
+struct published_report {
+    uint64_t digest; /* of its results; 0 if there is none */
+    int64_t refresh_ms;
 };
 
 /* What is known of an object only in memory, and may be lost in a restart. */
@@ -33,8 +38,7 @@ struct object_status {
     json_object *unsent_events; /* that tell of what was done, and could not be written */
     struct backoff event_backoff;
     struct backoff repair_backoff;
-    uint64_t published; /* the digest of its PolicyReport */
-    int64_t republish_ms;
+    struct published_report reports[REPORT_APIS];
 };
 
 struct inspection {
@@ -48,6 +52,7 @@ struct inspection {
     rule_set past_grace; /* the rules whose violations have outlived the grace period */
     rule_set open;       /* those, and the ones that were announced, perhaps before a restart */
     rule_set seen_drift; /* those that had violations when last judged */
+    bool is_early; /* some kinds are not listed yet, so a finding that is missing may not be gone */
     int64_t now_ms;
     int64_t again_ms; /* when to look again, though nothing changes */
 };

@@ -13,6 +13,8 @@
 enum {
     SYNC_DELAY_MS = 500,       /* so that changes which come together are written together */
     BUSY_SYNC_DELAY_MS = 5000, /* the same, while the queue has work */
+    BUSY_SYNC_SHARE = 8,       /* plus this many times as long as the last one took */
+    LONGEST_SYNC_DELAY_MS = 30000,
     STATE_RETRY_MS = 5000,
     NODES_POLL_MS = 20,
     LONGEST_SLEEP_MS = 3600 * 1000,
@@ -23,6 +25,7 @@ struct loop {
     struct controller_context context;
     struct table shard_indexes; /* the keys of the state's ConfigMaps, to a size_t each */
     int64_t sync_ms;
+    int64_t sync_took_ms;
     int64_t gate_ms;
     pthread_t thread;
     atomic_bool stopping;
@@ -131,6 +134,11 @@ static void note_change(struct loop *loop, const char *key)
         queue_add(&context->queue, key, clock_now_ms());
     }
     sources_note_change(&context->sources, key, &context->queue, clock_now_ms());
+    if (report_upkeep_note_change(&context->reports, key, &context->queue, clock_now_ms())) {
+        TABLE_EACH (row, &context->statuses) {
+            queue_add(&context->queue, row.key, clock_now_ms());
+        }
+    }
 }
 
 static void queue_superseded(struct controller_context *context)
@@ -153,6 +161,8 @@ static void sync_state(struct loop *loop)
     struct controller_context *context = &loop->context;
     int64_t now_ms = clock_now_ms();
     bool busy = queue_next_ms(&context->queue) <= now_ms;
+    int64_t busy_delay_ms =
+        earlier(BUSY_SYNC_DELAY_MS + BUSY_SYNC_SHARE * loop->sync_took_ms, LONGEST_SYNC_DELAY_MS);
     struct error err;
 
     if (state_is_synced(&context->state)) {
@@ -160,9 +170,10 @@ static void sync_state(struct loop *loop)
         note_state_trouble(loop, NULL);
     } else if (loop->sync_ms == NEVER && !loop->stopping) {
         loop->sync_ms = now_ms + SYNC_DELAY_MS;
-    } else if (loop->stopping || now_ms >= loop->sync_ms + (busy ? BUSY_SYNC_DELAY_MS : 0)) {
+    } else if (loop->stopping || now_ms >= loop->sync_ms + (busy ? busy_delay_ms : 0)) {
         bool works = state_sync(&context->state, &err);
 
+        loop->sync_took_ms = works ? clock_now_ms() - now_ms : 0;
         note_state_trouble(loop, works ? NULL : &err);
         loop->sync_ms = state_is_synced(&context->state)
                             ? NEVER
@@ -231,6 +242,8 @@ struct loop *loop_start(const struct loop_options *options)
     context->sources.watch = cluster_watch_start(&(struct cluster_watch_options){
         options->client, config_reads_namespace_labels(options->config), note_watched_change,
         context->cache});
+    context->reports.cache = context->cache;
+    namespace_counts_init(&context->metrics.by_namespace);
     context->statuses.free_value = object_status_free;
     state_init(&context->state, options->client, options->namespace, options->state_name);
     loop->shard_indexes.free_value = free;
@@ -259,6 +272,8 @@ void loop_free(struct loop *loop)
     cluster_watch_free(context->sources.watch);
     cache_free(context->cache);
     sources_done(&context->sources);
+    report_upkeep_done(&context->reports);
+    namespace_counts_done(&context->metrics.by_namespace);
     queue_done(&context->queue);
     state_done(&context->state);
     table_done(&context->statuses);

@@ -3,13 +3,16 @@
 #include "base/metrics.h"
 
 /* A difference that is negative wraps around, and so subtracts. */
-void controller_metrics_replace(struct controller_metrics *metrics,
+void controller_metrics_replace(struct controller_metrics *metrics, const char *namespace,
                                 const struct object_counts *before, const struct object_counts *now)
 {
     for (size_t rule = 0; rule < MOST_RULES; rule++) {
-        metrics->violations[rule] += (size_t)now->violations[rule] - before->violations[rule];
-        metrics->unknowns[rule] += (size_t)now->unknowns[rule] - before->unknowns[rule];
+        metrics->violations[rule] +=
+            (size_t)now->findings.violations[rule] - before->findings.violations[rule];
+        metrics->unknowns[rule] +=
+            (size_t)now->findings.unknowns[rule] - before->findings.unknowns[rule];
     }
+    namespace_counts_replace(&metrics->by_namespace, namespace, &before->findings, &now->findings);
     metrics->given_up += (size_t)now->given_up - before->given_up;
     metrics->queued += (size_t)now->queued - before->queued;
 }
@@ -22,7 +25,7 @@ void controller_metrics_count_repair(struct controller_metrics *metrics, rule_se
     }
 }
 
-void controller_metrics_write(const struct controller_metrics *metrics, const struct config *config,
+void controller_metrics_write(struct controller_metrics *metrics, const struct config *config,
                               struct cache_health watches, struct text *out)
 {
     static const char *const results[REPAIR_RESULT_COUNT] = {"nudged", "written", "failed"};
@@ -40,6 +43,7 @@ void controller_metrics_write(const struct controller_metrics *metrics, const st
                        LABELS("rule", config->rules[rule]->name, "result", "unknown"),
                        (double)metrics->unknowns[rule]);
     }
+    namespace_counts_write(&metrics->by_namespace, config, out);
     metrics_describe(out, repairs, "counter", "Steps that repair took.");
     for (size_t rule = 0; rule < config->rule_count; rule++) {
         for (size_t i = 0; i < REPAIR_RESULT_COUNT; i++) {

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "controller/cache.h"
-#include "policy/config/config.h"
+#include "controller/namespace_counts.h"
 
 enum repair_result {
     REPAIR_NUDGED,
@@ -15,8 +15,7 @@ enum repair_result {
 
 /* What one object adds to the gauges. */
 struct object_counts {
-    unsigned violations[MOST_RULES];
-    unsigned unknowns[MOST_RULES];
+    struct finding_counts findings;
     bool given_up;
     bool queued; /* behind another workload's rollout */
 };
@@ -29,13 +28,14 @@ struct controller_metrics {
     atomic_size_t queued;
     atomic_bool rollout_stuck;
     atomic_bool state_failing;
+    struct namespace_counts by_namespace;
 };
 
-void controller_metrics_replace(struct controller_metrics *metrics,
+void controller_metrics_replace(struct controller_metrics *metrics, const char *namespace,
                                 const struct object_counts *before,
                                 const struct object_counts *now);
 void controller_metrics_count_repair(struct controller_metrics *metrics, rule_set rules,
                                      enum repair_result result);
 
-void controller_metrics_write(const struct controller_metrics *metrics, const struct config *config,
+void controller_metrics_write(struct controller_metrics *metrics, const struct config *config,
                               struct cache_health watches, struct text *out);

@@ -4,12 +4,8 @@
 #include "base/digest.h"
 #include "base/log.h"
 
-#define GROUP "wgpolicyk8s.io"
-#define VERSION "v1alpha2"
-
 enum {
-    RETRY_MS = 30000,
-    REFRESH_MS = 10 * 60 * 1000, /* in case someone deleted it */
+    REFRESH_MS = 10 * 60 * 1000, /* in case someone deleted it, where no watch would tell */
 };
 
 static json_object *results_new(const struct inspection *inspection)
@@ -40,7 +36,8 @@ static json_object *report_new(const struct inspection *inspection, const struct
                                json_object *results)
 {
     const json_object *object = inspection->judgement.object;
-    json_object *report = object_new(GROUP "/" VERSION, ref->kind, ref->namespace, ref->name);
+    AUTO_FREE char *api_version = text_format("%s/%s", ref->group, ref->version);
+    json_object *report = object_new(api_version, ref->kind, ref->namespace, ref->name);
     json_object *summary = doc_ensure_object(report, "summary");
 
     doc_set_string(doc_ensure_object(doc_at(report, "metadata"), "labels"), MANAGED_BY_LABEL,
@@ -66,14 +63,11 @@ static json_object *report_new(const struct inspection *inspection, const struct
     return report;
 }
 
-static enum kube_status write_report(const struct inspection *inspection, json_object *results,
+static enum kube_status write_report(const struct inspection *inspection,
+                                     const struct lookup_key *key, json_object *results,
                                      struct error *err)
 {
-    AUTO_FREE char *name = text_format("holdfast-%s", digest_of(inspection->key).hex);
-    const char *namespace = inspection->parts.namespace;
-    struct kube_ref ref = {GROUP, VERSION,
-                           namespace != NULL ? "PolicyReport" : "ClusterPolicyReport", namespace,
-                           name};
+    struct kube_ref ref = {key->group, key->version, key->kind, key->namespace, key->name};
     int64_t deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS;
 
     if (doc_is_empty(results)) {
@@ -89,51 +83,89 @@ static enum kube_status write_report(const struct inspection *inspection, json_o
 /* After a restart, owners are unknown for a moment. That is no reason to take a report down. */
 static bool awaits_first_verdict(const struct inspection *inspection)
 {
-    for (size_t rule = 0; rule < MOST_RULES && inspection->status->published == 0; rule++) {
+    for (size_t api = 0; api < REPORT_APIS; api++) {
+        if (inspection->status->reports[api].digest != 0) {
+            return false;
+        }
+    }
+    for (size_t rule = 0; rule < MOST_RULES; rule++) {
         if (inspection->record.reported[rule] != 0 && inspection->status->digests[rule] == 0 &&
-            findings_count(&inspection->judgement.findings, rule, FINDING_UNKNOWN) > 0) {
+            (inspection->is_early ||
+             findings_count(&inspection->judgement.findings, rule, FINDING_UNKNOWN) > 0)) {
             return true;
         }
     }
     return false;
 }
 
+static bool stands(struct inspection *inspection, const struct lookup_key *key,
+                   const struct published_report *published)
+{
+    enum report_presence presence = report_upkeep_presence(&inspection->context->reports, key);
+
+    if (presence == REPORT_UNWATCHED && inspection->now_ms < published->refresh_ms) {
+        inspection_again_at(inspection, published->refresh_ms);
+        return true;
+    }
+    return presence == REPORT_PRESENT;
+}
+
+/* Returns whether nothing is left to do in that API. */
+static bool publish_in(struct inspection *inspection, size_t api, json_object *results,
+                       uint64_t digest)
+{
+    struct report_upkeep *upkeep = &inspection->context->reports;
+    struct published_report *published = &inspection->status->reports[api];
+    const struct report_kind *kind = report_kind_of(api, inspection->parts.namespace != NULL);
+    AUTO_FREE char *name = text_format("holdfast-%s", digest_of(inspection->key).hex);
+    struct lookup_key key = {kind->group, kind->version, kind->name, inspection->parts.namespace,
+                             .name = name};
+    bool is_absent = inspection->now_ms < report_upkeep_absence(upkeep, kind).believed_until_ms;
+    struct error err;
+
+    if (digest != 0 && digest == published->digest && stands(inspection, &key, published)) {
+        return true;
+    }
+    enum kube_status status =
+        is_absent ? KUBE_NO_SUCH_KIND : write_report(inspection, &key, results, &err);
+    if (status == KUBE_OK && digest != 0) {
+        *published = (struct published_report){digest, inspection->now_ms + REFRESH_MS};
+        inspection->record.has_policy_report = true;
+        report_upkeep_note_stored(upkeep, kind, &key, inspection->key);
+        return stands(inspection, &key, published);
+    }
+    if (status != KUBE_OK && status != KUBE_NO_SUCH_KIND) {
+        log_at(status == KUBE_FORBIDDEN ? LOG_LEVEL_DEBUG : LOG_LEVEL_WARN,
+               "cannot write a PolicyReport", "group", kind->group, "object", inspection->key,
+               "cause", err.message);
+        inspection_again_at(inspection, inspection->now_ms + REPORT_RETRY_MS);
+        return false;
+    }
+    *published = (struct published_report){0};
+    report_upkeep_forget(upkeep, &key);
+    /* Spare every other object the same question. */
+    if (status == KUBE_NO_SUCH_KIND && !is_absent) {
+        report_upkeep_note_absence(upkeep, kind, inspection->now_ms);
+    }
+    inspection_again_at(inspection,
+                        digest != 0 ? report_upkeep_absence(upkeep, kind).poll_ms : NEVER);
+    return true;
+}
+
 void policy_report_publish(struct inspection *inspection)
 {
-    struct controller_context *context = inspection->context;
     AUTO_JSON json_object *results = results_new(inspection);
     uint64_t digest = doc_is_empty(results) ? 0 : digest_number(doc_print(results));
-    int64_t *retry_ms = &context->reports_retry_ms[inspection->parts.namespace != NULL];
-    struct error err;
+    bool is_done = true;
 
     if ((digest == 0 && !inspection->record.has_policy_report) ||
         awaits_first_verdict(inspection)) {
         return;
     }
-    if (digest != 0 && digest == inspection->status->published &&
-        inspection->now_ms < inspection->status->republish_ms) {
-        inspection_again_at(inspection, inspection->status->republish_ms);
-        return;
+    for (size_t api = 0; api < REPORT_APIS; api++) {
+        is_done &= publish_in(inspection, api, results, digest);
     }
-    if (inspection->now_ms >= *retry_ms) {
-        enum kube_status status = write_report(inspection, results, &err);
-
-        if (status == KUBE_OK) {
-            inspection->status->published = digest;
-            inspection->status->republish_ms =
-                digest != 0 ? inspection->now_ms + REFRESH_MS : NEVER;
-            inspection_again_at(inspection, inspection->status->republish_ms);
-            inspection->record.has_policy_report = digest != 0;
-            return;
-        }
-        log_at(status == KUBE_NO_SUCH_KIND || status == KUBE_FORBIDDEN ? LOG_LEVEL_DEBUG
-                                                                       : LOG_LEVEL_WARN,
-               "cannot write a PolicyReport", "object", inspection->key, "cause", err.message);
-        /* With no CRD, spare every other object the same question. */
-        if (status == KUBE_NO_SUCH_KIND) {
-            *retry_ms = inspection->now_ms + RETRY_MS;
-        }
+    if (digest == 0 && is_done) {
+        inspection->record.has_policy_report = false;
     }
-    inspection_again_at(inspection,
-                        *retry_ms > inspection->now_ms ? *retry_ms : inspection->now_ms + RETRY_MS);
 }

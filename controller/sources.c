@@ -10,21 +10,22 @@
 
 /* An autoscaler changes many nodes in a row, and each change concerns every DaemonSet. */
 enum {
-    NODES_SETTLE_MS = 2000,
+    NODES_SETTLE_MS = 200,
+    NODES_PAUSE_MS = 2000, /* between two rounds of the DaemonSets */
     SCHEMA_RETRY_MS = 30000,
 };
 
 /* A ConfigMap or Secret as it was read. It is dropped when its watch reports a change. */
 struct copy {
     int64_t read_us;
-    size_t size;
-    char text[]; /* "null" for one that does not exist */
+    struct abridged *text; /* "null" for one that does not exist */
 };
 
 void sources_done(struct sources *sources)
 {
     readers_done(&sources->readers);
     table_done(&sources->copies);
+    phrasebook_done(&sources->copy_phrases);
     lookup_memo_done(&sources->schemas);
     table_done(&sources->operated);
     json_object_put(sources->operators);
@@ -74,23 +75,30 @@ static void drop_copy(struct sources *sources, const char *name)
 {
     const struct copy *copy = table_get(&sources->copies, name);
 
-    sources->copied_bytes -= copy != NULL ? copy->size : 0;
+    sources->copied_bytes -= copy != NULL ? abridged_size(copy->text) : 0;
     table_remove(&sources->copies, name);
 }
 
-static void keep_copy(struct sources *sources, const char *name, const json_object *object,
-                      int64_t read_us)
+static void copy_free(void *copy)
 {
+    free(((struct copy *)copy)->text);
+    free(copy);
+}
+
+static void keep_copy(struct sources *sources, const struct lookup_key *key,
+                      const json_object *object, int64_t read_us)
+{
+    AUTO_FREE char *name = lookup_key_print(key);
+    struct copy *copy = memory_new(sizeof *copy);
     const char *text = doc_print(object);
-    size_t size = strlen(text) + 1;
-    struct copy *copy = memory_new(sizeof *copy + size);
 
     copy->read_us = read_us;
-    copy->size = size;
-    memcpy(copy->text, text, size);
-    sources->copies.free_value = free;
+    /* The book would hold on to parts of a Secret that has long been replaced. */
+    copy->text =
+        phrasebook_abridge(text_equal(key->kind, "Secret") ? NULL : &sources->copy_phrases, text);
+    sources->copies.free_value = copy_free;
     table_put(&sources->copies, name, copy);
-    sources->copied_bytes += size;
+    sources->copied_bytes += abridged_size(copy->text);
     TABLE_EACH (oldest, &sources->copies) {
         if (sources->copied_bytes <= SOURCES_COPY_LIMIT) {
             break;
@@ -112,13 +120,15 @@ static enum lookup_status get_config(struct reading *reading, const struct looku
     table_put(&reading->keys, name, NULL);
     if (watched && copy != NULL &&
         (!key->after_subject || copy->read_us > reading->subject_changed_us)) {
-        *out = doc_parse_printed(copy->text);
+        AUTO_FREE char *text = abridged_text_new(copy->text);
+
+        *out = doc_parse_printed(text);
         return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
     }
     drop_copy(sources, name);
     enum lookup_status status = get_live(reading, key, out, why);
     if (watched && status != LOOKUP_UNKNOWN) {
-        keep_copy(sources, name, status == LOOKUP_FOUND ? *out : NULL, now_us);
+        keep_copy(sources, key, status == LOOKUP_FOUND ? *out : NULL, now_us);
     }
     return status;
 }
@@ -216,6 +226,7 @@ static enum lookup_status get_indexed(struct reading *reading, const struct look
 
         if ((kind->traits & key->kinds) != 0 && !cache_has_settled(reading->sources->cache, &all)) {
             note(reading, &all, NULL, NULL);
+            reading->is_early = true;
             error_write(why, "%ss have not been listed yet", kind->name);
             return LOOKUP_UNKNOWN;
         }
@@ -335,6 +346,17 @@ static bool update_operators(struct sources *sources, const char *name)
     return was_one;
 }
 
+static int64_t next_node_round_ms(struct sources *sources, int64_t now_ms)
+{
+    if (sources->node_round_ms <= now_ms) {
+        int64_t rested_ms = sources->node_round_ms + NODES_PAUSE_MS;
+
+        sources->node_round_ms =
+            rested_ms > now_ms + NODES_SETTLE_MS ? rested_ms : now_ms + NODES_SETTLE_MS;
+    }
+    return sources->node_round_ms;
+}
+
 void sources_note_change(struct sources *sources, const char *key, struct queue *queue,
                          int64_t now_ms)
 {
@@ -343,7 +365,8 @@ void sources_note_change(struct sources *sources, const char *key, struct queue 
         forget_schemas(sources);
     }
     readers_wake(&sources->readers, key, queue,
-                 now_ms + (text_equal(key, CLUSTER_WATCH_NODES_KEY) ? NODES_SETTLE_MS : 0));
+                 text_equal(key, CLUSTER_WATCH_NODES_KEY) ? next_node_round_ms(sources, now_ms)
+                                                          : now_ms);
     if (sources->operators != NULL && update_operators(sources, key)) {
         AUTO_FREE char *all = lookup_key_print(&sources->operators_key);
 

@@ -2,6 +2,7 @@
  * those readers when that changes. For one thread. */
 #pragma once
 
+#include "base/phrasebook.h"
 #include "controller/cache.h"
 #include "controller/readers.h"
 #include "kube/cluster_watch.h"
@@ -20,7 +21,9 @@ struct sources {
     const struct state *state;
     struct readers readers;
     struct table copies; /* oldest first */
+    struct phrasebook copy_phrases;
     size_t copied_bytes;
+    int64_t node_round_ms; /* when the readers of the nodes are next due, or last were */
     struct lookup_memo schemas;
     int64_t schemas_expire_ms; /* 0 unless one could not be read */
     struct table operated;     /* the text of what was found for LOOKUP_OPERATED */
@@ -36,7 +39,8 @@ struct reading {
     struct sources *sources;
     int64_t subject_changed_us;
     struct table keys;
-    bool failed; /* a live read did, and no watch will say when it would work */
+    bool is_early; /* a kind has yet to be listed, and the reader is queued once it is */
+    bool failed;   /* a live read did, and no watch will say when it would work */
 };
 
 void reading_done(struct reading *reading);

@@ -281,6 +281,9 @@ enum kube_status kube_watch(struct kube_client *client, const struct kube_ref *r
         *err = stream.problem;
         return stream.status;
     }
+    if (status == KUBE_OK) {
+        discovery_confirm(client->discovery, ref);
+    }
     return status;
 }
 

@@ -130,6 +130,16 @@ void discovery_forget(struct discovery *discovery, const struct kube_ref *ref)
     pthread_mutex_unlock(&discovery->lock);
 }
 
+void discovery_confirm(struct discovery *discovery, const struct kube_ref *ref)
+{
+    pthread_mutex_lock(&discovery->lock);
+    struct entry *entry = find(discovery, ref);
+    if (entry != NULL && entry->stale_at_ms != 0) {
+        entry->stale_at_ms = clock_now_ms() + ENTRY_FRESH_MS;
+    }
+    pthread_mutex_unlock(&discovery->lock);
+}
+
 /* Reads a group's versions, or with a version its resources. */
 static enum kube_status fetch(struct transport *transport, const char *group, const char *version,
                               int64_t deadline_ms, json_object **out, struct error *err)

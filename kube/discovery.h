@@ -14,3 +14,6 @@ enum kube_status discovery_resolve(struct discovery *discovery, const struct kub
                                    struct error *err);
 
 void discovery_forget(struct discovery *discovery, const struct kube_ref *ref);
+
+/* The answer has just been seen to hold, so it need not be asked for again yet. */
+void discovery_confirm(struct discovery *discovery, const struct kube_ref *ref);

@@ -143,6 +143,8 @@ static bool connection_open(struct connection *connection, const struct endpoint
     endpoint_configure(endpoint, curl);
     /* A timeout closes an HTTP/1.1 connection, where HTTP/2 would go on using a dead one. */
     curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    /* Each watch has a connection, and the default is four times this. */
+    curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, 16384L);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, connection->problem);

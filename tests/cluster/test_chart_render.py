@@ -310,4 +310,6 @@ def test_write_rights_come_only_with_what_is_switched_on(render, repair, names, 
         "events": {"create"},
         "policyreports": reports,
         "clusterpolicyreports": reports,
+        "reports": reports,
+        "clusterreports": reports,
     }

@@ -39,7 +39,10 @@ rules:
     verbs: [create]
   - apiGroups: [wgpolicyk8s.io]
     resources: [policyreports, clusterpolicyreports]
-    verbs: [create, patch, delete]
+    verbs: [list, watch, create, patch, delete]
+  - apiGroups: [openreports.io]
+    resources: [reports, clusterreports]
+    verbs: [list, watch, create, patch, delete]
   {{- if $repairs }}
   - apiGroups: [apps]
     resources: [daemonsets{{ if or (omit $repairs "toleration" "placement") (and $repairs.placement (include "holdfast.placesAnyKind" .)) }}, deployments, statefulsets{{ end }}]

@@ -40,6 +40,8 @@ def test_stale_placement_is_reported_once_and_nothing_else_is_written(world):
     changed = max(seconds(entry["time"]) for entry in moved.json["metadata"]["managedFields"])
     assert seconds(event["firstTimestamp"]) - changed >= GRACE_S
     wait_for("the gauge", lambda: world.metric(OPEN) == 1)
+    here = f'_by_namespace{{resource_namespace="{world.namespace}",'
+    assert world.metric(OPEN.replace("{", here)) == 1
     assert (
         "agent"
         in world.cluster.kubectl("describe", "daemonset", "-n", world.namespace).stdout.partition(
@@ -333,15 +335,19 @@ def test_an_api_server_restart_and_a_compaction_lose_no_finding(world):
     assert (world.generation(), world.reasons()) == (1, ["DriftFound"])
 
 
-def test_policy_reports_follow_the_findings(world):
+def test_reports_follow_the_findings_in_both_apis_with_no_polling(world):
     crd = objects.crd("wgpolicyk8s.io", "PolicyReport", "policyreports", version="v1alpha2")
+    late_crd = objects.crd("openreports.io", "Report", "reports", version="v1alpha1")
     world.cluster.install_crd(crd)
     operator = world.operator()
     world.install()
 
-    def reports():
-        found = world.api.items("wgpolicyk8s.io/v1alpha2", "PolicyReport", world.namespace)
+    def reports(api_version="wgpolicyk8s.io/v1alpha2", kind="PolicyReport"):
+        found = world.api.items(api_version, kind, world.namespace)
         return [report for report in found if report["scope"]["name"] == "agent"]
+
+    def open_reports():
+        return reports("openreports.io/v1alpha1", "Report")
 
     move(world, operator, "b")
     [report] = wait_for("the report", reports)
@@ -352,11 +358,20 @@ def test_policy_reports_follow_the_findings(world):
     assert [(r["source"], r["policy"], r["result"]) for r in report["results"]] == [
         ("holdfast", "placement", "fail")
     ]
+
+    # Each of these two comes sooner than it would by polling.
+    world.cluster.install_crd(late_crd)
+    [other] = wait_for("the report in the new API", open_reports, 15)
+    assert (other["scope"], other["summary"]) == (report["scope"], report["summary"])
+    world.api.delete(report)
+    [report] = wait_for("the deleted report", reports, 15)
+
     world.wait_for_state("/agent\t", "policyReport")
     world.kill_controller()
     world.release.start_controller()
     world.settle()
     assert [again["metadata"]["uid"] for again in reports()] == [report["metadata"]["uid"]]
     operator.workload = "follow"
-    wait_for("the report to go", lambda: not reports())
+    wait_for("the reports to go", lambda: not reports() and not open_reports())
     world.api.delete(crd)
+    world.api.delete(late_crd)
