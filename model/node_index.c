@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/object.h"
+#include "model/scheduling.h"
 
 static void label_free(void *value)
 {
@@ -17,6 +18,7 @@ static void label_key_free(void *value)
 
     table_done(&key->values);
     node_members_done(&key->members);
+    free(key->numbers);
     free(key);
 }
 
@@ -101,6 +103,7 @@ static void edit_members(struct node_index *index, const struct stored_node *sto
 
         edit(&shared->members, stored->position);
         edit(&key->members, stored->position);
+        free(STEAL(key->numbers));
     }
     edit(&((struct shared_class *)stored->node.class)->members, stored->position);
     edit(&index->all, stored->position);
@@ -228,4 +231,24 @@ const struct node_members *node_index_labelled(const struct node_index *index, c
 const struct shared_class *node_index_class_at(const struct node_index *index, size_t position)
 {
     return (const struct shared_class *)index->by_position[position]->node.class;
+}
+
+const struct label_number *node_index_numbers(const struct node_index *index, const char *key)
+{
+    static const struct label_number end = {.position = SIZE_MAX};
+    struct label_key *known = table_get(&index->label_keys, key);
+
+    if (known == NULL || known->numbers != NULL) {
+        return known != NULL ? known->numbers : &end;
+    }
+    known->numbers = memory_resize(NULL, (size_t)known->members.count + 1, sizeof end);
+    struct label_number *next = known->numbers;
+    TABLE_EACH (row, &index->by_name) {
+        const struct stored_node *stored = row.value;
+
+        next->position = stored->position;
+        next += scheduling_parse_integer(node_label(&stored->node, key), &next->value);
+    }
+    *next = end;
+    return known->numbers;
 }

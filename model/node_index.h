@@ -22,6 +22,13 @@ struct label_key {
     const char *key;
     struct table values; /* to a struct shared_label each */
     struct node_members members;
+    struct label_number *numbers; /* NULL until they are asked for, and once a node has changed */
+};
+
+/* A node whose label is an integer. */
+struct label_number {
+    long long value;
+    size_t position; /* SIZE_MAX ends a list */
 };
 
 struct stored_node {
@@ -51,3 +58,6 @@ const struct node_members *node_index_labelled(const struct node_index *index, c
                                                const char *value);
 
 const struct shared_class *node_index_class_at(const struct node_index *index, size_t position);
+
+/* Lends the nodes whose label of that key is an integer, until a node changes. */
+const struct label_number *node_index_numbers(const struct node_index *index, const char *key);

@@ -2,6 +2,11 @@
 
 #include "model/scheduling.h"
 
+/* Reading one value of a label costs more than comparing the numbers of this many nodes. */
+enum {
+    NODES_FOR_ONE_VALUE = 8
+};
+
 static struct node_set set_of(const struct node_index *index, const struct node_members *members)
 {
     struct node_set set = node_set_empty(index->position_count);
@@ -34,23 +39,45 @@ static void add_listed(const struct node_index *index, const char *key, const js
     }
 }
 
-static void add_satisfying(const struct node_index *index, const char *key,
-                           const json_object *requirement, struct node_set *out)
+static void add_by_value(const struct label_key *known, const json_object *requirement,
+                         struct node_set *out)
+{
+    TABLE_EACH (row, &known->values) {
+        if (scheduling_satisfies(requirement, row.key)) {
+            node_set_add_members(out, &((const struct shared_label *)row.value)->members);
+        }
+    }
+}
+
+static void add_by_node(const struct label_number *numbers, const json_object *requirement,
+                        struct node_set *out)
+{
+    bool is_above = text_equal(doc_string_at(requirement, "operator"), "Gt");
+    long long bound = 0;
+
+    if (!scheduling_parse_integer(doc_string(doc_item(doc_at(requirement, "values"), 0)), &bound)) {
+        return;
+    }
+    for (const struct label_number *each = numbers; each->position != SIZE_MAX; each++) {
+        if (is_above ? each->value > bound : each->value < bound) {
+            node_set_add(out, each->position);
+        }
+    }
+}
+
+/* For Gt and Lt, which Kubernetes does not allow on a node's name. */
+static void add_beyond(const struct node_index *index, const char *key,
+                       const json_object *requirement, struct node_set *out)
 {
     const struct label_key *known = key != NULL ? table_get(&index->label_keys, key) : NULL;
 
-    if (key != NULL && known == NULL) {
+    if (known == NULL) {
         return;
     }
-    TABLE_EACH (row, known != NULL ? &known->values : &index->by_name) {
-        if (!scheduling_satisfies(requirement, row.key)) {
-            continue;
-        }
-        if (known != NULL) {
-            node_set_add_members(out, &((const struct shared_label *)row.value)->members);
-        } else {
-            add_named(index, row.key, out);
-        }
+    if (table_count(&known->values) * NODES_FOR_ONE_VALUE <= known->members.count) {
+        add_by_value(known, requirement, out);
+    } else {
+        add_by_node(node_index_numbers(index, key), requirement, out);
     }
 }
 
@@ -64,7 +91,7 @@ static void narrow(const struct node_index *index, const char *key, const json_o
         node_set_add_members(&found,
                              key != NULL ? node_index_labelled(index, key, NULL) : &index->all);
     } else if (text_equal(operation, "Gt") || text_equal(operation, "Lt")) {
-        add_satisfying(index, key, requirement, &found);
+        add_beyond(index, key, requirement, &found);
     } else {
         add_listed(index, key, doc_at(requirement, "values"), &found);
     }

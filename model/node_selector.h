@@ -1,4 +1,4 @@
-/* The nodes that a pod selects, worked out from the sets of their labels and never node by node. */
+/* The nodes that a pod selects, worked out from the sets of their labels. */
 #pragma once
 
 #include "model/node_index.h"

@@ -4,7 +4,7 @@
 
 #include "model/tolerations.h"
 
-static bool parse_integer(const char *text, long long *out)
+bool scheduling_parse_integer(const char *text, long long *out)
 {
     char *end = NULL;
 
@@ -24,8 +24,8 @@ bool scheduling_satisfies(const json_object *requirement, const char *found)
         return (found != NULL) == text_equal(operation, "Exists");
     }
     if (text_equal(operation, "Gt") || text_equal(operation, "Lt")) {
-        return parse_integer(found, &number) &&
-               parse_integer(doc_string(doc_item(values, 0)), &bound) &&
+        return scheduling_parse_integer(found, &number) &&
+               scheduling_parse_integer(doc_string(doc_item(values, 0)), &bound) &&
                (text_equal(operation, "Gt") ? number > bound : number < bound);
     }
     DOC_EACH_ITEM (value, values) {
