@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+#include <sys/random.h>
+#include <unistd.h>
 
 enum {
     FEWEST_BUCKETS = 4
@@ -28,10 +29,9 @@ static uint64_t seed;
 /* Anew in each process, so that nobody can choose names that collide. */
 __attribute__((constructor)) static void choose_seed(void)
 {
-    struct timespec now = {0};
-
-    clock_gettime(CLOCK_REALTIME, &now);
-    seed = mix(mix((uintptr_t)&now, (uint32_t)now.tv_nsec), (uint32_t)now.tv_sec);
+    if (getentropy(&seed, sizeof seed) != 0) {
+        seed = (uintptr_t)&seed;
+    }
 }
 
 static uint32_t hash_of(const char *key)

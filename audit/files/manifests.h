@@ -1,15 +1,29 @@
-/* Finds the Kubernetes objects in a file: YAML documents, JSON values, and the items of Lists. */
+/* Finds the Kubernetes objects in files: YAML documents, JSON values, and the items of Lists. */
 #pragma once
 
-#include "audit/files/files.h"
+#include "audit/files/packed.h"
+#include "base/yaml/reader.h"
 
-struct manifest_reader {
-    /* Gets each object that has an apiVersion and a kind, and may change it. */
-    void (*visit)(void *context, json_object *object, const struct source *source);
-    void *context;
-    struct report *errors; /* NULL to pass over them */
+#define MANIFEST_FILE_LIMIT (512 * MIB)
+
+/* Start from {0}. */
+struct manifests {
+    struct packed_list objects; /* each has an apiVersion and a kind */
+    struct origins origins;
+    struct yaml_input input;
 };
 
-/* Documents that are plainly something else, such as Helm values, are passed over. After a syntax
- * error the rest of the file is lost. */
-void manifests_read(const struct file *file, const struct manifest_reader *reader);
+void manifests_done(struct manifests *manifests);
+
+/* Adds a file's objects, and reports its errors. Documents that are plainly something else, such as
+ * Helm values, are passed over. After a syntax error the rest of the file is lost. The origin must
+ * be one of the manifests' own. */
+void manifests_read(struct manifests *manifests, const struct origin *origin,
+                    const struct text *contents, struct report *report);
+
+/* Only reports a syntax error, and is false then. */
+bool manifests_check_syntax(struct manifests *manifests, const struct origin *origin,
+                            const struct text *contents, struct report *report);
+
+/* Whether the value is a manifest, or a list that holds one. */
+bool manifests_are_in(const json_object *value);

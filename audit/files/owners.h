@@ -1,30 +1,40 @@
 /* The owners and nodes among the manifests that `check` reads. */
 #pragma once
 
-#include "audit/inventory.h"
+#include "audit/files/catalog.h"
+#include "audit/files/packed.h"
 #include "audit/report/report.h"
 
 struct file_owners {
     const struct config *config;
-    struct inventory objects;
-    json_object *names; /* by kind and namespace, each name to its apiVersion */
+    struct catalog objects;
+    json_object *names; /* of profiles' owners and of CRDs: by kind and namespace, to apiVersions */
     struct nodes *nodes;
     json_object *operators; /* their Deployments */
+    bool has_named_node;
+    bool has_named_operator;
 };
 
-struct file_owners file_owners_empty(const struct config *config);
+/* The objects must outlast the result. */
+struct file_owners file_owners_of(const struct config *config, const struct packed_list *objects);
 void file_owners_done(struct file_owners *owners);
 
-/* A manifest_reader's visit, with a struct file_owners as its context. */
-void file_owners_add(void *context, json_object *object, const struct source *source);
+/* Whether an object in the input names it as its owner, or a profile names its kind. */
+bool file_owners_include(struct file_owners *owners, const json_object *object);
 
-/* A lookup, with the same context. Files are never the whole cluster, so what is not in them is
- * unknown. */
+/* A lookup, whose context is a struct file_owners. Files are never the whole cluster, so what
+ * is not in them is unknown. */
 enum lookup_status file_owners_get(void *context, const struct lookup_key *key, json_object **out,
                                    struct error *why);
 
 /* A node_source's function, with the same context. */
 struct nodes *file_owners_nodes(void *context);
+
+/* Lookups from now on are for an object of this origin. */
+void file_owners_view_from(struct file_owners *owners, const struct origin *origin);
+
+/* Whether any since then got an object that is not merely related. */
+bool file_owners_have_lent_named(const struct file_owners *owners);
 
 /* Hand-written manifests seldom have ownerReferences. This makes the list that a profile implies
  * for such a workload, or returns NULL. */

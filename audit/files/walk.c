@@ -1,10 +1,22 @@
 #include "audit/files/walk.h"
 
-#include "audit/files/manifests.h"
+#include "audit/files/deployers.h"
+#include "audit/files/unquoted.h"
+#include "base/yaml/lines.h"
+#include "policy/evaluate.h"
 #include "policy/overrides.h"
 
+/* Only the rules know what they read, so they run once to show it. */
+static bool is_affected(const struct file_walk *walk, const struct subject *subject)
+{
+    AUTO_FINDINGS struct findings findings = {0};
+
+    rules_evaluate(subject, STAGE_AUDIT, &findings);
+    return file_owners_have_lent_named(&walk->owners);
+}
+
 static void judge(struct file_walk *walk, const struct kind *kind, json_object *object,
-                  const struct source *source)
+                  const struct source *source, bool is_related)
 {
     json_object *metadata = doc_object_at(object, "metadata");
     json_object *inferred = kind_is(kind, KIND_WORKLOAD) && metadata != NULL &&
@@ -28,39 +40,62 @@ static void judge(struct file_walk *walk, const struct kind *kind, json_object *
         doc_set(metadata, "ownerReferences", inferred);
     }
     overrides_resolve(&subject, &overridden);
-    walk->judge(walk, &subject, object, source);
+    if (!is_related || is_affected(walk, &subject)) {
+        walk->judge(walk, &subject, object, source);
+    }
     if (inferred != NULL) {
         json_object_object_del(metadata, "ownerReferences");
     }
 }
 
-static void visit(void *context, json_object *object, const struct source *source)
+/* What owns nothing may mean anything by a field's name. */
+static void check_owner(struct file_walk *walk, const json_object *object,
+                        const struct origin *origin)
 {
-    struct file_walk *walk = context;
+    AUTO_TEXT struct text pointer = {0};
+    struct error err;
 
-    if (kind_of(object) != NULL) {
-        judge(walk, kind_of(object), object, source);
-    }
-    if (walk->see != NULL) {
-        walk->see(walk, object, source);
+    if (!unquoted_check_owner(walk->config, object, &pointer, &err) &&
+        file_owners_include(&walk->owners, object)) {
+        origin_report_error(origin, yaml_line_at(object, pointer.data), err.message, walk->report);
     }
 }
 
-void file_walk_run(struct file_walk *walk, const json_object *paths)
+static void visit(struct file_walk *walk, const struct packed *packed)
 {
-    AUTO(files_done) struct files files = {0};
+    const struct origin *origin = packed->origin;
+    struct source source = {.file = origin->file};
+    AUTO_JSON json_object *object = packed_tree_new(packed, &source.line);
 
-    walk->owners = file_owners_empty(walk->config);
-    DOC_EACH_ITEM (path, paths) {
-        files_add(&files, doc_string(path.value), walk->report);
+    file_owners_view_from(&walk->owners, origin);
+    if (kind_of(object) != NULL) {
+        judge(walk, kind_of(object), object, &source, origin->is_related);
+    } else {
+        check_owner(walk, object, origin);
     }
-    /* An owner may follow what it owns. Reading twice keeps one document in memory at a time. */
-    for (size_t i = 0; i < files.count; i++) {
-        manifests_read(&files.items[i],
-                       &(struct manifest_reader){file_owners_add, &walk->owners, NULL});
+    if (origin->is_related) {
+        return;
     }
-    for (size_t i = 0; i < files.count; i++) {
-        manifests_read(&files.items[i], &(struct manifest_reader){visit, walk, walk->report});
+    deployers_note(object, &source, walk->report);
+    if (walk->see != NULL) {
+        walk->see(walk, object, &source);
     }
+}
+
+void file_walk_over(struct file_walk *walk, const struct packed_list *objects)
+{
+    walk->owners = file_owners_of(walk->config, objects);
+    for (size_t i = 0; i < objects->count; i++) {
+        visit(walk, objects->items[i]);
+    }
+    overview_add_nodes(walk->report->overview, walk->owners.nodes);
     file_owners_done(&walk->owners);
+}
+
+void file_walk_run(struct file_walk *walk, const struct file_choice *choice)
+{
+    AUTO(manifests_done) struct manifests manifests = {0};
+
+    files_read(&manifests, choice, walk->report);
+    file_walk_over(walk, &manifests.objects);
 }

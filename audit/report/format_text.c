@@ -28,15 +28,21 @@ static struct palette palette_for(FILE *out)
 
 static void print_place(const json_object *entry, FILE *out)
 {
-    if (doc_at(entry, "file") != NULL) {
+    if (doc_at(entry, "line") != NULL) {
         fprintf(out, "%s:%" PRId64 ": ", doc_string_at(entry, "file"), doc_int_at(entry, "line"));
+    } else if (doc_at(entry, "file") != NULL) {
+        fprintf(out, "%s: ", doc_string_at(entry, "file"));
     }
 }
 
 static char *title_new(const json_object *finding)
 {
-    return object_title(doc_string_at(finding, "kind"), doc_string_at(finding, "namespace"),
-                        text_or(doc_string_at(finding, "name"), "*"));
+    const char *cluster = doc_string_at(finding, "cluster");
+    AUTO_FREE char *title =
+        object_title(doc_string_at(finding, "kind"), doc_string_at(finding, "namespace"),
+                     text_or(doc_string_at(finding, "name"), "*"));
+
+    return text_format("%s%s%s", title, cluster != NULL ? " in " : "", text_or(cluster, ""));
 }
 
 static void print_finding(const json_object *finding, const char *detail,
@@ -92,12 +98,17 @@ static void print_count(size_t count, const char *noun, const char *after, FILE 
     fprintf(out, "%zu %s%s%s", count, noun, count == 1 ? "" : "s", after);
 }
 
+static bool is_new_at(const struct reported_finding *finding, enum severity severity)
+{
+    return finding->severity == severity && !finding->is_known;
+}
+
 static size_t count_of(const struct report *report, enum severity severity)
 {
     size_t count = 0;
 
     for (size_t i = 0; i < report->finding_count; i++) {
-        count += report->findings[i].severity == severity;
+        count += is_new_at(&report->findings[i], severity);
     }
     return count;
 }
@@ -110,11 +121,12 @@ static void print_section(const struct report *report, enum severity severity, c
     size_t count = count_of(report, severity);
 
     /* Where nothing could be weighed, a heading would set nothing apart. */
-    if (count > 0 && (severity != SEVERITY_MEDIUM || count < report->finding_count)) {
+    if (count > 0 &&
+        (severity != SEVERITY_MEDIUM || count < report->finding_count - report->known)) {
         fprintf(out, "%s\n\n", heading);
     }
     for (size_t i = 0; i < report->finding_count; i++) {
-        if (report->findings[i].severity == severity) {
+        if (is_new_at(&report->findings[i], severity)) {
             AUTO_JSON json_object *finding = doc_parse_printed(report->findings[i].entry);
 
             print_finding(finding, report->findings[i].detail, &palette, &last_title, out);
@@ -133,7 +145,7 @@ static void fold_low(const struct report *report, FILE *out)
     }
     fputs("Low severity, as nothing is affected yet: ", out);
     for (size_t i = 0; i < report->finding_count && named < MOST_FOLDED_NAMES; i++) {
-        if (report->findings[i].severity == SEVERITY_LOW) {
+        if (is_new_at(&report->findings[i], SEVERITY_LOW)) {
             AUTO_JSON json_object *finding = doc_parse_printed(report->findings[i].entry);
             AUTO_FREE char *title = title_new(finding);
 
@@ -175,6 +187,20 @@ static void print_exceptions(const struct report *report, FILE *out)
     }
 }
 
+static void print_cluster(const json_object *cluster, bool is_alone, FILE *out)
+{
+    fprintf(out, "Cluster %s at %s", doc_string_at(cluster, "name"),
+            doc_string_at(cluster, "time"));
+    if (doc_at(cluster, "error") != NULL) {
+        fputs(": could not be audited", out);
+    } else if (!is_alone) {
+        fputs(": ", out);
+        print_count((size_t)doc_int_at(cluster, "violations"), "violation", ", ", out);
+        fprintf(out, "%" PRId64 " unknown", doc_int_at(cluster, "unknowns"));
+    }
+    fputs(".\n", out);
+}
+
 void format_text(const struct report *report, FILE *out)
 {
     DOC_EACH_ITEM (review, report->reviews) {
@@ -192,10 +218,17 @@ void format_text(const struct report *report, FILE *out)
         fold_low(report, out);
     }
     print_exceptions(report, out);
+    passed_over_print(report->passed_over, out);
+    DOC_EACH_ITEM (cluster, report->clusters) {
+        print_cluster(cluster.value, doc_count(report->clusters) == 1, out);
+    }
     fputs("Checked ", out);
     print_count(report->objects, "object", ": ", out);
     print_count(report->violations, "violation", ", ", out);
     fprintf(out, "%zu unknown", report->unknowns);
+    if (report->known > 0) {
+        fprintf(out, ", %zu more in the baseline", report->known);
+    }
     if (report->errors != NULL) {
         fputs(", ", out);
         print_count(doc_count(report->errors), "error", "", out);

@@ -18,6 +18,9 @@ void report_done(struct report *report)
     free(report->findings);
     json_object_put(report->errors);
     json_object_put(report->reviews);
+    json_object_put(report->passed_over);
+    json_object_put(report->clusters);
+    overview_free(report->overview);
     exceptions_done(&report->exceptions);
 }
 
@@ -26,7 +29,7 @@ void report_locate(json_object *entry, const char *file, size_t line)
     if (file != NULL) {
         doc_set(entry, "file", doc_printable_new(file));
     }
-    if (line > 0) {
+    if (file != NULL && line > 0) {
         doc_set_int(entry, "line", (int64_t)line);
     }
 }
@@ -47,6 +50,13 @@ static json_object *entry_new(const struct rule *rule, enum finding_result resul
     return entry;
 }
 
+static void note_cluster(const struct report *report, json_object *entry)
+{
+    if (report->cluster != NULL) {
+        doc_set(entry, "cluster", doc_printable_new(report->cluster));
+    }
+}
+
 static void add_entry(struct report *report, json_object *owned_entry, enum finding_result result,
                       enum severity severity, const char *detail)
 {
@@ -54,13 +64,15 @@ static void add_entry(struct report *report, json_object *owned_entry, enum find
     struct text printable = {0};
 
     doc_set_string(entry, "severity", severity_name(severity));
+    note_cluster(report, entry);
     text_append_printable(&printable, detail);
     report->violations += result == FINDING_VIOLATION;
     report->unknowns += result != FINDING_VIOLATION;
     report->findings =
         memory_grow(report->findings, report->finding_count, sizeof *report->findings);
-    report->findings[report->finding_count++] = (struct reported_finding){
-        text_copy(doc_print(entry)), text_steal(&printable), severity, result == FINDING_VIOLATION};
+    report->findings[report->finding_count++] =
+        (struct reported_finding){text_copy(doc_print(entry)), text_steal(&printable), severity,
+                                  .is_violation = result == FINDING_VIOLATION};
 }
 
 void report_add_unread(struct report *report, size_t rule, const char *kind, const char *namespace,
@@ -211,6 +223,9 @@ void report_add(struct report *report, const struct subject *subject,
 
     report->objects++;
     exceptions_note(&report->exceptions, subject);
+    if (report->overview != NULL && !source->deleted) {
+        overview_add(report->overview, subject, findings);
+    }
     if (source->history != NULL) {
         decision =
             repair_decide(&(struct repair_case){subject, findings, .history = source->history});
@@ -241,9 +256,34 @@ void report_add_error(struct report *report, const char *file, size_t line, cons
     json_object *entry = doc_object_new();
 
     report_locate(entry, file, line);
+    note_cluster(report, entry);
     doc_set(entry, "message", doc_printable_new(message));
     if (report->errors == NULL) {
         report->errors = doc_array_new();
     }
     doc_append(report->errors, entry);
+}
+
+void report_pass_over(struct report *report, enum passed_over_reason reason, const char *file,
+                      size_t line, const char *detail)
+{
+    json_object *entry = passed_over_entry_new(reason, detail);
+
+    report_locate(entry, file, line);
+    if (report->passed_over == NULL) {
+        report->passed_over = doc_array_new();
+    }
+    doc_append(report->passed_over, entry);
+}
+
+char *report_identity_new(const json_object *entry)
+{
+    struct text identity = {0};
+
+    for (const char *const *key =
+             DOC_PATH("cluster", "rule", "result", "kind", "namespace", "name", "path");
+         *key != NULL; key++) {
+        text_printf(&identity, "%s\n", text_or(doc_string_at(entry, *key), ""));
+    }
+    return text_steal(&identity);
 }

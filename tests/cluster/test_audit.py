@@ -1,10 +1,7 @@
 """holdfast audit, on a control plane of its own: it reads all of one."""
 
 import json
-import os
-import pty
 import random
-import subprocess
 
 import pytest
 
@@ -98,6 +95,32 @@ def test_evicted_agent(cluster, audit, namespace):
     )
     run_fix(cluster, report.findings[0])
     assert audit("-n", namespace).status == 0
+
+
+def test_a_baseline_a_rule_and_sarif(binary, cluster, audit, namespace, tmp_path):
+    cluster.api.create(objects.daemonset("old", namespace))
+    (tmp_path / "baseline").write_text(json.dumps(audit("-n", namespace).document))
+    flags = ("-n", namespace, "--baseline", tmp_path / "baseline")
+    assert audit(*flags).status == 0
+    cluster.api.create(objects.daemonset("young", namespace))
+    report = audit(*flags)
+    assert report.status == 1
+    assert report.brief("name", "inBaseline") == [("old", True), ("young", False)]
+    assert report.document["clusters"][0]["violations"] == 1
+    assert audit("-n", namespace, "--rule", "rbac").findings == []
+
+    command = ("audit", "--kubeconfig", cluster.kubeconfig(), "-o", "sarif", *flags)
+    results = json.loads(programs.run(binary, *command, check=False).stdout)["runs"][0]["results"]
+    for result, name in zip(results, ("old", "young"), strict=True):
+        place = result["locations"][0]["physicalLocation"]
+        uri = place["artifactLocation"]["uri"]
+        assert uri.startswith("cluster/") and uri.endswith(f"/{namespace}/DaemonSet/{name}")
+        assert place["region"] == {"startLine": 1}
+    assert (
+        len({result["partialFingerprints"]["primaryLocationLineHash"] for result in results}) == 2
+    )
+    for name in "old", "young":
+        cluster.kubectl("delete", "daemonset", name, "-n", namespace)
 
 
 def test_stale_placement(cluster, audit, namespace):
@@ -341,15 +364,9 @@ def test_it_runs_as_a_kubectl_plugin_with_merged_kubeconfigs(binary, cluster, na
     done = programs.run(
         "kubectl", "holdfast", "audit", "--context", "other", "-n", namespace, env=env
     )
-    assert (done.stdout, done.stderr) == ("Checked 0 objects: 0 violations, 0 unknown.\n", "")
-
-
-def test_progress_shows_on_a_terminal(binary, cluster, namespace):
-    reader, writer = pty.openpty()
-    subprocess.run([binary, "audit", "-n", namespace], env=cluster.env(), stderr=writer, check=True)
-    assert b"Reading DaemonSets" in os.read(reader, 4096)
-    os.close(reader)
-    os.close(writer)
+    where, counts = done.stdout.splitlines()
+    assert where.startswith("Cluster other at ")
+    assert (counts, done.stderr) == ("Checked 0 objects: 0 violations, 0 unknown.", "")
 
 
 def test_a_mistyped_namespace_is_an_error(binary, cluster):

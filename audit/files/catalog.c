@@ -1,0 +1,250 @@
+#include "audit/files/catalog.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/digest.h"
+#include "policy/index.h"
+
+/* Objects of one key, as when a repository has several environments. They are a run of the keys. */
+struct copies {
+    size_t start;
+    size_t count;
+    const struct origin *viewer; /* for whom `nearest` was last chosen */
+    size_t nearest;
+};
+
+struct catalog_object {
+    const struct packed *packed; /* NULL once it is replaced */
+    const struct shape *shape;
+    struct copies *copies; /* NULL if it is the only one; the last of them owns it */
+};
+
+/* The digest stands for a key or a term. The odds that two of a million share one are 3e-8. */
+struct catalog_entry {
+    uint64_t digest;
+    size_t object;
+};
+
+void catalog_done(struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog->keys.count; i++) {
+        struct copies *copies = catalog->objects[catalog->keys.items[i].object].copies;
+
+        if (copies != NULL && i + 1 == copies->start + copies->count) {
+            free(copies);
+        }
+    }
+    free(catalog->objects);
+    free(catalog->keys.items);
+    free(catalog->terms.items);
+}
+
+static void add_entry(struct catalog_entries *entries, const char *name, size_t object)
+{
+    entries->items = memory_grow(entries->items, entries->count, sizeof *entries->items);
+    entries->items[entries->count++] = (struct catalog_entry){digest_number(name), object};
+}
+
+void catalog_add_term(struct catalog *catalog, const char *term)
+{
+    add_entry(&catalog->terms, term, catalog->object_count - 1);
+}
+
+void catalog_add(struct catalog *catalog, const struct lookup_key *key, const json_object *object,
+                 const struct packed *packed)
+{
+    AUTO_FREE char *name = lookup_key_print(key);
+    AUTO_TEXT struct text terms = {0};
+
+    add_entry(&catalog->keys, name, catalog->object_count);
+    catalog->objects =
+        memory_grow(catalog->objects, catalog->object_count, sizeof *catalog->objects);
+    catalog->objects[catalog->object_count++] = (struct catalog_object){packed, key->shape, NULL};
+    index_append_terms(object, &terms);
+    for (char *rest = terms.data; !text_is_empty(rest);) {
+        catalog_add_term(catalog, strsep(&rest, "\n"));
+    }
+}
+
+/* Entries of one digest stay in the order of the input. */
+static int compare_entries(const void *left, const void *right)
+{
+    const struct catalog_entry *a = left;
+    const struct catalog_entry *b = right;
+
+    return a->digest != b->digest ? (a->digest > b->digest) - (a->digest < b->digest)
+                                  : (a->object > b->object) - (a->object < b->object);
+}
+
+static void sort(struct catalog_entries *entries)
+{
+    if (entries->count > 0) {
+        qsort(entries->items, entries->count, sizeof *entries->items, compare_entries);
+    }
+}
+
+static void drop_replaced(const struct catalog *catalog, struct catalog_entries *entries)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < entries->count; i++) {
+        if (catalog->objects[entries->items[i].object].packed != NULL) {
+            entries->items[kept++] = entries->items[i];
+        }
+    }
+    entries->count = kept;
+}
+
+static struct catalog_object *object_at(const struct catalog *catalog, size_t key_position)
+{
+    return &catalog->objects[catalog->keys.items[key_position].object];
+}
+
+/* Where the run of equal keys that starts there ends. */
+static size_t run_end(const struct catalog_entries *keys, size_t start)
+{
+    size_t end = start + 1;
+
+    while (end < keys->count && keys->items[end].digest == keys->items[start].digest) {
+        end++;
+    }
+    return end;
+}
+
+static void mark_replaced(const struct catalog *catalog, size_t start, size_t end)
+{
+    size_t highest_rank = object_at(catalog, end - 1)->packed->origin->rank;
+
+    for (size_t i = start; i + 1 < end; i++) {
+        const struct origin *origin = object_at(catalog, i)->packed->origin;
+
+        if (origin->rank < highest_rank || origin == object_at(catalog, i + 1)->packed->origin) {
+            object_at(catalog, i)->packed = NULL;
+        }
+    }
+}
+
+static void join_copies(const struct catalog *catalog, size_t start, size_t end)
+{
+    struct copies *copies = memory_new(sizeof *copies);
+
+    *copies = (struct copies){start, end - start, NULL, catalog->keys.items[end - 1].object};
+    for (size_t i = start; i < end; i++) {
+        object_at(catalog, i)->copies = copies;
+    }
+}
+
+static void for_each_repeated_key(const struct catalog *catalog,
+                                  void (*visit)(const struct catalog *, size_t start, size_t end))
+{
+    for (size_t start = 0, end = 0; start < catalog->keys.count; start = end) {
+        end = run_end(&catalog->keys, start);
+        if (end - start > 1) {
+            visit(catalog, start, end);
+        }
+    }
+}
+
+void catalog_sort(struct catalog *catalog)
+{
+    sort(&catalog->keys);
+    sort(&catalog->terms);
+    for_each_repeated_key(catalog, mark_replaced);
+    drop_replaced(catalog, &catalog->keys);
+    drop_replaced(catalog, &catalog->terms);
+    for_each_repeated_key(catalog, join_copies);
+}
+
+/* The position of the first entry that has the digest, if any has. */
+static size_t search(const struct catalog_entries *entries, uint64_t digest)
+{
+    size_t low = 0;
+
+    for (size_t high = entries->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+
+        if (entries->items[middle].digest < digest) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static bool has_digest(const struct catalog_entries *entries, size_t position, uint64_t digest)
+{
+    return position < entries->count && entries->items[position].digest == digest;
+}
+
+/* The copy of the object that the viewer sees. Of equally near ones, that is the last. */
+static size_t nearest_copy(const struct catalog *catalog, size_t object)
+{
+    struct copies *copies = catalog->objects[object].copies;
+    size_t best = 0;
+
+    if (copies == NULL) {
+        return object;
+    }
+    for (size_t i = 0; copies->viewer != catalog->viewer && i < copies->count; i++) {
+        const struct origin *origin = object_at(catalog, copies->start + i)->packed->origin;
+        size_t nearness = catalog->viewer != NULL ? origin_nearness(catalog->viewer, origin) : 0;
+
+        if (nearness >= best) {
+            best = nearness;
+            copies->nearest = catalog->keys.items[copies->start + i].object;
+        }
+    }
+    copies->viewer = catalog->viewer;
+    return copies->nearest;
+}
+
+/* NULL if the key has a filter that refuses it. */
+static json_object *lend(struct catalog *catalog, size_t index, const struct lookup_key *key)
+{
+    const struct catalog_object *object = &catalog->objects[index];
+    AUTO_JSON json_object *tree = NULL;
+    struct error ignored;
+
+    skim_parse(object->packed->text, strlen(object->packed->text), object->shape, &tree, &ignored);
+    if (tree == NULL || (key != NULL && key->accepts != NULL && !key->accepts(key->filter, tree))) {
+        return NULL;
+    }
+    catalog->has_lent_named |= !object->packed->origin->is_related;
+    return STEAL(tree);
+}
+
+json_object *catalog_find(struct catalog *catalog, const struct lookup_key *key)
+{
+    AUTO_FREE char *name = lookup_key_print(key);
+    uint64_t digest = digest_number(name);
+    size_t position = search(&catalog->keys, digest);
+    struct lookup_key cluster_scoped = *key;
+
+    if (has_digest(&catalog->keys, position, digest)) {
+        return lend(catalog, nearest_copy(catalog, catalog->keys.items[position].object), NULL);
+    }
+    cluster_scoped.namespace = NULL;
+    return text_is_empty(key->namespace) ? NULL : catalog_find(catalog, &cluster_scoped);
+}
+
+json_object *catalog_indexed_new(struct catalog *catalog, const char *term,
+                                 const struct lookup_key *key)
+{
+    uint64_t digest = digest_number(term);
+    json_object *list = doc_array_new();
+
+    for (size_t i = search(&catalog->terms, digest);
+         has_digest(&catalog->terms, i, digest) && (key->most == 0 || doc_count(list) < key->most);
+         i++) {
+        size_t index = catalog->terms.items[i].object;
+        json_object *object =
+            nearest_copy(catalog, index) == index ? lend(catalog, index, key) : NULL;
+
+        if (object != NULL) {
+            doc_append(list, object);
+        }
+    }
+    return list;
+}
