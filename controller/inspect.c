@@ -63,6 +63,7 @@ static bool judge(struct inspection *inspection, const json_object *object)
     judgement->subject = (struct subject){.config = context->config,
                                           .lookup = &lookup,
                                           .nodes = {reading_nodes, &reading},
+                                          .select_nodes = reading_select_nodes,
                                           .now = time(NULL),
                                           .watched_since = context->watched_since,
                                           .secret_key = context->secret_key};
@@ -71,6 +72,10 @@ static bool judge(struct inspection *inspection, const json_object *object)
     share_links(inspection);
     judgement->subject.lookup = NULL;
     judgement->subject.nodes = (struct node_source){0};
+    judgement->subject.select_nodes = NULL;
+    if (judgement->findings.count > 0) {
+        reading_note_findings(&reading);
+    }
     if (judgement->deleted && is_in_order(inspection)) {
         table_done(&reading.keys);
     } else if (judgement->deleted) {

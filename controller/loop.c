@@ -141,6 +141,16 @@ static void note_change(struct loop *loop, const char *key)
     }
 }
 
+static void wake_node_readers(struct controller_context *context)
+{
+    struct sources *sources = &context->sources;
+
+    if (clock_now_ms() >= node_readers_next_ms(&sources->node_readers)) {
+        node_readers_wake(&sources->node_readers, &sources->readers,
+                          cluster_watch_nodes(sources->watch), &context->queue, clock_now_ms());
+    }
+}
+
 static void queue_superseded(struct controller_context *context)
 {
     TABLE_EACH (row, &context->state.superseded) {
@@ -202,7 +212,9 @@ static void *run(void *argument)
     follow_kinds(loop);
     context->watched_since = time(NULL);
     while (!loop->stopping) {
-        int64_t wake_ms = earlier(earlier(queue_next_ms(&context->queue), loop->sync_ms),
+        int64_t work_ms = earlier(queue_next_ms(&context->queue),
+                                  node_readers_next_ms(&context->sources.node_readers));
+        int64_t wake_ms = earlier(earlier(work_ms, loop->sync_ms),
                                   earlier(loop->gate_ms, clock_now_ms() + LONGEST_SLEEP_MS));
         AUTO(table_done) struct table changed = {0};
 
@@ -210,6 +222,7 @@ static void *run(void *argument)
         TABLE_EACH (row, &changed) {
             note_change(loop, row.key);
         }
+        wake_node_readers(context);
         sync_state(loop);
         if (clock_now_ms() >= loop->gate_ms || (loop->gate_ms == NEVER && !gate_is_idle(context))) {
             loop->gate_ms = gate_check(context);

@@ -8,10 +8,7 @@
 #include "policy/fields.h"
 #include "state/links.h"
 
-/* An autoscaler changes many nodes in a row, and each change concerns every DaemonSet. */
 enum {
-    NODES_SETTLE_MS = 200,
-    NODES_PAUSE_MS = 2000, /* between two rounds of the DaemonSets */
     SCHEMA_RETRY_MS = 30000,
 };
 
@@ -269,6 +266,25 @@ struct nodes *reading_nodes(void *context)
     return cluster_watch_nodes(reading->sources->watch);
 }
 
+struct node_selection reading_select_nodes(void *context, const json_object *pod_spec)
+{
+    struct reading *reading = context;
+    struct node_selection selection =
+        nodes_select(cluster_watch_nodes(reading->sources->watch), pod_spec);
+    AUTO_FREE char *key = node_readers_key_new(pod_spec, &selection);
+
+    table_put(&reading->keys, key, NULL);
+    reading->has_selected_nodes = true;
+    return selection;
+}
+
+void reading_note_findings(struct reading *reading)
+{
+    if (reading->has_selected_nodes) {
+        table_put(&reading->keys, CLUSTER_WATCH_NODES_KEY, NULL);
+    }
+}
+
 enum lookup_status reading_get(void *context, const struct lookup_key *key, json_object **out,
                                struct error *why)
 {
@@ -346,17 +362,6 @@ static bool update_operators(struct sources *sources, const char *name)
     return was_one;
 }
 
-static int64_t next_node_round_ms(struct sources *sources, int64_t now_ms)
-{
-    if (sources->node_round_ms <= now_ms) {
-        int64_t rested_ms = sources->node_round_ms + NODES_PAUSE_MS;
-
-        sources->node_round_ms =
-            rested_ms > now_ms + NODES_SETTLE_MS ? rested_ms : now_ms + NODES_SETTLE_MS;
-    }
-    return sources->node_round_ms;
-}
-
 void sources_note_change(struct sources *sources, const char *key, struct queue *queue,
                          int64_t now_ms)
 {
@@ -364,9 +369,11 @@ void sources_note_change(struct sources *sources, const char *key, struct queue 
     if (text_starts_with(key, CRD_GROUP "/")) {
         forget_schemas(sources);
     }
-    readers_wake(&sources->readers, key, queue,
-                 text_equal(key, CLUSTER_WATCH_NODES_KEY) ? next_node_round_ms(sources, now_ms)
-                                                          : now_ms);
+    if (text_equal(key, CLUSTER_WATCH_NODES_KEY)) {
+        node_readers_note_change(&sources->node_readers, now_ms);
+    } else {
+        readers_wake(&sources->readers, key, queue, now_ms);
+    }
     if (sources->operators != NULL && update_operators(sources, key)) {
         AUTO_FREE char *all = lookup_key_print(&sources->operators_key);
 

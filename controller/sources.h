@@ -4,7 +4,7 @@
 
 #include "base/phrasebook.h"
 #include "controller/cache.h"
-#include "controller/readers.h"
+#include "controller/node_readers.h"
 #include "kube/cluster_watch.h"
 #include "state/state.h"
 
@@ -23,7 +23,7 @@ struct sources {
     struct table copies; /* oldest first */
     struct phrasebook copy_phrases;
     size_t copied_bytes;
-    int64_t node_round_ms; /* when the readers of the nodes are next due, or last were */
+    struct node_readers node_readers;
     struct lookup_memo schemas;
     int64_t schemas_expire_ms; /* 0 unless one could not be read */
     struct table operated;     /* the text of what was found for LOOKUP_OPERATED */
@@ -39,6 +39,7 @@ struct reading {
     struct sources *sources;
     int64_t subject_changed_us;
     struct table keys;
+    bool has_selected_nodes;
     bool is_early; /* a kind has yet to be listed, and the reader is queued once it is */
     bool failed;   /* a live read did, and no watch will say when it would work */
 };
@@ -51,6 +52,12 @@ enum lookup_status reading_get(void *context, const struct lookup_key *key, json
 
 /* A node_source's function, with the same context. */
 struct nodes *reading_nodes(void *context);
+
+/* A subject's select_nodes, with the same context. */
+struct node_selection reading_select_nodes(void *context, const json_object *pod_spec);
+
+/* Their words may count nodes, so any change of those then matters. */
+void reading_note_findings(struct reading *reading);
 
 /* From now on the reader is queued when one of these keys changes, and no other. */
 void sources_subscribe(struct sources *sources, const char *reader, const struct table *keys);

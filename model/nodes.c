@@ -173,6 +173,15 @@ struct node_selection nodes_select(struct nodes *nodes, const json_object *pod_s
     return (struct node_selection){nodes, selection->groups, selection->count};
 }
 
+void node_selection_append_classes(const struct node_selection *selection, struct text *out)
+{
+    text_append(out, selection->locked != NULL ? "known" : "unknown");
+    for (size_t i = 0; i < selection->count; i++) {
+        text_append(out, "\n\n");
+        text_append(out, ((const struct shared_class *)selection->groups[i].class)->id);
+    }
+}
+
 static char *answer_key_new(const struct node_selection *selection, const char *question)
 {
     return text_format("%p %s", (const void *)selection->groups, question);

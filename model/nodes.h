@@ -46,6 +46,9 @@ void node_selection_remember(const struct node_selection *selection, const char 
                              const char *answer);
 const char *node_selection_recall(const struct node_selection *selection, const char *question);
 
+/* A text that differs between two selections unless they have the same classes. */
+void node_selection_append_classes(const struct node_selection *selection, struct text *out);
+
 /* `nodes` may be NULL. */
 struct node_selection nodes_select(struct nodes *nodes, const json_object *pod_spec);
 

@@ -71,6 +71,23 @@ void scheduling_append_selection(const json_object *pod_spec, struct text *out)
     }
 }
 
+json_object *scheduling_selection_new(const json_object *pod_spec)
+{
+    json_object *selecting = doc_object_new();
+    const json_object *required = scheduling_required_affinity(pod_spec);
+
+    for (const char *const *field = DOC_PATH("nodeName", "nodeSelector"); *field != NULL; field++) {
+        if (doc_at(pod_spec, *field) != NULL) {
+            doc_set(selecting, *field, doc_share(doc_at(pod_spec, *field)));
+        }
+    }
+    if (required != NULL) {
+        doc_set(doc_ensure_object(doc_ensure_object(selecting, "affinity"), "nodeAffinity"),
+                "requiredDuringSchedulingIgnoredDuringExecution", doc_share(required));
+    }
+    return selecting;
+}
+
 static bool is_tolerated_for_every_daemon(const json_object *pod_spec, const struct taint *taint)
 {
     if (!text_starts_with(taint->key, "node.kubernetes.io/")) {

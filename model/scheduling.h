@@ -24,6 +24,9 @@ bool scheduling_affinity_requires(const json_object *pod_spec, const char *key, 
 /* Appends a text that is the same for two pods only if they select the same nodes. */
 void scheduling_append_selection(const json_object *pod_spec, struct text *out);
 
+/* A new pod spec with only those fields. */
+json_object *scheduling_selection_new(const json_object *pod_spec);
+
 /* Whether a pod with these tolerations, in place of its own, comes and stays despite the taint.
  * Counts those that the controller adds to every DaemonSet pod. */
 bool scheduling_tolerates_taint(const json_object *pod_spec, const json_object *tolerations,

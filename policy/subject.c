@@ -21,6 +21,13 @@ struct nodes *subject_nodes(const struct subject *subject)
     return subject->nodes.get != NULL ? subject->nodes.get(subject->nodes.context) : NULL;
 }
 
+struct node_selection subject_select_nodes(const struct subject *subject,
+                                           const json_object *pod_spec)
+{
+    return subject->select_nodes != NULL ? subject->select_nodes(subject->nodes.context, pod_spec)
+                                         : nodes_select(subject_nodes(subject), pod_spec);
+}
+
 bool subject_has_pods(const struct subject *subject)
 {
     const json_object *wanted = pointer_get(subject->object, subject->kind->rollout.wanted_pods);

@@ -26,6 +26,8 @@ struct subject {
     const struct writer *writer; /* NULL in an audit */
     const struct lookup *lookup;
     struct node_source nodes;
+    /* In place of nodes_select, for a source that notes what is read. It gets that context. */
+    struct node_selection (*select_nodes)(void *context, const json_object *pod_spec);
     time_t now;
     const struct overridden *overridden; /* from overrides_resolve; NULL for none */
 
@@ -49,6 +51,10 @@ struct rule_settings subject_settings(const struct subject *subject, size_t rule
 
 /* NULL if they are unknown. */
 struct nodes *subject_nodes(const struct subject *subject);
+
+/* Whether there is a finding may hang on the classes of these, but not on their numbers. */
+struct node_selection subject_select_nodes(const struct subject *subject,
+                                           const json_object *pod_spec);
 
 /* False for a stored workload that wants no pods. A manifest is taken to want some. */
 bool subject_has_pods(const struct subject *subject);

@@ -38,8 +38,7 @@ static void advise(struct advice *advice)
     const struct subject *subject = advice->subject;
     const struct ledger *ledger = &advice->ledger;
     const json_object *pod_spec = object_pod_spec(subject->object);
-    AUTO_NODE_SELECTION struct node_selection nodes =
-        nodes_select(subject_nodes(subject), pod_spec);
+    AUTO_NODE_SELECTION struct node_selection nodes = subject_select_nodes(subject, pod_spec);
     struct additions_request request = {
         (const struct toleration_options *)&subject->settings.options, pod_spec, ledger->own,
         ledger->earlier, &nodes};

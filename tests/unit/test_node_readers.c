@@ -1,0 +1,93 @@
+#include "controller/node_readers.h"
+
+#include "kube/cluster_watch.h"
+#include "tests/unit/unit.h"
+
+#define NODE(name, pool, taint) \
+    "{metadata: {name: " name ", labels: {pool: " pool "}}, spec: {taints: [" taint "]}}"
+#define GPU "{key: gpu, effect: NoSchedule}"
+#define IN_POOL_B                                                                \
+    "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " \
+    "{nodeSelectorTerms: "                                                       \
+    "[{matchExpressions: [{key: pool, operator: In, values: [b]}]}]}}}"
+
+static void put(struct nodes *nodes, const char *yaml)
+{
+    AUTO_JSON json_object *node = unit_doc_new(yaml);
+
+    nodes_put(nodes, node);
+}
+
+static void subscribe(struct readers *readers, const char *reader, char *owned_key)
+{
+    AUTO_FREE char *key = owned_key;
+    AUTO(table_done) struct table keys = {0};
+    AUTO(table_done) struct table unread = {0};
+
+    table_put(&keys, key, NULL);
+    readers_set(readers, reader, &keys, &unread);
+}
+
+static char *key_new(struct nodes *nodes, const char *pod_yaml)
+{
+    AUTO_JSON json_object *pod = unit_doc_new(pod_yaml);
+    AUTO_NODE_SELECTION struct node_selection selection = nodes_select(nodes, pod);
+
+    return node_readers_key_new(pod, &selection);
+}
+
+static void expect_woken(struct nodes *nodes, const char *change, const char *wanted)
+{
+    AUTO(readers_done) struct readers readers = {0};
+    AUTO(queue_done) struct queue queue = {0};
+    AUTO_TEXT struct text woken = {0};
+
+    subscribe(&readers, "all", text_copy(CLUSTER_WATCH_NODES_KEY));
+    subscribe(&readers, "a", key_new(nodes, "nodeSelector: {pool: a}"));
+    subscribe(&readers, "b", key_new(nodes, IN_POOL_B));
+    put(nodes, change);
+    node_readers_wake(&(struct node_readers){0}, &readers, nodes, &queue, 0);
+    while (queue_next_ms(&queue) == 0) {
+        AUTO_FREE char *key = queue_pop(&queue, 0);
+
+        text_printf(&woken, "%s ", key);
+    }
+    assert_string_equal(woken.data, wanted);
+}
+
+UNIT_TEST(a_selection_is_judged_again_only_when_its_classes_of_nodes_change)
+{
+    AUTO(nodes_cleanup) struct nodes *nodes = nodes_new();
+
+    expect_woken(nodes, NODE("one", "a", ""), "a b all ");
+    expect_woken(nodes, NODE("two", "a", ""), "all ");
+    expect_woken(nodes, NODE("two", "a", GPU), "a all ");
+    expect_woken(nodes, NODE("three", "a", GPU), "all ");
+    expect_woken(nodes, NODE("three", "b", GPU), "b all ");
+    expect_woken(nodes, NODE("two", "b", GPU), "a all ");
+}
+
+UNIT_TEST(a_change_after_a_calm_is_soon_judged_and_later_ones_wait_for_each_other)
+{
+    AUTO(readers_done) struct readers readers = {0};
+    AUTO(queue_done) struct queue queue = {0};
+    struct node_readers rounds = {0};
+
+    node_readers_note_change(&rounds, 10000);
+    node_readers_note_change(&rounds, 10100);
+    assert_int_equal(node_readers_next_ms(&rounds), 10200);
+    node_readers_wake(&rounds, &readers, NULL, &queue, 10200);
+    assert_int_equal(node_readers_next_ms(&rounds), INT64_MAX);
+    node_readers_note_change(&rounds, 10300);
+    assert_int_equal(node_readers_next_ms(&rounds), 12200);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_selection_is_judged_again_only_when_its_classes_of_nodes_change),
+        cmocka_unit_test(a_change_after_a_calm_is_soon_judged_and_later_ones_wait_for_each_other),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
