@@ -131,7 +131,11 @@ static void note_change(struct loop *loop, const char *key)
     } else if (kind != NULL && text_is_empty(parts.name)) {
         queue_recorded(context, kind);
     } else if (kind != NULL) {
-        queue_add(&context->queue, key, clock_now_ms());
+        /* The first list of RBAC objects goes ahead of the workloads, which wait on the API server.
+         * They are quick, get their baselines sooner, and free their memory for the rest. */
+        bool goes_first = kind_is(kind, KIND_RBAC) && !cache_has_settled(context->cache, &parts);
+
+        queue_add(&context->queue, key, goes_first ? 0 : clock_now_ms());
     }
     sources_note_change(&context->sources, key, &context->queue, clock_now_ms());
     if (report_upkeep_note_change(&context->reports, key, &context->queue, clock_now_ms())) {
