@@ -59,11 +59,15 @@ void inventory_add(struct inventory *inventory, const json_object *object,
 json_object *inventory_indexed_new(const struct inventory *inventory, const char *term,
                                    const struct lookup_key *key)
 {
-    struct multimap_keys found = multimap_get(&inventory->index, term);
     json_object *list = doc_array_new();
 
-    for (size_t i = 0; i < found.count && (key->most == 0 || doc_count(list) < key->most); i++) {
-        AUTO_JSON json_object *object = build_tree(table_get(&inventory->texts, found.keys[i]));
+    for (size_t i = 0; key->most == 0 || doc_count(list) < key->most; i++) {
+        const char *found = multimap_key(&inventory->index, term, i);
+
+        if (found == NULL) {
+            break;
+        }
+        AUTO_JSON json_object *object = build_tree(table_get(&inventory->texts, found));
 
         if (object != NULL && (key->accepts == NULL || key->accepts(key->filter, object))) {
             doc_append(list, STEAL(object));

@@ -2,65 +2,70 @@
 
 #include <stdlib.h>
 
-/* Most terms have one key, which then takes no array. */
-struct term {
+struct key_list {
     size_t count;
-    const char *only;
     const char **keys;
 };
 
-static const char **keys_of(struct term *term)
+static void key_list_free(void *value)
 {
-    return term->keys != NULL ? term->keys : &term->only;
-}
-
-static void term_free(void *value)
-{
-    free(((struct term *)value)->keys);
+    free(((struct key_list *)value)->keys);
     free(value);
 }
 
 void multimap_done(struct multimap *map)
 {
-    table_done(&map->terms);
+    table_done(&map->lone_keys);
+    table_done(&map->key_lists);
+}
+
+static void append(struct key_list *list, const char *key)
+{
+    list->keys = memory_grow(list->keys, list->count, sizeof *list->keys);
+    list->keys[list->count++] = key;
 }
 
 void multimap_add(struct multimap *map, const char *term, const char *key)
 {
-    struct term *found = table_get(&map->terms, term);
+    struct key_list *list = table_get(&map->key_lists, term);
 
-    if (found == NULL) {
-        found = memory_new(sizeof *found);
-        map->terms.free_value = term_free;
-        table_put(&map->terms, term, found);
-    } else {
-        const char *first = keys_of(found)[0];
-
-        found->keys = memory_grow(found->keys, found->count, sizeof *found->keys);
-        found->keys[0] = first;
+    if (list == NULL && !table_has(&map->lone_keys, term)) {
+        table_put(&map->lone_keys, term, (void *)key);
+        return;
     }
-    keys_of(found)[found->count++] = key;
+    if (list == NULL) {
+        list = memory_new(sizeof *list);
+        map->key_lists.free_value = key_list_free;
+        table_put(&map->key_lists, term, list);
+        append(list, table_take(&map->lone_keys, term));
+    }
+    append(list, key);
 }
 
 void multimap_remove(struct multimap *map, const char *term, const char *key)
 {
-    struct term *found = table_get(&map->terms, term);
+    struct key_list *list = table_get(&map->key_lists, term);
 
-    for (size_t i = 0; found != NULL && i < found->count; i++) {
-        if (keys_of(found)[i] == key) {
-            keys_of(found)[i] = keys_of(found)[--found->count];
+    if (table_get(&map->lone_keys, term) == key) {
+        table_remove(&map->lone_keys, term);
+    }
+    for (size_t i = 0; list != NULL && i < list->count; i++) {
+        if (list->keys[i] == key) {
+            list->keys[i] = list->keys[--list->count];
             break;
         }
     }
-    if (found != NULL && found->count == 0) {
-        table_remove(&map->terms, term);
+    if (list != NULL && list->count == 0) {
+        table_remove(&map->key_lists, term);
     }
 }
 
-struct multimap_keys multimap_get(const struct multimap *map, const char *term)
+const char *multimap_key(const struct multimap *map, const char *term, size_t index)
 {
-    struct term *found = table_get(&map->terms, term);
+    const struct key_list *list = table_get(&map->key_lists, term);
 
-    return found != NULL ? (struct multimap_keys){found->count, keys_of(found)}
-                         : (struct multimap_keys){0};
+    if (list != NULL) {
+        return index < list->count ? list->keys[index] : NULL;
+    }
+    return index == 0 ? table_get(&map->lone_keys, term) : NULL;
 }

@@ -5,12 +5,8 @@
 
 /* Start from {0}. */
 struct multimap {
-    struct table terms;
-};
-
-struct multimap_keys {
-    size_t count;
-    const char **keys;
+    struct table lone_keys;
+    struct table key_lists;
 };
 
 void multimap_done(struct multimap *map);
@@ -19,5 +15,5 @@ void multimap_done(struct multimap *map);
 void multimap_add(struct multimap *map, const char *term, const char *key);
 void multimap_remove(struct multimap *map, const char *term, const char *key);
 
-/* Lends them until the map changes. */
-struct multimap_keys multimap_get(const struct multimap *map, const char *term);
+/* One of the term's keys, or NULL past the last. */
+const char *multimap_key(const struct multimap *map, const char *term, size_t index);

@@ -5,7 +5,8 @@
 enum {
     SAMPLES_LIMIT = 32 * 1024,
     LONGEST_SAMPLE = SAMPLES_LIMIT / 8,
-    PLACE_BITS = 13,
+    FEWEST_PLACE_BITS = 8,
+    MOST_PLACE_BITS = 13,
     OWN_PLACE_BITS = 10,
     SHORTEST_QUOTE = sizeof(uint64_t),
     LONGEST_RUN = UINT8_MAX,
@@ -27,7 +28,8 @@ struct quote {
 void phrasebook_done(struct phrasebook *book)
 {
     text_done(&book->samples);
-    free(STEAL(book->places));
+    free(book->places);
+    *book = (struct phrasebook){0};
 }
 
 static size_t hash_at(const char *bytes, unsigned bits)
@@ -41,13 +43,21 @@ static size_t hash_at(const char *bytes, unsigned bits)
 static void add_sample(struct phrasebook *book, const char *text, size_t size)
 {
     size_t place = book->samples.size;
+    unsigned bits = FEWEST_PLACE_BITS;
 
-    if (book->places == NULL) {
-        book->places = memory_new(sizeof *book->places << PLACE_BITS);
-    }
     text_append_bytes(&book->samples, text, size);
+    /* A cluster may have hundreds of kinds, most with short samples. */
+    while (bits < MOST_PLACE_BITS && (size_t)1 << bits < book->samples.size / 2) {
+        bits++;
+    }
+    if (bits != book->place_bits) {
+        free(book->places);
+        book->places = memory_new(sizeof *book->places << bits);
+        book->place_bits = bits;
+        place = 0;
+    }
     for (; place + SHORTEST_QUOTE <= book->samples.size; place++) {
-        book->places[hash_at(book->samples.data + place, PLACE_BITS)] = (uint16_t)place;
+        book->places[hash_at(book->samples.data + place, bits)] = (uint16_t)place;
     }
 }
 
@@ -79,7 +89,7 @@ static struct quote quote_for(struct abridging *abridging, size_t at)
         return best;
     }
     if (book->places != NULL) {
-        best.place = book->places[hash_at(rest, PLACE_BITS)];
+        best.place = book->places[hash_at(rest, book->place_bits)];
         best.length = common_length(book->samples.data + best.place, rest, SIZE_MAX);
     }
     uint16_t *earlier = &abridging->own_places[hash_at(rest, OWN_PLACE_BITS)];

@@ -9,7 +9,8 @@
 /* Start from {0}. It must stay in place, and outlast its abridged texts. */
 struct phrasebook {
     struct text samples; /* only ever appended to */
-    uint16_t *places;    /* by the hash of a phrase's first bytes, where it may be in the samples */
+    unsigned place_bits;
+    uint16_t *places; /* by the hash of a phrase's first bytes, where it may be in the samples */
 };
 
 void phrasebook_done(struct phrasebook *book);

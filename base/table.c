@@ -107,6 +107,13 @@ void *table_get(const struct table *table, const char *key)
     return entry != NULL ? entry->value : NULL;
 }
 
+const char *table_key(const struct table *table, const char *key)
+{
+    const struct table_entry *entry = find(table, key);
+
+    return entry != NULL ? entry->key : NULL;
+}
+
 static void grow(struct table *table)
 {
     free(table->buckets);

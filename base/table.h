@@ -21,6 +21,9 @@ size_t table_count(const struct table *table);
 bool table_has(const struct table *table, const char *key);
 void *table_get(const struct table *table, const char *key);
 
+/* Lends the table's own copy of the key, or gives NULL. */
+const char *table_key(const struct table *table, const char *key);
+
 /* Copies the key, and frees a value that it replaces. Lends that copy until the row is removed. */
 const char *table_put(struct table *table, const char *key, void *owned_value);
 void table_remove(struct table *table, const char *key);

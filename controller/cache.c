@@ -14,12 +14,11 @@
 #include "policy/index.h"
 
 struct entry {
-    const char *key; /* the table's */
     uint64_t digest;
     uint64_t terms_digest; /* of those under which the index has it; 0 if it has none */
     unsigned listing;      /* the last list that it was seen in or after */
+    uint32_t generation;   /* its low bits, which tell whether it has changed */
     int64_t changed_us;
-    int64_t generation;
     struct abridged *text;
 };
 
@@ -123,7 +122,7 @@ static void touch_terms(struct cache *cache, const char *terms, const char *key,
 }
 
 /* The text of an object that has terms is never released, so they need not be kept. */
-static void unindex(struct cache *cache, const struct entry *entry)
+static void unindex(struct collection *collection, const char *key, const struct entry *entry)
 {
     AUTO_FREE char *text = entry->terms_digest != 0 ? abridged_text_new(entry->text) : NULL;
     AUTO_JSON json_object *object = build_tree(text);
@@ -131,7 +130,8 @@ static void unindex(struct cache *cache, const struct entry *entry)
 
     if (object != NULL) {
         index_append_terms(object, &terms);
-        touch_terms(cache, terms.data, entry->key, multimap_remove);
+        touch_terms(collection->cache, terms.data, table_key(&collection->entries, key),
+                    multimap_remove);
     }
 }
 
@@ -143,15 +143,15 @@ static void store(struct collection *collection, const char *key, const char *te
 
     if (entry == NULL) {
         entry = memory_new(sizeof *entry);
-        entry->key = table_put(&collection->entries, key, entry);
+        table_put(&collection->entries, key, entry);
     }
     entry->listing = collection->listing;
     if (entry->digest == fresh.digest) {
         return;
     }
     if (entry->terms_digest != fresh.terms_digest) {
-        unindex(cache, entry);
-        touch_terms(cache, terms, entry->key, multimap_add);
+        unindex(collection, key, entry);
+        touch_terms(cache, terms, table_key(&collection->entries, key), multimap_add);
         entry->terms_digest = fresh.terms_digest;
     } else if (entry->generation != fresh.generation || fresh.generation == 0) {
         /* A change of status is nothing to those who find it by a term. */
@@ -170,7 +170,7 @@ static void drop(struct collection *collection, const char *key)
     const struct entry *entry = table_get(&collection->entries, key);
 
     if (entry != NULL) {
-        unindex(collection->cache, entry);
+        unindex(collection, key, entry);
         note_change(collection->cache, key);
         table_remove(&collection->entries, key);
     }
@@ -206,7 +206,7 @@ static void object_changed(void *context, json_object *object, bool deleted)
     AUTO_TEXT struct text terms = {0};
     const char *text = doc_print(object);
     struct entry fresh = {.digest = digest_number(text),
-                          .generation = doc_int_at(object, "metadata", "generation")};
+                          .generation = (uint32_t)doc_int_at(object, "metadata", "generation")};
 
     index_append_terms(object, &terms);
     fresh.terms_digest = terms.size > 0 ? digest_number(terms.data) : 0;
@@ -438,14 +438,17 @@ json_object *cache_indexed_new(struct cache *cache, const struct lookup_key *key
     AUTO(table_done) struct table texts = {.free_value = free};
 
     pthread_mutex_lock(&cache->lock);
-    struct multimap_keys found = multimap_get(&cache->index, key->name);
-    for (size_t i = 0; i < found.count && (key->most == 0 || i < key->most); i++) {
-        AUTO_FREE char *name = text_copy(found.keys[i]);
-        struct lookup_key parts = lookup_key_split(name);
-        const struct entry *entry =
-            table_get(&collection_of(cache, &parts)->entries, found.keys[i]);
+    for (size_t i = 0; key->most == 0 || i < key->most; i++) {
+        const char *found = multimap_key(&cache->index, key->name, i);
 
-        table_put(&texts, found.keys[i], abridged_text_new(entry->text));
+        if (found == NULL) {
+            break;
+        }
+        AUTO_FREE char *name = text_copy(found);
+        struct lookup_key parts = lookup_key_split(name);
+        const struct entry *entry = table_get(&collection_of(cache, &parts)->entries, found);
+
+        table_put(&texts, found, abridged_text_new(entry->text));
     }
     pthread_mutex_unlock(&cache->lock);
     TABLE_EACH (row, &texts) {
