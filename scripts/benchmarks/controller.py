@@ -39,7 +39,9 @@ def start(
     with ExitStack() as on_failure:
         on_failure.callback(process.process.kill)
         address = process.wait_for_log("started")["metrics"]
-        expected = f'{{rule="placement",result="violation"}} {daemonsets // population.DRIFT_EVERY}\n'
+        expected = (
+            f'{{rule="placement",result="violation"}} {daemonsets // population.DRIFT_EVERY}\n'
+        )
         wait_for("the findings", lambda: expected in plain_get(address, "/metrics").text, 300)
         on_failure.pop_all()
     seconds = time.monotonic() - started

@@ -73,7 +73,11 @@ class Operator:
         variables = [{"name": "RELATED_IMAGE_SERVER", "value": self.image}]
         container = {"name": "manager", "image": f"example.com/{self.name}:1", "env": variables}
         deployment = objects.workload(
-            "Deployment", self.name, "operators", containers=[container], serviceAccountName=self.name
+            "Deployment",
+            self.name,
+            "operators",
+            containers=[container],
+            serviceAccountName=self.name,
         )
         if self.number % 2 == 0:
             owned = [{"name": f"agents.{self.group}", "kind": "Agent", "version": "v1"}]
@@ -169,7 +173,13 @@ class App:
             ({}, [[requirement(HOSTNAME, "In", *map(self.host, range(3)))]]),
             ({ZONE: "region-1a"}, [[requirement(HOSTNAME, "NotIn", self.host(0))]]),
             ({}, [[requirement(f"example.com/no-{self.name}", "DoesNotExist")]]),
-            ({}, [[requirement(RACK, "In", rack)], [requirement("example.com/instance-cpu", "Gt", "16")]]),
+            (
+                {},
+                [
+                    [requirement(RACK, "In", rack)],
+                    [requirement("example.com/instance-cpu", "Gt", "16")],
+                ],
+            ),
         ]
         labels, terms = forms[self.number % len(forms)]
         required = {"nodeSelectorTerms": [{"matchExpressions": term} for term in terms]}
@@ -186,17 +196,26 @@ class App:
             "name": "server",
             "image": self.operator.image,
             "args": ["--config=/etc/server/config.yaml", f"--name={self.name}"],
-            "env": [{"name": "LOG_LEVEL", "value": "info"}, {"name": "TEAM", "value": self.namespace}],
+            "env": [
+                {"name": "LOG_LEVEL", "value": "info"},
+                {"name": "TEAM", "value": self.namespace},
+            ],
             "resources": {"requests": {"cpu": "100m", "memory": f"{64 + self.number % 200}Mi"}},
             "volumeMounts": [{"name": "config", "mountPath": "/etc/server"}],
         }
         volumes = [{"name": "config", "configMap": {"name": self.name}}]
-        return spec | {"containers": [container], "volumes": volumes, "serviceAccountName": self.name}
+        return spec | {
+            "containers": [container],
+            "volumes": volumes,
+            "serviceAccountName": self.name,
+        }
 
     def managed(self, obj: Json) -> Json:
         obj = objects.labelled(self.labels, obj)
         is_namespaced = "namespace" in obj["metadata"]
-        return stored(objects.owned_by(self.owner, obj) if is_namespaced else obj, self.operator.name)
+        return stored(
+            objects.owned_by(self.owner, obj) if is_namespaced else obj, self.operator.name
+        )
 
     def workload(self) -> Json:
         made = objects.workload(self.kind, self.name, self.namespace, **self.pod_spec())

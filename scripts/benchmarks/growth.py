@@ -38,12 +38,16 @@ def check(binary: Path, path: Path, objects: Iterator[Json]) -> Command:
     return Command(name, [binary, "check", "-o", "json", path], path.with_suffix(".out"), 1)
 
 
-def compare(title: str, small: Command, large: Command, drift_every: int, other: Path | None) -> None:
+def compare(
+    title: str, small: Command, large: Command, drift_every: int, other: Path | None
+) -> None:
     print(f"{title}:", flush=True)
     theirs = [command.with_program(other) for command in (small, large)] if other else []
     interleave([small, large, *theirs], ROUNDS)
     for size, command in zip(SIZES, (small, large), strict=True):
-        estate.expect_findings(json.loads(command.output.read_text())["findings"], size, drift_every)
+        estate.expect_findings(
+            json.loads(command.output.read_text())["findings"], size, drift_every
+        )
     for ours, their in zip((small, large), theirs, strict=False):
         ours.compare(their)
     times = spread(ratios(large.seconds, small.seconds), 1)
@@ -52,7 +56,10 @@ def compare(title: str, small: Command, large: Command, drift_every: int, other:
 
 
 def run(binary: Path, directory: Path, other: Path | None = None) -> None:
-    inputs = [("DaemonSets and Nodes", daemonsets, 1), ("Everything", everything, estate.DRIFT_EVERY)]
+    inputs = [
+        ("DaemonSets and Nodes", daemonsets, 1),
+        ("Everything", everything, estate.DRIFT_EVERY),
+    ]
     for title, generate, drift_every in inputs:
         small, large = (check(binary, directory / f"{n}.yaml", generate(n)) for n in SIZES)
         compare(title, small, large, drift_every, other)

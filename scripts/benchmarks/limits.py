@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks import controller, estate, fleet, loading
 from benchmarks.measure import Command, interleave, memory_mib, processor_s, spread
 from harness import Json, objects
-from harness.api import Api, ref
+from harness.api import Api
 from harness.control_plane import ControlPlane
 from harness.server import Process
 from harness.wait import wait_for

@@ -68,7 +68,9 @@ class Command:
         """The same command, for another build."""
         output = self.output.with_name(f"{self.output.name}-other")
         words = [other, *self.words[1:]]
-        return replace(self, name="  the other build", words=words, output=output, seconds=[], processor_s=[])
+        return replace(
+            self, name="  the other build", words=words, output=output, seconds=[], processor_s=[]
+        )
 
     def compare(self, other: "Command") -> None:
         times = spread(ratios(self.seconds, other.seconds), 2)
