@@ -17,15 +17,23 @@ from harness.wait import wait_for
 
 NODES, WORKLOADS, PODS_A_WORKLOAD = 5000, 10000, 15
 USER = "alice"
-GRACE_S, SETTLED_S, QUIET_S = 1, 6, 35
+SETTLED_S, QUIET_S = 6, 35
 ROUNDS = 4
-RULES = ("toleration", "placement", "rbac", "rollout", "upgrade")
-CONFIG = {"rules": {rule: {"gracePeriod": f"{GRACE_S}s"} for rule in RULES}}
+# Short, to save time. That of toleration is the default: a shorter one would end while the
+# controller is still judging the other workloads that a change of the nodes concerns.
+GRACE_S = {"toleration": 10, "placement": 1, "rbac": 1, "rollout": 1}
+CONFIG = {"rules": {rule: {"gracePeriod": f"{seconds}s"} for rule, seconds in GRACE_S.items()}}
 REPORTS = objects.crd("wgpolicyk8s.io", "PolicyReport", "policyreports", version="v1alpha2")
+TITLES = {
+    "placement": "An owner's selector",
+    "rollout": "A ConfigMap",
+    "rbac": "A role",
+    "toleration": "A new node",
+}
 RBAC_KINDS = "roles,rolebindings,clusterroles,clusterrolebindings"
 KINDS = f"daemonsets,deployments,statefulsets,{RBAC_KINDS},nodes"
 
-# What changes, the object whose Event tells of it, and the change.
+# The rule that it breaks, the object whose Event tells of it, and the change.
 Change = tuple[str, Json, Callable[[], object]]
 
 
@@ -42,18 +50,18 @@ def changes(api: Api, apps: list[estate.App]) -> Iterator[Change]:
         for _ in estate.KINDS:
             app = next(in_order)
             moved = {"spec": {"nodeSelector": {estate.CAPACITY: "spot"}}}
-            yield "An owner's selector", app.workload(), partial(api.patch, app.owner, moved)
+            yield "placement", app.workload(), partial(api.patch, app.owner, moved)
         app = next(in_order)
         edited = {"data": {"config.yaml": "setting: another"}}
-        yield "A ConfigMap", app.workload(), partial(api.patch, app.config_map(), edited)
+        yield "rollout", app.workload(), partial(api.patch, app.config_map(), edited)
         role = next(next(in_order).rbac())
         path = f"{api.path(role)}?fieldManager=kubectl-patch"
         merge = {"Content-Type": "application/merge-patch+json"}
-        yield "A role", role, partial(api.request, "PATCH", path, {"rules": []}, headers=merge)
+        yield "rbac", role, partial(api.request, "PATCH", path, {"rules": []}, headers=merge)
         daemonset = lone_daemonset(number)
         labels = {"example.com/pool": daemonset["metadata"]["name"]} | fleet.WINDOWS
         node = objects.node(f"new-{number}", labels, [fleet.taint("os", "windows")])
-        yield "A new node", daemonset, partial(api.create, node)
+        yield "toleration", daemonset, partial(api.create, node)
 
 
 def requests(cluster: ControlPlane) -> Counter[str]:
@@ -77,7 +85,7 @@ def delay_s(process: Process, subject: Json, change: Callable[[], object]) -> fl
     change()
     changed = time.monotonic()
     wait_for(f"the Event on {name}", lambda: f'"name":"{name}"' in process.log_text[known:], 60)
-    return time.monotonic() - changed - GRACE_S
+    return time.monotonic() - changed
 
 
 def measure_quiet(cluster: ControlPlane, pid: int) -> None:
@@ -91,9 +99,11 @@ def measure_quiet(cluster: ControlPlane, pid: int) -> None:
 
 def measure_delays(cluster: ControlPlane, process: Process, apps: list[estate.App]) -> None:
     delays: dict[str, list[float]] = {}
-    for title, subject, change in changes(cluster.api, apps):
+    for rule, subject, change in changes(cluster.api, apps):
         wait_until_idle(process.process.pid, 0.25)
-        delays.setdefault(title, []).append(delay_s(process, subject, change))
+        delays.setdefault(TITLES[rule], []).append(
+            delay_s(process, subject, change) - GRACE_S[rule]
+        )
     for title, seconds in delays.items():
         print(f"{title:20} {spread(seconds, 2)} s to its Event, past the grace period")
 
