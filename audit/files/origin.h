@@ -4,12 +4,13 @@
 #include "audit/report/report.h"
 
 struct origin {
-    char *file;       /* as the user would write it */
-    char *resolved;   /* the same for every way of writing it */
-    size_t rank;      /* its objects replace their copies of a lower rank */
-    bool is_piped;    /* standard input */
-    bool is_rendered; /* a program made the objects from the file, so they have no line in it */
-    bool is_related;  /* read only because it may bear on the files that were named */
+    char *file;          /* as the user would write it */
+    char *resolved;      /* the same for every way of writing it */
+    const char *operand; /* that led to it, and that `file` starts with; or NULL */
+    size_t rank;         /* its objects replace their copies of a lower rank */
+    bool is_piped;       /* standard input */
+    bool is_rendered;    /* a program made the objects from the file, so they have no line in it */
+    bool is_related;     /* read only because it may bear on the files that were named */
 };
 
 /* Start from {0}. */
@@ -22,7 +23,8 @@ struct origins {
 struct origin *origins_add(struct origins *origins, const char *file, const struct origin *model);
 void origins_done(struct origins *origins);
 
-/* Greater the more folders the two share, and greatest for one file. */
+/* Greatest for one file. Otherwise it grows with the folders that hold both, and then with the
+ * names that their other folders share, as apps/staging and infrastructure/staging do. */
 size_t origin_nearness(const struct origin *a, const struct origin *b);
 
 /* A related file is nobody's fault just now, so it is only passed over. */
