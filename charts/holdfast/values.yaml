@@ -33,7 +33,7 @@ tls:
 controller:
   enabled: true
   resources:
-    requests: {cpu: 10m, memory: 64Mi}
+    requests: {cpu: 10m, memory: 128Mi}
     limits: {memory: 256Mi}
 
 # Holdfast's config file; docs/configuration.md lists its keys.
