@@ -59,17 +59,17 @@ static void add_chart(struct search *search, const struct render_plan *plan, con
 
 static void add_kustomizations(struct search *search, const char *file, struct table *visited)
 {
-    struct multimap_keys readers = multimap_get(&search->kustomizations, file);
-
     if (table_has(visited, file)) {
         return;
     }
     table_put(visited, file, NULL);
-    for (size_t i = 0; i < readers.count; i++) {
-        if (layout_kustomization_at(search->layout, readers.keys[i])->is_component) {
-            add_kustomizations(search, readers.keys[i], visited);
+    for (size_t i = 0; multimap_key(&search->kustomizations, file, i) != NULL; i++) {
+        const char *reader = multimap_key(&search->kustomizations, file, i);
+
+        if (layout_kustomization_at(search->layout, reader)->is_component) {
+            add_kustomizations(search, reader, visited);
         } else {
-            add(search, readers.keys[i]);
+            add(search, reader);
         }
     }
 }

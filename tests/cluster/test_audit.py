@@ -342,10 +342,10 @@ def test_long_lists_are_paged_and_an_owner_is_read_once(cluster, audit, namespac
     owner = operators.create_owner(
         cluster, "FileIntegrity", "one", namespace, nodeSelector={"a": "b"}, tolerations=[]
     )
-    for i in range(260):
+    for i in range(510):
         cluster.api.create(operators.owned_daemonset(owner, namespace, {"a": "c"}, f"aide-{i}"))
     before = requests_for(cluster, "fileintegrities"), requests_for(cluster, "daemonsets")
-    assert len(audit("-n", namespace).findings) == 260
+    assert len(audit("-n", namespace).findings) == 510
     assert requests_for(cluster, "fileintegrities") - before[0] == 1
     assert requests_for(cluster, "daemonsets") - before[1] > 1
 
