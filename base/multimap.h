@@ -5,19 +5,15 @@
 
 /* Start from {0}. */
 struct multimap {
-    struct table terms;
-};
-
-struct multimap_keys {
-    size_t count;
-    char **keys;
+    struct table lone_keys;
+    struct table key_lists;
 };
 
 void multimap_done(struct multimap *map);
 
-/* The term must not have that key yet. */
+/* The term must not have that key yet. The key is borrowed, and is removed by the same pointer. */
 void multimap_add(struct multimap *map, const char *term, const char *key);
 void multimap_remove(struct multimap *map, const char *term, const char *key);
 
-/* Lends them until the map changes. */
-struct multimap_keys multimap_get(const struct multimap *map, const char *term);
+/* One of the term's keys, or NULL past the last. */
+const char *multimap_key(const struct multimap *map, const char *term, size_t index);

@@ -9,16 +9,17 @@
 #include "base/json/build.h"
 #include "base/log.h"
 #include "base/multimap.h"
+#include "base/phrasebook.h"
 #include "kube/informer.h"
 #include "policy/index.h"
 
 struct entry {
     uint64_t digest;
-    unsigned listing; /* the last list that it was seen in or after */
+    uint64_t terms_digest; /* of those under which the index has it; 0 if it has none */
+    unsigned listing;      /* the last list that it was seen in or after */
+    uint32_t generation;   /* its low bits, which tell whether it has changed */
     int64_t changed_us;
-    int64_t generation;
-    char *terms; /* under which the index has it, each with a newline; or NULL */
-    char *text;
+    struct abridged *text;
 };
 
 struct collection {
@@ -26,6 +27,7 @@ struct collection {
     char *key;
     struct informer *informer;
     struct table entries; /* with `changes_only`, the keys that are expected, to their versions */
+    struct phrasebook phrases;
     bool changes_only;
     unsigned listing;
     bool readable;
@@ -47,7 +49,6 @@ struct cache {
 
 static void entry_free(void *value)
 {
-    free(((struct entry *)value)->terms);
     free(((struct entry *)value)->text);
     free(value);
 }
@@ -58,6 +59,7 @@ static void collection_free(void *value)
 
     informer_free(collection->informer);
     table_done(&collection->entries);
+    phrasebook_done(&collection->phrases);
     free(collection->key);
     free(collection);
 }
@@ -119,8 +121,22 @@ static void touch_terms(struct cache *cache, const char *terms, const char *key,
     }
 }
 
-/* May trade what `fresh` points to for what it replaces. */
-static void store(struct collection *collection, const char *key, struct entry *fresh)
+/* The text of an object that has terms is never released, so they need not be kept. */
+static void unindex(struct collection *collection, const char *key, const struct entry *entry)
+{
+    AUTO_FREE char *text = entry->terms_digest != 0 ? abridged_text_new(entry->text) : NULL;
+    AUTO_JSON json_object *object = build_tree(text);
+    AUTO_TEXT struct text terms = {0};
+
+    if (object != NULL) {
+        index_append_terms(object, &terms);
+        touch_terms(collection->cache, terms.data, table_key(&collection->entries, key),
+                    multimap_remove);
+    }
+}
+
+static void store(struct collection *collection, const char *key, const char *text,
+                  const char *terms, struct entry fresh)
 {
     struct cache *cache = collection->cache;
     struct entry *entry = table_get(&collection->entries, key);
@@ -130,21 +146,22 @@ static void store(struct collection *collection, const char *key, struct entry *
         table_put(&collection->entries, key, entry);
     }
     entry->listing = collection->listing;
-    if (entry->digest == fresh->digest) {
+    if (entry->digest == fresh.digest) {
         return;
     }
-    if (!text_equal(entry->terms, fresh->terms)) {
-        touch_terms(cache, entry->terms, key, multimap_remove);
-        touch_terms(cache, fresh->terms, key, multimap_add);
-    } else if (entry->generation != fresh->generation || fresh->generation == 0) {
+    if (entry->terms_digest != fresh.terms_digest) {
+        unindex(collection, key, entry);
+        touch_terms(cache, terms, table_key(&collection->entries, key), multimap_add);
+        entry->terms_digest = fresh.terms_digest;
+    } else if (entry->generation != fresh.generation || fresh.generation == 0) {
         /* A change of status is nothing to those who find it by a term. */
-        touch_terms(cache, entry->terms, key, NULL);
+        touch_terms(cache, terms, key, NULL);
     }
-    struct entry before = *entry;
-    *entry = *fresh;
-    entry->listing = collection->listing;
+    free(entry->text);
+    entry->text = phrasebook_abridge(&collection->phrases, text);
+    entry->digest = fresh.digest;
+    entry->generation = fresh.generation;
     entry->changed_us = clock_now_us();
-    *fresh = before;
     note_change(cache, key);
 }
 
@@ -153,7 +170,7 @@ static void drop(struct collection *collection, const char *key)
     const struct entry *entry = table_get(&collection->entries, key);
 
     if (entry != NULL) {
-        touch_terms(collection->cache, entry->terms, key, multimap_remove);
+        unindex(collection, key, entry);
         note_change(collection->cache, key);
         table_remove(&collection->entries, key);
     }
@@ -187,21 +204,19 @@ static void object_changed(void *context, json_object *object, bool deleted)
         json_object_object_del(doc_at(object, "metadata"), "resourceVersion");
     }
     AUTO_TEXT struct text terms = {0};
-    struct entry fresh = {.generation = doc_int_at(object, "metadata", "generation"),
-                          .text = text_copy(doc_print(object))};
+    const char *text = doc_print(object);
+    struct entry fresh = {.digest = digest_number(text),
+                          .generation = (uint32_t)doc_int_at(object, "metadata", "generation")};
 
     index_append_terms(object, &terms);
-    fresh.terms = text_copy(terms.data);
-    fresh.digest = digest_number(fresh.text);
+    fresh.terms_digest = terms.size > 0 ? digest_number(terms.data) : 0;
     pthread_mutex_lock(&collection->cache->lock);
     if (deleted) {
         drop(collection, key);
     } else {
-        store(collection, key, &fresh);
+        store(collection, key, text, terms.data, fresh);
     }
     pthread_mutex_unlock(&collection->cache->lock);
-    free(fresh.terms);
-    free(fresh.text);
 }
 
 static void drop_unlisted(struct collection *collection)
@@ -373,7 +388,7 @@ static json_object *accepted_new(struct cache *cache, const struct lookup_key *k
     TABLE_EACH (row, &names) {
         pthread_mutex_lock(&cache->lock);
         const struct entry *entry = table_get(&collection->entries, row.key);
-        AUTO_FREE char *text = entry != NULL ? text_copy(entry->text) : NULL;
+        AUTO_FREE char *text = entry != NULL ? abridged_text_new(entry->text) : NULL;
         pthread_mutex_unlock(&cache->lock);
         AUTO_JSON json_object *object = build_tree(text);
 
@@ -399,7 +414,7 @@ enum lookup_status cache_get(struct cache *cache, const struct lookup_key *key, 
     const struct collection *collection = collection_of(cache, key);
     const struct entry *entry = key->name != NULL ? entry_of(collection, key) : NULL;
     if (entry != NULL && (collection->readable || !collection->failing)) {
-        text = text_copy(entry->text);
+        text = abridged_text_new(entry->text);
     } else if (!collection->readable) {
         *why = collection->why;
         status = LOOKUP_UNKNOWN;
@@ -423,14 +438,17 @@ json_object *cache_indexed_new(struct cache *cache, const struct lookup_key *key
     AUTO(table_done) struct table texts = {.free_value = free};
 
     pthread_mutex_lock(&cache->lock);
-    struct multimap_keys found = multimap_get(&cache->index, key->name);
-    for (size_t i = 0; i < found.count && (key->most == 0 || i < key->most); i++) {
-        AUTO_FREE char *name = text_copy(found.keys[i]);
-        struct lookup_key parts = lookup_key_split(name);
-        const struct entry *entry =
-            table_get(&collection_of(cache, &parts)->entries, found.keys[i]);
+    for (size_t i = 0; key->most == 0 || i < key->most; i++) {
+        const char *found = multimap_key(&cache->index, key->name, i);
 
-        table_put(&texts, found.keys[i], text_copy(entry->text));
+        if (found == NULL) {
+            break;
+        }
+        AUTO_FREE char *name = text_copy(found);
+        struct lookup_key parts = lookup_key_split(name);
+        const struct entry *entry = table_get(&collection_of(cache, &parts)->entries, found);
+
+        table_put(&texts, found, abridged_text_new(entry->text));
     }
     pthread_mutex_unlock(&cache->lock);
     TABLE_EACH (row, &texts) {
@@ -470,7 +488,7 @@ void cache_release(struct cache *cache, const struct lookup_key *key)
 
     pthread_mutex_lock(&cache->lock);
     struct entry *entry = entry_of(collection_of(cache, key), key);
-    if (entry != NULL && entry->terms == NULL && !table_has(&cache->changed, name)) {
+    if (entry != NULL && entry->terms_digest == 0 && !table_has(&cache->changed, name)) {
         free(STEAL(entry->text));
     }
     pthread_mutex_unlock(&cache->lock);

@@ -13,6 +13,8 @@
 enum {
     SYNC_DELAY_MS = 500,       /* so that changes which come together are written together */
     BUSY_SYNC_DELAY_MS = 5000, /* the same, while the queue has work */
+    BUSY_SYNC_SHARE = 8,       /* plus this many times as long as the last one took */
+    LONGEST_SYNC_DELAY_MS = 30000,
     STATE_RETRY_MS = 5000,
     NODES_POLL_MS = 20,
     LONGEST_SLEEP_MS = 3600 * 1000,
@@ -23,6 +25,7 @@ struct loop {
     struct controller_context context;
     struct table shard_indexes; /* the keys of the state's ConfigMaps, to a size_t each */
     int64_t sync_ms;
+    int64_t sync_took_ms;
     int64_t gate_ms;
     pthread_t thread;
     atomic_bool stopping;
@@ -128,9 +131,28 @@ static void note_change(struct loop *loop, const char *key)
     } else if (kind != NULL && text_is_empty(parts.name)) {
         queue_recorded(context, kind);
     } else if (kind != NULL) {
-        queue_add(&context->queue, key, clock_now_ms());
+        /* The first list of RBAC objects goes ahead of the workloads, which wait on the API server.
+         * They are quick, get their baselines sooner, and free their memory for the rest. */
+        bool goes_first = kind_is(kind, KIND_RBAC) && !cache_has_settled(context->cache, &parts);
+
+        queue_add(&context->queue, key, goes_first ? 0 : clock_now_ms());
     }
     sources_note_change(&context->sources, key, &context->queue, clock_now_ms());
+    if (report_upkeep_note_change(&context->reports, key, &context->queue, clock_now_ms())) {
+        TABLE_EACH (row, &context->statuses) {
+            queue_add(&context->queue, row.key, clock_now_ms());
+        }
+    }
+}
+
+static void wake_node_readers(struct controller_context *context)
+{
+    struct sources *sources = &context->sources;
+
+    if (clock_now_ms() >= node_readers_next_ms(&sources->node_readers)) {
+        node_readers_wake(&sources->node_readers, &sources->readers,
+                          cluster_watch_nodes(sources->watch), &context->queue, clock_now_ms());
+    }
 }
 
 static void queue_superseded(struct controller_context *context)
@@ -153,6 +175,8 @@ static void sync_state(struct loop *loop)
     struct controller_context *context = &loop->context;
     int64_t now_ms = clock_now_ms();
     bool busy = queue_next_ms(&context->queue) <= now_ms;
+    int64_t busy_delay_ms =
+        earlier(BUSY_SYNC_DELAY_MS + BUSY_SYNC_SHARE * loop->sync_took_ms, LONGEST_SYNC_DELAY_MS);
     struct error err;
 
     if (state_is_synced(&context->state)) {
@@ -160,9 +184,10 @@ static void sync_state(struct loop *loop)
         note_state_trouble(loop, NULL);
     } else if (loop->sync_ms == NEVER && !loop->stopping) {
         loop->sync_ms = now_ms + SYNC_DELAY_MS;
-    } else if (loop->stopping || now_ms >= loop->sync_ms + (busy ? BUSY_SYNC_DELAY_MS : 0)) {
+    } else if (loop->stopping || now_ms >= loop->sync_ms + (busy ? busy_delay_ms : 0)) {
         bool works = state_sync(&context->state, &err);
 
+        loop->sync_took_ms = works ? clock_now_ms() - now_ms : 0;
         note_state_trouble(loop, works ? NULL : &err);
         loop->sync_ms = state_is_synced(&context->state)
                             ? NEVER
@@ -191,7 +216,9 @@ static void *run(void *argument)
     follow_kinds(loop);
     context->watched_since = time(NULL);
     while (!loop->stopping) {
-        int64_t wake_ms = earlier(earlier(queue_next_ms(&context->queue), loop->sync_ms),
+        int64_t work_ms = earlier(queue_next_ms(&context->queue),
+                                  node_readers_next_ms(&context->sources.node_readers));
+        int64_t wake_ms = earlier(earlier(work_ms, loop->sync_ms),
                                   earlier(loop->gate_ms, clock_now_ms() + LONGEST_SLEEP_MS));
         AUTO(table_done) struct table changed = {0};
 
@@ -199,6 +226,7 @@ static void *run(void *argument)
         TABLE_EACH (row, &changed) {
             note_change(loop, row.key);
         }
+        wake_node_readers(context);
         sync_state(loop);
         if (clock_now_ms() >= loop->gate_ms || (loop->gate_ms == NEVER && !gate_is_idle(context))) {
             loop->gate_ms = gate_check(context);
@@ -231,6 +259,8 @@ struct loop *loop_start(const struct loop_options *options)
     context->sources.watch = cluster_watch_start(&(struct cluster_watch_options){
         options->client, config_reads_namespace_labels(options->config), note_watched_change,
         context->cache});
+    context->reports.cache = context->cache;
+    namespace_counts_init(&context->metrics.by_namespace);
     context->statuses.free_value = object_status_free;
     state_init(&context->state, options->client, options->namespace, options->state_name);
     loop->shard_indexes.free_value = free;
@@ -259,6 +289,8 @@ void loop_free(struct loop *loop)
     cluster_watch_free(context->sources.watch);
     cache_free(context->cache);
     sources_done(&context->sources);
+    report_upkeep_done(&context->reports);
+    namespace_counts_done(&context->metrics.by_namespace);
     queue_done(&context->queue);
     state_done(&context->state);
     table_done(&context->statuses);

@@ -8,24 +8,23 @@
 #include "policy/fields.h"
 #include "state/links.h"
 
-/* An autoscaler changes many nodes in a row, and each change concerns every DaemonSet. */
 enum {
-    NODES_SETTLE_MS = 2000,
     SCHEMA_RETRY_MS = 30000,
 };
 
 /* A ConfigMap or Secret as it was read. It is dropped when its watch reports a change. */
 struct copy {
     int64_t read_us;
-    size_t size;
-    char text[]; /* "null" for one that does not exist */
+    struct abridged *text; /* "null" for one that does not exist */
 };
 
 void sources_done(struct sources *sources)
 {
     readers_done(&sources->readers);
     table_done(&sources->copies);
+    phrasebook_done(&sources->copy_phrases);
     lookup_memo_done(&sources->schemas);
+    table_done(&sources->operated);
     json_object_put(sources->operators);
     json_object_put(sources->operator_list);
 }
@@ -73,23 +72,30 @@ static void drop_copy(struct sources *sources, const char *name)
 {
     const struct copy *copy = table_get(&sources->copies, name);
 
-    sources->copied_bytes -= copy != NULL ? copy->size : 0;
+    sources->copied_bytes -= copy != NULL ? abridged_size(copy->text) : 0;
     table_remove(&sources->copies, name);
 }
 
-static void keep_copy(struct sources *sources, const char *name, const json_object *object,
-                      int64_t read_us)
+static void copy_free(void *copy)
 {
+    free(((struct copy *)copy)->text);
+    free(copy);
+}
+
+static void keep_copy(struct sources *sources, const struct lookup_key *key,
+                      const json_object *object, int64_t read_us)
+{
+    AUTO_FREE char *name = lookup_key_print(key);
+    struct copy *copy = memory_new(sizeof *copy);
     const char *text = doc_print(object);
-    size_t size = strlen(text) + 1;
-    struct copy *copy = memory_new(sizeof *copy + size);
 
     copy->read_us = read_us;
-    copy->size = size;
-    memcpy(copy->text, text, size);
-    sources->copies.free_value = free;
+    /* The book would hold on to parts of a Secret that has long been replaced. */
+    copy->text =
+        phrasebook_abridge(text_equal(key->kind, "Secret") ? NULL : &sources->copy_phrases, text);
+    sources->copies.free_value = copy_free;
     table_put(&sources->copies, name, copy);
-    sources->copied_bytes += size;
+    sources->copied_bytes += abridged_size(copy->text);
     TABLE_EACH (oldest, &sources->copies) {
         if (sources->copied_bytes <= SOURCES_COPY_LIMIT) {
             break;
@@ -111,13 +117,15 @@ static enum lookup_status get_config(struct reading *reading, const struct looku
     table_put(&reading->keys, name, NULL);
     if (watched && copy != NULL &&
         (!key->after_subject || copy->read_us > reading->subject_changed_us)) {
-        *out = doc_parse_printed(copy->text);
+        AUTO_FREE char *text = abridged_text_new(copy->text);
+
+        *out = doc_parse_printed(text);
         return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
     }
     drop_copy(sources, name);
     enum lookup_status status = get_live(reading, key, out, why);
     if (watched && status != LOOKUP_UNKNOWN) {
-        keep_copy(sources, name, status == LOOKUP_FOUND ? *out : NULL, now_us);
+        keep_copy(sources, key, status == LOOKUP_FOUND ? *out : NULL, now_us);
     }
     return status;
 }
@@ -154,6 +162,23 @@ static enum lookup_status get_operators(struct reading *reading, const struct lo
     }
     *out = doc_share(sources->operator_list);
     return LOOKUP_FOUND;
+}
+
+/* Each of an operator's workloads asks. OLM makes a new one for each version, and then changes the
+ * operator's Deployment, so what was found is kept until that happens. */
+static enum lookup_status get_operated(struct reading *reading, const struct lookup_key *key,
+                                       json_object **out, struct error *why)
+{
+    struct table *operated = &reading->sources->operated;
+    AUTO_FREE char *name = lookup_key_print(key);
+
+    *out = doc_parse_printed(table_get(operated, name));
+    enum lookup_status status = *out != NULL ? LOOKUP_FOUND : get_live(reading, key, out, why);
+    if (status == LOOKUP_FOUND && !table_has(operated, name)) {
+        operated->free_value = free;
+        table_put(operated, name, text_copy(doc_print(*out)));
+    }
+    return status;
 }
 
 static enum lookup_status get_owner(struct reading *reading, const struct lookup_key *key,
@@ -198,6 +223,7 @@ static enum lookup_status get_indexed(struct reading *reading, const struct look
 
         if ((kind->traits & key->kinds) != 0 && !cache_has_settled(reading->sources->cache, &all)) {
             note(reading, &all, NULL, NULL);
+            reading->is_early = true;
             error_write(why, "%ss have not been listed yet", kind->name);
             return LOOKUP_UNKNOWN;
         }
@@ -240,11 +266,33 @@ struct nodes *reading_nodes(void *context)
     return cluster_watch_nodes(reading->sources->watch);
 }
 
+struct node_selection reading_select_nodes(void *context, const json_object *pod_spec)
+{
+    struct reading *reading = context;
+    struct node_selection selection =
+        nodes_select(cluster_watch_nodes(reading->sources->watch), pod_spec);
+    AUTO_FREE char *key = node_readers_key_new(pod_spec, &selection);
+
+    table_put(&reading->keys, key, NULL);
+    reading->has_selected_nodes = true;
+    return selection;
+}
+
+void reading_note_findings(struct reading *reading)
+{
+    if (reading->has_selected_nodes) {
+        table_put(&reading->keys, CLUSTER_WATCH_NODES_KEY, NULL);
+    }
+}
+
 enum lookup_status reading_get(void *context, const struct lookup_key *key, json_object **out,
                                struct error *why)
 {
     if (key->topic == LOOKUP_OPERATORS) {
         return get_operators(context, key, out, why);
+    }
+    if (key->topic == LOOKUP_OPERATED) {
+        return get_operated(context, key, out, why);
     }
     if (key->topic == LOOKUP_INDEX) {
         return get_indexed(context, key, out, why);
@@ -321,12 +369,16 @@ void sources_note_change(struct sources *sources, const char *key, struct queue 
     if (text_starts_with(key, CRD_GROUP "/")) {
         forget_schemas(sources);
     }
-    readers_wake(&sources->readers, key, queue,
-                 now_ms + (text_equal(key, CLUSTER_WATCH_NODES_KEY) ? NODES_SETTLE_MS : 0));
+    if (text_equal(key, CLUSTER_WATCH_NODES_KEY)) {
+        node_readers_note_change(&sources->node_readers, now_ms);
+    } else {
+        readers_wake(&sources->readers, key, queue, now_ms);
+    }
     if (sources->operators != NULL && update_operators(sources, key)) {
         AUTO_FREE char *all = lookup_key_print(&sources->operators_key);
 
         json_object_put(STEAL(sources->operator_list));
+        table_done(&sources->operated);
         readers_wake(&sources->readers, all, queue, now_ms);
     }
 }

@@ -39,6 +39,9 @@ struct kube_resource {
 /* Borrows an object, which has its apiVersion and kind. False ends the list early, with KUBE_OK. */
 typedef bool kube_visit(void *context, json_object *object);
 
+/* For reading all of a large collection, with memory to spare. kubectl asks for as many. */
+#define KUBE_BULK_PAGE_ITEMS 500
+
 struct kube_list {
     const char *field_selector;
     const char *label_selector;
@@ -49,6 +52,7 @@ struct kube_list {
     int64_t deadline_ms;       /* if set, for all pages together, in place of that */
     kube_visit *visit;
     void *context;
+    bool may_lag; /* lets the API server answer from its cache */
 };
 
 struct kube_watch {

@@ -213,6 +213,7 @@ static enum kube_status fetch_page(struct kube_client *client, struct call *call
         url_append_query(&query, "fieldSelector", list->field_selector);
         url_append_query(&query, "labelSelector", list->label_selector);
         url_append_query(&query, "continue", from);
+        url_append_query(&query, "resourceVersion", list->may_lag && from == NULL ? "0" : NULL);
         call->query = query.data;
         call->request.deadline_ms =
             list->deadline_ms > 0
@@ -289,6 +290,9 @@ enum kube_status kube_watch(struct kube_client *client, const struct kube_ref *r
     if (stream.status != KUBE_OK) {
         *err = stream.problem;
         return stream.status;
+    }
+    if (status == KUBE_OK) {
+        discovery_confirm(client->discovery, ref);
     }
     return status;
 }

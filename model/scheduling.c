@@ -4,7 +4,7 @@
 
 #include "model/tolerations.h"
 
-static bool parse_integer(const char *text, long long *out)
+bool scheduling_parse_integer(const char *text, long long *out)
 {
     char *end = NULL;
 
@@ -24,8 +24,8 @@ bool scheduling_satisfies(const json_object *requirement, const char *found)
         return (found != NULL) == text_equal(operation, "Exists");
     }
     if (text_equal(operation, "Gt") || text_equal(operation, "Lt")) {
-        return parse_integer(found, &number) &&
-               parse_integer(doc_string(doc_item(values, 0)), &bound) &&
+        return scheduling_parse_integer(found, &number) &&
+               scheduling_parse_integer(doc_string(doc_item(values, 0)), &bound) &&
                (text_equal(operation, "Gt") ? number > bound : number < bound);
     }
     DOC_EACH_ITEM (value, values) {
@@ -69,6 +69,23 @@ void scheduling_append_selection(const json_object *pod_spec, struct text *out)
         text_append(out, parts[i] != NULL ? doc_print(parts[i]) : "");
         text_append(out, "\n");
     }
+}
+
+json_object *scheduling_selection_new(const json_object *pod_spec)
+{
+    json_object *selecting = doc_object_new();
+    const json_object *required = scheduling_required_affinity(pod_spec);
+
+    for (const char *const *field = DOC_PATH("nodeName", "nodeSelector"); *field != NULL; field++) {
+        if (doc_at(pod_spec, *field) != NULL) {
+            doc_set(selecting, *field, doc_share(doc_at(pod_spec, *field)));
+        }
+    }
+    if (required != NULL) {
+        doc_set(doc_ensure_object(doc_ensure_object(selecting, "affinity"), "nodeAffinity"),
+                "requiredDuringSchedulingIgnoredDuringExecution", doc_share(required));
+    }
+    return selecting;
 }
 
 static bool is_tolerated_for_every_daemon(const json_object *pod_spec, const struct taint *taint)

@@ -2,6 +2,7 @@
 
 One operator has 100 workloads, each with an owner, a ServiceAccount's rights and a ConfigMap."""
 
+import json
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from harness.api import ref
 
 WORKLOADS_AN_OPERATOR = 100
 WORKLOADS_A_NAMESPACE = 500
+KINDS = ("DaemonSet", "Deployment", "StatefulSet")
 DRIFT_EVERY = 10
 INTOLERANT_EVERY = 20
 CAPACITY, HOSTNAME = "example.com/capacity-type", "kubernetes.io/hostname"
@@ -71,7 +73,11 @@ class Operator:
         variables = [{"name": "RELATED_IMAGE_SERVER", "value": self.image}]
         container = {"name": "manager", "image": f"example.com/{self.name}:1", "env": variables}
         deployment = objects.workload(
-            "Deployment", self.name, "operators", containers=[container], serviceAccountName=self.name
+            "Deployment",
+            self.name,
+            "operators",
+            containers=[container],
+            serviceAccountName=self.name,
         )
         if self.number % 2 == 0:
             owned = [{"name": f"agents.{self.group}", "kind": "Agent", "version": "v1"}]
@@ -102,8 +108,18 @@ def rolled_out(workload: Json, pods: int) -> Json:
     return workload | {"status": status}
 
 
-def node(number: int) -> Json:
-    """Each hundred nodes have a taint of their own, so the taints grow with the cluster."""
+def with_added_catch_all(daemonset: Json) -> Json:
+    """What Holdfast added is weighed against the nodes again whenever one changes."""
+    noted = {"holdfast.dev/added-tolerations": json.dumps([objects.CATCH_ALL])}
+    metadata = daemonset["metadata"]
+    annotations = metadata.get("annotations", {}) | noted
+    return daemonset | {"metadata": metadata | {"annotations": annotations}}
+
+
+def node(number: int, is_whole: bool = True) -> Json:
+    """Each hundred nodes have a taint of their own, so the taints grow with the cluster.
+
+    A node that is not whole lacks the bulk that Holdfast only skips."""
     made = fleet.node(number, "")
     made["metadata"]["managedFields"] = [
         entry | {"apiVersion": "v1", "fieldsType": "FieldsV1"}
@@ -111,6 +127,11 @@ def node(number: int) -> Json:
     ]
     if made["metadata"]["labels"]["example.com/pool"] == "search":
         made["spec"]["taints"] = [fleet.taint("dedicated", f"tenant-{number // 100}")]
+    if fleet.FARGATE in made["metadata"]["labels"]:
+        del made["metadata"]["labels"][CAPACITY]
+    if not is_whole:
+        del made["metadata"]["managedFields"]
+        made["status"] = {"allocatable": made["status"]["allocatable"]}
     return made
 
 
@@ -122,12 +143,14 @@ class App:
     kind: str
     nodes: int
     pod_count: int
+    drift_every: int = DRIFT_EVERY
 
     def __post_init__(self) -> None:
         self.operator = Operator(self.number // WORKLOADS_AN_OPERATOR)
         self.name = f"{self.operator.product}-{fleet.digest(str(self.number))[:8]}"
         self.namespace = f"team-{self.number // WORKLOADS_A_NAMESPACE}"
-        self.has_drifted = self.number % DRIFT_EVERY == 0
+        self.has_drifted = self.number % self.drift_every == 0
+        self.is_tolerant = self.number % INTOLERANT_EVERY != 1
         self.labels = {
             "app.kubernetes.io/name": self.operator.product,
             "app.kubernetes.io/instance": self.name,
@@ -150,7 +173,13 @@ class App:
             ({}, [[requirement(HOSTNAME, "In", *map(self.host, range(3)))]]),
             ({ZONE: "region-1a"}, [[requirement(HOSTNAME, "NotIn", self.host(0))]]),
             ({}, [[requirement(f"example.com/no-{self.name}", "DoesNotExist")]]),
-            ({}, [[requirement(RACK, "In", rack)], [requirement("example.com/instance-cpu", "Gt", "16")]]),
+            (
+                {},
+                [
+                    [requirement(RACK, "In", rack)],
+                    [requirement("example.com/instance-cpu", "Gt", "16")],
+                ],
+            ),
         ]
         labels, terms = forms[self.number % len(forms)]
         required = {"nodeSelectorTerms": [{"matchExpressions": term} for term in terms]}
@@ -161,27 +190,38 @@ class App:
         spec = self.placement()
         if self.has_drifted:
             spec["nodeSelector"][CAPACITY] = "spot"
-        if self.kind == "DaemonSet" and self.number % INTOLERANT_EVERY != 1:
+        if self.kind == "DaemonSet" and self.is_tolerant:
             spec["tolerations"] = [objects.CATCH_ALL]
         container = {
             "name": "server",
             "image": self.operator.image,
             "args": ["--config=/etc/server/config.yaml", f"--name={self.name}"],
-            "env": [{"name": "LOG_LEVEL", "value": "info"}, {"name": "TEAM", "value": self.namespace}],
+            "env": [
+                {"name": "LOG_LEVEL", "value": "info"},
+                {"name": "TEAM", "value": self.namespace},
+            ],
             "resources": {"requests": {"cpu": "100m", "memory": f"{64 + self.number % 200}Mi"}},
             "volumeMounts": [{"name": "config", "mountPath": "/etc/server"}],
         }
         volumes = [{"name": "config", "configMap": {"name": self.name}}]
-        return spec | {"containers": [container], "volumes": volumes, "serviceAccountName": self.name}
+        return spec | {
+            "containers": [container],
+            "volumes": volumes,
+            "serviceAccountName": self.name,
+        }
 
     def managed(self, obj: Json) -> Json:
         obj = objects.labelled(self.labels, obj)
         is_namespaced = "namespace" in obj["metadata"]
-        return stored(objects.owned_by(self.owner, obj) if is_namespaced else obj, self.operator.name)
+        return stored(
+            objects.owned_by(self.owner, obj) if is_namespaced else obj, self.operator.name
+        )
 
     def workload(self) -> Json:
         made = objects.workload(self.kind, self.name, self.namespace, **self.pod_spec())
-        return self.managed(rolled_out(made, self.pod_count))
+        made = rolled_out(made, self.pod_count)
+        is_patched = self.kind == "DaemonSet" and self.is_tolerant
+        return self.managed(with_added_catch_all(made) if is_patched else made)
 
     def config_map(self) -> Json:
         data = {"config.yaml": f"name: {self.name}\n" + "setting: value\n" * 40}
@@ -215,6 +255,17 @@ class App:
             yield stored(objects.owned_by(parent, objects.labelled(labels, pod)), "kubelet")
 
 
+def apps(count: int, nodes: int, pods_each: int) -> list[App]:
+    return [App(number, KINDS[number % len(KINDS)], nodes, pods_each) for number in range(count)]
+
+
+def expect_findings(findings: list[Json], workloads: int, drift_every: int = DRIFT_EVERY) -> None:
+    """So that a run which skips the work does not pass for a fast one."""
+    drifted = [finding for finding in findings if finding["rule"] == "placement"]
+    assert len(drifted) == workloads // drift_every, len(drifted)
+    assert any(finding["rule"] == "toleration" for finding in findings)
+
+
 def operators_of(apps: list[App]) -> list[Operator]:
     return list({app.operator.number: app.operator for app in apps}.values())
 
@@ -236,7 +287,9 @@ def owned_workloads(apps: list[App]) -> Iterator[Json]:
         yield app.workload()
 
 
-def surroundings(apps: list[App]) -> Iterator[Json]:
+def contents(apps: list[App], whole_nodes: bool) -> Iterator[Json]:
+    yield from (node(number, whole_nodes) for number in range(apps[0].nodes))
+    yield from owned_workloads(apps)
     for operator in operators_of(apps):
         yield from operator.objects()
     for app in apps:
