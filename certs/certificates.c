@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "base/ticker.h"
+#include "certs/store_watch.h"
 
 enum {
     STEP_TIMEOUT_MS = 10 * 1000,
@@ -18,6 +19,8 @@ struct certificates {
     struct certificates_options options;
     json_object *hosts; /* a copy, since a tree stays on one thread */
     struct ticker *ticker;
+    struct store_watch *watch;
+    bool is_done; /* the last check left nothing to do, or to wait for */
 
     /* Waits are timed in memory. A restart only makes them longer, and no clocks must agree. */
     json_object *last_seen;
@@ -144,6 +147,7 @@ static enum kube_status take_step(struct certificates *certificates, bool *finis
     } else if (status == KUBE_OK) {
         record(certificates, &plan);
     }
+    certificates->is_done = plan.step == ROTATION_DONE && status == KUBE_OK;
     /* A failure to set the owners must not restart a wait, and so hold up a rotation. */
     *finished = at_rest && status != KUBE_CONFLICT;
     return status;
@@ -158,6 +162,21 @@ static void report(struct certificates *certificates, const struct error *err)
     }
 }
 
+/* Even with no news, time alone can make a certificate due. */
+static bool has_work(struct certificates *certificates)
+{
+    if (store_watch_take_news(certificates->watch) || !certificates->is_done) {
+        return true;
+    }
+    struct rotation_state state = store_state(&(struct store){.decoded = certificates->last_seen});
+    state.settled = true;
+    state.last_bundle = certificates->last_bundle.data;
+    AUTO_PLAN struct rotation_plan plan =
+        rotation_next(&certificates->options.policy, &state, time(NULL));
+
+    return plan.step != ROTATION_DONE;
+}
+
 static void check(void *context)
 {
     struct certificates *certificates = context;
@@ -165,6 +184,10 @@ static void check(void *context)
     enum kube_status status = KUBE_OK;
     bool finished = false;
 
+    if (!has_work(certificates)) {
+        return;
+    }
+    certificates->is_done = false;
     for (int steps = 0; !finished && (status == KUBE_OK || status == KUBE_CONFLICT); steps++) {
         if (certificates->stopping) {
             return;
@@ -197,6 +220,7 @@ bool certificates_start(struct kube_client *client, const struct certificates_op
     certificates->client = client;
     certificates->options = *options;
     certificates->options.policy.hosts = certificates->hosts = doc_copy(options->policy.hosts);
+    certificates->watch = store_watch_start(client, &certificates->options.names);
     if (!ticker_start(check, certificates, options->check_interval_ms, &certificates->ticker,
                       err)) {
         return false;
@@ -205,11 +229,21 @@ bool certificates_start(struct kube_client *client, const struct certificates_op
     return true;
 }
 
-void certificates_free(struct certificates *certificates)
+void certificates_stop(struct certificates *certificates)
 {
     if (certificates != NULL) {
         certificates->stopping = true;
-        ticker_free(certificates->ticker);
+        ticker_free(STEAL(certificates->ticker));
+        store_watch_stop(certificates->watch);
+    }
+}
+
+void certificates_free(struct certificates *certificates)
+{
+    if (certificates != NULL) {
+        certificates_stop(certificates);
+        kube_client_cancel(certificates->client);
+        store_watch_free(certificates->watch);
         json_object_put(certificates->hosts);
         json_object_put(certificates->last_seen);
         text_done(&certificates->last_bundle);

@@ -16,6 +16,9 @@ struct certificates;
 /* Borrows the client and the names until certificates_free. */
 bool certificates_start(struct kube_client *client, const struct certificates_options *options,
                         struct certificates **out, struct error *err);
+
+/* The first waits for a check that is under way. The second also cancels the client. */
+void certificates_stop(struct certificates *certificates);
 void certificates_free(struct certificates *certificates);
 DEFINE_CLEANUP(certificates)
 

@@ -23,6 +23,13 @@ static struct kube_ref configuration_ref(const struct store *store, size_t which
                              store->names->configuration};
 }
 
+struct kube_ref store_ref(const struct store *store, size_t index)
+{
+    return index < STORE_CONFIGURATIONS
+               ? configuration_ref(store, index)
+               : secret_ref(store, (enum store_secret)(index - STORE_CONFIGURATIONS));
+}
+
 static enum kube_status about(const struct kube_ref *ref, enum kube_status status,
                               struct error *err)
 {

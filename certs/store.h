@@ -35,6 +35,13 @@ struct store {
     json_object *decoded; /* the PEM in all of them */
 };
 
+enum {
+    STORE_OBJECTS = STORE_CONFIGURATIONS + STORE_SECRETS
+};
+
+/* One of them all. It borrows the names. */
+struct kube_ref store_ref(const struct store *store, size_t index);
+
 void store_done(struct store *store);
 
 /* Refuses a Secret that holds someone else's data, or a format that this release does not know. */

@@ -42,8 +42,9 @@ struct controller {
 static void controller_done(struct controller *controller)
 {
     http_free(controller->status_port);
-    certificates_free(controller->certificates);
+    certificates_stop(controller->certificates);
     loop_free(controller->loop);
+    certificates_free(controller->certificates);
     kube_client_free(controller->client);
     config_free(controller->config);
 }

@@ -76,8 +76,8 @@ static enum kube_status write_report(const struct inspection *inspection,
         return status == KUBE_NOT_FOUND || status == KUBE_NO_SUCH_KIND ? KUBE_OK : status;
     }
     AUTO_JSON json_object *report = report_new(inspection, &ref, results);
-    return kube_patch(inspection->context->client, &ref, KUBE_PATCH_APPLY, report, deadline_ms,
-                      NULL, err);
+    return kube_patch(inspection->context->client, &ref, KUBE_PATCH_APPLY_FORCED, report,
+                      deadline_ms, NULL, err);
 }
 
 /* After a restart, owners are unknown for a moment. That is no reason to take a report down. */

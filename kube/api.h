@@ -62,4 +62,5 @@ struct kube_watch {
     void (*changed)(void *context, json_object *object, bool deleted);
     void *context;
     int seconds; /* after which the API server ends it; 0 for a few minutes */
+    const char *field_selector;
 };

@@ -278,6 +278,7 @@ enum kube_status kube_watch(struct kube_client *client, const struct kube_ref *r
 
     text_printf(&query, "?watch=true&allowWatchBookmarks=true&timeoutSeconds=%d", seconds);
     url_append_query(&query, "resourceVersion", resource_version->data);
+    url_append_query(&query, "fieldSelector", watch->field_selector);
     call.query = query.data;
     call.request = (struct request){
         .accept = watch->metadata_only ? ACCEPT_METADATA : NULL,
@@ -346,10 +347,14 @@ enum kube_status kube_patch(struct kube_client *client, const struct kube_ref *r
         [KUBE_PATCH_MERGE] = "application/merge-patch+json",
         [KUBE_PATCH_STRATEGIC] = "application/strategic-merge-patch+json",
         [KUBE_PATCH_APPLY] = "application/apply-patch+yaml",
+        [KUBE_PATCH_APPLY_FORCED] = "application/apply-patch+yaml",
     };
     AUTO_CALL struct call call = write_call("PATCH", ref, patch, deadline_ms);
 
     call.request.content_type = content_types[type];
+    if (type == KUBE_PATCH_APPLY_FORCED) {
+        call.query = "?fieldManager=holdfast&force=true";
+    }
     return fetch_object(client, &call, NULL, out, err);
 }
 

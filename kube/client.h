@@ -73,6 +73,7 @@ enum kube_patch_type {
     KUBE_PATCH_MERGE,
     KUBE_PATCH_STRATEGIC,
     KUBE_PATCH_APPLY, /* server-side apply, not forced; creates an object that is missing */
+    KUBE_PATCH_APPLY_FORCED,
 };
 
 /* A patch of any type that sets metadata.resourceVersion is conditional on it. */

@@ -18,6 +18,7 @@ enum {
 struct informer {
     struct informer_options options;
     char *strings[4];
+    char *field_selector; /* NULL for the whole kind */
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t wake;
@@ -48,7 +49,8 @@ static void move(struct informer *informer, enum informer_state state, const cha
 static enum kube_status catch_up(struct informer *informer, struct error *err)
 {
     const struct informer_options *options = &informer->options;
-    struct kube_list list = {.shape = options->shape,
+    struct kube_list list = {.field_selector = informer->field_selector,
+                             .shape = options->shape,
                              .metadata_only = options->changes_only,
                              .page_items = options->page_items,
                              .visit = visit,
@@ -70,8 +72,8 @@ static enum kube_status catch_up(struct informer *informer, struct error *err)
     if (!informer->failing) {
         return KUBE_OK;
     }
-    /* A quiet watch gives no sign that it works, so ask for a list that is sure to be empty. */
-    list.field_selector = "metadata.name=.";
+    /* A quiet watch gives no sign that it works, so ask for a list that is sure to be short. */
+    list.field_selector = text_or(informer->field_selector, "metadata.name=.");
     enum kube_status status = kube_list(options->client, &options->ref, &list, NULL, err);
     if (status == KUBE_OK) {
         informer->failing = false;
@@ -83,8 +85,8 @@ static enum kube_status catch_up(struct informer *informer, struct error *err)
 static enum kube_status watch_once(struct informer *informer, struct error *err)
 {
     const struct informer_options *options = &informer->options;
-    struct kube_watch watch = {options->shape, options->changes_only, options->changed,
-                               options->context, options->watch_seconds};
+    struct kube_watch watch = {options->shape,   options->changes_only,  options->changed,
+                               options->context, options->watch_seconds, informer->field_selector};
     int64_t ends_ms = clock_now_ms() + options->watch_seconds * INT64_C(1000);
     enum kube_status status =
         kube_watch(options->client, &options->ref, &watch, &informer->resource_version, err);
@@ -167,6 +169,10 @@ struct informer *informer_start(const struct informer_options *options)
         informer->strings[i] = text_copy(*parts[i]);
         *parts[i] = informer->strings[i];
     }
+    if (ref->name != NULL) {
+        informer->field_selector = text_format("metadata.name=%s", ref->name);
+        ref->name = NULL;
+    }
     pthread_mutex_init(&informer->lock, NULL);
     clock_condition_init(&informer->wake);
     memory_check(pthread_create(&informer->thread, NULL, run, informer) == 0 ? informer : NULL);
@@ -209,6 +215,7 @@ void informer_free(struct informer *informer)
     for (size_t i = 0; i < ARRAY_LEN(informer->strings); i++) {
         free(informer->strings[i]);
     }
+    free(informer->field_selector);
     text_done(&informer->resource_version);
     free(informer);
 }

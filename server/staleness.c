@@ -1,6 +1,7 @@
 #include "server/staleness.h"
 
 #include "base/json/pointer.h"
+#include "model/tolerations.h"
 
 /* A wrong verdict on it would roll pods to the wrong place, or roll them once more. */
 static bool restarts_pods(const struct review *review, const json_object *patch)
@@ -25,6 +26,13 @@ static bool alters_a_given_value(const struct findings *findings)
     return false;
 }
 
+/* The owner may just have stopped deciding them, and the next chance to add any is a rollout. */
+static bool withholds_tolerations(const struct review *review, const struct decision *decision)
+{
+    return kind_is(review->kind, KIND_PER_NODE) && decision->verdict.patch == NULL &&
+           !catch_all_in(doc_at(object_pod_spec(review->object), "tolerations"));
+}
+
 bool staleness_is_harmless(const struct review *review, enum stage stage,
                            const struct decision *decision)
 {
@@ -32,9 +40,16 @@ bool staleness_is_harmless(const struct review *review, enum stage stage,
     if (stage == STAGE_VALIDATE && decision->findings.count > 0) {
         return false;
     }
+    /* Whether such a write gets its mark depends on the owner, and the mark stops repair. */
+    if (review->writer.breaks_glass) {
+        return false;
+    }
     if (review->object == NULL) {
         return true;
     }
-    return review->old != NULL ? !restarts_pods(review, decision->verdict.patch)
-                               : !alters_a_given_value(&decision->findings);
+    if (review->old != NULL) {
+        return !restarts_pods(review, decision->verdict.patch);
+    }
+    return !alters_a_given_value(&decision->findings) &&
+           (stage != STAGE_MUTATE || !withholds_tolerations(review, decision));
 }

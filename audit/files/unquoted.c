@@ -87,6 +87,13 @@ static bool found_under(const char *key, struct text *pointer)
     return true;
 }
 
+/* A chart leaves its keys null where it is empty. */
+static bool is_label_selector(const json_object *map)
+{
+    return json_object_object_get_ex(map, "matchLabels", NULL) ||
+           json_object_object_get_ex(map, "matchExpressions", NULL);
+}
+
 static bool find(const json_object *value, enum role role, struct text *pointer)
 {
     if (!is_collection(value)) {
@@ -94,7 +101,8 @@ static bool find(const json_object *value, enum role role, struct text *pointer)
                !json_object_is_type(value, json_type_string);
     }
     /* Some owners have a label selector, or a struct of their own, under such a name. */
-    if ((role == ROLE_LABELS || role == ROLE_WANTED_LABELS) && holds_collection(value)) {
+    if ((role == ROLE_LABELS || role == ROLE_WANTED_LABELS) &&
+        (holds_collection(value) || is_label_selector(value))) {
         role = ROLE_TERMS;
     }
     DOC_EACH_MEMBER (member, value) {
@@ -121,8 +129,10 @@ static bool check_at(const json_object *object, const char *start, enum role rol
         return true;
     }
     text_printf(pointer, "%s%s", start, text_string(&rest));
-    return error_set(err, "%.400s is %s, but must be a string; put it in quotes", pointer->data,
-                     doc_type_name(pointer_get(object, pointer->data)));
+    const json_object *found = pointer_get(object, pointer->data);
+    return error_set(err, "%.400s is %s, but must be a string; %s", pointer->data,
+                     doc_type_name(found),
+                     found != NULL ? "put it in quotes" : "give it a value, or remove it");
 }
 
 static bool check_metadata(const json_object *object, struct text *pointer, struct error *err)

@@ -197,6 +197,33 @@ def test_a_first_start_and_a_restart_that_writes_nothing(rig):
         assert found[f'holdfast_certificate_rotations_total{{certificate="{role}"}}'] == 0
 
 
+def reads_in_ten_checks(rig):
+    def total():
+        text = rig.api.request("GET", "/metrics").text
+        series = r'^apiserver_request_total{.*"mutatingwebhookconfigurations".*"GET".*} (\S+)$'
+        return sum(map(float, re.findall(series, text, re.M)))
+
+    before = total()
+    time.sleep(1)
+    return total() - before
+
+
+def test_nothing_is_read_while_nothing_changes_unless_it_cannot_be_watched(rig):
+    watching = rig.controller()
+    rig.wait_until_working()
+    wait_for("the reads to stop", lambda: reads_in_ten_checks(rig) == 0)
+    rig.wipe_bundles()
+    rig.wait_until_working()
+    watching.stop()
+
+    role = ref(objects.RBAC, "ClusterRole", rig.namespace)
+    rig.api.patch(role, [{"op": "replace", "path": "/rules/0/verbs", "value": ["get", "patch"]}])
+    rig.controller()
+    wait_for("the reads to go on", lambda: reads_in_ten_checks(rig) > 4)
+    rig.wipe_bundles()
+    rig.wait_until_working()
+
+
 def test_the_documented_rights_allow_no_other_secret(rig):
     other = ref("v1", "Secret", "other", rig.namespace)
     tokens = (rig.cluster.service_account_token(rig.namespace, n) for n in ("controller", "server"))
@@ -204,6 +231,8 @@ def test_the_documented_rights_allow_no_other_secret(rig):
     with closing(controller), closing(servers):
         assert controller.create(other, check=False).status == 403
         assert controller.apply(other, check=False).status == 403
+        secrets = rig.api.collection_path("v1", "Secret", rig.namespace)
+        assert controller.request("GET", secrets, check=False).status == 403
         assert servers.request("GET", rig.api.path(rig.ca), check=False).status == 403
 
 
@@ -246,7 +275,7 @@ class KillingProxy(http.server.HTTPServer):
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             # With no state the audit never starts. Any watch would hold this one thread.
-            if any(part in self.path for part in ("/configmaps/", "/nodes?", "/namespaces?")):
+            if "/configmaps/" in self.path or "?" in self.path:
                 self.send_error(403)
                 return
             answer = self.server.api.request("GET", self.path, check=False)

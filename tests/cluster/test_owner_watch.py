@@ -23,13 +23,13 @@ def reads(server, action):
     return metric(server.metrics_address, "holdfast_lookups_total") - before
 
 
-def ask(server, path, daemonset, old=None):
+def ask(server, path, daemonset, old=None, groups=()):
     request = {
         "uid": "1",
         "kind": {"group": "apps", "version": "v1", "kind": "DaemonSet"},
         "operation": "UPDATE" if old else "CREATE",
         "namespace": daemonset["metadata"]["namespace"],
-        "userInfo": {"username": "alice"},
+        "userInfo": {"username": "alice", "groups": groups},
         "object": daemonset,
         "oldObject": old,
     }
@@ -121,6 +121,31 @@ def test_an_old_copy_adds_no_toleration_that_the_operator_would_take_out(
     relay.stall()
     cluster.api.patch(owner, {"spec": {"tolerations": OWN}})
     assert "patch" not in ask(server, "/mutate", daemonset, old)
+
+
+def test_an_old_copy_withholds_no_toleration_from_a_create(
+    cluster, server, relay, owner, namespace
+):
+    daemonset = owned_daemonset(owner, namespace, pool("a"))
+    held = metric(server.metrics_address, "holdfast_owner_copies_bytes")
+    cluster.api.patch(owner, {"spec": {"tolerations": OWN}})
+    wait_for(
+        "the watch", lambda: metric(server.metrics_address, "holdfast_owner_copies_bytes") > held
+    )
+    relay.stall()
+    cluster.api.patch(owner, {"spec": {"tolerations": None}})
+    assert "patch" in ask(server, "/mutate", daemonset)
+
+
+def test_an_old_copy_does_not_mark_a_correct_write_as_breaking_glass(
+    cluster, server, relay, owner, namespace
+):
+    relay.stall()
+    cluster.api.patch(owner, {"spec": {"nodeSelector": pool("b")}})
+    for name, is_marked in ("b", False), ("a", True):
+        daemonset = owned_daemonset(owner, namespace, pool(name), tolerations=[objects.CATCH_ALL])
+        answer = ask(server, "/mutate", daemonset, groups=["holdfast:break-glass"])
+        assert ("patch" in answer) == is_marked
 
 
 def test_a_copy_does_not_stand_in_for_its_successor(cluster, server, relay, owner, namespace):

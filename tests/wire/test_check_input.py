@@ -152,6 +152,9 @@ READ = {
     + STRANGER
     + f'a: {NBSP}b:{NBSP}c\n"{NBSP}d": |\n  {NBSP}{NBSP}e:{NBSP}f\n'
     + f"g:\n- Note:{NBSP}h\n- {NBSP}i # j{NBSP}k\nl:\n  m{NBSP}n\no:\n  Note:{NBSP}p q\n",
+    "an empty label selector": BOTH.replace(
+        "spec:\n  node", "spec:\n  a: {nodeSelector: {matchLabels: null}}\n  node"
+    ),
     "a boolean in what owns nothing": BOTH + STRANGER + "spec: {nodeSelector: {a: true}}\n",
     "booleans and numbers that are meant": BOTH.replace(
         "spec:\n  node",

@@ -14,7 +14,7 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     resourceNames: [{{ include "holdfast.caSecret" . }}, {{ include "holdfast.tlsSecret" . }}]
-    verbs: [get, create, patch]
+    verbs: [get, list, watch, create, patch]
 ---
 {{ include "holdfast.binding" (dict "root" . "kind" "Role" "name" $name "account" $name) }}
 ---
@@ -28,7 +28,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [{{ include "holdfast.name" . }}]
-    verbs: [get, patch]
+    verbs: [get, list, watch, patch]
 ---
 {{ include "holdfast.binding" (dict "root" . "kind" "ClusterRole" "name" $name "account" $name) }}
 {{- end }}

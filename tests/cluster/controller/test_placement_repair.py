@@ -368,8 +368,9 @@ def test_reports_follow_the_findings_in_both_apis_with_no_polling(world):
 
     world.wait_for_state("/agent\t", "policyReport")
     world.kill_controller()
+    world.api.patch(report, {"results": [], "summary": {"fail": 0}})
     world.release.start_controller()
-    world.settle()
+    wait_for("the edit to be undone", lambda: reports()[0]["summary"]["fail"] == 1)
     assert [again["metadata"]["uid"] for again in reports()] == [report["metadata"]["uid"]]
     operator.workload = "follow"
     wait_for("the reports to go", lambda: not reports() and not open_reports())
