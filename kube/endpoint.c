@@ -104,9 +104,9 @@ void endpoint_done(struct endpoint *endpoint)
 void endpoint_configure(const struct endpoint *endpoint, CURL *curl)
 {
     const struct settings *settings = endpoint->settings;
+    const char *trusted = settings->insecure ? NULL : text_or(getenv("SSL_CERT_FILE"), NULL);
     const char *authority =
-        text_or(endpoint->authority.path,
-                text_or(settings->authority.path, text_or(getenv("SSL_CERT_FILE"), NULL)));
+        text_or(endpoint->authority.path, text_or(settings->authority.path, trusted));
 
     if (authority != NULL || settings->insecure) {
         /* Unless both are replaced, libcurl also loads and trusts the system's CAs. */

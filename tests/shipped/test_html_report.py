@@ -224,10 +224,18 @@ def test_5000_daemonsets_on_5000_nodes_that_all_differ(show):
     assert page.texts("#grid tbody th div") == ["agents/agent-4999"]
 
 
+@pytest.fixture
+def node(cluster):
+    """Other tests share the cluster, and expect it to have none."""
+    created = cluster.api.create(objects.node("only", {})).json
+    yield
+    cluster.api.delete(created)
+
+
+@pytest.mark.usefixtures("node")
 def test_a_fleet_has_a_grid_for_each_cluster_and_fixes_to_copy(
     show, binary, cluster, namespace, tmp_path
 ):
-    cluster.api.create(objects.node("only", {}))
     cluster.api.create(objects.daemonset("agent", namespace))
     config = json.loads(cluster.kubectl("config", "view", "--flatten", "-o", "json").stdout)
     context = config["contexts"][0]["context"]
