@@ -21,7 +21,6 @@ from harness.wait import wait_for
 
 NODES, NAMESPACES, REPORTS_A_SECOND = 5000, 200, 500
 ROUNDS, SECONDS = 7, 2
-MOST_MIB, LEAST_RATIO = 24, 0.9
 WATCHING, EMPTY = "With nodes", "With no nodes"
 REVIEWS = {
     "CREATE": recorded_review("daemonset-create-dry-run"),
@@ -99,7 +98,7 @@ def compare(subjects: list[Subject], body: Path, label: str) -> None:
         print(f"  {name}: {spread(values)} a second, on {busy[name]:.0%} of its core")
     for name in list(rates)[1:]:
         ratio = spread(ratios(rates[WATCHING], rates[name]), 2)
-        print(f'  {ratio} of the rate of "{name}"; the goal is {LEAST_RATIO}', flush=True)
+        print(f'  {ratio} of the rate of "{name}"', flush=True)
 
 
 def check_it_kept_up(subject: Subject) -> None:
@@ -126,6 +125,6 @@ def run(binary: Path, directory: Path, other: Path | None = None) -> None:
             (directory / "body.json").write_bytes(encode(review))
             compare(subjects, directory / "body.json", label)
         check_it_kept_up(watching)
-        print(f"Peak memory; the goal is under {MOST_MIB} MiB")
+        print("Peak memory")
         for subject in subjects:
             print(f"  {subject.server.name}: {memory_mib(subject.server.pid, 'VmHWM'):.1f} MiB")

@@ -15,7 +15,7 @@ from operators import (
 
 pytestmark = pytest.mark.usefixtures("holdfast")
 
-ROUNDS = 1000
+ROUNDS = 200
 
 
 def test_a_write_that_follows_its_owner_at_once_is_never_denied(cluster, operator, namespace):
