@@ -496,11 +496,9 @@ void cache_release(struct cache *cache, const struct lookup_key *key)
 
 void cache_take_changes(struct cache *cache, int64_t deadline_ms, struct table *out)
 {
-    struct timespec until = clock_timespec(deadline_ms);
-
     pthread_mutex_lock(&cache->lock);
     while (table_count(&cache->changed) == 0 && !cache->woken && clock_now_ms() < deadline_ms &&
-           pthread_cond_timedwait(&cache->wake, &cache->lock, &until) == 0) {
+           clock_condition_wait(&cache->wake, &cache->lock, deadline_ms)) {
     }
     *out = cache->changed;
     cache->changed = (struct table){0};
