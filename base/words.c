@@ -6,7 +6,8 @@
 #include "base/text.h"
 
 enum {
-    FEWEST_INITIALS = 3
+    FEWEST_INITIALS = 3,
+    FEWEST_LETTERS_IN_A_PART = 5,
 };
 
 static bool starts_word(const unsigned char *name, size_t at)
@@ -16,6 +17,26 @@ static bool starts_word(const unsigned char *name, size_t at)
     }
     /* The last capital of an acronym starts the next word, as in "CSIDriver". */
     return isupper(name[at]) && (!isupper(name[at - 1]) || islower(name[at + 1]));
+}
+
+struct abbreviation {
+    const char *written;
+    const char *meant;
+};
+
+/* The one that a word starts with, as "ctrlplugin" does; or NULL. */
+static const struct abbreviation *abbreviation_at(const unsigned char *word)
+{
+    static const struct abbreviation known[] = {
+        {"ctrl", "controller"}, {"mgr", "manager"}, {"svc", "service"}};
+
+    for (size_t i = 0; i < ARRAY_LEN(known); i++) {
+        if (tolower(word[0]) == known[i].written[0] &&
+            text_starts_with((const char *)word + 1, known[i].written + 1)) {
+            return &known[i];
+        }
+    }
+    return NULL;
 }
 
 struct words words_of(const char *name)
@@ -28,13 +49,21 @@ struct words words_of(const char *name)
         if (!isalnum(bytes[at])) {
             continue;
         }
+        const struct abbreviation *abbreviation = NULL;
         if (starts_word(bytes, at)) {
             if (words.count == MOST_WORDS) {
                 break;
             }
             words.starts[words.count++] = (uint8_t)size;
+            abbreviation = abbreviation_at(bytes + at);
         }
-        words.letters[size++] = (char)tolower(bytes[at]);
+        if (abbreviation != NULL && size + strlen(abbreviation->meant) < sizeof words.letters) {
+            memcpy(words.letters + size, abbreviation->meant, strlen(abbreviation->meant));
+            size += strlen(abbreviation->meant);
+            at += strlen(abbreviation->written) - 1;
+        } else {
+            words.letters[size++] = (char)tolower(bytes[at]);
+        }
     }
     words.starts[words.count] = (uint8_t)size;
     return words;
@@ -101,6 +130,22 @@ word_set words_find_initials(const struct words *words, const struct words *phra
         }
     }
     return 0;
+}
+
+word_set words_find_compound(const struct words *words, word_set run, const struct words *phrase,
+                             size_t index)
+{
+    word_set next = run << 1 & ~run & words_all(words);
+    size_t size = (size_t)(phrase->starts[index + 1] - phrase->starts[index]);
+
+    if (next == 0 || size < FEWEST_LETTERS_IN_A_PART) {
+        return 0;
+    }
+    const uint8_t *bounds = &words->starts[__builtin_ctz(next)];
+    bool ends_in_it = (size_t)(bounds[1] - bounds[0]) > size &&
+                      memcmp(words->letters + bounds[1] - size,
+                             phrase->letters + phrase->starts[index], size) == 0;
+    return ends_in_it ? next : 0;
 }
 
 word_set words_among(const struct words *words, const char *const *listed)

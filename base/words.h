@@ -1,4 +1,5 @@
-/* The words of a name, however it is spelt: "nodeAgent", "node-agent" and "NodeAgents" agree. */
+/* The words of a name, however it is spelt: "nodeAgent", "node-agent" and "NodeAgents" agree,
+ * and so do "ctrl" and "controller". */
 #pragma once
 
 #include <stdbool.h>
@@ -28,6 +29,10 @@ word_set words_find(const struct words *words, const struct words *phrase, size_
 
 /* The run of three or more whose first letters spell that word of `phrase`; or 0. */
 word_set words_find_initials(const struct words *words, const struct words *phrase, size_t index);
+
+/* The word that follows a run, if it ends in that word of `phrase`; or 0. */
+word_set words_find_compound(const struct words *words, word_set run, const struct words *phrase,
+                             size_t index);
 
 /* Every run that spells one of the listed words, which are in lower case and end in NULL. */
 word_set words_among(const struct words *words, const char *const *listed);

@@ -1,5 +1,6 @@
 #include "model/pod_field.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -40,10 +41,18 @@ bool pod_field_is_of_placement(enum pod_field field)
     return (POD_FIELD_BIT(field) & PLACEMENT_POD_FIELDS) != 0;
 }
 
-static bool ends_in(const char *key, const char *ending)
+/* Where the ending starts in the key, in any capitals and in snake_case too; or NULL. */
+static const char *find_ending(const char *key, const char *ending)
 {
-    return strlen(key) >= strlen(ending) &&
-           strcasecmp(key + strlen(key) - strlen(ending), ending) == 0;
+    const char *at = key + strlen(key);
+
+    for (size_t left = strlen(ending); left > 0; left--) {
+        at -= at > key && at[-1] == '_' && isupper((unsigned char)ending[left]);
+        if (at == key || strncasecmp(--at, &ending[left - 1], 1) != 0) {
+            return NULL;
+        }
+    }
+    return at;
 }
 
 enum pod_field pod_field_named(const char *key, size_t *prefix_size)
@@ -65,13 +74,16 @@ enum pod_field pod_field_named(const char *key, size_t *prefix_size)
         {"image", POD_IMAGE},
         {"imageName", POD_IMAGE},
         {"resources", POD_RESOURCES},
+        {"resource", POD_RESOURCES},
         {"resourceRequirements", POD_RESOURCES},
     };
 
     for (size_t i = 0; i < ARRAY_LEN(spellings); i++) {
-        if (ends_in(key, spellings[i].ending)) {
+        const char *ending = find_ending(key, spellings[i].ending);
+
+        if (ending != NULL) {
             if (prefix_size != NULL) {
-                *prefix_size = strlen(key) - strlen(spellings[i].ending);
+                *prefix_size = (size_t)(ending - key);
             }
             return spellings[i].field;
         }
@@ -144,7 +156,7 @@ static bool read_affinity(const char *key, const json_object *value, json_object
                                   "preferredDuringSchedulingIgnoredDuringExecution"));
 
     for (const char *const *kind = affinity_keys; *kind != NULL && terms != NULL; kind++) {
-        if (ends_in(key, *kind)) {
+        if (find_ending(key, *kind) != NULL) {
             *out = doc_object_new();
             doc_set(*out, *kind, STEAL(terms));
             return true;

@@ -31,8 +31,8 @@ const char *pod_field_type_name(enum pod_field field);
 bool pod_field_is_of_container(enum pod_field field);
 bool pod_field_is_of_placement(enum pod_field field);
 
-/* The field that a key such as "speakerTolerations" ends in, in any capitals; or POD_FIELD_COUNT.
- * `prefix_size`, unless NULL, gets the size of what comes before. */
+/* The field that a key such as "speakerTolerations" or "web_node_selector" ends in; or
+ * POD_FIELD_COUNT. `prefix_size`, unless NULL, gets the size of what comes before. */
 enum pod_field pod_field_named(const char *key, size_t *prefix_size);
 
 /* What an owner has under that key, as a pod spec would have it, without the operator's own

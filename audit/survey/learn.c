@@ -7,7 +7,6 @@
 void lessons_done(struct lessons *lessons)
 {
     json_object_put(lessons->profiles);
-    json_object_put(lessons->tentative);
 }
 
 static bool is_taken(const struct config *config, const char *name)
@@ -58,72 +57,150 @@ static json_object *links_of_kind(struct lessons *lessons, const struct subject 
     return doc_ensure_array(profile, "links");
 }
 
+static bool is_about_same_slot(const struct profile_links *each, const struct subject *subject,
+                               const json_object *link)
+{
+    return text_equal(pod_field_names[each->link->to], doc_string_at(link, "to")) &&
+           link_names_container(each->link, doc_string_at(link, "container")) &&
+           profile_links_cover(each, subject->kind, subject->object);
+}
+
 /* A built-in profile's images and resources cannot tell when the owner drops its value. */
 static bool is_covered(const struct subject *subject, const struct ancestor *ancestor,
                        const json_object *link)
 {
     for (struct profile_links each = {subject->config, .ancestor = ancestor};
          profile_links_next(&each);) {
-        if (text_equal(pod_field_names[each.link->to], doc_string_at(link, "to")) &&
+        if (is_about_same_slot(&each, subject, link) &&
             (each.link->exact || text_equal(each.link->from, doc_string_at(link, "from"))) &&
-            (!each.profile->built_in || pod_field_is_of_placement(each.link->to)) &&
-            link_names_container(each.link, doc_string_at(link, "container")) &&
-            profile_links_cover(&each, subject->kind, subject->object)) {
+            (!each.profile->built_in || pod_field_is_of_placement(each.link->to))) {
             return true;
         }
     }
     return false;
 }
 
-static void add_name(json_object *link, const char *key, const char *name)
+/* What this owner had, if the config has the link as a tentative one; or NULL. */
+static json_object *seen_earlier_new(const struct subject *subject, const struct ancestor *ancestor,
+                                     const json_object *link)
 {
-    DOC_EACH_ITEM (known, doc_at(link, key)) {
-        if (text_equal(doc_string(known.value), name)) {
-            return;
+    json_object *seen = NULL;
+
+    for (struct profile_links each = {subject->config, ancestor, .tentative = true};
+         seen == NULL && profile_links_next(&each);) {
+        if (is_about_same_slot(&each, subject, link) &&
+            text_equal(each.link->from, doc_string_at(link, "from"))) {
+            seen = link_seen_new(each.link, ancestor->owner.object);
         }
     }
-    if (name != NULL) {
-        doc_append(doc_ensure_array(link, key), doc_string_new(name));
+    return seen;
+}
+
+static bool has_name(const json_object *printed, const char *key, const char *name)
+{
+    DOC_EACH_ITEM (known, doc_at(printed, key)) {
+        if (text_equal(doc_string(known.value), name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_name(json_object *printed, const char *key, const char *name)
+{
+    if (name != NULL && !has_name(printed, key, name)) {
+        doc_append(doc_ensure_array(printed, key), doc_string_new(name));
     }
 }
 
-/* Workloads of one kind share a link. */
-static json_object *printed_link(json_object *links, const json_object *general)
+/* Workloads of one kind share a link, unless it is tentative. Past the end if there is none. */
+static size_t index_of_printed(const json_object *links, const json_object *general,
+                               bool is_tentative)
 {
     DOC_EACH_ITEM (known, links) {
         if (doc_equal(doc_at(known.value, "from"), doc_at(general, "from")) &&
             doc_equal(doc_at(known.value, "to"), doc_at(general, "to")) &&
             doc_equal(doc_item(doc_at(known.value, "kinds"), 0), doc_at(general, "kind")) &&
             doc_equal(doc_item(doc_at(known.value, "containers"), 0),
-                      doc_at(general, "container"))) {
-            return known.value;
+                      doc_at(general, "container")) &&
+            learned_is_tentative(known.value) == is_tentative &&
+            (!is_tentative || has_name(known.value, "names", doc_string_at(general, "name")))) {
+            return known.index;
         }
     }
-    json_object *link = doc_object_new();
-    doc_set_string(link, "from", doc_string_at(general, "from"));
-    doc_set_string(link, "to", doc_string_at(general, "to"));
-    add_name(link, "kinds", doc_string_at(general, "kind"));
-    doc_ensure_array(link, "names");
-    add_name(link, "containers", doc_string_at(general, "container"));
-    doc_append(links, link);
-    return link;
+    return doc_count(links);
 }
 
-/* Lends the first sight of a tentative link, once another owner bears it out with another value. */
-static const json_object *bear_out(struct lessons *lessons, const json_object *general,
-                                   const char *owner, const json_object *seen)
+static json_object *ensure_printed(json_object *links, const json_object *general,
+                                   bool is_tentative)
 {
-    json_object *first = doc_ensure_object(lessons->tentative, doc_print(general));
+    size_t index = index_of_printed(links, general, is_tentative);
 
-    if (doc_is_empty(first)) {
-        doc_set_string(first, "owner", owner);
-        doc_set(first, "seen", doc_share(seen));
+    if (index == doc_count(links)) {
+        json_object *link = doc_object_new();
+
+        doc_set_string(link, "from", doc_string_at(general, "from"));
+        doc_set_string(link, "to", doc_string_at(general, "to"));
+        add_name(link, "kinds", doc_string_at(general, "kind"));
+        doc_ensure_array(link, "names");
+        add_name(link, "containers", doc_string_at(general, "container"));
+        if (is_tentative) {
+            doc_set_bool(link, "tentative", true);
+        }
+        doc_append(links, link);
     }
-    if (!text_equal(doc_string_at(first, "owner"), owner) &&
-        !doc_equal(doc_at(first, "seen"), seen)) {
-        doc_set_bool(first, "isBorneOut", true);
+    json_object *printed = json_object_array_get_idx(links, index);
+    add_name(printed, "names", doc_string_at(general, "name"));
+    return printed;
+}
+
+/* Whether another owner has shown the link for certain, or with another value. */
+static bool is_borne_out(const json_object *links, const json_object *general, const char *owner,
+                         const json_object *seen)
+{
+    const json_object *tentative = doc_item(links, index_of_printed(links, general, true));
+
+    DOC_EACH_MEMBER (other, doc_at(tentative, "seen")) {
+        if (!text_equal(other.key, owner) && !doc_equal(other.value, seen)) {
+            return true;
+        }
     }
-    return doc_true_at(first, "isBorneOut") ? first : NULL;
+    return has_name(doc_item(links, index_of_printed(links, general, false)), "names",
+                    doc_string_at(general, "name"));
+}
+
+/* A certain link takes the place of the tentative one, with all that it has seen. */
+static void print_link(json_object *links, const json_object *general, bool is_tentative,
+                       const char *owner, const json_object *seen)
+{
+    json_object *all_seen = doc_ensure_object(ensure_printed(links, general, is_tentative), "seen");
+    size_t index = index_of_printed(links, general, true);
+
+    if (!is_tentative && index < doc_count(links)) {
+        DOC_EACH_MEMBER (other, doc_at(doc_item(links, index), "seen")) {
+            doc_set(all_seen, other.key, doc_share(other.value));
+        }
+        json_object_array_del_idx(links, index, 1);
+    }
+    doc_set(all_seen, owner, doc_share(seen));
+}
+
+static void add_lesson(struct lessons *lessons, struct lineage *lineage,
+                       const struct ancestor *ancestor, const json_object *link)
+{
+    const json_object *seen = doc_at(link, "seen");
+    AUTO_JSON json_object *general = learned_for_kind_new(lineage, link);
+    AUTO_JSON json_object *earlier = seen_earlier_new(lineage->subject, ancestor, link);
+    AUTO_FREE char *owner = link_owner_key_new(ancestor->owner.object);
+    /* A workload that had the earlier value, and has a new one, has followed a change. */
+    bool is_tentative = learned_is_tentative(link) && (earlier == NULL || doc_equal(earlier, seen));
+
+    if (is_tentative && earlier != NULL) {
+        return;
+    }
+    json_object *links = links_of_kind(lessons, lineage->subject, ancestor);
+    print_link(links, general, is_tentative && !is_borne_out(links, general, owner, seen), owner,
+               seen);
 }
 
 void lessons_add(void *context, const struct subject *subject)
@@ -133,28 +210,12 @@ void lessons_add(void *context, const struct subject *subject)
     AUTO_JSON json_object *links = learned_links_new(&lineage);
 
     lessons->profiles = lessons->profiles != NULL ? lessons->profiles : doc_object_new();
-    lessons->tentative = lessons->tentative != NULL ? lessons->tentative : doc_object_new();
     DOC_EACH_ITEM (link, links) {
         const struct ancestor *ancestor = learned_owner_of(&lineage, link.value);
-        AUTO_JSON json_object *general = learned_for_kind_new(&lineage, link.value);
 
-        if (ancestor == NULL || is_covered(subject, ancestor, link.value)) {
-            continue;
+        if (ancestor != NULL && !is_covered(subject, ancestor, link.value)) {
+            add_lesson(lessons, &lineage, ancestor, link.value);
         }
-        AUTO_FREE char *owner = link_owner_key_new(ancestor->owner.object);
-        bool is_tentative = learned_is_tentative(link.value);
-        const json_object *first =
-            is_tentative ? bear_out(lessons, general, owner, doc_at(link.value, "seen")) : NULL;
-        if (is_tentative && first == NULL) {
-            continue;
-        }
-        json_object *printed = printed_link(links_of_kind(lessons, subject, ancestor), general);
-        if (first != NULL) {
-            doc_set(doc_ensure_object(printed, "seen"), doc_string_at(first, "owner"),
-                    doc_share(doc_at(first, "seen")));
-        }
-        add_name(printed, "names", doc_string_at(general, "name"));
-        doc_set(doc_ensure_object(printed, "seen"), owner, doc_share(doc_at(link.value, "seen")));
     }
 }
 

@@ -5,8 +5,7 @@
 
 /* Start from {0}. */
 struct lessons {
-    json_object *profiles;  /* by "group/kind" */
-    json_object *tentative; /* by link, what the first owner to show it had */
+    json_object *profiles; /* by "group/kind" */
 };
 
 void lessons_done(struct lessons *lessons);

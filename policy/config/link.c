@@ -14,6 +14,7 @@ static const struct setting link_settings[] = {
     {"names", SETTING_NAMES, AT(names)},
     {"containers", SETTING_NAMES, AT(containers)},
     {"exact", SETTING_BOOL, AT(exact)},
+    {"tentative", SETTING_BOOL, AT(tentative)},
     {"seen", .type = SETTING_CALLER},
     {0},
 };
@@ -63,6 +64,9 @@ static bool check_complete(const struct link *link, const json_object *seen, str
     if (link->containers.given != pod_field_is_of_container(link->to)) {
         return error_set(err, "a link to %s %s `containers`", pod_field_names[link->to],
                          link->containers.given ? "takes no" : "needs");
+    }
+    if (link->tentative && (link->exact || doc_is_empty(seen))) {
+        return error_set(err, "a tentative link needs `seen`, and cannot be `exact`");
     }
     return check_kinds(link, err) && check_seen(link, seen, err);
 }
@@ -122,6 +126,14 @@ char *link_name_pattern_new(const char *name, const char *owner_name)
         }
     }
     return text_copy(name);
+}
+
+json_object *link_seen_new(const struct link *link, const json_object *owner)
+{
+    AUTO_JSON json_object *by_owner = doc_parse_printed(link->seen);
+    AUTO_FREE char *key = link_owner_key_new(owner);
+
+    return doc_share(doc_at(by_owner, key));
 }
 
 char *link_owner_key_new(const json_object *owner)

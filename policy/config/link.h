@@ -14,8 +14,9 @@ struct link {
     struct names kinds; /* each of these three means all, unless it is given */
     struct names names;
     struct names containers;
-    bool exact; /* the workload may have no more than the owner gives */
-    char *seen; /* JSON text: by "namespace/name" of an owner, the value that it once had */
+    bool exact;     /* the workload may have no more than the owner gives */
+    bool tentative; /* it is only a learned link, and only for the owners in `seen` */
+    char *seen;     /* JSON text: by "namespace/name" of an owner, the value that it once had */
     /* It stands for one of the profile's keys nodeSelector, tolerations and fields. Those hold for
      * the workloads that the profile covers, and that the owner owns directly. */
     bool is_shorthand;
@@ -32,6 +33,9 @@ bool link_names_container(const struct link *link, const char *name);
 
 /* The workload's name, with the placeholder where the owner's stands in it as whole words. */
 char *link_name_pattern_new(const char *name, const char *owner_name);
+
+/* The value that the owner once had, or NULL. */
+json_object *link_seen_new(const struct link *link, const json_object *owner);
 
 /* The key of an owner in `seen`. */
 char *link_owner_key_new(const json_object *owner);

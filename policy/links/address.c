@@ -20,6 +20,7 @@ static word_set spell(const struct words *phrase, word_set required, word_set wa
 {
     word_set covered = 0;
     word_set spelt = 0;
+    word_set previous = 0;
 
     for (size_t from = 0; from < phrase->count;) {
         size_t to = phrase->count;
@@ -29,6 +30,9 @@ static word_set spell(const struct words *phrase, word_set required, word_set wa
             run = words_find(name, phrase, from, --to);
         }
         run = run != 0 ? run : words_find_initials(name, phrase, from);
+        /* "metricsServer" is the metrics-apiserver, though "server" alone is no apiserver. */
+        run = run != 0 ? run : words_find_compound(name, previous, phrase, from);
+        previous = run;
         covered |= run;
         spelt |= run != 0 ? ((word_set)1 << to) - ((word_set)1 << from) : 0;
         from = to;
@@ -251,6 +255,9 @@ static bool read_qualifier(struct reading *reading, const struct qualifier *qual
     if (read_as_container(reading, qualifier)) {
         return true;
     }
+    if (qualifier->repeats_its_section && !reading->has_skipped) {
+        return true;
+    }
     if (qualifier->required == 0 && (addressee->own == 0 || reading->covered != 0)) {
         reading->address.nearness += NEAR_BY_KIND_OF_OWNER;
         return true;
@@ -273,6 +280,14 @@ static bool is_unlikely_for_helper(const struct owner_field *field, const struct
     }
     return addressee->has_section && reading->address.nearness == 0 &&
            (addressee->is_only || pod_field_is_of_container(field->field));
+}
+
+/* Unlike workloads share no image and no size, so such a setting is for pods that they start. */
+static bool is_for_started_pods(const struct owner_field *field, const struct addressee *addressee)
+{
+    return field->is_in_configuration && field->qualifier_count == 0 && field->hint.kinds == 0 &&
+           pod_field_is_of_container(field->field) && !addressee->is_only &&
+           !addressee->has_the_usual_image;
 }
 
 /* "gateway" is not the component index-gateway, nor "redis" redis-ha where "ha" is a section. */
@@ -312,10 +327,11 @@ struct address address_of(const struct owner_field *field, const struct addresse
     bool is_sidecar = pod_field_is_of_container(field->field) && !reading.names_container &&
                       !text_equal(slot->container.name, addressee->main_container);
     reading.address.is_partial = names_only_a_part(&reading);
-    reading.address.rank =
-        is_sidecar || reading.address.is_partial || is_unlikely_for_helper(field, &reading)
-            ? ADDRESS_POSSIBLE
-            : ADDRESS_LIKELY;
+    reading.address.rank = is_sidecar || reading.address.is_partial ||
+                                   is_unlikely_for_helper(field, &reading) ||
+                                   is_for_started_pods(field, addressee)
+                               ? ADDRESS_POSSIBLE
+                               : ADDRESS_LIKELY;
     reading.address.fit += reading.covered != 0
                                ? MOST_WORDS * word_set_count(reading.covered) -
                                      word_set_count(addressee->own & ~reading.covered)

@@ -267,6 +267,35 @@ json_object *learned_for_kind_new(struct lineage *lineage, const json_object *li
     return general;
 }
 
+static bool has_link_from(const json_object *links, const char *from)
+{
+    DOC_EACH_ITEM (link, links) {
+        if (text_equal(doc_string_at(link.value, "from"), from)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The controller's memory is newer than a profile's, so what `links` has already stays. */
+static void add_tentative_of_profiles(const struct subject *subject,
+                                      const struct ancestor *ancestor, const struct slot *slot,
+                                      json_object *links)
+{
+    for (struct profile_links each = {subject->config, ancestor, .tentative = true};
+         profile_links_next(&each);) {
+        bool is_about_slot = each.link->to == slot->field &&
+                             link_names_container(each.link, slot->container.name) &&
+                             profile_links_cover(&each, subject->kind, subject->object);
+        AUTO_JSON json_object *seen =
+            is_about_slot ? link_seen_new(each.link, ancestor->owner.object) : NULL;
+
+        if (seen != NULL && !has_link_from(links, each.link->from)) {
+            doc_append(links, link_new(ancestor, slot, each.link->from, seen, true));
+        }
+    }
+}
+
 json_object *learned_for_slot_new(struct lineage *lineage, const struct ancestor *ancestor,
                                   const struct slot *slot)
 {
@@ -283,6 +312,7 @@ json_object *learned_for_slot_new(struct lineage *lineage, const struct ancestor
             doc_append(found, doc_share(link.value));
         }
     }
+    add_tentative_of_profiles(subject, ancestor, slot, found);
     if (subject->writer == NULL &&
         lookup_get(subject->lookup, &key, &of_kind, &ignored) == LOOKUP_FOUND) {
         name = link_name_pattern_new(object_name(subject->object),

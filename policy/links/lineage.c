@@ -207,7 +207,7 @@ const json_object *ancestor_family(const struct lineage *lineage, struct ancesto
     return ancestor->family;
 }
 
-bool profile_links_next(struct profile_links *each)
+static bool step_to_next_link(struct profile_links *each)
 {
     const struct config *config = each->config;
 
@@ -219,6 +219,16 @@ bool profile_links_next(struct profile_links *each)
         if (each->profile->link_count > 0 &&
             profile_has_owner(each->profile, each->ancestor->api.group, each->ancestor->kind)) {
             each->link = each->profile->links;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool profile_links_next(struct profile_links *each)
+{
+    while (step_to_next_link(each)) {
+        if (each->link->tentative == each->tentative) {
             return true;
         }
     }

@@ -66,6 +66,7 @@ struct profile_links {
     const struct ancestor *ancestor;
     const struct profile *profile;
     const struct link *link;
+    bool tentative; /* walks those in place of the others */
 };
 
 bool profile_links_next(struct profile_links *each);

@@ -42,8 +42,6 @@ static json_object *seen_new(const struct trial *trial, const struct link *link)
 {
     AUTO_JSON json_object *learned =
         learned_for_slot_new(trial->lineage, trial->ancestor, trial->slot);
-    AUTO_JSON json_object *by_owner = doc_parse_printed(link->seen);
-    AUTO_FREE char *key = link_owner_key_new(trial->ancestor->owner.object);
 
     DOC_EACH_ITEM (item, learned) {
         if (text_equal(doc_string_at(item.value, "from"), link->from) &&
@@ -51,7 +49,7 @@ static json_object *seen_new(const struct trial *trial, const struct link *link)
             return doc_share(doc_at(item.value, "seen"));
         }
     }
-    return doc_share(doc_at(by_owner, key));
+    return link_seen_new(link, trial->ancestor->owner.object);
 }
 
 /* An owner that names no image, resources or class leaves the choice to its operator. */
@@ -311,7 +309,7 @@ bool links_may_be_profiled(const struct subject *subject, pod_field_set fields)
         for (size_t j = 0; j < profile->link_count; j++) {
             const struct link *link = &profile->links[j];
 
-            if ((fields & POD_FIELD_BIT(link->to)) != 0 &&
+            if ((fields & POD_FIELD_BIT(link->to)) != 0 && !link->tentative &&
                 (!link->is_shorthand ||
                  (profile == owner_profile(&direct) && !pod_field_is_of_placement(link->to))) &&
                 profile_link_covers(profile, link, subject->kind, object_name(subject->object),

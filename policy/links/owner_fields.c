@@ -63,6 +63,7 @@ static void qualify_by_key(const struct scan *scan, const char *key, const json_
     word_set telling = words_all(&words) & ~vocabulary_filler(&words);
     word_set of_kind = telling & vocabulary_of_kind(&words, &scan->kind);
 
+    field->is_in_configuration |= vocabulary_is_configuration(&words);
     field->hint = hint.kinds != 0 ? hint : field->hint;
     if (telling != 0) {
         add_qualifier(field,
@@ -101,8 +102,68 @@ static void qualify(const struct scan *scan, const struct step *step, bool holds
     }
 }
 
-static void add_field(struct scan *scan, const struct step *step, enum pod_field type,
-                      size_t prefix_size, json_object *owned_value)
+/* The step whose key says what type of field another step leads to. */
+struct naming {
+    enum pod_field type; /* POD_FIELD_COUNT if it leads to none */
+    const struct step *step;
+    size_t prefix_size; /* of that key */
+};
+
+static struct naming naming_by_key(const struct step *step)
+{
+    struct naming naming = {.step = step};
+
+    naming.type = pod_field_named(step != NULL ? text_or(step->key, "") : "", &naming.prefix_size);
+    return naming;
+}
+
+/* Of a map with a value for each component, such as `resources: {attacher: {limits: ...}}`. */
+static struct naming naming_of_map(const struct step *step)
+{
+    struct naming naming = naming_by_key(step);
+
+    if (naming.type == POD_FIELD_COUNT && step != NULL && !text_is_empty(step->key) &&
+        step->key[strlen(step->key) - 1] == 's') {
+        AUTO_FREE char *singular = text_format("%.*s", (int)strlen(step->key) - 1, step->key);
+
+        naming.type = pod_field_named(singular, &naming.prefix_size);
+    }
+    /* The keys under these two are their own parts, such as matchLabels and nodeAffinity. */
+    if (naming.type == POD_NODE_SELECTOR || naming.type == POD_AFFINITY) {
+        naming.type = POD_FIELD_COUNT;
+    }
+    return naming;
+}
+
+static struct naming naming_of(const struct step *step)
+{
+    struct naming naming = naming_by_key(step->key != NULL ? step : step->outer);
+
+    if (step->key == NULL) {
+        /* Resources may be a list with an item for each container. */
+        return step->item_key != NULL && naming.type == POD_RESOURCES
+                   ? naming
+                   : (struct naming){.type = POD_FIELD_COUNT};
+    }
+    return naming.type != POD_FIELD_COUNT ? naming : naming_of_map(step->outer);
+}
+
+static void qualify_by_entry(const struct scan *scan, const struct step *step,
+                             struct owner_field *field)
+{
+    size_t outer_count = field->qualifier_count;
+
+    qualify_by_key(scan, step->key, step->parent, field);
+    if (outer_count > 0 && field->qualifier_count > outer_count) {
+        struct qualifier *entry = &field->qualifiers[outer_count];
+
+        entry->repeats_its_section = words_find(&field->qualifiers[outer_count - 1].words,
+                                                &entry->words, 0, entry->words.count) != 0;
+    }
+}
+
+static void add_field(struct scan *scan, const struct step *step, struct naming naming,
+                      json_object *owned_value)
 {
     struct owner_fields *fields = &scan->fields;
 
@@ -111,12 +172,16 @@ static void add_field(struct scan *scan, const struct step *step, enum pod_field
         json_object_put(owned_value);
         return;
     }
-    struct owner_field field = {pointer_new(step), type, owned_value, .is_off = step->is_off};
+    struct owner_field field = {pointer_new(step), naming.type, owned_value,
+                                .is_off = step->is_off};
     if (step->key != NULL) {
-        AUTO_FREE char *prefix = text_format("%.*s", (int)prefix_size, step->key);
+        AUTO_FREE char *prefix = text_format("%.*s", (int)naming.prefix_size, naming.step->key);
 
-        qualify(scan, step->outer, false, &field);
-        qualify_by_key(scan, prefix, step->parent, &field);
+        qualify(scan, naming.step->outer, false, &field);
+        qualify_by_key(scan, prefix, naming.step->parent, &field);
+        if (naming.step != step) {
+            qualify_by_entry(scan, step, &field);
+        }
     } else {
         qualify(scan, step, false, &field);
     }
@@ -133,19 +198,30 @@ static bool names_an_image(const json_object *given, const json_object *value)
            (doc_object(given) != NULL || strpbrk(text, "/:") != NULL);
 }
 
+/* A map of that name may as well hold settings, such as `images: {registry: example.com/mirror}`.
+ */
+static bool is_entry_for_a_component(const struct step *step, enum pod_field type,
+                                     const json_object *value)
+{
+    struct words words = words_of(step->key);
+    const char *image_name = strrchr(text_or(doc_string(value), ""), '/');
+
+    return (vocabulary_filler(&words) != words_all(&words) ||
+            vocabulary_is_general_entry(&words)) &&
+           (type != POD_IMAGE || (image_name != NULL && strchr(image_name, ':') != NULL));
+}
+
 /* Whether the step leads to a field, so that there is nothing more to find under it. */
 static bool note_field(struct scan *scan, const struct step *step, const json_object *given)
 {
-    size_t prefix_size = 0;
-    /* Resources may be a list with an item for each container. */
-    const char *key = step->item_key != NULL && step->outer != NULL ? step->outer->key : step->key;
-    enum pod_field type = pod_field_named(text_or(key, ""), &prefix_size);
+    struct naming naming = naming_of(step);
+    enum pod_field type = naming.type;
     AUTO_JSON json_object *value = NULL;
 
-    if (type == POD_FIELD_COUNT || (step->key == NULL && type != POD_RESOURCES)) {
+    if (type == POD_FIELD_COUNT) {
         return false;
     }
-    if (!pod_field_read(type, key, given, &value)) {
+    if (!pod_field_read(type, naming.step->key, given, &value)) {
         scan->fields.is_partial |= pod_field_is_of_placement(type) && !pod_field_is_small(given);
         return false;
     }
@@ -154,7 +230,10 @@ static bool note_field(struct scan *scan, const struct step *step, const json_ob
                       : given == NULL || (type != POD_NODE_SELECTOR && type != POD_TOLERATIONS)) {
         return false;
     }
-    add_field(scan, step, type, prefix_size, STEAL(value));
+    if (step->key != NULL && naming.step != step && !is_entry_for_a_component(step, type, value)) {
+        return false;
+    }
+    add_field(scan, step, naming, STEAL(value));
     return type != POD_AFFINITY;
 }
 

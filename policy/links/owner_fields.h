@@ -13,6 +13,7 @@ struct qualifier {
     struct words words;
     word_set required; /* the rest is filler, or repeats the owner's kind */
     word_set of_kind;
+    bool repeats_its_section;    /* as "plugin" does in /spec/nodePlugin/resources/plugin */
     const char *container;       /* set if it is a container's exact name */
     const json_object *siblings; /* the map or list that the step leads into one of */
 };
@@ -20,8 +21,9 @@ struct qualifier {
 struct owner_field {
     char *pointer;
     enum pod_field field;
-    json_object *value; /* from pod_field_read; NULL for one that is there and empty */
-    bool is_off;        /* its part is switched off, or runs on a schedule */
+    json_object *value;       /* from pod_field_read; NULL for one that is there and empty */
+    bool is_off;              /* its part is switched off, or runs on a schedule */
+    bool is_in_configuration; /* under a key such as "config" */
     struct kind_hint hint;
     struct qualifier *qualifiers; /* the outermost first */
     size_t qualifier_count;

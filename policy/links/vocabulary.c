@@ -8,14 +8,14 @@
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const char *const filler[] = {
-    "additional", "advanced",   "affinity",   "app",           "assignment", "common",
-    "component",  "compute",    "config",     "configuration", "container",  "controlplane",
-    "custom",     "daemonset",  "deployment", "extra",         "global",     "infra",
-    "instance",   "k8s",        "kubernetes", "main",          "node",       "operand",
-    "option",     "override",   "param",      "parameter",     "placement",  "pod",
-    "policy",     "properties", "runtime",    "scheduling",    "setting",    "shard",
-    "shared",     "spec",       "standard",   "statefulset",   "template",   "value",
-    "workload",   NULL,
+    "additional",   "advanced",  "affinity",   "all",        "app",           "assignment",
+    "common",       "component", "compute",    "config",     "configuration", "container",
+    "controlplane", "custom",    "daemonset",  "deployment", "extra",         "global",
+    "infra",        "instance",  "k8s",        "kubernetes", "main",          "node",
+    "operand",      "option",    "override",   "param",      "parameter",     "placement",
+    "pod",          "policy",    "properties", "runtime",    "scheduling",    "setting",
+    "shard",        "shared",    "spec",       "standard",   "statefulset",   "template",
+    "value",        "workload",  NULL,
 };
 
 word_set vocabulary_filler(const struct words *words)
@@ -45,6 +45,16 @@ bool vocabulary_is_about_a_job(const struct words *words)
 static bool is_only(const struct words *words, const char *word)
 {
     return words->count > 0 && words_among(words, LIST(word)) == words_all(words);
+}
+
+bool vocabulary_is_configuration(const struct words *words)
+{
+    return is_only(words, "config") || is_only(words, "configuration");
+}
+
+bool vocabulary_is_general_entry(const struct words *words)
+{
+    return is_only(words, "all") || is_only(words, "main");
 }
 
 struct kind_hint vocabulary_kind_hint(const struct words *words)

@@ -13,6 +13,12 @@ word_set vocabulary_of_kind(const struct words *words, const struct words *kind)
 /* Whether they speak of something that runs to its end, such as a backup. */
 bool vocabulary_is_about_a_job(const struct words *words);
 
+/* Whether they say no more than "config". */
+bool vocabulary_is_configuration(const struct words *words);
+
+/* Whether, in a map of values by component, they stand for no component in particular. */
+bool vocabulary_is_general_entry(const struct words *words);
+
 /* The kinds of workload that a key asks for, by the bits of kind_index; 0 if it asks for none. */
 struct kind_hint {
     unsigned kinds;

@@ -62,6 +62,28 @@ CASES = {
     "a component": ({"web": B}, {"D main-web": A, "D main-db": A}, ["main-web"]),
     "a prefix": ({"webNodeSelector": {"pool": "b"}}, {"D web": A, "D db": A}, ["web"]),
     "other spelling": ({"fluentBit": B}, {"D main-fluentbit": A, "D db": A}, ["main-fluentbit"]),
+    "an abbreviation": (
+        {"controllerPlugin": B},
+        {"D main-ctrlplugin": A, "N main-nodeplugin": A},
+        ["main-ctrlplugin"],
+    ),
+    "the end of a compound": (
+        {"metricsServer": B},
+        {"D main-metrics-apiserver": A, "D main-apiserver": A},
+        ["main-metrics-apiserver"],
+    ),
+    "but not by itself": ({"server": B}, {"D main-apiserver": A}, []),
+    "snake_case": (
+        {"web_node_selector": {"pool": "b"}, "db_priority_class": "high"},
+        {"D main-web": A, "D main-db": A, "D main-api": A},
+        ["main-web", "main-db"],
+    ),
+    "a section for all": ({"placement": {"all": B}}, {"D main-web": A}, ["main-web"]),
+    "a section for all, and a nearer one": (
+        {"placement": {"all": B, "web": A}},
+        {"D main-web": A, "D main-db": B},
+        [],
+    ),
     "initials": ({"gfd": B}, {"D gpu-feature-discovery": A, "D db": A}, ["gpu-feature-discovery"]),
     "a container's name": (
         {"sentinel": B},
@@ -126,6 +148,7 @@ CASES = {
     "a priority class": ({"podPriorityClassName": "high"}, {"D main": {}}, ["main"]),
     "quantities": (BIG, {"D main": main_has(STORED_BIG)}, []),
     "missing resources": (BIG, {"D main": {}}, ["main"]),
+    "resources in the singular": ({"resource": BIG["resources"]}, {"D main": {}}, ["main"]),
     "a claim's resources": ({"resources": {"requests": {"storage": "1Gi"}}}, {"S main": {}}, []),
     "a sidecar": (
         {"exporter": BIG},
@@ -143,6 +166,60 @@ CASES = {
         {"D main": {"containers": {"main": {}, "side": {}}}},
         ["main"],
     ),
+    "resources by workload": (
+        {"resources": {"web": BIG["resources"], "backup": BIG["resources"]}},
+        {"D main-web": {}, "D main-db": {}},
+        ["main-web"],
+    ),
+    "resources by container": (
+        {"web": {"resources": {"side": BIG["resources"]}}},
+        {
+            "D main-web": {"containers": {"main": BIG, "side": {}}},
+            "D main-db": {"containers": {"main": {}, "side": {}}},
+        },
+        ["main-web"],
+    ),
+    "resources of a container that is absent": (
+        {"web": {"resources": {"side": BIG["resources"]}}},
+        {"D main-web": {}},
+        [],
+    ),
+    "resources under a word of their section": (
+        {"nodePlugin": {"resources": {"plugin": BIG["resources"]}}},
+        {"N main-nodeplugin": {}, "D main-web": {}},
+        ["main-nodeplugin"],
+    ),
+    "that word is a sidecar's name": (
+        {"webProxy": {"resources": {"proxy": BIG["resources"]}}},
+        {"D main-web-proxy": {"containers": {"web-proxy": {}, "proxy": STORED_BIG}}},
+        [],
+    ),
+    "classes by component": (
+        {"priorityClassNames": {"web": "high"}},
+        {"D main-web": {}, "D main-db": {}},
+        ["main-web"],
+    ),
+    "tolerations by component": (
+        {"tolerations": {"web": [SPOT]}},
+        {"D main-web": {}, "D main-db": {}},
+        ["main-web"],
+    ),
+    "images by component": (
+        {"images": {"web": "x.io/main:2"}},
+        {"D main-web": {}, "D main-db": {}},
+        ["main-web"],
+    ),
+    "settings among images": (
+        {"images": {"registry": "m.io:5000/mirror", "runtime": "x.io/other:2"}},
+        {"D main": {}, "D main-registry": {}},
+        [],
+    ),
+    "resources of the pods that it starts": (
+        {"config": {"podResourceRequirements": BIG["resources"]}},
+        {"D main": {}, "D main-api": {"containers": {"api": {}}}},
+        [],
+    ),
+    "resources in the config of one workload": ({"config": BIG}, {"S main": {}}, ["main"]),
     "an image": ({"image": "x.io/main:2"}, {"D main": {}}, ["main"]),
     "an image's tag": ({"image": {"tag": "2"}}, {"D main": {}}, ["main"]),
     "a mirror and a variant": (
@@ -263,7 +340,8 @@ def test_learn_prints_what_it_saw_and_no_name_tells(binary, learn):
         first = family({"frontTier": A}, {"D main-web": A, "D main-db": {}})
         return [*first, other, workload(other, "D other-web", pod)]
 
-    assert learn(with_another(A))[0]["operators"] == []
+    [alike] = learn(with_another(A))[0]["operators"]
+    assert [link["tentative"] for link in alike["links"]] == [True]
     config, flags = learn(with_another(B))
     [profile] = config["operators"]
     assert profile["owner"] == {"group": "example.com", "kind": "CacheCluster"}
@@ -285,6 +363,28 @@ def test_learn_prints_what_it_saw_and_no_name_tells(binary, learn):
     assert bases({"frontTier": B}, A) == bases({"frontTier": B}, A, "second") == ["profile"]
     assert bases({}, A) == ["learned"]
     assert bases({}, B) == bases({}, A, "second") == bases({"web": A}, A) == []
+
+
+def test_one_sight_of_such_a_link_is_tentative_and_holds_for_its_owner_alone(binary, learn):
+    config, flags = learn(family({"frontTier": A}, {"D main-web": A, "D main-db": {}}))
+    [link] = config["operators"][0]["links"]
+    assert (link["tentative"], link["seen"]) == (True, {"app/main": {"pool": "a"}})
+
+    def judged(spec, pod, name="main"):
+        owner = owner_with(spec, name=name)
+        found = findings(binary, [owner, workload(owner, f"D {name}-web", pod)], *flags)
+        return [(finding["basis"], "fix" in finding) for finding in found]
+
+    assert judged({"frontTier": B}, A) == judged({}, A) == [("learned", False)]
+    assert judged({"frontTier": B}, B) == judged({"frontTier": B}, A, "second") == []
+
+
+@pytest.mark.parametrize(("later", "added"), [(A, []), (B, [None])], ids=["as it was", "followed"])
+def test_a_tentative_link_becomes_certain_once_a_change_is_followed(learn, later, added):
+    _, flags = learn(family({"frontTier": A}, {"D main-web": A}))
+    config, _ = learn(family({"frontTier": later}, {"D main-web": later}), *flags)
+    links = [link for profile in config["operators"] for link in profile["links"]]
+    assert [link.get("tentative") for link in links] == added
 
 
 @pytest.mark.parametrize(
@@ -353,6 +453,11 @@ def test_coverage_of_files(binary):
         ("{from: /a}", "needs `from` and `to`"),
         ("{from: a, to: image}", "not a JSON pointer"),
         ("{from: /a, to: image}", "needs `containers`"),
+        ("{from: /a, to: affinity, tentative: true}", "a tentative link needs `seen`"),
+        (
+            "{from: /a, to: nodeSelector, tentative: true, exact: true, seen: {a: {b: c}}}",
+            "cannot be `exact`",
+        ),
         ("{from: /a, to: affinity, kinds: [Statefulset]}", 'the nearest is "StatefulSet"'),
         ("{from: /a, to: nodeSelector, seen: {a: [1]}}", "is not a map of strings"),
     ],

@@ -15,6 +15,8 @@ shared:
   - &linked {operators: [*profile]}
   - &exact {operators: [{<<: *profile, links: [{<<: *link, exact: true}]}]}
   - &remembering {operators: [{<<: *profile, links: [{<<: *link, seen: {scan/main: {pool: b}}}]}]}
+  - &tentative
+    {operators: [{<<: *profile, links: [{<<: *link, tentative: true, seen: {scan/main: {pool: a}}}]}]}
   - &operator system:serviceaccount:ops:operator
   - &crd
     apiVersion: apiextensions.k8s.io/v1
@@ -134,6 +136,27 @@ cases:
     says: wants {"zone":"z"}
     fixed: {disk: ssd, zone: z}
     repairs: true
+  - name: a tentative link only warns a person
+    config: *tentative
+    old: *on_b
+    object: *on_a
+    related: [*owner]
+    result: warned
+    says: in /spec/db/nodeSelector (the link is learned)
+    neverSays: would deny
+  - name: and lets its operator create what it likes
+    config: *tentative
+    user: *operator
+    object: *on_a
+    related: [*owner]
+    result: allowed
+  - name: a tentative link is never repaired
+    stage: audit
+    config: *tentative
+    object: *on_a
+    related: [*owner]
+    result: violation
+    says: (the link is learned)
   - name: a nearer field takes the place of a linked one
     config: {operators: [{<<: *profile, links: [{<<: *link, from: /spec/nodeSelector}]}]}
     user: *operator
