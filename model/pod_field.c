@@ -47,10 +47,15 @@ static const char *find_ending(const char *key, const char *ending)
     const char *at = key + strlen(key);
 
     for (size_t left = strlen(ending); left > 0; left--) {
-        at -= at > key && at[-1] == '_' && isupper((unsigned char)ending[left]);
-        if (at == key || strncasecmp(--at, &ending[left - 1], 1) != 0) {
+        bool ends_a_word = isupper((unsigned char)ending[left]) != 0;
+
+        if (ends_a_word && at > key && at[-1] == '_') {
+            at--;
+        }
+        if (at == key || strncasecmp(at - 1, &ending[left - 1], 1) != 0) {
             return NULL;
         }
+        at--;
     }
     return at;
 }

@@ -80,20 +80,56 @@ static bool is_covered(const struct subject *subject, const struct ancestor *anc
     return false;
 }
 
-/* What this owner had, if the config has the link as a tentative one; or NULL. */
-static json_object *seen_earlier_new(const struct subject *subject, const struct ancestor *ancestor,
-                                     const json_object *link)
+static bool has_another_value(const json_object *by_owner, const char *owner,
+                              const json_object *seen)
 {
-    json_object *seen = NULL;
-
-    for (struct profile_links each = {subject->config, ancestor, .tentative = true};
-         seen == NULL && profile_links_next(&each);) {
-        if (is_about_same_slot(&each, subject, link) &&
-            text_equal(each.link->from, doc_string_at(link, "from"))) {
-            seen = link_seen_new(each.link, ancestor->owner.object);
+    DOC_EACH_MEMBER (other, by_owner) {
+        if (!text_equal(other.key, owner) && !doc_equal(other.value, seen)) {
+            return true;
         }
     }
-    return seen;
+    return false;
+}
+
+/* Whether the workload has given up the earlier value for the one that the link has now. */
+static bool has_followed(const struct subject *subject, enum pod_field field,
+                         const json_object *link, const json_object *earlier)
+{
+    for (struct slot slot = slot_before(field, subject->object); slot_next(&slot);) {
+        if (text_equal(slot.container.name, doc_string_at(link, "container"))) {
+            return !slot_holds(&slot, earlier) && slot_holds(&slot, doc_at(link, "seen"));
+        }
+    }
+    return false;
+}
+
+/* What the config's tentative links say of one that holds now. */
+struct precedent {
+    bool has_this_owner;
+    bool bears_it_out;
+};
+
+static struct precedent find_precedent(const struct subject *subject,
+                                       const struct ancestor *ancestor, const char *owner,
+                                       const json_object *link)
+{
+    struct precedent precedent = {0};
+
+    for (struct profile_links each = {subject->config, ancestor, .only_tentative = true};
+         profile_links_next(&each);) {
+        if (!is_about_same_slot(&each, subject, link) ||
+            !text_equal(each.link->from, doc_string_at(link, "from"))) {
+            continue;
+        }
+        AUTO_JSON json_object *by_owner = doc_parse_printed(each.link->seen);
+        const json_object *earlier = doc_at(by_owner, owner);
+
+        precedent.has_this_owner |= earlier != NULL;
+        precedent.bears_it_out |=
+            has_another_value(by_owner, owner, doc_at(link, "seen")) ||
+            (earlier != NULL && has_followed(subject, each.link->to, link, earlier));
+    }
+    return precedent;
 }
 
 static bool has_name(const json_object *printed, const char *key, const char *name)
@@ -160,12 +196,8 @@ static bool is_borne_out(const json_object *links, const json_object *general, c
 {
     const json_object *tentative = doc_item(links, index_of_printed(links, general, true));
 
-    DOC_EACH_MEMBER (other, doc_at(tentative, "seen")) {
-        if (!text_equal(other.key, owner) && !doc_equal(other.value, seen)) {
-            return true;
-        }
-    }
-    return has_name(doc_item(links, index_of_printed(links, general, false)), "names",
+    return has_another_value(doc_at(tentative, "seen"), owner, seen) ||
+           has_name(doc_item(links, index_of_printed(links, general, false)), "names",
                     doc_string_at(general, "name"));
 }
 
@@ -190,12 +222,11 @@ static void add_lesson(struct lessons *lessons, struct lineage *lineage,
 {
     const json_object *seen = doc_at(link, "seen");
     AUTO_JSON json_object *general = learned_for_kind_new(lineage, link);
-    AUTO_JSON json_object *earlier = seen_earlier_new(lineage->subject, ancestor, link);
     AUTO_FREE char *owner = link_owner_key_new(ancestor->owner.object);
-    /* A workload that had the earlier value, and has a new one, has followed a change. */
-    bool is_tentative = learned_is_tentative(link) && (earlier == NULL || doc_equal(earlier, seen));
+    struct precedent precedent = find_precedent(lineage->subject, ancestor, owner, link);
+    bool is_tentative = learned_is_tentative(link) && !precedent.bears_it_out;
 
-    if (is_tentative && earlier != NULL) {
+    if (is_tentative && precedent.has_this_owner) {
         return;
     }
     json_object *links = links_of_kind(lessons, lineage->subject, ancestor);

@@ -244,6 +244,10 @@ static bool read_qualifier(struct reading *reading, const struct qualifier *qual
     if (qualifier->required == 0 && addressee->has_section) {
         return false;
     }
+    /* Any helper may be named after its node, and have nothing to do with /spec/storage/nodes. */
+    if (qualifier->may_name_a_node && reading->has_skipped) {
+        return false;
+    }
     reading->ends_unmatched = false;
     if ((covered & ~reading->covered) != 0) {
         reading->address.nearness += NEAR_BY_NAME;
@@ -282,12 +286,30 @@ static bool is_unlikely_for_helper(const struct owner_field *field, const struct
            (addressee->is_only || pod_field_is_of_container(field->field));
 }
 
-/* Unlike workloads share no image and no size, so such a setting is for pods that they start. */
+/* Workloads that differ share no image and no size, so this is for the pods that they start. */
 static bool is_for_started_pods(const struct owner_field *field, const struct addressee *addressee)
 {
     return field->is_in_configuration && field->qualifier_count == 0 && field->hint.kinds == 0 &&
            pod_field_is_of_container(field->field) && !addressee->is_only &&
            !addressee->has_the_usual_image;
+}
+
+/* A map of images is keyed by program: "query" may be a sidecar that query-frontend lacks. */
+static bool is_image_of_another_program(const struct owner_field *field,
+                                        const struct reading *reading)
+{
+    return field->is_entry && field->field == POD_IMAGE && !reading->names_container &&
+           (reading->addressee->own & ~reading->covered) != 0 &&
+           !image_has_same_name(doc_string(slot_value(reading->slot)), doc_string(field->value));
+}
+
+/* An operator that has put a workload on one node has no use for a general rule about nodes. */
+static bool is_moot_on_one_node(const struct owner_field *field, const struct addressee *addressee)
+{
+    return field->qualifier_count == 0 && addressee->own != 0 &&
+           (field->field == POD_AFFINITY || field->field == POD_TOPOLOGY_SPREAD) &&
+           doc_at(object_pod_spec(addressee->workload), "nodeSelector", "kubernetes.io/hostname") !=
+               NULL;
 }
 
 /* "gateway" is not the component index-gateway, nor "redis" redis-ha where "ha" is a section. */
@@ -327,11 +349,11 @@ struct address address_of(const struct owner_field *field, const struct addresse
     bool is_sidecar = pod_field_is_of_container(field->field) && !reading.names_container &&
                       !text_equal(slot->container.name, addressee->main_container);
     reading.address.is_partial = names_only_a_part(&reading);
-    reading.address.rank = is_sidecar || reading.address.is_partial ||
-                                   is_unlikely_for_helper(field, &reading) ||
-                                   is_for_started_pods(field, addressee)
-                               ? ADDRESS_POSSIBLE
-                               : ADDRESS_LIKELY;
+    bool is_unlikely =
+        is_sidecar || reading.address.is_partial || is_unlikely_for_helper(field, &reading) ||
+        is_for_started_pods(field, addressee) || is_image_of_another_program(field, &reading) ||
+        is_moot_on_one_node(field, addressee);
+    reading.address.rank = is_unlikely ? ADDRESS_POSSIBLE : ADDRESS_LIKELY;
     reading.address.fit += reading.covered != 0
                                ? MOST_WORDS * word_set_count(reading.covered) -
                                      word_set_count(addressee->own & ~reading.covered)

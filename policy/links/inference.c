@@ -146,6 +146,13 @@ static bool is_general(struct address address)
     return address.nearness <= 1;
 }
 
+/* Whether a field that names no workload may have taken this one's place. A map by component often
+ * has such refinements, as "osd-ssd" beside "osd". */
+static bool yields_to_unaddressed(const struct owner_field *field, struct address address)
+{
+    return is_general(address) || (field != NULL && field->is_entry);
+}
+
 /* Whether the target follows another field than this one. */
 static bool is_claimed(const struct grid *grid, size_t target, const struct row *row)
 {
@@ -156,7 +163,7 @@ static bool is_claimed(const struct grid *grid, size_t target, const struct row 
         struct address theirs = other->addresses[target];
         bool may_be_for_it = theirs.rank != ADDRESS_NONE
                                  ? theirs.nearness >= ours.nearness
-                                 : !other->speaks_of_any && is_general(ours);
+                                 : !other->speaks_of_any && yields_to_unaddressed(row->field, ours);
 
         if (other != row && ((is_best(other, target) &&
                               (ours.rank != ADDRESS_LIKELY || theirs.nearness > ours.nearness)) ||
@@ -361,6 +368,7 @@ bool inference_is_overruled(struct lineage *lineage, struct ancestor *ancestor,
 {
     AUTO_JSON json_object *nobody = doc_array_new();
     AUTO(grid_done) struct grid grid = {0};
+    const struct owner_field *our_field = NULL;
     struct address ours = {0};
     bool is_overruled = false;
 
@@ -368,14 +376,17 @@ bool inference_is_overruled(struct lineage *lineage, struct ancestor *ancestor,
     for (size_t r = 0; r < grid.row_count; r++) {
         const struct row *row = &grid.rows[r];
 
-        ours = text_equal(row->field->pointer, pointer) ? row->addresses[grid.own] : ours;
+        if (text_equal(row->field->pointer, pointer)) {
+            our_field = row->field;
+            ours = row->addresses[grid.own];
+        }
     }
     for (size_t r = 0; r < grid.row_count; r++) {
         const struct row *row = &grid.rows[r];
         struct address theirs = row->addresses[grid.own];
         bool is_nearer = is_best(row, grid.own) && theirs.nearness > ours.nearness;
-        bool is_as_near =
-            theirs.rank != ADDRESS_NONE ? theirs.nearness >= ours.nearness : is_general(ours);
+        bool is_as_near = theirs.rank != ADDRESS_NONE ? theirs.nearness >= ours.nearness
+                                                      : yields_to_unaddressed(our_field, ours);
 
         is_overruled |= !text_equal(row->field->pointer, pointer) &&
                         (is_nearer || (held && is_as_near && holds(&grid, grid.own, row)));

@@ -267,22 +267,24 @@ json_object *learned_for_kind_new(struct lineage *lineage, const json_object *li
     return general;
 }
 
-static bool has_link_from(const json_object *links, const char *from)
+const json_object *learned_seen(const struct subject *subject, const struct ancestor *ancestor,
+                                const struct slot *slot, const char *from)
 {
-    DOC_EACH_ITEM (link, links) {
-        if (text_equal(doc_string_at(link.value, "from"), from)) {
-            return true;
+    DOC_EACH_ITEM (link, subject->links) {
+        if (is_about(link.value, ancestor, slot) &&
+            text_equal(doc_string_at(link.value, "from"), from)) {
+            return doc_at(link.value, "seen");
         }
     }
-    return false;
+    return NULL;
 }
 
-/* The controller's memory is newer than a profile's, so what `links` has already stays. */
+/* But not those that the controller remembers, since its memory is newer. */
 static void add_tentative_of_profiles(const struct subject *subject,
                                       const struct ancestor *ancestor, const struct slot *slot,
                                       json_object *links)
 {
-    for (struct profile_links each = {subject->config, ancestor, .tentative = true};
+    for (struct profile_links each = {subject->config, ancestor, .only_tentative = true};
          profile_links_next(&each);) {
         bool is_about_slot = each.link->to == slot->field &&
                              link_names_container(each.link, slot->container.name) &&
@@ -290,7 +292,7 @@ static void add_tentative_of_profiles(const struct subject *subject,
         AUTO_JSON json_object *seen =
             is_about_slot ? link_seen_new(each.link, ancestor->owner.object) : NULL;
 
-        if (seen != NULL && !has_link_from(links, each.link->from)) {
+        if (seen != NULL && learned_seen(subject, ancestor, slot, each.link->from) == NULL) {
             doc_append(links, link_new(ancestor, slot, each.link->from, seen, true));
         }
     }

@@ -32,6 +32,10 @@ const struct ancestor *learned_owner_of(struct lineage *lineage, const json_obje
  * not at hand. */
 json_object *learned_for_kind_new(struct lineage *lineage, const json_object *link);
 
+/* Lends the value that the subject's own link from that field remembers; or NULL. */
+const json_object *learned_seen(const struct subject *subject, const struct ancestor *ancestor,
+                                const struct slot *slot, const char *from);
+
 /* A new list of those that are about one slot: the subject's own, the tentative ones of profiles,
  * and then its kind of owner's. */
 json_object *learned_for_slot_new(struct lineage *lineage, const struct ancestor *ancestor,

@@ -228,7 +228,7 @@ static bool step_to_next_link(struct profile_links *each)
 bool profile_links_next(struct profile_links *each)
 {
     while (step_to_next_link(each)) {
-        if (each->link->tentative == each->tentative) {
+        if (each->link->tentative == each->only_tentative) {
             return true;
         }
     }

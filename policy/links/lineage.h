@@ -66,7 +66,7 @@ struct profile_links {
     const struct ancestor *ancestor;
     const struct profile *profile;
     const struct link *link;
-    bool tentative; /* walks those in place of the others */
+    bool only_tentative; /* otherwise it passes over those */
 };
 
 bool profile_links_next(struct profile_links *each);

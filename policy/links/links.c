@@ -40,16 +40,11 @@ static bool names_slot(const struct profile_links *each, const struct trial *tri
 /* The controller's memory is newer than a profile's. */
 static json_object *seen_new(const struct trial *trial, const struct link *link)
 {
-    AUTO_JSON json_object *learned =
-        learned_for_slot_new(trial->lineage, trial->ancestor, trial->slot);
+    const json_object *remembered =
+        learned_seen(trial->lineage->subject, trial->ancestor, trial->slot, link->from);
 
-    DOC_EACH_ITEM (item, learned) {
-        if (text_equal(doc_string_at(item.value, "from"), link->from) &&
-            doc_at(item.value, "seen") != NULL) {
-            return doc_share(doc_at(item.value, "seen"));
-        }
-    }
-    return link_seen_new(link, trial->ancestor->owner.object);
+    return remembered != NULL ? doc_share(remembered)
+                              : link_seen_new(link, trial->ancestor->owner.object);
 }
 
 /* An owner that names no image, resources or class leaves the choice to its operator. */

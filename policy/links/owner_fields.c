@@ -80,6 +80,7 @@ static void qualify_by_item(const struct step *step, struct owner_field *field)
 
     field->is_off |= vocabulary_is_about_a_job(&list);
     add_qualifier(field, (struct qualifier){name, words_all(&name),
+                                            .may_name_a_node = vocabulary_is_node(&list),
                                             .container = is_container ? step->item_name : NULL,
                                             .siblings = step->parent});
 }
@@ -153,6 +154,7 @@ static void qualify_by_entry(const struct scan *scan, const struct step *step,
 {
     size_t outer_count = field->qualifier_count;
 
+    field->is_entry = true;
     qualify_by_key(scan, step->key, step->parent, field);
     if (outer_count > 0 && field->qualifier_count > outer_count) {
         struct qualifier *entry = &field->qualifiers[outer_count];

@@ -14,6 +14,7 @@ struct qualifier {
     word_set required; /* the rest is filler, or repeats the owner's kind */
     word_set of_kind;
     bool repeats_its_section;    /* as "plugin" does in /spec/nodePlugin/resources/plugin */
+    bool may_name_a_node;        /* it is an item of a list of "nodes" */
     const char *container;       /* set if it is a container's exact name */
     const json_object *siblings; /* the map or list that the step leads into one of */
 };
@@ -24,6 +25,7 @@ struct owner_field {
     json_object *value;       /* from pod_field_read; NULL for one that is there and empty */
     bool is_off;              /* its part is switched off, or runs on a schedule */
     bool is_in_configuration; /* under a key such as "config" */
+    bool is_entry;            /* of a map with a value for each component */
     struct kind_hint hint;
     struct qualifier *qualifiers; /* the outermost first */
     size_t qualifier_count;

@@ -52,6 +52,11 @@ bool vocabulary_is_configuration(const struct words *words)
     return is_only(words, "config") || is_only(words, "configuration");
 }
 
+bool vocabulary_is_node(const struct words *words)
+{
+    return is_only(words, "node") || is_only(words, "host");
+}
+
 bool vocabulary_is_general_entry(const struct words *words)
 {
     return is_only(words, "all") || is_only(words, "main");

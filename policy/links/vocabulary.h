@@ -16,6 +16,9 @@ bool vocabulary_is_about_a_job(const struct words *words);
 /* Whether they say no more than "config". */
 bool vocabulary_is_configuration(const struct words *words);
 
+/* Whether they say no more than "nodes" or "hosts". */
+bool vocabulary_is_node(const struct words *words);
+
 /* Whether, in a map of values by component, they stand for no component in particular. */
 bool vocabulary_is_general_entry(const struct words *words);
 

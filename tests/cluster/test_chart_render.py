@@ -288,6 +288,20 @@ def test_a_profile_that_places_other_kinds_widens_the_webhook_and_repair(render,
     assert any("statefulsets" in rule["resources"] and "patch" in rule["verbs"] for rule in rules)
 
 
+def test_a_tentative_link_widens_neither(render):
+    def rendered_with(keys):
+        profile = {"name": "db", "owner": {"group": "example.com", "kind": "Database"}, **keys}
+        config = {"rules": {"placement": {"repair": True}}, "operators": [profile]}
+        rendered = render({"config": config, "webhooks": {"failurePolicy": "Fail"}})
+        webhooks = rendered["ValidatingWebhookConfiguration"]["webhooks"]
+        calls = [(each["name"], each["failurePolicy"], each["rules"]) for each in webhooks]
+        return calls, rendered["ClusterRole/holdfast-audit"]["rules"]
+
+    link = {"from": "/spec/class", "to": "priorityClassName", "seen": {"a/b": "high"}}
+    assert rendered_with({"links": [link | {"tentative": True}]}) == rendered_with({})
+    assert rendered_with({"links": [link]}) != rendered_with({})
+
+
 @pytest.mark.parametrize(
     ("repair", "names", "writes"),
     [

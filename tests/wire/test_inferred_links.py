@@ -13,6 +13,7 @@ KINDS = {"D": "Deployment", "S": "StatefulSet", "N": "DaemonSet"}
 A, B = {"nodeSelector": {"pool": "a"}}, {"nodeSelector": {"pool": "b"}}
 SPOT = {"key": "spot", "operator": "Exists"}
 BIG = {"resources": {"limits": {"cpu": "0.5", "memory": "1024Mi"}}}
+SMALL = {"resources": {"limits": {"cpu": "100m"}}}
 STORED_BIG = {"resources": {"limits": {"cpu": "500m", "memory": "1Gi"}, "requests": {"cpu": "1m"}}}
 SPREAD = {"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule"}
 
@@ -192,6 +193,40 @@ CASES = {
     "that word is a sidecar's name": (
         {"webProxy": {"resources": {"proxy": BIG["resources"]}}},
         {"D main-web-proxy": {"containers": {"web-proxy": {}, "proxy": STORED_BIG}}},
+        [],
+    ),
+    "a refinement of an entry": (
+        {"resources": {"osd": BIG["resources"], "osd-ssd": SMALL["resources"]}},
+        {"D main-osd-0": main_has(SMALL), "D main-osd-1": main_has(BIG), "D main-osd-2": {}},
+        ["main-osd-2"],
+    ),
+    "an override of an entry elsewhere": (
+        {"resources": {"osd": BIG["resources"]}, "storage": {"sets": [{"name": "fast"} | SMALL]}},
+        {"D main-osd-0": main_has(SMALL)},
+        [],
+    ),
+    "an override for a node": (
+        {"resources": {"osd": BIG["resources"]}, "storage": {"nodes": [{"name": "n1"} | SMALL]}},
+        {"D main-osd-0": main_has(SMALL), "D main-collector-n1": {}},
+        [],
+    ),
+    "nodes that are pools": ({"nodes": [{"name": "hot"} | B]}, {"S main-hot": A}, ["main-hot"]),
+    "the image of a sidecar that is absent": (
+        {"images": {"query": "x.io/query:2"}},
+        {"D main-query-frontend": {}},
+        [],
+    ),
+    "the same program under a longer name": (
+        {"images": {"query": "x.io/main:2"}},
+        {"D main-query-frontend": {}},
+        ["main-query-frontend"],
+    ),
+    "a helper that is pinned to a node": (
+        {"placement": {"all": required("b"), "web": required("a")}},
+        {
+            "D main-web": {"affinity": required("a")},
+            "D main-collector": {"nodeSelector": {"kubernetes.io/hostname": "n1"}},
+        },
         [],
     ),
     "classes by component": (
@@ -379,12 +414,41 @@ def test_one_sight_of_such_a_link_is_tentative_and_holds_for_its_owner_alone(bin
     assert judged({"frontTier": B}, B) == judged({"frontTier": B}, A, "second") == []
 
 
-@pytest.mark.parametrize(("later", "added"), [(A, []), (B, [None])], ids=["as it was", "followed"])
-def test_a_tentative_link_becomes_certain_once_a_change_is_followed(learn, later, added):
-    _, flags = learn(family({"frontTier": A}, {"D main-web": A}))
-    config, _ = learn(family({"frontTier": later}, {"D main-web": later}), *flags)
+A_ON_SSD = {"nodeSelector": {"pool": "a", "disk": "ssd"}}
+
+
+@pytest.mark.parametrize(
+    ("name", "wanted", "pod", "is_certain"),
+    [
+        ("main", A_ON_SSD, A_ON_SSD, False),
+        ("main", A, A_ON_SSD, False),
+        ("main", B, B, True),
+        ("second", A_ON_SSD, A_ON_SSD, False),
+        ("second", B, B, True),
+    ],
+    ids=["as it was", "not followed", "followed", "another alike", "another that differs"],
+)
+def test_what_makes_a_tentative_link_certain(learn, name, wanted, pod, is_certain):
+    _, flags = learn(family({"frontTier": A_ON_SSD}, {"D main-web": A_ON_SSD}))
+    owner = owner_with({"frontTier": wanted}, name=name)
+    config, _ = learn([owner, workload(owner, f"D {name}-web", pod)], *flags)
     links = [link for profile in config["operators"] for link in profile["links"]]
-    assert [link.get("tentative") for link in links] == added
+    assert any("tentative" not in link for link in links) == is_certain
+
+
+def test_a_tentative_link_hides_nothing_from_the_certain_one_that_follows_it(binary, learn):
+    _, flags = learn(family({"frontTier": A}, {"D main-web": A}))
+    _, flags = learn(family({"frontTier": B}, {"D main-web": B}), *flags, "--values")
+    [finding] = findings(binary, family({}, {"D main-web": B}), *flags)
+    assert 'no longer has {"pool":"b"}' in finding["message"]
+
+
+def test_a_learned_entry_yields_to_a_later_refinement(binary, learn):
+    entries = {"osd": BIG["resources"]}
+    config, flags = learn(family({"resources": entries}, {"D main-osd": main_has(BIG)}))
+    assert config["operators"]
+    refined = {"resources": entries | {"osd-ssd": SMALL["resources"]}}
+    assert findings(binary, family(refined, {"D main-osd": main_has(SMALL)}), *flags) == []
 
 
 @pytest.mark.parametrize(

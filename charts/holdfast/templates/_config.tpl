@@ -80,7 +80,12 @@ kind: Config
 {{- toJson $repaired -}}
 {{- end -}}
 
+{{/* Not empty if this profile has a link that can deny or repair. */}}
+{{- define "holdfast.hasCertainLinks" -}}
+{{- range .links }}{{ if not .tentative }}true{{ end }}{{ end -}}
+{{- end -}}
+
 {{/* Not empty if a profile can place more than DaemonSets. */}}
 {{- define "holdfast.placesAnyKind" -}}
-{{- range include "holdfast.profiles" . | fromJson }}{{ if or .links .statefulSets }}true{{ end }}{{ end -}}
+{{- range include "holdfast.profiles" . | fromJson }}{{ if or (include "holdfast.hasCertainLinks" .) .statefulSets }}true{{ end }}{{ end -}}
 {{- end -}}

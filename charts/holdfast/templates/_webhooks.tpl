@@ -130,7 +130,7 @@ request.kind.group == 'apps' && has(oldObject.spec.template.metadata.annotations
 {{/* Updates of the kinds whose profile links some field of theirs to a workload. */}}
 {{- define "holdfast.placedOwnerRules" -}}
 {{- range include "holdfast.profiles" . | fromJson }}
-{{- if and (dig "owner" "group" "" .) (or .nodeSelector .tolerations .fields .links) }}
+{{- if and (dig "owner" "group" "" .) (or .nodeSelector .tolerations .fields (include "holdfast.hasCertainLinks" .)) }}
 - apiGroups: [{{ quote .owner.group }}]
   apiVersions: ["*"]
   resources: [{{ .owner.resource | default "*" | quote }}]
