@@ -3,21 +3,12 @@
 #include <string.h>
 #include <strings.h>
 
-static bool lists(const json_object *list, const char *word)
-{
-    DOC_EACH_ITEM (item, list) {
-        if (text_equal(doc_string(item.value), word)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool rbac_rule_writes(const json_object *rule)
 {
     const json_object *verbs = doc_at(rule, "verbs");
 
-    return lists(verbs, "*") || lists(verbs, "update") || lists(verbs, "patch");
+    return doc_has_string(verbs, "*") || doc_has_string(verbs, "update") ||
+           doc_has_string(verbs, "patch");
 }
 
 /* Files do not say how a kind's plural is spelt, but it changes at most the last letter. */
@@ -41,10 +32,10 @@ const json_object *rbac_role_own_rules(const json_object *role)
 bool rbac_role_operates(const json_object *role, const char *group, const char *kind)
 {
     DOC_EACH_ITEM (rule, rbac_role_own_rules(role)) {
-        DOC_EACH_ITEM (item,
-                       rbac_rule_writes(rule.value) && lists(doc_at(rule.value, "apiGroups"), group)
-                           ? doc_at(rule.value, "resources")
-                           : NULL) {
+        DOC_EACH_ITEM (item, rbac_rule_writes(rule.value) &&
+                                     doc_has_string(doc_at(rule.value, "apiGroups"), group)
+                                 ? doc_at(rule.value, "resources")
+                                 : NULL) {
             const char *resource = text_or(doc_string(item.value), "");
 
             if (resource[0] == '*' || is_plural_of(resource, kind)) {

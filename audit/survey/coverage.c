@@ -89,9 +89,7 @@ static bool add_profile_links(const struct survey *survey, const struct slot *sl
 
     for (struct profile_links each = {subject->config, .ancestor = survey->ancestor};
          profile_links_next(&each);) {
-        if (each.link->to != slot->field ||
-            !link_names_container(each.link, slot->container.name) ||
-            !profile_links_cover(&each, subject->kind, subject->object)) {
+        if (!profile_links_cover_field(&each, subject, slot->field, slot->container.name)) {
             continue;
         }
         AUTO_FREE char *fault = schema_pointer_fault_new(subject, &survey->ancestor->owner,

@@ -61,8 +61,8 @@ static bool is_about_same_slot(const struct profile_links *each, const struct su
                                const json_object *link)
 {
     return text_equal(pod_field_names[each->link->to], doc_string_at(link, "to")) &&
-           link_names_container(each->link, doc_string_at(link, "container")) &&
-           profile_links_cover(each, subject->kind, subject->object);
+           profile_links_cover_field(each, subject, each->link->to,
+                                     doc_string_at(link, "container"));
 }
 
 /* A built-in profile's images and resources cannot tell when the owner drops its value. */
@@ -132,19 +132,9 @@ static struct precedent find_precedent(const struct subject *subject,
     return precedent;
 }
 
-static bool has_name(const json_object *printed, const char *key, const char *name)
-{
-    DOC_EACH_ITEM (known, doc_at(printed, key)) {
-        if (text_equal(doc_string(known.value), name)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void add_name(json_object *printed, const char *key, const char *name)
 {
-    if (name != NULL && !has_name(printed, key, name)) {
+    if (name != NULL && !doc_has_string(doc_at(printed, key), name)) {
         doc_append(doc_ensure_array(printed, key), doc_string_new(name));
     }
 }
@@ -160,7 +150,8 @@ static size_t index_of_printed(const json_object *links, const json_object *gene
             doc_equal(doc_item(doc_at(known.value, "containers"), 0),
                       doc_at(general, "container")) &&
             learned_is_tentative(known.value) == is_tentative &&
-            (!is_tentative || has_name(known.value, "names", doc_string_at(general, "name")))) {
+            (!is_tentative ||
+             doc_has_string(doc_at(known.value, "names"), doc_string_at(general, "name")))) {
             return known.index;
         }
     }
@@ -194,11 +185,19 @@ static json_object *ensure_printed(json_object *links, const json_object *genera
 static bool is_borne_out(const json_object *links, const json_object *general, const char *owner,
                          const json_object *seen)
 {
+    const json_object *certain = doc_item(links, index_of_printed(links, general, false));
     const json_object *tentative = doc_item(links, index_of_printed(links, general, true));
 
-    return has_another_value(doc_at(tentative, "seen"), owner, seen) ||
-           has_name(doc_item(links, index_of_printed(links, general, false)), "names",
-                    doc_string_at(general, "name"));
+    if (doc_has_string(doc_at(certain, "names"), doc_string_at(general, "name"))) {
+        return true;
+    }
+    /* A link stays tentative only while its owners have one value, so the first speaks for all. */
+    DOC_EACH_MEMBER (other, doc_at(tentative, "seen")) {
+        if (!text_equal(other.key, owner)) {
+            return !doc_equal(other.value, seen);
+        }
+    }
+    return false;
 }
 
 /* A certain link takes the place of the tentative one, with all that it has seen. */

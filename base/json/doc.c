@@ -84,6 +84,16 @@ json_object *doc_item(const json_object *array, size_t index)
     return doc_array(array) != NULL ? json_object_array_get_idx(array, index) : NULL;
 }
 
+bool doc_has_string(const json_object *array, const char *string)
+{
+    DOC_EACH_ITEM (item, array) {
+        if (text_equal(doc_string(item.value), string)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool doc_is_empty(const json_object *value)
 {
     return value == NULL ||

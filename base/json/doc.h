@@ -33,6 +33,7 @@ bool doc_true(const json_object *value);
 /* The members of an object or the items of an array. */
 size_t doc_count(const json_object *value);
 json_object *doc_item(const json_object *array, size_t index);
+bool doc_has_string(const json_object *array, const char *string);
 
 /* Absent, null, {} or []. */
 bool doc_is_empty(const json_object *value);

@@ -286,12 +286,10 @@ static void add_tentative_of_profiles(const struct subject *subject,
 {
     for (struct profile_links each = {subject->config, ancestor, .only_tentative = true};
          profile_links_next(&each);) {
-        bool is_about_slot = each.link->to == slot->field &&
-                             link_names_container(each.link, slot->container.name) &&
-                             profile_links_cover(&each, subject->kind, subject->object);
-        AUTO_JSON json_object *seen =
-            is_about_slot ? link_seen_new(each.link, ancestor->owner.object) : NULL;
-
+        if (!profile_links_cover_field(&each, subject, slot->field, slot->container.name)) {
+            continue;
+        }
+        AUTO_JSON json_object *seen = link_seen_new(each.link, ancestor->owner.object);
         if (seen != NULL && learned_seen(subject, ancestor, slot, each.link->from) == NULL) {
             doc_append(links, link_new(ancestor, slot, each.link->from, seen, true));
         }

@@ -244,3 +244,10 @@ bool profile_links_cover(const struct profile_links *each, const struct kind *ki
            profile_link_covers(each->profile, each->link, kind, object_name(workload),
                                doc_string_at(ancestor->owner.reference, "name"));
 }
+
+bool profile_links_cover_field(const struct profile_links *each, const struct subject *subject,
+                               enum pod_field field, const char *container)
+{
+    return each->link->to == field && link_names_container(each->link, container) &&
+           profile_links_cover(each, subject->kind, subject->object);
+}

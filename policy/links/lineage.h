@@ -74,3 +74,7 @@ bool profile_links_next(struct profile_links *each);
 /* Whether the present link is about that workload. */
 bool profile_links_cover(const struct profile_links *each, const struct kind *kind,
                          const json_object *workload);
+
+/* Whether it is about that field of the subject; `container` is NULL for one of the pod spec. */
+bool profile_links_cover_field(const struct profile_links *each, const struct subject *subject,
+                               enum pod_field field, const char *container);

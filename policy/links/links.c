@@ -29,12 +29,9 @@ static struct finding *report_unknown(const struct trial *trial, const char *why
 
 static bool names_slot(const struct profile_links *each, const struct trial *trial)
 {
-    const struct subject *subject = trial->lineage->subject;
-
-    return each->link->to == trial->slot->field &&
-           (!each->link->is_shorthand || each->profile == owner_profile(&trial->ancestor->owner)) &&
-           link_names_container(each->link, trial->slot->container.name) &&
-           profile_links_cover(each, subject->kind, subject->object);
+    return profile_links_cover_field(each, trial->lineage->subject, trial->slot->field,
+                                     trial->slot->container.name) &&
+           (!each->link->is_shorthand || each->profile == owner_profile(&trial->ancestor->owner));
 }
 
 /* The controller's memory is newer than a profile's. */

@@ -108,6 +108,7 @@ struct naming {
     enum pod_field type; /* POD_FIELD_COUNT if it leads to none */
     const struct step *step;
     size_t prefix_size; /* of that key */
+    bool is_entry;      /* the key is that of a map by component, around the field */
 };
 
 static struct naming naming_by_key(const struct step *step)
@@ -118,14 +119,13 @@ static struct naming naming_by_key(const struct step *step)
     return naming;
 }
 
-/* Of a map with a value for each component, such as `resources: {attacher: {limits: ...}}`. */
-static struct naming naming_of_map(const struct step *step)
+/* For the members of a map by component, such as `resources: {attacher: {limits: ...}}`. */
+static struct naming naming_of_entries(struct naming naming)
 {
-    struct naming naming = naming_by_key(step);
+    const char *key = naming.step != NULL ? text_or(naming.step->key, "") : "";
 
-    if (naming.type == POD_FIELD_COUNT && step != NULL && !text_is_empty(step->key) &&
-        step->key[strlen(step->key) - 1] == 's') {
-        AUTO_FREE char *singular = text_format("%.*s", (int)strlen(step->key) - 1, step->key);
+    if (naming.type == POD_FIELD_COUNT && text_ends_with(key, "s")) {
+        AUTO_FREE char *singular = text_format("%.*s", (int)strlen(key) - 1, key);
 
         naming.type = pod_field_named(singular, &naming.prefix_size);
     }
@@ -133,20 +133,8 @@ static struct naming naming_of_map(const struct step *step)
     if (naming.type == POD_NODE_SELECTOR || naming.type == POD_AFFINITY) {
         naming.type = POD_FIELD_COUNT;
     }
+    naming.is_entry = true;
     return naming;
-}
-
-static struct naming naming_of(const struct step *step)
-{
-    struct naming naming = naming_by_key(step->key != NULL ? step : step->outer);
-
-    if (step->key == NULL) {
-        /* Resources may be a list with an item for each container. */
-        return step->item_key != NULL && naming.type == POD_RESOURCES
-                   ? naming
-                   : (struct naming){.type = POD_FIELD_COUNT};
-    }
-    return naming.type != POD_FIELD_COUNT ? naming : naming_of_map(step->outer);
 }
 
 static void qualify_by_entry(const struct scan *scan, const struct step *step,
@@ -181,7 +169,7 @@ static void add_field(struct scan *scan, const struct step *step, struct naming 
 
         qualify(scan, naming.step->outer, false, &field);
         qualify_by_key(scan, prefix, naming.step->parent, &field);
-        if (naming.step != step) {
+        if (naming.is_entry) {
             qualify_by_entry(scan, step, &field);
         }
     } else {
@@ -214,9 +202,9 @@ static bool is_entry_for_a_component(const struct step *step, enum pod_field typ
 }
 
 /* Whether the step leads to a field, so that there is nothing more to find under it. */
-static bool note_field(struct scan *scan, const struct step *step, const json_object *given)
+static bool note_field(struct scan *scan, const struct step *step, struct naming naming,
+                       const json_object *given)
 {
-    struct naming naming = naming_of(step);
     enum pod_field type = naming.type;
     AUTO_JSON json_object *value = NULL;
 
@@ -232,7 +220,7 @@ static bool note_field(struct scan *scan, const struct step *step, const json_ob
                       : given == NULL || (type != POD_NODE_SELECTOR && type != POD_TOLERATIONS)) {
         return false;
     }
-    if (step->key != NULL && naming.step != step && !is_entry_for_a_component(step, type, value)) {
+    if (naming.is_entry && !is_entry_for_a_component(step, type, value)) {
         return false;
     }
     add_field(scan, step, naming, STEAL(value));
@@ -243,18 +231,21 @@ static void visit(struct scan *scan, const struct step *outer, const json_object
                   bool is_off)
 {
     struct step step = {outer, value, .depth = outer != NULL ? outer->depth + 1 : 1};
+    struct naming around = naming_by_key(outer);
+    struct naming of_entries = naming_of_entries(around);
 
     step.is_off =
         is_off ||
         (doc_object(value) != NULL &&
          (vocabulary_is_off(value) || (outer != NULL && doc_string_at(value, "schedule") != NULL)));
     DOC_EACH_MEMBER (member, value) {
-        bool is_read = outer != NULL && outer->key != NULL &&
-                       pod_field_named(outer->key, NULL) == POD_AFFINITY &&
-                       pod_field_named(member.key, NULL) == POD_AFFINITY;
-
         step.key = member.key;
-        if (!is_read && !note_field(scan, &step, member.value) && doc_count(member.value) > 0) {
+        struct naming own = naming_by_key(&step);
+        struct naming naming = own.type != POD_FIELD_COUNT ? own : of_entries;
+        bool is_read = around.type == POD_AFFINITY && own.type == POD_AFFINITY;
+
+        if (!is_read && !note_field(scan, &step, naming, member.value) &&
+            doc_count(member.value) > 0) {
             visit(scan, &step, member.value, step.is_off);
         }
     }
@@ -262,7 +253,11 @@ static void visit(struct scan *scan, const struct step *outer, const json_object
         step.index = item.index;
         step.item_key = owner_fields_item_key(item.value);
         step.item_name = step.item_key != NULL ? doc_string_at(item.value, step.item_key) : NULL;
-        if (doc_count(item.value) > 0 && !note_field(scan, &step, item.value)) {
+        /* Resources may be a list with an item for each container. */
+        bool may_be_field = step.item_key != NULL && around.type == POD_RESOURCES;
+
+        if (doc_count(item.value) > 0 &&
+            !(may_be_field && note_field(scan, &step, around, item.value))) {
             visit(scan, &step, item.value, step.is_off);
         }
     }
