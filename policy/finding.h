@@ -44,6 +44,7 @@ struct finding {
     char *remedy;       /* what a person can do about it, or NULL */
     char *caveat;       /* what to tell the writer when the patch is applied, or NULL */
     char *effect;       /* what the patch does to pods, such as "reaches 2 more nodes"; or NULL */
+    bool is_weighed;    /* the rule chose its severity, which its impact then does not change */
     bool strands_pods;  /* with its patch they could run on no node, so nothing applies it */
     bool is_suggestion; /* its patch is for a person to weigh, and no command applies it */
     bool in_any_mode;   /* its patch only keeps what is there */

@@ -212,7 +212,8 @@ static enum severity weigh(const struct subject *subject, const struct findings 
                                   : doc_is_empty(impact) ? SEVERITY_LOW
                                                          : SEVERITY_HIGH;
     }
-    return finding->severity != SEVERITY_MEDIUM ? finding->severity : costs->severities[rule];
+    return finding->is_weighed || finding->severity != SEVERITY_MEDIUM ? finding->severity
+                                                                       : costs->severities[rule];
 }
 
 void report_add(struct report *report, const struct subject *subject,
