@@ -30,7 +30,7 @@ void check_review(struct file_owners *owners, json_object *review_doc, const str
 {
     const struct config *config = owners->config;
     struct lookup lookup = {file_owners_get, owners};
-    struct node_source nodes = {file_owners_nodes, owners};
+    struct node_source nodes = {file_owners_nodes, owners, .is_offline = true};
     AUTO_JSON json_object *answers = doc_object_new();
     struct error err;
 

@@ -6,6 +6,7 @@ const struct command *const commands[] = {
     &serve_command,
 #endif
     &check_command, &audit_command, &learn_command, &coverage_command, &profiles_command,
+    &undo_command,
 #ifndef HOLDFAST_CLI_ONLY
     &certs_command, &controller_command,
 #endif

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 
 extern const struct command serve_command;
+extern const struct command undo_command;
 extern const struct command check_command;
 extern const struct command audit_command;
 extern const struct command learn_command;

@@ -7,13 +7,15 @@
 // clang-format off
 #define FLAG_NAMESPACE \
     {"namespace", "NAME", "Read only this namespace, and nothing cluster-scoped.", .letter = 'n'}
+#define FLAG_REQUEST_TIMEOUT \
+    {"request-timeout", "DURATION", "For each request, retries included.", .fallback = "60s"}
 #define CLUSTER_FLAGS \
     {"all-namespaces", NULL, "Read the whole cluster, as by default.", .letter = 'A'}, \
     {"state-namespace", "NS", .help = "Also use what the controller that runs there has recorded."}, \
     FLAG_STATE_NAME, \
     FLAG_CONFIG, \
     FLAG_KUBECONFIG, \
-    {"request-timeout", "DURATION", "For each request, retries included.", .fallback = "60s"}
+    FLAG_REQUEST_TIMEOUT
 // clang-format on
 
 /* Sets the audit's client and timeout, and waits for a first answer. The options need only what the

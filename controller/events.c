@@ -161,7 +161,7 @@ static void append_cost(const struct inspection *inspection, size_t rule, struct
     struct subject subject = inspection->judgement.subject;
 
     subject.lookup = &lookup;
-    subject.nodes = (struct node_source){cluster_watch_nodes, context->sources.watch};
+    subject.nodes = (struct node_source){cluster_watch_nodes, .context = context->sources.watch};
     for (size_t i = 0; i < findings->count; i++) {
         if (findings->items[i].rule == rule &&
             impact_applies(context->config, &findings->items[i])) {

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/table.h"
 #include "kube/informer.h"
+#include "model/node_pool.h"
 #include "model/tolerations.h"
 
 enum {
@@ -33,6 +34,7 @@ struct watched_kind {
 struct cluster_watch {
     struct cluster_watch_options options;
     struct watched_kind node_kind;
+    struct watched_kind pool_kind;
     struct watched_kind namespace_kind;
     struct nodes *nodes;
     atomic_bool nodes_missed; /* the log says that they are unknown, and not for lack of rights */
@@ -90,7 +92,7 @@ static void miss_nodes(struct cluster_watch *watch, const char *why)
 {
     if (!cluster_watch_has_settled(watch) && !atomic_exchange(&watch->nodes_missed, true)) {
         log_at(LOG_LEVEL_WARN,
-               "could not list nodes, so until it can, tolerations are added without knowing them",
+               "could not list nodes, so until it can, no toleration is added unasked",
                "collection", CLUSTER_WATCH_NODES_KEY, "cause", why);
     }
 }
@@ -120,6 +122,29 @@ static void nodes_moved(void *context, enum informer_state state, const char *wh
     } else if (state == INFORMER_SYNCED && atomic_exchange(&watch->nodes_missed, false)) {
         log_at(LOG_LEVEL_INFO, "listed the nodes", "collection", CLUSTER_WATCH_NODES_KEY);
     }
+}
+
+static void pool_changed(void *context, json_object *pool, bool deleted)
+{
+    struct cluster_watch *watch = context;
+
+    if (deleted ? nodes_remove_pool(watch->nodes, object_name(pool))
+                : nodes_put_pool(watch->nodes, pool)) {
+        tell(watch, CLUSTER_WATCH_NODES_KEY);
+    }
+}
+
+static void pools_moved(void *context, enum informer_state state, const char *why)
+{
+    struct cluster_watch *watch = context;
+
+    if (state == INFORMER_LISTING) {
+        nodes_mark_pools_unseen(watch->nodes);
+    } else if ((state == INFORMER_SYNCED || state == INFORMER_NO_KIND) &&
+               nodes_remove_unseen_pools(watch->nodes)) {
+        tell(watch, CLUSTER_WATCH_NODES_KEY);
+    }
+    move(watch, &watch->pool_kind, state, why);
 }
 
 static char *namespace_text(const struct cluster_watch *watch, const json_object *namespace)
@@ -188,12 +213,23 @@ struct cluster_watch *cluster_watch_start(const struct cluster_watch_options *op
     pthread_mutex_init(&watch->lock, NULL);
     watch->node_kind = (struct watched_kind){
         CLUSTER_WATCH_NODES_KEY,
-        "may not list nodes, so tolerations are added without knowing them; upgrade the chart",
+        "may not list nodes, so no toleration is added unasked",
         .starting_until_ms = clock_now_ms() + STALLED_MS};
     watch->namespace_kind = (struct watched_kind){
         CLUSTER_WATCH_NAMESPACES_KEY,
-        "may not list namespaces, so their toleration whitelists are not seen; upgrade the chart",
+        "may not list namespaces, so their toleration whitelists are not seen",
         .starting_until_ms = clock_now_ms() + STALLED_MS};
+    watch->pool_kind = (struct watched_kind){
+        NODE_POOL_GROUP "/" NODE_POOL_KIND "//",
+        "may not list Karpenter's NodePools, so only the taints of existing nodes are seen",
+        .starting_until_ms = clock_now_ms() + STALLED_MS};
+    watch->pool_kind.informer =
+        informer_start(&(struct informer_options){options->client,
+                                                  {NODE_POOL_GROUP, .kind = NODE_POOL_KIND},
+                                                  node_pool_shape,
+                                                  .changed = pool_changed,
+                                                  .moved = pools_moved,
+                                                  .context = watch});
     watch->node_kind.informer =
         informer_start(&(struct informer_options){options->client,
                                                   {"", "v1", .kind = "Node"},
@@ -215,6 +251,7 @@ void cluster_watch_stop(struct cluster_watch *watch)
 {
     if (watch != NULL) {
         informer_stop(watch->node_kind.informer);
+        informer_stop(watch->pool_kind.informer);
         informer_stop(watch->namespace_kind.informer);
     }
 }
@@ -223,6 +260,7 @@ void cluster_watch_free(struct cluster_watch *watch)
 {
     if (watch != NULL) {
         informer_free(watch->node_kind.informer);
+        informer_free(watch->pool_kind.informer);
         informer_free(watch->namespace_kind.informer);
         nodes_free(watch->nodes);
         table_done(&watch->namespaces);
@@ -241,6 +279,7 @@ bool cluster_watch_is_starting(struct cluster_watch *watch)
 
     notice_stall(watch, now_ms);
     return now_ms < watch->node_kind.starting_until_ms ||
+           now_ms < watch->pool_kind.starting_until_ms ||
            now_ms < watch->namespace_kind.starting_until_ms;
 }
 

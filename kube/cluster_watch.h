@@ -1,4 +1,4 @@
-/* Watches the nodes and the namespaces, and keeps the little that rules read of them. While the API
+/* Watches the nodes, their NodePools and the namespaces, and keeps the little that rules read of them. While the API
  * server is away, what was last seen still stands. Any thread may call these. */
 #pragma once
 

@@ -66,6 +66,7 @@ static enum kube_status get_accepted(const struct live_lookup *live, const struc
     AUTO_JSON json_object *accepted = doc_array_new();
     struct kube_list list = {
         .label_selector = key->label_selector,
+        .field_selector = key->field_selector,
         .may_lag = key->may_lag,
         .shape = live->shape,
         .deadline_ms = live->deadline_ms,

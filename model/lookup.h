@@ -41,6 +41,7 @@ struct lookup_key {
     enum lookup_topic topic;
     bool if_at_hand;            /* not worth a request where nothing keeps a copy */
     const char *label_selector; /* for a list: a source may use it to read less */
+    const char *field_selector; /* for a list: only the API server can answer */
     size_t most;                /* for a list: a source may stop at this many, unless it is 0 */
     bool may_lag;               /* for a list: one that is a moment old will do */
     unsigned kinds;     /* for an index: the traits of the kinds that it must have seen all of */

@@ -24,10 +24,12 @@ struct node_class node_class_of(const json_object *object)
     const json_object *taints = doc_array_at(object, "spec", "taints");
     const char *os = text_or(object_label(object, "kubernetes.io/os"),
                              object_label(object, "beta.kubernetes.io/os"));
+    node_traits traits = node_traits_of(object);
+    struct text id = {0};
     struct node_class class = {
         .os = text_copy(text_or(os, "")),
-        .is_virtual = text_equal(object_label(object, FARGATE_KEY), "fargate") ||
-                      text_equal(object_label(object, "type"), "virtual-kubelet"),
+        .is_virtual = (traits & (NODE_FARGATE | NODE_VIRTUAL_KUBELET)) != 0,
+        .traits = traits,
         .taints = memory_resize(NULL, doc_count(taints), sizeof(struct taint)),
     };
 
@@ -39,8 +41,27 @@ struct node_class node_class_of(const json_object *object)
             text_equal(taint.key, "virtual-kubelet.io/provider") ||
             (text_equal(taint.key, FARGATE_KEY) && text_equal(taint.value, "fargate"));
         class.taints[class.taint_count++] = taint;
+        text_printf(&id, "%s=%s:%s\n", taint.key, taint.value, taint.effect);
     }
+    text_printf(&id, "%s %u", class.os, traits);
+    class.id = text_steal(&id);
     return class;
+}
+
+struct node_class node_class_copy(const struct node_class *class)
+{
+    struct node_class copy = *class;
+
+    copy.id = text_copy(class->id);
+    copy.os = text_copy(class->os);
+    copy.taints = memory_resize(NULL, class->taint_count, sizeof(struct taint));
+    for (size_t i = 0; i < class->taint_count; i++) {
+        const struct taint *taint = &class->taints[i];
+
+        copy.taints[i] = (struct taint){text_copy(taint->key), text_copy(taint->value),
+                                        text_copy(taint->effect)};
+    }
+    return copy;
 }
 
 void node_class_done(struct node_class *class)
@@ -52,6 +73,7 @@ void node_class_done(struct node_class *class)
     }
     free(class->taints);
     free(class->os);
+    free(class->id);
 }
 
 static int compare_key(const void *key, const void *label)
@@ -72,24 +94,60 @@ bool node_label_is_os(const char *key)
     return text_equal(key, "kubernetes.io/os") || text_equal(key, "beta.kubernetes.io/os");
 }
 
-bool taint_is_passing(const struct taint *taint)
+bool node_is_whole(const json_object *object)
+{
+    /* Every kubelet sets these labels. */
+    return object_label(object, "kubernetes.io/os") != NULL ||
+           object_label(object, "kubernetes.io/hostname") != NULL ||
+           doc_at(object, "metadata", "uid") != NULL || !doc_is_empty(doc_at(object, "status"));
+}
+
+static bool has_key_among(const struct taint *taint, const char *const *patterns)
+{
+    while (*patterns != NULL && !text_matches(*patterns, taint->key)) {
+        patterns++;
+    }
+    return *patterns != NULL;
+}
+
+bool taint_is_startup(const struct taint *taint)
 {
     static const char *const keys[] = {
         "node.kubernetes.io/not-ready",
-        "node.kubernetes.io/unreachable",
         "node.kubernetes.io/network-unavailable",
-        "node.kubernetes.io/out-of-service",
         "node.cloudprovider.kubernetes.io/uninitialized",
-        "node.cloudprovider.kubernetes.io/shutdown",
-        "ToBeDeletedByClusterAutoscaler",
-        "karpenter.sh/disrupted",
+        "node.cluster.x-k8s.io/uninitialized",
         "karpenter.sh/unregistered",
+        "*/agent-not-ready", /* Cilium, and the CSI drivers of AWS and Azure */
+        "cni.istio.io/not-ready",
+        "readiness.k8s.io/*",
+        "node.gardener.cloud/critical-components-not-ready",
+        "startup-taint.cluster-autoscaler.kubernetes.io/*",
+        "ignore-taint.cluster-autoscaler.kubernetes.io/*",
+        NULL,
     };
 
-    for (size_t i = 0; i < ARRAY_LEN(keys); i++) {
-        if (text_equal(taint->key, keys[i])) {
-            return true;
-        }
-    }
-    return false;
+    return has_key_among(taint, keys);
+}
+
+bool taint_is_passing(const struct taint *taint)
+{
+    static const char *const keys[] = {
+        "node.kubernetes.io/unreachable",
+        "node.kubernetes.io/out-of-service",
+        "node.cloudprovider.kubernetes.io/shutdown",
+        "ToBeDeletedByClusterAutoscaler",
+        "status-taint.cluster-autoscaler.kubernetes.io/*",
+        "karpenter.sh/disrupt*",
+        "cloud.google.com/impending-node-termination",
+        "aws-node-termination-handler/*",
+        NULL,
+    };
+
+    return has_key_among(taint, keys) || taint_is_startup(taint);
+}
+
+bool taint_evicts(const struct taint *taint)
+{
+    return text_equal(taint->effect, "NoExecute");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json/skim.h"
+#include "model/node_traits.h"
 #include "model/quantity.h"
 
 struct taint {
@@ -12,8 +13,10 @@ struct taint {
 
 /* What nodes have in common that differ only in their names and other labels. */
 struct node_class {
+    char *id;        /* the same for two only if all else is */
     char *os;        /* "" if it has no such label */
     bool is_virtual; /* Fargate or virtual-kubelet, which run no DaemonSet pod */
+    node_traits traits;
     size_t taint_count;
     struct taint *taints;
 };
@@ -35,11 +38,20 @@ struct node {
 extern const struct shape node_shape[];
 
 struct node_class node_class_of(const json_object *object);
+struct node_class node_class_copy(const struct node_class *class);
 void node_class_done(struct node_class *class);
 
 const char *node_label(const struct node *node, const char *key);
 
 bool node_label_is_os(const char *key);
 
-/* Whether Kubernetes or an autoscaler sets it for a while, as a node comes, goes or ails. */
+/* Whether a manifest of a Node is one as a cluster has it, and no stub that only labels it. */
+bool node_is_whole(const json_object *object);
+
+/* Whether it keeps pods off a new node until that is ready. */
+bool taint_is_startup(const struct taint *taint);
+
+/* Whether it is set only for a while, as a node comes, goes or ails. */
 bool taint_is_passing(const struct taint *taint);
+
+bool taint_evicts(const struct taint *taint);

@@ -31,8 +31,17 @@ static void class_free(void *value)
     free(shared);
 }
 
+static void before_free(struct node_class *before)
+{
+    if (before != NULL) {
+        node_class_done(before);
+        free(before);
+    }
+}
+
 static void node_free(void *value)
 {
+    before_free(((struct stored_node *)value)->before);
     free(((struct stored_node *)value)->node.labels);
     free(value);
 }
@@ -74,17 +83,12 @@ static const struct node_label *share_label(struct node_index *index, const char
 static const struct node_class *share_class(struct node_index *index, const json_object *object)
 {
     struct node_class class = node_class_of(object);
-    AUTO_TEXT struct text id = {0};
+    struct shared_class *shared = table_get(&index->classes, class.id);
 
-    for (size_t i = 0; i < class.taint_count; i++) {
-        text_printf(&id, "%s=%s:%s\n", class.taints[i].key, class.taints[i].value,
-                    class.taints[i].effect);
-    }
-    text_printf(&id, "%s %d", class.os, class.is_virtual);
-    struct shared_class *shared = table_get(&index->classes, id.data);
     if (shared == NULL) {
         shared = memory_new(sizeof *shared);
-        *shared = (struct shared_class){class, .id = table_put(&index->classes, id.data, shared)};
+        shared->class = class;
+        table_put(&index->classes, class.id, shared);
     } else {
         node_class_done(&class);
     }
@@ -152,7 +156,7 @@ void node_index_remove(struct node_index *index, const struct stored_node *store
         }
     }
     if (class->members.count == 0) {
-        table_remove(&index->classes, class->id);
+        table_remove(&index->classes, class->class.id);
     }
     index->by_position[stored->position] = NULL;
     table_remove(&index->by_name, stored->node.name);
@@ -197,14 +201,53 @@ static bool has_labels(const struct node *node, const json_object *labels)
     return node->label_count == doc_count(labels);
 }
 
+static bool gains_eviction(const struct node_class *before, const struct node_class *now)
+{
+    for (size_t i = 0; i < now->taint_count; i++) {
+        bool is_new = taint_evicts(&now->taints[i]) && !taint_is_passing(&now->taints[i]);
+
+        for (size_t old = 0; old < before->taint_count && is_new; old++) {
+            is_new = !taint_evicts(&before->taints[old]) ||
+                     !text_equal(before->taints[old].key, now->taints[i].key);
+        }
+        if (is_new) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* For a node whose class has changed, and not its labels. */
+static struct stored_node *retaint(struct node_index *index, struct stored_node *stored,
+                                   const json_object *object)
+{
+    struct node_class *before = STEAL(stored->before);
+    int64_t version = stored->tainted_version;
+
+    if (gains_eviction(stored->node.class, share_class(index, object))) {
+        before_free(before);
+        before = memory_new(sizeof *before);
+        *before = node_class_copy(stored->node.class);
+        version = object_version(object);
+    }
+    node_index_remove(index, stored);
+    stored = add(index, object);
+    stored->before = before;
+    stored->tainted_version = version;
+    return stored;
+}
+
 bool node_index_put(struct node_index *index, const json_object *object)
 {
     struct stored_node *stored = table_get(&index->by_name, object_name(object));
+    bool same_labels =
+        stored != NULL && has_labels(&stored->node, doc_object_at(object, "metadata", "labels"));
     /* Most changes are of a node's status. */
-    bool same = stored != NULL && stored->node.class == share_class(index, object) &&
-                has_labels(&stored->node, doc_object_at(object, "metadata", "labels"));
+    bool same = same_labels && stored->node.class == share_class(index, object);
 
-    if (!same) {
+    if (same_labels && !same) {
+        stored = retaint(index, stored, object);
+    } else if (!same) {
         if (stored != NULL) {
             node_index_remove(index, stored);
         }

@@ -14,7 +14,6 @@ struct shared_label {
 
 struct shared_class {
     struct node_class class;
-    const char *id;
     struct node_members members;
 };
 
@@ -35,6 +34,10 @@ struct stored_node {
     struct node node;
     size_t position;
     bool unseen;
+    /* Its class before it was last seen to get a NoExecute taint, and its resourceVersion with that
+     * taint. NULL if its labels have changed since. */
+    struct node_class *before;
+    int64_t tainted_version;
 };
 
 struct node_index {

@@ -4,11 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/node_pool.h"
 #include "model/node_selector.h"
 
 #define REMEMBERED_LIMIT (256 * KIB)
 
 struct remembered_selection {
+    node_traits cluster;
     size_t count;
     struct node_group groups[];
 };
@@ -16,8 +18,8 @@ struct remembered_selection {
 struct nodes {
     pthread_mutex_t lock;
     struct node_index index;
+    struct table pools;
     struct table selections; /* by scheduling_append_selection, until a node changes */
-    struct table answers;    /* by selection and question, for as long */
     size_t remembered_bytes;
 };
 
@@ -28,7 +30,7 @@ struct nodes *nodes_new(void)
     pthread_mutex_init(&nodes->lock, NULL);
     nodes->index = node_index_empty();
     nodes->selections.free_value = free;
-    nodes->answers.free_value = free;
+    nodes->pools.free_value = node_pool_free;
     return nodes;
 }
 
@@ -37,7 +39,7 @@ void nodes_free(struct nodes *nodes)
     if (nodes != NULL) {
         node_index_done(&nodes->index);
         table_done(&nodes->selections);
-        table_done(&nodes->answers);
+        table_done(&nodes->pools);
         pthread_mutex_destroy(&nodes->lock);
         free(nodes);
     }
@@ -46,7 +48,6 @@ void nodes_free(struct nodes *nodes)
 static void forget_selections(struct nodes *nodes)
 {
     table_done(&nodes->selections);
-    table_done(&nodes->answers);
     nodes->remembered_bytes = 0;
 }
 
@@ -111,30 +112,90 @@ bool nodes_remove_unseen(struct nodes *nodes)
     return changed;
 }
 
+bool nodes_put_pool(struct nodes *nodes, const json_object *object)
+{
+    struct node_pool *pool = node_pool_new(object);
+
+    pthread_mutex_lock(&nodes->lock);
+    const struct node_pool *old = table_get(&nodes->pools, object_name(object));
+    bool changed = old == NULL || !doc_equal(old->node, pool->node);
+    table_put(&nodes->pools, object_name(object), pool);
+    forget_selections(nodes);
+    pthread_mutex_unlock(&nodes->lock);
+    return changed;
+}
+
+bool nodes_remove_pool(struct nodes *nodes, const char *name)
+{
+    pthread_mutex_lock(&nodes->lock);
+    bool found = table_has(&nodes->pools, name);
+    table_remove(&nodes->pools, name);
+    forget_selections(nodes);
+    pthread_mutex_unlock(&nodes->lock);
+    return found;
+}
+
+void nodes_mark_pools_unseen(struct nodes *nodes)
+{
+    pthread_mutex_lock(&nodes->lock);
+    TABLE_EACH (row, &nodes->pools) {
+        ((struct node_pool *)row.value)->unseen = true;
+    }
+    pthread_mutex_unlock(&nodes->lock);
+}
+
+bool nodes_remove_unseen_pools(struct nodes *nodes)
+{
+    bool changed = false;
+
+    pthread_mutex_lock(&nodes->lock);
+    TABLE_EACH (row, &nodes->pools) {
+        if (((const struct node_pool *)row.value)->unseen) {
+            table_remove(&nodes->pools, row.key);
+            forget_selections(nodes);
+            changed = true;
+        }
+    }
+    pthread_mutex_unlock(&nodes->lock);
+    return changed;
+}
+
 static int compare_groups(const void *a, const void *b)
 {
-    return strcmp(((const struct shared_class *)((const struct node_group *)a)->class)->id,
-                  ((const struct shared_class *)((const struct node_group *)b)->class)->id);
+    return strcmp(((const struct node_group *)a)->class->id,
+                  ((const struct node_group *)b)->class->id);
 }
 
 static const struct remembered_selection *
 remember_selection(struct nodes *nodes, const json_object *pod_spec, const struct text *id)
 {
     AUTO_NODE_SET struct node_set rest = node_selector_match(&nodes->index, pod_spec);
-    AUTO_FREE struct node_group *groups =
-        memory_resize(NULL, table_count(&nodes->index.classes), sizeof *groups);
+    AUTO_FREE struct node_group *groups = memory_resize(
+        NULL, table_count(&nodes->index.classes) + table_count(&nodes->pools), sizeof *groups);
+    node_traits cluster = 0;
     size_t count = 0;
 
     for (size_t at = 0; node_set_seek(&rest, &at);) {
         const struct shared_class *shared = node_index_class_at(&nodes->index, at);
 
-        groups[count] =
+        groups[count++] =
             (struct node_group){&shared->class, node_set_remove_members(&rest, &shared->members)};
-        count += shared->class.taint_count > 0;
+    }
+    TABLE_EACH (row, &nodes->index.classes) {
+        cluster |= ((const struct shared_class *)row.value)->class.traits;
+    }
+    TABLE_EACH (row, &nodes->pools) {
+        const struct node_pool *pool = row.value;
+
+        cluster |= pool->class.traits;
+        if (node_pool_may_serve(pool, pod_spec)) {
+            groups[count++] = (struct node_group){&pool->class, 0};
+        }
     }
     qsort(groups, count, sizeof *groups, compare_groups);
     size_t size = sizeof(struct remembered_selection) + count * sizeof *groups;
     struct remembered_selection *selection = memory_new(size);
+    selection->cluster = cluster;
     selection->count = count;
     memcpy(selection->groups, groups, count * sizeof *groups);
     table_put(&nodes->selections, id->data, selection);
@@ -159,7 +220,7 @@ struct node_selection nodes_select(struct nodes *nodes, const json_object *pod_s
     scheduling_append_selection(pod_spec, &id);
     pthread_mutex_lock(&nodes->lock);
     size_t count = table_count(&nodes->index.by_name);
-    if (count == 0 || id.size > NODES_MATCH_LIMIT / count) {
+    if (count > 0 && id.size > NODES_MATCH_LIMIT / count) {
         pthread_mutex_unlock(&nodes->lock);
         return (struct node_selection){0};
     }
@@ -170,37 +231,26 @@ struct node_selection nodes_select(struct nodes *nodes, const json_object *pod_s
     if (selection == NULL) {
         selection = remember_selection(nodes, pod_spec, &id);
     }
-    return (struct node_selection){nodes, selection->groups, selection->count};
+    return (struct node_selection){nodes, selection->cluster, selection->groups, selection->count};
 }
 
 void node_selection_append_classes(const struct node_selection *selection, struct text *out)
 {
-    text_append(out, selection->locked != NULL ? "known" : "unknown");
+    text_printf(out, "%s %u", selection->locked != NULL ? "known" : "unknown", selection->cluster);
     for (size_t i = 0; i < selection->count; i++) {
         text_append(out, "\n\n");
-        text_append(out, ((const struct shared_class *)selection->groups[i].class)->id);
+        text_append(out, selection->groups[i].class->id);
     }
 }
 
-static char *answer_key_new(const struct node_selection *selection, const char *question)
+bool node_selection_is_startup(const struct node_selection *selection, const struct taint *taint)
 {
-    return text_format("%p %s", (const void *)selection->groups, question);
-}
-
-void node_selection_remember(const struct node_selection *selection, const char *question,
-                             const char *answer)
-{
-    AUTO_FREE char *key = answer_key_new(selection, question);
-
-    table_put(&selection->locked->answers, key, text_copy(answer));
-    selection->locked->remembered_bytes += strlen(key) + strlen(answer);
-}
-
-const char *node_selection_recall(const struct node_selection *selection, const char *question)
-{
-    AUTO_FREE char *key = answer_key_new(selection, question);
-
-    return table_get(&selection->locked->answers, key);
+    TABLE_EACH (row, &selection->locked->pools) {
+        if (node_pool_starts_with(row.value, taint->key)) {
+            return true;
+        }
+    }
+    return taint_is_startup(taint);
 }
 
 static bool keeps_pod(const json_object *pod_spec, const struct node_class *class)
@@ -272,6 +322,50 @@ bool nodes_admit(struct nodes *nodes, const json_object *pod_spec, const char *n
                                      keeps_pod(pod_spec, stored->node.class));
     pthread_mutex_unlock(&nodes->lock);
     return admits;
+}
+
+struct amounts nodes_allocatable(struct nodes *nodes, const char *name)
+{
+    pthread_mutex_lock(&nodes->lock);
+    const struct stored_node *stored = table_get(&nodes->index.by_name, name);
+    struct amounts allocatable = stored != NULL ? stored->node.allocatable : (struct amounts){0};
+    pthread_mutex_unlock(&nodes->lock);
+    return allocatable;
+}
+
+bool nodes_is_in_transit(struct nodes *nodes, const char *name)
+{
+    bool is_in_transit = false;
+
+    pthread_mutex_lock(&nodes->lock);
+    const struct stored_node *stored = table_get(&nodes->index.by_name, name);
+    for (size_t i = 0; stored != NULL && i < stored->node.class->taint_count; i++) {
+        is_in_transit |= taint_is_passing(&stored->node.class->taints[i]);
+    }
+    pthread_mutex_unlock(&nodes->lock);
+    return is_in_transit;
+}
+
+json_object *nodes_evicted_new(struct nodes *nodes, const json_object *pod_spec, int64_t since,
+                               const json_object *known)
+{
+    json_object *evicted = doc_object_new();
+
+    pthread_mutex_lock(&nodes->lock);
+    AUTO_NODE_SET struct node_set selected = node_selector_match(&nodes->index, pod_spec);
+    for (size_t at = 0; node_set_seek(&selected, &at); at++) {
+        const struct stored_node *stored = nodes->index.by_position[at];
+
+        if (doc_at(known, stored->node.name) != NULL ||
+            (stored->before != NULL && stored->tainted_version > since &&
+             keeps_pod(pod_spec, stored->before))) {
+            const struct taint *taint = scheduling_evictor(pod_spec, stored->node.class);
+
+            doc_set_string(evicted, stored->node.name, taint != NULL ? taint->key : NULL);
+        }
+    }
+    pthread_mutex_unlock(&nodes->lock);
+    return evicted;
 }
 
 /* The nodes that run only one of two pods, as they are being visited. */

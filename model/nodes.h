@@ -23,16 +23,22 @@ bool nodes_remove(struct nodes *nodes, const char *name);
 void nodes_mark_unseen(struct nodes *nodes);
 bool nodes_remove_unseen(struct nodes *nodes);
 
+/* The same four for Karpenter's NodePools, of which only nodes_select takes notice. */
+bool nodes_put_pool(struct nodes *nodes, const json_object *object);
+bool nodes_remove_pool(struct nodes *nodes, const char *name);
+void nodes_mark_pools_unseen(struct nodes *nodes);
+bool nodes_remove_unseen_pools(struct nodes *nodes);
+
 struct node_group {
     const struct node_class *class;
-    size_t count;
+    size_t count; /* 0 for the nodes that a NodePool may make */
 };
 
-/* The tainted nodes that a pod selects, in an order that depends only on their classes. The set is
+/* The nodes that a pod selects, in an order that depends only on their classes. The set is
  * locked until node_selection_done, so do nothing slow in between. */
 struct node_selection {
-    struct nodes
-        *locked; /* NULL if nothing is known: there are no nodes, or see NODES_MATCH_LIMIT */
+    struct nodes *locked; /* NULL if they are unknown, or see NODES_MATCH_LIMIT */
+    node_traits cluster;  /* of all nodes, selected or not */
     const struct node_group *groups;
     size_t count;
 };
@@ -40,11 +46,8 @@ struct node_selection {
 #define AUTO_NODE_SELECTION AUTO(node_selection_done)
 void node_selection_done(struct node_selection *selection);
 
-/* Keeps an answer that follows from these nodes and the question alone, until a node changes.
- * node_selection_recall lends it, or gives NULL. The nodes must be known. */
-void node_selection_remember(const struct node_selection *selection, const char *question,
-                             const char *answer);
-const char *node_selection_recall(const struct node_selection *selection, const char *question);
+/* As taint_is_startup, which does not know those that a NodePool declares. */
+bool node_selection_is_startup(const struct node_selection *selection, const struct taint *taint);
 
 /* A text that differs between two selections unless they have the same classes. */
 void node_selection_append_classes(const struct node_selection *selection, struct text *out);
@@ -61,6 +64,18 @@ size_t nodes_count_places(struct nodes *nodes, const json_object *pod_spec, bool
 
 /* Whether a pod belongs on the node of that name. True if there is no such node. */
 bool nodes_admit(struct nodes *nodes, const json_object *pod_spec, const char *name);
+
+/* Zero where it is unknown. */
+struct amounts nodes_allocatable(struct nodes *nodes, const char *name);
+
+/* Whether that node has a passing taint: it is starting, ailing or on its way out. */
+bool nodes_is_in_transit(struct nodes *nodes, const char *name);
+
+/* A new map from the name of each node that a NoExecute taint has evicted a DaemonSet's pod from,
+ * and keeps it off, to that taint's key. The taint must have been seen to come after the
+ * resourceVersion `since`, or the node must be in the map `known`. */
+json_object *nodes_evicted_new(struct nodes *nodes, const json_object *pod_spec, int64_t since,
+                               const json_object *known);
 
 /* Visits, with the set locked, the nodes that run one of the two DaemonSet pods and not the other:
  * up to `most` for each pod, of `count` in all. False if there are no nodes at all. */

@@ -1,5 +1,6 @@
 #include "model/object.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -68,6 +69,11 @@ const char *object_label(const json_object *object, const char *key)
 const char *object_annotation(const json_object *object, const char *key)
 {
     return doc_string_at(object, "metadata", "annotations", key);
+}
+
+int64_t object_version(const json_object *object)
+{
+    return strtoll(text_or(doc_string_at(object, "metadata", "resourceVersion"), "0"), NULL, 10);
 }
 
 bool object_is_terminating(const json_object *object)

@@ -1,7 +1,9 @@
 #include "model/scheduling.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "model/container.h"
 #include "model/tolerations.h"
 
 bool scheduling_parse_integer(const char *text, long long *out)
@@ -127,6 +129,20 @@ const struct taint *scheduling_obstacle(const json_object *pod_spec, const json_
     return NULL;
 }
 
+const struct taint *scheduling_evictor(const json_object *pod_spec, const struct node_class *class)
+{
+    for (size_t i = 0; i < class->taint_count; i++) {
+        const struct taint *taint = &class->taints[i];
+
+        if (taint_evicts(taint) &&
+            !scheduling_tolerates_taint(pod_spec, doc_at(pod_spec, "tolerations"), taint) &&
+            !taint_is_passing(taint)) {
+            return taint;
+        }
+    }
+    return NULL;
+}
+
 static bool term_selects_an_os(const json_object *term, bool or_shuns_windows)
 {
     DOC_EACH_ITEM (expression, doc_at(term, "matchExpressions")) {
@@ -213,16 +229,31 @@ bool scheduling_fits(const json_object *pod_spec, bool is_daemon, const struct n
     return scheduling_unfitness(pod_spec, class) == NULL || (!is_daemon && class->is_virtual);
 }
 
-bool scheduling_takes_host_port(const json_object *pod_spec)
+json_object *scheduling_host_ports_new(const json_object *pod_spec)
 {
-    DOC_EACH_ITEM (container, doc_at(pod_spec, "containers")) {
-        DOC_EACH_ITEM (port, doc_at(container.value, "ports")) {
-            if (doc_int_at(port.value, "hostPort") > 0) {
-                return true;
+    /* On the host's network, the API server makes a host port of each port of a pod. */
+    const char *field = doc_true_at(pod_spec, "hostNetwork") ? "containerPort" : "hostPort";
+    json_object *ports = doc_array_new();
+
+    for (struct container each = {.pod = pod_spec}; container_next(&each);) {
+        DOC_EACH_ITEM (port, doc_at(each.value, "ports")) {
+            if (doc_int_at(port.value, field) > 0) {
+                AUTO_FREE char *name =
+                    text_format("%" PRId64 "/%s", doc_int_at(port.value, field),
+                                text_or(doc_string_at(port.value, "protocol"), "TCP"));
+
+                doc_append(ports, doc_string_new(name));
             }
         }
     }
-    return false;
+    return ports;
+}
+
+bool scheduling_takes_host_port(const json_object *pod_spec)
+{
+    AUTO_JSON json_object *ports = scheduling_host_ports_new(pod_spec);
+
+    return !doc_is_empty(ports);
 }
 
 bool scheduling_repels(const json_object *term, const json_object *labels)

@@ -36,6 +36,9 @@ bool scheduling_tolerates_taint(const json_object *pod_spec, const json_object *
 const struct taint *scheduling_obstacle(const json_object *pod_spec, const json_object *tolerations,
                                         const struct node_class *class);
 
+/* The first lasting taint of such nodes that would evict the DaemonSet pod, or NULL. */
+const struct taint *scheduling_evictor(const json_object *pod_spec, const struct node_class *class);
+
 /* Whether a new pod that selects such nodes could come and run there, if they had room. */
 bool scheduling_fits(const json_object *pod_spec, bool is_daemon, const struct node_class *class);
 
@@ -43,7 +46,10 @@ bool scheduling_fits(const json_object *pod_spec, bool is_daemon, const struct n
 struct amounts scheduling_asked(const json_object *pod_spec);
 bool scheduling_has_room(struct amounts allocatable, struct amounts asked);
 
-/* Whether no two of its pods share a node, for a hostPort. */
+/* A new list of the ports of its node that it takes, such as "80/TCP". */
+json_object *scheduling_host_ports_new(const json_object *pod_spec);
+
+/* Whether there are any, so that no two of its pods share a node. */
 bool scheduling_takes_host_port(const json_object *pod_spec);
 
 /* Whether a term of pod anti-affinity selects pods with these labels. */

@@ -64,58 +64,92 @@ static void release(const json_object *entry, size_t index, const char *held, js
     patch_append(patch, "remove", path, NULL);
 }
 
-static bool had_applied(const json_object *old, const json_object *entry, const char *held)
+bool field_managers_hold(const json_object *object, const char *field_pointer, const char *manager,
+                         const char *operation)
 {
-    DOC_EACH_ITEM (before, doc_at(old, "metadata", "managedFields")) {
-        if (applies(before.value) && pointer_get(before.value, held) != NULL &&
-            doc_equal(doc_at(before.value, "manager"), doc_at(entry, "manager"))) {
+    AUTO_FREE char *held = held_pointer_new(field_pointer);
+
+    DOC_EACH_ITEM (entry, doc_at(object, "metadata", "managedFields")) {
+        if ((manager == NULL || text_equal(doc_string_at(entry.value, "manager"), manager)) &&
+            (operation == NULL || text_equal(doc_string_at(entry.value, "operation"), operation)) &&
+            pointer_get(entry.value, held) != NULL) {
             return true;
         }
     }
     return false;
 }
 
-void field_managers_hand_back(const json_object *object, const json_object *old,
-                              const char *field_pointer, json_object *patch)
+static void hand_back(const json_object *object, const json_object *old, const char *field_pointer,
+                      json_object *patch)
 {
     const json_object *entries = doc_at(object, "metadata", "managedFields");
-
-    if (entries == NULL) {
-        return;
-    }
     AUTO_FREE char *held = held_pointer_new(field_pointer);
-    AUTO_FREE char *parent = text_format("%.*s", (int)(strrchr(held, '/') - held), held);
-    bool taken = false;
 
     DOC_EACH_ITEM (entry, entries) {
-        if (!applies(entry.value) && pointer_get(entry.value, held) != NULL) {
-            release(entry.value, entry.index, held, patch);
-            taken = true;
+        if (!applies(entry.value)) {
+            if (pointer_get(entry.value, held) != NULL) {
+                release(entry.value, entry.index, held, patch);
+            }
+            continue;
         }
-    }
-    DOC_EACH_ITEM (entry, entries) {
-        if (taken && applies(entry.value) && pointer_get(entry.value, held) == NULL &&
-            doc_object(pointer_get(entry.value, parent)) != NULL &&
-            had_applied(old, entry.value, held)) {
-            AUTO_FREE char *path = text_format("/metadata/managedFields/%zu%s", entry.index, held);
+        if (!field_managers_hold(old, field_pointer, doc_string_at(entry.value, "manager"),
+                                 "Apply")) {
+            continue;
+        }
+        /* The maps that lead to it may have gone with it. */
+        for (size_t size = 1; held[size - 1] != '\0'; size++) {
+            AUTO_FREE char *step = text_format("%.*s", (int)size, held);
 
-            patch_append(patch, "add", path, doc_object_new());
+            if ((held[size] == '/' || held[size] == '\0') &&
+                pointer_get(entry.value, step) == NULL) {
+                AUTO_FREE char *path =
+                    text_format("/metadata/managedFields/%zu%s", entry.index, step);
+
+                patch_append(patch, "add", path, doc_object_new());
+            }
         }
     }
 }
 
-const char *field_managers_manifest_tool(const json_object *object, const char *field_pointer)
+void field_managers_hand_back(const json_object *object, const json_object *old,
+                              const struct handed_field *fields, size_t count, json_object *patch)
 {
-    AUTO_FREE char *held = held_pointer_new(field_pointer);
+    AUTO_JSON json_object *edited = NULL;
+    struct error ignored;
 
+    for (size_t i = 0; i < count; i++) {
+        if (!field_managers_hold(object, fields[i].pointer, NULL, "Update")) {
+            continue;
+        }
+        if (edited == NULL) {
+            edited = doc_object_new();
+            doc_set(doc_ensure_object(edited, "metadata"), "managedFields",
+                    doc_copy(doc_at(object, "metadata", "managedFields")));
+        }
+        AUTO_JSON json_object *steps = doc_array_new();
+        hand_back(edited, fields[i].is_unchanged ? old : NULL, fields[i].pointer, steps);
+        patch_apply(edited, steps, &ignored);
+        doc_append_all(patch, steps);
+    }
+}
+
+void field_managers_keep_times(const json_object *object, const json_object *old,
+                               json_object *patch)
+{
     DOC_EACH_ITEM (entry, doc_at(object, "metadata", "managedFields")) {
-        const char *manager = doc_string_at(entry.value, "manager");
+        DOC_EACH_ITEM (before, doc_at(old, "metadata", "managedFields")) {
+            const json_object *time = doc_at(before.value, "time");
+            bool is_same = time != NULL && !doc_equal(time, doc_at(entry.value, "time"));
 
-        if (pointer_get(entry.value, held) != NULL &&
-            (applies(entry.value) || text_equal(manager, "kubectl-client-side-apply") ||
-             text_equal(manager, "helm"))) {
-            return manager;
+            for (const char *const *key = DOC_PATH("manager", "operation", "subresource");
+                 *key != NULL; key++) {
+                is_same = is_same && doc_equal(doc_at(entry.value, *key), doc_at(before.value, *key));
+            }
+            if (is_same) {
+                AUTO_FREE char *path = text_format("/metadata/managedFields/%zu/time", entry.index);
+
+                patch_append(patch, "add", path, doc_share(time));
+            }
         }
     }
-    return NULL;
 }

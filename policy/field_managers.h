@@ -11,10 +11,20 @@
  * their time, which dates the rollout. */
 json_object *field_managers_disown_new(const json_object *object, const char *manager);
 
-/* For a list that will hold more than its writer gave. Appends what takes it from each manager who
- * merely updated it. With the old object, those who had applied it get it back. */
-void field_managers_hand_back(const json_object *object, const json_object *old,
-                              const char *field_pointer, json_object *patch);
+/* A field that will not be as its writer gave it. */
+struct handed_field {
+    const char *pointer;
+    bool is_unchanged; /* but for Holdfast's part, so those who had applied it get it back */
+};
 
-/* The manager that holds the field, if it is a tool that writes what a manifest says; or NULL. */
-const char *field_managers_manifest_tool(const json_object *object, const char *field_pointer);
+/* Appends what takes each from the managers who merely updated it. */
+void field_managers_hand_back(const json_object *object, const json_object *old,
+                              const struct handed_field *fields, size_t count, json_object *patch);
+
+/* Appends what gives each entry the time that it had in the old object. */
+void field_managers_keep_times(const json_object *object, const json_object *old,
+                               json_object *patch);
+
+/* Whether an entry holds the field. A NULL manager or operation stands for any. */
+bool field_managers_hold(const json_object *object, const char *field_pointer, const char *manager,
+                         const char *operation);

@@ -2,14 +2,20 @@
 
 #include <string.h>
 
+#include "model/scheduling.h"
+
+static const struct shape container_status_shape[] = {
+    {"state", SHAPE({"running", NULL}, {"waiting", SHAPE({"reason", NULL})})}, {0}};
+
 const struct shape pod_shape[] = {
     {"metadata", SHAPE({"name", NULL}, {"namespace", NULL}, {"creationTimestamp", NULL},
                        {"resourceVersion", NULL}, {"deletionTimestamp", NULL}, {"labels", NULL},
                        {"ownerReferences", SHAPE({"name", NULL}, {"controller", NULL})})},
     {"spec", SHAPE({"nodeName", NULL}, {"affinity", SHAPE({"nodeAffinity", NULL})})},
     {"status",
-     SHAPE({"phase", NULL}, {"containerStatuses", SHAPE({"state", SHAPE({"running", NULL})})},
-           {"conditions", SHAPE({"type", NULL}, {"reason", NULL})})},
+     SHAPE({"phase", NULL}, {"containerStatuses", container_status_shape},
+           {"initContainerStatuses", container_status_shape},
+           {"conditions", SHAPE({"type", NULL}, {"status", NULL}, {"reason", NULL})})},
     {0},
 };
 
@@ -42,6 +48,36 @@ static bool is_its_living_pod(const void *workload, const json_object *pod)
 bool pods_has_failed(const json_object *pod)
 {
     return text_equal(doc_string_at(pod, "status", "phase"), "Failed");
+}
+
+static const json_object *condition_of(const json_object *pod, const char *type)
+{
+    DOC_EACH_ITEM (condition, doc_at(pod, "status", "conditions")) {
+        if (text_equal(doc_string_at(condition.value, "type"), type)) {
+            return condition.value;
+        }
+    }
+    return NULL;
+}
+
+bool pods_is_ready(const json_object *pod)
+{
+    return text_equal(doc_string_at(condition_of(pod, "Ready"), "status"), "True");
+}
+
+bool pods_is_unschedulable(const json_object *pod)
+{
+    return text_equal(doc_string_at(condition_of(pod, "PodScheduled"), "reason"), "Unschedulable");
+}
+
+const char *pods_node_name(const json_object *pod)
+{
+    const json_object *terms =
+        doc_at(scheduling_required_affinity(doc_at(pod, "spec")), "nodeSelectorTerms");
+    const json_object *field = doc_item(doc_at(doc_item(terms, 0), "matchFields"), 0);
+
+    return text_or(doc_string_at(pod, "spec", "nodeName"),
+                   doc_string(doc_item(doc_at(field, "values"), 0)));
 }
 
 /* The key comes with what differs from one lookup to the next. */

@@ -29,3 +29,8 @@ enum lookup_status pods_lookup_with_failed(const struct lookup *lookup, const js
 char *pods_workload_name_new(const json_object *pod);
 
 bool pods_has_failed(const json_object *pod);
+bool pods_is_ready(const json_object *pod);
+bool pods_is_unschedulable(const json_object *pod);
+
+/* Its node, or for a DaemonSet's pod that is not yet scheduled the one that it is meant for. */
+const char *pods_node_name(const json_object *pod);

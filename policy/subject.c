@@ -21,6 +21,13 @@ struct nodes *subject_nodes(const struct subject *subject)
     return subject->nodes.get != NULL ? subject->nodes.get(subject->nodes.context) : NULL;
 }
 
+bool subject_is_offline(const struct subject *subject)
+{
+    struct nodes *nodes = subject->nodes.is_offline ? subject_nodes(subject) : NULL;
+
+    return subject->nodes.is_offline && (nodes == NULL || nodes_count(nodes) == 0);
+}
+
 struct node_selection subject_select_nodes(const struct subject *subject,
                                            const json_object *pod_spec)
 {

@@ -8,6 +8,7 @@
 struct node_source {
     struct nodes *(*get)(void *context);
     void *context;
+    bool is_offline; /* there is no cluster behind it, as with files */
 };
 
 /* What the config's overrides make of the rules' settings. */
@@ -51,6 +52,9 @@ struct rule_settings subject_settings(const struct subject *subject, size_t rule
 
 /* NULL if they are unknown. */
 struct nodes *subject_nodes(const struct subject *subject);
+
+/* Whether there is no cluster at all, not even as Nodes in files. */
+bool subject_is_offline(const struct subject *subject);
 
 /* Whether there is a finding may hang on the classes of these, but not on their numbers. */
 struct node_selection subject_select_nodes(const struct subject *subject,

@@ -51,7 +51,7 @@ static struct decision decide(const struct call *call, struct lookup otherwise)
     const struct webhook *webhook = call->webhook;
     struct watched_lookup watched = {webhook->watch, otherwise};
     struct lookup lookup = {watched_lookup_get, &watched};
-    struct node_source nodes = {cluster_watch_nodes, webhook->watch};
+    struct node_source nodes = {cluster_watch_nodes, webhook->watch, webhook->client == NULL};
 
     return admission_decide(
         &call->review, review_subject(&call->review, webhook->config, &lookup, nodes), call->stage);

@@ -1,4 +1,4 @@
-# Publishes the artifacts of scripts/release for a tag such as v0.1.0. See docs/releases.md.
+# Publishes the artifacts of scripts/release for a tag such as v0.2.0. See docs/releases.md.
 name: Release
 on:
   push:

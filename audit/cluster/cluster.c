@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/json/build.h"
 #include "base/terminal.h"
+#include "model/node_pool.h"
 #include "policy/evaluate.h"
 #include "policy/impact.h"
 #include "state/judgement.h"
@@ -38,6 +39,12 @@ static bool keep_node(void *nodes, json_object *node)
     return true;
 }
 
+static bool keep_pool(void *nodes, json_object *pool)
+{
+    nodes_put_pool(nodes, pool);
+    return true;
+}
+
 /* Lists them when they are first asked for. */
 static struct nodes *get_nodes(void *context)
 {
@@ -54,6 +61,12 @@ static struct nodes *get_nodes(void *context)
                                  .context = sweep->nodes};
         sweep->nodes_unread =
             kube_list(sweep->audit->client, &ref, &list, NULL, &sweep->nodes_error) != KUBE_OK;
+        struct error ignored;
+
+        ref = (struct kube_ref){NODE_POOL_GROUP, .kind = NODE_POOL_KIND};
+        list.shape = node_pool_shape;
+        list.visit = keep_pool;
+        kube_list(sweep->audit->client, &ref, &list, NULL, &ignored);
     }
     return sweep->nodes_unread ? NULL : sweep->nodes;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json/build.h"
+#include "model/node_pool.h"
 #include "policy/index.h"
 #include "policy/operator.h"
 #include "policy/pods.h"
@@ -74,6 +75,16 @@ static void add_schema(struct file_owners *owners, const json_object *crd,
     note_name(owners, &key, crd);
 }
 
+static void add_nodes(struct file_owners *owners, bool (*put)(struct nodes *, const json_object *),
+                      const json_object *object, const struct packed *packed)
+{
+    put(owners->nodes, object);
+    owners->has_named_node |= !packed->origin->is_related;
+    if (packed->origin->is_related) {
+        put(owners->related_nodes, object);
+    }
+}
+
 static void add(struct file_owners *owners, const struct packed *packed)
 {
     AUTO_JSON json_object *object = build_tree(packed->text);
@@ -92,11 +103,11 @@ static void add(struct file_owners *owners, const struct packed *packed)
         key.shape = fields_of_audit(owners->config->fields, kind);
         catalog_add(&owners->objects, &key, object, packed);
     } else if (api.group[0] == '\0' && text_equal(key.kind, "Node")) {
-        nodes_put(owners->nodes, object);
-        owners->has_named_node |= !packed->origin->is_related;
-        if (packed->origin->is_related) {
-            nodes_put(owners->related_nodes, object);
+        if (node_is_whole(object)) {
+            add_nodes(owners, nodes_put, object, packed);
         }
+    } else if (text_equal(api.group, NODE_POOL_GROUP) && text_equal(key.kind, NODE_POOL_KIND)) {
+        add_nodes(owners, nodes_put_pool, object, packed);
     } else if (api.group[0] == '\0' && text_equal(key.kind, "Pod")) {
         key.shape = pod_shape;
         catalog_add(&owners->objects, &key, object, packed);
@@ -139,7 +150,7 @@ bool file_owners_include(struct file_owners *owners, const json_object *object)
 static enum lookup_status get_list(struct file_owners *owners, const struct lookup_key *key,
                                    json_object **out, struct error *why)
 {
-    AUTO_FREE char *term = text_equal(key->kind, "Pod")
+    AUTO_FREE char *term = text_equal(key->kind, "Pod") && key->field_selector == NULL
                                ? index_pods_term_new(key->namespace, object_name(key->filter))
                                : NULL;
     AUTO_JSON json_object *pods =

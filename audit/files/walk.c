@@ -32,7 +32,7 @@ static void judge(struct file_walk *walk, const struct kind *kind, json_object *
         .object = object,
         .now = time(NULL),
         .lookup = &lookup,
-        .nodes = {file_owners_nodes, &walk->owners},
+        .nodes = {file_owners_nodes, &walk->owners, .is_offline = true},
     };
     struct overridden overridden;
 

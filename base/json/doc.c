@@ -218,6 +218,16 @@ json_object *doc_copy(const json_object *value)
     return copy;
 }
 
+json_object *doc_shallow_copy(const json_object *map)
+{
+    json_object *copy = doc_object_new();
+
+    DOC_EACH_MEMBER (member, map) {
+        doc_set(copy, member.key, doc_share(member.value));
+    }
+    return copy;
+}
+
 json_object *doc_share(const json_object *value)
 {
     return json_object_get((json_object *)value);

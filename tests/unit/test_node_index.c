@@ -158,7 +158,7 @@ static void note(void *context, const char *name, bool runs_first, size_t count)
     difference->counts[runs_first] = count;
 }
 
-static size_t count_tainted(struct nodes *nodes, const json_object *pod)
+static size_t count_selected(struct nodes *nodes, const json_object *pod)
 {
     AUTO_NODE_SELECTION struct node_selection selection = nodes_select(nodes, pod);
     size_t count = 0;
@@ -178,7 +178,6 @@ static size_t compare(const struct fleet *fleet, const json_object *pod, const j
     struct difference difference = {.visited = visited};
     size_t counts[2] = {0};
     size_t selected = 0;
-    size_t tainted = 0;
 
     for (size_t slot = 0; slot < SLOTS; slot++) {
         const json_object *node = fleet->plain[slot];
@@ -196,7 +195,6 @@ static size_t compare(const struct fleet *fleet, const json_object *pod, const j
             table_put(&zones, text_or(object_label(node, "zone"), object_name(node)), NULL);
         }
         selected += selects(pod, node);
-        tainted += selects(pod, node) && !doc_is_empty(doc_at(node, "spec", "taints"));
     }
     nodes_compare(fleet->indexed, pod, other, SLOTS, note, &difference);
     assert_true(doc_equal(visited, differing));
@@ -204,7 +202,7 @@ static size_t compare(const struct fleet *fleet, const json_object *pod, const j
     assert_int_equal(nodes_count_places(fleet->indexed, pod, false, "zone", SLOTS),
                      table_count(&zones));
     assert_int_equal(nodes_selects_any(fleet->indexed, pod), selected > 0);
-    assert_int_equal(count_tainted(fleet->indexed, pod), tainted);
+    assert_int_equal(count_selected(fleet->indexed, pod), selected);
     return doc_count(differing);
 }
 

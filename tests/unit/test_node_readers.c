@@ -59,7 +59,7 @@ UNIT_TEST(a_selection_is_judged_again_only_when_its_classes_of_nodes_change)
 {
     AUTO(nodes_cleanup) struct nodes *nodes = nodes_new();
 
-    expect_woken(nodes, NODE("one", "a", ""), "a b all ");
+    expect_woken(nodes, NODE("one", "a", ""), "a all ");
     expect_woken(nodes, NODE("two", "a", ""), "all ");
     expect_woken(nodes, NODE("two", "a", GPU), "a all ");
     expect_woken(nodes, NODE("three", "a", GPU), "all ");

@@ -45,7 +45,7 @@ UNIT_TEST(what_no_rule_reads_is_dropped)
     struct error err;
 
     assert_true(parse(OF_DAEMON_SET("operation: CREATE, oldObject: {}, object: {status: {a: 1}, "
-                                    "metadata: {name: a, managedFields: [{}]}}"),
+                                    "metadata: {name: a, finalizers: [a]}}"),
                       &review, &err));
     unit_assert_doc(review.object, "{metadata: {name: a}}");
     assert_null(review.old);

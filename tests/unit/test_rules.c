@@ -9,6 +9,7 @@
 #include "audit/files/owners.h"
 #include "base/json/pointer.h"
 #include "base/yaml/reader.h"
+#include "model/fence.h"
 #include "policy/evaluate.h"
 #include "policy/overrides.h"
 #include "policy/owner.h"
@@ -74,6 +75,16 @@ static enum lookup_status find_related(void *context, const struct lookup_key *k
     return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
 }
 
+/* A case with no `nodes` has no cluster. */
+static struct node_source nodes_of(const struct trial *trial)
+{
+    const json_object *nodes = doc_at(trial->spec, "nodes");
+
+    return (struct node_source){unit_nodes_get,
+                                text_equal(doc_string(nodes), "unreadable") ? NULL : trial->nodes,
+                                .is_offline = nodes == NULL};
+}
+
 static struct api_version api_of(const json_object *object, const char *kind)
 {
     const char *usual =
@@ -106,6 +117,8 @@ static struct review review_of(const struct trial *trial, const struct config *c
                                     : "UPDATE");
     doc_set_string(user, "username", text_or(doc_string_at(trial->spec, "user"), "alice"));
     doc_set(user, "groups", doc_share(doc_at(trial->spec, "groups")));
+    doc_set_string(doc_ensure_object(request, "options"), "fieldManager",
+                   doc_string_at(trial->spec, "manager"));
     doc_set(request, "object", doc_share(object));
     doc_set(request, "oldObject", doc_share(old));
     const char *text = doc_print(doc);
@@ -168,7 +181,7 @@ static struct findings audit(struct trial *trial, const struct config *config,
         .namespace = kind->namespaced ? "scan" : NULL,
         .object = object,
         .lookup = &(struct lookup){find_related, trial},
-        .nodes = {unit_nodes_get, trial->nodes},
+        .nodes = nodes_of(trial),
         .observations = observations,
         .now = doc_int_at(trial->spec, "now"),
     };
@@ -200,7 +213,7 @@ static struct findings findings_of(struct trial *trial, const struct config *con
     AUTO(review_done) struct review review = review_of(trial, &alone, object);
     struct lookup lookup = {find_related, trial};
     struct subject subject = review_subject(&review, config, &lookup,
-                                            (struct node_source){unit_nodes_get, trial->nodes});
+                                            nodes_of(trial));
     struct overridden overridden;
     struct findings findings = {0};
 
@@ -232,7 +245,7 @@ static struct decision decide(struct trial *trial, const struct config *config)
     AUTO(review_done)
     struct review review = review_of(trial, config, doc_at(trial->spec, "object"));
     struct lookup lookup = {find_related, trial};
-    struct node_source nodes = {unit_nodes_get, trial->nodes};
+    struct node_source nodes = nodes_of(trial);
 
     return admission_decide(&review, review_subject(&review, config, &lookup, nodes), trial->stage);
 }
@@ -255,6 +268,12 @@ static void expect_verdict(const struct trial *trial, const struct verdict *verd
     assert_true(patch_apply(object, verdict->patch, &err));
     if (patched != NULL) {
         unit_assert_doc(doc_at(object_pod_spec(object), "tolerations"), doc_print(patched));
+    }
+    if (doc_at(trial->spec, "fence") != NULL) {
+        AUTO_TEXT struct text fence = {0};
+
+        fence_describe(fence_in(doc_at(object_pod_spec(object), "affinity")), &fence);
+        assert_string_equal(text_string(&fence), doc_string_at(trial->spec, "fence"));
     }
 }
 
@@ -293,6 +312,10 @@ static void expect_findings(struct trial *trial, const struct config *config,
         }
         if (paths != NULL) {
             assert_string_equal(finding->path, text_or(doc_string(doc_item(paths, count++)), ""));
+        }
+        if (doc_at(trial->spec, "severity") != NULL) {
+            assert_string_equal(severity_name(finding->severity),
+                                doc_string_at(trial->spec, "severity"));
         }
         /* These clear only once the API server has made a new revision, or the object again. */
         if (finding->patch != NULL && doc_at(trial->spec, "observed", "changed") == NULL &&
@@ -366,7 +389,7 @@ static void run_case(void **state)
                       DOC_PATH("name", "rule", "stage", "object", "old", "user", "groups", "config",
                                "related", "unreadable", "result", "paths", "says", "neverSays",
                                "quiet", "fixed", "patched", "observed", "now", "repairs", "recheck",
-                               "nodes"));
+                               "nodes", "manager", "fence", "severity"));
     assert_true(config_parse(doc_at(trial->spec, "config"), all_rules, &config, &err));
     trial->rule = config_find_rule(config, trial->rule_name);
     assert_in_range(trial->rule, 0, config->rule_count - 1);
@@ -375,7 +398,7 @@ static void run_case(void **state)
         (const struct rule *const[]){all_rules[trial->rule], NULL}, config->override_count > 0);
     AUTO(nodes_cleanup) struct nodes *nodes = nodes_new();
     DOC_EACH_ITEM (node, doc_at(trial->spec, "nodes")) {
-        nodes_put(nodes, node.value);
+        (doc_at(node.value, "spec", "template") != NULL ? nodes_put_pool : nodes_put)(nodes, node.value);
     }
     trial->config = config;
     trial->nodes = nodes;

@@ -170,7 +170,7 @@ static bool is_installers_write(const struct subject *subject, const struct prof
         return was_installed(subject->old) &&
                object_annotation(subject->old, "meta.helm.sh/release-name") != NULL;
     }
-    return source != NULL && subject->writer->is_helm;
+    return source != NULL && text_equal(subject->writer->field_manager, "helm");
 }
 
 static bool may_write(const struct subject *subject)

@@ -5,7 +5,7 @@
 #include "model/workload.h"
 #include "policy/owner.h"
 #include "policy/pods.h"
-#include "policy/rules/toleration/ledger.h"
+#include "policy/rules/toleration/advice.h"
 #include "policy/rules/toleration/undo.h"
 
 enum {
@@ -16,17 +16,6 @@ enum {
     MOST_PODS = 20,
     MANY_PODS = 5, /* so many new nodes, and no old one, are no chance */
 };
-
-/* The DaemonSet controller ties each pod to its node in this way, before it is scheduled. */
-static const char *node_of(const json_object *pod)
-{
-    const json_object *terms =
-        doc_at(pod, "spec", "affinity", "nodeAffinity",
-               "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms");
-
-    return doc_string(
-        doc_item(doc_at(doc_item(doc_at(doc_item(terms, 0), "matchFields"), 0), "values"), 0));
-}
 
 /* `seen` has the newest pod of the last look, and one node that had a pod then. */
 static void compare_pods(const json_object *pods, time_t now, json_object *seen)
@@ -43,7 +32,7 @@ static void compare_pods(const json_object *pods, time_t now, json_object *seen)
         clock_parse(doc_string_at(pod.value, "metadata", "creationTimestamp"), &created);
         all_newer &= created > before;
         newest = created > newest ? created : newest;
-        same_node |= text_equal(node_of(pod.value), doc_string_at(seen, "node"));
+        same_node |= text_equal(pods_node_name(pod.value), doc_string_at(seen, "node"));
         any_failed |= pods_has_failed(pod.value);
     }
     /* The DaemonSet controller replaces such a pod, and did so unseen with those before it. */
@@ -59,18 +48,18 @@ static void compare_pods(const json_object *pods, time_t now, json_object *seen)
         json_object_array_del_idx(times, 0, doc_count(times) > REPLACEMENTS_OF_FEW);
     }
     doc_set_int(seen, "newest", newest);
-    doc_set_string(seen, "node", same_node ? NULL : node_of(doc_item(pods, 0)));
+    doc_set_string(seen, "node", same_node ? NULL : pods_node_name(doc_item(pods, 0)));
 }
 
 static bool could_be_fought_over(const struct subject *subject)
 {
     if (object_annotation(subject->object, ADDED_TOLERATIONS_ANNOTATION) == NULL ||
-        undo_is_asked(subject)) {
+        undo_is_asked(subject) || ledger_is_too_long(subject)) {
         return false;
     }
     AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
-    AUTO_LEDGER struct ledger ledger = ledger_of(subject);
-    return owner.state == OWNER_NAMED && !doc_is_empty(ledger.added);
+    AUTO_LEDGER struct ledger ledger = ledger_of(subject, NULL);
+    return owner.state == OWNER_NAMED && !doc_is_empty(ledger.kept.tolerations);
 }
 
 json_object *fight_observe(const struct subject *subject, json_object *memory)
@@ -102,12 +91,13 @@ void fight_check(const struct subject *subject, struct findings *out)
 {
     bool few = workload_wanted_pods(subject->kind, subject->object) <= FEW_PODS;
     size_t needed = few ? REPLACEMENTS_OF_FEW : REPLACEMENTS;
-    size_t count = doc_count(subject->observed);
+    const json_object *times = doc_at(subject->observed, FIGHT_KEY);
+    size_t count = doc_count(times);
 
     if (count < needed) {
         return;
     }
-    time_t ends_at = doc_int(doc_item(subject->observed, count - needed)) + WITHIN_S;
+    time_t ends_at = doc_int(doc_item(times, count - needed)) + WITHIN_S;
     if (subject->now >= ends_at) {
         return;
     }
@@ -116,12 +106,7 @@ void fight_check(const struct subject *subject, struct findings *out)
         "its pods were all replaced %zu times within 15 minutes, with no change of its template, "
         "so %s them over the tolerations that Holdfast adds",
         needed, few ? "its operator may be deleting" : "its operator seems to delete");
-    finding_set_remedy(
-        finding,
-        "end that with this entry in the config's overrides: {match: {namespaces: [\"%s\"], "
-        "kinds: [%s], names: [\"%s\"]}, rules: {toleration: {mode: ignore}}, reason: Its operator "
-        "wants no other tolerations}",
-        subject->namespace, subject->kind->name, object_name(subject->object));
+    finding_set_remedy(finding, "to end that, " TO_UNDO);
     finding->severity = few ? SEVERITY_MEDIUM : SEVERITY_HIGH;
     findings_recheck_at(out, ends_at);
 }

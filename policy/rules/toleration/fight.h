@@ -7,7 +7,7 @@
 
 #define FIGHT_KEY "podsReplaced"
 
-/* The rule's struct rule_memory. It observes the times at which all pods were replaced. */
+/* Brings the record's key up to date. Returns the times at which all pods were replaced. */
 json_object *fight_observe(const struct subject *subject, json_object *memory);
 
 void fight_check(const struct subject *subject, struct findings *out);

@@ -1,40 +1,35 @@
 #include "policy/rules/toleration/ledger.h"
 
-#include <string.h>
-
-#include "base/json/pointer.h"
-#include "model/tolerations.h"
 #include "model/unordered.h"
 #include "policy/field_managers.h"
-#include "policy/rollout_mark.h"
-
-/* All of an object's annotations together may have 256 KiB. */
-enum {
-    MOST_WITHDRAWN_BYTES = 32 * 1024
-};
+#include "policy/rules/toleration/applier.h"
 
 void ledger_done(struct ledger *ledger)
 {
+    json_object_put(ledger->written);
     json_object_put(ledger->own);
-    json_object_put(ledger->added);
-    json_object_put(ledger->earlier);
-    json_object_put(ledger->old_own);
-    json_object_put(ledger->old_added);
+    json_object_put(ledger->own_before);
+    json_object_put(ledger->carried);
+    json_object_put(ledger->kept.tolerations);
     json_object_put(ledger->noted);
     json_object_put(ledger->withdrawn);
-}
-
-/* Splits the list by what an annotation says was added. */
-static void split(const json_object *list, const json_object *noted, json_object **own,
-                  json_object **added)
-{
-    *own = tolerations_without(list, noted);
-    *added = doc_count(*own) < doc_count(list) ? tolerations_without(list, *own) : doc_array_new();
 }
 
 static const json_object *list_of(const json_object *workload)
 {
     return doc_array_at(object_pod_spec(workload), "tolerations");
+}
+
+static const json_object *affinity_of(const json_object *workload)
+{
+    return doc_at(object_pod_spec(workload), "affinity");
+}
+
+bool ledger_has_entries(const struct subject *subject)
+{
+    return object_annotation(subject->object, ADDED_TOLERATIONS_ANNOTATION) != NULL ||
+           object_annotation(subject->old, ADDED_TOLERATIONS_ANNOTATION) != NULL ||
+           fence_in(affinity_of(subject->object)) != 0 || fence_in(affinity_of(subject->old)) != 0;
 }
 
 bool ledger_is_too_long(const struct subject *subject)
@@ -43,176 +38,153 @@ bool ledger_is_too_long(const struct subject *subject)
            doc_count(list_of(subject->old)) > 2 * MOST_TOLERATIONS;
 }
 
-bool ledger_has_own_catch_all(const json_object *workload)
+static json_object *common_new(const json_object *list, const json_object *other)
 {
-    return doc_count(list_of(workload)) == 1 && catch_all_in(list_of(workload)) &&
-           field_managers_manifest_tool(workload, TOLERATIONS_PATH) != NULL;
+    AUTO_JSON json_object *rest = tolerations_without(list, other);
+
+    return tolerations_without(list, rest);
 }
 
-/* Earlier releases appended a catch-all and noted nothing. A repeated apply drops just that. */
-static bool drops_unnoted_catch_all(const struct ledger *ledger, const struct subject *subject)
+static json_object *pod_new(const json_object *pod, json_object *owned_tolerations,
+                            json_object *owned_affinity)
 {
-    size_t count = doc_count(ledger->present);
+    json_object *copy = doc_shallow_copy(pod);
 
-    if (doc_count(ledger->old) != count + 1 || !catch_all_is(doc_item(ledger->old, count)) ||
-        catch_all_in(ledger->present)) {
-        return false;
-    }
-    DOC_EACH_ITEM (item, ledger->present) {
-        if (!doc_equal(item.value, doc_item(ledger->old, item.index))) {
-            return false;
-        }
-    }
-    /* A tool that still holds the field applies an empty list, as it may have done before. */
-    return !ledger_has_own_catch_all(subject->old) ||
-           field_managers_manifest_tool(subject->object, TOLERATIONS_PATH) != NULL;
-}
-
-struct ledger ledger_of(const struct subject *subject)
-{
-    struct ledger ledger = {.present = list_of(subject->object), .old = list_of(subject->old)};
-    AUTO_JSON json_object *noted = tolerations_noted_new(subject->object);
-    AUTO_JSON json_object *old_ours = tolerations_added_new(subject->old);
-
-    ledger.noted = subject->old != NULL ? tolerations_noted_new(subject->old) : doc_share(noted);
-    ledger.restates = noted != NULL && (subject->old == NULL || !doc_equal(noted, ledger.noted));
-    /* A write that drops both annotations has replaced the whole object, and means no more. */
-    ledger.withdrawn = tolerations_withdrawn_new(noted != NULL ? subject->object : subject->old);
-    ledger.guesses = old_ours == NULL && drops_unnoted_catch_all(&ledger, subject);
-    if (ledger.guesses) {
-        ledger.noted = doc_array_new();
-        doc_append(ledger.noted, catch_all_new());
-        old_ours = doc_share(ledger.noted);
-    }
-    const json_object *ours = ledger.restates ? noted : ledger.noted;
-    const json_object *back = tolerations_back_at(ledger.present, ours, ledger.withdrawn);
-
-    split(ledger.old, old_ours, &ledger.old_own, &ledger.old_added);
-    split(ledger.present, back != NULL ? back : ours, &ledger.own, &ledger.added);
-    ledger.returns = back != NULL && subject->old != NULL && !doc_equal(ledger.present, ledger.old);
-    ledger.earlier =
-        doc_share(ledger.restates || subject->old == NULL ? ledger.added : ledger.old_added);
-    return ledger;
-}
-
-/* A copy that shares all but the path to the pod spec's members. */
-static json_object *shallow_copy(const json_object *map)
-{
-    json_object *copy = doc_object_new();
-
-    DOC_EACH_MEMBER (member, map) {
-        doc_set(copy, member.key, doc_share(member.value));
-    }
+    doc_set(copy, "tolerations", owned_tolerations);
+    doc_set(copy, "affinity", owned_affinity);
     return copy;
 }
 
-bool ledger_is_same_template(const struct ledger *ledger, const struct subject *subject)
+static const json_object *trace_in(const json_object *object)
 {
-    if (subject->old == NULL) {
-        return false;
-    }
-    if (doc_equal(ledger->present, ledger->old)) {
-        return !rollout_mark_aside_changes(subject->object, subject->old);
-    }
-    if (ledger->restates || !doc_equal(ledger->own, ledger->old_own)) {
-        return false;
-    }
-    AUTO_JSON json_object *with_old_list = doc_object_new();
-    json_object *template = shallow_copy(doc_at(subject->object, "spec", "template"));
-    json_object *pod = shallow_copy(object_pod_spec(subject->object));
-
-    doc_set(doc_ensure_object(with_old_list, "spec"), "template", template);
-    doc_set(template, "spec", pod);
-    doc_set(pod, "tolerations", doc_share(ledger->old));
-    return !rollout_mark_aside_changes(with_old_list, subject->old);
-}
-
-json_object *ledger_list_patch_new(const struct ledger *ledger, const json_object *tolerations)
-{
-    json_object *patch = doc_array_new();
-    size_t count = doc_count(ledger->present);
-    size_t same = 0;
-
-    while (same < count &&
-           doc_equal(doc_item(ledger->present, same), doc_item(tolerations, same))) {
-        same++;
-    }
-    if (same == count && (count > 0 || doc_is_empty(tolerations))) {
-        for (size_t i = count; i < doc_count(tolerations); i++) {
-            patch_append(patch, "add", TOLERATIONS_PATH "/-", doc_share(doc_item(tolerations, i)));
-        }
-    } else if (doc_is_empty(tolerations)) {
-        patch_append(patch, "remove", TOLERATIONS_PATH, NULL);
-    } else {
-        patch_append(patch, "add", TOLERATIONS_PATH, doc_share(tolerations));
-    }
-    return patch;
-}
-
-/* The lists of additions that only old revisions will have, the newest first. */
-static json_object *withdrawn_new(const struct ledger *ledger, const json_object *tolerations,
-                                  const json_object *additions)
-{
-    AUTO_JSON json_object *all = doc_array_new();
-    json_object *kept = doc_array_new();
-    size_t bytes = 0;
-
-    if (ledger->noted != NULL) {
-        doc_append(all, doc_share(ledger->noted));
-    }
-    doc_append_all(all, ledger->withdrawn);
-    DOC_EACH_ITEM (former, all) {
-        /* One that would seem to be back has become the DaemonSet's own. */
-        if (doc_is_empty(former.value) || doc_equal(former.value, additions) ||
-            (former.index > 0 && doc_equal(former.value, ledger->noted)) ||
-            tolerations_are_back(tolerations, additions, former.value)) {
-            continue;
-        }
-        bytes += strlen(doc_print(former.value));
-        if (doc_count(kept) < MOST_WITHDRAWN && bytes <= MOST_WITHDRAWN_BYTES) {
-            doc_append(kept, doc_share(former.value));
+    DOC_EACH_ITEM (condition, doc_at(object, "status", "conditions")) {
+        if (text_equal(doc_string_at(condition.value, "type"), TRACE_TYPE)) {
+            return condition.value;
         }
     }
-    return kept;
+    return NULL;
 }
 
-/* A NULL value removes it. */
-static void annotate(const json_object *object, const char *key, const char *value,
-                     json_object *patch)
+static bool restates(const struct subject *subject, const json_object *noted)
 {
-    const char *found = object_annotation(object, key);
+    AUTO_JSON json_object *noted_before = tolerations_noted_new(subject->old);
+    const char *manager = subject->writer != NULL ? subject->writer->field_manager : NULL;
 
-    if (value != NULL && !text_equal(found, value)) {
-        object_patch_annotation(object, "/metadata", key, value, patch);
-    } else if (value == NULL && found != NULL) {
-        AUTO_FREE char *path = pointer_join("/metadata/annotations", key);
+    return noted != NULL &&
+           (!doc_equal(noted, noted_before) ||
+            (manager != NULL &&
+             field_managers_hold(subject->object, ADDED_TOLERATIONS_PATH, manager, NULL)));
+}
 
-        patch_append(patch, "remove", path, NULL);
+/* Only a rollback brings withdrawn additions back. Any other writer means what it lists. */
+static const json_object *returned_at(const struct ledger *ledger, const json_object *workload,
+                                      const json_object *list, const json_object *noted)
+{
+    return !doc_is_empty(ledger->withdrawn) && applier_rolled_back(workload)
+               ? tolerations_back_at(list, noted, ledger->withdrawn)
+               : NULL;
+}
+
+static void read_write(struct ledger *ledger, const struct subject *subject,
+                       const json_object *noted, const json_object *owners_list)
+{
+    const json_object *returned = returned_at(ledger, subject->object, ledger->written, noted);
+    AUTO_JSON json_object *ours = tolerations_without(returned != NULL ? returned : noted,
+                                                      owners_list);
+    const json_object *affinity = affinity_of(subject->object);
+    json_object *own_affinity = fence_removed_new(affinity);
+    bool is_update = ledger->before != subject->object;
+
+    ledger->carried = common_new(ledger->written, ours);
+    ledger->returns = returned != NULL && !doc_equal(ledger->written, list_of(ledger->before));
+    if (is_update && returned == NULL && !doc_is_empty(ledger->carried) &&
+        applier_lists(subject, TOLERATIONS_PATH,
+                      doc_count(ledger->carried) < doc_count(ledger->written))) {
+        json_object_array_del_idx(ledger->carried, 0, doc_count(ledger->carried));
     }
+    ledger->lists_fence = is_update && ledger->trace == NULL && own_affinity != affinity &&
+                          applier_lists(subject, REQUIRED_AFFINITY_PATH, false);
+    ledger->own = pod_new(object_pod_spec(subject->object),
+                          tolerations_without(ledger->written, ledger->carried), own_affinity);
 }
 
-void ledger_append_note(const struct ledger *ledger, const struct subject *subject,
-                        const json_object *tolerations, const json_object *additions, bool always,
-                        json_object *patch)
+static void read_before(struct ledger *ledger, const json_object *noted)
 {
-    AUTO_JSON json_object *withdrawn = withdrawn_new(ledger, tolerations, additions);
-    /* Beside another annotation that a write drops, the note shows that this is on purpose. */
-    bool notes_none = always || !doc_is_empty(withdrawn) ||
-                      object_annotation(subject->old, UNDO_ANNOTATION) != NULL;
-    const char *none = notes_none ? "[]" : NULL;
+    const json_object *list = list_of(ledger->before);
+    const json_object *returned = returned_at(ledger, ledger->before, list, noted);
+    const json_object *ours = returned != NULL ? returned : noted;
+    AUTO_JSON json_object *own_before = tolerations_without(list, ours);
+    AUTO_JSON json_object *newly_own =
+        tolerations_without(doc_at(ledger->own, "tolerations"), own_before);
 
-    annotate(subject->object, ADDED_TOLERATIONS_ANNOTATION,
-             doc_is_empty(additions) ? none : doc_print(additions), patch);
-    annotate(subject->object, WITHDRAWN_TOLERATIONS_ANNOTATION,
-             doc_is_empty(withdrawn) ? NULL : doc_print(withdrawn), patch);
+    ledger->noted = tolerations_without(ours, newly_own);
+    ledger->kept = (struct additions){common_new(list, ledger->noted),
+                                      fence_in(affinity_of(ledger->before))};
+    ledger->own_before = pod_new(object_pod_spec(ledger->before),
+                                 tolerations_without(list, ledger->kept.tolerations),
+                                 fence_removed_new(affinity_of(ledger->before)));
 }
 
-void ledger_append_hand_back(const struct ledger *ledger, const struct subject *subject,
-                             json_object *patch)
+struct ledger ledger_of(const struct subject *subject, const json_object *owners_list)
 {
-    if (subject->writer != NULL) {
-        field_managers_hand_back(subject->object,
-                                 doc_equal(ledger->own, ledger->old_own) ? subject->old : NULL,
-                                 TOLERATIONS_PATH, patch);
+    struct ledger ledger = {.trace = subject->old != NULL ? trace_in(subject->object) : NULL};
+    AUTO_JSON json_object *noted = tolerations_noted_new(subject->object);
+    AUTO_JSON json_object *put_in = doc_parse_printed(doc_string_at(ledger.trace, "message"));
+
+    ledger.restates = subject->old != NULL && ledger.trace == NULL && restates(subject, noted);
+    ledger.before = subject->old == NULL || ledger.restates ? subject->object : subject->old;
+    ledger.written = tolerations_without(
+        list_of(subject->object), doc_count(put_in) <= 2 * MOST_TOLERATIONS ? put_in : NULL);
+    /* A write that drops the note has replaced the whole object, and means no more by it. */
+    ledger.withdrawn = tolerations_withdrawn_new(
+        noted != NULL && ledger.trace == NULL ? subject->object : subject->old);
+    AUTO_JSON json_object *noted_before = tolerations_noted_new(ledger.before);
+    read_write(&ledger, subject, noted != NULL ? noted : noted_before, owners_list);
+    read_before(&ledger, noted_before);
+    return ledger;
+}
+
+bool ledger_placement_changes(const struct ledger *ledger)
+{
+    for (const char *const *field = DOC_PATH("tolerations", "nodeSelector", "nodeName");
+         *field != NULL; field++) {
+        if (!doc_equal(doc_at(ledger->own, *field), doc_at(ledger->own_before, *field))) {
+            return true;
+        }
     }
+    return !doc_equal(scheduling_required_affinity(ledger->own),
+                      scheduling_required_affinity(ledger->own_before));
+}
+
+json_object *ledger_placed_new(const json_object *own, const json_object *additions)
+{
+    json_object *list = doc_array_new();
+    bool placed = false;
+
+    DOC_EACH_ITEM (item, own) {
+        if (!placed && toleration_is_timed(item.value)) {
+            doc_append_all(list, additions);
+            placed = true;
+        }
+        doc_append(list, doc_share(item.value));
+    }
+    doc_append_all(list, placed ? NULL : additions);
+    return list;
+}
+
+/* Another order would be another revision, and so would {} in place of no affinity. */
+json_object *ledger_pod_new(const struct ledger *ledger, struct additions additions)
+{
+    const json_object *list = doc_at(ledger->own, "tolerations");
+    const json_object *affinity = doc_at(ledger->own, "affinity");
+    bool same_list = doc_equal(list, doc_at(ledger->own_before, "tolerations")) &&
+                     unordered_equal(additions.tolerations, ledger->kept.tolerations);
+    bool same_affinity = doc_equal(affinity, doc_at(ledger->own_before, "affinity")) &&
+                         additions.fence == ledger->kept.fence;
+
+    return pod_new(ledger->own,
+                   same_list ? doc_share(list_of(ledger->before))
+                             : ledger_placed_new(list, additions.tolerations),
+                   same_affinity ? doc_share(affinity_of(ledger->before))
+                                 : fence_added_new(affinity, additions.fence, true));
 }

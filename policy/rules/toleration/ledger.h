@@ -1,48 +1,56 @@
-/* Which of a DaemonSet's tolerations are its own and which Holdfast added, before and after a
- * write, and the patch that leaves it with others. */
+/* Which parts of a DaemonSet's pod are its own and which Holdfast added, before and after a write.
+ */
 #pragma once
 
+#include "model/fence.h"
+#include "model/tolerations.h"
 #include "policy/subject.h"
 
-/* The lists are never NULL, but for the first two and the last two. */
+/* The chart's admission policy, and then each call of the webhook, may put additions into one
+ * write. This condition in the object's status tells the next of them what the writer did not give:
+ * its message lists those tolerations. The API server stores no status from such a write. */
+#define TRACE_TYPE "holdfast.dev/Added"
+#define TRACE_BY_WEBHOOK "Webhook"
+#define TRACE_FIELDS "/status/conditions"
+
+struct additions {
+    json_object *tolerations;
+    node_traits fence;
+};
+
+/* With no old object, or where the write restates the note, "before" is the object itself. */
 struct ledger {
-    const json_object *present; /* its tolerations, as written */
-    const json_object *old;     /* as they were */
-    json_object *own;
-    json_object *added;   /* those of `present` that are Holdfast's */
-    json_object *earlier; /* what Holdfast had added, whether or not this write has them */
-    json_object *old_own;
-    json_object *old_added;
-    json_object *noted;     /* what the annotation listed before, or is guessed to have */
-    json_object *withdrawn; /* the lists that it held before that */
-    bool restates;          /* the write itself changes the annotation, as a fix does */
-    bool guesses;           /* `noted` is a catch-all that no annotation lists */
-    bool returns; /* `added` is one of the withdrawn lists, which this write brings back */
+    const json_object *before;
+    const json_object *trace; /* NULL unless something has been put into this write */
+    json_object *written;     /* its tolerations, as the writer gave them */
+    json_object *own;         /* its pod spec without additions */
+    json_object *own_before;
+    json_object *carried;   /* the added tolerations among the written ones */
+    struct additions kept;  /* those that it had before, but for any that the writer now lists */
+    json_object *noted;     /* the same, with those that it lost while Holdfast was down */
+    json_object *withdrawn; /* the lists that it had before those */
+    bool restates;          /* the writer gives the note, as a fix does */
+    bool lists_fence;
+    bool returns; /* it rolls back to one of the withdrawn lists */
 };
 
 #define AUTO_LEDGER AUTO(ledger_done)
 void ledger_done(struct ledger *ledger);
 
+/* Whether either object has a note or a fence. */
+bool ledger_has_entries(const struct subject *subject);
+
 /* Whether the lists are too long for ledger_of. */
 bool ledger_is_too_long(const struct subject *subject);
 
-/* Whether a manifest, and so not Holdfast, gave the workload a catch-all and nothing else. */
-bool ledger_has_own_catch_all(const json_object *workload);
+/* `owners_list` is what its owner lists, or NULL. */
+struct ledger ledger_of(const struct subject *subject, const json_object *owners_list);
 
-struct ledger ledger_of(const struct subject *subject);
+/* Whether its own tolerations, or the nodes that it selects, are not what they were. */
+bool ledger_placement_changes(const struct ledger *ledger);
 
-/* Whether, but for what Holdfast adds, an update leaves the pod template as it was. */
-bool ledger_is_same_template(const struct ledger *ledger, const struct subject *subject);
+/* A new pod spec, of its own with these. What has not changed stands exactly as it did. */
+json_object *ledger_pod_new(const struct ledger *ledger, struct additions additions);
 
-/* Leaves the object with these tolerations. It may be empty. */
-json_object *ledger_list_patch_new(const struct ledger *ledger, const json_object *tolerations);
-
-/* Appends what makes the annotations fit a DaemonSet that is left with these tolerations, of which
- * those are the additions. With `always`, a lack of additions is noted too. */
-void ledger_append_note(const struct ledger *ledger, const struct subject *subject,
-                        const json_object *tolerations, const json_object *additions, bool always,
-                        json_object *patch);
-
-/* Appends what leaves no conflict over a list that is not as its writer gave it. */
-void ledger_append_hand_back(const struct ledger *ledger, const struct subject *subject,
-                             json_object *patch);
+/* A new list of its own with the additions: at the end, or ahead of the first with a time limit. */
+json_object *ledger_placed_new(const json_object *own, const json_object *additions);

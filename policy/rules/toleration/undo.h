@@ -6,7 +6,4 @@
 /* Whether the annotation holds for this subject. */
 bool undo_is_asked(const struct subject *subject);
 
-/* Whether undo_check has to know who wrote the list. */
-bool undo_needs_managers(const struct subject *subject);
-
 void undo_check(const struct subject *subject, struct findings *out);

@@ -363,7 +363,7 @@ cases:
     says: >-
       DaemonSet scan/calico-node: tolerations are
       [{"key":"dedicated","value":"agents","effect":"NoSchedule"}], so it lacks the catch-all
-      {"operator":"Exists"}; none is added, because its operator would take it out again; add it to
+      {"operator":"Exists"} and a taint can evict its pods; none is added, because its operator would take it out again; add it to
       the tolerations of Installation default
   - name: NodeFeatureDiscovery is followed
     rule: placement

@@ -29,11 +29,6 @@ cases:
       DaemonSet scan/a: tolerations are [{"operator":"Exists","effect":"NoExecute"}], so it lacks
       the catch-all {"operator":"Exists"}; add it to spec.template.spec.tolerations
     repairs: true
-  - name: a dropped catch-all comes back even in a template that is otherwise the same
-    old: {metadata: {name: a}, spec: {template: {spec: {tolerations: [*all]}}}}
-    object: {metadata: {name: a}, spec: {template: {spec: {}}}}
-    result: patched
-    says: kept the catch-all toleration, which an earlier release
   - name: a Deployment gets none
     old: {kind: Deployment, metadata: {name: a}, spec: {template: {spec: {}}}}
     object: {kind: Deployment, metadata: {name: a}, spec: {template: {spec: {priority: 1}}}}
@@ -90,7 +85,7 @@ cases:
   - name: three pods that are replaced three times are fought over
     stage: audit
     object: {metadata: {name: a}, spec: &settled {template: {spec: {tolerations: [*all]}}}, status: {desiredNumberScheduled: 3}}
-    observed: [1, 1000, 1010, 1020]
+    observed: {podsReplaced: [1, 1000, 1010, 1020]}
     now: 1030
     result: violation
     recheck: 1900
@@ -98,13 +93,13 @@ cases:
   - name: one pod that is replaced three times is not
     stage: audit
     object: &single {metadata: {name: a}, spec: *settled, status: {desiredNumberScheduled: 1}}
-    observed: [1000, 1010, 1020]
+    observed: {podsReplaced: [1000, 1010, 1020]}
     now: 1030
     result: clean
   - name: after six times it may be
     stage: audit
     object: *single
-    observed: [1000, 1001, 1002, 1003, 1010, 1020]
+    observed: {podsReplaced: [1000, 1001, 1002, 1003, 1010, 1020]}
     now: 1030
     result: violation
     recheck: 1900

@@ -45,52 +45,63 @@ shared:
   - &bareUndone {metadata: {name: agent, annotations: *undone}, spec: {template: {spec: {}}}}
   - &applied [{manager: helm, operation: Apply, fieldsV1: {"f:spec": {"f:template": {"f:spec": {"f:tolerations": {}}}}}}]
   - &unnoted {metadata: {name: agent}, spec: {template: {spec: {tolerations: [*all]}}}}
+  - &rolledBack [{manager: kubectl, operation: Update, fieldsV1: {"f:spec": {"f:template": {"f:spec": {"f:tolerations": {}}}}}}]
+  - &every {rules: {toleration: {taints: ["*"]}}}
   - &noPci {rules: {toleration: {taints: ["*", "!pci"]}}}
 
 cases:
-  - name: with no unfit node it is the catch-all, and the warning says where that leads
+  - name: asked for every taint it is the catch-all, and the warning says where that leads
     nodes: [*worker, *control, *gpu]
     object: *plain
     result: patched
     patched: [*all]
-    says: "added the catch-all toleration, which reaches 2 more nodes: 1 control-plane, 1 nvidia.com/gpu"
+    says: "added the catch-all toleration and a node affinity against windows nodes, which reaches 2 more nodes: 1 control-plane, 1 nvidia.com/gpu"
+    config: *every
   - name: with no taint it says that too
     nodes: [*worker]
     object: *plain
     result: patched
     patched: [*all]
     says: reaches no more nodes today
-  - name: unfit nodes narrow it
+  - name: a fence keeps it off unfit nodes
     nodes: [*worker, *gpu, *windows, *fargate]
     object: *plain
     result: patched
-    patched: [*evictions, *forGpu]
-    says: "reaches 1 more node: 1 nvidia.com/gpu; it keeps off 2 nodes: 1 virtual, 1 windows"
-  - name: an unfit node that it does not select narrows nothing
+    patched: [*all]
+    says: "reaches 1 more node: 1 nvidia.com/gpu; it keeps off 2 nodes: 1 fargate, 1 windows"
+    config: *every
+    fence: windows, fargate
+  - name: an unfit node that it does not select needs no fence
     nodes: [*gpu, *windows]
     object: {metadata: {name: agent}, spec: {template: {spec: {nodeSelector: {kubernetes.io/os: linux}}}}}
     result: patched
     patched: [*all]
     says: reaches 1 more node
+    config: *every
+    fence: ""
   - name: a pod for Windows is fit for Windows
     nodes: [*gpu, *windows]
     object: {metadata: {name: agent}, spec: {template: {spec: {nodeSelector: {kubernetes.io/os: windows}}}}}
     result: patched
     patched: [*all]
     says: "reaches 1 more node: 1 os"
-  - name: a key that an unfit node shares is tolerated by its value
+    config: *every
+  - name: with no fence, a key that an unfit node shares is tolerated by its value
     nodes: [*arm, *windows]
-    object: *plain
+    object: &unfenceable {metadata: {name: agent}, spec: {template: {spec: {runtimeClassName: kata}}}}
     result: patched
     patched: [*evictions, {key: os, operator: Equal, value: arm-linux}]
     says: keeps off 1 node
+    config: *every
+    fence: ""
   - name: unfitNodes ignore gives the catch-all
-    config: {rules: {toleration: {unfitNodes: ignore}}}
+    config: {rules: {toleration: {taints: ["*"], unfitNodes: ignore}}}
     nodes: [*windows]
     object: *plain
     result: patched
     patched: [*all]
     says: reaches 1 more node
+    fence: ""
   - name: a bound tolerates the numbers beyond it
     config: {rules: {toleration: {taints: ["*", "!pci"]}}}
     nodes: [*pci, &sla950 {metadata: {name: sla}, spec: {taints: [{key: sla, value: "950", effect: NoSchedule}]}}]
@@ -147,13 +158,14 @@ cases:
     result: patched
     patched: [*all]
     says: Holdfast waits for the next rollout
-  - name: the next rollout narrows it
+  - name: the next rollout fences it
     nodes: [*windows]
     old: *injected
     object: {metadata: *notedAll, spec: {template: {spec: {hostname: new}}}}
     result: patched
-    patched: [*evictions]
+    patched: [*all]
     says: "leaves 1 node: 1 windows"
+    fence: windows
   - name: a taint that comes later is a finding
     stage: audit
     nodes: [*windows, *gpu]
@@ -162,7 +174,9 @@ cases:
       spec: {template: {spec: {tolerations: [*evictions]}}}
     result: violation
     repairs: true
-    says: so it lacks [{"key":"nvidia.com/gpu","operator":"Exists"}]
+    says: so it lacks the catch-all
+    config: *every
+    severity: high
   - name: a whitelist stops the injection
     related: [*whitelisted]
     object: *plain
@@ -184,7 +198,7 @@ cases:
     result: warned
     says: add it to /spec/node/tolerations of Agent scan/main
   - name: warn mode says what enforce would do
-    config: {rules: {toleration: {mode: warn}}}
+    config: {rules: {toleration: {mode: warn, taints: ["*"]}}}
     nodes: [*gpu]
     object: *plain
     result: warned
@@ -197,32 +211,32 @@ cases:
   - name: a rollback does not bring a withdrawn catch-all back
     nodes: [*windows]
     old: *narrowed
-    object: {metadata: {name: agent, annotations: *wasAll}, spec: {template: {spec: {hostname: old, tolerations: [*all]}}}}
+    object: {metadata: {name: agent, annotations: *wasAll, managedFields: *rolledBack}, spec: {template: {spec: {tolerations: [*all]}}}}
     result: patched
     patched: [*evictions]
-    says: 'left out [{"operator":"Exists"}], which Holdfast had added and has since withdrawn'
-  - name: a manifest with a copy of the withdrawn catch-all rolls nothing, though it replaces the annotations
+    says: 'left out [{"operator":"Exists"}], which Holdfast had added to that revision and has since withdrawn'
+  - name: a manifest that lists a withdrawn catch-all has it as its own
     nodes: [*windows]
     old: *narrowed
     object: *unnoted
     result: patched
-    patched: [*evictions]
-    says: first remove the annotation holdfast.dev/withdrawn-tolerations
+    patched: [*all]
+    says: took out what it had added
   - name: a catch-all beside the present additions is its own
     nodes: [*windows]
     old: *narrowed
     object: {metadata: {name: agent, annotations: *wasAll}, spec: {template: {spec: {tolerations: [*evictions, *all]}}}}
     result: patched
     patched: [*all]
-    says: changed what it adds
+    says: took out what it had added
   - name: a withdrawn catch-all that came back unseen is a finding
     stage: audit
     nodes: [*windows]
-    object: {metadata: {name: agent, annotations: *wasAll}, spec: {template: {spec: {tolerations: [*all]}}}}
+    object: {metadata: {name: agent, annotations: *wasAll, managedFields: *rolledBack}, spec: {template: {spec: {tolerations: [*all]}}}}
     result: violation
     repairs: true
-    fixed: [*evictions]
-    says: which is more than its nodes and settings now allow
+    says: "by what Holdfast added it reaches 1 unfit node: 1 windows"
+    severity: high
   - name: an owner is not held against withdrawn additions that come back
     rule: placement
     config: {operators: [{name: agent, owner: {group: example.com, kind: Agent}, tolerations: /spec/tolerations}]}
@@ -248,21 +262,19 @@ cases:
     old: {metadata: {name: agent, managedFields: *applied}, spec: {template: {spec: {tolerations: [*all]}}}}
     object: *plain
     result: allowed
-  - name: one that nobody gave is kept
+  - name: one that no note lists is not put back
     config: *noPci
-    nodes: [*pci, *gpu]
+    nodes: [*pci]
     old: *unnoted
     object: *plain
-    result: patched
-    patched: [*all]
-    says: which an earlier release of Holdfast may have added
+    result: allowed
   - name: after an undo, a toleration that it lists is its own
     old: *bareUndone
     object: {metadata: {name: agent, annotations: *undone}, spec: {template: {spec: {tolerations: [*forGpu]}}}}
     result: allowed
   - name: after an undo, a rollback brings no earlier additions back, and only those are named
     old: *bareUndone
-    object: {metadata: {name: agent, annotations: *undone}, spec: {template: {spec: {tolerations: [*forGpu, *all]}}}}
+    object: {metadata: {name: agent, annotations: *undone, managedFields: *rolledBack}, spec: {template: {spec: {tolerations: [*forGpu, *all]}}}}
     result: patched
     patched: [*forGpu]
     says: took out the tolerations [{"operator":"Exists"}],
@@ -277,11 +289,11 @@ cases:
     object: {metadata: {name: agent, annotations: *undone, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*all]}}}}
     result: patched
     patched: [*all]
-  - name: an undo takes out a catch-all that nothing lists
+  - name: an undo leaves a catch-all that nothing lists
     old: *unnoted
     object: &undoneWithAll {metadata: {name: agent, annotations: {holdfast.dev/undo: toleration}}, spec: {template: {spec: {tolerations: [*all]}}}}
     result: patched
-    says: took out the tolerations [{"operator":"Exists"}]
+    patched: [*all]
   - name: a create with the undo annotation only gets a note
     object: *undoneWithAll
     result: patched
@@ -294,30 +306,40 @@ cases:
   - name: an unfit node that shares a taint does not take the agent off the fit ones
     nodes: [*gpu, *windows, *windowsGpu]
     old: *injected
-    object: {metadata: *notedAll, spec: {template: {spec: {hostname: new}}}}
+    object: {metadata: *notedAll, spec: {template: {spec: {runtimeClassName: kata}}}}
     result: patched
     patched: [*evictions, *forGpu]
-    says: "so it reaches 1 unfit node: 1 windows; add kubernetes.io/os: linux to its nodeSelector"
+    says: "leaves 1 node: 1 windows"
   - name: nor does repair, and the finding stays
     stage: audit
     nodes: [*gpu, *windowsGpu]
     object:
       metadata: {name: agent, annotations: {holdfast.dev/added-tolerations: '[{"operator":"Exists","effect":"NoExecute"},{"key":"nvidia.com/gpu","operator":"Exists"}]'}}
-      spec: {template: {spec: {tolerations: [*evictions, *forGpu]}}}
+      spec: {template: {spec: {runtimeClassName: kata, tolerations: [*evictions, *forGpu]}}}
     result: violation
-    paths: [/spec/template/spec/nodeSelector]
+    severity: high
     says: fit and unfit nodes share their taints
-  - name: a new agent reaches neither, and is told
+  - name: with no fence a new agent reaches neither, and is told
+    config: *every
+    nodes: [*gpu, *windowsGpu]
+    object: *unfenceable
+    result: patched
+    patched: [*evictions]
+    says: "keeps off 2 nodes: 1 nvidia.com/gpu, 1 windows"
+  - name: a fence tells the two apart
+    config: {rules: {toleration: {taints: [nvidia.com/gpu]}}}
     nodes: [*gpu, *windowsGpu]
     object: *plain
     result: patched
-    patched: [*evictions]
-    says: "so it keeps off 1 fit node: 1 nvidia.com/gpu; add kubernetes.io/os: linux"
+    patched: [*forGpu]
+    fence: windows
+    says: "reaches 1 more node: 1 nvidia.com/gpu; it keeps off 1 node: 1 windows"
   - name: to rule out one system is not to ask for Windows
     nodes: [*windows]
     object: {metadata: {name: agent}, spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: NotIn, values: [darwin]}]}]}}}}}}}
     result: patched
-    patched: [*evictions]
+    patched: [*all]
+    fence: windows
     says: "keeps off 1 node: 1 windows"
   - name: to list Windows is
     nodes: [*windows]
@@ -325,6 +347,7 @@ cases:
     result: patched
     patched: [*all]
     says: reaches 1 more node
+    config: *every
   - name: additions that it holds on to keep their order
     nodes: [*gpu, *pci, *windowsGpu]
     old:
@@ -333,4 +356,4 @@ cases:
     object: {metadata: *notedThree, spec: {template: {spec: {hostname: new}}}}
     result: patched
     patched: *three
-    says: fit and unfit nodes share their taints
+    says: "leaves 1 node: 1 windows"

@@ -67,17 +67,21 @@ cases:
       DaemonSet scan/agent: tolerations are absent, so it lacks the catch-all {"operator":"Exists"}
       and a taint can evict its pods; add it to spec.template.spec.tolerations (Holdfast waits for
       the next rollout, so as not to start one)
-  - name: an image change is joined
+  - name: an image change is no proof of a rollout
     old: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}]}}}}
     object: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:2"}]}}}}
+    result: warned
+    says: Holdfast waits for the next rollout
+  - name: a new argument is joined
+    old: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}]}}}}
+    object: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:2", args: [-v]}]}}}}
     result: patched
     says: added the catch-all toleration, but nodeSelector has no kubernetes.io/os
   - name: a reapply keeps what was injected
-    old: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}], tolerations: [*gpu, *all]}}}}
+    old: {metadata: {name: agent, annotations: &noted {holdfast.dev/added-tolerations: '[{"operator":"Exists"}]'}}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}], tolerations: [*gpu, *all]}}}}
     object: {metadata: {name: agent}, spec: {template: {spec: {containers: [{name: c, image: "agent:1"}], tolerations: [*gpu]}}}}
     result: patched
     patched: [*gpu, *all]
-    says: kept the catch-all toleration, which an earlier release of Holdfast may have added
   - name: a reapply keeps the order
     old: {metadata: {name: agent, annotations: {holdfast.dev/added-tolerations: '[{"operator":"Exists"}]'}}, spec: {template: {spec: {tolerations: [*all, *gpu]}}}}
     object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [*gpu]}}}}
@@ -125,7 +129,7 @@ cases:
     says: >-
       DaemonSet scan/agent: tolerations are
       [{"key":"gpu","operator":"Exists","effect":"NoSchedule"}], so it lacks the catch-all
-      {"operator":"Exists"}; none is added, because its operator would take it out again; add it to
+      {"operator":"Exists"} and a taint can evict its pods; none is added, because its operator would take it out again; add it to
       /spec/tolerations of Agent scan/main
   - name: the profile says where the owner lists them
     config: *profile
@@ -146,18 +150,17 @@ cases:
     unreadable: true
     result: unknown
     says: >-
-      DaemonSet scan/agent: tolerations are absent, so it lacks the catch-all {"operator":"Exists"};
+      DaemonSet scan/agent: tolerations are absent, so it lacks the catch-all {"operator":"Exists"} and a taint can evict its pods;
       none is added, because its owner Agent main is unknown (timed out)
   - name: a missing owner gets nothing injected
     object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {}}}}
     result: unknown
     says: none is added, because its owner Agent main does not exist
   - name: a timeout keeps the old catch-all
-    old: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*all]}}}}
+    old: {metadata: {name: agent, annotations: *noted, ownerReferences: [*ref]}, spec: {template: {spec: {tolerations: [*all]}}}}
     object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {}}}}
     unreadable: true
     result: patched
-    says: 'DaemonSet scan/agent: kept the catch-all toleration, because its owner Agent main is unknown (timed out)'
     patched: [*all]
   - name: a built-in owner is no operator
     object: {metadata: {name: agent, ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: c, uid: u3}]}, spec: {template: {spec: {}}}}
@@ -168,7 +171,7 @@ cases:
     object: {metadata: {name: agent, ownerReferences: [{<<: *ref, controller: false}, {<<: *integrity, controller: false}]}, spec: {template: {spec: {}}}}
     result: unknown
     says: >-
-      DaemonSet scan/agent: tolerations are absent, so it lacks the catch-all {"operator":"Exists"};
+      DaemonSet scan/agent: tolerations are absent, so it lacks the catch-all {"operator":"Exists"} and a taint can evict its pods;
       none is added, because it has several owners, and none is marked as the controller
   - name: pods that reach tainted nodes already get no warning
     object: {metadata: {name: agent}, spec: {template: {spec: {tolerations: [{operator: Exists, effect: NoSchedule}]}}}}

@@ -1,0 +1,117 @@
+#include "base/clock.h"
+#include "base/json/pointer.h"
+#include "cli/commands.h"
+#include "cli/sweep.h"
+#include "model/fence.h"
+#include "model/tolerations.h"
+#include "policy/evaluate.h"
+#include "state/claims.h"
+
+static const struct flag flags[] = {
+    {"namespace", "NAME", "The DaemonSets of this namespace.", .letter = 'n'},
+    {"all-namespaces", NULL, "Those of the whole cluster.", .letter = 'A'},
+    {"dry-run", NULL, .help = "Only say what would be taken out."},
+    FLAG_KUBECONFIG,
+    FLAG_CONTEXT,
+    FLAG_REQUEST_TIMEOUT,
+    {0},
+};
+
+struct undoing {
+    const struct cluster_audit *audit;
+    bool is_dry_run;
+    size_t found;
+    size_t failed;
+};
+
+/* The undo annotation, and what the webhook would do on seeing it. */
+static json_object *patch_new(const struct subject *stored)
+{
+    AUTO_JSON json_object *annotated = doc_copy(stored->object);
+    AUTO_FINDINGS struct findings findings = {0};
+    struct subject write = *stored;
+    json_object *patch = doc_array_new();
+    struct error ignored;
+
+    patch_append(patch, "test", "/metadata/generation",
+                 doc_share(doc_at(stored->object, "metadata", "generation")));
+    object_patch_annotation(annotated, "/metadata", UNDO_ANNOTATION, UNDO_VALUE, patch);
+    patch_apply(annotated, patch, &ignored);
+    write.old = stored->object;
+    write.object = annotated;
+    rules_evaluate(&write, STAGE_KEEP, &findings);
+    for (size_t i = 0; i < findings.count; i++) {
+        doc_append_all(patch, findings.items[i].patch);
+    }
+    return patch;
+}
+
+static bool send(const struct undoing *undoing, const struct subject *subject, struct error *err)
+{
+    struct kube_client *client = undoing->audit->client;
+    struct kube_ref ref = {subject->kind->group, "v1", subject->kind->name, subject->namespace,
+                           object_name(subject->object)};
+    int64_t deadline_ms = clock_now_ms() + undoing->audit->timeout_ms;
+    AUTO_JSON json_object *patch = patch_new(subject);
+    json_object *stored = NULL;
+
+    return kube_patch(client, &ref, KUBE_PATCH_JSON, patch, deadline_ms, &stored, err) == KUBE_OK &&
+           (claims_give_up(client, &ref, stored, deadline_ms, err) ||
+            error_wrap(err, "it is done, but Holdfast is still the manager of those fields"));
+}
+
+static void undo(void *context, const struct subject *subject)
+{
+    struct undoing *undoing = context;
+    AUTO_JSON json_object *added = tolerations_added_new(subject->object);
+    bool has_fence = fence_in(doc_at(object_pod_spec(subject->object), "affinity")) != 0;
+    AUTO_TEXT struct text line = {0};
+    struct error err;
+
+    if (!kind_is(subject->kind, KIND_PER_NODE) || object_is_terminating(subject->object) ||
+        (doc_is_empty(added) && !has_fence)) {
+        return;
+    }
+    bool is_done = undoing->is_dry_run || send(undoing, subject, &err);
+    AUTO_FREE char *title = subject_title(subject);
+    AUTO_FREE char *said =
+        is_done ? text_format("%s: %s %s%s", title, undoing->is_dry_run ? "would take out" : "took out",
+                              finding_show(added).text, has_fence ? " and a node affinity" : "")
+                : text_format("holdfast undo: %s: %s", title, err.message);
+
+    text_append_printable(&line, said);
+    fprintf(is_done ? stdout : stderr, "%s\n", line.data);
+    undoing->found++;
+    undoing->failed += !is_done;
+}
+
+static int run(const struct arguments *arguments, struct error *err)
+{
+    AUTO(config_cleanup) struct config *config = NULL;
+
+    if (text_is_empty(arguments_string(arguments, "namespace")) &&
+        !arguments_has(arguments, "all-namespaces")) {
+        error_write(err, "this restarts pods, so say where: --namespace NAME or --all-namespaces");
+        return EXIT_ERROR;
+    }
+    if (!common_load_config(arguments, &config, err)) {
+        return EXIT_ERROR;
+    }
+    struct cluster_audit audit = {config, .visit = undo};
+    struct undoing undoing = {&audit, .is_dry_run = arguments_has(arguments, "dry-run")};
+
+    audit.context = &undoing;
+    bool has_read = sweep_workloads(arguments, &audit, err);
+    kube_client_free(audit.client);
+    if (has_read && undoing.found == 0) {
+        puts("No DaemonSet has anything that Holdfast added.");
+    }
+    return has_read && undoing.failed == 0 ? EXIT_CLEAN : EXIT_ERROR;
+}
+
+const struct command undo_command = {
+    .name = "undo",
+    .summary = "Take out of DaemonSets all that Holdfast added. Their pods restart once.",
+    .flags = flags,
+    .run = run,
+};

@@ -1,0 +1,235 @@
+#include "policy/rules/toleration/admit.h"
+
+#include "model/unordered.h"
+#include "policy/rules/toleration/additions.h"
+#include "policy/rules/toleration/advice.h"
+#include "policy/rules/toleration/crowding.h"
+#include "policy/rules/toleration/rewrite.h"
+#include "policy/rules/toleration/rolling.h"
+
+#define WAITS " (Holdfast waits for the next rollout, so as not to start one)"
+
+/* A patch that holds in every mode, since it adds nothing new. */
+static struct finding *leave_with(const struct subject *subject, const struct ledger *ledger,
+                                  struct additions additions, const json_object *noted,
+                                  struct findings *out)
+{
+    AUTO_JSON json_object *patch = rewrite_patch_new(subject, ledger, additions, noted);
+
+    if (doc_is_empty(patch)) {
+        return NULL;
+    }
+    struct finding *finding = findings_add(out, subject, FINDING_ADVICE, TOLERATIONS_PATH,
+                                           "Holdfast keeps what it added as it is noted");
+    finding->found = doc_share(ledger->written);
+    finding->patch = STEAL(patch);
+    finding->enforceable = true;
+    finding->in_any_mode = true;
+    return finding;
+}
+
+static void keep(const struct subject *subject, const struct ledger *ledger, struct findings *out)
+{
+    struct additions kept = ledger->kept;
+
+    /* The writer may now ask for the very nodes that the fence takes away. */
+    if (ledger_placement_changes(ledger) && rolling_is_certain(subject, ledger)) {
+        kept.fence &= fence_needed(ledger->own, ~0U);
+    }
+    struct finding *finding = leave_with(subject, ledger, kept, ledger->noted, out);
+    if (finding != NULL && ledger->returns) {
+        finding->caveat = text_format("left out %s, which Holdfast had added to that revision and "
+                                      "has since withdrawn",
+                                      finding_show(ledger->carried).text);
+    }
+}
+
+/* Whoever starts to decide the list does so with a write that rolls anyway. */
+static void leave_to_decider(const struct advice *advice, struct findings *out)
+{
+    const struct subject *subject = advice->subject;
+    const struct ledger *ledger = &advice->ledger;
+    bool rolls = rolling_is_certain(subject, ledger);
+
+    if (advice->decider == DECIDER_PROFILE && !rolls && doc_is_empty(ledger->carried)) {
+        leave_with(subject, ledger, (struct additions){0}, NULL, out);
+    } else if (advice->decider == DECIDER_UNKNOWN || !rolls || ledger->restates) {
+        keep(subject, ledger, out);
+    } else {
+        struct finding *finding = leave_with(subject, ledger, (struct additions){0}, NULL, out);
+
+        if (finding != NULL && !doc_is_empty(ledger->kept.tolerations)) {
+            finding->caveat =
+                text_format("no longer adds %s; if it needs that, add it to %s",
+                            finding_show(ledger->kept.tolerations).text, advice->deciders_list);
+        }
+    }
+    if (advice_matters(advice) && !advice->owner.uncovered &&
+        !unordered_subset(advice->wanted.tolerations, ledger->kept.tolerations)) {
+        advice_report_to_decider(advice, FINDING_ADVICE, out);
+    }
+}
+
+static bool may_change(const struct advice *advice)
+{
+    const struct ledger *ledger = &advice->ledger;
+
+    if (ledger->restates) {
+        return false;
+    }
+    /* With what was added, a wider selector or a dropped toleration would put pods on nodes that
+     * the writer keeps them from. */
+    if (ledger_placement_changes(ledger) &&
+        !unordered_subset(ledger->kept.tolerations, advice->wanted.tolerations)) {
+        return true;
+    }
+    return rolling_is_certain(advice->subject, ledger) &&
+           (advice->subject->old == NULL || advice->applier == NULL ||
+            !advice->applier->pins_first_result);
+}
+
+static void append_added(const struct advice *advice, struct text *out)
+{
+    const struct additions *wanted = &advice->wanted;
+
+    if (doc_is_empty(wanted->tolerations)) {
+        text_append(out, "took out what it had added");
+        return;
+    }
+    text_append(out, doc_is_empty(advice->ledger.kept.tolerations) ? "added "
+                                                                   : "changed what it adds to ");
+    if (doc_count(wanted->tolerations) == 1 && catch_all_in(wanted->tolerations)) {
+        text_append(out, "the catch-all toleration");
+    } else {
+        text_printf(out, "the tolerations %s", finding_show(wanted->tolerations).text);
+    }
+    if (wanted->fence != 0) {
+        text_append(out, " and a node affinity against ");
+        fence_describe(wanted->fence, out);
+        text_append(out, " nodes");
+    }
+}
+
+static char *caveat_new(const struct advice *advice)
+{
+    const struct ledger *ledger = &advice->ledger;
+    const struct effect *effect = &advice->effect;
+    AUTO_TEXT struct text caveat = {0};
+
+    append_added(advice, &caveat);
+    if (effect->change != NULL) {
+        text_printf(&caveat, ", which %s", effect->change);
+        if (effect->gains) {
+            crowding_describe(advice, &caveat);
+        }
+        text_append(&caveat, effect->unasked != NULL ? "; " TO_REACH : "");
+        text_append(&caveat,
+                    doc_is_empty(advice->wanted.tolerations) ? "" : "; to undo that, " TO_UNDO);
+    } else if (!advice->is_offline || !catch_all_in(advice->wanted.tolerations)) {
+        text_append(&caveat, ", without knowing the nodes");
+    } else if (!additions_withstand(doc_at(ledger->own, "tolerations"), "NoSchedule") &&
+               !scheduling_selects_an_os(ledger->own)) {
+        text_append(&caveat, ", but nodeSelector has no kubernetes.io/os, so its pods now reach "
+                             "tainted Windows nodes too; select an OS, or " TO_UNDO);
+    } else {
+        return NULL;
+    }
+    return text_steal(&caveat);
+}
+
+static void change(const struct advice *advice, struct findings *out)
+{
+    const struct subject *subject = advice->subject;
+    AUTO_JSON json_object *patch =
+        rewrite_patch_new(subject, &advice->ledger, advice->wanted, advice->wanted.tolerations);
+
+    /* An earlier call for this write has done it. */
+    if (doc_is_empty(patch)) {
+        return;
+    }
+    struct finding *finding = advice_report(advice, FINDING_VIOLATION, "", out);
+    advice_recommend(advice, "", finding);
+    finding->patch = STEAL(patch);
+    finding->enforceable = true;
+    finding->caveat = subject->settings.mode == MODE_ENFORCE ? caveat_new(advice) : NULL;
+    finding->effect = text_copy(advice->effect.change);
+}
+
+static void tell_why_none(const struct advice *advice, struct findings *out)
+{
+    const struct effect *effect = &advice->effect;
+
+    if (advice->lacks_nodes) {
+        advice_report_unknown_nodes(advice, out);
+    } else if (advice->refuser != NULL) {
+        findings_add(out, advice->subject, FINDING_ADVICE, TOLERATIONS_PATH,
+                     "Holdfast adds no toleration, because %s would refuse its pods",
+                     advice->refuser);
+    } else if (effect->kept_off != NULL &&
+               !((const struct toleration_options *)&advice->subject->settings.options)
+                    ->taints.given &&
+               !additions_withstand(doc_at(advice->ledger.own, "tolerations"), "NoExecute")) {
+        struct finding *finding = findings_add(
+            out, advice->subject, FINDING_ADVICE, TOLERATIONS_PATH,
+            "a taint can evict its pods, but Holdfast adds no toleration, so that it %s",
+            effect->kept_off);
+
+        finding->remedy = effect->unasked != NULL ? text_copy(TO_REACH) : NULL;
+    }
+}
+
+void admit_check(const struct subject *subject, struct findings *out)
+{
+    if (!advice_applies(subject, out)) {
+        return;
+    }
+    AUTO_ADVICE struct advice advice = advice_of(subject, NULL);
+    if (advice.decider != DECIDER_HOLDFAST) {
+        leave_to_decider(&advice, out);
+        return;
+    }
+    bool is_time = may_change(&advice);
+    bool changes = is_time && advice_differs(&advice);
+    if (!changes || subject->settings.mode != MODE_ENFORCE) {
+        keep(subject, &advice.ledger, out);
+    }
+    if (changes && (subject->settings.mode == MODE_ENFORCE || advice_matters(&advice))) {
+        change(&advice, out);
+    } else if (advice_matters(&advice)) {
+        advice_recommend(&advice, WAITS, advice_report(&advice, FINDING_VIOLATION, "", out));
+    } else if (is_time && doc_is_empty(advice.wanted.tolerations)) {
+        tell_why_none(&advice, out);
+    }
+}
+
+void admit_check_keep(const struct subject *subject, struct findings *out)
+{
+    if (subject->old == NULL || !ledger_has_entries(subject) || !advice_applies(subject, NULL)) {
+        return;
+    }
+    AUTO_LEDGER struct ledger ledger = ledger_of(subject, NULL);
+    /* Where both routes get a write, the other has had its say. */
+    if (!text_equal(doc_string_at(ledger.trace, "reason"), TRACE_BY_WEBHOOK)) {
+        keep(subject, &ledger, out);
+    }
+}
+
+void admit_check_exempt(const struct subject *subject, struct findings *out)
+{
+    if (subject->settings.mode == MODE_IGNORE || object_ignores(subject->object, UNDO_VALUE)) {
+        admit_check_keep(subject, out);
+    }
+}
+
+bool admit_needs_more(const struct subject *subject)
+{
+    const json_object *pod = object_pod_spec(subject->object);
+
+    if (ledger_has_entries(subject)) {
+        return true;
+    }
+    /* The usual create or restart gives no list that anyone could hold. */
+    return advice_applies(subject, NULL) &&
+           (!rolling_is_announced(subject) || !doc_is_empty(doc_at(pod, "tolerations")) ||
+            scheduling_required_affinity(pod) != NULL || applier_of(subject->object) != NULL);
+}

@@ -1,0 +1,281 @@
+#include "policy/rules/toleration/advice.h"
+
+#include <stdlib.h>
+
+#include "model/unordered.h"
+#include "policy/rules/toleration/additions.h"
+#include "policy/rules/toleration/undo.h"
+#include "policy/wanted_placement.h"
+
+#define CATCH_ALL_WORDS "the catch-all {\"operator\":\"Exists\"}"
+
+void advice_done(struct advice *advice)
+{
+    owner_done(&advice->owner);
+    ledger_done(&advice->ledger);
+    free(advice->deciders_list);
+    json_object_put(advice->wanted.tolerations);
+    effect_done(&advice->effect);
+}
+
+bool advice_applies(const struct subject *subject, struct findings *out)
+{
+    const json_object *pod = object_pod_spec(subject->object);
+
+    if (pod == NULL || undo_is_asked(subject) ||
+        (additions_are_needless(doc_at(pod, "tolerations")) && !ledger_has_entries(subject))) {
+        return false;
+    }
+    if (ledger_is_too_long(subject) && out != NULL) {
+        findings_add(out, subject, FINDING_UNKNOWN, TOLERATIONS_PATH,
+                     "its tolerations are not checked, because they are more than the limit of %d",
+                     2 * MOST_TOLERATIONS);
+    }
+    return !ledger_is_too_long(subject);
+}
+
+static const struct toleration_options *options_of(const struct advice *advice)
+{
+    return (const struct toleration_options *)&advice->subject->settings.options;
+}
+
+/* Whether additions to that field would look like drift to the tool that applies it. */
+static bool is_compared(const struct advice *advice, const json_object *own, const char *pointer)
+{
+    return advice->applier != NULL && !options_of(advice)->taints.given &&
+           (advice->applier->compares_unlisted || !doc_is_empty(own) ||
+            applier_holds(advice->subject->object, pointer));
+}
+
+static void find_decider(struct advice *advice)
+{
+    struct owner *owner = &advice->owner;
+    AUTO_WANTED struct wanted_placement by_profile = wanted_placement(owner);
+
+    if (!by_profile.forbids_injection) {
+        owner_read(advice->subject, owner);
+    }
+    AUTO_WANTED struct wanted_placement wanted = wanted_placement(owner);
+    advice->ledger = ledger_of(advice->subject, doc_array(wanted.tolerations.listed));
+    if (wanted.forbids_injection || (owner->state == OWNER_FOUND && !wanted.leaves_tolerations)) {
+        AUTO_FREE char *title = object_title(doc_string_at(owner->reference, "kind"), NULL,
+                                             doc_string_at(owner->reference, "name"));
+
+        advice->decider = wanted.forbids_injection ? DECIDER_PROFILE : DECIDER_OWNER;
+        advice->deciders_list =
+            text_format("%s of %s", text_or(wanted.tolerations.pointer, "the tolerations"),
+                        text_or(owner->title, title));
+    } else if (owner->why != NULL) {
+        advice->decider = DECIDER_UNKNOWN;
+    } else if (is_compared(advice, doc_at(advice->ledger.own, "tolerations"), TOLERATIONS_PATH)) {
+        advice->decider = DECIDER_MANIFEST;
+        advice->deciders_list = text_copy("the tolerations in its manifest");
+    }
+}
+
+/* A RuntimeClass may select the very nodes that a fence would take away. And whoever gave the terms
+ * of a node affinity may insist on them. */
+static bool may_fence(const struct advice *advice)
+{
+    const json_object *own = advice->ledger.own;
+    const json_object *terms = scheduling_required_affinity(own);
+
+    return text_is_empty(doc_string_at(own, "runtimeClassName")) &&
+           !is_compared(advice, terms, REQUIRED_AFFINITY_PATH) &&
+           (advice->owner.state == OWNER_NONE || doc_is_empty(terms));
+}
+
+static json_object *whitelist_new(const struct subject *subject)
+{
+    AUTO_JSON json_object *namespace = NULL;
+    struct error ignored;
+
+    lookup_namespace(subject->lookup, subject->namespace, true, &namespace, &ignored);
+    return doc_parse_printed(object_annotation(namespace, TOLERATION_WHITELIST_ANNOTATION));
+}
+
+static void note_held(const struct advice *advice, struct terrain terrain, struct table *held)
+{
+    AUTO_NODE_SELECTION struct node_selection nodes =
+        subject_select_nodes(advice->subject, advice->ledger.own_before);
+
+    terrain.pod = advice->ledger.own_before;
+    terrain.nodes = &nodes;
+    standing_note_held(&terrain, held);
+}
+
+static void choose(struct advice *advice, const json_object *evicted)
+{
+    const struct ledger *ledger = &advice->ledger;
+    AUTO_JSON json_object *whitelist = whitelist_new(advice->subject);
+    AUTO(table_done) struct table held = {0};
+    AUTO(terrain_done)
+    struct terrain terrain = {
+        .options = options_of(advice),
+        .pod = ledger->own,
+        .earlier = {ledger->noted, ledger->kept.fence},
+        .held = &held,
+        .evicted = evicted,
+        .has_cluster = !advice->is_offline,
+        .may_fence = may_fence(advice),
+    };
+
+    if (!doc_is_empty(ledger->noted)) {
+        note_held(advice, terrain, &held);
+    }
+    AUTO_NODE_SELECTION struct node_selection nodes =
+        subject_select_nodes(advice->subject, ledger->own);
+    bool knows_nodes = nodes.locked != NULL && !advice->is_offline;
+
+    advice->breaks_whitelist = !additions_are_whitelisted(ledger->kept.tolerations, whitelist);
+    advice->lacks_nodes = !knows_nodes && !advice->is_offline && !terrain.options->taints.given;
+    if (advice->lacks_nodes) {
+        advice->wanted = (struct additions){doc_share(ledger->noted), ledger->kept.fence};
+        return;
+    }
+    terrain.nodes = &nodes;
+    standing_survey(&terrain);
+    advice->wanted = additions_choose(&terrain, whitelist, &advice->refuser);
+    if (knows_nodes) {
+        advice->effect = effect_of(&terrain, ledger->kept, advice->wanted);
+    } else {
+        advice->wanted.fence |= ledger->kept.fence;
+    }
+}
+
+struct advice advice_of(const struct subject *subject, const json_object *evicted)
+{
+    struct advice advice = {subject, owner_identify(subject, subject->object),
+                            .applier = applier_of(subject->object),
+                            .is_offline = subject_is_offline(subject)};
+
+    find_decider(&advice);
+    choose(&advice, evicted);
+    return advice;
+}
+
+static bool tolerations_differ(const struct advice *advice)
+{
+    return !unordered_equal(advice->wanted.tolerations, advice->ledger.kept.tolerations);
+}
+
+bool advice_differs(const struct advice *advice)
+{
+    return tolerations_differ(advice) || advice->wanted.fence != advice->ledger.kept.fence;
+}
+
+static bool can_be_evicted(const struct advice *advice)
+{
+    AUTO_JSON json_object *all = ledger_placed_new(doc_at(advice->ledger.own, "tolerations"),
+                                                   advice->ledger.kept.tolerations);
+
+    return !additions_withstand(all, "NoExecute");
+}
+
+bool advice_matters(const struct advice *advice)
+{
+    const struct toleration_options *options = options_of(advice);
+    const struct effect *effect = &advice->effect;
+    bool has_none = doc_is_empty(advice->ledger.kept.tolerations);
+
+    if (effect->gains || effect->loses || effect->fenced != NULL) {
+        return true;
+    }
+    return tolerations_differ(advice) &&
+           (can_be_evicted(advice) || advice->breaks_whitelist ||
+            (options->taints.given && !options_want_every_taint(options)) ||
+            (has_none && (options->taints.given || advice->is_offline)));
+}
+
+static void append_difference(const struct advice *advice, struct text *out)
+{
+    const struct ledger *ledger = &advice->ledger;
+    const json_object *wanted = advice->wanted.tolerations;
+    AUTO_JSON json_object *surplus = tolerations_without(ledger->kept.tolerations, wanted);
+    AUTO_JSON json_object *missing = tolerations_without(wanted, ledger->kept.tolerations);
+
+    if (advice->effect.unfit != NULL) {
+        text_printf(out, "and by what Holdfast added it %s", advice->effect.unfit);
+    } else if (!doc_is_empty(surplus) && !catch_all_in(missing)) {
+        text_printf(out, "and Holdfast added %s, which is more than its nodes and settings now allow",
+                    finding_show(surplus).text);
+    } else if (doc_is_empty(missing)) {
+        text_printf(out, "and the node affinity that Holdfast added %s",
+                    text_or(advice->effect.fenced, "is out of date"));
+    } else if (unordered_subset(missing, ledger->noted)) {
+        text_printf(out, "so it has lost %s, which Holdfast had added", finding_show(missing).text);
+    } else if (catch_all_in(doc_at(ledger->own, "tolerations"))) {
+        text_append(out, "and the first that matches a taint counts, so the one with "
+                         "tolerationSeconds still lets it evict its pods");
+    } else {
+        text_printf(out, "so it lacks %s%s",
+                    catch_all_in(missing) ? CATCH_ALL_WORDS : finding_show(missing).text,
+                    can_be_evicted(advice) && additions_withstand(missing, "NoExecute")
+                        ? " and a taint can evict its pods"
+                        : "");
+    }
+}
+
+struct finding *advice_report(const struct advice *advice, enum finding_result result,
+                              const char *rest, struct findings *out)
+{
+    AUTO_JSON json_object *pod = ledger_pod_new(&advice->ledger, advice->ledger.kept);
+    const json_object *list = doc_at(pod, "tolerations");
+    AUTO_TEXT struct text problem = {0};
+
+    append_difference(advice, &problem);
+    return findings_add(out, advice->subject, result, TOLERATIONS_PATH, "tolerations are %s, %s%s",
+                        finding_show(doc_is_empty(list) ? NULL : list).text, problem.data, rest);
+}
+
+struct finding *advice_report_to_decider(const struct advice *advice, enum finding_result result,
+                                         struct findings *out)
+{
+    AUTO_FREE char *rest =
+        advice->decider == DECIDER_MANIFEST
+            ? text_format("; none is added, because %s would take that for drift",
+                          advice->applier->name)
+            : text_format("; none is added, because %s",
+                          text_or(advice->owner.why, "its operator would take it out again"));
+
+    if (advice->decider == DECIDER_UNKNOWN) {
+        return advice_report(advice, FINDING_UNKNOWN, rest, out);
+    }
+    return finding_set_remedy(advice_report(advice, result, rest, out), "add it to %s",
+                              advice->deciders_list);
+}
+
+void advice_recommend(const struct advice *advice, const char *aside, struct finding *finding)
+{
+    const struct ledger *ledger = &advice->ledger;
+    const json_object *wanted = advice->wanted.tolerations;
+    AUTO_JSON json_object *pod = ledger_pod_new(ledger, advice->wanted);
+    const json_object *list = doc_at(pod, "tolerations");
+    AUTO_TEXT struct text remedy = {0};
+
+    if (doc_is_empty(ledger->kept.tolerations) &&
+        doc_equal(doc_item(list, doc_count(doc_at(ledger->own, "tolerations"))),
+                  doc_item(wanted, 0))) {
+        text_printf(&remedy, "add %s to spec.template.spec.tolerations",
+                    doc_count(wanted) == 1 ? "it" : "them");
+    } else {
+        text_printf(&remedy, "make spec.template.spec.tolerations %s", finding_show(list).text);
+    }
+    if (advice->wanted.fence != 0) {
+        text_append(&remedy, ", with a node affinity that keeps it off ");
+        fence_describe(advice->wanted.fence, &remedy);
+        text_append(&remedy, " nodes");
+    }
+    finding_set_remedy(finding, "%s%s", remedy.data, aside);
+    finding_set_values(finding, doc_at(object_pod_spec(advice->subject->object), "tolerations"),
+                       doc_count(wanted) == 1 && catch_all_in(wanted) ? doc_item(wanted, 0) : list);
+}
+
+void advice_report_unknown_nodes(const struct advice *advice, struct findings *out)
+{
+    if (can_be_evicted(advice)) {
+        findings_add(out, advice->subject, FINDING_UNKNOWN, TOLERATIONS_PATH,
+                     "a taint can evict its pods, and no toleration is known to be harmless, "
+                     "because the nodes cannot be read");
+    }
+}

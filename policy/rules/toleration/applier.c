@@ -1,0 +1,67 @@
+#include "policy/rules/toleration/applier.h"
+
+#include "base/json/pointer.h"
+#include "model/tolerations.h"
+#include "policy/field_managers.h"
+
+static const struct applier appliers[] = {
+    {"argocd-*", .name = "Argo CD"},
+    {"fleetagent", .name = "Fleet"},
+    {"Terraform", "Terraform", .pins_first_result = true}, /* kubernetes_manifest */
+    {"HashiCorp", "Terraform", .compares_unlisted = true}, /* kubernetes_daemon_set_v1 */
+};
+
+const struct applier *applier_of(const json_object *workload)
+{
+    DOC_EACH_ITEM (entry, doc_at(workload, "metadata", "managedFields")) {
+        for (size_t i = 0; i < ARRAY_LEN(appliers); i++) {
+            if (text_matches(appliers[i].manager,
+                             text_or(doc_string_at(entry.value, "manager"), ""))) {
+                return &appliers[i];
+            }
+        }
+    }
+    /* Argo CD can be told to write under another name. */
+    return object_annotation(workload, "argocd.argoproj.io/tracking-id") != NULL ? appliers : NULL;
+}
+
+bool applier_holds(const json_object *workload, const char *field_pointer)
+{
+    return field_managers_hold(workload, field_pointer, NULL, "Apply");
+}
+
+/* These put a list back as the manifest has it, so they carry along only one that it lacks. */
+static bool patches_three_ways(const char *manager)
+{
+    return text_equal(manager, "kubectl-client-side-apply") || text_starts_with(manager, "helm") ||
+           text_starts_with(manager, "terraform-provider-helm") ||
+           text_starts_with(manager, "argocd-") || text_equal(manager, "fleetagent");
+}
+
+bool applier_lists(const struct subject *subject, const char *field_pointer, bool has_own)
+{
+    const char *manager = subject->writer != NULL ? subject->writer->field_manager : NULL;
+
+    /* Operators edit what they have read, under any name, and overwrite annotations as they do. */
+    if (doc_at(subject->object, "metadata", "ownerReferences") != NULL) {
+        return false;
+    }
+    if (object_annotation(subject->object, ADDED_TOLERATIONS_ANNOTATION) == NULL ||
+        (manager != NULL && field_managers_hold(subject->object, field_pointer, manager, "Apply"))) {
+        return true;
+    }
+    if (!patches_three_ways(manager)) {
+        return false;
+    }
+    AUTO_JSON json_object *manifest =
+        has_own ? NULL
+                : doc_parse_printed(object_annotation(subject->object, LAST_APPLIED_ANNOTATION));
+    return has_own || !doc_is_empty(pointer_get(manifest, field_pointer));
+}
+
+/* That is their one command which sets the list under their bare name, and not by an apply. */
+bool applier_rolled_back(const json_object *workload)
+{
+    return field_managers_hold(workload, TOLERATIONS_PATH, "kubectl", "Update") ||
+           field_managers_hold(workload, TOLERATIONS_PATH, "oc", "Update");
+}

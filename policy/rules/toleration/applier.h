@@ -1,0 +1,35 @@
+/* What the tool that writes a DaemonSet means by its lists, and what it makes of additions. */
+#pragma once
+
+#include "policy/subject.h"
+
+#define LAST_APPLIED_ANNOTATION "kubectl.kubernetes.io/last-applied-configuration"
+
+/* What applier_of reads. */
+#define APPLIER_FIELDS "/metadata/managedFields/manager", "/metadata/annotations/argocd.*"
+
+/* What the other functions read of a stored DaemonSet. A write takes all of managedFields. */
+#define HOLDER_FIELDS                    \
+    "/metadata/managedFields/operation", \
+        "/metadata/managedFields/fieldsV1/f:spec/f:template/f:spec/f:tolerations"
+
+/* A tool that takes a list with more in it than its manifest for drift. */
+struct applier {
+    const char *manager; /* a pattern */
+    const char *name;
+    bool compares_unlisted; /* it does so even where the manifest has no such list */
+    bool pins_first_result; /* an update fails that gives an unlisted field a new value */
+};
+
+/* NULL for any other tool. */
+const struct applier *applier_of(const json_object *workload);
+
+/* Whether a server-side apply has set that field, if only to an empty list. */
+bool applier_holds(const json_object *workload, const char *field_pointer);
+
+/* Whether this update has the field as a manifest has it, and does not merely carry along what was
+ * there. `has_own` is whether it holds anything that Holdfast did not add. */
+bool applier_lists(const struct subject *subject, const char *field_pointer, bool has_own);
+
+/* Whether its tolerations are those of an old revision, by kubectl rollout undo. */
+bool applier_rolled_back(const json_object *workload);

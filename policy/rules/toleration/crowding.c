@@ -1,0 +1,118 @@
+#include "policy/rules/toleration/crowding.h"
+
+enum {
+    MOST_NODES = 20, /* each takes a request, while the writer waits */
+    MOST_TOLD = 3,
+};
+
+static const struct shape container_shape[] = {{"ports", NULL}, {"resources", NULL}, {0}};
+static const struct shape neighbour_shape[] = {
+    {"metadata", SHAPE({"name", NULL}, {"namespace", NULL})},
+    {"spec", SHAPE({"hostNetwork", NULL}, {"containers", container_shape},
+                   {"initContainers", container_shape})},
+    {"status", SHAPE({"phase", NULL})},
+    {0},
+};
+
+struct gained {
+    json_object *names;
+    size_t count;
+};
+
+static void note_gained(void *context, const char *name, bool runs_already, size_t count)
+{
+    struct gained *gained = context;
+
+    if (!runs_already) {
+        doc_append(gained->names, doc_string_new(name));
+        gained->count = count;
+    }
+}
+
+static bool has_not_ended(const void *unused, const json_object *pod)
+{
+    const char *phase = doc_string_at(pod, "status", "phase");
+
+    (void)unused;
+    return !text_equal(phase, "Succeeded") && !text_equal(phase, "Failed");
+}
+
+static json_object *neighbours_new(const struct subject *subject, const char *node)
+{
+    AUTO_FREE char *selector = text_format("spec.nodeName=%s", node);
+    struct lookup_key key = {"",
+                             "v1",
+                             "Pod",
+                             .accepts = has_not_ended,
+                             .shape = neighbour_shape,
+                             .field_selector = selector,
+                             .may_lag = true};
+    json_object *pods = NULL;
+    struct error ignored;
+
+    lookup_get(subject->lookup, &key, &pods, &ignored);
+    return pods;
+}
+
+/* What the pod would do on that node, as a clause; or NULL. */
+static char *trouble_new(const json_object *pod, const json_object *neighbours,
+                         struct amounts allocatable)
+{
+    AUTO_JSON json_object *ports = scheduling_host_ports_new(pod);
+    struct amounts asked = scheduling_asked(pod);
+
+    DOC_EACH_ITEM (neighbour, neighbours) {
+        AUTO_JSON json_object *taken = scheduling_host_ports_new(doc_at(neighbour.value, "spec"));
+        struct amounts its = scheduling_asked(doc_at(neighbour.value, "spec"));
+
+        DOC_EACH_ITEM (port, taken) {
+            if (doc_has_string(ports, doc_string(port.value))) {
+                return text_format("would clash on host port %s with pod %s/%s",
+                                   doc_string(port.value),
+                                   text_or(object_namespace(neighbour.value), ""),
+                                   object_name(neighbour.value));
+            }
+        }
+        asked.cpu += its.cpu;
+        asked.memory += its.memory;
+    }
+    return !text_is_empty(doc_string_at(pod, "priorityClassName")) &&
+                   !scheduling_has_room(allocatable, asked)
+               ? text_copy("may preempt another pod, for lack of room")
+               : NULL;
+}
+
+void crowding_describe(const struct advice *advice, struct text *out)
+{
+    const struct subject *subject = advice->subject;
+    AUTO_JSON json_object *before = ledger_pod_new(&advice->ledger, advice->ledger.kept);
+    AUTO_JSON json_object *after = ledger_pod_new(&advice->ledger, advice->wanted);
+    AUTO_JSON json_object *names = doc_array_new();
+    struct gained gained = {.names = names};
+    bool has_port = scheduling_takes_host_port(after);
+    struct nodes *nodes = subject_nodes(subject);
+    size_t read = 0;
+    size_t told = 0;
+
+    if (nodes == NULL || (!has_port && text_is_empty(doc_string_at(after, "priorityClassName")))) {
+        return;
+    }
+    nodes_compare(nodes, before, after, MOST_NODES, note_gained, &gained);
+    for (; read < doc_count(names) && told < MOST_TOLD; read++) {
+        const char *name = doc_string(doc_item(names, read));
+        AUTO_JSON json_object *neighbours = neighbours_new(subject, name);
+
+        if (neighbours == NULL) {
+            break;
+        }
+        AUTO_FREE char *trouble = trouble_new(after, neighbours, nodes_allocatable(nodes, name));
+        if (trouble != NULL) {
+            text_printf(out, "; on %s it %s", name, trouble);
+            told++;
+        }
+    }
+    if (read < gained.count) {
+        text_printf(out, "; on %zu nodes that were not looked at it may %s", gained.count - read,
+                    has_port ? "clash on a host port" : "preempt another pod");
+    }
+}

@@ -1,0 +1,176 @@
+#include "policy/rules/toleration/harm.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "model/workload.h"
+#include "policy/pods.h"
+#include "policy/rules/toleration/advice.h"
+
+enum {
+    STARTING_S = 300,
+    RECHECK_S = 30, /* pods and Events are not watched */
+    MOST_NAMED = 5,
+};
+
+static const struct shape event_shape[] = {{"message", NULL}, {0}};
+
+static struct finding *report(const struct subject *subject, const struct ledger *ledger,
+                              const char *harm, struct findings *out)
+{
+    struct finding *finding =
+        findings_add(out, subject, FINDING_VIOLATION, ADDED_TOLERATIONS_PATH,
+                     "Holdfast added %s, %s", finding_show(ledger->kept.tolerations).text, harm);
+
+    finding->severity = SEVERITY_HIGH;
+    return finding_set_remedy(finding, "to take that out, " TO_UNDO);
+}
+
+static bool blames_additions(const void *ledger, const json_object *event)
+{
+    const char *message = text_or(doc_string_at(event, "message"), "");
+
+    return strcasestr(message, "tolerat") != NULL ||
+           (((const struct ledger *)ledger)->kept.fence != 0 &&
+            strcasestr(message, "affinity") != NULL);
+}
+
+/* Only the DaemonSet controller's Event says why a pod does not exist. */
+static bool report_refusal(const struct subject *subject, const struct ledger *ledger,
+                           struct findings *out)
+{
+    AUTO_FREE char *selector =
+        text_format("reason=FailedCreate,involvedObject.uid=%s",
+                    text_or(doc_string_at(subject->object, "metadata", "uid"), ""));
+    struct lookup_key key = {"",
+                             "v1",
+                             "Event",
+                             subject->namespace,
+                             .accepts = blames_additions,
+                             .filter = ledger,
+                             .shape = event_shape,
+                             .field_selector = selector,
+                             .most = 1};
+    AUTO_JSON json_object *events = NULL;
+    struct error ignored;
+
+    lookup_get(subject->lookup, &key, &events, &ignored);
+    if (doc_is_empty(events)) {
+        return false;
+    }
+    AUTO_FREE char *harm = text_format("and its pods are refused: %.400s",
+                                       doc_string_at(doc_item(events, 0), "message"));
+    report(subject, ledger, harm, out);
+    return true;
+}
+
+/* What ails the pod, in a word or two; or NULL while it is ready, or may yet become so. */
+static const char *ailment_of(const json_object *pod, time_t now)
+{
+    time_t created = now;
+
+    if (pods_is_ready(pod)) {
+        return NULL;
+    }
+    if (pods_is_unschedulable(pod)) {
+        return "Pending";
+    }
+    for (const char *const *list = DOC_PATH("initContainerStatuses", "containerStatuses");
+         *list != NULL; list++) {
+        DOC_EACH_ITEM (status, doc_at(pod, "status", *list)) {
+            const char *reason = doc_string_at(status.value, "state", "waiting", "reason");
+
+            if (text_ends_with(reason, "BackOff") || text_starts_with(reason, "Err") ||
+                text_ends_with(reason, "Error")) {
+                return reason;
+            }
+        }
+    }
+    clock_parse(doc_string_at(pod, "metadata", "creationTimestamp"), &created);
+    return now - created > STARTING_S ? "not ready" : NULL;
+}
+
+/* Where no pod is ready on its own nodes either, the nodes are not the cause. */
+static bool fails_everywhere(struct nodes *nodes, const struct ledger *ledger,
+                             const json_object *pods)
+{
+    bool has_own = false;
+
+    DOC_EACH_ITEM (pod, pods) {
+        if (nodes_admit(nodes, ledger->own, text_or(pods_node_name(pod.value), ""))) {
+            if (pods_is_ready(pod.value)) {
+                return false;
+            }
+            has_own = true;
+        }
+    }
+    return has_own;
+}
+
+static void report_ailing_pods(const struct subject *subject, const struct ledger *ledger,
+                               struct nodes *nodes, struct findings *out)
+{
+    AUTO_JSON json_object *pods = NULL;
+    AUTO_TEXT struct text harm = {0};
+    struct error ignored;
+    size_t count = 0;
+
+    pods_lookup(subject->lookup, subject->object, subject->namespace, PODS_RECENT, &pods, &ignored);
+    bool only_pending = fails_everywhere(nodes, ledger, pods);
+    text_append(&harm, "which brings it to nodes where its pod does not run:");
+    DOC_EACH_ITEM (pod, pods) {
+        const char *node = text_or(pods_node_name(pod.value), "");
+        const char *ailment = ailment_of(pod.value, subject->now);
+
+        if (ailment != NULL && (!only_pending || pods_is_unschedulable(pod.value)) &&
+            !nodes_admit(nodes, ledger->own, node) && !nodes_is_in_transit(nodes, node) &&
+            count++ < MOST_NAMED) {
+            text_printf(&harm, "%s %s (%s)", count > 1 ? "," : "", node, ailment);
+        }
+    }
+    if (count > MOST_NAMED) {
+        text_printf(&harm, " and %zu more", count - MOST_NAMED);
+    }
+    if (count > 0) {
+        report(subject, ledger, harm.data, out);
+    }
+}
+
+static bool reaches_more(const struct subject *subject, const struct ledger *ledger)
+{
+    const json_object *pod = object_pod_spec(subject->object);
+    AUTO_NODE_SELECTION struct node_selection nodes = subject_select_nodes(subject, pod);
+
+    for (size_t i = 0; i < nodes.count; i++) {
+        const struct node_class *class = nodes.groups[i].class;
+
+        if (nodes.groups[i].count > 0 &&
+            scheduling_obstacle(pod, doc_at(ledger->own, "tolerations"), class) != NULL &&
+            scheduling_obstacle(pod, doc_at(pod, "tolerations"), class) == NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A healthy DaemonSet costs no request. */
+void harm_check(const struct subject *subject, struct findings *out)
+{
+    if (workload_unavailable_pods(subject->kind, subject->object) == 0 ||
+        !ledger_has_entries(subject) || ledger_is_too_long(subject)) {
+        return;
+    }
+    AUTO_LEDGER struct ledger ledger = ledger_of(subject, NULL);
+    bool lacks_pods = doc_int_at(subject->object, "status", "currentNumberScheduled") <
+                      workload_wanted_pods(subject->kind, subject->object);
+    bool has_further_nodes = reaches_more(subject, &ledger);
+
+    if (doc_is_empty(ledger.kept.tolerations) || (!lacks_pods && !has_further_nodes)) {
+        return;
+    }
+    findings_recheck_at(out, subject->now + RECHECK_S);
+    struct nodes *nodes = has_further_nodes ? subject_nodes(subject) : NULL;
+    if (!(lacks_pods && report_refusal(subject, &ledger, out)) && nodes != NULL) {
+        report_ailing_pods(subject, &ledger, nodes, out);
+    }
+}

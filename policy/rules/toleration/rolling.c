@@ -1,0 +1,67 @@
+#include "policy/rules/toleration/rolling.h"
+
+#include "base/json/pointer.h"
+#include "policy/rollout_mark.h"
+
+/* Webhooks overwrite these: to pin or mirror images, or over the API server's defaults. */
+static bool is_often_rewritten(const char *key)
+{
+    for (const char *const *field = DOC_PATH("image", "imagePullPolicy", "resources", "dnsPolicy",
+                                             "schedulerName");
+         *field != NULL; field++) {
+        if (text_equal(key, *field)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_news(const json_object *value, const json_object *old)
+{
+    size_t next_old = 0;
+
+    DOC_EACH_MEMBER (member, value) {
+        if (!is_often_rewritten(member.key) && has_news(member.value, doc_at(old, member.key))) {
+            return true;
+        }
+    }
+    DOC_EACH_ITEM (item, value) {
+        while (next_old < doc_count(old) && has_news(item.value, doc_item(old, next_old))) {
+            next_old++;
+        }
+        if (next_old++ >= doc_count(old)) {
+            return true;
+        }
+    }
+    return doc_count(value) == 0 && !doc_is_empty(value) && !doc_equal(value, old);
+}
+
+bool rolling_is_announced(const struct subject *subject)
+{
+    return subject->old == NULL || has_news(pointer_get(subject->object, TEMPLATE_ANNOTATIONS_PATH),
+                                            pointer_get(subject->old, TEMPLATE_ANNOTATIONS_PATH));
+}
+
+bool rolling_is_certain(const struct subject *subject, const struct ledger *ledger)
+{
+    return subject->old == NULL ||
+           has_news(doc_at(subject->object, "spec", "template", "metadata"),
+                    doc_at(subject->old, "spec", "template", "metadata")) ||
+           has_news(ledger->own, ledger->own_before);
+}
+
+bool rolling_is_ruled_out(const struct subject *subject, const struct ledger *ledger)
+{
+    AUTO_JSON json_object *kept = doc_object_new();
+    json_object *template = doc_shallow_copy(doc_at(subject->object, "spec", "template"));
+    json_object *pod = ledger_pod_new(ledger, ledger->kept);
+
+    for (const char *const *field = DOC_PATH("tolerations", "affinity"); *field != NULL; field++) {
+        if (doc_is_empty(doc_at(pod, *field))) {
+            json_object_object_del(pod, *field);
+        }
+    }
+    doc_set(template, "spec", pod);
+    doc_set(doc_ensure_object(kept, "spec"), "template", template);
+    return subject->old != NULL && !rollout_mark_aside_changes(kept, subject->old);
+}

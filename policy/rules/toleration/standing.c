@@ -1,0 +1,205 @@
+#include "policy/rules/toleration/standing.h"
+
+#include <stdlib.h>
+
+void terrain_done(struct terrain *terrain)
+{
+    free(terrain->standings);
+}
+
+bool options_want_every_taint(const struct toleration_options *options)
+{
+    bool star = false;
+
+    for (size_t i = 0; i < options->taints.count; i++) {
+        if (options->taints.patterns[i][0] == '!') {
+            return false;
+        }
+        star |= text_equal(options->taints.patterns[i], "*");
+    }
+    return star;
+}
+
+bool options_want_key(const struct toleration_options *options, const char *key)
+{
+    return text_is_empty(key) ? options_want_every_taint(options)
+                              : names_match(&options->taints, key);
+}
+
+/* By more than "*". */
+static bool options_name_key(const struct toleration_options *options, const char *key)
+{
+    for (size_t i = 0; i < options->taints.count; i++) {
+        const char *pattern = options->taints.patterns[i];
+
+        if (!text_equal(pattern, "*") && text_matches(pattern, key)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool standing_is_passing(const struct terrain *terrain, const struct taint *taint)
+{
+    return taint_is_passing(taint) || node_selection_is_startup(terrain->nodes, taint);
+}
+
+static const struct taint *lasting_obstacle(const struct terrain *terrain,
+                                            const json_object *tolerations,
+                                            const struct node_class *class)
+{
+    for (size_t i = 0; i < class->taint_count; i++) {
+        const struct taint *taint = &class->taints[i];
+
+        if (!scheduling_tolerates_taint(terrain->pod, tolerations, taint) &&
+            !standing_is_passing(terrain, taint)) {
+            return taint;
+        }
+    }
+    return NULL;
+}
+
+static const struct taint *own_lasting_obstacle(const struct terrain *terrain,
+                                                const struct node_class *class)
+{
+    return lasting_obstacle(terrain, doc_at(terrain->pod, "tolerations"), class);
+}
+
+const struct taint *standing_obstacle(const struct terrain *terrain, const json_object *tolerations,
+                                      const struct node_class *class)
+{
+    if (terrain->options->taints.given || own_lasting_obstacle(terrain, class) != NULL) {
+        return lasting_obstacle(terrain, tolerations, class);
+    }
+    for (size_t i = 0; i < class->taint_count; i++) {
+        const struct taint *taint = &class->taints[i];
+
+        /* Most start-up taints wait for the pods' network. */
+        if (!scheduling_tolerates_taint(terrain->pod, tolerations, taint) &&
+            !(doc_true_at(terrain->pod, "hostNetwork") &&
+              node_selection_is_startup(terrain->nodes, taint))) {
+            return taint;
+        }
+    }
+    return NULL;
+}
+
+void standing_note_held(const struct terrain *terrain, struct table *held)
+{
+    const json_object *own = doc_at(terrain->pod, "tolerations");
+    AUTO_JSON json_object *all = ledger_placed_new(own, terrain->earlier.tolerations);
+
+    for (size_t i = 0; i < terrain->nodes->count; i++) {
+        const struct node_class *class = terrain->nodes->groups[i].class;
+
+        if ((class->traits & terrain->earlier.fence) == 0 &&
+            standing_obstacle(terrain, own, class) != NULL &&
+            standing_obstacle(terrain, all, class) == NULL) {
+            table_put(held, class->id, NULL);
+        }
+    }
+}
+
+const char *standing_unfitness(const struct terrain *terrain, const struct node_class *class)
+{
+    if ((class->traits & terrain->shunned) != 0) {
+        return fence_word(class->traits & terrain->shunned);
+    }
+    return terrain->options->unfit_nodes == UNFIT_AVOID ? scheduling_unfitness(terrain->pod, class)
+                                                        : NULL;
+}
+
+static void survey_fence(struct terrain *terrain)
+{
+    node_traits by_itself = 0;
+    node_traits runs_there = 0;
+    node_traits of_all = terrain->nodes->count > 0 ? ~0U : 0;
+
+    for (size_t i = 0; i < terrain->nodes->count; i++) {
+        const struct node_class *class = terrain->nodes->groups[i].class;
+
+        by_itself |= own_lasting_obstacle(terrain, class) == NULL ? class->traits : 0;
+        runs_there |= table_has(terrain->held, class->id) ? class->traits : 0;
+        of_all &= class->traits;
+    }
+    for (const enum node_trait *trait = (const enum node_trait[]){NODE_ARM64, NODE_SANDBOX, 0};
+         *trait != 0; trait++) {
+        runs_there |= options_name_key(terrain->options, node_trait_label(*trait)->key) ? *trait : 0;
+    }
+    if (!terrain->has_cluster || terrain->options->unfit_nodes == UNFIT_IGNORE) {
+        return;
+    }
+    node_traits cluster = terrain->nodes->cluster;
+    terrain->shunned = (fence_needed(terrain->pod, cluster) |
+                        (fence_needed(terrain->pod, ~0U) & terrain->earlier.fence)) &
+                       ~((by_itself | runs_there) & FENCE_OF_DOUBT);
+    /* A fence stays up for a node that has no taint, unless the pod was made for such nodes. */
+    node_traits off_limits = by_itself & ~(terrain->earlier.fence & ~of_all);
+    terrain->fenceable = terrain->may_fence ? terrain->shunned & ~off_limits : 0;
+}
+
+/* Only if a toleration of it would bring the pod to no node but those that it was evicted from. */
+static bool was_evicted_by(const struct terrain *terrain, const char *key)
+{
+    size_t evicted = 0;
+    size_t tainted = 0;
+
+    DOC_EACH_MEMBER (node, terrain->evicted) {
+        evicted += text_equal(doc_string(node.value), key);
+    }
+    for (size_t i = 0; i < terrain->nodes->count && evicted > 0; i++) {
+        const struct node_group *group = &terrain->nodes->groups[i];
+        bool has_key = false;
+
+        for (size_t t = 0; t < group->class->taint_count; t++) {
+            has_key |= text_equal(group->class->taints[t].key, key);
+        }
+        tainted += has_key ? group->count + (group->count == 0) : 0;
+    }
+    return evicted > 0 && evicted >= tainted;
+}
+
+static bool is_asked_for(const struct terrain *terrain, const struct node_class *class)
+{
+    for (size_t i = 0; i < class->taint_count; i++) {
+        const struct taint *taint = &class->taints[i];
+
+        if (!scheduling_tolerates_taint(terrain->pod, doc_at(terrain->pod, "tolerations"), taint) &&
+            !standing_is_passing(terrain, taint) &&
+            !(terrain->options->taints.given ? options_want_key(terrain->options, taint->key)
+                                             : was_evicted_by(terrain, taint->key))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static enum standing standing_of(const struct terrain *terrain, const struct node_class *class)
+{
+    const json_object *own = doc_at(terrain->pod, "tolerations");
+    bool is_held = !terrain->options->taints.given && table_has(terrain->held, class->id);
+
+    if (scheduling_obstacle(terrain->pod, own, class) == NULL) {
+        return STANDING_OWN;
+    }
+    if (own_lasting_obstacle(terrain, class) == NULL) {
+        return is_held || standing_obstacle(terrain, own, class) == NULL ? STANDING_FREE
+                                                                         : STANDING_WAITS;
+    }
+    if (standing_unfitness(terrain, class) != NULL) {
+        return STANDING_UNFIT;
+    }
+    if (is_asked_for(terrain, class)) {
+        return STANDING_ASKED;
+    }
+    return is_held ? STANDING_HELD : STANDING_AVOIDED;
+}
+
+void standing_survey(struct terrain *terrain)
+{
+    survey_fence(terrain);
+    terrain->standings = memory_resize(NULL, terrain->nodes->count, sizeof *terrain->standings);
+    for (size_t i = 0; i < terrain->nodes->count; i++) {
+        terrain->standings[i] = standing_of(terrain, terrain->nodes->groups[i].class);
+    }
+}

@@ -1,0 +1,67 @@
+/* What each class of the nodes that a DaemonSet selects is to it: whether additions must bring it
+ * there, may, or must not. */
+#pragma once
+
+#include "base/table.h"
+#include "policy/config/names.h"
+#include "policy/rules/toleration/ledger.h"
+
+enum unfit_nodes {
+    UNFIT_AVOID,
+    UNFIT_IGNORE,
+};
+
+/* The rule's own keys in the config. */
+struct toleration_options {
+    struct names taints; /* unless it is given, no pod is brought anywhere */
+    enum unfit_nodes unfit_nodes;
+};
+
+enum standing {
+    STANDING_OWN,   /* its own tolerations reach them */
+    STANDING_FREE,  /* their taints will pass, and it may come before that */
+    STANDING_ASKED, /* by `taints`, or since it was evicted from them */
+    STANDING_HELD,  /* additions have brought it there, and it stays */
+    /* It must stay off the rest. */
+    STANDING_WAITS, /* until their taints pass */
+    STANDING_AVOIDED,
+    STANDING_UNFIT,
+};
+
+/* The caller fills in the first part. */
+struct terrain {
+    const struct toleration_options *options;
+    const json_object *pod; /* without additions */
+    const struct node_selection *nodes;
+    struct additions earlier;
+    const struct table *held;   /* from standing_note_held */
+    const json_object *evicted; /* from nodes_evicted_new, or NULL */
+    bool has_cluster;
+    bool may_fence;
+
+    enum standing *standings; /* one for each group of the nodes */
+    node_traits shunned;      /* of the nodes, now or to come, that additions must not reach */
+    node_traits fenceable;    /* those of them that a fence may keep it off */
+};
+
+void standing_survey(struct terrain *terrain);
+void terrain_done(struct terrain *terrain);
+
+/* Notes the classes that only its earlier additions bring the pod to. */
+void standing_note_held(const struct terrain *terrain, struct table *held);
+
+/* What keeps the pod from such nodes with these tolerations in place of its own; or NULL. Where a
+ * lasting taint keeps it off by itself, a passing one is not trusted to. */
+const struct taint *standing_obstacle(const struct terrain *terrain, const json_object *tolerations,
+                                      const struct node_class *class);
+
+/* As taint_is_passing, with the start-up taints of NodePools. */
+bool standing_is_passing(const struct terrain *terrain, const struct taint *taint);
+
+/* Why it is unfit for such nodes, in a word; or NULL. */
+const char *standing_unfitness(const struct terrain *terrain, const struct node_class *class);
+
+bool options_want_every_taint(const struct toleration_options *options);
+
+/* A NULL key stands for all. */
+bool options_want_key(const struct toleration_options *options, const char *key);
