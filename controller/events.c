@@ -6,7 +6,7 @@
 #include "base/digest.h"
 #include "base/log.h"
 #include "controller/second_look.h"
-#include "policy/impact.h"
+#include "controller/weighing.h"
 
 enum {
     MESSAGE_BYTES = 1000,
@@ -152,29 +152,8 @@ char *events_describe(const struct judgement *judgement, size_t rule, bool with_
     return text_steal(&text);
 }
 
-static void append_cost(const struct inspection *inspection, size_t rule, struct text *out)
-{
-    const struct controller_context *context = inspection->context;
-    const struct findings *findings = &inspection->judgement.findings;
-    struct live_lookup live = {context->client, .deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS};
-    struct lookup lookup = {live_lookup_get, &live};
-    struct subject subject = inspection->judgement.subject;
-
-    subject.lookup = &lookup;
-    subject.nodes = (struct node_source){cluster_watch_nodes, context->sources.watch};
-    for (size_t i = 0; i < findings->count; i++) {
-        if (findings->items[i].rule == rule &&
-            impact_applies(context->config, &findings->items[i])) {
-            AUTO_JSON json_object *impact = impact_new(&subject, findings, rule);
-
-            impact_describe(impact, context->config->rules[rule], out);
-            return;
-        }
-    }
-}
-
 /* Where repair is on and will not act, the Event says why. */
-static char *appearance_new(const struct inspection *inspection, size_t rule)
+static char *appearance_new(struct inspection *inspection, size_t rule)
 {
     const struct judgement *judgement = &inspection->judgement;
     AUTO_FREE char *problems = events_describe(judgement, rule, true);
@@ -182,7 +161,7 @@ static char *appearance_new(const struct inspection *inspection, size_t rule)
     bool repairs = subject_settings(&judgement->subject, rule).repair;
 
     text_append(&found, problems);
-    append_cost(inspection, rule, &found);
+    weighing_describe(inspection, rule, &found);
     for (size_t i = 0; i < judgement->findings.count && repairs; i++) {
         const struct finding *finding = &judgement->findings.items[i];
         const char *obstacle = inspection->decision.plans[i].obstacle;
@@ -219,21 +198,49 @@ static bool is_sure_of_clearing(struct inspection *inspection, size_t rule)
            back_off(inspection);
 }
 
+/* Findings that were low, and have been more than that for the grace period. */
+static bool has_risen(struct inspection *inspection, size_t rule)
+{
+    if ((inspection->record.reported_low & inspection->serious & RULE_BIT(rule)) == 0) {
+        return false;
+    }
+    int64_t due_ms = inspection->status->weights[rule].risen_ms +
+                     subject_settings(&inspection->judgement.subject, rule).grace_ms;
+
+    inspection_again_at(inspection, inspection->now_ms < due_ms ? due_ms : NEVER);
+    return inspection->now_ms >= due_ms;
+}
+
+static void announce_open(struct inspection *inspection, size_t rule)
+{
+    struct record *record = &inspection->record;
+    uint64_t digest = inspection->status->digests[rule];
+    bool is_serious = (inspection->serious & RULE_BIT(rule)) != 0;
+
+    if (record->reported[rule] != digest || has_risen(inspection, rule)) {
+        AUTO_FREE char *message = appearance_new(inspection, rule);
+        AUTO_FREE char *gist = events_describe(&inspection->judgement, rule, true);
+
+        if (!tell(inspection, "DriftFound", is_serious, message, gist)) {
+            return;
+        }
+        record->reported[rule] = digest;
+        record->reported_low &= ~RULE_BIT(rule);
+    }
+    record->reported_low |= is_serious ? 0 : RULE_BIT(rule);
+}
+
 void events_announce(struct inspection *inspection)
 {
     const struct config *config = inspection->context->config;
 
     send_unsent(inspection);
     for (size_t rule = 0; rule < config->rule_count; rule++) {
-        uint64_t digest = inspection->status->digests[rule];
         uint64_t *reported = &inspection->record.reported[rule];
 
-        if ((inspection->past_grace & RULE_BIT(rule)) != 0 && *reported != digest) {
-            AUTO_FREE char *message = appearance_new(inspection, rule);
-            AUTO_FREE char *gist = events_describe(&inspection->judgement, rule, true);
-
-            *reported = tell(inspection, "DriftFound", true, message, gist) ? digest : *reported;
-        } else if (*reported != 0 && digest == 0 &&
+        if ((inspection->past_grace & RULE_BIT(rule)) != 0) {
+            announce_open(inspection, rule);
+        } else if (*reported != 0 && inspection->status->digests[rule] == 0 &&
                    findings_count(&inspection->judgement.findings, rule, FINDING_UNKNOWN) == 0 &&
                    is_sure_of_clearing(inspection, rule)) {
             AUTO_FREE char *message =
@@ -241,5 +248,6 @@ void events_announce(struct inspection *inspection)
 
             *reported = events_tell(inspection, "DriftCleared", false, message) ? 0 : *reported;
         }
+        inspection->record.reported_low &= *reported == 0 ? ~RULE_BIT(rule) : ALL_RULES;
     }
 }

@@ -6,6 +6,7 @@
 #include "controller/events.h"
 #include "controller/policy_report.h"
 #include "controller/repair/repair.h"
+#include "controller/weighing.h"
 #include "state/links.h"
 
 enum {
@@ -21,6 +22,9 @@ void object_status_free(void *status)
 
 static void inspection_done(struct inspection *inspection)
 {
+    for (size_t rule = 0; rule < MOST_RULES; rule++) {
+        json_object_put(inspection->impacts[rule]);
+    }
     repair_decision_done(&inspection->decision);
     judgement_done(&inspection->judgement);
     record_done(&inspection->record);
@@ -75,6 +79,9 @@ static bool judge(struct inspection *inspection, const json_object *object)
     judgement->subject.select_nodes = NULL;
     if (judgement->findings.count > 0) {
         reading_note_findings(&reading);
+    }
+    if (weighing_reads_nodes(inspection)) {
+        reading_nodes(&reading);
     }
     if (judgement->deleted && is_in_order(inspection)) {
         table_done(&reading.keys);
@@ -142,14 +149,18 @@ static void count(struct inspection *inspection)
     const struct findings *findings = &inspection->judgement.findings;
     struct object_counts *counts = &inspection->status->counts;
 
-    for (size_t rule = 0; rule < inspection->context->config->rule_count; rule++) {
-        bool open = (inspection->open & RULE_BIT(rule)) != 0;
+    *counts = (struct object_counts){.given_up = inspection->record.repair.given_up != 0,
+                                     .queued = counts->queued};
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
 
-        counts->findings.violations[rule] =
-            open ? (unsigned)findings_count(findings, rule, FINDING_VIOLATION) : 0;
-        counts->findings.unknowns[rule] = (unsigned)findings_count(findings, rule, FINDING_UNKNOWN);
+        counts->findings.unknowns[finding->rule] += finding->result == FINDING_UNKNOWN;
+        if (finding->result == FINDING_VIOLATION &&
+            (inspection->open & RULE_BIT(finding->rule)) != 0) {
+            counts->findings.violations[finding->rule]++;
+            counts->by_severity[finding->rule][finding->severity - SEVERITY_LOW]++;
+        }
     }
-    counts->given_up = inspection->record.repair.given_up != 0;
 }
 
 static void store_record(struct inspection *inspection)
@@ -178,6 +189,7 @@ static bool take_steps(struct inspection *inspection, const json_object *object)
     for (size_t rule = 0; rule < context->config->rule_count; rule++) {
         time_drift(inspection, rule);
     }
+    weighing_settle(inspection);
     note_spent_break_glass(inspection);
     inspection->decision = repair_decide(
         &(struct repair_case){&judgement->subject, &judgement->findings, &inspection->record.repair,

@@ -30,10 +30,19 @@ struct published_report {
     int64_t refresh_ms;
 };
 
+/* What one rule's violations were last found to cost. */
+struct weight {
+    uint64_t digest; /* of those violations */
+    enum severity of_impact;
+    struct backoff pause; /* between two lists of the pods */
+    int64_t risen_ms;     /* since when they have been more than low, or 0 */
+};
+
 /* What is known of an object only in memory, and may be lost in a restart. */
 struct object_status {
     uint64_t digests[MOST_RULES]; /* of each rule's violations, when last judged */
     struct drift_timers timers[MOST_RULES];
+    struct weight weights[MOST_RULES];
     struct object_counts counts;
     json_object *unsent_events; /* that tell of what was done, and could not be written */
     struct backoff event_backoff;
@@ -52,6 +61,9 @@ struct inspection {
     rule_set past_grace; /* the rules whose violations have outlived the grace period */
     rule_set open;       /* those, and the ones that were announced, perhaps before a restart */
     rule_set seen_drift; /* those that had violations when last judged */
+    rule_set serious;    /* the open ones that have a violation which is more than low */
+    rule_set has_impact; /* those whose entry below has been worked out */
+    json_object *impacts[MOST_RULES];
     bool is_early; /* some kinds are not listed yet, so a finding that is missing may not be gone */
     int64_t now_ms;
     int64_t again_ms; /* when to look again, though nothing changes */

@@ -11,6 +11,10 @@ void controller_metrics_replace(struct controller_metrics *metrics, const char *
             (size_t)now->findings.violations[rule] - before->findings.violations[rule];
         metrics->unknowns[rule] +=
             (size_t)now->findings.unknowns[rule] - before->findings.unknowns[rule];
+        for (size_t i = 0; i < SEVERITY_COUNT; i++) {
+            metrics->by_severity[rule][i] +=
+                (size_t)now->by_severity[rule][i] - before->by_severity[rule][i];
+        }
     }
     namespace_counts_replace(&metrics->by_namespace, namespace, &before->findings, &now->findings);
     metrics->given_up += (size_t)now->given_up - before->given_up;
@@ -22,6 +26,22 @@ void controller_metrics_count_repair(struct controller_metrics *metrics, rule_se
 {
     for (size_t rule = 0; rule < MOST_RULES; rule++) {
         metrics->repairs[rule][result] += (rules & RULE_BIT(rule)) != 0;
+    }
+}
+
+static void write_severities(const struct controller_metrics *metrics, const struct config *config,
+                             struct text *out)
+{
+    static const char name[] = "holdfast_violations";
+
+    metrics_describe(out, name, "gauge", "Violations that are past the grace period, by severity.");
+    for (size_t rule = 0; rule < config->rule_count; rule++) {
+        for (enum severity severity = SEVERITY_LOW; severity <= SEVERITY_HIGH; severity++) {
+            metrics_sample(
+                out, name,
+                LABELS("rule", config->rules[rule]->name, "severity", severity_name(severity)),
+                (double)metrics->by_severity[rule][severity - SEVERITY_LOW]);
+        }
     }
 }
 
@@ -43,6 +63,7 @@ void controller_metrics_write(struct controller_metrics *metrics, const struct c
                        LABELS("rule", config->rules[rule]->name, "result", "unknown"),
                        (double)metrics->unknowns[rule]);
     }
+    write_severities(metrics, config, out);
     namespace_counts_write(&metrics->by_namespace, config, out);
     metrics_describe(out, repairs, "counter", "Steps that repair took.");
     for (size_t rule = 0; rule < config->rule_count; rule++) {

@@ -26,6 +26,7 @@ static json_object *results_new(const struct inspection *inspection)
         doc_set_string(result, "policy", inspection->context->config->rules[finding->rule]->name);
         doc_set(result, "rule", doc_printable_new(text_or(finding->path, "exists")));
         doc_set_string(result, "result", finding->result == FINDING_VIOLATION ? "fail" : "error");
+        doc_set_string(result, "severity", severity_name(finding->severity));
         doc_set(result, "message", doc_printable_new(message));
         doc_append(results, result);
     }

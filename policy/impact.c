@@ -14,6 +14,23 @@ bool impact_applies(const struct config *config, const struct finding *finding)
     return finding->patch != NULL && config->rules[finding->rule]->lacking_nodes != NULL;
 }
 
+bool impact_decides(const struct config *config, const struct finding *finding)
+{
+    return impact_applies(config, finding) && !finding->is_weighed &&
+           finding->severity == SEVERITY_MEDIUM;
+}
+
+enum severity impact_severity(const json_object *impact)
+{
+    return impact == NULL ? SEVERITY_MEDIUM : doc_is_empty(impact) ? SEVERITY_LOW : SEVERITY_HIGH;
+}
+
+enum severity impact_weigh(const struct config *config, const struct finding *finding,
+                           enum severity of_impact)
+{
+    return impact_decides(config, finding) ? of_impact : finding->severity;
+}
+
 static void add_name(json_object *impact, const char *group_name, const char *name)
 {
     json_object *group = doc_ensure_object(impact, group_name);

@@ -19,3 +19,13 @@ json_object *impact_new(const struct subject *subject, const struct findings *fi
 
 /* The same as sentences. */
 void impact_describe(const json_object *impact, const struct rule *rule, struct text *out);
+
+/* High if it names a node or a pod, low if it is empty, and medium if it is unknown. */
+enum severity impact_severity(const json_object *impact);
+
+/* Whether its rule has left its severity to the impact. */
+bool impact_decides(const struct config *config, const struct finding *finding);
+
+/* The finding's severity in the end, given the impact_severity of its rule's findings. */
+enum severity impact_weigh(const struct config *config, const struct finding *finding,
+                           enum severity of_impact);

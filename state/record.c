@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 /* Every other key is a rule's. */
-static const char *const own_keys[] = {"uid",          "deleted", "reported",       "events",
-                                       "policyReport", "repairs", "nudges",         "attempt",
-                                       "repaired",     "gaveUp",  "spentBreakGlass"};
+static const char *const own_keys[] = {"uid",          "deleted", "reported",        "events",
+                                       "policyReport", "repairs", "nudges",          "attempt",
+                                       "repaired",     "gaveUp",  "spentBreakGlass", "reportedLow"};
 
 void record_done(struct record *record)
 {
@@ -61,6 +61,7 @@ struct record record_parse(const struct config *config, const char *text)
         .uid = text_copy(doc_string_at(doc, "uid")),
         .memory = doc_object(doc) != NULL ? doc_share(doc) : doc_object_new(),
         .deleted_at = doc_int_at(doc, "deleted"),
+        .reported_low = read_rules(config, doc_at(doc, "reportedLow", "rules")),
         .events = doc_int_at(doc, "events"),
         .has_policy_report = doc_true_at(doc, "policyReport"),
         .repair = read_history(config, doc),
@@ -134,6 +135,9 @@ char *record_print(const struct config *config, const struct record *record)
             doc_set_int(doc_ensure_object(doc, "reported"), config->rules[id]->name,
                         (int64_t)record->reported[id]);
         }
+    }
+    if (record->reported_low != 0) {
+        write_rules(config, doc_ensure_object(doc, "reportedLow"), record->reported_low);
     }
     write_number(doc, "deleted", record->deleted_at);
     write_number(doc, "events", record->events);

@@ -9,7 +9,8 @@ struct record {
     json_object *memory; /* the rules' own keys, and any that this release does not know */
     time_t deleted_at;   /* when it was first seen to be gone, or 0 */
     uint64_t reported[MOST_RULES]; /* by rule: the digest of the findings that an Event announced */
-    int64_t events;                /* how many have been sent */
+    rule_set reported_low; /* of those, the ones that are low, and get a Warning if they rise */
+    int64_t events;        /* how many have been sent */
     bool has_policy_report;
     struct repair_history repair;
     char *text; /* as it stands in the state */

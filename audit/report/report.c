@@ -188,39 +188,12 @@ static void add_fix(json_object *entry, const struct subject *subject, const cha
     doc_set(entry, "fix", fix_command_new(subject, patch, kubectl));
 }
 
-/* The cost in nodes of each rule's findings, worked out once. */
-struct costs {
-    rule_set weighed;
-    enum severity severities[MOST_RULES];
-};
-
-/* The findings of one rule share one cost, which stands on the first. */
-static enum severity weigh(const struct subject *subject, const struct findings *findings,
-                           const struct finding *finding, struct costs *costs, json_object *entry)
-{
-    size_t rule = finding->rule;
-
-    if (!impact_applies(subject->config, finding)) {
-        return finding->severity;
-    }
-    if ((costs->weighed & RULE_BIT(rule)) == 0) {
-        AUTO_JSON json_object *impact = impact_new(subject, findings, rule);
-
-        add_impact(entry, impact, subject, subject->config->rules[rule]);
-        costs->weighed |= RULE_BIT(rule);
-        costs->severities[rule] = impact == NULL         ? SEVERITY_MEDIUM
-                                  : doc_is_empty(impact) ? SEVERITY_LOW
-                                                         : SEVERITY_HIGH;
-    }
-    return finding->is_weighed || finding->severity != SEVERITY_MEDIUM ? finding->severity
-                                                                       : costs->severities[rule];
-}
-
 void report_add(struct report *report, const struct subject *subject,
                 const struct findings *findings, const struct source *source)
 {
     AUTO_REPAIR_DECISION struct repair_decision decision = {0};
-    struct costs costs = {0};
+    rule_set weighed = 0;
+    enum severity costs[MOST_RULES] = {0};
     bool needs_fix = source->kubectl != NULL && !source->deleted;
 
     report->objects++;
@@ -240,8 +213,15 @@ void report_add(struct report *report, const struct subject *subject,
         }
         json_object *entry = finding_entry_new(subject, finding, source);
         AUTO_FREE char *detail = finding_detail(finding);
-        enum severity severity = weigh(subject, findings, finding, &costs, entry);
 
+        /* The findings of one rule share one cost, which stands on the first. */
+        if (impact_applies(subject->config, finding) && (weighed & RULE_BIT(finding->rule)) == 0) {
+            AUTO_JSON json_object *impact = impact_new(subject, findings, finding->rule);
+
+            add_impact(entry, impact, subject, subject->config->rules[finding->rule]);
+            weighed |= RULE_BIT(finding->rule);
+            costs[finding->rule] = impact_severity(impact);
+        }
         if (finding->patch != NULL && !finding->strands_pods && needs_fix) {
             add_fix(entry, subject, source->kubectl);
             needs_fix = false;
@@ -249,7 +229,8 @@ void report_add(struct report *report, const struct subject *subject,
         if (decision.plans != NULL) {
             doc_set(entry, "plan", plan_new(subject, finding, decision.plans[i], source));
         }
-        add_entry(report, entry, finding->result, severity, detail);
+        add_entry(report, entry, finding->result,
+                  impact_weigh(subject->config, finding, costs[finding->rule]), detail);
     }
 }
 

@@ -91,6 +91,19 @@ def test_each_alert_fires_only_for_its_cause(assert_firing, alert, series, bad, 
     assert_firing({series: good}, [])
 
 
+def test_only_findings_that_are_more_than_low_raise_an_alert(assert_firing):
+    def open_findings(severity):
+        labels = f'{CONTROLLER},rule="placement"'
+        return {
+            f'holdfast_findings{{{labels},result="violation"}}': "1x40",
+            f'holdfast_violations{{{labels},severity="{severity}"}}': "1x40",
+        }
+
+    assert_firing(open_findings("low"), [])
+    for severity in "medium", "high":
+        assert_firing(open_findings(severity), ["HoldfastDriftOpen"])
+
+
 @pytest.mark.parametrize(("policy", "metric"), [("Ignore", "fail_open"), ("Fail", "rejection")])
 def test_an_alert_fires_when_the_api_server_cannot_call_holdfast(
     cluster, install, alice, namespace, assert_firing, policy, metric

@@ -35,11 +35,11 @@ increase({{ . }}[10m]) > 0 or ({{ . }} > 0 unless last_over_time({{ . }}[1h] off
     summary: Holdfast's controller is not running.
 {{- end }}
 - alert: HoldfastDriftOpen
-  expr: max by (rule) (holdfast_findings{ {{- $controller }},result="violation"}) > 0
+  expr: max by (rule) (holdfast_violations{ {{- $controller }},severity!="low"}) > 0
   for: 30m
   labels: {severity: warning}
   annotations:
-    summary: The {{ "{{ $labels.rule }}" }} rule has open findings. holdfast audit lists them.
+    summary: The {{ "{{ $labels.rule }}" }} rule has open findings of medium or high severity. holdfast audit lists them.
 - alert: HoldfastRepairGaveUp
   expr: max(holdfast_repairs_given_up{ {{- $controller -}} }) > 0
   labels: {severity: warning}
