@@ -20,12 +20,13 @@ static bool keep_first(void *context, json_object *object)
     return false;
 }
 
-static enum kube_status get_from_any_namespace(const struct live_lookup *live,
-                                               const struct kube_ref *ref, json_object **out,
-                                               struct error *why)
+static enum kube_status get_by_list(const struct live_lookup *live, const struct kube_ref *ref,
+                                    json_object **out, struct error *why)
 {
     AUTO_TEXT struct text selector = {0};
-    struct kube_ref collection = {ref->group, ref->version, ref->kind, NULL, NULL};
+    struct kube_ref collection = {
+        ref->group, ref->version, ref->kind,
+        text_equal(ref->namespace, LOOKUP_ANY_NAMESPACE) ? NULL : ref->namespace, NULL};
     json_object *first = NULL;
 
     text_append(&selector, "metadata.name=");
@@ -110,8 +111,8 @@ static enum lookup_status get_schema(const struct live_lookup *live, const struc
                : LOOKUP_UNKNOWN;
 }
 
-enum lookup_status live_lookup_get(void *context, const struct lookup_key *key, json_object **out,
-                                   struct error *why)
+static enum lookup_status look_up(void *context, const struct lookup_key *key, bool by_list,
+                                  json_object **out, struct error *why)
 {
     if (key->topic == LOOKUP_SCHEMA) {
         return get_schema(context, key, out, why);
@@ -128,9 +129,8 @@ enum lookup_status live_lookup_get(void *context, const struct lookup_key *key, 
     shaped.shape = key->shape != NULL ? key->shape : shaped.shape;
     enum kube_status status =
         key->name == NULL ? get_accepted(live, &ref, key, out, why)
-        : text_equal(key->namespace, LOOKUP_ANY_NAMESPACE)
-            ? get_from_any_namespace(live, &ref, out, why)
-            : kube_get(live->client, &ref, live->shape, live->deadline_ms, out, why);
+        : by_list         ? get_by_list(live, &ref, out, why)
+                          : kube_get(live->client, &ref, live->shape, live->deadline_ms, out, why);
     enum result result = status == KUBE_OK                                         ? RESULT_FOUND
                          : status == KUBE_NOT_FOUND || status == KUBE_NO_SUCH_KIND ? RESULT_ABSENT
                          : status == KUBE_FORBIDDEN ? RESULT_FORBIDDEN
@@ -144,6 +144,18 @@ enum lookup_status live_lookup_get(void *context, const struct lookup_key *key, 
     return result == RESULT_FOUND    ? LOOKUP_FOUND
            : result == RESULT_ABSENT ? LOOKUP_ABSENT
                                      : LOOKUP_UNKNOWN;
+}
+
+enum lookup_status live_lookup_get(void *context, const struct lookup_key *key, json_object **out,
+                                   struct error *why)
+{
+    return look_up(context, key, text_equal(key->namespace, LOOKUP_ANY_NAMESPACE), out, why);
+}
+
+enum lookup_status live_lookup_get_by_list(void *context, const struct lookup_key *key,
+                                           json_object **out, struct error *why)
+{
+    return look_up(context, key, true, out, why);
 }
 
 void live_lookup_write_metrics(struct text *out)

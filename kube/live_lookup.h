@@ -15,4 +15,9 @@ struct live_lookup {
 enum lookup_status live_lookup_get(void *context, const struct lookup_key *key, json_object **out,
                                    struct error *why);
 
+/* The same, but it asks for a named object by a list, for one who may list its kind and not get it.
+ */
+enum lookup_status live_lookup_get_by_list(void *context, const struct lookup_key *key,
+                                           json_object **out, struct error *why);
+
 void live_lookup_write_metrics(struct text *out);
