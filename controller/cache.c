@@ -238,6 +238,7 @@ static void informer_moved(void *context, enum informer_state state, const char 
 
     pthread_mutex_lock(&collection->cache->lock);
     bool was_readable = collection->readable;
+    bool was_forbidden = collection->forbidden;
     if (state == INFORMER_LISTING || state == INFORMER_NO_KIND) {
         collection->listing++;
     }
@@ -262,7 +263,7 @@ static void informer_moved(void *context, enum informer_state state, const char 
                failing ? "cannot watch" : "watching again", "collection", collection->key, "cause",
                failing ? collection->why.message : NULL);
     }
-    if (was_readable != collection->readable) {
+    if (was_readable != collection->readable || was_forbidden != collection->forbidden) {
         note_change(collection->cache, collection->key);
     }
     pthread_mutex_unlock(&collection->cache->lock);
@@ -464,6 +465,15 @@ bool cache_has_settled(struct cache *cache, const struct lookup_key *kind)
     bool settled = collection == NULL || collection->readable || collection->forbidden;
     pthread_mutex_unlock(&cache->lock);
     return settled;
+}
+
+bool cache_is_forbidden(struct cache *cache, const struct lookup_key *kind)
+{
+    pthread_mutex_lock(&cache->lock);
+    const struct collection *collection = collection_of(cache, kind);
+    bool is_forbidden = collection->failing && collection->forbidden;
+    pthread_mutex_unlock(&cache->lock);
+    return is_forbidden;
 }
 
 json_object *cache_find(struct cache *cache, const struct lookup_key *key)

@@ -1,6 +1,7 @@
 /* The controller's copy of the cluster, as text, and the set of keys that have changed. Informers
  * fill it from their threads; one other thread makes all these calls. Keys are printed lookup keys.
- * The key of a collection, which has no name, changes whenever it becomes readable or unreadable.
+ * The key of a collection, which has no name, changes whenever it becomes readable, unreadable or
+ * forbidden.
  */
 #pragma once
 
@@ -48,6 +49,9 @@ json_object *cache_indexed_new(struct cache *cache, const struct lookup_key *key
 
 /* False while a kind that is followed has yet to be listed, or refused. */
 bool cache_has_settled(struct cache *cache, const struct lookup_key *kind);
+
+/* Whether the API server's last answer for a kind that is followed was no. */
+bool cache_is_forbidden(struct cache *cache, const struct lookup_key *kind);
 
 /* The first object of the kind that the key accepts, or NULL. */
 json_object *cache_find(struct cache *cache, const struct lookup_key *key);

@@ -11,7 +11,8 @@
 enum {
     MESSAGE_BYTES = 1000,
     MOST_UNSENT = 16,
-    FIRST_RETRY_MS = 2000
+    FIRST_RETRY_MS = 2000,
+    FORBIDDEN_WAIT_MS = 5000, /* an API server that has just started may refuse anyone */
 };
 
 static json_object *event_new(const json_object *object, const char *namespace,
@@ -194,7 +195,8 @@ static bool is_sure_of_clearing(struct inspection *inspection, size_t rule)
     }
     return (inspection->seen_drift & RULE_BIT(rule)) != 0 ||
            (second_look_take(inspection, &look, &ignored) == KUBE_OK &&
-            findings_count(&look.judgement.findings, rule, FINDING_VIOLATION) == 0) ||
+            findings_count(&look.judgement.findings, rule, FINDING_VIOLATION) == 0 &&
+            findings_count(&look.judgement.findings, rule, FINDING_UNKNOWN) == 0) ||
            back_off(inspection);
 }
 
@@ -230,11 +232,63 @@ static void announce_open(struct inspection *inspection, size_t rule)
     record->reported_low |= is_serious ? 0 : RULE_BIT(rule);
 }
 
+/* On the kind's CRD, so that it has one name whichever object meets the kind first. */
+static bool send_forbidden_kind(const struct inspection *inspection)
+{
+    struct kube_client *client = inspection->context->client;
+    int64_t deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS;
+    AUTO_FREE char *parts = text_copy(inspection->forbidden_kind);
+    struct lookup_key key = lookup_key_split(parts);
+    struct kube_resource resource;
+    struct error ignored;
+
+    if (kube_resolve(client, &(struct kube_ref){key.group, .kind = key.kind}, deadline_ms,
+                     &resource, &ignored) != KUBE_OK) {
+        return false;
+    }
+    AUTO_FREE char *name = text_format("%s.%s", resource.plural, key.group);
+    AUTO_FREE char *title = subject_title(&inspection->judgement.subject);
+    AUTO_FREE char *message = text_format(
+        "The controller may not list and watch %s, so it finds no drift from any %s, such as "
+        "that of %s. If the kind is newer than Holdfast's release, upgrade or sync the release. "
+        "Otherwise add {group: %s, resource: %s} to the chart value extraOwners.",
+        name, key.kind, title, key.group, resource.plural);
+    AUTO_JSON json_object *crd = NULL;
+
+    /* An aggregated API has none. */
+    if (kube_get(client, &(struct kube_ref){CRD_GROUP, "v1", CRD_KIND, NULL, name},
+                 SHAPE({"apiVersion", NULL}, {"kind", NULL},
+                       {"metadata", SHAPE({"name", NULL}, {"uid", NULL})}),
+                 deadline_ms, &crd, &ignored) != KUBE_OK) {
+        crd = object_new(CRD_GROUP "/v1", CRD_KIND, NULL, name);
+    }
+    return events_send(client, crd, &(struct event){"OwnerUnreadable", true, message, name});
+}
+
+static void announce_forbidden_kind(struct inspection *inspection)
+{
+    struct table *told = &inspection->context->told_kinds;
+    int64_t *since_ms = &inspection->status->forbidden_ms;
+
+    if (inspection->forbidden_kind == NULL || table_has(told, inspection->forbidden_kind)) {
+        *since_ms = 0;
+        return;
+    }
+    *since_ms = *since_ms != 0 ? *since_ms : inspection->now_ms;
+    if (inspection->now_ms < *since_ms + FORBIDDEN_WAIT_MS) {
+        inspection_again_at(inspection, *since_ms + FORBIDDEN_WAIT_MS);
+    } else if (!is_pausing(inspection) &&
+               (send_forbidden_kind(inspection) || back_off(inspection))) {
+        table_put(told, inspection->forbidden_kind, NULL);
+    }
+}
+
 void events_announce(struct inspection *inspection)
 {
     const struct config *config = inspection->context->config;
 
     send_unsent(inspection);
+    announce_forbidden_kind(inspection);
     for (size_t rule = 0; rule < config->rule_count; rule++) {
         uint64_t *reported = &inspection->record.reported[rule];
 

@@ -27,5 +27,6 @@ void events_report_act(struct inspection *inspection, const struct event *event)
 /* The messages of a rule's violations, joined. */
 char *events_describe(const struct judgement *judgement, size_t rule, bool with_remedy);
 
-/* Says which findings have appeared or cleared since the record last knew. */
+/* Says which findings have appeared or cleared since the record last knew, and names each kind of
+ * owner that may not be read once. */
 void events_announce(struct inspection *inspection);

@@ -25,6 +25,7 @@ static void inspection_done(struct inspection *inspection)
     for (size_t rule = 0; rule < MOST_RULES; rule++) {
         json_object_put(inspection->impacts[rule]);
     }
+    free(inspection->forbidden_kind);
     repair_decision_done(&inspection->decision);
     judgement_done(&inspection->judgement);
     record_done(&inspection->record);
@@ -73,6 +74,11 @@ static bool judge(struct inspection *inspection, const json_object *object)
                                           .secret_key = context->secret_key};
     judgement_make(judgement, &inspection->parts, object, &inspection->record, true);
     inspection->is_early = reading.is_early;
+    for (size_t rule = 0; rule < MOST_RULES && inspection->forbidden_kind == NULL; rule++) {
+        if (findings_count(&judgement->findings, rule, FINDING_UNKNOWN) > 0) {
+            inspection->forbidden_kind = STEAL(reading.forbidden_kind);
+        }
+    }
     share_links(inspection);
     judgement->subject.lookup = NULL;
     judgement->subject.nodes = (struct node_source){0};
@@ -150,7 +156,8 @@ static void count(struct inspection *inspection)
     struct object_counts *counts = &inspection->status->counts;
 
     *counts = (struct object_counts){.given_up = inspection->record.repair.given_up != 0,
-                                     .queued = counts->queued};
+                                     .queued = counts->queued,
+                                     .has_unreadable_owner = inspection->forbidden_kind != NULL};
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
 

@@ -20,6 +20,7 @@ struct controller_context {
     bool gate_has_moved;       /* so one of those may be let through */
     struct backoff stuck_alarms[HIGHEST_MOST_ROLLOUTS]; /* when each one's Event is next due */
     char *secret_key;                                   /* for digests of Secrets, or NULL */
+    struct table told_kinds; /* the forbidden kinds of owner that an Event has named */
     struct report_upkeep reports;
     time_t watched_since;
     struct controller_metrics metrics;
@@ -43,6 +44,7 @@ struct object_status {
     uint64_t digests[MOST_RULES]; /* of each rule's violations, when last judged */
     struct drift_timers timers[MOST_RULES];
     struct weight weights[MOST_RULES];
+    int64_t forbidden_ms; /* since when an owner's kind has been forbidden, or 0 */
     struct object_counts counts;
     json_object *unsent_events; /* that tell of what was done, and could not be written */
     struct backoff event_backoff;
@@ -64,6 +66,7 @@ struct inspection {
     rule_set serious;    /* the open ones that have a violation which is more than low */
     rule_set has_impact; /* those whose entry below has been worked out */
     json_object *impacts[MOST_RULES];
+    char *forbidden_kind; /* the key of a kind of owner that leaves a finding unknown, or NULL */
     bool is_early; /* some kinds are not listed yet, so a finding that is missing may not be gone */
     int64_t now_ms;
     int64_t again_ms; /* when to look again, though nothing changes */

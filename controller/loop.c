@@ -137,6 +137,7 @@ static void note_change(struct loop *loop, const char *key)
 
         queue_add(&context->queue, key, goes_first ? 0 : clock_now_ms());
     }
+    table_remove(&context->told_kinds, key);
     sources_note_change(&context->sources, key, &context->queue, clock_now_ms());
     if (report_upkeep_note_change(&context->reports, key, &context->queue, clock_now_ms())) {
         TABLE_EACH (row, &context->statuses) {
@@ -296,6 +297,7 @@ void loop_free(struct loop *loop)
     table_done(&context->statuses);
     table_done(&context->gate_waiters);
     table_done(&context->lost_records);
+    table_done(&context->told_kinds);
     free(context->secret_key);
     table_done(&loop->shard_indexes);
     free(loop);

@@ -17,6 +17,7 @@ void controller_metrics_replace(struct controller_metrics *metrics, const char *
         }
     }
     namespace_counts_replace(&metrics->by_namespace, namespace, &before->findings, &now->findings);
+    metrics->unreadable_owners += (size_t)now->has_unreadable_owner - before->has_unreadable_owner;
     metrics->given_up += (size_t)now->given_up - before->given_up;
     metrics->queued += (size_t)now->queued - before->queued;
 }
@@ -82,6 +83,9 @@ void controller_metrics_write(struct controller_metrics *metrics, const struct c
     metrics_describe(out, failing, "gauge", "Kinds that cannot be listed or watched.");
     metrics_sample(out, failing, LABELS("reason", "forbidden"), (double)watches.forbidden);
     metrics_sample(out, failing, LABELS("reason", "error"), (double)watches.failing);
+    metrics_single(out, "holdfast_unreadable_owners", "gauge",
+                   "Objects that have an owner of a kind that the controller may not read.",
+                   (double)metrics->unreadable_owners);
     metrics_single(out, "holdfast_state_failing", "gauge",
                    "1 while the state cannot be read or written.", metrics->state_failing);
 }

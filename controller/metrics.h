@@ -20,6 +20,7 @@ enum repair_result {
 struct object_counts {
     struct finding_counts findings;
     unsigned by_severity[MOST_RULES][SEVERITY_COUNT]; /* the violations, from low up */
+    bool has_unreadable_owner;
     bool given_up;
     bool queued; /* behind another workload's rollout */
 };
@@ -29,6 +30,7 @@ struct controller_metrics {
     atomic_size_t unknowns[MOST_RULES];
     atomic_size_t by_severity[MOST_RULES][SEVERITY_COUNT];
     atomic_size_t repairs[MOST_RULES][REPAIR_RESULT_COUNT];
+    atomic_size_t unreadable_owners;
     atomic_size_t given_up;
     atomic_size_t queued;
     atomic_bool rollout_stuck;

@@ -14,8 +14,12 @@ static enum lookup_status get(void *context, const struct lookup_key *key, json_
 {
     struct second_look *look = context;
 
-    return key->topic == LOOKUP_INDEX || key->topic == LOOKUP_LINKS
-               ? reading_get(&look->reading, key, out, why)
+    if (key->topic == LOOKUP_INDEX || key->topic == LOOKUP_LINKS) {
+        return reading_get(&look->reading, key, out, why);
+    }
+    /* Of most kinds of owner, the controller may only list and watch. */
+    return key->topic == LOOKUP_OWNER && sources_watch_owners_of(key->group)
+               ? live_lookup_get_by_list(&look->live, key, out, why)
                : live_lookup_get(&look->live, key, out, why);
 }
 

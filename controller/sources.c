@@ -36,8 +36,15 @@ static void forget_schemas(struct sources *sources)
     sources->schemas_expire_ms = 0;
 }
 
+bool sources_watch_owners_of(const char *group)
+{
+    /* These are asked for seldom, and are many or large. */
+    return !text_is_empty(group) && !text_equal(group, OLM_GROUP);
+}
+
 void reading_done(struct reading *reading)
 {
+    free(reading->forbidden_kind);
     table_done(&reading->keys);
 }
 
@@ -188,6 +195,11 @@ static enum lookup_status get_owner(struct reading *reading, const struct lookup
     enum lookup_status status = cache_get(reading->sources->cache, key, out, why);
     bool found = status == LOOKUP_FOUND;
 
+    if (status == LOOKUP_UNKNOWN && reading->forbidden_kind == NULL &&
+        cache_is_forbidden(reading->sources->cache, key)) {
+        reading->forbidden_kind =
+            lookup_key_print(&(struct lookup_key){.group = key->group, .kind = key->kind});
+    }
     /* Of a role that was released, only that it exists is known. */
     if (found && *out == NULL) {
         *out = doc_object_new();
@@ -312,11 +324,8 @@ enum lookup_status reading_get(void *context, const struct lookup_key *key, json
     if (key->topic == LOOKUP_NAMESPACE) {
         return get_namespace(context, key, out, why);
     }
-    /* These are asked for seldom, and are many or large. */
-    if (text_is_empty(key->group) || text_equal(key->group, OLM_GROUP)) {
-        return get_live(context, key, out, why);
-    }
-    return get_owner(context, key, out, why);
+    return sources_watch_owners_of(key->group) ? get_owner(context, key, out, why)
+                                               : get_live(context, key, out, why);
 }
 
 void sources_subscribe(struct sources *sources, const char *reader, const struct table *keys)

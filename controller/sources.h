@@ -34,11 +34,15 @@ struct sources {
 
 void sources_done(struct sources *sources);
 
+/* False for the groups whose owners are read one at a time. */
+bool sources_watch_owners_of(const char *group);
+
 /* One verdict's lookups. Set the first two, and leave the rest zero. */
 struct reading {
     struct sources *sources;
     int64_t subject_changed_us;
     struct table keys;
+    char *forbidden_kind; /* the key of a kind of owner that may not be read, or NULL */
     bool has_selected_nodes;
     bool is_early; /* a kind has yet to be listed, and the reader is queued once it is */
     bool failed;   /* a live read did, and no watch will say when it would work */

@@ -4,6 +4,7 @@
 
 #include "policy/evaluate.h"
 #include "policy/links/learned.h"
+#include "policy/links/lineage.h"
 #include "policy/overrides.h"
 
 enum {
@@ -18,6 +19,34 @@ void judgement_done(struct judgement *judgement)
     json_object_put(judgement->observations);
     json_object_put(judgement->links);
     lookup_memo_done(&judgement->memo);
+}
+
+/* Any owner may have links to a workload, so one that is unread is a blind spot. Said under the
+ * first rule that follows links, unless one of those has an unknown already. */
+static void report_unread_owner(struct judgement *judgement, rule_set ran)
+{
+    struct subject subject = judgement->subject;
+    AUTO_LINEAGE struct lineage lineage = {.subject = &subject};
+
+    subject.rule = MOST_RULES;
+    for (size_t id = subject.config->rule_count; id-- > 0;) {
+        if ((ran & RULE_BIT(id)) == 0 || subject.config->rules[id]->linked_fields == 0) {
+            continue;
+        }
+        if (findings_count(&judgement->findings, id, FINDING_UNKNOWN) > 0) {
+            return;
+        }
+        subject.rule = id;
+    }
+    for (size_t i = 0; subject.rule < MOST_RULES && lineage_at(&lineage, i) != NULL; i++) {
+        const struct owner *owner = &lineage.ancestors[i].owner;
+
+        if (owner->state == OWNER_UNKNOWN) {
+            findings_add(&judgement->findings, &subject, FINDING_UNKNOWN,
+                         "/metadata/ownerReferences",
+                         "it is not compared with all of its owners, because %s", owner->why);
+        }
+    }
 }
 
 static void judge_present(struct judgement *judgement, struct record *record, bool keeps_record)
@@ -44,7 +73,10 @@ static void judge_present(struct judgement *judgement, struct record *record, bo
         judgement->observations = rules_observe(&judgement->subject, record->memory);
         judgement->subject.observations = judgement->observations;
     }
-    rules_evaluate(&judgement->subject, STAGE_AUDIT, &judgement->findings);
+    rule_set ran = rules_evaluate(&judgement->subject, STAGE_AUDIT, &judgement->findings);
+    if (kind_is(judgement->subject.kind, KIND_WORKLOAD)) {
+        report_unread_owner(judgement, ran);
+    }
 }
 
 static json_object *remembered_new(const struct subject *subject, const struct lookup_key *key,

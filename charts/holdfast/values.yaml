@@ -32,6 +32,9 @@ tls:
 
 controller:
   enabled: true
+  # Lets it list and watch the API groups that the cluster has at each install or upgrade, but for
+  # Kubernetes' own and those of withheld-groups.yaml.
+  readCustomResources: true
   resources:
     requests: {cpu: 10m, memory: 128Mi}
     limits: {memory: 256Mi}

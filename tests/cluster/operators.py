@@ -22,7 +22,7 @@ CRDS = {
         objects.crd("global.example.com", "Fleet", "armada", "Cluster"),
         # This one has no profile, but VALUES lets Holdfast read it.
         objects.crd("plain.example.com", "Probe", "probes"),
-        # Holdfast may not read this one.
+        # The servers may not read this one.
         objects.crd("plain.example.com", "Stranger", "strangers"),
     ]
 }

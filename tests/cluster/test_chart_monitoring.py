@@ -60,6 +60,7 @@ def assert_firing(promtool, alerts, tmp_path):
     [
         ("Down", f"up{{{SERVER}}}", "1x30 0x9", "1x38 0 0"),
         ("ControllerDown", f"up{{{CONTROLLER}}}", "1x10", "1x35 0x4"),
+        ("OwnersUnreadable", f"holdfast_unreadable_owners{{{CONTROLLER}}}", "2x40", "0x30 2x9"),
         (
             "CertificateExpiring",
             f'holdfast_certificate_expiry_timestamp_seconds{{{SERVER},certificate="ca"}}',

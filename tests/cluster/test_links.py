@@ -100,7 +100,8 @@ def test_coverage_names_a_kind_that_holdfast_may_not_read_and_its_values_grant_i
     alice.create(objects.owned_by(stranger, workload))
     document, kinds = coverage()
     assert kinds["Database"]["unreadable"] == []
-    assert f"{chart.CONTROLLER_USER} may not watch them" in kinds["Stranger"]["unreadable"]
+    server = f"system:serviceaccount:{chart.NAMESPACE}:{chart.NAME}"
+    assert kinds["Stranger"]["unreadable"] == [f"{server} may not get them"]
     assert document["values"] == {
         "extraOwners": [{"group": "plain.example.com", "resource": "strangers"}]
     }

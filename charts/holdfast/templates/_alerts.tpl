@@ -56,6 +56,12 @@ increase({{ . }}[10m]) > 0 or ({{ . }} > 0 unless last_over_time({{ . }}[1h] off
   labels: {severity: warning}
   annotations:
     summary: The controller cannot watch the cluster or keep its state. Its log gives the cause.
+- alert: HoldfastOwnersUnreadable
+  expr: max(holdfast_unreadable_owners{ {{- $controller -}} }) > 0
+  for: 15m
+  labels: {severity: warning}
+  annotations:
+    summary: The controller may not read some owners, so it misses their drift. Upgrade the release if their CRD is new. Otherwise holdfast coverage prints the values to add.
 - alert: HoldfastCertificateExpiring
   expr: min by (certificate) (holdfast_certificate_expiry_timestamp_seconds{ {{- $namespace -}} }) - time() < {{ .Values.monitoring.prometheusRule.certificateExpiryHours }} * 3600
   for: 15m

@@ -53,6 +53,40 @@ kind: Config
 {{- end -}}
 {{- end -}}
 
+{{/* RBAC rules that list and watch the cluster's custom groups, less withheld-groups.yaml. */}}
+{{- define "holdfast.customGroupRules" -}}
+{{- $withheld := .Files.Get "withheld-groups.yaml" | fromYaml -}}
+{{- $domains := required "withheld-groups.yaml lists no groups" $withheld.groups -}}
+{{- /* Each is VERSION or GROUP/VERSION, perhaps with /KIND. */ -}}
+{{- $hasCredentials := dict -}}
+{{- range .Capabilities.APIVersions -}}
+  {{- $parts := splitList "/" . -}}
+  {{- $group := first $parts -}}
+  {{- $_ := set $hasCredentials $group (or (get $hasCredentials $group) (regexMatch $withheld.kindWords (last $parts))) -}}
+{{- end -}}
+
+{{- $granted := list -}}
+{{- range $group, $isWithheld := $hasCredentials -}}
+  {{- $isWithheld = or $isWithheld (include "holdfast.isBuiltInGroup" $group) (regexMatch $withheld.groupWords $group) -}}
+  {{- range $domain, $_ := $domains -}}
+    {{- $isWithheld = or $isWithheld (hasSuffix (print "." $domain) (print "." $group)) -}}
+  {{- end -}}
+  {{- if or (not $isWithheld) (has $group $withheld.except) -}}
+    {{- $granted = append $granted $group -}}
+  {{- end -}}
+  {{- with get $domains $group }}
+- apiGroups: [{{ quote $group }}]
+  resources: {{ toJson . }}
+  verbs: [list, watch]
+  {{- end -}}
+{{- end -}}
+{{- with $granted }}
+- apiGroups: {{ toJson . }}
+  resources: ["*"]
+  verbs: [list, watch]
+{{- end -}}
+{{- end -}}
+
 {{/* Each value that the config gives a rule's key, at the top or in an override. Takes (root, rule, key). */}}
 {{- define "holdfast.ruleValues" -}}
 {{- $config := (index . 0).Values.config | default dict -}}

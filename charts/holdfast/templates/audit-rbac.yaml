@@ -34,6 +34,10 @@ rules:
     resources: [clusterserviceversions]
     verbs: [get]
   {{- include "holdfast.ownerRules" (dict "root" . "verbs" (list "get" "list" "watch")) | trim | nindent 2 }}
+  {{- /* Values that are reused from a release without this key lack it. */}}
+  {{- if dig "readCustomResources" true .Values.controller }}
+  {{- with include "holdfast.customGroupRules" . | trim }}{{ nindent 2 . }}{{ end }}
+  {{- end }}
   - apiGroups: [""]
     resources: [events]
     verbs: [create]

@@ -150,18 +150,16 @@ def test_the_gauge_counts_each_unknown_of_an_object(world):
 def test_an_owner_that_may_not_be_read_is_unknown_until_it_may(world):
     operator = world.operator(kind="Stranger")
     move(world, operator, "b")
-    world.install(["placement"])
+    blind = {"controller": {"readCustomResources": False}}
+    world.install(["placement"], **blind)
     wait_for(
         "the gauge",
         lambda: world.metric('holdfast_findings{rule="placement",result="unknown"}') == 1,
     )
     assert world.metric('holdfast_watches_failing{reason="forbidden"}') == 1
     assert world.events() == []
-    world.release.upgrade(
-        world.values(
-            ["placement"], extraOwners=[{"group": "plain.example.com", "resource": "strangers"}]
-        )
-    )
+    strangers = [{"group": "plain.example.com", "resource": "strangers"}]
+    world.release.upgrade(world.values(["placement"], extraOwners=strangers, **blind))
     world.wait_for_event("DriftFound")
 
 
