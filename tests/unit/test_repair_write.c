@@ -7,9 +7,9 @@
 #define RESOURCES(name, kind) \
     ANSWER(200,               \
            "{\"resources\":[{\"name\":\"" name "\",\"kind\":\"" kind "\",\"namespaced\":true}]}")
-#define OWNER(pool)                                                                              \
-    ANSWER(200, "{\"metadata\":{\"name\":\"main\"},\"spec\":{\"nodeSelector\":{\"pool\":\"" pool \
-                "\"}}}")
+#define OWNER(pool)                                              \
+    ANSWER(200, "{\"items\":[{\"metadata\":{\"name\":\"main\"}," \
+                "\"spec\":{\"nodeSelector\":{\"pool\":\"" pool "\"}}}]}")
 #define DAEMON_SET                                                                              \
     "{\"apiVersion\":\"apps/"                                                                   \
     "v1\",\"kind\":\"DaemonSet\",\"metadata\":{\"name\":\"agent\",\"resourceVersion\":\"1\","   \
