@@ -11,8 +11,13 @@ void controller_metrics_replace(struct controller_metrics *metrics, const char *
             (size_t)now->findings.violations[rule] - before->findings.violations[rule];
         metrics->unknowns[rule] +=
             (size_t)now->findings.unknowns[rule] - before->findings.unknowns[rule];
+        for (size_t i = 0; i < SEVERITY_COUNT; i++) {
+            metrics->by_severity[rule][i] +=
+                (size_t)now->by_severity[rule][i] - before->by_severity[rule][i];
+        }
     }
     namespace_counts_replace(&metrics->by_namespace, namespace, &before->findings, &now->findings);
+    metrics->unreadable_owners += (size_t)now->has_unreadable_owner - before->has_unreadable_owner;
     metrics->given_up += (size_t)now->given_up - before->given_up;
     metrics->queued += (size_t)now->queued - before->queued;
 }
@@ -22,6 +27,22 @@ void controller_metrics_count_repair(struct controller_metrics *metrics, rule_se
 {
     for (size_t rule = 0; rule < MOST_RULES; rule++) {
         metrics->repairs[rule][result] += (rules & RULE_BIT(rule)) != 0;
+    }
+}
+
+static void write_severities(const struct controller_metrics *metrics, const struct config *config,
+                             struct text *out)
+{
+    static const char name[] = "holdfast_violations";
+
+    metrics_describe(out, name, "gauge", "Violations that are past the grace period, by severity.");
+    for (size_t rule = 0; rule < config->rule_count; rule++) {
+        for (enum severity severity = SEVERITY_LOW; severity <= SEVERITY_HIGH; severity++) {
+            metrics_sample(
+                out, name,
+                LABELS("rule", config->rules[rule]->name, "severity", severity_name(severity)),
+                (double)metrics->by_severity[rule][severity - SEVERITY_LOW]);
+        }
     }
 }
 
@@ -43,6 +64,7 @@ void controller_metrics_write(struct controller_metrics *metrics, const struct c
                        LABELS("rule", config->rules[rule]->name, "result", "unknown"),
                        (double)metrics->unknowns[rule]);
     }
+    write_severities(metrics, config, out);
     namespace_counts_write(&metrics->by_namespace, config, out);
     metrics_describe(out, repairs, "counter", "Steps that repair took.");
     for (size_t rule = 0; rule < config->rule_count; rule++) {
@@ -61,6 +83,9 @@ void controller_metrics_write(struct controller_metrics *metrics, const struct c
     metrics_describe(out, failing, "gauge", "Kinds that cannot be listed or watched.");
     metrics_sample(out, failing, LABELS("reason", "forbidden"), (double)watches.forbidden);
     metrics_sample(out, failing, LABELS("reason", "error"), (double)watches.failing);
+    metrics_single(out, "holdfast_unreadable_owners", "gauge",
+                   "Objects that have an owner of a kind that the controller may not read.",
+                   (double)metrics->unreadable_owners);
     metrics_single(out, "holdfast_state_failing", "gauge",
                    "1 while the state cannot be read or written.", metrics->state_failing);
 }

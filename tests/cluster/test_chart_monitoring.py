@@ -60,6 +60,7 @@ def assert_firing(promtool, alerts, tmp_path):
     [
         ("Down", f"up{{{SERVER}}}", "1x30 0x9", "1x38 0 0"),
         ("ControllerDown", f"up{{{CONTROLLER}}}", "1x10", "1x35 0x4"),
+        ("OwnersUnreadable", f"holdfast_unreadable_owners{{{CONTROLLER}}}", "2x40", "0x30 2x9"),
         (
             "CertificateExpiring",
             f'holdfast_certificate_expiry_timestamp_seconds{{{SERVER},certificate="ca"}}',
@@ -89,6 +90,19 @@ def assert_firing(promtool, alerts, tmp_path):
 def test_each_alert_fires_only_for_its_cause(assert_firing, alert, series, bad, good):
     assert_firing({series: bad}, [f"Holdfast{alert}"])
     assert_firing({series: good}, [])
+
+
+def test_only_findings_that_are_more_than_low_raise_an_alert(assert_firing):
+    def open_findings(severity):
+        labels = f'{CONTROLLER},rule="placement"'
+        return {
+            f'holdfast_findings{{{labels},result="violation"}}': "1x40",
+            f'holdfast_violations{{{labels},severity="{severity}"}}': "1x40",
+        }
+
+    assert_firing(open_findings("low"), [])
+    for severity in "medium", "high":
+        assert_firing(open_findings(severity), ["HoldfastDriftOpen"])
 
 
 @pytest.mark.parametrize(("policy", "metric"), [("Ignore", "fail_open"), ("Fail", "rejection")])
