@@ -52,10 +52,10 @@ static bool may_be_extra(const struct breach *breach, const json_object *part)
 
 static bool holds(const struct breach *breach, const struct slot *slot, const json_object *part)
 {
-    /* Only a whole reference can be asked for to the letter. */
+    /* Only a whole reference can rule out a variant. */
     if (breach->link->exact && slot->field == POD_IMAGE &&
         !text_starts_with(doc_string(part), ":")) {
-        return doc_equal(slot_value(slot), part);
+        return image_is_copy_of(doc_string(slot_value(slot)), doc_string(part));
     }
     return slot_holds(slot, part);
 }

@@ -120,6 +120,22 @@ cases:
     <<: *audit
     object: *healthy
     result: clean
+  - name: a mirror of a mapped image is in order, with a digest or without
+    <<: *audit
+    object: {metadata: *owned, spec: {template: {spec: {<<: *pod, initContainers: [{name: agent-init, image: "mirror.io/hub/a@sha256:1"}], containers: [{<<: *main, image: "mirror.io/hub/a:1"}]}}}}
+    result: clean
+  - name: a mirror of another version is not
+    <<: *audit
+    object: {metadata: *owned, spec: {template: {spec: {<<: *pod, containers: [{<<: *main, image: "mirror.io/hub/a:1-ubi"}]}}}}
+    result: violation
+    says: image of container agent is "mirror.io/hub/a:1-ubi", but Agent main wants "a:1"
+    repairs: true
+  - name: a release candidate is not its release
+    stage: audit
+    object: {metadata: *owned, spec: {template: {spec: {containers: [{name: agent, image: "a:v2.0.0-rc.1"}]}}}}
+    related: [{<<: *agent, spec: {image: "a:v2.0.0"}}]
+    result: violation
+    says: image of container agent is "a:v2.0.0-rc.1", but Agent main wants "a:v2.0.0"
   - name: each mapped field is a finding
     <<: *audit
     object: {metadata: *owned, spec: {template: {spec: {initContainers: [{name: agent-init, image: "a:2"}], containers: [null, {name: agent, image: "a:2"}]}}}}
