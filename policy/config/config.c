@@ -131,9 +131,11 @@ static bool has_profile(const struct config *config, const char *name)
     return false;
 }
 
-static bool add_profiles(struct config *config, const json_object *doc, bool built_in,
+/* `bases` lists the built-in profiles, or is NULL if these are they. */
+static bool add_profiles(struct config *config, const json_object *doc, const json_object *bases,
                          struct error *err)
 {
+    bool built_in = bases == NULL;
     const json_object *list = doc_at(doc, "operators");
 
     if (list != NULL && doc_array(list) == NULL) {
@@ -144,7 +146,8 @@ static bool add_profiles(struct config *config, const json_object *doc, bool bui
         AUTO_FREE char *pointer = text_format("/operators/%zu", item.index);
         AUTO(profile_done) struct profile profile = {.built_in = built_in};
 
-        if (!profile_read(doc, pointer, &profile, err)) {
+        if (!profile_inherit(item.value, bases, &profile, err) ||
+            !profile_read(doc, pointer, &profile, err)) {
             return false;
         }
         if (!has_profile(config, profile.name)) {
@@ -159,17 +162,21 @@ static bool add_profiles(struct config *config, const json_object *doc, bool bui
     return true;
 }
 
-static bool add_built_ins(struct config *config, struct error *err)
+static bool read_profiles(struct config *config, const json_object *doc, struct error *err)
 {
-    for (size_t i = 0; i < ARRAY_LEN(built_ins); i++) {
-        AUTO_JSON json_object *doc = NULL;
+    AUTO_JSON json_object *all = doc_object_new();
+    json_object *list = doc_ensure_array(all, "operators");
 
-        if (!yaml_parse(built_ins[i].text, strlen(built_ins[i].text), &doc, err) ||
-            !add_profiles(config, doc, true, err)) {
+    for (size_t i = 0; i < ARRAY_LEN(built_ins); i++) {
+        AUTO_JSON json_object *file = NULL;
+
+        if (!yaml_parse(built_ins[i].text, strlen(built_ins[i].text), &file, err)) {
             return error_wrap(err, "built-in profile %s", built_ins[i].file);
         }
+        doc_append_all(list, doc_at(file, "operators"));
     }
-    return true;
+    return add_profiles(config, doc, list, err) &&
+           (add_profiles(config, all, NULL, err) || error_wrap(err, "built-in profiles"));
 }
 
 static bool read_rules(struct config *config, const json_object *doc, struct error *err)
@@ -231,8 +238,8 @@ bool config_parse(const json_object *doc, const struct rule *const *rules, struc
     if (!yaml_parse(defaults, sizeof defaults - 1, &default_doc, err) ||
         !setting_read(default_doc, "", file_settings, file, err) ||
         !setting_read(doc, "", file_settings, file, err) || !read_rules(config, doc, err) ||
-        !read_most_rollouts(config, doc, err) || !add_profiles(config, doc, false, err) ||
-        !add_built_ins(config, err) || !read_overrides(config, doc, err)) {
+        !read_most_rollouts(config, doc, err) || !read_profiles(config, doc, err) ||
+        !read_overrides(config, doc, err)) {
         return false;
     }
     config->fields = fields_new(rules, config->override_count > 0);

@@ -136,7 +136,9 @@ static bool read_tolerations(const json_object *root, const char *parent, const 
             return false;
         }
     }
-    *out = doc_is_empty(list) ? NULL : text_copy(doc_print(list));
+    if (list != NULL) {
+        *out = doc_is_empty(list) ? NULL : text_copy(doc_print(list));
+    }
     return true;
 }
 
@@ -191,6 +193,14 @@ static void add_shorthand(struct profile *profile, enum pod_field to, const char
     }
 }
 
+static bool has_only_links(const json_object *keys)
+{
+    size_t link_keys =
+        (size_t)(doc_at(keys, "links") != NULL) + (doc_at(keys, "ignoreLinks") != NULL);
+
+    return link_keys > 0 && doc_count(keys) == link_keys + 2;
+}
+
 static bool read_links(const json_object *root, const char *parent, struct profile *profile,
                        struct error *err)
 {
@@ -210,9 +220,8 @@ static bool read_links(const json_object *root, const char *parent, struct profi
         add_shorthand(profile, POD_RESOURCES, resources->values.patterns[i],
                       resources->keys.patterns[i]);
     }
-    size_t link_keys = (size_t)(list != NULL) + profile->ignored_links.given;
-    profile->has_only_links = link_keys > 0 && doc_count(keys) == link_keys + 2;
-    if (link_keys > 0 && text_is_empty(profile->owner_kind)) {
+    profile->has_only_links = has_only_links(keys);
+    if ((list != NULL || profile->ignored_links.given) && text_is_empty(profile->owner_kind)) {
         error_write(err, "links need the owner's kind");
         return setting_blame(root, parent, err);
     }
@@ -230,12 +239,78 @@ static bool read_links(const json_object *root, const char *parent, struct profi
     return true;
 }
 
-bool profile_read(const json_object *root, const char *pointer, struct profile *out,
-                  struct error *err)
+static bool read_keys(const json_object *root, const char *pointer, struct profile *out,
+                      struct error *err)
 {
     return setting_read(root, pointer, profile_keys().table, out, err) &&
            read_tolerations(root, pointer, "defaultTolerations", &out->default_tolerations, err) &&
-           read_tolerations(root, pointer, "extraTolerations", &out->extra_tolerations, err) &&
+           read_tolerations(root, pointer, "extraTolerations", &out->extra_tolerations, err);
+}
+
+static bool mentions(const json_object *keys, const char *key)
+{
+    return doc_object(keys) != NULL && json_object_object_get_ex(keys, key, NULL);
+}
+
+static bool names_any_workloads(const json_object *keys)
+{
+    bool names = false;
+
+    for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
+        names |= kind->profile_key != NULL && mentions(keys, kind->profile_key);
+    }
+    return names;
+}
+
+/* What a profile takes from a built-in one that it would hide. Pointers that were confirmed for
+ * some workloads could deny the writes of others, while `catchAll: never` can do no harm. */
+static json_object *inherited_new(const json_object *keys, const json_object *built_in)
+{
+    const json_object *owner = doc_at(keys, "owner");
+    const json_object *group = doc_at(owner, "group");
+    bool replaces = doc_equal(doc_at(keys, "name"), doc_at(built_in, "name"));
+    bool has_kind = doc_equal(doc_at(owner, "kind"), doc_at(built_in, "owner", "kind"));
+    bool has_group = doc_equal(group, doc_at(built_in, "owner", "group"));
+
+    if (owner != NULL ? !has_kind || (group != NULL && !has_group)
+                      : !replaces || doc_count(keys) == 1) {
+        return NULL;
+    }
+    bool extends = has_group && !replaces && !names_any_workloads(keys) && !has_only_links(keys);
+    bool moves_tolerations =
+        mentions(keys, "tolerations") &&
+        !doc_equal(doc_at(keys, "tolerations"), doc_at(built_in, "tolerations"));
+    json_object *inherited = doc_object_new();
+
+    DOC_EACH_MEMBER (member, built_in) {
+        const char *key = member.key;
+        /* The built-in profile goes on guarding its own roles. */
+        bool stays = text_equal(key, "rbac") || text_equal(key, "writers") ||
+                     (moves_tolerations && text_ends_with(key, "Tolerations"));
+
+        if ((!mentions(keys, key) || text_equal(key, "upgrade")) &&
+            (text_equal(key, "catchAll") || text_equal(key, "owner") || (extends && !stays))) {
+            doc_set(inherited, key, doc_share(member.value));
+        }
+    }
+    return inherited;
+}
+
+bool profile_inherit(const json_object *keys, const json_object *built_ins, struct profile *out,
+                     struct error *err)
+{
+    AUTO_JSON json_object *base = NULL;
+
+    DOC_EACH_ITEM (built_in, built_ins) {
+        base = base != NULL ? base : inherited_new(keys, built_in.value);
+    }
+    return read_keys(base, "", out, err);
+}
+
+bool profile_read(const json_object *root, const char *pointer, struct profile *out,
+                  struct error *err)
+{
+    return read_keys(root, pointer, out, err) &&
            (check_complete(out, err) || setting_blame(root, pointer, err)) &&
            read_links(root, pointer, out, err);
 }

@@ -46,6 +46,11 @@ struct profile {
     bool built_in;
 };
 
+/* Before profile_read: fills in what a user's profile, whose keys these are, takes from the one
+ * among `built_ins` that has its name or its owner. */
+bool profile_inherit(const json_object *keys, const json_object *built_ins, struct profile *out,
+                     struct error *err);
+
 /* Reads the profile at `pointer` in a config file. Call profile_done whatever this returns. */
 bool profile_read(const json_object *root, const char *pointer, struct profile *out,
                   struct error *err);

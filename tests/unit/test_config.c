@@ -30,6 +30,45 @@ UNIT_TEST(a_file_changes_only_what_it_names)
     assert_true(names_match(&config->break_glass_groups, "holdfast:break-glass"));
 }
 
+#define INTEGRITY "owner: {group: fileintegrity.openshift.io, kind: FileIntegrity}"
+
+static void expect_inherited(const char *keys, enum catch_all catch_all, const char *tolerations,
+                             bool has_defaults)
+{
+    AUTO_FREE char *yaml = text_format("operators: [{%s}]", keys);
+    AUTO_JSON json_object *doc = unit_doc_new(yaml);
+    AUTO(config_cleanup) struct config *config = NULL;
+    struct error err;
+
+    assert_true(config_parse(doc, all_rules, &config, &err));
+    assert_int_equal(config->profiles[0].catch_all, catch_all);
+    assert_string_equal(text_or(config->profiles[0].tolerations, ""), tolerations);
+    assert_int_equal(config->profiles[0].default_tolerations != NULL, has_defaults);
+}
+
+UNIT_TEST(a_profile_takes_what_it_leaves_out_from_the_built_in_one_for_its_owner)
+{
+    expect_inherited("name: a, " INTEGRITY ", rbac: {names: [a]}", CATCH_ALL_NEVER,
+                     "/spec/tolerations", true);
+    expect_inherited("name: a, " INTEGRITY ", extraTolerations: [{key: a}]", CATCH_ALL_NEVER,
+                     "/spec/tolerations", true);
+    expect_inherited("name: a, " INTEGRITY ", catchAll: auto", CATCH_ALL_AUTO, "/spec/tolerations",
+                     true);
+    expect_inherited("name: a, " INTEGRITY ", tolerations: /a", CATCH_ALL_NEVER, "/a", false);
+    expect_inherited("name: a, " INTEGRITY ", tolerations: null", CATCH_ALL_NEVER, "", false);
+}
+
+UNIT_TEST(one_that_may_be_for_other_workloads_takes_only_catch_all)
+{
+    expect_inherited("name: a, " INTEGRITY ", daemonSets: [a]", CATCH_ALL_NEVER, "", false);
+    expect_inherited("name: a, owner: {kind: FileIntegrity}", CATCH_ALL_NEVER, "", false);
+    expect_inherited("name: file-integrity-operator, rbac: {names: [a]}", CATCH_ALL_NEVER, "",
+                     false);
+    expect_inherited("name: file-integrity-operator", CATCH_ALL_AUTO, "", false);
+    expect_inherited("name: a, owner: {group: a.io, kind: FileIntegrity}", CATCH_ALL_AUTO, "",
+                     false);
+}
+
 UNIT_TEST(an_unknown_key_gets_its_line_and_the_nearest)
 {
     expect_error(
@@ -148,6 +187,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_unrepaired_namespace_adds_to_any_list_of_excluded_ones),
         cmocka_unit_test(a_file_changes_only_what_it_names),
+        cmocka_unit_test(a_profile_takes_what_it_leaves_out_from_the_built_in_one_for_its_owner),
+        cmocka_unit_test(one_that_may_be_for_other_workloads_takes_only_catch_all),
         cmocka_unit_test(an_unknown_key_gets_its_line_and_the_nearest),
         cmocka_unit_test(a_bad_value_gets_its_line_and_the_cause),
         cmocka_unit_test(taints_are_keys_or_patterns_of_keys),
