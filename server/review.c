@@ -59,8 +59,8 @@ static bool read_envelope(const struct config *config, struct review *review, st
     review->namespace = text_or(doc_string_at(request, "namespace"), NULL);
     review->writer = writer_classify(config, doc_at(request, "userInfo"));
     review->dry_run = doc_true_at(request, "dryRun");
-    review->is_fix = text_equal(doc_string_at(request, "options", "fieldManager"), FIX_MANAGER);
-    review->writer.is_helm = text_equal(doc_string_at(request, "options", "fieldManager"), "helm");
+    review->writer.field_manager = doc_string_at(request, "options", "fieldManager");
+    review->is_fix = text_equal(review->writer.field_manager, FIX_MANAGER);
     if (text_is_empty(doc_string_at(request, "subResource"))) {
         const char *group = doc_string_at(request, "kind", "group");
 

@@ -7,7 +7,7 @@ import pytest
 
 from harness import objects, programs
 from harness.api import ref
-from operators import assert_denied
+from operators import assert_denied, assert_silent
 
 # A built-in profile guards what has this label, while this ServiceAccount exists.
 GUARDED, ACCOUNT = {"k8s-app": "hostpath-provisioner"}, "hostpath-provisioner-operator"
@@ -84,6 +84,46 @@ def test_by_a_gitops_account(cluster, holdfast, namespace, automation):
     for obj in manifests(namespace, "list"):
         api.delete(obj)
     assert_gone(cluster, namespace)
+
+
+HELM = {"meta.helm.sh/release-name": "operator"}
+ARGO_CD = {"argocd.argoproj.io/tracking-id": "operator:x"}
+
+
+@pytest.mark.parametrize(
+    ("annotations", "installs", "upgrades"),
+    [
+        (HELM, "?terraform-provider-helm_v2.16.1_x5", "?terraform-provider-helm_v2.17.0_x5"),
+        (HELM, "?pulumi-resource-kubernetes", "?pulumi-resource-kubernetes"),
+        (HELM, "?helm", "?terraform-provider-helm_v2.17.0_x5"),
+        (ARGO_CD, "?argocd-controller", "argocd-application-controller/v0.0.0"),
+        ({}, "argocd-application-controller/v0.0.0", "?argocd-controller"),
+        ({}, "HashiCorp/1.0 Terraform/1.9.0", "HashiCorp/1.0 Terraform/1.10.0"),
+    ],
+)
+def test_by_a_tool_with_a_persons_credentials(
+    holdfast, namespace, alice, annotations, installs, upgrades
+):
+    """A client names its field manager in the query ("?"), or else has only its user agent."""
+
+    def send(client, method, obj):
+        path = alice.path(obj) if method == "PUT" else alice.path(obj).rpartition("/")[0]
+        if client.startswith("?"):
+            return alice.request(method, f"{path}?fieldManager={client[1:]}", obj, check=False)
+        return alice.request(method, path, obj, headers={"User-Agent": client}, check=False)
+
+    def role(verb):
+        made = manifests(namespace, verb)[1]
+        made["metadata"]["annotations"] = annotations
+        return made
+
+    account, _, _, deployment = manifests(namespace, "get")
+    for obj in account, deployment:
+        alice.create(obj)
+    assert send(installs, "POST", role("get")).ok
+    for other in "?kubectl-replace", "?dashboard", "curl/8.5.0":
+        assert_denied(send(other, "PUT", role("list")))
+    assert_silent(send(upgrades, "PUT", role("list")))
 
 
 def test_system_admin_is_a_program_only_on_hosted_openshift(cluster, holdfast, namespace):

@@ -1,8 +1,8 @@
-/* What managedFields says about who last wrote an RBAC object. Only audits ask: they have no
- * userInfo. */
+/* What managedFields says about who wrote an RBAC object. Audits have no userInfo, and at admission
+ * that does not tell a tool from the person whose credentials it has. */
 #pragma once
 
-#include "policy/config/config.h"
+#include "policy/subject.h"
 
 /* The entry of the kubectl or oc command that alone holds this top-level field, or NULL. */
 const json_object *authorship_by_hand(const json_object *object, const char *field);
@@ -20,3 +20,10 @@ bool authorship_is_known(const json_object *object, const char *field);
  * installed by hand, and kubectl is its rightful writer. */
 bool authorship_has_operator(const struct config *config, const json_object *object,
                              const json_object *entry);
+
+/* Whether the tool that has this field manager installed the object. Never kubectl or oc. */
+bool authorship_is_installer(const struct config *config, const json_object *object,
+                             const char *manager);
+
+/* The field manager of an update, or NULL if nothing tells. */
+const char *authorship_of_update(const struct subject *subject);

@@ -6,6 +6,7 @@
 #include "model/source.h"
 #include "model/unordered.h"
 #include "policy/owner.h"
+#include "policy/rules/rbac/authorship.h"
 #include "policy/rules/rbac/dependents.h"
 #include "policy/rules/rbac/leftover.h"
 #include "policy/rules/rbac/managed.h"
@@ -156,28 +157,40 @@ static bool needs_living_manager(const struct subject *subject)
            (subject->writer->class == WRITER_AUTOMATION && profile != NULL && profile->built_in);
 }
 
-/* The tool that installed it upgrades it. */
+/* The tool that installed it upgrades it, whosever credentials it has. */
 static bool is_installers_write(const struct subject *subject, const struct profile *profile)
 {
-    AUTO_FREE char *source = source_describe(subject->old);
+    const struct config *config = subject->config;
+    const json_object *old = subject->old;
+    AUTO_FREE char *source = source_describe(old);
+    bool is_labelled = object_label(old, GUARD_LABEL) != NULL;
 
-    if (subject->writer->class == WRITER_AUTOMATION) {
-        return profile != NULL && profile->built_in &&
-               (source != NULL || has_installers_label(subject->old));
+    if (subject->writer->class == WRITER_AUTOMATION && (profile == NULL || !profile->built_in)) {
+        return false;
     }
-    /* A deletion names no field manager, so Helm's looks like any other of a person's. */
+    if (subject->writer->class == WRITER_AUTOMATION && !is_labelled &&
+        (source != NULL || has_installers_label(old))) {
+        return true;
+    }
+    /* A deletion names no field manager, so that of a tool which prunes looks like a person's. */
     if (subject->object == NULL) {
-        return was_installed(subject->old) &&
-               object_annotation(subject->old, "meta.helm.sh/release-name") != NULL;
+        return was_installed(old) && (authorship_is_installer(config, old, "helm") ||
+                                      authorship_is_installer(config, old, "argocd"));
     }
-    return source != NULL && subject->writer->is_helm;
+    return authorship_is_installer(config, old, authorship_of_update(subject));
+}
+
+bool guard_needs_authors(const struct subject *subject)
+{
+    return subject->old != NULL && (subject->object == NULL || subject_is_persons_write(subject) ||
+                                    managed_profile(subject->config, subject->old) != NULL);
 }
 
 static bool may_write(const struct subject *subject)
 {
     const struct profile *profile = managed_profile(subject->config, subject->old);
 
-    if (object_label(subject->old, GUARD_LABEL) == NULL && is_installers_write(subject, profile)) {
+    if (is_installers_write(subject, profile)) {
         return true;
     }
     if (profile != NULL && profile->writers.count > 0) {

@@ -35,15 +35,11 @@ static bool shares_operator(const struct subject *role, const json_object *workl
                        object_label(workload, MANAGED_BY_LABEL)));
 }
 
-static bool is_deletion(const struct subject *subject)
-{
-    return subject->object == NULL;
-}
-
 static const struct rule_check checks[] = {
     {STAGE_VALIDATE, KIND_RBAC, guard_check, EXEMPT_FROM_NEXT_WRITE,
-     .reads = FIELDS(CONTENT_FIELDS, OWNER_FIELDS, SOURCE_FIELDS), .needs_more = is_deletion,
-     .reads_more = FIELDS(LAST_APPLIED_PATH, "/metadata/managedFields/manager")},
+     .reads = FIELDS(CONTENT_FIELDS, OWNER_FIELDS, SOURCE_FIELDS),
+     .needs_more = guard_needs_authors,
+     .reads_more = FIELDS(LAST_APPLIED_PATH, "/metadata/managedFields")},
     {STAGE_VALIDATE, KIND_RBAC, dependents_check, .reads = FIELDS(RBAC_FIELDS)},
     {STAGE_AUDIT, KIND_WORKLOAD, needs_check,
      .reads = FIELDS(OWNER_FIELDS, (POD_SPEC_PATH "/serviceAccountName"))},

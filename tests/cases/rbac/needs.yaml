@@ -113,6 +113,12 @@ cases:
     related: [*binding, *workload]
     result: warned
     says: StatefulSet scan/main would lose the rights
+  - name: so may one that Argo CD installed, which prunes under any identity
+    user: arn:aws:sts::1:assumed-role/argocd/session
+    old: {<<: *role, metadata: {<<: *by_helm, annotations: {argocd.argoproj.io/tracking-id: "db:x"}}}
+    related: [*binding, *workload]
+    result: warned
+    says: StatefulSet scan/main would lose the rights
   - name: one that kubectl applied on the server stays while it is used
     old: &applied
       <<: *role
