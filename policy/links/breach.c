@@ -6,6 +6,7 @@
 #include "model/image.h"
 #include "model/tolerations.h"
 #include "policy/links/amend.h"
+#include "policy/links/extras.h"
 #include "policy/links/learned.h"
 
 /* Each is a list of parts. */
@@ -16,6 +17,7 @@ struct breach {
     const struct held_link *link;
     json_object *missing;
     json_object *surplus; /* for an exact link, or else left over from what was seen */
+    bool is_certain;      /* an exact link is broken by more than doubtful extras */
 };
 
 static void breach_done(struct breach *breach)
@@ -60,7 +62,7 @@ static bool holds(const struct breach *breach, const struct slot *slot, const js
     return slot_holds(slot, part);
 }
 
-static json_object *surplus_new(const struct breach *breach)
+static json_object *surplus_new(struct breach *breach)
 {
     const struct held_link *link = breach->link;
     enum pod_field field = breach->slot->field;
@@ -72,10 +74,18 @@ static json_object *surplus_new(const struct breach *breach)
     const json_object *found = slot_value(breach->slot);
     AUTO_JSON json_object *parts =
         doc_count(found) > 0 && pod_field_is_small(found) ? pod_field_parts_new(found) : NULL;
+    struct extras extras = {breach->lineage->subject, field, breach->ancestor->owner.object,
+                            link->seen, .lacks_wanted = !doc_is_empty(breach->missing)};
     json_object *surplus = doc_array_new();
+    breach->is_certain = extras.lacks_wanted;
     DOC_EACH_ITEM (part, parts) {
-        if (!pod_field_contains(field, link->wanted, part.value) &&
-            !may_be_extra(breach, part.value)) {
+        enum extra_origin origin =
+            pod_field_contains(field, link->wanted, part.value) || may_be_extra(breach, part.value)
+                ? EXTRA_FOREIGN
+                : extra_origin(&extras, part.value);
+
+        breach->is_certain |= origin == EXTRA_STRAY;
+        if (origin != EXTRA_FOREIGN) {
             doc_append(surplus, doc_share(part.value));
         }
     }
@@ -118,7 +128,7 @@ static json_object *patch_new(const struct breach *breach)
         return NULL;
     }
     json_object *value = NULL;
-    if (link->exact && !pod_field_is_of_placement(slot->field)) {
+    if (link->exact && image != NULL) {
         value = doc_copy(link->wanted);
     } else if (!amend_value(slot->field, slot_value(slot), breach->surplus, link->wanted, &value)) {
         return NULL;
@@ -193,6 +203,9 @@ static void report(const struct breach *breach, bool is_leftover, struct finding
                            "look at the operator's logs, or if this is on purpose, annotate the "
                            "%s with %s",
                            breach->ancestor->kind, dismissal.data);
+    }
+    if (link->exact && !breach->is_certain) {
+        extras_doubt(finding);
     }
 }
 

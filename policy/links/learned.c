@@ -101,6 +101,36 @@ json_object *learned_leftovers_new(struct lineage *lineage, struct ancestor *anc
     return leftovers;
 }
 
+static bool is_exact(const struct lineage *lineage, const struct ancestor *ancestor,
+                     const struct slot *slot, const char *from)
+{
+    for (struct profile_links each = {lineage->subject->config, .ancestor = ancestor};
+         pod_field_is_of_placement(slot->field) && profile_links_next(&each);) {
+        if (each.link->exact && text_equal(each.link->from, from) &&
+            profile_links_cover_field(&each, lineage->subject, slot->field, NULL)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Under an exact link the operator has no defaults, so all that the owner gave is remembered for as
+ * long as the slot has it. */
+static json_object *given_new(const struct slot *slot, const json_object *seen,
+                              const json_object *present)
+{
+    AUTO_JSON json_object *parts = pod_field_is_small(seen) ? pod_field_parts_new(seen) : NULL;
+    AUTO_JSON json_object *gone = doc_array_new();
+
+    DOC_EACH_ITEM (part, parts) {
+        if (!slot_holds(slot, part.value)) {
+            doc_append(gone, doc_share(part.value));
+        }
+    }
+    return pod_field_merged_new(slot->field, seen, gone,
+                                slot_holds(slot, present) ? present : NULL);
+}
+
 /* While the slot has something that the owner has dropped, that stays among what was seen. */
 static json_object *renewed_new(struct lineage *lineage, struct ancestor *ancestor,
                                 const struct slot *slot, const json_object *link)
@@ -111,6 +141,12 @@ static json_object *renewed_new(struct lineage *lineage, struct ancestor *ancest
     AUTO_JSON json_object *present = NULL;
 
     owner_fields_read(ancestor->owner.object, from, slot->field, &present);
+    if (is_exact(lineage, ancestor, slot, from)) {
+        AUTO_JSON json_object *given = given_new(slot, seen, present);
+
+        return given != NULL ? link_new(ancestor, slot, from, given, learned_is_tentative(link))
+                             : NULL;
+    }
     AUTO_JSON json_object *leftovers =
         learned_leftovers_new(lineage, ancestor, slot, seen, present);
     bool is_new_value = !pod_field_contains(slot->field, seen, present);

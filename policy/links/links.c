@@ -108,7 +108,7 @@ static enum outcome try_profile_link(const struct trial *trial, const struct pro
     const struct owner *owner = &trial->ancestor->owner;
     const struct link *link = each->link;
     AUTO_JSON json_object *wanted = NULL;
-    AUTO_JSON json_object *seen = link->exact ? NULL : seen_new(trial, link);
+    AUTO_JSON json_object *seen = seen_new(trial, link);
     AUTO_FINDINGS struct findings found = {0};
     bool is_readable = owner_fields_read(owner->object, link->from, link->to, &wanted);
     bool exact = is_exact(link, wanted);

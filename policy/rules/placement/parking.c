@@ -24,30 +24,13 @@ static bool selects_no_node(const struct subject *subject, const json_object *wo
                                                    : strange_os(pod) != NULL;
 }
 
-/* Whether others hold its ownerReferences, and this manager does not. */
-static bool is_stranger(const json_object *workload, const char *manager)
-{
-    bool has_holder = false;
-
-    DOC_EACH_ITEM (entry, doc_at(workload, "metadata", "managedFields")) {
-        if (doc_at(entry.value, "fieldsV1", "f:metadata", "f:ownerReferences") != NULL) {
-            if (text_equal(doc_string_at(entry.value, "manager"), manager)) {
-                return false;
-            }
-            has_holder = true;
-        }
-    }
-    return has_holder;
-}
-
 /* An operator's own workload may well be for nodes that this cluster does not have. */
 static bool was_placed_by_hand(const json_object *workload)
 {
     DOC_EACH_ITEM (entry, doc_at(workload, "metadata", "managedFields")) {
         const json_object *pod = doc_at(entry.value, "fieldsV1", "f:spec", "f:template", "f:spec");
 
-        if ((object_manager_is_by_hand(entry.value) ||
-             is_stranger(workload, doc_string_at(entry.value, "manager"))) &&
+        if ((object_manager_is_by_hand(entry.value) || extras_is_stranger(workload, entry.value)) &&
             (doc_at(pod, "f:nodeSelector") != NULL ||
              doc_at(pod, "f:affinity", "f:nodeAffinity") != NULL)) {
             return true;

@@ -5,7 +5,9 @@
 #include "model/scheduling.h"
 #include "model/tolerations.h"
 #include "model/unordered.h"
+#include "policy/links/extras.h"
 #include "policy/links/inference.h"
+#include "policy/links/learned.h"
 #include "policy/links/links.h"
 #include "policy/links/owner_edit.h"
 #include "policy/links/schema.h"
@@ -18,6 +20,7 @@
 /* One DaemonSet held against one owner. */
 struct comparison {
     const struct subject *subject;
+    const struct ancestor *ancestor;
     const struct owner *owner;
     const struct wanted_placement *wanted;
     const json_object *pod;
@@ -56,6 +59,16 @@ static void set_remedy(const struct comparison *comparison, bool old_drift, stru
     }
 }
 
+static struct extras extras_of(const struct comparison *comparison, enum pod_field field,
+                               const char *pointer, bool lacks_wanted)
+{
+    const json_object *seen = learned_seen(comparison->subject, comparison->ancestor,
+                                           &(struct slot){.field = field}, pointer);
+
+    return (struct extras){comparison->subject, field, comparison->owner->object, seen,
+                           lacks_wanted};
+}
+
 static json_object *selector_patch_new(const json_object *selector, const json_object *whole_wanted,
                                        const char *path, const json_object *wanted)
 {
@@ -69,7 +82,7 @@ static json_object *selector_patch_new(const json_object *selector, const json_o
     return patch;
 }
 
-static void report_key(const struct comparison *comparison, const char *key)
+static struct finding *report_key(const struct comparison *comparison, const char *key)
 {
     const json_object *wanted_selector = comparison->wanted->node_selector.value;
     bool exact = comparison->wanted->node_selector.from_profile;
@@ -96,6 +109,7 @@ static void report_key(const struct comparison *comparison, const char *key)
     }
     finding->basis = exact ? BASIS_PROFILE : BASIS_INFERRED;
     finding->patch = selector_patch_new(selector, wanted_selector, path, wanted);
+    return finding;
 }
 
 /* False if the owner has no say in the nodeSelector. */
@@ -111,11 +125,13 @@ static bool compare_selector(const struct comparison *comparison)
     if (!field->decides || (!field->from_profile && !comparison->guesses_selector)) {
         return false;
     }
+    struct extras extras = extras_of(comparison, POD_NODE_SELECTOR, field->pointer, false);
     DOC_EACH_MEMBER (label, wanted) {
         if (!doc_equal(label.value, doc_at(found, label.key)) &&
             (field->from_profile || doc_at(found, label.key) != NULL ||
              !scheduling_affinity_requires(comparison->pod, label.key, doc_string(label.value)))) {
             report_key(comparison, label.key);
+            extras.lacks_wanted = true;
         }
     }
     /* Operators add keys of their own. */
@@ -125,10 +141,18 @@ static bool compare_selector(const struct comparison *comparison)
             comparison->old_pod != NULL &&
             doc_equal(label.value, doc_at(comparison->old_pod, "nodeSelector", label.key));
 
-        if (label.value != NULL && doc_at(wanted, label.key) == NULL &&
-            (field->from_profile || !is_old) &&
-            !breach_allows_selector_key(comparison->owner->profile, label.key)) {
+        if (label.value == NULL || doc_at(wanted, label.key) != NULL ||
+            (!field->from_profile && is_old) ||
+            breach_allows_selector_key(comparison->owner->profile, label.key)) {
+            continue;
+        }
+        AUTO_JSON json_object *part = doc_object_new();
+        doc_set(part, label.key, doc_share(label.value));
+        enum extra_origin origin = extra_origin(&extras, part);
+        if (origin == EXTRA_STRAY) {
             report_key(comparison, label.key);
+        } else if (origin == EXTRA_DOUBTFUL) {
+            extras_doubt(report_key(comparison, label.key));
         }
     }
     return true;
@@ -148,8 +172,9 @@ static json_object *tolerations_corrected_new(const json_object *found, const js
     return corrected;
 }
 
-static void report_tolerations(const struct comparison *comparison, const json_object *wanted,
-                               const json_object *unwelcome, bool old_drift)
+static struct finding *report_tolerations(const struct comparison *comparison,
+                                          const json_object *wanted, const json_object *unwelcome,
+                                          bool old_drift)
 {
     const json_object *found = doc_at(comparison->pod, "tolerations");
     struct finding *finding = findings_add(
@@ -164,6 +189,7 @@ static void report_tolerations(const struct comparison *comparison, const json_o
     finding->patch = doc_array_new();
     patch_append(finding->patch, "add", TOLERATIONS_PATH,
                  tolerations_corrected_new(found, wanted, unwelcome));
+    return finding;
 }
 
 /* Those that neither the owner, nor its operator, nor Holdfast would have put there. */
@@ -195,17 +221,31 @@ static bool compare_tolerations(const struct comparison *comparison)
         return false;
     }
     const json_object *found = doc_at(comparison->pod, "tolerations");
-    AUTO_JSON json_object *extra = tolerations_unwelcome_new(comparison, found);
+    AUTO_JSON json_object *others = tolerations_unwelcome_new(comparison, found);
     AUTO_JSON json_object *missing = unordered_difference(wanted, found);
+    AUTO_JSON json_object *parts = pod_field_parts_new(others);
+    AUTO_JSON json_object *extra = doc_array_new();
+    bool is_certain = !doc_is_empty(missing);
+    struct extras extras = extras_of(comparison, POD_TOLERATIONS, field->pointer, is_certain);
 
+    DOC_EACH_ITEM (part, parts) {
+        enum extra_origin origin = extra_origin(&extras, part.value);
+
+        is_certain |= origin == EXTRA_STRAY;
+        doc_append_all(extra, origin != EXTRA_FOREIGN ? part.value : NULL);
+    }
     if (!doc_is_empty(extra) || !doc_is_empty(missing)) {
         /* Judged item by item, so that a write which mends only a part adds nothing. */
         const json_object *old = doc_at(comparison->old_pod, "tolerations");
         AUTO_JSON json_object *missing_before = unordered_difference(wanted, old);
 
-        report_tolerations(comparison, wanted, extra,
-                           comparison->old_pod != NULL && unordered_subset(extra, old) &&
-                               unordered_subset(missing, missing_before));
+        struct finding *finding =
+            report_tolerations(comparison, wanted, extra,
+                               comparison->old_pod != NULL && unordered_subset(extra, old) &&
+                                   unordered_subset(missing, missing_before));
+        if (!is_certain) {
+            extras_doubt(finding);
+        }
     }
     return true;
 }
@@ -277,6 +317,7 @@ static bool compare(const struct subject *subject, struct lineage *lineage, stru
     const struct wanted_field *selector = &wanted.node_selector;
     struct comparison comparison = {
         .subject = subject,
+        .ancestor = direct,
         .owner = owner,
         .wanted = &wanted,
         .pod = object_pod_spec(subject->object),
@@ -383,11 +424,19 @@ static void check_state(const struct subject *subject, struct findings *out)
     }
 }
 
+static bool is_owned_and_by_hand(const struct subject *subject)
+{
+    return subject_is_persons_write(subject) && subject->writer->field_manager != NULL &&
+           object_controller(subject->object) != NULL;
+}
+
 static const struct rule_check checks[] = {
     {STAGE_VALIDATE, KIND_WORKLOAD, check_write, EXEMPT_FROM_NEXT_WRITE,
-     .reads = FIELDS(OWNER_FIELDS, PLACEMENT_SLOT_FIELDS)},
+     .reads = FIELDS(OWNER_FIELDS, PLACEMENT_SLOT_FIELDS), .needs_more = is_owned_and_by_hand,
+     .reads_more = FIELDS("/metadata/managedFields")},
     {STAGE_AUDIT, KIND_WORKLOAD, check_state,
-     .reads = FIELDS(OWNER_FIELDS, SCHEDULING_FIELDS, PLACEMENT_SLOT_FIELDS, STRANDING_FIELDS)},
+     .reads = FIELDS(OWNER_FIELDS, SCHEDULING_FIELDS, PLACEMENT_SLOT_FIELDS, STRANDING_FIELDS,
+                     EXTRAS_FIELDS)},
     {STAGE_VALIDATE, KIND_WORKLOAD, parking_check,
      .reads = FIELDS(OWNER_FIELDS, PLACEMENT_SLOT_FIELDS, (POD_SPEC_PATH "/nodeName"))},
     {STAGE_AUDIT, KIND_WORKLOAD, parking_check,

@@ -98,6 +98,63 @@ cases:
     result: denied
     says: wants {"pool":"b"}
     fixed: {pool: b}
+  - name: which denies no automation for it
+    config: *exact
+    user: *operator
+    object: *on_b_and_ssd
+    related: [*owner]
+    result: allowed
+  - name: an extra is another webhook's if the owner was never edited
+    stage: audit
+    config: *exact
+    object: *on_b_and_ssd
+    related: [{<<: *owner, metadata: {name: main, namespace: scan, generation: 1}}]
+    result: clean
+  - name: after an edit it is in doubt, and is not repaired
+    stage: audit
+    config: *exact
+    object: *on_b_and_ssd
+    related: [&edited {<<: *owner, metadata: {name: main, namespace: scan, generation: 2}}]
+    result: violation
+    says: if another webhook adds it, this is in order
+  - name: unless the owner was seen to give it
+    stage: audit
+    config: {operators: [{<<: *profile, links: [{<<: *link, exact: true, seen: {scan/main: {pool: b, disk: ssd}}}]}]}
+    object: *on_b_and_ssd
+    related: [*edited]
+    result: violation
+    says: wants {"pool":"b"}; match it
+    fixed: {pool: b}
+    repairs: true
+  - name: or kubectl wrote it
+    stage: audit
+    config: *exact
+    object:
+      <<: *on_b_and_ssd
+      metadata:
+        <<: *by_db
+        managedFields:
+          - &maker {manager: operator, fieldsV1: {"f:metadata": {"f:ownerReferences": {}}}}
+          - {manager: kubectl-edit, fieldsV1: {"f:spec": {"f:template": {"f:spec": {"f:nodeSelector": {}}}}}}
+    related: [{<<: *owner, metadata: {name: main, namespace: scan, generation: 1}}]
+    result: violation
+    says: wants {"pool":"b"}; match it
+    repairs: true
+  - name: a field that no writer holds is another webhook's
+    stage: audit
+    config: *exact
+    object: {<<: *on_a, metadata: {<<: *by_db, managedFields: [*maker]}}
+    related: [{<<: *edited, spec: {}}]
+    result: clean
+  - name: a repair keeps what the owner was seen not to give
+    stage: audit
+    config: {operators: [{<<: *profile, links: [{<<: *link, exact: true, seen: {scan/main: {pool: b}}}]}]}
+    object: *on_b_and_ssd
+    related: [{<<: *edited, spec: {db: {nodeSelector: {zone: z}}}}]
+    result: violation
+    says: wants {"zone":"z"}
+    fixed: {disk: ssd, zone: z}
+    repairs: true
   - name: an operator that is one edit behind is not denied
     config: *linked
     user: *operator

@@ -22,10 +22,8 @@ cases:
     result: denied
     says: >-
       DaemonSet scan/aide-ds-example: nodeSelector "node-role.kubernetes.io/wscan" is absent, but
-      FileIntegrity scan/example wants ""; edit the FileIntegrity instead. DaemonSet
-      scan/aide-ds-example: nodeSelector "node-role.kubernetes.io/worker" is "", but FileIntegrity
-      scan/example wants none; edit the FileIntegrity instead.
-    paths: [/spec/template/spec/nodeSelector/node-role.kubernetes.io~1wscan, /spec/template/spec/nodeSelector/node-role.kubernetes.io~1worker]
+      FileIntegrity scan/example wants ""; edit the FileIntegrity instead.
+    paths: [/spec/template/spec/nodeSelector/node-role.kubernetes.io~1wscan]
   - name: fresh placement passes
     user: *operator
     object: {metadata: {name: aide-ds-example, ownerReferences: [*integrity]}, spec: {template: {spec: {nodeSelector: {node-role.kubernetes.io/wscan: ""}}}}}
@@ -127,6 +125,12 @@ cases:
   - name: os, arch and the extra keys may be extra
     config: *profile
     object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {nodeSelector: {pool: b, kubernetes.io/os: linux, kubernetes.io/arch: arm64, example.com/ready: "1"}}}}}
+    related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {workload: {nodeSelector: {pool: b}}}}]
+    result: allowed
+  - name: automation may have any extra, which another webhook may have added
+    config: *profile
+    user: *operator
+    object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {nodeSelector: {pool: b, team: a}, tolerations: [*gpu]}}}}
     related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {workload: {nodeSelector: {pool: b}}}}]
     result: allowed
   - name: an OS that the owner names must match

@@ -115,7 +115,6 @@ cases:
     says: >-
       tolerations are [{"key":"nvidia.com/gpu","operator":"Exists","effect":"NoSchedule"}], but
       ClusterPolicy main wants [{"key":"dedicated","value":"agents","effect":"NoSchedule"}]
-    fixed: [*own]
   - name: ClusterPolicy with an empty list takes the default and a catch-all
     rule: placement
     user: *operator
@@ -174,7 +173,6 @@ cases:
     result: allowed
   - name: MetalLB lists another toleration, and the fix keeps the operator's
     rule: placement
-    user: *operator
     object: {metadata: {name: frr-k8s, ownerReferences: [*metallb]}, spec: {template: {spec: {nodeSelector: {kubernetes.io/os: linux, pool: b}, tolerations: [*master, *control-plane, *gpu]}}}}
     related: [{apiVersion: metallb.io/v1beta1, kind: MetalLB, metadata: {name: main, namespace: scan, uid: u1}, spec: {nodeSelector: {pool: b}, speakerTolerations: [*own]}}]
     result: denied
@@ -255,7 +253,6 @@ cases:
     result: allowed
   - name: FalconNodeSensor does not list the catch-all
     rule: placement
-    user: *operator
     object: {metadata: {name: main, ownerReferences: [*falcon]}, spec: {template: {spec: {nodeSelector: {kubernetes.io/os: linux}, tolerations: [*own, *all]}}}}
     related: [{apiVersion: falcon.crowdstrike.com/v1alpha1, kind: FalconNodeSensor, metadata: {name: main, uid: u1}, spec: {node: {tolerations: [*own]}}}]
     result: denied
@@ -494,3 +491,9 @@ cases:
     related: [{apiVersion: operator.autoscaling.openshift.io/v1, kind: ClusterResourceOverride, metadata: {name: cluster, uid: u1}}]
     result: warned
     says: add it to the tolerations of ClusterResourceOverride cluster
+  - name: OpenTelemetryCollector runs its image from a mirror
+    rule: rollout
+    old: {metadata: &of-collector {name: main-collector, ownerReferences: [*collector]}, spec: {template: {spec: {containers: [{name: otc-container, image: "otel/collector:1"}]}}}}
+    object: {metadata: *of-collector, spec: {template: {spec: {containers: [{name: otc-container, image: "mirror.example.com/otel/collector:1"}]}}}}
+    related: [{apiVersion: opentelemetry.io/v1beta1, kind: OpenTelemetryCollector, metadata: {name: main, namespace: scan, uid: u1}, spec: {image: "otel/collector:1"}}]
+    result: allowed
