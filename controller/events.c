@@ -236,10 +236,15 @@ void events_announce(struct inspection *inspection)
         } else if (*reported != 0 && digest == 0 &&
                    findings_count(&inspection->judgement.findings, rule, FINDING_UNKNOWN) == 0 &&
                    is_sure_of_clearing(inspection, rule)) {
+            rule_set *rolling = &inspection->record.repair.rolling;
+            bool is_ours = (*rolling & RULE_BIT(rule)) != 0;
             AUTO_FREE char *message =
                 text_format("[%s] The drift is gone.", config->rules[rule]->name);
 
-            *reported = events_tell(inspection, "DriftCleared", false, message) ? 0 : *reported;
+            if (events_tell(inspection, is_ours ? "Repaired" : "DriftCleared", false, message)) {
+                *reported = 0;
+                *rolling &= ~RULE_BIT(rule);
+            }
         }
     }
 }

@@ -47,6 +47,7 @@ struct finding {
     bool is_weighed;    /* the rule chose its severity, which its impact then does not change */
     bool strands_pods;  /* with its patch they could run on no node, so nothing applies it */
     bool is_suggestion; /* its patch is for a person to weigh, and no command applies it */
+    bool awaits_pods;   /* its patch only starts a rollout, and it lasts until the pods are new */
     bool in_any_mode;   /* its patch only keeps what is there */
     bool enforceable;   /* admission may act on it now, by denying or by patching */
 };

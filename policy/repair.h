@@ -30,6 +30,7 @@ struct repair_history {
     struct write_times nudges;
     struct repair_attempt attempt;
     uint64_t repaired;       /* the digest of the findings that were last repaired */
+    rule_set rolling;        /* their repair has started a rollout, and is done when they clear */
     rule_set given_up;       /* repair has stopped, while these rules have findings */
     bool given_up_as_undone; /* and the passing of the hour does not end that */
     char *spent_break_glass; /* a break-glass annotation whose edit has been undone since */

@@ -48,6 +48,7 @@ static struct repair_history read_history(const struct config *config, const jso
                     .digest = (uint64_t)doc_int_at(attempt, "digest"),
                     .version = text_copy(doc_string_at(attempt, "version"))},
         .repaired = (uint64_t)doc_int_at(doc, "repaired"),
+        .rolling = read_rules(config, doc_at(doc, "rolling", "rules")),
         .given_up = read_rules(config, doc_at(doc, "gaveUp", "rules")),
         .given_up_as_undone = doc_true_at(doc, "gaveUp", "undone"),
         .spent_break_glass = text_copy(doc_string_at(doc, "spentBreakGlass")),
@@ -113,6 +114,9 @@ static void write_history(const struct config *config, json_object *doc,
         write_rules(config, attempt, history->attempt.rules);
         doc_set_int(attempt, "digest", (int64_t)history->attempt.digest);
         doc_set_string(attempt, "version", history->attempt.version);
+    }
+    if (history->rolling != 0) {
+        write_rules(config, doc_ensure_object(doc, "rolling"), history->rolling);
     }
     if (history->given_up != 0) {
         json_object *gave_up = doc_ensure_object(doc, "gaveUp");
