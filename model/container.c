@@ -20,6 +20,14 @@ bool container_next(struct container *container)
     return index < doc_count(list);
 }
 
+bool container_keeps_running(const struct container *container)
+{
+    size_t index = 0;
+
+    return text_equal(locate(container, &index), "containers") ||
+           text_equal(doc_string_at(container->value, "restartPolicy"), "Always");
+}
+
 char *container_path(const struct container *container, const char *field)
 {
     size_t index = 0;

@@ -18,6 +18,9 @@ struct container {
 
 bool container_next(struct container *container);
 
+/* False for an init container that is no sidecar. */
+bool container_keeps_running(const struct container *container);
+
 /* The JSON pointer, in the workload, of one of its fields. */
 char *container_path(const struct container *container, const char *field);
 

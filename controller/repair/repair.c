@@ -102,6 +102,16 @@ static void take_attempt_back(struct inspection *inspection)
     commit_record(inspection, &ignored);
 }
 
+static bool awaits_pods(const struct findings *findings, size_t rule)
+{
+    bool awaits = false;
+
+    for (size_t i = 0; i < findings->count; i++) {
+        awaits |= findings->items[i].rule == rule && findings->items[i].awaits_pods;
+    }
+    return awaits;
+}
+
 static void finish_attempt(struct inspection *inspection)
 {
     struct controller_context *context = inspection->context;
@@ -112,19 +122,27 @@ static void finish_attempt(struct inspection *inspection)
             continue;
         }
         AUTO_FREE char *found = events_describe(&inspection->judgement, rule, false);
+        bool awaits = awaits_pods(&inspection->judgement.findings, rule);
         AUTO_FREE char *message =
-            text_format("Repaired: %s%s", found,
-                        inspection->status->digests[rule] == 0 ? " The drift is gone." : "");
+            awaits
+                ? text_format("Started a rollout: %s", found)
+                : text_format("Repaired: %s%s", found,
+                              inspection->status->digests[rule] == 0 ? " The drift is gone." : "");
         /* By the attempt alone, so that whoever finishes it after a restart says nothing twice. */
         AUTO_FREE char *occasion =
             text_format("%" PRId64 " %s %s", (int64_t)history->attempt.at,
                         text_or(history->attempt.version, ""), context->config->rules[rule]->name);
 
-        events_report_act(inspection, &(struct event){"Repaired", false, message, occasion});
-        inspection->record.reported[rule] = 0;
+        events_report_act(inspection, &(struct event){awaits ? "RolloutStarted" : "Repaired", false,
+                                                      message, occasion});
         /* If it comes back, or never went, the operator gets its grace period again. */
         inspection->status->digests[rule] = 0;
-        inspection->open &= ~RULE_BIT(rule);
+        if (awaits) {
+            history->rolling |= RULE_BIT(rule);
+        } else {
+            inspection->record.reported[rule] = 0;
+            inspection->open &= ~RULE_BIT(rule);
+        }
     }
     controller_metrics_count_repair(&context->metrics, history->attempt.rules, REPAIR_WRITTEN);
     history->repaired = history->attempt.digest;

@@ -15,6 +15,7 @@ struct scene {
     json_object *input;
     bool read_after_subject;
     bool is_inferred;
+    bool is_rolling;
     int now_s;        /* by default, the time of the source's write */
     int started_s;    /* when the controller started */
     const char *pods; /* by default, one that started before all else */
@@ -59,6 +60,7 @@ static bool looks_stale(struct scene *scene, int revision, int rolled_s, const c
     AUTO_JSON json_object *object = unit_doc_new(workload);
     struct error err;
 
+    doc_set_int(doc_ensure_object(object, "status"), "desiredNumberScheduled", scene->is_rolling);
     if (scene->config == NULL) {
         assert_true(config_parse(NULL, all_rules, &scene->config, &err));
         scene->record = doc_object_new();
@@ -69,6 +71,7 @@ static bool looks_stale(struct scene *scene, int revision, int rolled_s, const c
                               .kind = kind_of(object),
                               .object = object,
                               .now = NEW_YEAR + (scene->now_s != 0 ? scene->now_s : written_s),
+                              .settings.grace_ms = 10000,
                               .watched_since = NEW_YEAR + scene->started_s,
                               .lookup = &(struct lookup){find_input, scene}};
     AUTO_JSON json_object *inputs = config_digests_observe(&subject, scene->record);
@@ -137,18 +140,47 @@ UNIT_TEST(a_change_that_leaves_no_time_counts_from_the_earliest_that_it_can_have
     assert_false(scene.is_inferred);
 }
 
-UNIT_TEST(a_change_seen_before_a_rollout_is_in_it_whatever_the_times_say)
+UNIT_TEST(a_prompt_rollout_is_left_to_finish_and_then_the_pods_decide)
 {
     AUTO(scene_done) struct scene scene = {0};
 
     assert_false(looks_stale(&scene, 1, 1, "a", 1));
     assert_true(looks_stale(&scene, 1, 1, "b", 5));
+    scene.is_rolling = true;
     assert_false(looks_stale(&scene, 2, 1, "b", 5));
+    scene.now_s = 50;
+    assert_false(looks_stale(&scene, 2, 1, "b", 5));
+    scene.is_rolling = false;
+    assert_true(looks_stale(&scene, 3, 1, "b", 5));
+    scene.is_rolling = true;
+    scene.now_s = 70;
+    assert_true(looks_stale(&scene, 4, 1, "b", 5));
+    scene.pods = "[" POD("55", "60") "]";
+    assert_false(looks_stale(&scene, 4, 1, "b", 5));
+}
+
+UNIT_TEST(a_late_rollout_clears_nothing_even_with_a_further_change)
+{
+    AUTO(scene_done) struct scene scene = {0};
+
+    assert_false(looks_stale(&scene, 1, 1, "a", 1));
+    assert_true(looks_stale(&scene, 1, 1, "b", 5));
+    scene.is_rolling = true;
+    assert_true(looks_stale(&scene, 2, 30, "c", 30));
+}
+
+UNIT_TEST(going_back_halfway_through_a_rollout_leaves_the_new_pods_stale)
+{
+    AUTO(scene_done) struct scene scene = {.is_rolling = true};
+
+    assert_false(looks_stale(&scene, 1, 1, "a", 1));
+    assert_false(looks_stale(&scene, 2, 5, "b", 5));
+    assert_true(looks_stale(&scene, 2, 5, "a", 9));
 }
 
 UNIT_TEST(when_both_came_unseen_the_later_one_decides)
 {
-    AUTO(scene_done) struct scene scene = {0};
+    AUTO(scene_done) struct scene scene = {.is_rolling = true};
 
     assert_false(looks_stale(&scene, 1, 1, "a", 1));
     assert_false(looks_stale(&scene, 2, 5, "b", 5));
@@ -178,7 +210,9 @@ int main(void)
             an_unseen_change_is_certain_only_for_pods_that_were_seen_with_the_old_value),
         cmocka_unit_test(
             a_change_that_leaves_no_time_counts_from_the_earliest_that_it_can_have_been),
-        cmocka_unit_test(a_change_seen_before_a_rollout_is_in_it_whatever_the_times_say),
+        cmocka_unit_test(a_prompt_rollout_is_left_to_finish_and_then_the_pods_decide),
+        cmocka_unit_test(a_late_rollout_clears_nothing_even_with_a_further_change),
+        cmocka_unit_test(going_back_halfway_through_a_rollout_leaves_the_new_pods_stale),
         cmocka_unit_test(when_both_came_unseen_the_later_one_decides),
     };
 

@@ -15,7 +15,8 @@ enum {
 };
 
 static const struct shape content_shape[] = {
-    {"metadata", SHAPE({"managedFields", object_write_times_shape}, {"resourceVersion", NULL})},
+    {"metadata", SHAPE({"managedFields", object_write_times_shape}, {"resourceVersion", NULL},
+                       {"annotations", reloaders_annotations_shape})},
     {"data", NULL},
     {"binaryData", NULL},
     {0},
@@ -28,10 +29,17 @@ struct used {
     bool is_secret;
 };
 
+/* Whether a rollout has begun since the latest pending change. Records store the number. */
+enum answer {
+    ANSWER_NONE,
+    ANSWER_PROMPT, /* within the grace period, so that there is no finding yet */
+    ANSWER_LATE,
+};
+
 struct comparison {
     const struct subject *subject;
     const json_object *recorded;
-    const json_object *was_pending; /* digests of changes that were seen before any rollout */
+    const json_object *was_pending; /* digests of changes that were seen before now */
     bool rolled;                    /* since the record was made */
     json_object *digests;           /* of what its pods have */
     json_object *pending;
@@ -40,6 +48,12 @@ struct comparison {
     bool came_unseen;      /* so its time may be that of a later write of something else */
     time_t confirmed;      /* when the recorded digests were known to be current; or 0 */
     time_t written;        /* the latest write of any source */
+    bool has_new_pods;     /* it has rolled since first_revision */
+    bool lacks_rollout;    /* none has begun since one of the pending ones */
+    bool is_copied;        /* a pending one can reach its pods in no way but a restart */
+    enum answer answer;
+    const char *first_revision; /* that the workload had when its pods became stale; or NULL */
+    time_t found;               /* when that became a finding; or 0 */
     struct stale_pods pods;
     struct text changed;
     struct text all;
@@ -111,7 +125,7 @@ static time_t last_rollout(const json_object *workload)
 
 /* A change that was seen before the rollout is in it. Only when both came unseen does managedFields
  * have to tell which was first, and it misses a write that only removes fields. */
-static bool pods_have_it(const struct comparison *comparison, const char *title, const char *digest,
+static bool rolled_since(const struct comparison *comparison, const char *title, const char *digest,
                          const json_object *source)
 {
     const struct subject *subject = comparison->subject;
@@ -163,7 +177,7 @@ static time_t last_data_write(const json_object *source)
 
 /* managedFields miss a write that only removes keys. Its time is then taken to be the earliest that
  * it can have been, since a pod that is thought stale may be restarted. */
-static void note_change(struct comparison *comparison, const json_object *source)
+static void note_change(struct comparison *comparison, const json_object *source, bool has_rolled)
 {
     const struct subject *subject = comparison->subject;
     time_t written = last_data_write(source);
@@ -173,7 +187,10 @@ static void note_change(struct comparison *comparison, const json_object *source
         (written > subject->watched_since || subject->now - subject->watched_since > FIRST_PASS_S);
     struct moment change = {.at = comparison->confirmed + 1};
 
-    if (is_dated) {
+    if (has_rolled && !(is_dated && is_watched)) {
+        /* The rollout may have changed only which keys are in use. */
+        change.at = comparison->confirmed;
+    } else if (is_dated) {
         change = moment_of_write(written, source);
         /* An older release's record has no time to weigh it against. */
         comparison->came_unseen |= !is_watched && comparison->confirmed != 0;
@@ -185,13 +202,29 @@ static void note_change(struct comparison *comparison, const json_object *source
     }
 }
 
-/* Whoever restarted them, pods that all have the change need no rollout. */
+/* A rollout that came in time is left to finish. */
+static bool is_being_answered(const struct comparison *comparison)
+{
+    const struct subject *subject = comparison->subject;
+
+    return comparison->answer == ANSWER_PROMPT &&
+           workload_is_rolling(subject->kind, subject->object) &&
+           workload_hold(subject->kind, subject->object) == NULL;
+}
+
+/* Only the pods can tell that a change has arrived: a rollout may be undone halfway, and someone
+ * may restart them without one. */
 static void ask_pods(struct comparison *comparison)
 {
     if (comparison->changed.size == 0 || comparison->unknown.message[0] != '\0' ||
+        is_being_answered(comparison) ||
         !stale_pods_count(comparison->subject, comparison->change, &comparison->pods,
-                          &comparison->unknown) ||
-        comparison->pods.stale > 0) {
+                          &comparison->unknown)) {
+        return;
+    }
+    if (comparison->pods.stale > 0) {
+        comparison->answer = comparison->answer == ANSWER_NONE ? ANSWER_NONE : ANSWER_LATE;
+        comparison->found = comparison->found != 0 ? comparison->found : comparison->subject->now;
         return;
     }
     DOC_EACH_MEMBER (change, comparison->pending) {
@@ -205,30 +238,55 @@ static void compare_source(struct comparison *comparison, const struct used *use
 {
     const char *title = used->title;
     const char *recorded = doc_string_at(comparison->recorded, title);
+    const char *was_pending = doc_string_at(comparison->was_pending, title);
     AUTO_JSON json_object *source = NULL;
 
     if (!read_source(comparison, used, &source)) {
-        doc_set_string(comparison->digests, title, comparison->rolled ? NULL : recorded);
-        doc_set_string(comparison->pending, title, doc_string_at(comparison->was_pending, title));
+        doc_set_string(comparison->digests, title,
+                       comparison->rolled && was_pending == NULL ? NULL : recorded);
+        doc_set_string(comparison->pending, title, was_pending);
         return;
     }
     AUTO_FREE char *digest =
         digest_new(source, used->use, used->is_secret ? comparison->subject->secret_key : NULL);
-    bool stale = comparable(recorded, digest) && !text_equal(recorded, digest) &&
-                 !pods_have_it(comparison, title, digest, source);
+    /* Once some pods have rolled, going back to the old content leaves those stale. */
+    bool stale =
+        comparable(recorded, digest) &&
+        (!text_equal(recorded, digest) || (was_pending != NULL && comparison->has_new_pods)) &&
+        !reloaders_roll_for(comparison->subject->object, title, source);
 
     doc_set_string(comparison->digests, title, stale ? recorded : digest);
     text_append(&comparison->all, digest);
     if (last_data_write(source) > comparison->written) {
         comparison->written = last_data_write(source);
     }
-    if (stale && !(comparison->has_known_change &&
-                   text_equal(doc_string_at(comparison->was_pending, title), digest))) {
-        note_change(comparison, source);
+    if (!stale) {
+        return;
     }
-    if (stale) {
-        doc_set_string(comparison->pending, title, digest);
-        text_printf(&comparison->changed, "%s%s", comparison->changed.size > 0 ? ", " : "", title);
+    bool has_rolled = rolled_since(comparison, title, digest, source);
+    if (!comparison->has_known_change || !text_equal(was_pending, digest)) {
+        note_change(comparison, source, has_rolled);
+        comparison->answer = ANSWER_NONE;
+    }
+    comparison->lacks_rollout |= !has_rolled && comparison->answer == ANSWER_NONE;
+    comparison->is_copied |= doc_true_at(used->use, "copied") && !doc_true_at(used->use, "mounted");
+    doc_set_string(comparison->pending, title, digest);
+    text_printf(&comparison->changed, "%s%s", comparison->changed.size > 0 ? ", " : "", title);
+}
+
+static void note_rollout(struct comparison *comparison, const char *revision)
+{
+    const struct subject *subject = comparison->subject;
+
+    if (comparison->rolled && !comparison->lacks_rollout) {
+        /* Both times are whole seconds. In doubt, it may have been reported. */
+        bool is_late = comparison->found != 0 &&
+                       (subject->now - comparison->found + 1) * 1000 > subject->settings.grace_ms;
+
+        comparison->answer = is_late ? ANSWER_LATE : ANSWER_PROMPT;
+        comparison->found = is_late ? comparison->found : 0;
+    } else if (!comparison->has_known_change) {
+        comparison->first_revision = revision;
     }
 }
 
@@ -267,10 +325,16 @@ static void remember(const struct comparison *comparison, const char *revision, 
     json_object_object_del(memory, REVISION_KEY);
     json_object_object_del(memory, PENDING_KEY);
     json_object_object_del(memory, CHANGED_KEY);
-    if (!doc_is_empty(comparison->pending) && comparison->change.at != 0) {
-        doc_set_int(doc_ensure_object(memory, CHANGED_KEY), "at", comparison->change.at);
-        doc_set_int(doc_at(memory, CHANGED_KEY), "version", comparison->change.version);
-        doc_set_bool(doc_at(memory, CHANGED_KEY), "unseen", comparison->came_unseen);
+    if (!doc_is_empty(comparison->pending) &&
+        (comparison->change.at != 0 || comparison->answer != ANSWER_NONE)) {
+        json_object *changed = doc_ensure_object(memory, CHANGED_KEY);
+
+        doc_set_int(changed, "at", comparison->change.at);
+        doc_set_int(changed, "version", comparison->change.version);
+        doc_set_bool(changed, "unseen", comparison->came_unseen);
+        doc_set_int(changed, "found", comparison->found);
+        doc_set_int(changed, "answer", comparison->answer);
+        doc_set_string(changed, "revision", comparison->first_revision);
     }
     if (!doc_is_empty(comparison->pending)) {
         doc_set(memory, PENDING_KEY, doc_share(comparison->pending));
@@ -281,10 +345,33 @@ static void remember(const struct comparison *comparison, const char *revision, 
     }
 }
 
+static json_object *observed_new(const struct comparison *comparison, const char *revision)
+{
+    json_object *observed = doc_object_new();
+    /* By its first revision, so that the finding stays the same while pods are being replaced. */
+    AUTO_FREE char *marked =
+        text_format("%s%s", text_or(comparison->first_revision, ""), text_string(&comparison->all));
+
+    doc_set_string(observed, "revision", revision);
+    doc_set_string(observed, "changed",
+                   is_being_answered(comparison) ? NULL : comparison->changed.data);
+    doc_set_bool(observed, "copied", comparison->is_copied);
+    doc_set_bool(observed, "rolled", comparison->answer != ANSWER_NONE);
+    doc_set_string(observed, "unknown", text_or(comparison->unknown.message, NULL));
+    doc_set_bool(observed, "inferred",
+                 comparison->came_unseen && comparison->pods.earliest > comparison->confirmed);
+    doc_set_string(observed, "mark", digest_of(marked).hex);
+    doc_set_int(observed, "stalePods", (int64_t)comparison->pods.stale);
+    doc_set_int(observed, "pods", (int64_t)comparison->pods.all);
+    return observed;
+}
+
 json_object *config_digests_observe(const struct subject *subject, json_object *memory)
 {
     AUTO_JSON json_object *uses = uses_are_followed(subject) ? uses_new(subject->object) : NULL;
-    const char *last_revision = doc_string_at(memory, REVISION_KEY);
+    AUTO_JSON json_object *before = doc_share(doc_at(memory, CHANGED_KEY));
+    AUTO_FREE char *last_revision = text_copy(doc_string_at(memory, REVISION_KEY));
+    const char *first_revision = text_or(doc_string_at(before, "revision"), last_revision);
     AUTO_FREE char *revision =
         text_copy(text_or(workload_revision(subject->kind, subject->object), last_revision));
     AUTO(comparison_done)
@@ -295,14 +382,17 @@ json_object *config_digests_observe(const struct subject *subject, json_object *
         .rolled = !text_equal(revision, last_revision),
         .digests = doc_object_new(),
         .pending = doc_object_new(),
-        .change = {doc_int_at(memory, CHANGED_KEY, "at"),
-                   doc_int_at(memory, CHANGED_KEY, "version")},
-        .has_known_change = doc_at(memory, CHANGED_KEY) != NULL,
-        .came_unseen = doc_true_at(memory, CHANGED_KEY, "unseen"),
+        .change = {doc_int_at(before, "at"), doc_int_at(before, "version")},
+        .has_known_change = before != NULL,
+        .came_unseen = doc_true_at(before, "unseen"),
+        .answer = (enum answer)doc_int_at(before, "answer"),
+        .first_revision = first_revision,
+        .found = doc_int_at(before, doc_at(before, "found") != NULL ? "found" : "at"),
+        .has_new_pods =
+            !text_equal(revision, first_revision) || doc_int_at(before, "answer") != ANSWER_NONE,
         .confirmed = doc_int_at(memory, CONFIRMED_KEY, "at"),
     };
 
-    text_append(&comparison.all, text_or(revision, ""));
     DOC_EACH_MEMBER (use, uses) {
         struct used used = {use.key, use.value, text_starts_with(use.key, "Secret/")};
 
@@ -311,16 +401,8 @@ json_object *config_digests_observe(const struct subject *subject, json_object *
             compare_source(&comparison, &used);
         }
     }
+    note_rollout(&comparison, revision);
     ask_pods(&comparison);
     remember(&comparison, revision, memory);
-    json_object *observed = doc_object_new();
-    doc_set_string(observed, "revision", revision);
-    doc_set_string(observed, "changed", comparison.changed.data);
-    doc_set_string(observed, "unknown", text_or(comparison.unknown.message, NULL));
-    doc_set_bool(observed, "inferred",
-                 comparison.came_unseen && comparison.pods.earliest > comparison.confirmed);
-    doc_set_string(observed, "mark", digest_of(comparison.all.data).hex);
-    doc_set_int(observed, "stalePods", (int64_t)comparison.pods.stale);
-    doc_set_int(observed, "pods", (int64_t)comparison.pods.all);
-    return observed;
+    return observed_new(&comparison, revision);
 }

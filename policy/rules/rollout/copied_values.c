@@ -8,7 +8,7 @@
 
 static const struct shape writes_shape[] = {
     {"metadata",
-     SHAPE({"resourceVersion", NULL},
+     SHAPE({"resourceVersion", NULL}, {"annotations", reloaders_annotations_shape},
            {"managedFields", SHAPE({"time", NULL}, {"fieldsV1", SHAPE({"f:data", NULL})})})},
     {0},
 };
@@ -50,6 +50,7 @@ static bool report(const struct subject *subject, const char *title, const json_
     clock_parse(doc_string_at(subject->object, "metadata", "creationTimestamp"), &created);
     time_t written = last_write(config_map, use);
     if (written == 0 || written < created ||
+        reloaders_roll_for(subject->object, title, config_map) ||
         !stale_pods_count(subject, moment_of_write(written, config_map), &pods, &ignored) ||
         pods.stale == 0) {
         return false;

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "model/workload.h"
+#include "policy/links/extras.h"
 #include "policy/links/links.h"
 #include "policy/links/owner_edit.h"
 #include "policy/rollout_mark.h"
@@ -38,44 +39,62 @@ static void keep_mark(const struct subject *subject, struct findings *out)
     }
 }
 
+static void report_stale_pods(const struct subject *subject, struct findings *out)
+{
+    const json_object *observed = subject->observed;
+    const char *hold = workload_hold(subject->kind, subject->object);
+    const char *mark = doc_string_at(observed, "mark");
+    int64_t stale = doc_int_at(observed, "stalePods");
+    int64_t all = doc_int_at(observed, "pods");
+    bool is_inferred = doc_true_at(observed, "inferred");
+    bool is_marked = text_equal(
+        mark, object_annotation(doc_at(subject->object, "spec", "template"), ROLLOUT_MARK));
+    bool has_rolled = is_marked || doc_true_at(observed, "rolled");
+    bool is_rolling =
+        has_rolled && hold == NULL && workload_is_rolling(subject->kind, subject->object);
+    const char *aside =
+        is_rolling || !has_rolled ? hold : text_or(hold, "a rollout since has left those");
+    struct finding *finding =
+        findings_add(out, subject, FINDING_VIOLATION, "/spec/template",
+                     "%s changed after %" PRId64 " of its %" PRId64 " pods started%s%s%s",
+                     doc_string_at(observed, "changed"), stale, all,
+                     is_inferred ? " (inferred from the time of its last write)" : "",
+                     aside != NULL ? ", and " : "", text_or(aside, ""));
+
+    finding_set_remedy(
+        finding, "%s, or if it reloads by itself, annotate it with " ROLLOUT_EXCLUDE_ANNOTATION,
+        is_rolling      ? "let its rollout finish"
+        : aside != NULL ? "delete those pods"
+                        : "run kubectl rollout restart");
+    /* The files of a mounted one do change, and many programs read them again. */
+    finding->severity = doc_true_at(observed, "copied") ? SEVERITY_HIGH : SEVERITY_MEDIUM;
+    finding->is_weighed = true;
+    finding->awaits_pods = true;
+    /* While someone is replacing them, each pod that goes starts the grace period again. */
+    finding->found = stale < all && !is_rolling ? doc_share(doc_at(observed, "stalePods")) : NULL;
+    finding->wanted = doc_string_new(mark);
+    findings_recheck_at(out, subject->now + PODS_RECHECK_S);
+    if (is_inferred) {
+        finding->basis = BASIS_INFERRED;
+    } else if (!is_marked && !is_rolling) {
+        finding->patch = rollout_mark_patch_new(subject->object, mark);
+    }
+}
+
 static void check_config(const struct subject *subject, struct findings *out)
 {
     const char *unknown = doc_string_at(subject->observed, "unknown");
     const char *changed = doc_string_at(subject->observed, "changed");
     const char *revision = workload_revision(subject->kind, subject->object);
-    const char *hold = workload_hold(subject->kind, subject->object);
 
     if (unknown != NULL || (changed != NULL && revision == NULL)) {
         findings_add(out, subject, FINDING_UNKNOWN, "/spec/template",
                      "its ConfigMaps and Secrets are not checked, because %s",
-                     text_or(unknown, "its controller has yet to see its latest change"));
+                     text_or(unknown, "its controller has yet to see its latest change"))
+            ->awaits_pods = changed != NULL;
     } else if (changed != NULL &&
-               text_equal(revision, doc_string_at(subject->observed, "revision")) &&
-               !text_equal(
-                   doc_string_at(subject->observed, "mark"),
-                   object_annotation(doc_at(subject->object, "spec", "template"), ROLLOUT_MARK))) {
-        int64_t stale = doc_int_at(subject->observed, "stalePods");
-        int64_t all = doc_int_at(subject->observed, "pods");
-        bool is_inferred = doc_true_at(subject->observed, "inferred");
-        struct finding *finding = findings_add(
-            out, subject, FINDING_VIOLATION, "/spec/template",
-            "%s changed after %" PRId64 " of its %" PRId64 " pods started%s%s%s", changed, stale,
-            all, is_inferred ? " (inferred from the time of its last write)" : "",
-            hold != NULL ? ", and " : "", text_or(hold, ""));
-
-        finding_set_remedy(
-            finding, "%s, or if it reloads by itself, annotate it with " ROLLOUT_EXCLUDE_ANNOTATION,
-            hold != NULL ? "delete those pods" : "run kubectl rollout restart");
-        finding->severity = SEVERITY_HIGH;
-        /* While someone is replacing them, each pod that goes starts the grace period again. */
-        finding->found = stale < all ? doc_share(doc_at(subject->observed, "stalePods")) : NULL;
-        findings_recheck_at(out, subject->now + PODS_RECHECK_S);
-        finding->wanted = doc_share(doc_at(subject->observed, "mark"));
-        if (is_inferred) {
-            finding->basis = BASIS_INFERRED;
-        } else {
-            finding->patch = rollout_mark_patch_new(subject->object, doc_string(finding->wanted));
-        }
+               text_equal(revision, doc_string_at(subject->observed, "revision"))) {
+        report_stale_pods(subject, out);
     }
 }
 
@@ -151,7 +170,7 @@ static const struct rule_check checks[] = {
      .needs_more = is_edit_by_hand, .reads_more = FIELDS(OTHER_SLOT_FIELDS)},
     {STAGE_AUDIT, KIND_WORKLOAD, check_state,
      .reads = FIELDS(OWNER_FIELDS, OTHER_SLOT_FIELDS, USES_FIELDS, LAST_ROLLOUT_FIELDS,
-                     ROLLOUT_MARK_PATH, "/metadata/creationTimestamp")},
+                     EXTRAS_FIELDS, ROLLOUT_MARK_PATH, "/metadata/creationTimestamp")},
     {STAGE_VALIDATE, KIND_OWNER, owner_edit_check, .needs_more = owner_edit_needs_all,
      .reads_more = FIELDS(OWNER_EDIT_FIELDS)},
     {0},

@@ -27,10 +27,11 @@ static time_t started_at(const json_object *pod)
             earliest = started;
         }
     }
-    if (earliest == 0) {
-        clock_parse(doc_string_at(pod, "metadata", "creationTimestamp"), &earliest);
-    }
-    return earliest;
+    /* The node's clock may be behind the API server's. */
+    return clock_parse(doc_string_at(pod, "metadata", "creationTimestamp"), &started) &&
+                   started > earliest
+               ? started
+               : earliest;
 }
 
 bool stale_pods_count(const struct subject *subject, struct moment write, struct stale_pods *out,

@@ -60,9 +60,7 @@ static void add(const struct gathering *gathering, const char *kind, const json_
     doc_set_bool(use, "all",
                  (doc_at(source, "key") == NULL && doc_is_empty(doc_at(source, "items"))) ||
                      doc_true_at(use, "all"));
-    if (gathering->copies) {
-        doc_set_bool(use, "copied", true);
-    }
+    doc_set_bool(use, gathering->copies ? "copied" : "mounted", true);
     add_key(use, doc_string_at(source, "key"), required);
     DOC_EACH_ITEM (item, doc_at(source, "items")) {
         add_key(use, doc_string_at(item.value, "key"), required);
@@ -76,18 +74,26 @@ static void add_both(const struct gathering *gathering, const json_object *paren
     add(gathering, "Secret", doc_at(parent, secret_key));
 }
 
-static bool is_mounted_by_sub_path(const json_object *pod, const json_object *volume)
+struct mounts {
+    bool by_sub_path;
+    bool by_watcher;
+};
+
+static struct mounts mounts_of(const json_object *pod, const json_object *volume)
 {
+    struct mounts mounts = {0};
+
     for (struct container each = {.pod = pod}; container_next(&each);) {
         DOC_EACH_ITEM (mount, doc_at(each.value, "volumeMounts")) {
-            if (doc_equal(doc_at(mount.value, "name"), doc_at(volume, "name")) &&
-                !text_is_empty(text_or(doc_string_at(mount.value, "subPath"),
-                                       doc_string_at(mount.value, "subPathExpr")))) {
-                return true;
+            if (doc_equal(doc_at(mount.value, "name"), doc_at(volume, "name"))) {
+                mounts.by_sub_path |=
+                    !text_is_empty(text_or(doc_string_at(mount.value, "subPath"),
+                                           doc_string_at(mount.value, "subPathExpr")));
+                mounts.by_watcher |= reloaders_is_watcher(&each);
             }
         }
     }
-    return false;
+    return mounts;
 }
 
 json_object *uses_new(const json_object *workload)
@@ -97,7 +103,12 @@ json_object *uses_new(const json_object *workload)
         doc_object_new(), .excluded = object_annotation(workload, ROLLOUT_EXCLUDE_ANNOTATION)};
 
     DOC_EACH_ITEM (volume, doc_at(pod, "volumes")) {
-        gathering.copies = is_mounted_by_sub_path(pod, volume.value);
+        struct mounts mounts = mounts_of(pod, volume.value);
+
+        if (mounts.by_watcher && !mounts.by_sub_path) {
+            continue;
+        }
+        gathering.copies = mounts.by_sub_path;
         add_both(&gathering, volume.value, "configMap", "secret");
         DOC_EACH_ITEM (source, doc_at(volume.value, "projected", "sources")) {
             add_both(&gathering, source.value, "configMap", "secret");

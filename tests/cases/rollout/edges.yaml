@@ -192,16 +192,25 @@ cases:
       DaemonSet scan/a: ConfigMap/a changed after 1 of its 2 pods started; run kubectl rollout restart, or
       if it reloads by itself, annotate it with holdfast.dev/rollout-exclude
     repairs: true
-  - name: a later revision has picked it up
+  - name: what was observed of another revision does not count
     stage: audit
     object: *third
     observed: {<<: *changed, revision: "2"}
     result: clean
-  - name: so has a template that already bears the mark
+  - name: a template that already bears the mark is not rolled again
     stage: audit
     object: {<<: *third, spec: {template: {metadata: {annotations: {holdfast.dev/rollout-digest: d}}, spec: {}}}}
     observed: *changed
-    result: clean
+    result: violation
+    recheck: 30
+    says: and a rollout since has left those; delete those pods
+  - name: nor is one that is rolling
+    stage: audit
+    object: {<<: *third, status: {desiredNumberScheduled: 2, updatedNumberScheduled: 1}}
+    observed: {<<: *changed, rolled: true}
+    result: violation
+    recheck: 30
+    says: ConfigMap/a changed after 1 of its 2 pods started; let its rollout finish
   - name: unchanged inputs are clean
     stage: audit
     object: *third

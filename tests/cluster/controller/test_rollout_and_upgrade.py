@@ -61,13 +61,13 @@ def test_a_change_of_the_keys_in_use_gives_exactly_one_revision(world):
 
     config_map(world, used="2", unused="2")
     config_map(world, "more", key="2")
-    assert (
-        "ConfigMap/settings, ConfigMap/more changed" in world.wait_for_event("Repaired")["message"]
-    )
+    message = world.wait_for_event("RolloutStarted")["message"]
+    assert "ConfigMap/settings, ConfigMap/more changed" in message
+    world.wait_for_event("Repaired")
     # Meanwhile the operator has written its own template back ten times a second.
     world.settle()
     assert (world.generation(), revisions(world, "agent")) == (2, 2)
-    assert world.reasons() == ["DriftFound", "Repaired"]
+    assert world.reasons() == ["DriftFound", "RolloutStarted", "Repaired"]
 
 
 def test_carrying_the_mark_does_not_let_a_catch_all_start_a_rollout(world):
@@ -116,10 +116,10 @@ def test_a_recreate_deployment_whose_pods_are_slow_to_stop_is_rolled_once(world)
     wait_for("its pod", lambda: world.nodes_with_pods("web") == {"a"})
     recorded(world, "web")
     config_map(world, a="2")
-    world.wait_for_event("Repaired", "web")
+    world.wait_for_event("RolloutStarted", "web")
     for _ in range(3):
         world.settle()
-    assert world.reasons("web") == ["DriftFound", "Repaired"]
+    assert world.reasons("web") == ["DriftFound", "RolloutStarted"]
 
 
 @pytest.mark.parametrize("rolled_last", [True, False])
@@ -131,6 +131,7 @@ def test_a_workload_that_has_rolled_since_is_up_to_date(world, rolled_last):
     world.kill_controller()
     config_map(world, a="2")
     world.cluster.kubectl("rollout", "restart", "daemonset/agent", "-n", world.namespace)
+    world.wait_for_restart("agent")
     if not rolled_last:
         rolled = max(entry["time"] for entry in world.get()["metadata"]["managedFields"])
         values = iter(range(3, 10_000))
@@ -144,7 +145,8 @@ def test_a_workload_that_has_rolled_since_is_up_to_date(world, rolled_last):
     world.release.start_controller()
     world.settle()
     world.settle()
-    assert world.generation() == (2 if rolled_last else 3)
+    # Nobody saw what the restarted pod has, so the later change is reported and not repaired.
+    assert (world.generation(), world.reasons()) == (2, [] if rolled_last else ["DriftFound"])
 
 
 def test_every_way_to_use_an_input_and_every_way_to_be_left_alone(world):

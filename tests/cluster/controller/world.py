@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from contextlib import closing
 
 import operators
@@ -27,6 +28,7 @@ class World:
         self.release = None
         self._stack, self._install = stack, install
         self._cluster_scoped = []
+        self._templates = {}
 
     def clean_up(self):
         for kind in "DaemonSet", "Deployment", "StatefulSet":
@@ -64,7 +66,7 @@ class World:
         self.keep_going(lambda: stand_in_operator.mark_pods_ready(api, self.namespace))
 
     def add_old_pod(self, name):
-        """A running pod of that workload, which takes no node and which no rollout replaces."""
+        """A running pod of that workload, which takes no node. It restarts with each rollout."""
         keeper = self.api.apply(ref("v1", "ServiceAccount", name, self.namespace)).json
         pod = objects.owned_by(keeper, ref("v1", "Pod", f"{name}-old", self.namespace))
         pod["metadata"] |= {
@@ -74,6 +76,42 @@ class World:
         }
         spec = {"schedulerName": "none", "containers": [{"name": "c", "image": "example.com/a"}]}
         self.cluster.restore(pod | {"spec": spec, "status": {"phase": "Running"}})
+        is_first = not self._templates
+        self._templates[name] = self._read_templates(self.api, name).get(name)
+        if is_first:
+            api = self.connect(self.cluster.token("admin"))
+            self.keep_going(lambda: self._restart_rolled(api))
+
+    def _read_templates(self, api, name=None):
+        query = f"?fieldSelector=metadata.name%3D{name}" if name else ""
+        return {
+            workload["metadata"]["name"]: workload["spec"]["template"]
+            for plural in ("daemonsets", "deployments")
+            for workload in api.request(
+                "GET", f"/apis/apps/v1/namespaces/{self.namespace}/{plural}{query}"
+            ).json["items"]
+        }
+
+    def _restart_rolled(self, api):
+        for name, template in self._read_templates(api).items():
+            if self._templates.get(name) not in (None, template):
+                running = {"startedAt": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}
+                api.request(
+                    "PATCH",
+                    f"/api/v1/namespaces/{self.namespace}/pods/{name}-old/status",
+                    {
+                        "status": {
+                            "containerStatuses": [{"name": "c", "state": {"running": running}}]
+                        }
+                    },
+                    headers={"Content-Type": "application/merge-patch+json"},
+                )
+            if name in self._templates:
+                self._templates[name] = template
+
+    def wait_for_restart(self, name):
+        pod = ref("v1", "Pod", f"{name}-old", self.namespace)
+        wait_for("its restart", lambda: "containerStatuses" in self.api.get(pod)["status"])
 
     def pool(self, name):
         return {"kubernetes.io/os": "linux", "test": self.namespace, "pool": name}
