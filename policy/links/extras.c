@@ -24,6 +24,7 @@ struct holders {
     bool are_known;
     bool any;
     bool writer;
+    bool maker;
     bool stranger;
     bool person;
 };
@@ -46,6 +47,7 @@ static struct holders holders_of(const struct subject *subject, enum pod_field f
             holders.any = true;
             holders.writer |=
                 subject->writer != NULL && text_equal(manager, subject->writer->field_manager);
+            holders.maker |= !is_stranger;
             holders.stranger |= is_stranger;
             holders.person |= is_stranger && object_manager_is_by_hand(entry.value);
         }
@@ -76,7 +78,11 @@ enum extra_origin extra_origin(const struct extras *extras, const json_object *p
     /* An owner that was never edited has dropped nothing. One with no generation is a manifest, and
      * no webhook has seen those. */
     int64_t generation = doc_int_at(extras->owner, "metadata", "generation");
-    if (!holders.stranger &&
+    /* Whoever holds a field gave it something, and so most likely its only part. */
+    const json_object *found =
+        doc_at(object_pod_spec(subject->object), pod_field_names[extras->field]);
+    bool is_holders = holders.stranger || (holders.maker && doc_equal(found, part));
+    if (!is_holders &&
         (extras->seen != NULL || generation == 1 || (holders.are_known && !holders.any))) {
         return EXTRA_FOREIGN;
     }

@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from harness import ROOT, commands, control_plane, objects
+from harness.api import ref
 
 CASES = [
     pytest.param(case, id=f"{path.parent.name}: {case['name']}")
@@ -103,13 +104,23 @@ def check_and_audit(binary, cluster, server, obj, owners):
     return audit.findings
 
 
+def claimed_by_kubectl(cluster, obj):
+    """The webhook is asked about a person's write, so the audit has to see one too."""
+    pod = objects.pod_spec(obj)
+    placement = {key: pod[key] for key in ("nodeSelector", "tolerations") if key in pod}
+    if not placement or "ownerReferences" not in obj["metadata"]:
+        return obj
+    claim = ref("apps/v1", "DaemonSet", obj["metadata"]["name"], obj["metadata"]["namespace"])
+    return cluster.api.apply(claim | {"spec": {"template": {"spec": placement}}}, "kubectl").json
+
+
 def compare_daemonset(binary, cluster, server, obj, owners):
     stored = cluster.api.create(obj, check=False)
     if stored.status == 422:
         # The API server refuses it after mutation, so only a file can hold it.
         findings = commands.report(binary, "check", "-", stdin=json.dumps(obj)).findings
     else:
-        obj = stored.json
+        obj = claimed_by_kubectl(cluster, stored.json)
         try:
             findings = check_and_audit(binary, cluster, server, obj, owners)
         finally:

@@ -53,10 +53,11 @@ def test_a_profiles_link_denies_a_stale_write_and_allows_one_that_follows(
         assert_denied(answer, f"Database {namespace}/main wants", webhook="deployments")
 
 
-def test_only_an_exact_link_denies_a_key_that_the_operator_adds(made, operator):
+def test_only_an_exact_link_denies_a_further_key_and_only_to_a_person(made, operator, alice):
     patch = set_in_pod_spec("nodeSelector", pool("a") | {"disk": "ssd"})
-    assert_denied(operator.patch(made.server, patch, check=False), "disk", webhook="deployments")
-    assert_silent(operator.patch(made.proxy, patch))
+    assert_denied(alice.patch(made.server, patch, check=False), "disk", webhook="deployments")
+    assert_silent(alice.patch(made.proxy, patch))
+    assert_silent(operator.patch(made.server, patch))
 
 
 def test_a_dry_run_of_an_owners_edit_names_the_workloads_that_must_follow(made, alice, namespace):

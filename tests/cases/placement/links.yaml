@@ -146,6 +146,17 @@ cases:
     object: {<<: *on_a, metadata: {<<: *by_db, managedFields: [*maker]}}
     related: [{<<: *edited, spec: {}}]
     result: clean
+  - name: but not the only part of one that its operator holds
+    stage: audit
+    config: *exact
+    object:
+      <<: *on_a
+      metadata:
+        <<: *by_db
+        managedFields: [{manager: operator, fieldsV1: {"f:spec": {"f:template": {"f:spec": {"f:nodeSelector": {}}}}}}]
+    related: [{<<: *silent_owner, metadata: {name: main, namespace: scan, generation: 1}}]
+    result: violation
+    says: wants none
   - name: a repair keeps what the owner was seen not to give
     stage: audit
     config: {operators: [{<<: *profile, links: [{<<: *link, exact: true, seen: {scan/main: {pool: b}}}]}]}

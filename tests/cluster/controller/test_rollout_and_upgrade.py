@@ -116,10 +116,10 @@ def test_a_recreate_deployment_whose_pods_are_slow_to_stop_is_rolled_once(world)
     wait_for("its pod", lambda: world.nodes_with_pods("web") == {"a"})
     recorded(world, "web")
     config_map(world, a="2")
-    world.wait_for_event("RolloutStarted", "web")
+    world.wait_for_event("Repaired", "web")
     for _ in range(3):
         world.settle()
-    assert world.reasons("web") == ["DriftFound", "RolloutStarted"]
+    assert world.reasons("web") == ["DriftFound", "RolloutStarted", "Repaired"]
 
 
 @pytest.mark.parametrize("rolled_last", [True, False])
