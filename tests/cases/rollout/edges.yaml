@@ -120,6 +120,22 @@ cases:
     <<: *audit
     object: *healthy
     result: clean
+  - name: a mirror of a mapped image is in order, with a digest or without
+    <<: *audit
+    object: {metadata: *owned, spec: {template: {spec: {<<: *pod, initContainers: [{name: agent-init, image: "mirror.io/hub/a@sha256:1"}], containers: [{<<: *main, image: "mirror.io/hub/a:1"}]}}}}
+    result: clean
+  - name: a mirror of another version is not
+    <<: *audit
+    object: {metadata: *owned, spec: {template: {spec: {<<: *pod, containers: [{<<: *main, image: "mirror.io/hub/a:1-ubi"}]}}}}
+    result: violation
+    says: image of container agent is "mirror.io/hub/a:1-ubi", but Agent main wants "a:1"
+    repairs: true
+  - name: a release candidate is not its release
+    stage: audit
+    object: {metadata: *owned, spec: {template: {spec: {containers: [{name: agent, image: "a:v2.0.0-rc.1"}]}}}}
+    related: [{<<: *agent, spec: {image: "a:v2.0.0"}}]
+    result: violation
+    says: image of container agent is "a:v2.0.0-rc.1", but Agent main wants "a:v2.0.0"
   - name: each mapped field is a finding
     <<: *audit
     object: {metadata: *owned, spec: {template: {spec: {initContainers: [{name: agent-init, image: "a:2"}], containers: [null, {name: agent, image: "a:2"}]}}}}
@@ -176,16 +192,25 @@ cases:
       DaemonSet scan/a: ConfigMap/a changed after 1 of its 2 pods started; run kubectl rollout restart, or
       if it reloads by itself, annotate it with holdfast.dev/rollout-exclude
     repairs: true
-  - name: a later revision has picked it up
+  - name: what was observed of another revision does not count
     stage: audit
     object: *third
     observed: {<<: *changed, revision: "2"}
     result: clean
-  - name: so has a template that already bears the mark
+  - name: a template that already bears the mark is not rolled again
     stage: audit
     object: {<<: *third, spec: {template: {metadata: {annotations: {holdfast.dev/rollout-digest: d}}, spec: {}}}}
     observed: *changed
-    result: clean
+    result: violation
+    recheck: 30
+    says: and a rollout since has left those; delete those pods
+  - name: nor is one that is rolling
+    stage: audit
+    object: {<<: *third, status: {desiredNumberScheduled: 2, updatedNumberScheduled: 1}}
+    observed: {<<: *changed, rolled: true}
+    result: violation
+    recheck: 30
+    says: ConfigMap/a changed after 1 of its 2 pods started; let its rollout finish
   - name: unchanged inputs are clean
     stage: audit
     object: *third
