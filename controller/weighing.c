@@ -34,7 +34,7 @@ static bool find_impact(struct inspection *inspection, size_t rule)
     struct subject subject = inspection->judgement.subject;
 
     subject.lookup = &lookup;
-    subject.nodes = (struct node_source){reading_nodes, &reading};
+    subject.nodes = (struct node_source){reading_nodes, .context = &reading};
     inspection->impacts[rule] = impact_new(&subject, &inspection->judgement.findings, rule);
     inspection->has_impact |= RULE_BIT(rule);
     return !reading.failed && subject_nodes(&subject) != NULL;

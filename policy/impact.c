@@ -49,16 +49,6 @@ static void count_node(void *impact, const char *name, bool has_pod, size_t coun
     doc_set_int(doc_at(impact, group_name), "count", (int64_t)count);
 }
 
-static bool is_unschedulable(const json_object *pod)
-{
-    DOC_EACH_ITEM (condition, doc_at(pod, "status", "conditions")) {
-        if (text_equal(doc_string_at(condition.value, "reason"), "Unschedulable")) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Where a pod stands among others, or would rather be, is not worked out. */
 static bool is_all_about_nodes(const json_object *now, const json_object *fixed)
 {
@@ -87,7 +77,7 @@ static bool count_pods(const struct subject *subject, const json_object *fixed, 
     DOC_EACH_ITEM (pod, pods) {
         const char *node = doc_string_at(pod.value, "spec", "nodeName");
 
-        if (node != NULL ? !nodes_admit(nodes, fixed, node) : is_unschedulable(pod.value)) {
+        if (node != NULL ? !nodes_admit(nodes, fixed, node) : pods_is_unschedulable(pod.value)) {
             add_name(impact, node != NULL ? "misplaced" : "unscheduled", object_name(pod.value));
         }
     }

@@ -19,7 +19,7 @@ struct writer {
     enum writer_class class;
     bool breaks_glass;
     const char *unlock_reason; /* if it breaks glass by the annotation */
-    const char *field_manager; /* if the request names one; it only ever lets a write pass */
+    const char *field_manager; /* if the request names one; never a reason to deny */
 };
 
 struct writer writer_classify(const struct config *config, const json_object *user_info);

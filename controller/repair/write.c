@@ -7,11 +7,7 @@
 #include "base/log.h"
 #include "controller/second_look.h"
 #include "policy/evaluate.h"
-#include "policy/field_managers.h"
-
-enum {
-    DISOWN_ATTEMPTS = 5
-};
+#include "state/claims.h"
 
 void repair_write_done(struct repair_write *write)
 {
@@ -101,31 +97,6 @@ enum kube_status repair_write_verify(const struct inspection *inspection)
     return text_equal(version, inspection->record.repair.attempt.version) ? KUBE_REFUSED : KUBE_OK;
 }
 
-static void disown(const struct inspection *inspection, json_object *owned_stored)
-{
-    struct kube_client *client = inspection->context->client;
-    struct kube_ref ref = inspection_ref(inspection);
-    int64_t deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS;
-    AUTO_JSON json_object *stored = owned_stored;
-    struct error err;
-
-    /* Its status is changing just now, and each change reorders the entries. */
-    for (int attempt = 0; attempt < DISOWN_ATTEMPTS; attempt++) {
-        AUTO_JSON json_object *patch = field_managers_disown_new(stored, "holdfast");
-
-        json_object_put(STEAL(stored));
-        if (doc_is_empty(patch) ||
-            kube_patch(client, &ref, KUBE_PATCH_JSON, patch, deadline_ms, NULL, &err) == KUBE_OK) {
-            return;
-        }
-        if (kube_get(client, &ref, NULL, deadline_ms, &stored, &err) != KUBE_OK) {
-            break;
-        }
-    }
-    log_warn("still the manager of repaired fields", "object", inspection->key, "cause",
-             err.message);
-}
-
 enum kube_status repair_write_send(const struct inspection *inspection,
                                    const struct repair_write *write, struct error *err)
 {
@@ -136,9 +107,12 @@ enum kube_status repair_write_send(const struct inspection *inspection,
     enum kube_status status = kube_patch(
         inspection->context->client, &ref, write->live != NULL ? KUBE_PATCH_JSON : KUBE_PATCH_APPLY,
         write->patch, clock_now_ms() + REQUEST_TIMEOUT_MS, &stored, err);
+    struct error why;
 
-    if (status == KUBE_OK) {
-        disown(inspection, stored);
+    if (status == KUBE_OK && !claims_give_up(inspection->context->client, &ref, stored,
+                                             clock_now_ms() + REQUEST_TIMEOUT_MS, &why)) {
+        log_warn("still the manager of repaired fields", "object", inspection->key, "cause",
+                 why.message);
     }
     return status == KUBE_FAILED ? repair_write_verify(inspection) : status;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json/pointer.h"
+#include "model/fence.h"
 #include "model/image.h"
 #include "model/tolerations.h"
 #include "policy/links/amend.h"
@@ -71,7 +72,7 @@ static json_object *surplus_new(struct breach *breach)
         return learned_leftovers_new(breach->lineage, breach->ancestor, breach->slot, link->seen,
                                      link->wanted);
     }
-    const json_object *found = slot_value(breach->slot);
+    AUTO_JSON json_object *found = fence_removed_new(slot_value(breach->slot));
     AUTO_JSON json_object *parts =
         doc_count(found) > 0 && pod_field_is_small(found) ? pod_field_parts_new(found) : NULL;
     struct extras extras = {breach->lineage->subject, field, breach->ancestor->owner.object,

@@ -19,6 +19,10 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch]
+  # Would it take another pod's port or room there?
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
   # Does the owner's schema have the field that a profile names?
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]

@@ -1,5 +1,6 @@
 #include "policy/rules/placement/parking.h"
 
+#include "model/fence.h"
 #include "model/slot.h"
 #include "policy/links/lineage.h"
 
@@ -50,7 +51,7 @@ static bool is_owners_wish(struct lineage *lineage)
 
     for (size_t t = 0; t < ARRAY_LEN(selecting); t++) {
         enum pod_field type = selecting[t];
-        const json_object *value = doc_at(pod, pod_field_names[type]);
+        AUTO_JSON json_object *value = fence_removed_new(doc_at(pod, pod_field_names[type]));
         AUTO_JSON json_object *parts =
             pod_field_is_small(value) ? pod_field_parts_new(value) : NULL;
 

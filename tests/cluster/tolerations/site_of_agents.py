@@ -163,13 +163,15 @@ class Site:
         def whole():
             daemonset = self.get(name)
             status = daemonset["status"]
-            # Those of a deleted node stay for a minute.
             nodes = {node["metadata"]["name"] for node in self.api.items("v1", "Node")}
             pods = {
-                _node_of(pod): pod
+                _node_of(pod): pod | {"apiVersion": "v1", "kind": "Pod"}
                 for pod in self.api.items("v1", "Pod", self.namespace)
-                if pod["metadata"].get("labels", {}).get("app") == name and _node_of(pod) in nodes
+                if pod["metadata"].get("labels", {}).get("app") == name
             }
+            # The garbage collector takes a minute to do this, and the status is stale until then.
+            for node in set(pods) - nodes:
+                self.api.delete(pods.pop(node), check=False)
             is_current = status.get("observedGeneration") == daemonset["metadata"]["generation"]
             return is_current and len(pods) == status["desiredNumberScheduled"] and [pods]
 
@@ -192,16 +194,18 @@ class Site:
 
     def wait_for_desired(self, name, count):
         def agrees():
-            return self.get(name)["status"]["desiredNumberScheduled"] == count
+            poke = {"metadata": {"labels": {"poke": str(next(_beacons))}}}
+            stored = self.api.patch(self.manifest(name), poke).json
+            return stored["status"]["desiredNumberScheduled"] == count
 
+        # The DaemonSet controller does not count again when a node is deleted.
         wait_for(f"{name} to want {count} pods", agrees)
 
     def set_ready(self, pod, is_ready=True, **status):
         conditions = [{"type": "Ready", "status": str(is_ready)}]
         patch = {"status": {"phase": "Running", "conditions": conditions, **status}}
         headers = {"Content-Type": "application/merge-patch+json"}
-        path = self.api.path(pod | {"apiVersion": "v1", "kind": "Pod"})
-        self.api.request("PATCH", f"{path}/status", patch, headers=headers)
+        self.api.request("PATCH", f"{self.api.path(pod)}/status", patch, headers=headers)
 
     def audit(self, *flags):
         config = self.directory / "config.yaml"
