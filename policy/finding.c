@@ -17,6 +17,7 @@ void findings_done(struct findings *findings)
         free(finding->problem);
         free(finding->remedy);
         json_object_put(finding->patch);
+        json_object_put(finding->impact_patch);
         free(finding->caveat);
         free(finding->effect);
     }

@@ -9,9 +9,14 @@ enum {
     MOST_DESCRIBED = 10
 };
 
+static const json_object *patch_of(const struct finding *finding)
+{
+    return finding->impact_patch != NULL ? finding->impact_patch : finding->patch;
+}
+
 bool impact_applies(const struct config *config, const struct finding *finding)
 {
-    return finding->patch != NULL && config->rules[finding->rule]->lacking_nodes != NULL;
+    return patch_of(finding) != NULL && config->rules[finding->rule]->lacking_nodes != NULL;
 }
 
 bool impact_decides(const struct config *config, const struct finding *finding)
@@ -99,7 +104,7 @@ json_object *impact_new(const struct subject *subject, const struct findings *fi
     doc_set(fixed, "spec", doc_copy(doc_at(subject->object, "spec")));
     for (size_t i = 0; i < findings->count; i++) {
         if (findings->items[i].rule == rule) {
-            patch_apply(fixed, findings->items[i].patch, &ignored);
+            patch_apply(fixed, patch_of(&findings->items[i]), &ignored);
         }
     }
     bool is_known =

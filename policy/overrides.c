@@ -66,6 +66,7 @@ static void apply(const struct override *override, const struct subject *subject
     }
     out->settings[rule] = settings;
     out->rules |= RULE_BIT(rule);
+    out->by_name |= surely && override->names.count > 0 ? RULE_BIT(rule) : 0;
 }
 
 void overrides_resolve(struct subject *subject, struct overridden *out)
@@ -73,6 +74,7 @@ void overrides_resolve(struct subject *subject, struct overridden *out)
     const struct config *config = subject->config;
 
     out->rules = 0;
+    out->by_name = 0;
     out->changes_at = 0;
     subject->overridden = out;
     for (size_t i = 0; i < config->override_count; i++) {

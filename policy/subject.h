@@ -14,6 +14,7 @@ struct node_source {
 /* What the config's overrides make of the rules' settings. */
 struct overridden {
     rule_set rules;
+    rule_set by_name; /* those of them that an override with `names` sets */
     struct rule_settings settings[MOST_RULES]; /* for those rules */
     time_t changes_at;                         /* when the first that matches ends, or 0 */
 };

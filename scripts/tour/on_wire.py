@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness import Json, objects
-from harness.server import Server, serve
+from harness.server import Server, is_ready, serve
+from harness.wait import wait_for
 from tour import scenes, stand_in
 
 
@@ -20,6 +21,7 @@ def show(binary: Path, directory: Path) -> Iterator[str]:
     with stand_in.serving(binary, directory / "stand-in", agent, "agents") as kubeconfig:
         server = serve(binary, directory, config=scenes.VALUES["config"], kubeconfig=kubeconfig)
         try:
+            wait_for("its list of nodes", lambda: is_ready(str(server.metrics_address)))
             _show_injection(server)
             for denial in scenes.denials(agent):
                 _show_denial(server, denial)

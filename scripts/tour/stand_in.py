@@ -1,4 +1,4 @@
-"""Just enough of an API server for Holdfast to read one owner."""
+"""Just enough of an API server for Holdfast to read one owner, and an empty list of nodes."""
 
 import json
 import ssl
@@ -19,7 +19,10 @@ def _documents(owner: Json, plural: str) -> dict[str, Json]:
     served = {"groupVersion": api_version, "version": version}
     resource = {"name": plural, "kind": owner["kind"], "namespaced": True}
     root = f"/apis/{api_version}"
+    nodes = {"name": "nodes", "kind": "Node", "namespaced": False}
     return {
+        "/api/v1": {"kind": "APIResourceList", "groupVersion": "v1", "resources": [nodes]},
+        "/api/v1/nodes": {"kind": "NodeList", "metadata": {"resourceVersion": "1"}, "items": []},
         f"/apis/{group}": {"name": group, "versions": [served], "preferredVersion": served},
         root: {"kind": "APIResourceList", "groupVersion": api_version, "resources": [resource]},
         f"{root}/namespaces/{metadata['namespace']}/{plural}/{metadata['name']}": owner,

@@ -46,6 +46,14 @@ def audit(binary, cluster):
     )
 
 
+@pytest.fixture
+def every_taint(tmp_path):
+    """The flag for a config that asks for pods on tainted nodes."""
+    config = tmp_path / "config.yaml"
+    config.write_text('{apiVersion: holdfast.dev/v1, kind: Config, rules: {toleration: {taints: ["*"]}}}')
+    return f"--config={config}"
+
+
 def nodes_given_a_pod(cluster, daemonset):
     """The controller pins each pod to its node by affinity, whether or not it gets scheduled."""
 
@@ -83,7 +91,7 @@ def test_a_fresh_control_plane_is_clean(audit):
     assert (report.status, report.findings) == (0, [])
 
 
-def test_evicted_agent(cluster, audit, namespace):
+def test_evicted_agent(cluster, audit, namespace, every_taint):
     narrow = [{"effect": "NoSchedule", "operator": "Exists"}]
     daemonset = objects.daemonset("node-ca", namespace, tolerations=narrow)
     cluster.api.create(daemonset)
@@ -93,7 +101,10 @@ def test_evicted_agent(cluster, audit, namespace):
         report.findings[0]["impact"]
         == "Tainted nodes that it selects and does not tolerate: logging."
     )
-    run_fix(cluster, report.findings[0])
+    assert report.brief("severity", "fix") == [("medium", None)]
+    [asked] = audit("-n", namespace, every_taint).findings
+    assert (asked["severity"], asked["impact"]) == ("high", report.findings[0]["impact"])
+    run_fix(cluster, asked)
     assert audit("-n", namespace).status == 0
 
 
@@ -227,7 +238,7 @@ def random_pod_spec(rng):
 
 
 def test_the_nodes_named_are_those_that_the_real_controller_adds_and_removes(
-    cluster, audit, namespace
+    cluster, audit, namespace, every_taint
 ):
     rng = random.Random(4)
     pairs = {}
@@ -251,7 +262,8 @@ def test_the_nodes_named_are_those_that_the_real_controller_adds_and_removes(
         cluster.api.create(daemonset)
         cluster.api.create(objects.daemonset(f"twin-{name}", namespace, **wanted))
 
-    named = {f["name"]: f.get("nodes", {}) for f in reversed(audit("-n", namespace).findings)}
+    findings = audit("-n", namespace, every_taint).findings
+    named = {f["name"]: f.get("nodes", {}) for f in reversed(findings)}
     changes = 0
     for name in pairs:
         has, should = (

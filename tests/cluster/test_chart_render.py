@@ -83,6 +83,8 @@ def test_read_rights_are_those_of_the_built_in_profiles(render):
     assert readable(render()) == owners | {
         ("", "namespaces"),
         ("", "nodes"),
+        ("", "pods"),
+        ("karpenter.sh", "nodepools"),
         ("config.openshift.io", "infrastructures"),
         ("rbac.authorization.k8s.io", "rolebindings"),
         ("rbac.authorization.k8s.io", "clusterrolebindings"),

@@ -17,10 +17,9 @@ from operators import (
 
 @pytest.fixture
 def nodes(cluster):
-    """Two nodes, of which one is tainted. Gives the selector for both."""
+    """Two nodes. Gives the selector for both."""
     labels = {"example.com/test": "eviction"}
-    taint = {"key": "logging", "value": "true", "effect": "NoExecute"}
-    both = [objects.node("tainted", labels, [taint]), objects.node("plain", labels)]
+    both = [objects.node("tainted", labels), objects.node("plain", labels)]
     for node in both:
         cluster.api.create(node)
     yield labels
@@ -51,11 +50,16 @@ def test_evicted_agent(cluster, install, operator, namespace, nodes):
         daemonset = objects.daemonset(name, namespace, nodeSelector=nodes, tolerations=[narrow])
         return operator.create(daemonset).json
 
-    assert nodes_with_a_pod(cluster, create("node-ca-before")) == {"plain"}
-
+    unguarded = create("node-ca-before")
     install()
     guarded = create("node-ca")
     assert objects.pod_spec(guarded)["tolerations"] == [narrow, objects.CATCH_ALL]
+    for daemonset in unguarded, guarded:
+        assert nodes_with_a_pod(cluster, daemonset) == {"plain", "tainted"}
+
+    taint = {"key": "logging", "value": "true", "effect": "NoExecute"}
+    cluster.api.patch(objects.node("tainted", {}), {"spec": {"taints": [taint]}})
+    wait_for("the eviction", lambda: nodes_with_a_pod(cluster, unguarded) == {"plain"})
     assert nodes_with_a_pod(cluster, guarded) == {"plain", "tainted"}
 
 

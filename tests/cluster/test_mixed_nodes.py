@@ -1,5 +1,5 @@
-"""Where pods land on a cluster with Windows, Fargate, GPU, control-plane and PCI nodes. The
-DaemonSet controller, the scheduler and the taint-eviction controller are the real ones."""
+"""Where `taints` brings pods on a cluster with Windows, Fargate, GPU, control-plane and PCI nodes.
+The DaemonSet controller, the scheduler and the taint-eviction controller are the real ones."""
 
 import json
 import shlex
@@ -31,6 +31,7 @@ NODES = {
     "windows": ({"kubernetes.io/os": "windows"}, [taint("os", "windows")]),
     "fargate": (FARGATE, [taint("eks.amazonaws.com/compute-type", "fargate")]),
 }
+EVERY_TAINT = {"rules": {"toleration": {"taints": ["*"]}}}
 FIT = set(NODES) - {"windows", "fargate"}
 # The placement of each project's default DaemonSet.
 AGENTS = {
@@ -55,12 +56,12 @@ def cluster(kubernetes_programs, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def release(cluster, binary, tmp_path_factory):
-    """Default values, but in namespaces that are labelled as keeping out of PCI."""
+    """Every taint is asked for, but in namespaces that are labelled as keeping out of PCI."""
     override = {
         "match": {"namespaceLabels": {"pci": "out"}},
         "rules": {"toleration": {"taints": ["*", "!pci"]}},
     }
-    values = {"config": {"overrides": [override]}}
+    values = {"config": EVERY_TAINT | {"overrides": [override]}}
     with chart.installed(cluster, binary, tmp_path_factory.mktemp("release"), values) as installed:
         yield installed
 
@@ -146,24 +147,6 @@ def test_an_excluded_taint_keeps_its_nodes_free(agents):
         assert set(agents.pods(name)) == FIT - {"pci-1", "pci-2"}
 
 
-def test_a_withdrawn_catch_all_returns_by_neither_an_apply_nor_a_rollback(agents, cluster):
-    def apply(**pod_spec):
-        cluster.kubectl("apply", "-f", "-", stdin=agents.manifest("agent", **pod_spec))
-        return agents.get("agent")["metadata"]["generation"]
-
-    apply(nodeSelector=LINUX)
-    agents.pods("agent")
-    agents.mark_namespace(labels={"pci": "out"})
-    agents.dry_run_until("the label to count", lambda warnings: "reaches 5 more" in warnings)
-    copied = {"nodeSelector": LINUX, "hostname": "new", "tolerations": [objects.CATCH_ALL]}
-    assert [apply(**copied), apply(**copied)] == [2, 2]
-    agents.pods("agent")
-    cluster.kubectl("-n", agents.namespace, "rollout", "undo", "daemonset/agent")
-    pod_spec = objects.pod_spec(agents.get("agent"))
-    assert "hostname" not in pod_spec
-    assert objects.CATCH_ALL not in pod_spec["tolerations"]
-
-
 def test_an_undo_that_had_no_effect_is_not_in_force(cluster, release, binary):
     undos = {"unseen": "toleration", "misspelt": "true"}
     for name, value in undos.items():
@@ -191,7 +174,7 @@ def test_a_server_without_a_first_list_of_nodes_says_so_once(serve, tmp_path, st
         }
         (tmp_path / "kubeconfig").write_text(json.dumps(settings))
         server = serve(kubeconfig=tmp_path / "kubeconfig")
-        said = "could not list nodes, so until it can, tolerations are added without knowing them"
+        said = "could not list nodes, so until it can, no toleration is added unasked"
         wait_for("it to be ready", lambda: is_ready(server.metrics_address))
         server.wait_for_log(said)
         server.stop()
@@ -254,7 +237,9 @@ def test_as_nodes_come_and_go_a_repeated_apply_rolls_nothing(agents):
     assert generations_after_applies() == [1] * 5
 
 
-def test_admission_audit_and_check_give_one_answer(agents, cluster, binary):
+def test_admission_audit_and_check_give_one_answer(agents, cluster, binary, tmp_path):
+    config = tmp_path / "config.json"
+    config.write_text(json.dumps({"apiVersion": "holdfast.dev/v1", "kind": "Config"} | EVERY_TAINT))
     for name, pod_spec in AGENTS.items():
         agents.api.create(agents.manifest(name, exempt=True, **pod_spec))
         agents.api.patch(
@@ -265,9 +250,10 @@ def test_admission_audit_and_check_give_one_answer(agents, cluster, binary):
         agents.get("idle"), {"metadata": {"annotations": {"holdfast.dev/ignore": None}}}
     )
     audit = ("audit", "--kubeconfig", cluster.kubeconfig(), "-n", agents.namespace)
+    audit += ("--config", config)
     audited = commands.report(binary, *audit)
     stored = cluster.kubectl("get", "nodes,daemonsets", "-n", agents.namespace, "-o", "json").stdout
-    checked = commands.report(binary, "check", "-", stdin=stored)
+    checked = commands.report(binary, "check", "--config", config, "-", stdin=stored)
     keys = ("name", "path", "impact", "severity")
     assert audited.brief(*keys) == checked.brief(*keys)
     # kubectl sorts the keys of what a message quotes.
@@ -319,7 +305,7 @@ def test_a_server_that_may_not_list_nodes_says_so_once_and_adds_the_catch_all(ag
         wait_for("it to ask again", lambda: refusals() >= first + 4)
         answer = agents.api.create(agents.manifest("agent"), dry_run=True)
         assert objects.pod_spec(answer.json)["tolerations"] == [objects.CATCH_ALL]
-        assert "its pods now reach tainted Windows nodes too" in answer.warnings[0]
+        assert "against windows nodes, without knowing the nodes" in answer.warnings[0]
         said = [line for line in release.server.logs() if "nodes" in json.dumps(line)]
         assert [line["msg"].split(",")[0] for line in said] == ["may not list nodes"]
     finally:

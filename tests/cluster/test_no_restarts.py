@@ -36,7 +36,7 @@ def test_labelling_an_older_daemonset_leaves_it_alone(cluster, elders):
 
 
 def test_an_older_daemonset_gets_its_toleration_when_it_rolls_anyway(cluster, elders):
-    cluster.kubectl("set", "image", "daemonset/updated", "agent=example.com/agent:2", "-n", elders)
+    cluster.kubectl("rollout", "restart", "daemonset/updated", "-n", elders)
     assert state(cluster, objects.daemonset("updated", elders)) == (2, [objects.CATCH_ALL])
 
 
@@ -87,18 +87,3 @@ def test_one_that_is_created_with_the_undo_annotation_keeps_its_own_catch_all(cl
     cluster.kubectl("annotate", "daemonset", "agent", "holdfast.dev/undo-", "-n", namespace)
     assert state(cluster, manifest) == (1, [objects.CATCH_ALL])
     assert "holdfast.dev/undo" not in cluster.api.get(manifest)["metadata"]["annotations"]
-
-
-@pytest.mark.parametrize("server_side", ["false", "true"])
-@pytest.mark.parametrize("own", [[], [{"key": "gpu", "operator": "Exists"}]], ids=["bare", "own"])
-def test_a_catch_all_that_no_note_lists_outlasts_an_apply(cluster, namespace, server_side, own):
-    """Earlier releases left their DaemonSets so."""
-    manifest = objects.daemonset("agent", namespace, **({"tolerations": own} if own else {}))
-    apply = ("apply", f"--server-side={server_side}", "-f", "-")
-    cluster.kubectl(*apply, stdin=manifest)
-    annotate = ("annotate", "daemonset", "agent", "-n", namespace)
-    cluster.kubectl(*annotate, "holdfast.dev/ignore=toleration", "holdfast.dev/added-tolerations-")
-    cluster.kubectl(*annotate, "holdfast.dev/ignore-")
-    assert "added-tolerations" not in str(cluster.api.get(manifest)["metadata"]["annotations"])
-    cluster.kubectl(*apply, stdin=manifest)
-    assert state(cluster, manifest) == (1, [*own, objects.CATCH_ALL])

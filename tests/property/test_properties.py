@@ -69,6 +69,7 @@ def test_a_patch_applies_and_adds_only_the_catch_all_its_note_and_the_mark(write
         annotations.pop("holdfast.dev/added-tolerations", None)
         return workload | {
             "metadata": workload["metadata"] | {"annotations": annotations},
+            "status": None,
             "spec": workload["spec"] | {"template": [pod, metadata]},
         }
 

@@ -50,9 +50,10 @@ def verdict(server, path, sent):
         return "deny"
     if "patch" in response:
         assert response["patchType"] == "JSONPatch"
-        injection, note = json.loads(base64.b64decode(response["patch"]))
+        injection, note, *trace = json.loads(base64.b64decode(response["patch"]))
         assert injection == INJECT
         assert "added-tolerations" in json.dumps(note)
+        assert all(step["path"].startswith("/status") for step in trace)
         return "patch"
     return "allow"
 

@@ -67,7 +67,8 @@ def test_waiting_reviews_hold_up_no_other(serve, silent_api, kubeconfig, owned, 
     with ThreadPoolExecutor(32) as pool:
         waiting = [pool.submit(ask, server, "/validate", owned) for _ in range(32)]
         held += [silent_api.accept()[0] for _ in waiting]
-        assert "patch" in ask(server, "/mutate", review("daemonset-create-dry-run"))
+        unowned = ask(server, "/mutate", review("daemonset-create-dry-run"))
+        assert "the nodes cannot be read" in unowned["warnings"][0]
         assert not all(future.done() for future in waiting)
         for future in waiting:
             assert_unknown(future.result())

@@ -1,18 +1,11 @@
 #include "policy/rules/rollout/stale_pods.h"
 
-#include <stdlib.h>
-
 #include "base/clock.h"
 #include "policy/pods.h"
 
-static int64_t version_of(const json_object *object)
-{
-    return strtoll(text_or(doc_string_at(object, "metadata", "resourceVersion"), "0"), NULL, 10);
-}
-
 struct moment moment_of_write(time_t at, const json_object *source)
 {
-    return (struct moment){at, version_of(source)};
+    return (struct moment){at, object_version(source)};
 }
 
 /* A container reads its settings again when it restarts. */
@@ -50,7 +43,7 @@ bool stale_pods_count(const struct subject *subject, struct moment write, struct
         /* In doubt it is fresh, since a stale one may be restarted. */
         if (text_equal(doc_string_at(pod.value, "status", "phase"), "Running") &&
             (started < write.at ||
-             (started == write.at && version_of(pod.value) < write.version))) {
+             (started == write.at && object_version(pod.value) < write.version))) {
             out->earliest = out->stale == 0 || started < out->earliest ? started : out->earliest;
             out->stale++;
         }

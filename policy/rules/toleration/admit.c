@@ -6,6 +6,7 @@
 #include "policy/rules/toleration/crowding.h"
 #include "policy/rules/toleration/rewrite.h"
 #include "policy/rules/toleration/rolling.h"
+#include "policy/wanted_placement.h"
 
 #define WAITS " (Holdfast waits for the next rollout, so as not to start one)"
 
@@ -44,6 +45,15 @@ static void keep(const struct subject *subject, const struct ledger *ledger, str
     }
 }
 
+/* Takes nothing out of the write, and puts nothing back. */
+static void let_stand(const struct subject *subject, const struct ledger *ledger,
+                      struct findings *out)
+{
+    node_traits fence = doc_is_empty(ledger->carried) ? 0 : ledger->kept.fence;
+
+    leave_with(subject, ledger, (struct additions){ledger->carried, fence}, ledger->carried, out);
+}
+
 /* Whoever starts to decide the list does so with a write that rolls anyway. */
 static void leave_to_decider(const struct advice *advice, struct findings *out)
 {
@@ -51,8 +61,8 @@ static void leave_to_decider(const struct advice *advice, struct findings *out)
     const struct ledger *ledger = &advice->ledger;
     bool rolls = rolling_is_certain(subject, ledger);
 
-    if (advice->decider == DECIDER_PROFILE && !rolls && doc_is_empty(ledger->carried)) {
-        leave_with(subject, ledger, (struct additions){0}, NULL, out);
+    if (advice->decider == DECIDER_PROFILE && !rolls) {
+        let_stand(subject, ledger, out);
     } else if (advice->decider == DECIDER_UNKNOWN || !rolls || ledger->restates) {
         keep(subject, ledger, out);
     } else {
@@ -116,6 +126,10 @@ static char *caveat_new(const struct advice *advice)
     const struct effect *effect = &advice->effect;
     AUTO_TEXT struct text caveat = {0};
 
+    if (effect->change != NULL && effect->kept_off == NULL && advice->wanted.fence == 0 &&
+        nodes_count(subject_nodes(advice->subject)) == 0) {
+        return NULL;
+    }
     append_added(advice, &caveat);
     if (effect->change != NULL) {
         text_printf(&caveat, ", which %s", effect->change);
@@ -202,6 +216,20 @@ void admit_check(const struct subject *subject, struct findings *out)
     }
 }
 
+/* The two exemptions that are made for this: an override that names a DaemonSet ends a fight with
+ * its operator, and the annotation lets kubectl rollout undo, which names no field manager, take
+ * back a repair. */
+static bool is_asked_to_let_go(const struct subject *subject)
+{
+    if (object_controller(subject->object) != NULL && subject->settings.mode == MODE_IGNORE &&
+        subject->overridden != NULL &&
+        (subject->overridden->by_name & RULE_BIT(subject->rule)) != 0) {
+        return true;
+    }
+    return object_ignores(subject->object, UNDO_VALUE) && subject_is_persons_write(subject) &&
+           subject->writer->field_manager == NULL;
+}
+
 void admit_check_keep(const struct subject *subject, struct findings *out)
 {
     if (subject->old == NULL || !ledger_has_entries(subject) || !advice_applies(subject, NULL)) {
@@ -210,7 +238,7 @@ void admit_check_keep(const struct subject *subject, struct findings *out)
     AUTO_LEDGER struct ledger ledger = ledger_of(subject, NULL);
     /* Where both routes get a write, the other has had its say. */
     if (!text_equal(doc_string_at(ledger.trace, "reason"), TRACE_BY_WEBHOOK)) {
-        keep(subject, &ledger, out);
+        (is_asked_to_let_go(subject) ? let_stand : keep)(subject, &ledger, out);
     }
 }
 
@@ -228,8 +256,10 @@ bool admit_needs_more(const struct subject *subject)
     if (ledger_has_entries(subject)) {
         return true;
     }
+    AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
+    AUTO_WANTED struct wanted_placement by_profile = wanted_placement(&owner);
     /* The usual create or restart gives no list that anyone could hold. */
-    return advice_applies(subject, NULL) &&
+    return advice_applies(subject, NULL) && !by_profile.forbids_injection &&
            (!rolling_is_announced(subject) || !doc_is_empty(doc_at(pod, "tolerations")) ||
             scheduling_required_affinity(pod) != NULL || applier_of(subject->object) != NULL);
 }

@@ -85,6 +85,7 @@ void effect_done(struct effect *effect)
     free(effect->missed);
     free(effect->unfit);
     free(effect->fenced);
+    json_object_put(effect->beyond.tolerations);
 }
 
 /* All of its tolerations, and its fence. */
@@ -93,6 +94,19 @@ static bool reaches(const struct terrain *terrain, struct additions all,
 {
     return (class->traits & all.fence) == 0 &&
            standing_obstacle(terrain, all.tolerations, class) == NULL;
+}
+
+static void go_beyond(const struct terrain *terrain, const struct node_class *class,
+                      json_object *tolerations)
+{
+    for (size_t i = 0; i < class->taint_count && doc_count(tolerations) < MOST_TOLERATIONS; i++) {
+        const struct taint *taint = &class->taints[i];
+
+        if (!scheduling_tolerates_taint(terrain->pod, tolerations, taint) &&
+            !standing_is_passing(terrain, taint)) {
+            doc_append(tolerations, toleration_new(taint->key, NULL, NULL));
+        }
+    }
 }
 
 static void count_staying_off(const struct terrain *terrain, size_t i, const char *word,
@@ -107,10 +121,12 @@ static void count_staying_off(const struct terrain *terrain, size_t i, const cha
     tally_add(&tallies->kept_off, word, group->count);
     if (terrain->standings[i] == STANDING_ASKED) {
         tally_add(&tallies->missed, word, group->count);
+        go_beyond(terrain, group->class, effect->beyond.tolerations);
     } else if (terrain->standings[i] == STANDING_AVOIDED && !terrain->options->taints.given) {
         const struct taint *evictor = scheduling_evictor(terrain->pod, group->class);
 
         tally_add(&tallies->unasked, word, group->count);
+        go_beyond(terrain, group->class, effect->beyond.tolerations);
         effect->stays_off_evictor |= evictor != NULL && !standing_is_passing(terrain, evictor);
     }
 }
@@ -156,7 +172,7 @@ struct effect effect_of(const struct terrain *terrain, struct additions from, st
     AUTO_JSON json_object *after = ledger_placed_new(own, to.tolerations);
     const struct additions all[2] = {{before, from.fence}, {after, to.fence}};
     struct tallies tallies = {0};
-    struct effect effect = {0};
+    struct effect effect = {.beyond = {ledger_placed_new(NULL, to.tolerations), terrain->shunned}};
     struct text change = {0};
     struct text kept_off = {0};
 

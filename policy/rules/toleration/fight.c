@@ -5,7 +5,7 @@
 #include "model/workload.h"
 #include "policy/owner.h"
 #include "policy/pods.h"
-#include "policy/rules/toleration/advice.h"
+#include "policy/rules/toleration/ledger.h"
 #include "policy/rules/toleration/undo.h"
 
 enum {
@@ -106,7 +106,12 @@ void fight_check(const struct subject *subject, struct findings *out)
         "its pods were all replaced %zu times within 15 minutes, with no change of its template, "
         "so %s them over the tolerations that Holdfast adds",
         needed, few ? "its operator may be deleting" : "its operator seems to delete");
-    finding_set_remedy(finding, "to end that, " TO_UNDO);
+    finding_set_remedy(
+        finding,
+        "end that with this entry in the config's overrides: {match: {namespaces: [\"%s\"], "
+        "kinds: [%s], names: [\"%s\"]}, rules: {toleration: {mode: ignore}}, reason: Its operator "
+        "wants no other tolerations}",
+        subject->namespace, subject->kind->name, object_name(subject->object));
     finding->severity = few ? SEVERITY_MEDIUM : SEVERITY_HIGH;
     findings_recheck_at(out, ends_at);
 }

@@ -107,6 +107,19 @@ static struct finding *report_standstill(const struct advice *advice, const char
                                              "the unfit nodes a taint of their own");
 }
 
+/* The nodes that it stays off are named, though no fix brings it there. */
+static json_object *impact_patch_new(const struct advice *advice)
+{
+    const struct effect *effect = &advice->effect;
+
+    if (effect->unasked == NULL && effect->missed == NULL && !effect->gains_unasked) {
+        return NULL;
+    }
+    struct additions all = {effect->beyond.tolerations,
+                            effect->fenced != NULL ? advice->wanted.fence : effect->beyond.fence};
+    return rewrite_patch_new(advice->subject, &advice->ledger, all, all.tolerations);
+}
+
 static bool is_left_to_owner(const struct advice *advice, const json_object *evicted)
 {
     return (advice->decider == DECIDER_OWNER || advice->decider == DECIDER_PROFILE) &&
@@ -147,6 +160,7 @@ void inspect_tolerations(const struct subject *subject, struct findings *out)
         if (finding->result == FINDING_VIOLATION) {
             finding->severity = severity_of(&advice, evicted);
             finding->is_weighed = true;
+            finding->impact_patch = impact_patch_new(&advice);
         }
     }
 }

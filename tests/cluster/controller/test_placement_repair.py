@@ -266,7 +266,7 @@ def test_old_daemonsets_get_the_catch_all_one_rollout_at_a_time(world):
     names = ["node-ca", "node-exporter"]
     for name in names:
         old_daemonset(world, name)
-    world.install(["toleration"], config={"rolloutTimeout": "1s"})
+    world.install(["toleration"], taints=["*"], config={"rolloutTimeout": "1s"})
 
     # Nothing marks the new pod ready, so the first rollout never ends.
     wait_for("the alarm", lambda: world.metric("holdfast_rollout_stuck") == 1)

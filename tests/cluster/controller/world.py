@@ -39,11 +39,12 @@ class World:
         self.api.request("DELETE", f"{state}/configmaps?labelSelector=holdfast.dev/state")
         self.api.request("DELETE", f"{state}/secrets/holdfast-digest-key", check=False)
 
-    def values(self, repair=(), profile=None, config=None, **values):
+    def values(self, repair=(), profile=None, config=None, taints=None, **values):
         agent = operators.VALUES["config"]["operators"][0] | {
             "rbac": {"labels": {"operator": self.namespace}, "recordAnnotation": RECORD}
         }
         rules = {rule: {"repair": rule in repair, "gracePeriod": f"{GRACE_S}s"} for rule in RULES}
+        rules["toleration"] |= {"taints": taints} if taints else {}
         return values | {
             "config": {"rules": rules, "operators": [agent | (profile or {})], **(config or {})}
         }
