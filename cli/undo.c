@@ -75,9 +75,10 @@ static void undo(void *context, const struct subject *subject)
     bool is_done = undoing->is_dry_run || send(undoing, subject, &err);
     AUTO_FREE char *title = subject_title(subject);
     AUTO_FREE char *said =
-        is_done ? text_format("%s: %s %s%s", title, undoing->is_dry_run ? "would take out" : "took out",
-                              finding_show(added).text, has_fence ? " and a node affinity" : "")
-                : text_format("holdfast undo: %s: %s", title, err.message);
+        is_done
+            ? text_format("%s: %s %s%s", title, undoing->is_dry_run ? "would take out" : "took out",
+                          finding_show(added).text, has_fence ? " and a node affinity" : "")
+            : text_format("holdfast undo: %s: %s", title, err.message);
 
     text_append_printable(&line, said);
     fprintf(is_done ? stdout : stderr, "%s\n", line.data);

@@ -212,8 +212,7 @@ struct cluster_watch *cluster_watch_start(const struct cluster_watch_options *op
     watch->namespaces.free_value = free;
     pthread_mutex_init(&watch->lock, NULL);
     watch->node_kind = (struct watched_kind){
-        CLUSTER_WATCH_NODES_KEY,
-        "may not list nodes, so no toleration is added unasked",
+        CLUSTER_WATCH_NODES_KEY, "may not list nodes, so no toleration is added unasked",
         .starting_until_ms = clock_now_ms() + STALLED_MS};
     watch->namespace_kind = (struct watched_kind){
         CLUSTER_WATCH_NAMESPACES_KEY,

@@ -1,5 +1,6 @@
-/* Watches the nodes, their NodePools and the namespaces, and keeps the little that rules read of them. While the API
- * server is away, what was last seen still stands. Any thread may call these. */
+/* Watches the nodes, their NodePools and the namespaces, and keeps the little that rules read of
+ * them. While the API server is away, what was last seen still stands. Any thread may call these.
+ */
 #pragma once
 
 #include "kube/client.h"

@@ -126,7 +126,8 @@ node_traits fence_in(const json_object *affinity)
 
     DOC_EACH_ITEM (term, terms_of(affinity)) {
         DOC_EACH_ITEM (expression, doc_at(term.value, "matchExpressions")) {
-            for (size_t i = 0; i < ARRAY_LEN(posts) && is_marked_expression(expression.value); i++) {
+            for (size_t i = 0; i < ARRAY_LEN(posts) && is_marked_expression(expression.value);
+                 i++) {
                 if (text_equal(doc_string_at(expression.value, "key"),
                                node_trait_label(posts[i].trait)->key)) {
                     fence |= posts[i].trait;

@@ -143,7 +143,8 @@ void field_managers_keep_times(const json_object *object, const json_object *old
 
             for (const char *const *key = DOC_PATH("manager", "operation", "subresource");
                  *key != NULL; key++) {
-                is_same = is_same && doc_equal(doc_at(entry.value, *key), doc_at(before.value, *key));
+                is_same =
+                    is_same && doc_equal(doc_at(entry.value, *key), doc_at(before.value, *key));
             }
             if (is_same) {
                 AUTO_FREE char *path = text_format("/metadata/managedFields/%zu/time", entry.index);

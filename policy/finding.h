@@ -41,9 +41,9 @@ struct finding {
     json_object *wanted;
     json_object *patch; /* a JSON Patch that clears it, or NULL; applies to the object as judged */
     json_object *impact_patch; /* what its impact is worked out from, if not from that patch */
-    char *problem;      /* in words */
-    char *remedy;       /* what a person can do about it, or NULL */
-    char *caveat;       /* what to tell the writer when the patch is applied, or NULL */
+    char *problem;             /* in words */
+    char *remedy;              /* what a person can do about it, or NULL */
+    char *caveat;              /* what to tell the writer when the patch is applied, or NULL */
     char *effect;       /* what the patch does to pods, such as "reaches 2 more nodes"; or NULL */
     bool is_weighed;    /* the rule chose its severity, which its impact then does not change */
     bool strands_pods;  /* with its patch they could run on no node, so nothing applies it */

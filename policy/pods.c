@@ -12,10 +12,9 @@ const struct shape pod_shape[] = {
                        {"resourceVersion", NULL}, {"deletionTimestamp", NULL}, {"labels", NULL},
                        {"ownerReferences", SHAPE({"name", NULL}, {"controller", NULL})})},
     {"spec", SHAPE({"nodeName", NULL}, {"affinity", SHAPE({"nodeAffinity", NULL})})},
-    {"status",
-     SHAPE({"phase", NULL}, {"containerStatuses", container_status_shape},
-           {"initContainerStatuses", container_status_shape},
-           {"conditions", SHAPE({"type", NULL}, {"status", NULL}, {"reason", NULL})})},
+    {"status", SHAPE({"phase", NULL}, {"containerStatuses", container_status_shape},
+                     {"initContainerStatuses", container_status_shape},
+                     {"conditions", SHAPE({"type", NULL}, {"status", NULL}, {"reason", NULL})})},
     {0},
 };
 

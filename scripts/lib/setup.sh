@@ -99,6 +99,10 @@ need_newer_microhttpd() {
     install -D "$folder/lib/libmicrohttpd.so.12" "$folder/alone/libmicrohttpd.so.12"
 }
 
+need_open_tofu() {
+  [ -x .tools/tofu/bin/tofu ] || conda_install tofu opentofu=1.11 terraform-provider-kubernetes=3.1
+}
+
 # Helm 3 patches where Helm 4 applies on the server, so some tests run both.
 need_helm_3() {
   [ -x .tools/helm3/bin/helm ] || conda_install helm3 kubernetes-helm=3

@@ -17,7 +17,15 @@ CASES = [
     pytest.param(case, id=f"{path.parent.name}: {case['name']}")
     for path in sorted((ROOT / "tests/cases").glob("*/*.yaml"))
     if path.name
-    not in ("edges.yaml", "links.yaml", "needs.yaml", "nodes.yaml", "overrides.yaml", "rights.yaml")
+    not in (
+        "edges.yaml",
+        "links.yaml",
+        "needs.yaml",
+        "nodes.yaml",
+        "overrides.yaml",
+        "rights.yaml",
+        "unasked.yaml",
+    )
     for case in yaml.safe_load(path.read_text())["cases"]
     if "object" in case
 ]

@@ -50,7 +50,9 @@ def audit(binary, cluster):
 def every_taint(tmp_path):
     """The flag for a config that asks for pods on tainted nodes."""
     config = tmp_path / "config.yaml"
-    config.write_text('{apiVersion: holdfast.dev/v1, kind: Config, rules: {toleration: {taints: ["*"]}}}')
+    config.write_text(
+        '{apiVersion: holdfast.dev/v1, kind: Config, rules: {toleration: {taints: ["*"]}}}'
+    )
     return f"--config={config}"
 
 

@@ -39,6 +39,13 @@ def helm_3() -> Path:
     return ROOT / ".tools/helm3/bin/helm"
 
 
+def open_tofu() -> tuple[Path, Path]:
+    """The program, and the folder of its Kubernetes provider."""
+    folder = ROOT / ".tools/tofu"
+    [provider] = folder.glob("plugins/**/terraform-provider-kubernetes_*")
+    return folder / "bin/tofu", provider.parent
+
+
 def missing(programs: Iterable[str]) -> list[str]:
     path = search_path()
     return [name for name in programs if not shutil.which(name, path=path)]

@@ -212,8 +212,7 @@ static struct findings findings_of(struct trial *trial, const struct config *con
     alone.fields = (struct fields *)trial->own_fields;
     AUTO(review_done) struct review review = review_of(trial, &alone, object);
     struct lookup lookup = {find_related, trial};
-    struct subject subject = review_subject(&review, config, &lookup,
-                                            nodes_of(trial));
+    struct subject subject = review_subject(&review, config, &lookup, nodes_of(trial));
     struct overridden overridden;
     struct findings findings = {0};
 
@@ -398,7 +397,8 @@ static void run_case(void **state)
         (const struct rule *const[]){all_rules[trial->rule], NULL}, config->override_count > 0);
     AUTO(nodes_cleanup) struct nodes *nodes = nodes_new();
     DOC_EACH_ITEM (node, doc_at(trial->spec, "nodes")) {
-        (doc_at(node.value, "spec", "template") != NULL ? nodes_put_pool : nodes_put)(nodes, node.value);
+        (doc_at(node.value, "spec", "template") != NULL ? nodes_put_pool : nodes_put)(nodes,
+                                                                                      node.value);
     }
     trial->config = config;
     trial->nodes = nodes;

@@ -54,48 +54,53 @@ static void let_stand(const struct subject *subject, const struct ledger *ledger
     leave_with(subject, ledger, (struct additions){ledger->carried, fence}, ledger->carried, out);
 }
 
-/* Whoever starts to decide the list does so with a write that rolls anyway. */
+/* With what was added, a wider selector or a dropped toleration would put pods on nodes that the
+ * writer keeps them from. */
+static bool would_spread(const struct advice *advice)
+{
+    return ledger_placement_changes(&advice->ledger) &&
+           !unordered_subset(advice->ledger.kept.tolerations, advice->wanted.tolerations);
+}
+
+/* What was added goes with the write in which the decider first gives a list of its own. */
+static bool takes_over(const struct advice *advice)
+{
+    const struct ledger *ledger = &advice->ledger;
+    bool has_new_list =
+        !doc_equal(doc_at(ledger->own, "tolerations"), doc_at(ledger->own_before, "tolerations"));
+
+    return advice->decider != DECIDER_UNKNOWN && !ledger->restates &&
+           ((has_new_list && rolling_is_certain(advice->subject, ledger)) || would_spread(advice));
+}
+
 static void leave_to_decider(const struct advice *advice, struct findings *out)
 {
     const struct subject *subject = advice->subject;
     const struct ledger *ledger = &advice->ledger;
-    bool rolls = rolling_is_certain(subject, ledger);
+    bool has_additions = !doc_is_empty(ledger->kept.tolerations);
+    bool is_taken_over = takes_over(advice);
 
-    if (advice->decider == DECIDER_PROFILE && !rolls) {
-        let_stand(subject, ledger, out);
-    } else if (advice->decider == DECIDER_UNKNOWN || !rolls || ledger->restates) {
-        keep(subject, ledger, out);
-    } else {
+    if (is_taken_over) {
         struct finding *finding = leave_with(subject, ledger, (struct additions){0}, NULL, out);
 
-        if (finding != NULL && !doc_is_empty(ledger->kept.tolerations)) {
+        if (finding != NULL && has_additions) {
             finding->caveat =
                 text_format("no longer adds %s; if it needs that, add it to %s",
                             finding_show(ledger->kept.tolerations).text, advice->deciders_list);
         }
+    } else {
+        (advice->decider == DECIDER_PROFILE ? let_stand : keep)(subject, ledger, out);
     }
-    if (advice_matters(advice) && !advice->owner.uncovered &&
-        !unordered_subset(advice->wanted.tolerations, ledger->kept.tolerations)) {
+    if (has_additions && advice->decider == DECIDER_MANIFEST && !is_taken_over) {
+        finding_set_remedy(findings_add(out, subject, FINDING_ADVICE, ADDED_TOLERATIONS_PATH,
+                                        "%s may take the %s that Holdfast added for drift",
+                                        advice->applier->name,
+                                        finding_show(ledger->kept.tolerations).text),
+                           "add it to %s, or " TO_UNDO, advice->deciders_list);
+    } else if (advice_matters(advice) && !advice->owner.uncovered &&
+               !unordered_subset(advice->wanted.tolerations, ledger->kept.tolerations)) {
         advice_report_to_decider(advice, FINDING_ADVICE, out);
     }
-}
-
-static bool may_change(const struct advice *advice)
-{
-    const struct ledger *ledger = &advice->ledger;
-
-    if (ledger->restates) {
-        return false;
-    }
-    /* With what was added, a wider selector or a dropped toleration would put pods on nodes that
-     * the writer keeps them from. */
-    if (ledger_placement_changes(ledger) &&
-        !unordered_subset(ledger->kept.tolerations, advice->wanted.tolerations)) {
-        return true;
-    }
-    return rolling_is_certain(advice->subject, ledger) &&
-           (advice->subject->old == NULL || advice->applier == NULL ||
-            !advice->applier->pins_first_result);
 }
 
 static void append_added(const struct advice *advice, struct text *out)
@@ -202,7 +207,8 @@ void admit_check(const struct subject *subject, struct findings *out)
         leave_to_decider(&advice, out);
         return;
     }
-    bool is_time = may_change(&advice);
+    bool is_time = !advice.ledger.restates &&
+                   (rolling_is_certain(subject, &advice.ledger) || would_spread(&advice));
     bool changes = is_time && advice_differs(&advice);
     if (!changes || subject->settings.mode != MODE_ENFORCE) {
         keep(subject, &advice.ledger, out);

@@ -42,9 +42,16 @@ static const struct toleration_options *options_of(const struct advice *advice)
 /* Whether additions to that field would look like drift to the tool that applies it. */
 static bool is_compared(const struct advice *advice, const json_object *own, const char *pointer)
 {
-    return advice->applier != NULL && !options_of(advice)->taints.given &&
-           (advice->applier->compares_unlisted || !doc_is_empty(own) ||
-            applier_holds(advice->subject->object, pointer));
+    const struct applier *applier = advice->applier;
+    const struct subject *subject = advice->subject;
+
+    if (applier == NULL || (options_of(advice)->taints.given && !applier->fails)) {
+        return false;
+    }
+    /* An audit does not read the manifest. */
+    return applier->compares_unlisted || !doc_is_empty(own) ||
+           (subject->writer == NULL && doc_at(subject->object, "metadata", "uid") != NULL) ||
+           applier_names(subject->object, pointer);
 }
 
 static void find_decider(struct advice *advice)
@@ -197,7 +204,8 @@ static void append_difference(const struct advice *advice, struct text *out)
     if (advice->effect.unfit != NULL) {
         text_printf(out, "and by what Holdfast added it %s", advice->effect.unfit);
     } else if (!doc_is_empty(surplus) && !catch_all_in(missing)) {
-        text_printf(out, "and Holdfast added %s, which is more than its nodes and settings now allow",
+        text_printf(out,
+                    "and Holdfast added %s, which is more than its nodes and settings now allow",
                     finding_show(surplus).text);
     } else if (doc_is_empty(missing)) {
         text_printf(out, "and the node affinity that Holdfast added %s",

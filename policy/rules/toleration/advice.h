@@ -7,12 +7,13 @@
 #include "policy/rules/toleration/applier.h"
 #include "policy/rules/toleration/effect.h"
 
-#define ADVICE_FIELDS                                                                           \
-    OWNER_FIELDS, SCHEDULING_FIELDS, APPLIER_FIELDS, AFFINITY_PATH, CONTAINER_FIELD("ports"),   \
+#define ADVICE_FIELDS                                                                         \
+    OWNER_FIELDS, SCHEDULING_FIELDS, APPLIER_FIELDS, AFFINITY_PATH, CONTAINER_FIELD("ports"), \
         (POD_SPEC_PATH "/runtimeClassName")
 
 #define TO_UNDO "annotate it with " UNDO_ANNOTATION "=" UNDO_VALUE
-#define TO_REACH "if it belongs there, tolerate those taints or list them in rules.toleration.taints"
+#define TO_REACH \
+    "if it belongs there, tolerate those taints or list them in rules.toleration.taints"
 
 enum decider {
     DECIDER_HOLDFAST,
@@ -31,10 +32,10 @@ struct advice {
     char *deciders_list; /* "/spec/tolerations of Agent scan/main" */
     struct additions wanted;
     struct effect effect;
-    const char *refuser;    /* of what would else be wanted, or NULL */
-    bool lacks_nodes;       /* they cannot be read, and nothing can be chosen without them */
-    bool is_offline;        /* there is no cluster to ask */
-    bool breaks_whitelist;  /* what it has */
+    const char *refuser;   /* of what would else be wanted, or NULL */
+    bool lacks_nodes;      /* they cannot be read, and nothing can be chosen without them */
+    bool is_offline;       /* there is no cluster to ask */
+    bool breaks_whitelist; /* what it has */
 };
 
 #define AUTO_ADVICE AUTO(advice_done)

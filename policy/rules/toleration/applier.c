@@ -7,7 +7,9 @@
 static const struct applier appliers[] = {
     {"argocd-*", .name = "Argo CD"},
     {"fleetagent", .name = "Fleet"},
-    {"Terraform", "Terraform", .pins_first_result = true}, /* kubernetes_manifest */
+    /* kubernetes_manifest. It also lays a list that the manifest gains over the stored one, item by
+     * item, so that parts of an addition would end up in the user's own. */
+    {"Terraform", "Terraform", .compares_unlisted = true, .fails = true},
     {"HashiCorp", "Terraform", .compares_unlisted = true}, /* kubernetes_daemon_set_v1 */
 };
 
@@ -25,9 +27,24 @@ const struct applier *applier_of(const json_object *workload)
     return object_annotation(workload, "argocd.argoproj.io/tracking-id") != NULL ? appliers : NULL;
 }
 
-bool applier_holds(const json_object *workload, const char *field_pointer)
+static json_object *manifest_new(const json_object *workload)
 {
-    return field_managers_hold(workload, field_pointer, NULL, "Apply");
+    return doc_parse_printed(object_annotation(workload, LAST_APPLIED_ANNOTATION));
+}
+
+bool applier_names(const json_object *workload, const char *field_pointer)
+{
+    AUTO_JSON json_object *manifest = manifest_new(workload);
+    AUTO_TEXT struct text key = {0};
+    json_object *value = manifest;
+    bool is_named = manifest != NULL;
+
+    /* A null on the way speaks of all that is under it. */
+    for (const char *rest = field_pointer;
+         is_named && value != NULL && pointer_next(&rest, &key);) {
+        is_named = json_object_object_get_ex(value, key.data, &value);
+    }
+    return is_named || field_managers_hold(workload, field_pointer, NULL, "Apply");
 }
 
 /* These put a list back as the manifest has it, so they carry along only one that it lacks. */
@@ -47,15 +64,14 @@ bool applier_lists(const struct subject *subject, const char *field_pointer, boo
         return false;
     }
     if (object_annotation(subject->object, ADDED_TOLERATIONS_ANNOTATION) == NULL ||
-        (manager != NULL && field_managers_hold(subject->object, field_pointer, manager, "Apply"))) {
+        (manager != NULL &&
+         field_managers_hold(subject->object, field_pointer, manager, "Apply"))) {
         return true;
     }
     if (!patches_three_ways(manager)) {
         return false;
     }
-    AUTO_JSON json_object *manifest =
-        has_own ? NULL
-                : doc_parse_printed(object_annotation(subject->object, LAST_APPLIED_ANNOTATION));
+    AUTO_JSON json_object *manifest = has_own ? NULL : manifest_new(subject->object);
     return has_own || !doc_is_empty(pointer_get(manifest, field_pointer));
 }
 

@@ -18,14 +18,14 @@ struct applier {
     const char *manager; /* a pattern */
     const char *name;
     bool compares_unlisted; /* it does so even where the manifest has no such list */
-    bool pins_first_result; /* an update fails that gives an unlisted field a new value */
+    bool fails;             /* not even `taints` is then a reason to add */
 };
 
 /* NULL for any other tool. */
 const struct applier *applier_of(const json_object *workload);
 
-/* Whether a server-side apply has set that field, if only to an empty list. */
-bool applier_holds(const json_object *workload, const char *field_pointer);
+/* Whether its manifest names that field, if only to leave it empty. */
+bool applier_names(const json_object *workload, const char *field_pointer);
 
 /* Whether this update has the field as a manifest has it, and does not merely carry along what was
  * there. `has_own` is whether it holds anything that Holdfast did not add. */

@@ -67,10 +67,9 @@ static char *trouble_new(const json_object *pod, const json_object *neighbours,
 
         DOC_EACH_ITEM (port, taken) {
             if (doc_has_string(ports, doc_string(port.value))) {
-                return text_format("would clash on host port %s with pod %s/%s",
-                                   doc_string(port.value),
-                                   text_or(object_namespace(neighbour.value), ""),
-                                   object_name(neighbour.value));
+                return text_format(
+                    "would clash on host port %s with pod %s/%s", doc_string(port.value),
+                    text_or(object_namespace(neighbour.value), ""), object_name(neighbour.value));
             }
         }
         asked.cpu += its.cpu;

@@ -89,8 +89,8 @@ static void read_write(struct ledger *ledger, const struct subject *subject,
                        const json_object *noted, const json_object *owners_list)
 {
     const json_object *returned = returned_at(ledger, subject->object, ledger->written, noted);
-    AUTO_JSON json_object *ours = tolerations_without(returned != NULL ? returned : noted,
-                                                      owners_list);
+    AUTO_JSON json_object *ours =
+        tolerations_without(returned != NULL ? returned : noted, owners_list);
     const json_object *affinity = affinity_of(subject->object);
     json_object *own_affinity = fence_removed_new(affinity);
     bool is_update = ledger->before != subject->object;
@@ -118,8 +118,8 @@ static void read_before(struct ledger *ledger, const json_object *noted)
         tolerations_without(doc_at(ledger->own, "tolerations"), own_before);
 
     ledger->noted = tolerations_without(ours, newly_own);
-    ledger->kept = (struct additions){common_new(list, ledger->noted),
-                                      fence_in(affinity_of(ledger->before))};
+    ledger->kept =
+        (struct additions){common_new(list, ledger->noted), fence_in(affinity_of(ledger->before))};
     ledger->own_before = pod_new(object_pod_spec(ledger->before),
                                  tolerations_without(list, ledger->kept.tolerations),
                                  fence_removed_new(affinity_of(ledger->before)));
@@ -133,8 +133,8 @@ struct ledger ledger_of(const struct subject *subject, const json_object *owners
 
     ledger.restates = subject->old != NULL && ledger.trace == NULL && restates(subject, noted);
     ledger.before = subject->old == NULL || ledger.restates ? subject->object : subject->old;
-    ledger.written = tolerations_without(
-        list_of(subject->object), doc_count(put_in) <= 2 * MOST_TOLERATIONS ? put_in : NULL);
+    ledger.written = tolerations_without(list_of(subject->object),
+                                         doc_count(put_in) <= 2 * MOST_TOLERATIONS ? put_in : NULL);
     /* A write that drops the note has replaced the whole object, and means no more by it. */
     ledger.withdrawn = tolerations_withdrawn_new(
         noted != NULL && ledger.trace == NULL ? subject->object : subject->old);

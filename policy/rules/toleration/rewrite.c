@@ -121,7 +121,8 @@ static void append_note(const struct subject *subject, const struct ledger *ledg
 static void append_trace(const struct subject *subject, const struct ledger *ledger,
                          const json_object *pod, json_object *patch)
 {
-    AUTO_JSON json_object *put_in = tolerations_without(doc_at(pod, "tolerations"), ledger->written);
+    AUTO_JSON json_object *put_in =
+        tolerations_without(doc_at(pod, "tolerations"), ledger->written);
     AUTO_JSON json_object *conditions = doc_array_new();
     json_object *trace = doc_object_new();
 

@@ -6,8 +6,8 @@
 /* Webhooks overwrite these: to pin or mirror images, or over the API server's defaults. */
 static bool is_often_rewritten(const char *key)
 {
-    for (const char *const *field = DOC_PATH("image", "imagePullPolicy", "resources", "dnsPolicy",
-                                             "schedulerName");
+    for (const char *const *field =
+             DOC_PATH("image", "imagePullPolicy", "resources", "dnsPolicy", "schedulerName");
          *field != NULL; field++) {
         if (text_equal(key, *field)) {
             return true;

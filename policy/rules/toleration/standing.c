@@ -124,7 +124,8 @@ static void survey_fence(struct terrain *terrain)
     }
     for (const enum node_trait *trait = (const enum node_trait[]){NODE_ARM64, NODE_SANDBOX, 0};
          *trait != 0; trait++) {
-        runs_there |= options_name_key(terrain->options, node_trait_label(*trait)->key) ? *trait : 0;
+        runs_there |=
+            options_name_key(terrain->options, node_trait_label(*trait)->key) ? *trait : 0;
     }
     if (!terrain->has_cluster || terrain->options->unfit_nodes == UNFIT_IGNORE) {
         return;

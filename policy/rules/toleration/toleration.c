@@ -13,7 +13,7 @@
 #define WRITE_FIELDS                                                                \
     .reads = FIELDS(ADVICE_FIELDS, CROWDING_FIELDS, TEMPLATE_ANNOTATIONS_PATH),     \
     .reads_of_old = FIELDS("/metadata/annotations/holdfast.dev~1*", AFFINITY_PATH,  \
-                           TOLERATIONS_PATH, TEMPLATE_ANNOTATIONS_PATH),                              \
+                           TOLERATIONS_PATH, TEMPLATE_ANNOTATIONS_PATH),            \
     .reads_more = FIELDS("/spec/template", "/metadata/managedFields", TRACE_FIELDS, \
                          "/metadata/annotations/kubectl.kubernetes.io~1last*")
 

@@ -1,84 +1,19 @@
 """Another mutating webhook adds to the DaemonSets of an operator that has a built-in profile."""
 
-import base64
-import json
-import ssl
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 import operators
-from harness import objects, programs
-from harness.api import ref
-from harness.wait import wait_for
+from harness import objects, other_webhook
 
 SPOT = {"key": "spot", "operator": "Exists"}
 GPU, SSD = ({"key": key, "operator": "Exists"} for key in ("gpu", "ssd"))
 
 
-class Adder(BaseHTTPRequestHandler):
-    def do_POST(self):
-        review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        request = review.pop("request")
-        pod = objects.pod_spec(request["object"])
-        others = [each for each in pod.get("tolerations", []) if each != SPOT]
-        patch = [
-            *operators.set_in_pod_spec("nodeSelector", pod.get("nodeSelector", {}) | {"team": "a"}),
-            *operators.set_in_pod_spec("tolerations", [*others, SPOT]),
-        ]
-        review["response"] = {
-            "uid": request["uid"],
-            "allowed": True,
-            "patchType": "JSONPatch",
-            "patch": base64.b64encode(json.dumps(patch).encode()).decode(),
-        }
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        self.wfile.write(json.dumps(review).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-@contextmanager
-def other_webhook(world, directory):
-    key, certificate = directory / "adder.key", directory / "adder.crt"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=adder"
-    names = "-addext", "subjectAltName=IP:127.0.0.1"
-    programs.run("openssl", *request.split(), *names, "-keyout", key, "-out", certificate)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Adder)
-    server.socket = tls.wrap_socket(server.socket, server_side=True)
-    threading.Thread(target=server.serve_forever).start()
-    webhook = {
-        "name": "adder.example.com",
-        "admissionReviewVersions": ["v1"],
-        "sideEffects": "None",
-        "clientConfig": {
-            "url": f"https://127.0.0.1:{server.server_port}",
-            "caBundle": base64.b64encode(certificate.read_bytes()).decode(),
-        },
-        "rules": [
-            {
-                "apiGroups": ["apps"],
-                "apiVersions": ["v1"],
-                "resources": ["daemonsets"],
-                "operations": ["CREATE", "UPDATE"],
-            }
-        ],
-    }
-    registration = ref("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "adder")
-    probe = objects.daemonset("probe", world.namespace)
-    try:
-        world.api.create(registration | {"webhooks": [webhook]})
-        wait_for("its calls", lambda: '"team"' in world.api.create(probe, dry_run=True).text)
-        yield
-    finally:
-        server.shutdown()
-        server.server_close()
-        world.api.delete(registration)
+def add_team_and_spot(daemonset):
+    pod = objects.pod_spec(daemonset)
+    others = [each for each in pod.get("tolerations", []) if each != SPOT]
+    return [
+        *operators.set_in_pod_spec("nodeSelector", pod.get("nodeSelector", {}) | {"team": "a"}),
+        *operators.set_in_pod_spec("tolerations", [*others, SPOT]),
+    ]
 
 
 def test_its_additions_deny_nothing_and_what_the_owner_drops_is_still_found(world, tmp_path):
@@ -97,7 +32,7 @@ def test_its_additions_deny_nothing_and_what_the_owner_drops_is_still_found(worl
     world.install()
     # This one is there before the webhook is, so a person's restart brings the additions.
     assert write("aide-early", **spec).ok
-    with other_webhook(world, tmp_path):
+    with other_webhook.running(world.api, world.namespace, tmp_path, add_team_and_spot):
         assert write("aide-main", **spec).ok
         operators.assert_denied(write("aide-stale", **spec | {"tolerations": []}), "tolerations")
         kubectl = "-n", world.namespace, "--as=alice", "--as-group=system:masters"

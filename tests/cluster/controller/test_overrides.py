@@ -69,7 +69,7 @@ def test_repair_follows_the_nodes_as_admission_does(world):
     world.node("windows", "a", windows)
     labels = {"metadata": {"labels": {"kubernetes.io/os": "windows"}}}
     world.api.patch(ref("v1", "Node", f"{world.namespace}-windows"), labels)
-    world.install(repair=["toleration"], taints=["*", "!pci"])
+    world.install(repair=["toleration"], taints=["spot*", "probe"])
     world.run_pods()
     world.api.create(objects.daemonset("agent", world.namespace, nodeSelector={"pool": "a"}))
     world.node("spot", "a", [{"key": "spot", "effect": "NoSchedule"}])

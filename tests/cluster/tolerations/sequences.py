@@ -63,7 +63,9 @@ class Sequence:
         for tool in [*tools.FOR_PEOPLE, tools.argo_cd, *tools.FOR_OPERATORS]:
             manifest = site.manifest(tool.__name__.replace("_", "-"))
             is_owned = tool in tools.FOR_OPERATORS
-            self.agents.append(Agent(tool, objects.owned_by(owner, manifest) if is_owned else manifest))
+            self.agents.append(
+                Agent(tool, objects.owned_by(owner, manifest) if is_owned else manifest)
+            )
             tool(site, self.agents[-1].manifest)
 
     def play(self):

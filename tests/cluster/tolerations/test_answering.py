@@ -115,7 +115,9 @@ def test_undo_takes_out_all_additions_and_nothing_else(site, is_installed):
     for manifest in manifests:
         stored = site.api.get(manifest)
         assert tolerations(stored) == tolerations(manifest)
-        assert objects.pod_spec(stored).get("affinity") == objects.pod_spec(manifest).get("affinity")
+        assert objects.pod_spec(stored).get("affinity") == objects.pod_spec(manifest).get(
+            "affinity"
+        )
         again = site.api.apply(manifest, manager="helm").json
         assert again["metadata"]["generation"] == stored["metadata"]["generation"]
     changed = site.manifest("own", tolerations=[own | {"key": "other"}])

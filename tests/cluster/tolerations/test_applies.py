@@ -101,7 +101,9 @@ def test_a_repeated_apply_is_not_even_stored(site):
     clock = ref("v1", "ConfigMap", "clock", site.namespace)
     wait_for(
         "the next second",
-        lambda: site.api.create(clock, dry_run=True).json["metadata"]["creationTimestamp"] > written,
+        lambda: (
+            site.api.create(clock, dry_run=True).json["metadata"]["creationTimestamp"] > written
+        ),
     )
     assert site.api.apply(manifest).json == before
 
