@@ -75,6 +75,15 @@ static void add_schema(struct file_owners *owners, const json_object *crd,
     note_name(owners, &key, crd);
 }
 
+/* Its taints count as a NodePool's do, and say nothing of what other nodes there are. */
+static bool put_stub(struct nodes *nodes, const json_object *stub)
+{
+    AUTO_JSON json_object *pool = object_new(NULL, NODE_POOL_KIND, NULL, object_name(stub));
+
+    doc_set(doc_ensure_object(pool, "spec"), "template", doc_share(stub));
+    return nodes_put_pool(nodes, pool);
+}
+
 static void add_nodes(struct file_owners *owners, bool (*put)(struct nodes *, const json_object *),
                       const json_object *object, const struct packed *packed)
 {
@@ -103,9 +112,7 @@ static void add(struct file_owners *owners, const struct packed *packed)
         key.shape = fields_of_audit(owners->config->fields, kind);
         catalog_add(&owners->objects, &key, object, packed);
     } else if (api.group[0] == '\0' && text_equal(key.kind, "Node")) {
-        if (node_is_whole(object)) {
-            add_nodes(owners, nodes_put, object, packed);
-        }
+        add_nodes(owners, node_is_whole(object) ? nodes_put : put_stub, object, packed);
     } else if (text_equal(api.group, NODE_POOL_GROUP) && text_equal(key.kind, NODE_POOL_KIND)) {
         add_nodes(owners, nodes_put_pool, object, packed);
     } else if (api.group[0] == '\0' && text_equal(key.kind, "Pod")) {

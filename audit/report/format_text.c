@@ -211,7 +211,7 @@ void format_text(const struct report *report, FILE *out)
         fputs("\n", out);
     }
     print_section(report, SEVERITY_HIGH, "High severity: pods or rights are wrong now.", out);
-    print_section(report, SEVERITY_MEDIUM, "Medium severity: what is affected is not known.", out);
+    print_section(report, SEVERITY_MEDIUM, "Medium severity: something may be wrong.", out);
     if (report->shows_low) {
         print_section(report, SEVERITY_LOW, "Low severity: nothing is affected yet.", out);
     } else {

@@ -75,7 +75,7 @@ def assert_firing(promtool, alerts, tmp_path):
         ),
         (
             "LookupsFailing",
-            f'holdfast_lookups_total{{{SERVER},result="forbidden"}}',
+            f'holdfast_lookups_total{{{SERVER},result="failed"}}',
             "0+1x40",
             "3x40",
         ),

@@ -75,11 +75,11 @@ increase({{ . }}[10m]) > 0 or ({{ . }} > 0 unless last_over_time({{ . }}[1h] off
   annotations:
     summary: The controller cannot keep the certificates fresh. Its log gives the cause.
 - alert: HoldfastLookupsFailing
-  expr: sum by (result) (rate(holdfast_lookups_total{ {{- $servers }},result=~"forbidden|failed"}[10m])) > 0
+  expr: sum by (result) (rate(holdfast_lookups_total{ {{- $servers }},result="failed"}[10m])) > 0
   for: 15m
   labels: {severity: warning}
   annotations:
-    summary: Holdfast cannot read some owners ({{ "{{ $labels.result }}" }}), so it admits those writes unchecked.
+    summary: Holdfast cannot read some owners, so it admits those writes unchecked.
 - alert: HoldfastBreakGlassUsed
   expr: sum(increase(holdfast_admission_requests_total{ {{- $servers }},result="break_glass"}[10m])) > 0
   labels: {severity: info}

@@ -184,9 +184,7 @@ static void tell_why_none(const struct advice *advice, struct findings *out)
         findings_add(out, advice->subject, FINDING_ADVICE, TOLERATIONS_PATH,
                      "Holdfast adds no toleration, because %s would refuse its pods",
                      advice->refuser);
-    } else if (effect->kept_off != NULL &&
-               !((const struct toleration_options *)&advice->subject->settings.options)
-                    ->taints.given &&
+    } else if (effect->kept_off != NULL && !options_of(advice->subject)->taints.given &&
                !additions_withstand(doc_at(advice->ledger.own, "tolerations"), "NoExecute")) {
         struct finding *finding = findings_add(
             out, advice->subject, FINDING_ADVICE, TOLERATIONS_PATH,

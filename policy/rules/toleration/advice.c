@@ -34,18 +34,13 @@ bool advice_applies(const struct subject *subject, struct findings *out)
     return !ledger_is_too_long(subject);
 }
 
-static const struct toleration_options *options_of(const struct advice *advice)
-{
-    return (const struct toleration_options *)&advice->subject->settings.options;
-}
-
 /* Whether additions to that field would look like drift to the tool that applies it. */
 static bool is_compared(const struct advice *advice, const json_object *own, const char *pointer)
 {
     const struct applier *applier = advice->applier;
     const struct subject *subject = advice->subject;
 
-    if (applier == NULL || (options_of(advice)->taints.given && !applier->fails)) {
+    if (applier == NULL || (options_of(advice->subject)->taints.given && !applier->fails)) {
         return false;
     }
     /* An audit does not read the manifest. */
@@ -118,7 +113,7 @@ static void choose(struct advice *advice, const json_object *evicted)
     AUTO(table_done) struct table held = {0};
     AUTO(terrain_done)
     struct terrain terrain = {
-        .options = options_of(advice),
+        .options = options_of(advice->subject),
         .pod = ledger->own,
         .earlier = {ledger->noted, ledger->kept.fence},
         .held = &held,
@@ -171,7 +166,7 @@ bool advice_differs(const struct advice *advice)
     return tolerations_differ(advice) || advice->wanted.fence != advice->ledger.kept.fence;
 }
 
-static bool can_be_evicted(const struct advice *advice)
+bool advice_can_be_evicted(const struct advice *advice)
 {
     AUTO_JSON json_object *all = ledger_placed_new(doc_at(advice->ledger.own, "tolerations"),
                                                    advice->ledger.kept.tolerations);
@@ -181,7 +176,7 @@ static bool can_be_evicted(const struct advice *advice)
 
 bool advice_matters(const struct advice *advice)
 {
-    const struct toleration_options *options = options_of(advice);
+    const struct toleration_options *options = options_of(advice->subject);
     const struct effect *effect = &advice->effect;
     bool has_none = doc_is_empty(advice->ledger.kept.tolerations);
 
@@ -189,7 +184,7 @@ bool advice_matters(const struct advice *advice)
         return true;
     }
     return tolerations_differ(advice) &&
-           (can_be_evicted(advice) || advice->breaks_whitelist ||
+           (advice_can_be_evicted(advice) || advice->breaks_whitelist ||
             (options->taints.given && !options_want_every_taint(options)) ||
             (has_none && (options->taints.given || advice->is_offline)));
 }
@@ -218,7 +213,7 @@ static void append_difference(const struct advice *advice, struct text *out)
     } else {
         text_printf(out, "so it lacks %s%s",
                     catch_all_in(missing) ? CATCH_ALL_WORDS : finding_show(missing).text,
-                    can_be_evicted(advice) && additions_withstand(missing, "NoExecute")
+                    advice_can_be_evicted(advice) && additions_withstand(missing, "NoExecute")
                         ? " and a taint can evict its pods"
                         : "");
     }
@@ -281,7 +276,7 @@ void advice_recommend(const struct advice *advice, const char *aside, struct fin
 
 void advice_report_unknown_nodes(const struct advice *advice, struct findings *out)
 {
-    if (can_be_evicted(advice)) {
+    if (advice_can_be_evicted(advice)) {
         findings_add(out, advice->subject, FINDING_UNKNOWN, TOLERATIONS_PATH,
                      "a taint can evict its pods, and no toleration is known to be harmless, "
                      "because the nodes cannot be read");

@@ -50,7 +50,9 @@ struct advice advice_of(const struct subject *subject, const json_object *evicte
 /* Whether the wanted additions are others than it has. */
 bool advice_differs(const struct advice *advice);
 
-/* And whether that is worth a rollout, and so a finding. */
+bool advice_can_be_evicted(const struct advice *advice);
+
+/* Whether the difference is worth a rollout, and so a finding. */
 bool advice_matters(const struct advice *advice);
 
 /* A finding that says how they differ, and ends with `rest`. */

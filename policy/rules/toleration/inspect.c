@@ -11,8 +11,7 @@ enum {
 /* Of the nodes that it was evicted from, those that `taints` does not keep it off. */
 static json_object *evicted_new(const struct subject *subject)
 {
-    const struct toleration_options *options =
-        (const struct toleration_options *)&subject->settings.options;
+    const struct toleration_options *options = options_of(subject);
     json_object *evicted = doc_object_new();
 
     DOC_EACH_MEMBER (node, doc_at(subject->observed, EVICTIONS_KEY)) {
@@ -148,6 +147,11 @@ void inspect_tolerations(const struct subject *subject, struct findings *out)
     const char *const clauses[] = {matters ? NULL : effect->unfit, effect->missed, effect->unasked};
     for (size_t i = 0; i < ARRAY_LEN(clauses); i++) {
         text_printf(&rest, "%s%s", clauses[i] != NULL ? "; it " : "", text_or(clauses[i], ""));
+    }
+    if (!matters && advice.is_offline && !options_of(subject)->taints.given &&
+        advice_can_be_evicted(&advice)) {
+        text_append(&rest, "; a taint can evict its pods, and a wildcard would bring it to tainted "
+                           "nodes that the input names");
     }
     if (advice.breaks_whitelist) {
         text_append(&rest, "; the toleration whitelist of its namespace refuses its pods for what "

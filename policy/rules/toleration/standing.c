@@ -7,6 +7,11 @@ void terrain_done(struct terrain *terrain)
     free(terrain->standings);
 }
 
+const struct toleration_options *options_of(const struct subject *subject)
+{
+    return (const struct toleration_options *)&subject->settings.options;
+}
+
 bool options_want_every_taint(const struct toleration_options *options)
 {
     bool star = false;

@@ -61,6 +61,8 @@ bool standing_is_passing(const struct terrain *terrain, const struct taint *tain
 /* Why it is unfit for such nodes, in a word; or NULL. */
 const char *standing_unfitness(const struct terrain *terrain, const struct node_class *class);
 
+const struct toleration_options *options_of(const struct subject *subject);
+
 bool options_want_every_taint(const struct toleration_options *options);
 
 /* A NULL key stands for all. */
