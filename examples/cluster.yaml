@@ -1,4 +1,5 @@
-# A small cluster with drift, for `holdfast check examples/cluster.yaml -o html`.
+# A small cluster with drift:
+#   holdfast check --config examples/every-taint.yaml examples/cluster.yaml -o html
 apiVersion: v1
 kind: List
 items:

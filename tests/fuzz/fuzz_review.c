@@ -121,7 +121,7 @@ static struct nodes *lend_nodes(void *context)
     return context;
 }
 
-/* NULL, as for nodes that are unknown, if there is no list. */
+/* NULL, as with no cluster, if there is no list. */
 static struct nodes *listed_nodes_new(const json_object *list)
 {
     struct nodes *nodes = list != NULL ? nodes_new() : NULL;
@@ -148,9 +148,11 @@ static char *verdict_new(const struct config *config, const json_object *whole, 
     fuzz_expect(skim_calls > 0, "review_parse no longer calls skim, so nothing is compared");
     struct lookup lookup = {find_related, doc_at(whole, "related")};
     struct nodes *nodes = listed_nodes_new(doc_at(whole, "nodes"));
-    AUTO_DECISION struct decision decision = admission_decide(
-        &review, review_subject(&review, config, &lookup, (struct node_source){lend_nodes, nodes}),
-        stage);
+    AUTO_DECISION struct decision decision =
+        admission_decide(&review,
+                         review_subject(&review, config, &lookup,
+                                        (struct node_source){lend_nodes, nodes, nodes == NULL}),
+                         stage);
     nodes_free(nodes);
     AUTO_JSON json_object *response = response_new(&review, &decision.verdict);
     AUTO_JSON json_object *object = doc_copy(doc_at(whole, "request", "object"));

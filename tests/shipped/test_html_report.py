@@ -77,7 +77,8 @@ def show(binary, chromium, tmp_path):
 
     def open_report(*arguments, stdin=()):
         text = json.dumps({"apiVersion": "v1", "kind": "List", "items": stdin})
-        done = programs.run(binary, *arguments, "-o", "html", stdin=text, check=False)
+        asked = ("--config", ROOT / "examples/every-taint.yaml") if arguments[0] == "check" else ()
+        done = programs.run(binary, *arguments, *asked, "-o", "html", stdin=text, check=False)
         (tmp_path / "report.html").write_text(done.stdout)
         chromium.get((tmp_path / "report.html").as_uri())
         return Page(chromium)

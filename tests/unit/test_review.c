@@ -44,7 +44,7 @@ UNIT_TEST(what_no_rule_reads_is_dropped)
     AUTO(review_done) struct review review = {0};
     struct error err;
 
-    assert_true(parse(OF_DAEMON_SET("operation: CREATE, oldObject: {}, object: {status: {a: 1}, "
+    assert_true(parse(OF_DAEMON_SET("operation: CREATE, oldObject: {}, object: {other: {a: 1}, "
                                     "metadata: {name: a, finalizers: [a]}}"),
                       &review, &err));
     unit_assert_doc(review.object, "{metadata: {name: a}}");

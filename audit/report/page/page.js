@@ -6,7 +6,7 @@ const PAGE_SIZE = 50;
 const MOST_GRAVEST = 5;
 const LEVELS = {
   high: "wrong now",
-  medium: "effect not known",
+  medium: "may be wrong",
   low: "nothing affected yet",
   unknown: "could not be judged",
 };

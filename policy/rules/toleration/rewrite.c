@@ -186,7 +186,7 @@ json_object *rewrite_patch_new(const struct subject *subject, const struct ledge
         append_affinity(doc_at(present, "affinity"), affinity, patch);
         return patch;
     }
-    if (!ledger->lists_fence) {
+    if (!ledger->lists_fence && (additions.fence != 0 || ledger_has_entries(subject))) {
         append_affinity(doc_at(present, "affinity"), doc_at(pod, "affinity"), patch);
     }
     append_note(subject, ledger, pod, noted, patch);

@@ -10,11 +10,11 @@
 #include "policy/rules/toleration/taint_pattern.h"
 #include "policy/rules/toleration/undo.h"
 
-#define WRITE_FIELDS                                                                \
-    .reads = FIELDS(ADVICE_FIELDS, CROWDING_FIELDS, TEMPLATE_ANNOTATIONS_PATH),     \
-    .reads_of_old = FIELDS("/metadata/annotations/holdfast.dev~1*", AFFINITY_PATH,  \
-                           TOLERATIONS_PATH, TEMPLATE_ANNOTATIONS_PATH),            \
-    .reads_more = FIELDS("/spec/template", "/metadata/managedFields", TRACE_FIELDS, \
+#define WRITE_FIELDS                                                                          \
+    .reads = FIELDS(ADVICE_FIELDS, CROWDING_FIELDS, TEMPLATE_ANNOTATIONS_PATH, TRACE_FIELDS), \
+    .reads_of_old = FIELDS("/metadata/annotations/holdfast.dev~1*", AFFINITY_PATH,            \
+                           TOLERATIONS_PATH, TEMPLATE_ANNOTATIONS_PATH),                      \
+    .reads_more = FIELDS("/spec/template", "/metadata/managedFields",                         \
                          "/metadata/annotations/kubectl.kubernetes.io~1last*")
 
 static const struct rule_check checks[] = {
