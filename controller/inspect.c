@@ -67,7 +67,7 @@ static bool judge(struct inspection *inspection, const json_object *object)
 
     judgement->subject = (struct subject){.config = context->config,
                                           .lookup = &lookup,
-                                          .nodes = {reading_nodes, &reading},
+                                          .nodes = {reading_nodes, .context = &reading},
                                           .select_nodes = reading_select_nodes,
                                           .now = time(NULL),
                                           .watched_since = context->watched_since,

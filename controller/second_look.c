@@ -49,7 +49,7 @@ enum kube_status second_look_take(const struct inspection *inspection, struct se
     look->judgement.subject =
         (struct subject){.config = context->config,
                          .lookup = &look->lookup,
-                         .nodes = {cluster_watch_nodes, context->sources.watch},
+                         .nodes = {cluster_watch_nodes, .context = context->sources.watch},
                          .now = time(NULL),
                          .secret_key = context->secret_key};
     judgement_make(&look->judgement, &inspection->parts, object, &record, true);

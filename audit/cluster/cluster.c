@@ -95,7 +95,7 @@ static void judge(struct sweep *sweep, const struct lookup_key *key, const json_
     struct lookup lookup = {stored_links_get, &stored};
     AUTO_JUDGEMENT struct judgement judgement = {.subject = {.config = audit->config,
                                                              .lookup = &lookup,
-                                                             .nodes = {get_nodes, sweep},
+                                                             .nodes = {get_nodes, .context = sweep},
                                                              .now = time(NULL),
                                                              .secret_key = audit->secret_key}};
 

@@ -29,7 +29,7 @@ static void inspect(struct file_walk *walk, const struct lookup_key *key, const 
     AUTO_JUDGEMENT struct judgement judgement = {
         .subject = {.config = walk->config,
                     .lookup = &lookup,
-                    .nodes = {file_owners_nodes, &walk->owners},
+                    .nodes = {file_owners_nodes, &walk->owners, .is_offline = true},
                     .now = now,
                     .watched_since = START_S,
                     .secret_key = "key"}};

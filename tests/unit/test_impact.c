@@ -30,7 +30,7 @@ static json_object *impact_for(size_t rule, int in_a, int in_b)
     }
     return impact_new(&(struct subject){.kind = kind_find("apps", "DaemonSet"),
                                         .object = daemon_set,
-                                        .nodes = {unit_nodes_get, nodes}},
+                                        .nodes = {unit_nodes_get, .context = nodes}},
                       &findings, rule);
 }
 
