@@ -48,22 +48,6 @@ struct node_class node_class_of(const json_object *object)
     return class;
 }
 
-struct node_class node_class_copy(const struct node_class *class)
-{
-    struct node_class copy = *class;
-
-    copy.id = text_copy(class->id);
-    copy.os = text_copy(class->os);
-    copy.taints = memory_resize(NULL, class->taint_count, sizeof(struct taint));
-    for (size_t i = 0; i < class->taint_count; i++) {
-        const struct taint *taint = &class->taints[i];
-
-        copy.taints[i] = (struct taint){text_copy(taint->key), text_copy(taint->value),
-                                        text_copy(taint->effect)};
-    }
-    return copy;
-}
-
 void node_class_done(struct node_class *class)
 {
     for (size_t i = 0; i < class->taint_count; i++) {

@@ -38,7 +38,6 @@ struct node {
 extern const struct shape node_shape[];
 
 struct node_class node_class_of(const json_object *object);
-struct node_class node_class_copy(const struct node_class *class);
 void node_class_done(struct node_class *class);
 
 const char *node_label(const struct node *node, const char *key);

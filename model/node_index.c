@@ -31,17 +31,10 @@ static void class_free(void *value)
     free(shared);
 }
 
-static void before_free(struct node_class *before)
-{
-    if (before != NULL) {
-        node_class_done(before);
-        free(before);
-    }
-}
-
 static void node_free(void *value)
 {
-    before_free(((struct stored_node *)value)->before);
+    free(((struct stored_node *)value)->taint_versions);
+    free(((struct stored_node *)value)->relabelled);
     free(((struct stored_node *)value)->node.labels);
     free(value);
 }
@@ -201,57 +194,79 @@ static bool has_labels(const struct node *node, const json_object *labels)
     return node->label_count == doc_count(labels);
 }
 
-static bool gains_eviction(const struct node_class *before, const struct node_class *now)
+static char *changed_keys_new(const struct node *node, const json_object *labels)
 {
-    for (size_t i = 0; i < now->taint_count; i++) {
-        bool is_new = taint_evicts(&now->taints[i]) && !taint_is_passing(&now->taints[i]);
+    struct text keys = {0};
 
-        for (size_t old = 0; old < before->taint_count && is_new; old++) {
-            is_new = !taint_evicts(&before->taints[old]) ||
-                     !text_equal(before->taints[old].key, now->taints[i].key);
-        }
-        if (is_new) {
-            return true;
+    DOC_EACH_MEMBER (label, labels) {
+        if (node_label(node, label.key) == NULL) {
+            text_printf(&keys, "%s\n", label.key);
         }
     }
-    return false;
+    for (size_t i = 0; i < node->label_count; i++) {
+        const struct node_label *label = node->labels[i];
+
+        if (doc_at(labels, label->key) == NULL ||
+            !text_equal(doc_string_at(labels, label->key), label->value)) {
+            text_printf(&keys, "%s\n", label->key);
+        }
+    }
+    return keys.data;
 }
 
-/* For a node whose class has changed, and not its labels. */
-static struct stored_node *retaint(struct node_index *index, struct stored_node *stored,
+/* NULL unless the node has kept its taints and gained one. */
+static int64_t *taint_versions_new(const struct stored_node *stored, const struct node_class *now,
+                                   bool trusts_earlier, int64_t version)
+{
+    const struct node_class *before = stored->node.class;
+    AUTO_FREE int64_t *versions = memory_resize(NULL, now->taint_count, sizeof *versions);
+    size_t kept = 0;
+
+    for (size_t i = 0; i < now->taint_count; i++) {
+        versions[i] = version;
+        for (size_t old = 0; old < before->taint_count; old++) {
+            const struct taint *taint = &before->taints[old];
+
+            if (text_equal(taint->key, now->taints[i].key) &&
+                text_equal(taint->value, now->taints[i].value) &&
+                text_equal(taint->effect, now->taints[i].effect)) {
+                versions[i] = trusts_earlier ? stored->taint_versions[old] : 0;
+                kept++;
+            }
+        }
+    }
+    return kept == before->taint_count && kept < now->taint_count ? STEAL(versions) : NULL;
+}
+
+static struct stored_node *replace(struct node_index *index, struct stored_node *stored,
                                    const json_object *object)
 {
-    struct node_class *before = STEAL(stored->before);
-    int64_t version = stored->tainted_version;
+    char *relabelled = changed_keys_new(&stored->node, doc_at(object, "metadata", "labels"));
+    bool trusts_earlier =
+        stored->taint_versions != NULL && stored->relabelled == NULL && relabelled == NULL;
+    struct node_class now = node_class_of(object);
+    int64_t *versions = taint_versions_new(stored, &now, trusts_earlier, object_version(object));
 
-    if (gains_eviction(stored->node.class, share_class(index, object))) {
-        before_free(before);
-        before = memory_new(sizeof *before);
-        *before = node_class_copy(stored->node.class);
-        version = object_version(object);
-    }
+    node_class_done(&now);
     node_index_remove(index, stored);
     stored = add(index, object);
-    stored->before = before;
-    stored->tainted_version = version;
+    stored->taint_versions = versions;
+    stored->relabelled = relabelled;
     return stored;
 }
 
 bool node_index_put(struct node_index *index, const json_object *object)
 {
     struct stored_node *stored = table_get(&index->by_name, object_name(object));
-    bool same_labels =
-        stored != NULL && has_labels(&stored->node, doc_object_at(object, "metadata", "labels"));
     /* Most changes are of a node's status. */
-    bool same = same_labels && stored->node.class == share_class(index, object);
+    bool same = stored != NULL && stored->node.class == share_class(index, object) &&
+                has_labels(&stored->node, doc_object_at(object, "metadata", "labels"));
 
-    if (same_labels && !same) {
-        stored = retaint(index, stored, object);
-    } else if (!same) {
-        if (stored != NULL) {
-            node_index_remove(index, stored);
-        }
-        stored = add(index, object);
+    if (!same) {
+        stored = stored != NULL ? replace(index, stored, object) : add(index, object);
+    }
+    if (object_version(object) > index->version) {
+        index->version = object_version(object);
     }
     stored->unseen = false;
     stored->node.allocatable = quantity_amounts(doc_at(object, "status", "allocatable"));

@@ -34,10 +34,10 @@ struct stored_node {
     struct node node;
     size_t position;
     bool unseen;
-    /* Its class before it was last seen to get a NoExecute taint, and its resourceVersion with that
-     * taint. NULL if its labels have changed since. */
-    struct node_class *before;
-    int64_t tainted_version;
+    /* For each taint, the node's resourceVersion when it was seen to come, or 0. NULL once a taint
+     * has gone or labels have changed since, for then it is unknown which pods were there. */
+    int64_t *taint_versions;
+    char *relabelled; /* the keys of the labels that changed with the last taint, a line each */
 };
 
 struct node_index {
@@ -47,6 +47,7 @@ struct node_index {
     struct node_members all;
     struct stored_node **by_position; /* NULL where one has gone */
     size_t position_count;
+    int64_t version; /* the highest resourceVersion that it has seen */
 };
 
 struct node_index node_index_empty(void);

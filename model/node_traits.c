@@ -13,8 +13,6 @@ static const struct trait_label labels[] = {
     {NODE_ON_EKS, "karpenter.k8s.aws/*", "*"},
     {NODE_ON_EKS, "k8s.io/cloud-provider-aws", "*"},
     {NODE_ON_AKS, "kubernetes.azure.com/*", "*"},
-    {NODE_ON_AKS_AUTOMATIC, "kubernetes.azure.com/hostedvm", "true"},
-    {NODE_ON_AKS_AUTOMATIC, "karpenter.sh/nodepool", "system-surge"},
     {NODE_ON_GKE, "cloud.google.com/gke-*", "*"},
 };
 

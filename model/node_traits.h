@@ -7,13 +7,12 @@ enum node_trait {
     NODE_WINDOWS = 1 << 0,
     NODE_FARGATE = 1 << 1,
     NODE_VIRTUAL_KUBELET = 1 << 2,
-    NODE_HOSTED = 1 << 3, /* by AKS, for its own programs */
+    NODE_HOSTED = 1 << 3, /* by AKS Automatic, for its own programs */
     NODE_ARM64 = 1 << 4,
     NODE_SANDBOX = 1 << 5,
     NODE_ON_EKS = 1 << 6,
     NODE_ON_AKS = 1 << 7,
-    NODE_ON_AKS_AUTOMATIC = 1 << 8,
-    NODE_ON_GKE = 1 << 9,
+    NODE_ON_GKE = 1 << 8,
 };
 
 typedef unsigned node_traits;

@@ -346,19 +346,54 @@ bool nodes_is_in_transit(struct nodes *nodes, const char *name)
     return is_in_transit;
 }
 
+size_t nodes_count_running(struct nodes *nodes, const json_object *pod_spec, int64_t *version)
+{
+    pthread_mutex_lock(&nodes->lock);
+    AUTO_NODE_SET struct node_set set = running(&nodes->index, pod_spec);
+    *version = nodes->index.version;
+    pthread_mutex_unlock(&nodes->lock);
+    return node_set_count(&set);
+}
+
+/* Whether the node ran the pod at that version. `selection` is the text of what the pod selects. */
+static bool ran_at(const struct stored_node *stored, const json_object *pod_spec,
+                   const char *selection, int64_t version)
+{
+    const struct node_class *class = stored->node.class;
+
+    if (stored->taint_versions == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < class->taint_count; i++) {
+        if (stored->taint_versions[i] <= version &&
+            !scheduling_tolerates_taint(pod_spec, doc_at(pod_spec, "tolerations"),
+                                        &class->taints[i])) {
+            return false;
+        }
+    }
+    AUTO_FREE char *keys = text_copy(stored->relabelled);
+    for (char *rest = keys; !text_is_empty(rest);) {
+        if (strstr(selection, strsep(&rest, "\n")) != NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
 json_object *nodes_evicted_new(struct nodes *nodes, const json_object *pod_spec, int64_t since,
                                const json_object *known)
 {
     json_object *evicted = doc_object_new();
+    AUTO_TEXT struct text selection = {0};
 
+    scheduling_append_selection(pod_spec, &selection);
     pthread_mutex_lock(&nodes->lock);
     AUTO_NODE_SET struct node_set selected = node_selector_match(&nodes->index, pod_spec);
     for (size_t at = 0; node_set_seek(&selected, &at); at++) {
         const struct stored_node *stored = nodes->index.by_position[at];
 
         if (doc_at(known, stored->node.name) != NULL ||
-            (stored->before != NULL && stored->tainted_version > since &&
-             keeps_pod(pod_spec, stored->before))) {
+            ran_at(stored, pod_spec, selection.data, since)) {
             const struct taint *taint = scheduling_evictor(pod_spec, stored->node.class);
 
             doc_set_string(evicted, stored->node.name, taint != NULL ? taint->key : NULL);

@@ -71,6 +71,9 @@ struct amounts nodes_allocatable(struct nodes *nodes, const char *name);
 /* Whether that node has a passing taint: it is starting, ailing or on its way out. */
 bool nodes_is_in_transit(struct nodes *nodes, const char *name);
 
+/* How many run a DaemonSet's pod, as of the resourceVersion that *version gets. */
+size_t nodes_count_running(struct nodes *nodes, const json_object *pod_spec, int64_t *version);
+
 /* A new map from the name of each node that a NoExecute taint has evicted a DaemonSet's pod from,
  * and keeps it off, to that taint's key. The taint must have been seen to come after the
  * resourceVersion `since`, or the node must be in the map `known`. */

@@ -136,6 +136,11 @@ static bool is_list_of_additions(const json_object *list)
         if (doc_object(item.value) == NULL) {
             return false;
         }
+        DOC_EACH_MEMBER (member, item.value) {
+            if (doc_string(member.value) == NULL) {
+                return false;
+            }
+        }
     }
     return doc_array(list) != NULL && doc_count(list) <= MOST_TOLERATIONS;
 }

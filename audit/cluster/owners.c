@@ -147,7 +147,8 @@ enum lookup_status cluster_owners_get(void *context, const struct lookup_key *ke
     if (key->topic == LOOKUP_INDEX) {
         return get_indexed(owners, key, out, why);
     }
-    if (text_is_empty(key->group) && text_equal(key->kind, "Pod") && key->name == NULL) {
+    if (text_is_empty(key->group) && text_equal(key->kind, "Pod") && key->name == NULL &&
+        key->field_selector == NULL) {
         *out = cluster_pods_find_new(&owners->pods, key);
         return *out != NULL ? LOOKUP_FOUND : get_live(owners, key, out, why);
     }

@@ -31,6 +31,10 @@ spec:
       expression: oldObject.metadata.?annotations[?'holdfast.dev/added-tolerations'].hasValue()
     - name: no-undo
       expression: object.metadata.?annotations[?'holdfast.dev/undo'].orValue('') != 'toleration'
+    - name: no-fix-or-repair
+      expression: >-
+        request.userInfo.username != '{{ include "holdfast.controllerUser" . }}' &&
+        !(has(request.options) && has(request.options.fieldManager) && request.options.fieldManager == 'holdfast-fix')
     - name: no-other-note
       expression: >-
         !object.metadata.?annotations[?'holdfast.dev/added-tolerations'].hasValue() ||
@@ -88,6 +92,15 @@ spec:
           [JSONPatch{op: 'add', path: '/metadata/annotations/holdfast.dev~1added-tolerations', value: variables.droppedText}]) +
           [JSONPatch{op: 'add', path: '/status/conditions',
           value: [{'type': 'holdfast.dev/Added', 'status': 'True', 'reason': 'Policy', 'message': string(variables.droppedText)}]}]
+    # A write that drops the note too has replaced the whole object, and does not end an undo.
+    - patchType: JSONPatch
+      jsonPatch:
+        expression: >-
+          oldObject.metadata.annotations[?'holdfast.dev/undo'].orValue('') != 'toleration' ||
+          object.metadata.?annotations[?'holdfast.dev/added-tolerations'].hasValue() ? [] :
+          (has(object.metadata.annotations) ? [] : [JSONPatch{op: 'add', path: '/metadata/annotations', value: {}}]) +
+          [JSONPatch{op: 'add', path: '/metadata/annotations/holdfast.dev~1undo', value: 'toleration'},
+          JSONPatch{op: 'add', path: '/metadata/annotations/holdfast.dev~1added-tolerations', value: '[]'}]
 ---
 apiVersion: {{ $api }}
 kind: MutatingAdmissionPolicy

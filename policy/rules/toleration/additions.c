@@ -66,7 +66,7 @@ static const char *refuser_of(const struct draft *draft, const json_object *more
     DOC_EACH_ITEM (item, more) {
         const char *key = doc_string_at(item.value, "key");
 
-        if ((draft->terrain->nodes->cluster & NODE_ON_AKS_AUTOMATIC) != 0 &&
+        if ((draft->terrain->nodes->cluster & NODE_HOSTED) != 0 &&
             (text_is_empty(key) || text_equal(key, "CriticalAddonsOnly"))) {
             return "AKS Automatic";
         }
@@ -218,13 +218,17 @@ static void add_less_than_catch_all(struct draft *draft)
     const struct toleration_options *options = terrain->options;
 
     DOC_EACH_ITEM (item, terrain->earlier.tolerations) {
-        if (!catch_all_is(item.value) &&
+        bool loses_fence = terrain->is_open_to_windows && terrain->earlier.fence != 0 &&
+                           doc_at(item.value, "key") == NULL;
+
+        if (!catch_all_is(item.value) && !loses_fence &&
             (!options->taints.given ||
              options_want_key(options, doc_string_at(item.value, "key")))) {
             try_one(draft, doc_share(item.value));
         }
     }
-    if (!options->taints.given || options_want_every_taint(options)) {
+    if ((!options->taints.given || options_want_every_taint(options)) &&
+        !terrain->is_open_to_windows) {
         try_one(draft, toleration_new(NULL, NULL, "NoExecute"));
     }
     for (size_t i = 0; i < options->taints.count; i++) {

@@ -34,8 +34,8 @@ static void keep(const struct subject *subject, const struct ledger *ledger, str
     struct additions kept = ledger->kept;
 
     /* The writer may now ask for the very nodes that the fence takes away. */
-    if (ledger_placement_changes(ledger) && rolling_is_certain(subject, ledger)) {
-        kept.fence &= fence_needed(ledger->own, ~0U);
+    if (kept.fence != 0 && rolling_is_certain(subject, ledger)) {
+        kept.fence &= doc_is_empty(ledger->noted) ? 0 : fence_needed(ledger->own, ~0U);
     }
     struct finding *finding = leave_with(subject, ledger, kept, ledger->noted, out);
     if (finding != NULL && ledger->returns) {
@@ -58,8 +58,28 @@ static void let_stand(const struct subject *subject, const struct ledger *ledger
  * writer keeps them from. */
 static bool would_spread(const struct advice *advice)
 {
-    return ledger_placement_changes(&advice->ledger) &&
-           !unordered_subset(advice->ledger.kept.tolerations, advice->wanted.tolerations);
+    const struct ledger *ledger = &advice->ledger;
+
+    return !ledger->restates && ledger_placement_changes(ledger) &&
+           (!unordered_subset(ledger->kept.tolerations, advice->wanted.tolerations) ||
+            advice->effect.fenced != NULL);
+}
+
+/* Where the rule may add nothing, it still answers for what it added. */
+static void keep_or_narrow(const struct advice *advice, struct findings *out)
+{
+    if (!would_spread(advice)) {
+        keep(advice->subject, &advice->ledger, out);
+        return;
+    }
+    struct additions left = advice->effect.gains ? (struct additions){0} : advice->wanted;
+    struct finding *finding =
+        leave_with(advice->subject, &advice->ledger, left, left.tolerations, out);
+    if (finding != NULL) {
+        finding->caveat = text_format(
+            "changed what it had added to %s, to suit the pod's new placement",
+            doc_is_empty(left.tolerations) ? "nothing" : finding_show(left.tolerations).text);
+    }
 }
 
 /* What was added goes with the write in which the decider first gives a list of its own. */
@@ -184,6 +204,10 @@ static void tell_why_none(const struct advice *advice, struct findings *out)
         findings_add(out, advice->subject, FINDING_ADVICE, TOLERATIONS_PATH,
                      "Holdfast adds no toleration, because %s would refuse its pods",
                      advice->refuser);
+    } else if (advice->lacks_fence) {
+        finding_set_remedy(findings_add(out, advice->subject, FINDING_ADVICE, TOLERATIONS_PATH,
+                                        "Holdfast adds no toleration, because " LACKS_FENCE),
+                           TO_SELECT_AN_OS);
     } else if (effect->kept_off != NULL && !options_of(advice->subject)->taints.given &&
                !additions_withstand(doc_at(advice->ledger.own, "tolerations"), "NoExecute")) {
         struct finding *finding = findings_add(
@@ -209,7 +233,7 @@ void admit_check(const struct subject *subject, struct findings *out)
                    (rolling_is_certain(subject, &advice.ledger) || would_spread(&advice));
     bool changes = is_time && advice_differs(&advice);
     if (!changes || subject->settings.mode != MODE_ENFORCE) {
-        keep(subject, &advice.ledger, out);
+        keep_or_narrow(&advice, out);
     }
     if (changes && (subject->settings.mode == MODE_ENFORCE || advice_matters(&advice))) {
         change(&advice, out);
@@ -234,22 +258,36 @@ static bool is_asked_to_let_go(const struct subject *subject)
            subject->writer->field_manager == NULL;
 }
 
-void admit_check_keep(const struct subject *subject, struct findings *out)
+/* With `yields`, it leaves a write alone that the other route has seen. */
+static void only_keep(const struct subject *subject, bool yields, struct findings *out)
 {
     if (subject->old == NULL || !ledger_has_entries(subject) || !advice_applies(subject, NULL)) {
         return;
     }
     AUTO_LEDGER struct ledger ledger = ledger_of(subject, NULL);
-    /* Where both routes get a write, the other has had its say. */
-    if (!text_equal(doc_string_at(ledger.trace, "reason"), TRACE_BY_WEBHOOK)) {
-        (is_asked_to_let_go(subject) ? let_stand : keep)(subject, &ledger, out);
+    if (text_equal(doc_string_at(ledger.trace, "reason"), TRACE_BY_WEBHOOK) && yields) {
+        return;
     }
+    if (is_asked_to_let_go(subject)) {
+        let_stand(subject, &ledger, out);
+    } else if (ledger_placement_changes(&ledger)) {
+        AUTO_ADVICE struct advice advice = advice_of(subject, NULL);
+
+        keep_or_narrow(&advice, out);
+    } else {
+        keep(subject, &ledger, out);
+    }
+}
+
+void admit_check_keep(const struct subject *subject, struct findings *out)
+{
+    only_keep(subject, true, out);
 }
 
 void admit_check_exempt(const struct subject *subject, struct findings *out)
 {
     if (subject->settings.mode == MODE_IGNORE || object_ignores(subject->object, UNDO_VALUE)) {
-        admit_check_keep(subject, out);
+        only_keep(subject, false, out);
     }
 }
 

@@ -75,16 +75,14 @@ static void find_decider(struct advice *advice)
     }
 }
 
-/* A RuntimeClass may select the very nodes that a fence would take away. And whoever gave the terms
- * of a node affinity may insist on them. */
+/* A RuntimeClass may select the very nodes that a fence would take away. */
 static bool may_fence(const struct advice *advice)
 {
     const json_object *own = advice->ledger.own;
-    const json_object *terms = scheduling_required_affinity(own);
 
     return text_is_empty(doc_string_at(own, "runtimeClassName")) &&
-           !is_compared(advice, terms, REQUIRED_AFFINITY_PATH) &&
-           (advice->owner.state == OWNER_NONE || doc_is_empty(terms));
+           (advice->decider == DECIDER_MANIFEST ||
+            !is_compared(advice, scheduling_required_affinity(own), REQUIRED_AFFINITY_PATH));
 }
 
 static json_object *whitelist_new(const struct subject *subject)
@@ -120,6 +118,7 @@ static void choose(struct advice *advice, const json_object *evicted)
         .evicted = evicted,
         .has_cluster = !advice->is_offline,
         .may_fence = may_fence(advice),
+        .is_moved = ledger_placement_changes(ledger),
     };
 
     if (!doc_is_empty(ledger->noted)) {
@@ -137,6 +136,7 @@ static void choose(struct advice *advice, const json_object *evicted)
     }
     terrain.nodes = &nodes;
     standing_survey(&terrain);
+    advice->lacks_fence = terrain.is_open_to_windows;
     advice->wanted = additions_choose(&terrain, whitelist, &advice->refuser);
     if (knows_nodes) {
         advice->effect = effect_of(&terrain, ledger->kept, advice->wanted);
@@ -236,7 +236,7 @@ struct finding *advice_report_to_decider(const struct advice *advice, enum findi
 {
     AUTO_FREE char *rest =
         advice->decider == DECIDER_MANIFEST
-            ? text_format("; none is added, because %s would take that for drift",
+            ? text_format("; none is added, because %s may take that for drift",
                           advice->applier->name)
             : text_format("; none is added, because %s",
                           text_or(advice->owner.why, "its operator would take it out again"));

@@ -12,6 +12,8 @@
         (POD_SPEC_PATH "/runtimeClassName")
 
 #define TO_UNDO "annotate it with " UNDO_ANNOTATION "=" UNDO_VALUE
+#define TO_SELECT_AN_OS "add kubernetes.io/os: linux to its nodeSelector"
+#define LACKS_FENCE "a wildcard would bring it to Windows nodes that join later"
 #define TO_REACH \
     "if it belongs there, tolerate those taints or list them in rules.toleration.taints"
 
@@ -34,6 +36,7 @@ struct advice {
     struct effect effect;
     const char *refuser;   /* of what would else be wanted, or NULL */
     bool lacks_nodes;      /* they cannot be read, and nothing can be chosen without them */
+    bool lacks_fence;      /* so it gets no wildcard */
     bool is_offline;       /* there is no cluster to ask */
     bool breaks_whitelist; /* what it has */
 };

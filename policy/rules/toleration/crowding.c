@@ -1,5 +1,7 @@
 #include "policy/rules/toleration/crowding.h"
 
+#include "policy/pods.h"
+
 enum {
     MOST_NODES = 20, /* each takes a request, while the writer waits */
     MOST_TOLD = 3,
@@ -8,9 +10,9 @@ enum {
 static const struct shape container_shape[] = {{"ports", NULL}, {"resources", NULL}, {0}};
 static const struct shape neighbour_shape[] = {
     {"metadata", SHAPE({"name", NULL}, {"namespace", NULL})},
-    {"spec", SHAPE({"hostNetwork", NULL}, {"containers", container_shape},
-                   {"initContainers", container_shape})},
-    {"status", SHAPE({"phase", NULL})},
+    {"spec", SHAPE({"hostNetwork", NULL}, {"affinity", SHAPE({"nodeAffinity", NULL})},
+                   {"containers", container_shape}, {"initContainers", container_shape})},
+    {"status", SHAPE({"phase", NULL}, {"conditions", SHAPE({"type", NULL}, {"reason", NULL})})},
     {0},
 };
 
@@ -37,13 +39,19 @@ static bool has_not_ended(const void *unused, const json_object *pod)
     return !text_equal(phase, "Succeeded") && !text_equal(phase, "Failed");
 }
 
-static json_object *neighbours_new(const struct subject *subject, const char *node)
+static bool is_waiting(const void *unused, const json_object *pod)
+{
+    (void)unused;
+    return pods_is_unschedulable(pod);
+}
+
+static json_object *pods_on_new(const struct subject *subject, const char *node)
 {
     AUTO_FREE char *selector = text_format("spec.nodeName=%s", node);
     struct lookup_key key = {"",
                              "v1",
                              "Pod",
-                             .accepts = has_not_ended,
+                             .accepts = node[0] != '\0' ? has_not_ended : is_waiting,
                              .shape = neighbour_shape,
                              .field_selector = selector,
                              .may_lag = true};
@@ -54,23 +62,38 @@ static json_object *neighbours_new(const struct subject *subject, const char *no
     return pods;
 }
 
+json_object *crowding_waiting_pods_new(const struct subject *subject)
+{
+    return pods_on_new(subject, "");
+}
+
+char *crowding_shared_port_new(const json_object *pod_spec, const json_object *other_pod)
+{
+    AUTO_JSON json_object *ports = scheduling_host_ports_new(pod_spec);
+    AUTO_JSON json_object *taken = scheduling_host_ports_new(doc_at(other_pod, "spec"));
+
+    DOC_EACH_ITEM (port, taken) {
+        if (doc_has_string(ports, doc_string(port.value))) {
+            return text_copy(doc_string(port.value));
+        }
+    }
+    return NULL;
+}
+
 /* What the pod would do on that node, as a clause; or NULL. */
 static char *trouble_new(const json_object *pod, const json_object *neighbours,
                          struct amounts allocatable)
 {
-    AUTO_JSON json_object *ports = scheduling_host_ports_new(pod);
     struct amounts asked = scheduling_asked(pod);
 
     DOC_EACH_ITEM (neighbour, neighbours) {
-        AUTO_JSON json_object *taken = scheduling_host_ports_new(doc_at(neighbour.value, "spec"));
+        AUTO_FREE char *port = crowding_shared_port_new(pod, neighbour.value);
         struct amounts its = scheduling_asked(doc_at(neighbour.value, "spec"));
 
-        DOC_EACH_ITEM (port, taken) {
-            if (doc_has_string(ports, doc_string(port.value))) {
-                return text_format(
-                    "would clash on host port %s with pod %s/%s", doc_string(port.value),
-                    text_or(object_namespace(neighbour.value), ""), object_name(neighbour.value));
-            }
+        if (port != NULL) {
+            return text_format("would clash on host port %s with pod %s/%s", port,
+                               text_or(object_namespace(neighbour.value), ""),
+                               object_name(neighbour.value));
         }
         asked.cpu += its.cpu;
         asked.memory += its.memory;
@@ -99,7 +122,7 @@ void crowding_describe(const struct advice *advice, struct text *out)
     nodes_compare(nodes, before, after, MOST_NODES, note_gained, &gained);
     for (; read < doc_count(names) && told < MOST_TOLD; read++) {
         const char *name = doc_string(doc_item(names, read));
-        AUTO_JSON json_object *neighbours = neighbours_new(subject, name);
+        AUTO_JSON json_object *neighbours = pods_on_new(subject, name);
 
         if (neighbours == NULL) {
             break;

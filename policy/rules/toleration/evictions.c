@@ -1,6 +1,7 @@
 #include "policy/rules/toleration/evictions.h"
 
 #include "base/digest.h"
+#include "model/workload.h"
 #include "policy/rules/toleration/additions.h"
 
 /* After a restart only the record knows them. */
@@ -30,8 +31,23 @@ static bool may_have_been_evicted(const struct subject *subject, const json_obje
     return nodes.locked == NULL;
 }
 
-/* The record has the DaemonSet's placement, its resourceVersion when that was first seen, and the
- * nodes. A taint that came before that version evicted nothing. */
+/* A taint evicts only what ran before it came. The two watches are not in step, so the start is a
+ * moment at which the DaemonSet controller wants a pod on as many nodes as are known to take one.
+ */
+static void note_start(const struct subject *subject, const json_object *pod, json_object *record)
+{
+    struct nodes *nodes = subject_nodes(subject);
+    int64_t version = 0;
+
+    if (nodes != NULL &&
+        doc_int_at(subject->object, "status", "observedGeneration") >=
+            doc_int_at(subject->object, "metadata", "generation") &&
+        workload_wanted_pods(subject->kind, subject->object) >=
+            (int64_t)nodes_count_running(nodes, pod, &version)) {
+        doc_set_int(record, "since", version);
+    }
+}
+
 json_object *evictions_observe(const struct subject *subject, json_object *memory)
 {
     const json_object *pod = object_pod_spec(subject->object);
@@ -44,9 +60,12 @@ json_object *evictions_observe(const struct subject *subject, json_object *memor
     if (!text_equal(doc_string_at(memory, EVICTIONS_KEY, "placement"), digest.hex)) {
         doc_set(memory, EVICTIONS_KEY, doc_object_new());
         doc_set_string(doc_at(memory, EVICTIONS_KEY), "placement", digest.hex);
-        doc_set_int(doc_at(memory, EVICTIONS_KEY), "since", object_version(subject->object));
     }
     json_object *record = doc_at(memory, EVICTIONS_KEY);
+    if (doc_at(record, "since") == NULL) {
+        note_start(subject, pod, record);
+        return NULL;
+    }
     if (!may_have_been_evicted(subject, pod)) {
         json_object_object_del(record, "nodes");
         return NULL;

@@ -5,11 +5,12 @@
 #include "base/clock.h"
 #include "model/workload.h"
 #include "policy/pods.h"
-#include "policy/rules/toleration/advice.h"
+#include "policy/rules/toleration/crowding.h"
 
 enum {
     STARTING_S = 300,
     RECHECK_S = 30, /* pods and Events are not watched */
+    CALM_RECHECK_S = 300,
     MOST_NAMED = 5,
 };
 
@@ -26,17 +27,24 @@ static struct finding *report(const struct subject *subject, const struct ledger
     return finding_set_remedy(finding, "to take that out, " TO_UNDO);
 }
 
-static bool blames_additions(const void *ledger, const json_object *event)
+static bool blames_additions(const void *context, const json_object *event)
 {
+    const struct ledger *ledger = context;
     const char *message = text_or(doc_string_at(event, "message"), "");
 
+    DOC_EACH_ITEM (own, doc_at(ledger->own, "tolerations")) {
+        const char *key = doc_string_at(own.value, "key");
+
+        if (!text_is_empty(key) && strstr(message, key) != NULL) {
+            return false;
+        }
+    }
     return strcasestr(message, "tolerat") != NULL ||
-           (((const struct ledger *)ledger)->kept.fence != 0 &&
-            strcasestr(message, "affinity") != NULL);
+           (ledger->kept.fence != 0 && strcasestr(message, "affinity") != NULL);
 }
 
 /* Only the DaemonSet controller's Event says why a pod does not exist. */
-static bool report_refusal(const struct subject *subject, const struct ledger *ledger,
+static void report_refusal(const struct subject *subject, const struct ledger *ledger,
                            struct findings *out)
 {
     AUTO_FREE char *selector =
@@ -56,12 +64,11 @@ static bool report_refusal(const struct subject *subject, const struct ledger *l
 
     lookup_get(subject->lookup, &key, &events, &ignored);
     if (doc_is_empty(events)) {
-        return false;
+        return;
     }
     AUTO_FREE char *harm = text_format("and its pods are refused: %.400s",
                                        doc_string_at(doc_item(events, 0), "message"));
     report(subject, ledger, harm, out);
-    return true;
 }
 
 /* What ails the pod, in a word or two; or NULL while it is ready, or may yet become so. */
@@ -136,6 +143,28 @@ static void report_ailing_pods(const struct subject *subject, const struct ledge
     }
 }
 
+static void report_taken_port(const struct subject *subject, const struct ledger *ledger,
+                              struct nodes *nodes, struct findings *out)
+{
+    const json_object *pod = object_pod_spec(subject->object);
+    AUTO_JSON json_object *waiting = crowding_waiting_pods_new(subject);
+
+    DOC_EACH_ITEM (other, waiting) {
+        const char *node = pods_node_name(other.value);
+        AUTO_FREE char *port = crowding_shared_port_new(pod, other.value);
+
+        if (node != NULL && port != NULL && nodes_admit(nodes, pod, node) &&
+            !nodes_admit(nodes, ledger->own, node)) {
+            AUTO_FREE char *harm = text_format(
+                "which brings it to %s, where pod %s/%s is Pending and needs the same host port %s",
+                node, text_or(object_namespace(other.value), ""), object_name(other.value), port);
+
+            report(subject, ledger, harm, out);
+            return;
+        }
+    }
+}
+
 static bool reaches_more(const struct subject *subject, const struct ledger *ledger)
 {
     const json_object *pod = object_pod_spec(subject->object);
@@ -153,24 +182,32 @@ static bool reaches_more(const struct subject *subject, const struct ledger *led
     return false;
 }
 
-/* A healthy DaemonSet costs no request. */
+/* A healthy DaemonSet costs no request, unless additions have brought its host port somewhere. */
 void harm_check(const struct subject *subject, struct findings *out)
 {
-    if (workload_unavailable_pods(subject->kind, subject->object) == 0 ||
-        !ledger_has_entries(subject) || ledger_is_too_long(subject)) {
+    bool ails = workload_unavailable_pods(subject->kind, subject->object) > 0;
+    bool has_port = scheduling_takes_host_port(object_pod_spec(subject->object));
+
+    if ((!ails && !has_port) || !ledger_has_entries(subject) || ledger_is_too_long(subject)) {
         return;
     }
     AUTO_LEDGER struct ledger ledger = ledger_of(subject, NULL);
     bool lacks_pods = doc_int_at(subject->object, "status", "currentNumberScheduled") <
                       workload_wanted_pods(subject->kind, subject->object);
-    bool has_further_nodes = reaches_more(subject, &ledger);
+    struct nodes *nodes = reaches_more(subject, &ledger) ? subject_nodes(subject) : NULL;
+    size_t first = out->count;
 
-    if (doc_is_empty(ledger.kept.tolerations) || (!lacks_pods && !has_further_nodes)) {
+    if (doc_is_empty(ledger.kept.tolerations) || (!lacks_pods && nodes == NULL)) {
         return;
     }
-    findings_recheck_at(out, subject->now + RECHECK_S);
-    struct nodes *nodes = has_further_nodes ? subject_nodes(subject) : NULL;
-    if (!(lacks_pods && report_refusal(subject, &ledger, out)) && nodes != NULL) {
+    findings_recheck_at(out, subject->now + (ails ? RECHECK_S : CALM_RECHECK_S));
+    if (lacks_pods) {
+        report_refusal(subject, &ledger, out);
+    }
+    if (out->count == first && nodes != NULL && ails) {
         report_ailing_pods(subject, &ledger, nodes, out);
+    }
+    if (out->count == first && nodes != NULL && has_port) {
+        report_taken_port(subject, &ledger, nodes, out);
     }
 }

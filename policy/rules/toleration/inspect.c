@@ -63,6 +63,10 @@ static struct finding *report_difference(const struct advice *advice, const char
     bool is_stored = doc_at(subject->object, "metadata", "uid") != NULL;
 
     if (advice->decider != DECIDER_HOLDFAST && (is_stored || advice->decider != DECIDER_MANIFEST)) {
+        if (advice->effect.loses || advice->breaks_whitelist) {
+            return finding_set_remedy(advice_report(advice, FINDING_VIOLATION, rest, out),
+                                      "to take that out, " TO_UNDO);
+        }
         struct finding *finding = advice_report_to_decider(advice, FINDING_VIOLATION, out);
         AUTO_FREE char *problem = STEAL(finding->problem);
 
@@ -92,7 +96,10 @@ static struct finding *report_standstill(const struct advice *advice, const char
                      "tolerations are %s%s", finding_show(list).text, rest);
 
     finding_set_values(finding, list, NULL);
-    if (advice->deciders_list != NULL) {
+    if (advice->lacks_fence && effect->unasked == NULL) {
+        return finding_set_remedy(finding, TO_SELECT_AN_OS);
+    }
+    if (advice->deciders_list != NULL && effect->unfit == NULL) {
         return finding_set_remedy(finding, "if it belongs there, add those taints to %s",
                                   advice->deciders_list);
     }
@@ -101,9 +108,9 @@ static struct finding *report_standstill(const struct advice *advice, const char
     }
     return advice->refuser != NULL
                ? finding_set_remedy(finding, "%s refuses what it would take", advice->refuser)
-               : finding_set_remedy(finding, "fit and unfit nodes share their taints, so add "
-                                             "kubernetes.io/os: linux to its nodeSelector, or give "
-                                             "the unfit nodes a taint of their own");
+               : finding_set_remedy(finding,
+                                    "fit and unfit nodes share their taints, so " TO_SELECT_AN_OS
+                                    ", or give the unfit nodes a taint of their own");
 }
 
 /* The nodes that it stays off are named, though no fix brings it there. */
@@ -153,6 +160,9 @@ void inspect_tolerations(const struct subject *subject, struct findings *out)
         text_append(&rest, "; a taint can evict its pods, and a wildcard would bring it to tainted "
                            "nodes that the input names");
     }
+    if (!matters && advice.lacks_fence && advice_can_be_evicted(&advice)) {
+        text_append(&rest, "; a taint can evict its pods, and " LACKS_FENCE);
+    }
     if (advice.breaks_whitelist) {
         text_append(&rest, "; the toleration whitelist of its namespace refuses its pods for what "
                            "Holdfast added");
@@ -164,6 +174,10 @@ void inspect_tolerations(const struct subject *subject, struct findings *out)
         if (finding->result == FINDING_VIOLATION) {
             finding->severity = severity_of(&advice, evicted);
             finding->is_weighed = true;
+            /* An eviction makes it another finding, which is announced again. */
+            if (finding->wanted == NULL && !doc_is_empty(evicted)) {
+                finding->wanted = doc_share(evicted);
+            }
             finding->impact_patch = impact_patch_new(&advice);
         }
     }

@@ -65,13 +65,19 @@ static const json_object *trace_in(const json_object *object)
     return NULL;
 }
 
-static bool restates(const struct subject *subject, const json_object *noted)
+static const char *manager_of(const struct subject *subject)
+{
+    return subject->writer != NULL ? subject->writer->field_manager : NULL;
+}
+
+/* A manifest may have a copy of the note, with or without what that lists. */
+static bool gives_note(const struct subject *subject, const json_object *noted)
 {
     AUTO_JSON json_object *noted_before = tolerations_noted_new(subject->old);
-    const char *manager = subject->writer != NULL ? subject->writer->field_manager : NULL;
+    const char *manager = manager_of(subject);
 
-    return noted != NULL &&
-           (!doc_equal(noted, noted_before) ||
+    return noted != NULL && subject->writer != NULL &&
+           (subject->old == NULL || !doc_equal(noted, noted_before) ||
             (manager != NULL &&
              field_managers_hold(subject->object, ADDED_TOLERATIONS_PATH, manager, NULL)));
 }
@@ -131,14 +137,21 @@ struct ledger ledger_of(const struct subject *subject, const json_object *owners
     AUTO_JSON json_object *noted = tolerations_noted_new(subject->object);
     AUTO_JSON json_object *put_in = doc_parse_printed(doc_string_at(ledger.trace, "message"));
 
-    ledger.restates = subject->old != NULL && ledger.trace == NULL && restates(subject, noted);
+    bool is_given = ledger.trace == NULL && gives_note(subject, noted);
+    bool is_true = !doc_is_empty(noted) && unordered_subset(noted, list_of(subject->object));
+    ledger.restates = subject->old != NULL && ledger.trace == NULL &&
+                      (text_equal(manager_of(subject), FIX_MANAGER) || (is_given && is_true));
+    if (is_given && !is_true && !ledger.restates) {
+        json_object_put(STEAL(noted));
+    }
     ledger.before = subject->old == NULL || ledger.restates ? subject->object : subject->old;
     ledger.written = tolerations_without(list_of(subject->object),
                                          doc_count(put_in) <= 2 * MOST_TOLERATIONS ? put_in : NULL);
     /* A write that drops the note has replaced the whole object, and means no more by it. */
     ledger.withdrawn = tolerations_withdrawn_new(
         noted != NULL && ledger.trace == NULL ? subject->object : subject->old);
-    AUTO_JSON json_object *noted_before = tolerations_noted_new(ledger.before);
+    AUTO_JSON json_object *noted_before =
+        ledger.before == subject->object ? doc_share(noted) : tolerations_noted_new(ledger.before);
     read_write(&ledger, subject, noted != NULL ? noted : noted_before, owners_list);
     read_before(&ledger, noted_before);
     return ledger;

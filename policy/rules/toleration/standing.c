@@ -139,9 +139,11 @@ static void survey_fence(struct terrain *terrain)
     terrain->shunned = (fence_needed(terrain->pod, cluster) |
                         (fence_needed(terrain->pod, ~0U) & terrain->earlier.fence)) &
                        ~((by_itself | runs_there) & FENCE_OF_DOUBT);
-    /* A fence stays up for a node that has no taint, unless the pod was made for such nodes. */
-    node_traits off_limits = by_itself & ~(terrain->earlier.fence & ~of_all);
-    terrain->fenceable = terrain->may_fence ? terrain->shunned & ~off_limits : 0;
+    /* A fence stays up for a node that joins with no taint, unless the pod is for such nodes. */
+    node_traits standing = terrain->is_moved ? 0 : terrain->earlier.fence & ~of_all;
+    terrain->fenceable = terrain->may_fence ? terrain->shunned & ~(by_itself & ~standing) : 0;
+    terrain->is_open_to_windows =
+        (terrain->shunned & ~terrain->fenceable & ~by_itself & NODE_WINDOWS) != 0;
 }
 
 /* Only if a toleration of it would bring the pod to no node but those that it was evicted from. */

@@ -38,10 +38,12 @@ struct terrain {
     const json_object *evicted; /* from nodes_evicted_new, or NULL */
     bool has_cluster;
     bool may_fence;
+    bool is_moved; /* its writer changes what it selects or tolerates */
 
     enum standing *standings; /* one for each group of the nodes */
     node_traits shunned;      /* of the nodes, now or to come, that additions must not reach */
     node_traits fenceable;    /* those of them that a fence may keep it off */
+    bool is_open_to_windows;  /* whose taints may have any effect, and no fence can be had */
 };
 
 void standing_survey(struct terrain *terrain);

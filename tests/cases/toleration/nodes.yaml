@@ -90,7 +90,7 @@ cases:
     nodes: [*arm, *windows]
     object: &unfenceable {metadata: {name: agent}, spec: {template: {spec: {runtimeClassName: kata}}}}
     result: patched
-    patched: [*evictions, {key: os, operator: Equal, value: arm-linux}]
+    patched: [{key: os, operator: Equal, value: arm-linux}]
     says: keeps off 1 node
     config: *every
     fence: ""
@@ -308,7 +308,7 @@ cases:
     old: *injected
     object: {metadata: *notedAll, spec: {template: {spec: {runtimeClassName: kata}}}}
     result: patched
-    patched: [*evictions, *forGpu]
+    patched: [*forGpu]
     says: "leaves 1 node: 1 windows"
   - name: nor does repair, and the finding stays
     stage: audit
@@ -318,14 +318,13 @@ cases:
       spec: {template: {spec: {runtimeClassName: kata, tolerations: [*evictions, *forGpu]}}}
     result: violation
     severity: high
-    says: fit and unfit nodes share their taints
+    says: "it reaches 1 unfit node: 1 windows; add kubernetes.io/os: linux"
   - name: with no fence a new agent reaches neither, and is told
     config: *every
     nodes: [*gpu, *windowsGpu]
     object: *unfenceable
-    result: patched
-    patched: [*evictions]
-    says: "keeps off 2 nodes: 1 nvidia.com/gpu, 1 windows"
+    result: warned
+    says: "add kubernetes.io/os: linux to its nodeSelector"
   - name: a fence tells the two apart
     config: {rules: {toleration: {taints: [nvidia.com/gpu]}}}
     nodes: [*gpu, *windowsGpu]

@@ -90,14 +90,26 @@ cases:
     result: patched
     patched: [*evictions]
     says: "keeps off 1 node: 1 gpu"
-  - name: an operator's own affinity is left alone, and so it gets no catch-all
+  - name: an affinity of its own gets the fence too
     nodes: [*worker]
     related: [*owner]
     object: {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {affinity: *byZone}}}}
     result: patched
-    patched: [*evictions]
-    fence: ""
+    patched: [*all]
+    fence: windows
     says: reaches no more nodes today
+  - name: with no fence there is no wildcard
+    nodes: [*worker]
+    object: &sandboxed {metadata: {name: agent}, spec: {template: {spec: {runtimeClassName: kata}}}}
+    result: warned
+    says: "Windows nodes that join later; add kubernetes.io/os: linux to its nodeSelector"
+  - name: which is a low finding
+    stage: audit
+    nodes: [*worker]
+    object: *sandboxed
+    result: violation
+    severity: low
+    says: "Windows nodes that join later; add kubernetes.io/os: linux to its nodeSelector"
   - name: a term that selects no node still selects none
     nodes: [*worker]
     object: {metadata: {name: agent}, spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{}]}}}}}}}
@@ -108,8 +120,9 @@ cases:
     config: {rules: {toleration: {mode: ignore}}}
     nodes: [*gke, *arm]
     old: &fenced {metadata: *noted, spec: {template: {spec: {affinity: *armFence, tolerations: [*all]}}}}
-    object: {metadata: *noted, spec: {template: {spec: {affinity: *armFence, tolerations: [*all], nodeSelector: {kubernetes.io/arch: arm64}}}}}
+    object: {metadata: *noted, spec: {template: {spec: {affinity: *armFence, tolerations: [{key: kubernetes.io/arch, operator: Exists}, *all]}}}}
     result: patched
+    says: to suit the pod's new placement
     fence: ""
   - name: to name the taint is to ask for those nodes
     config: {rules: {toleration: {taints: ["*", kubernetes.io/arch]}}}
@@ -165,3 +178,11 @@ cases:
     object: {metadata: *noted, spec: {template: {spec: {hostname: new, tolerations: [{key: own}, *all]}}}}
     result: patched
     patched: [{key: own}, *all]
+  - name: a fence goes with the next rollout once its owner lists what was added
+    nodes: [*gke, *arm]
+    related: [{<<: *owner, spec: {tolerations: [*all]}}]
+    old: {metadata: {<<: *noted, ownerReferences: [*ref]}, spec: {template: {spec: {affinity: *armFence, tolerations: [*all]}}}}
+    object: {metadata: {<<: *noted, ownerReferences: [*ref]}, spec: {template: {spec: {hostname: new, tolerations: [*all]}}}}
+    result: patched
+    patched: [*all]
+    fence: ""

@@ -225,10 +225,14 @@ class Site:
             and event["involvedObject"]["name"] == name
         ]
 
-    def wait_for_event(self, words, name="agent"):
+    def wait_for_event(self, words, name="agent", reason="DriftFound"):
         return wait_for(
             f"an Event that says {words}",
-            lambda: [event for event in self.events(name) if words in event["message"]],
+            lambda: [
+                event
+                for event in self.events(name)
+                if event["reason"] == reason and words in event["message"]
+            ],
         )[0]
 
 

@@ -49,6 +49,27 @@ def test_a_pod_that_fails_only_where_an_addition_brought_it(site):
     assert finding["severity"] == "high"
 
 
+def test_another_pod_that_is_pending_for_its_host_port(site):
+    site.add_nodes(WORKER)
+    ports = [{"containerPort": 443, "hostPort": 443}]
+    containers = [{"name": "c", "image": "example.com/c", "ports": ports}]
+    site.create("internal", containers=containers)
+    site.add_nodes({"edge": ({"role": "edge"}, [taint("edge", effect="NoExecute")])})
+    wait_for(
+        "its port", lambda: site.pods("internal").get("edge", {}).get("spec", {}).get("nodeName")
+    )
+    assert harm(site) == []
+    site.create(
+        "public",
+        containers=containers,
+        nodeSelector={"role": "edge"},
+        tolerations=[{"key": "edge", "operator": "Exists"}],
+    )
+    [finding] = wait_for("the finding", lambda: harm(site))
+    assert (finding["name"], finding["severity"]) == ("internal", "high")
+    assert "is Pending and needs the same host port 443/TCP" in finding["message"]
+
+
 def test_a_pod_that_a_policy_refuses_for_an_addition(site):
     site.add_nodes(WORKER)
     pods = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]}
@@ -57,9 +78,13 @@ def test_a_pod_that_a_policy_refuses_for_an_addition(site):
             "matchConstraints": {"resourceRules": [pods | {"operations": ["CREATE"]}]},
             "validations": [
                 {
+                    "expression": "object.spec.tolerations.all(t, !has(t.key) || t.key != 'pci')",
+                    "message": "nobody may tolerate pci",
+                },
+                {
                     "expression": "object.spec.tolerations.all(t, has(t.key))",
                     "message": "wildcard tolerations are not allowed",
-                }
+                },
             ],
         }
     }
@@ -72,9 +97,11 @@ def test_a_pod_that_a_policy_refuses_for_an_addition(site):
         site.api.create(policy)
         site.api.create(binding)
         wait_for("it", lambda: "wildcard" in site.api.create(probe, dry_run=True, check=False).text)
+        site.create("guilty", tolerations=[{"key": "pci", "operator": "Exists"}])
+        wait_for("its refusal", lambda: "pci" in str(site.api.items("v1", "Event", site.namespace)))
         site.create()
         [finding] = wait_for("the finding", lambda: harm(site))
-        assert finding["severity"] == "high"
+        assert (finding["name"], finding["severity"]) == ("agent", "high")
         assert "wildcard tolerations are not allowed" in finding["message"]
         site.kubectl("annotate", "daemonset/agent", "holdfast.dev/undo=toleration")
         assert set(site.pods()) == {"worker"}

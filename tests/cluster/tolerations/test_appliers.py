@@ -102,4 +102,4 @@ def test_terraform_applies_cleanly(site, tofu, tmp_path):
     assert uids[0] == uids[1]
     assert tolerations(site.get("bare-listed")) == OWN
     [finding] = [finding for finding in site.audit().findings if finding["name"] == "bare-bare"]
-    assert "Terraform would take that for drift" in finding["message"]
+    assert "Terraform may take that for drift" in finding["message"]

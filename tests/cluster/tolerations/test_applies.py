@@ -1,5 +1,7 @@
 """An unchanged apply restarts no pod, and what a writer lists is the writer's."""
 
+from contextlib import nullcontext
+
 import pytest
 
 import operators
@@ -184,10 +186,11 @@ def test_a_catch_all_that_its_user_removes_stays_out(site, tool):
     assert CATCH_ALL not in tolerations(site.get())
 
 
-def test_after_an_undo_a_replace_sets_what_it_likes(site):
+def test_after_an_undo_a_replace_sets_what_it_likes(site, has_policy):
     site.create()
     site.kubectl("annotate", "daemonset/agent", "holdfast.dev/undo=toleration")
-    tools.replace(site, site.manifest(tolerations=[CATCH_ALL]))
+    with site.outage() if has_policy else nullcontext():
+        tools.replace(site, site.manifest(tolerations=[CATCH_ALL]))
     assert tolerations(site.get()) == [CATCH_ALL]
     assert site.get()["metadata"]["annotations"]["holdfast.dev/undo"] == "toleration"
 
@@ -200,6 +203,15 @@ def test_a_copy_of_the_stored_object_can_be_applied(site):
     for tool in BY_KUBECTL * 2:
         tool(site, copy)
         assert (site.generation(), tolerations(site.get())) == (1, [NO_EXECUTE])
+
+
+def test_a_fix_that_drops_additions_stands(site):
+    site.create(tolerations=[OWN])
+    drop = '[{"op": "remove", "path": "/spec/template/spec/tolerations/1"}]'
+    site.kubectl(
+        "patch", "daemonset/agent", "--field-manager=holdfast-fix", "--type=json", "-p", drop
+    )
+    assert tolerations(site.get()) == [OWN]
 
 
 def test_random_sequences(site, has_policy):

@@ -8,7 +8,7 @@ from harness import objects, programs
 from harness.api import ref
 from harness.wait import wait_for
 from platforms import AKS, DEDICATED, GKE, HOSTED, UNFIT, WINDOWS, WORKERS
-from site_of_agents import CATCH_ALL, GPU, NO_EXECUTE, fence, taint, tolerations
+from site_of_agents import ADDED, CATCH_ALL, GPU, NO_EXECUTE, fence, taint, tolerations
 
 LOGGING = taint("logging", "true", "NoExecute")
 WORKER = {"worker": ({}, [])}
@@ -60,7 +60,7 @@ def test_a_fence_has_only_the_keys_that_the_platform_and_the_pod_need(site):
     for_arm = [{"key": arch, "value": "arm64", "effect": "NoSchedule"}]
     assert fence(site.create("arm", tolerations=for_arm).json) == {os, sandbox}
     sandboxed = site.create("sandboxed", runtimeClassName="gvisor").json
-    assert (tolerations(sandboxed), fence(sandboxed)) == ([NO_EXECUTE], set())
+    assert (tolerations(sandboxed), fence(sandboxed)) == ([], set())
     site.add_nodes(UNFIT["gke"])
     site.expect_nodes(["worker", "arm"], "arm")
 
@@ -70,6 +70,24 @@ def test_a_fence_takes_away_no_node_that_the_pod_reaches_by_itself(site):
     site.create()
     site.add_nodes({"tainted": (WINDOWS, [taint("os", "windows")])})
     site.expect_nodes(["worker", "open"])
+
+
+def test_nor_one_that_a_wider_selector_brings_it_to(site):
+    site.add_nodes({"a": ({"pool": "a"}, []), "open": (WINDOWS, [])})
+    assert fence(site.api.apply(site.manifest(nodeSelector={"pool": "a"})).json)
+    site.api.apply(site.manifest())
+    site.expect_nodes(["a", "open"])
+
+
+def test_a_note_in_a_manifest_adds_nothing_and_restarts_nothing(site):
+    site.add_nodes(WORKER | {"gpu": ({}, [taint(GPU)])})
+    own = {"key": "own", "operator": "Exists"}
+    for number, note in enumerate(['[{"operator":"Exists"}]', "[]", '[{"key":5}]']):
+        manifest = site.manifest(f"agent-{number}", tolerations=[own])
+        manifest["metadata"]["annotations"] = {ADDED: note}
+        for _ in range(2):
+            stored = site.api.apply(manifest).json
+            assert (tolerations(stored), stored["metadata"]["generation"]) == ([own, NO_EXECUTE], 1)
 
 
 def test_two_ingresses_stay_apart(site):
@@ -109,11 +127,13 @@ def test_a_full_gpu_node_keeps_its_pod_and_asking_for_it_is_warned_of(site):
     assert "clash" not in warning(**listening(81))
 
 
-def test_a_wider_selector_does_not_carry_the_catch_all_to_tainted_nodes(site):
+@pytest.mark.parametrize("setting", [None, "warn", "ignore"])
+def test_a_wider_selector_does_not_carry_the_catch_all_to_tainted_nodes(site, setting):
     site.add_nodes({"a": ({"pool": "a"}, []), "gpu": ({}, [taint(GPU)])})
     manifest = site.manifest(nodeSelector={"pool": "a"})
     assert tolerations(site.api.apply(manifest).json) == [CATCH_ALL]
     site.set_taints("a", taint("maintenance"))
+    site.configure(setting)
     site.api.apply(site.manifest())
     site.expect_nodes(["a"])
 
@@ -203,17 +223,20 @@ def test_repair_brings_back_an_evicted_pod_and_moves_no_other(site):
             "one": ({}, []),
             "two": ({}, []),
             "gpu": ({}, [taint(GPU)]),
-            "vault": ({}, [taint("vault", effect="NoExecute")]),
+            "vault": ({}, []),
         }
     )
+    site.set_taints("vault", taint("vault", effect="NoExecute"))
     site.configure("repair")
     site.create()
-    site.wait_for_event("stays off 2 nodes")
+    assert "evicted" not in site.wait_for_event("stays off 2 nodes")["message"]
     assert site.generation() == 1
 
-    site.set_taints("one", LOGGING)
+    site.set_taints("one", taint("logging", "true"))
+    both = {"taints": [taint("logging", "true"), LOGGING]}
+    site.api.patch(ref("v1", "Node", "one"), {"spec": both})
     assert site.wait_for_event("a taint has evicted it from one (logging)")["type"] == "Warning"
-    site.wait_for_event("Repaired")
+    site.wait_for_event("Repaired", reason="Repaired")
     assert tolerations(site.get()) == [{"key": "logging", "operator": "Exists"}]
     site.expect_nodes(["one", "two"])
 
@@ -223,7 +246,9 @@ def test_an_eviction_is_high_and_outlasts_a_restart_of_the_controller(site):
     site.configure("prompt")
     site.create()
     site.wait_for_event("stays off 1 node")
-    site.set_taints("one", LOGGING)
+    dedicated = {"metadata": {"labels": {"role": "logging"}}, "spec": {"taints": [LOGGING]}}
+    site.api.patch(ref("v1", "Node", "one"), dedicated)
+    site.wait_for_event("evicted it from one")
     wait_for("the state", lambda: site.audit().brief("severity") == [("high",)])
     site.release.controller.stop()
     site.release.controller = None
