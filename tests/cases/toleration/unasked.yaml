@@ -123,7 +123,7 @@ cases:
     object: {metadata: *noted, spec: {template: {spec: {affinity: *armFence, tolerations: [{key: kubernetes.io/arch, operator: Exists}, *all]}}}}
     result: patched
     says: to suit the pod's new placement
-    fence: ""
+    fence: windows, sandbox
   - name: to name the taint is to ask for those nodes
     config: {rules: {toleration: {taints: ["*", kubernetes.io/arch]}}}
     nodes: [*gke, *arm]
