@@ -1,0 +1,1 @@
+"""Measures how much of a real operator's drift Holdfast finds; see docs/links.md."""
