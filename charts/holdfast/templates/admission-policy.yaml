@@ -69,6 +69,19 @@ spec:
         'matchExpressions': dyn(term.?matchExpressions.orValue([]) + variables.fence),
         'matchFields': dyn(term.?matchFields.orValue([]))}))
   mutations:
+    # A write that drops the note has replaced the whole object. It takes back no undo, and forgets
+    # no withdrawn list. The next mutation restores a note that lists something.
+    - patchType: JSONPatch
+      jsonPatch:
+        expression: >-
+          object.metadata.?annotations[?'holdfast.dev/added-tolerations'].hasValue() ? [] :
+          (has(object.metadata.annotations) ? [] : [JSONPatch{op: 'add', path: '/metadata/annotations', value: {}}]) +
+          (oldObject.metadata.annotations['holdfast.dev/added-tolerations'] == '[]' ?
+          ['withdrawn-tolerations', 'added-tolerations', 'undo'] : ['withdrawn-tolerations'])
+          .filter(key, ('holdfast.dev/' + key) in oldObject.metadata.annotations &&
+          !object.metadata.?annotations[?('holdfast.dev/' + key)].hasValue())
+          .map(key, JSONPatch{op: 'add', path: '/metadata/annotations/holdfast.dev~1' + key,
+          value: oldObject.metadata.annotations['holdfast.dev/' + key]})
     - patchType: JSONPatch
       jsonPatch:
         expression: >-
