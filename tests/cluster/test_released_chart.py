@@ -27,6 +27,7 @@ NEEDS = {
     "certificates.caBundle": EXISTING,
     "certificates.issuerRef": {"certificates.mode": "certManager"},
     "controller.enabled": EXISTING,
+    "priorityQuota": {"priorityClassName": "system-cluster-critical"},
 }
 
 

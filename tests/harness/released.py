@@ -5,10 +5,20 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from harness import ROOT, Json
+from harness import ROOT, Json, commands
+from harness.control_plane import ControlPlane
 
 ALL = ROOT / "tests/released"
-FOLDERS = sorted(path.parent for path in ALL.glob("*/state.json"))
+AGENTS_NAMESPACE = "agents"
+TOOLS = ["client-side", "server-side", "operator"]
+
+
+def having(name: str) -> list[Path]:
+    """The folders with that file. A release lacks those of features that came after it."""
+    return sorted(path.parent for path in ALL.glob(f"*/{name}"))
+
+
+FOLDERS = having("state.json")
 
 
 def read(folder: Path, name: str) -> Any:
@@ -19,6 +29,53 @@ def records(config_maps: Iterable[Json]) -> dict[str, Json]:
     """The controller's records in those ConfigMaps, by key."""
     lines = "".join(each.get("data", {}).get("records", "") for each in config_maps).splitlines()
     return {key: json.loads(text) for key, text in (line.split("\t") for line in lines)}
+
+
+def apply(cluster: ControlPlane, manifests: list[Json]) -> None:
+    """Writes each with the tool that its name ends in. The operator replaces the whole object."""
+    client_side, server_side, operators = (
+        [each for each in manifests if each["metadata"]["name"].endswith(tool)] for tool in TOOLS
+    )
+    for items, side in (client_side, "--server-side=false"), (server_side, "--server-side"):
+        listed = {"apiVersion": "v1", "kind": "List", "items": items}
+        cluster.kubectl("apply", side, "-f", "-", user="alice", stdin=listed)
+    account = {
+        "Impersonate-User": f"system:serviceaccount:{AGENTS_NAMESPACE}:operator",
+        "Impersonate-Group": "system:masters",
+    }
+    for manifest in operators:
+        method, path = "PUT", cluster.api.path(manifest)
+        if not cluster.api.exists(manifest):
+            method, path = "POST", path.rpartition("/")[0]
+        cluster.api.request(method, f"{path}?fieldManager=operator", manifest, headers=account)
+
+
+def settled_pods(cluster: ControlPlane) -> dict[str, dict[str, str]] | None:
+    """For each agent, the UID of its pod on each node; None while any has a rollout under way."""
+    found: dict[str, dict[str, str]] = {}
+    daemonsets = cluster.api.items("apps/v1", "DaemonSet", AGENTS_NAMESPACE)
+    pods = cluster.api.items("v1", "Pod", AGENTS_NAMESPACE)
+    for daemonset in daemonsets:
+        name, status = daemonset["metadata"]["name"], daemonset["status"]
+        own = [pod for pod in pods if pod["metadata"]["labels"]["app"] == name]
+        counts = "desiredNumberScheduled", "updatedNumberScheduled", "numberAvailable"
+        if (
+            status.get("observedGeneration") != daemonset["metadata"]["generation"]
+            or any(status.get(count, 0) != len(own) for count in counts)
+            or any(pod["status"]["phase"] != "Running" for pod in own)
+        ):
+            return None
+        found[name] = {pod["spec"]["nodeName"]: pod["metadata"]["uid"] for pod in own}
+    return found
+
+
+def verdicts(report: commands.Report) -> Json:
+    """What `check` decided, without its words."""
+    keys = "rule", "result", "kind", "name", "path", "basis"
+    return {
+        "findings": sorted([finding.get(key, "") for key in keys] for finding in report.findings),
+        "allowed": [each["validate"]["response"]["allowed"] for each in report.document["reviews"]],
+    }
 
 
 def metric_labels(text: str) -> dict[str, set[str]]:

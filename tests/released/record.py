@@ -1,16 +1,26 @@
-"""Runs a release's controller on a real control plane, and keeps what it stores."""
+"""Runs a release, on a real control plane and on files, and keeps what it stores."""
 
 import argparse
 import json
+import os
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from harness import Json, chart, control_plane, objects, programs, released, stand_in_operator
-from harness.api import Api, ref
+from harness import (
+    Json,
+    chart,
+    commands,
+    control_plane,
+    objects,
+    programs,
+    released,
+    stand_in_operator,
+)
+from harness.api import Api, ApiError, ref
 from harness.wait import wait_for
 
 NAMESPACE = "shop"
@@ -18,6 +28,7 @@ RULES = ["toleration", "placement", "rbac", "rollout", "upgrade"]
 CRDS = [
     objects.crd("example.com", "Agent", "agents"),
     objects.crd("example.com", "Probe", "probes"),
+    objects.crd("example.com", "Database", "databases"),
     objects.crd("wgpolicyk8s.io", "PolicyReport", "policyreports", version="v1alpha2"),
     objects.crd(
         "wgpolicyk8s.io", "ClusterPolicyReport", "clusterpolicyreports", "Cluster", "v1alpha2"
@@ -37,7 +48,7 @@ PROFILE = {
 }
 VALUES = {
     "certificates": {"caLifetime": "21900d", "tlsLifetime": "21900d"},
-    "extraOwners": [{"group": "example.com", "resource": "probes"}],
+    "extraOwners": [{"group": "example.com", "resource": r} for r in ("probes", "databases")],
     "repair": {"restoreNames": ["agent", "aggregated"]},
     "config": {
         "rules": {rule: {"repair": True, "gracePeriod": "1s"} for rule in RULES},
@@ -48,10 +59,30 @@ VALUES = {
 }
 KINDS = {
     "v1": ["Namespace", "Node", "ConfigMap", "Secret", "Pod"],
-    "example.com/v1": ["Agent", "Probe"],
+    "example.com/v1": ["Agent", "Probe", "Database"],
     "apps/v1": ["DaemonSet", "Deployment", "ReplicaSet"],
     objects.RBAC: ["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"],
     "wgpolicyk8s.io/v1alpha2": ["PolicyReport"],
+}
+GKE = {"cloud.google.com/gke-nodepool": "main", "kubernetes.io/arch": "amd64"}
+# For each shape of cluster: its workers' labels, the labels and taint of each node that joins
+# later, and which of the histories in Agents it has.
+SHAPES: dict[str, tuple[Json, dict[str, tuple[Json, str]], list[str]]] = {
+    "plain": ({}, {}, ["bare", "undone"]),
+    "mixed": (
+        {},
+        {
+            "control": ({}, "node-role.kubernetes.io/control-plane="),
+            "gpu": ({}, "nvidia.com/gpu=present"),
+            "windows": ({"kubernetes.io/os": "windows"}, "os=windows"),
+        },
+        ["early", "rolled", "timed", "undone"],
+    ),
+    "gke": (
+        GKE,
+        {"arm": (GKE | {"kubernetes.io/arch": "arm64"}, "kubernetes.io/arch=arm64")},
+        ["bare", "timed"],
+    ),
 }
 
 
@@ -66,11 +97,29 @@ def mounting(name: str) -> Json:
     return {"volumes": [{"name": "c", "configMap": config_map}, {"name": "s", "secret": secret}]}
 
 
+def database(name: str, where: str, version: int) -> Json:
+    """No workload is named for `processor`, so its link is tentative."""
+    spec = {
+        "server": pool(where) | {"image": f"example.com/server:{version}"},
+        "processor": {"priorityClassName": f"{where}-priority"},
+    }
+    return ref("example.com/v1", "Database", name, NAMESPACE) | {"spec": spec}
+
+
+def workloads_of(owner: Json) -> list[Json]:
+    name, spec = owner["metadata"]["name"], owner["spec"]
+    placed = {"nodeSelector": spec["server"]["nodeSelector"], "tolerations": [objects.CATCH_ALL]}
+    containers = [{"name": "server", "image": spec["server"]["image"]}]
+    server = objects.daemonset(f"{name}-server", NAMESPACE, containers=containers, **placed)
+    flows = objects.workload("Deployment", f"{name}-flows", NAMESPACE, **spec["processor"])
+    return [objects.owned_by(owner, workload) for workload in (server, flows)]
+
+
 class Story:
     """Each object is named for the record that it ends up with."""
 
-    def __init__(self, api: Api) -> None:
-        self.api = api
+    def __init__(self, cluster: control_plane.ControlPlane) -> None:
+        self.cluster, self.api = cluster, cluster.api
         self.made: dict[str, Json] = {}
 
     def create(self, obj: Json, annotations: Json | None = None) -> Json:
@@ -121,6 +170,18 @@ class Story:
         made["spec"]["replicas"] = replicas
         self.create(made, OPT_IN)
 
+    def add_old_pod(self, name: str) -> None:
+        """Only a running pod can be stale. Its owner keeps the workload from adopting it."""
+        keeper = self.api.apply(ref("v1", "ServiceAccount", name, NAMESPACE)).json
+        pod = objects.owned_by(keeper, ref("v1", "Pod", f"{name}-old", NAMESPACE))
+        pod["metadata"] |= {
+            "creationTimestamp": "2020-01-01T00:00:00Z",
+            "uid": f"{name}-old",
+            "labels": {"app": name},
+        }
+        spec = {"schedulerName": "none", "containers": [{"name": "c", "image": "example.com/a"}]}
+        self.cluster.restore(pod | {"spec": spec, "status": {"phase": "Running"}})
+
     def set_up(self) -> None:
         self.create(ref("v1", "Namespace", NAMESPACE))
         self.create(objects.node("node", {"pool": "real"}))
@@ -139,6 +200,8 @@ class Story:
         old = [{"name": "agent", "image": "example.com/operand:1"}]
         self.owned("drifted", notes=BROKEN_GLASS, containers=old)
         self.create(objects.daemonset("narrow", NAMESPACE, **pool("none")), BROKEN_GLASS)
+        for workload in workloads_of(self.create(database("linked", "none", 1))):
+            self.create(workload)
         env = [{"name": "OPERAND_IMAGE", "value": "example.com/operand:2"}]
         self.deployment("operator", 1, containers=[{"name": "o", "image": "o:1", "env": env}])
 
@@ -171,7 +234,12 @@ class Story:
         for name in "steady", "rolled":
             self.wait_for_field(f"Deployment/{name}", "inputs", 2)
 
+        for title in "DaemonSet/linked-server", "Deployment/linked-flows":
+            self.wait_for_field(title, "links", 3)
+        wait_for("the kind's links", lambda: any("/Links/" in key for key in self.records()))
+
         for name in "rolled", "waiting", "restarted":
+            self.add_old_pod(name)
             self.set_inputs(name, "2")
         self.edit("Role/emptied", {"rules": []})
         for name in "deleted", "forgotten":
@@ -189,13 +257,14 @@ class Story:
                 self.wait_for_field(f"DaemonSet/{name}", "repairs", count)
             self.edit("Role/nudged", {"rules": []})
             self.wait_for_field("Role/nudged", "nudges", count)
-            self.wait_for_field("Role/nudged", "repaired")
             self.edit("Role/nudged", {"rules": self.made["Role/nudged"]["rules"]}, "operator")
             self.wait_for_field("Role/nudged", "reported", 0)
         self.place("fought", "wrong")
         self.wait_for_field("DaemonSet/fought", "gaveUp", 2)
 
         self.wait("Deployment/rolled", lambda record: record.get("revision") == "2")
+        self.api.delete(ref("v1", "Pod", "rolled-old", NAMESPACE))
+        self.wait_for_field("Deployment/rolled", "reported", 0)
         self.wait_for_field("DaemonSet/mended", "spentBreakGlass")
         self.wait_for_field("DaemonSet/drifted", "reported", 3)
         self.wait_for_field("DaemonSet/lagging", "reported", 2)
@@ -216,11 +285,84 @@ class Story:
             for kind in kinds
             for obj in listed(self.api, api_version, kind)
             if obj["metadata"]["name"] not in ("kube-root-ca.crt", f"{chart.NAME}-audit")
+            and not obj["metadata"]["name"].endswith("-old")
             and (
                 obj["metadata"].get("namespace") == NAMESPACE
                 or f"{kind}/{obj['metadata']['name']}" in self.made
             )
         ]
+
+
+class Agents:
+    """DaemonSets that the webhook adds tolerations to. Each is named HISTORY-TOOL:
+
+    bare    has no tolerations of its own
+    timed   has one with a time limit, which additions go in front of
+    early   was made before the tainted nodes joined
+    rolled  was too, and got a new image after they had
+    undone  has had its additions taken out
+    """
+
+    def __init__(self, cluster: control_plane.ControlPlane, owner: Json, shape: str) -> None:
+        self.cluster, self.api, self.owner = cluster, cluster.api, owner
+        self.labels, self.joining, self.histories = SHAPES[shape]
+        self.manifests: dict[str, Json] = {}
+
+    def apply(self, history: str, **pod: Any) -> None:
+        if history not in self.histories:
+            return
+        made = [
+            objects.daemonset(f"{history}-{tool}", released.AGENTS_NAMESPACE, **pod)
+            for tool in released.TOOLS
+        ]
+        made[-1] = objects.owned_by(self.owner, made[-1])
+        released.apply(self.cluster, made)
+        self.manifests |= {manifest["metadata"]["name"]: manifest for manifest in made}
+
+    def play(self, restart_server: Callable[[], None]) -> None:
+        self.api.create(objects.node("worker", self.labels))
+        restart_server()
+        self.apply("early")
+        self.apply("rolled")
+        for name, (labels, taint) in self.joining.items():
+            key, value = taint.split("=")
+            taints = [{"key": key, "value": value, "effect": "NoSchedule"}]
+            self.api.create(objects.node(name, labels, taints))
+        restart_server()
+        self.apply("rolled", containers=[{"name": "agent", "image": "example.com/agent:2"}])
+        self.apply("bare")
+        timed = {"key": "a", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 60}
+        self.apply("timed", tolerations=[timed])
+        self.apply("undone")
+        undo = {"metadata": {"annotations": {"holdfast.dev/undo": "toleration"}}}
+        for name, manifest in self.manifests.items():
+            if name.startswith("undone"):
+                self.api.patch(manifest, undo)
+
+    def write(self, folder: Path) -> None:
+        def settled() -> Any:
+            # A rollout may delete a pod meanwhile.
+            with suppress(ApiError):
+                stand_in_operator.mark_pods_ready(self.api, released.AGENTS_NAMESPACE)
+            return released.settled_pods(self.cluster)
+
+        pods: dict[str, dict[str, str]] = wait_for("the agents' pods", settled)
+        stored = [
+            *listed(self.api, "v1", "Node"),
+            *listed(self.api, "example.com/v1", "Probe", released.AGENTS_NAMESPACE),
+            *listed(self.api, "apps/v1", "DaemonSet", released.AGENTS_NAMESPACE),
+        ]
+        folder.mkdir(parents=True, exist_ok=True)
+        write_list(folder / "objects.json", stored)
+        write_list(folder / "manifests.json", list(self.manifests.values()))
+        nodes = [{"name": name, "nodes": sorted(on)} for name, on in pods.items()]
+        write_list(folder / "pods.json", nodes)
+
+    def clean_up(self) -> None:
+        for manifest in self.manifests.values():
+            self.api.delete(manifest)
+        wait_for("no pods", lambda: not self.api.items("v1", "Pod", released.AGENTS_NAMESPACE))
+        self.api.request("DELETE", "/api/v1/nodes")
 
 
 def listed(api: Api, api_version: str, kind: str, namespace: str | None = None) -> list[Json]:
@@ -235,12 +377,12 @@ def write_list(path: Path, items: list[Json]) -> None:
     path.write_text(f"[\n{lines}\n]\n")
 
 
-def record(binary: Path, directory: Path, folder: Path) -> None:
+def record_state(binary: Path, directory: Path, folder: Path) -> None:
     with control_plane.running(directory / "cluster") as cluster, ExitStack() as stack:
         api = cluster.api
         for crd in CRDS:
             cluster.install_crd(crd)
-        story = Story(api)
+        story = Story(cluster)
         story.set_up()
         release = stack.enter_context(chart.deployed(cluster, binary, directory, VALUES))
         release.start_controller()
@@ -249,7 +391,6 @@ def record(binary: Path, directory: Path, folder: Path) -> None:
 
         state = listed(api, "v1", "ConfigMap", chart.NAMESPACE)
         secrets = listed(api, "v1", "Secret", chart.NAMESPACE)
-        folder.mkdir(exist_ok=True)
         write_list(folder / "state.json", [c for c in state if "records" in c["data"]])
         write_list(folder / "secrets.json", [s for s in secrets if "helm.sh" not in s["type"]])
         write_list(folder / "objects.json", story.objects())
@@ -257,8 +398,99 @@ def record(binary: Path, directory: Path, folder: Path) -> None:
         (folder / "install.json").write_text(json.dumps(install, indent=1) + "\n")
 
 
+def record_agents(binary: Path, directory: Path, folder: Path) -> None:
+    values = {"extraOwners": VALUES["extraOwners"]}
+    with control_plane.running(directory / "cluster") as cluster, ExitStack() as stack:
+        for crd in CRDS:
+            cluster.install_crd(crd)
+        cluster.api.create(ref("v1", "Namespace", released.AGENTS_NAMESPACE))
+        probe: Json = ref("example.com/v1", "Probe", "main", released.AGENTS_NAMESPACE) | {
+            "spec": {}
+        }
+        owner = cluster.api.create(probe).json
+        release = stack.enter_context(chart.installed(cluster, binary, directory, values))
+
+        def restart_server() -> None:
+            """A new server knows every node."""
+            release.stop()
+            release.start()
+
+        for shape in SHAPES:
+            agents = Agents(cluster, owner, shape)
+            agents.play(restart_server)
+            agents.write(folder / "agents" / shape)
+            agents.clean_up()
+
+
+def review(number: int, old: Json, new: Json) -> Json:
+    metadata = new["metadata"]
+    request = {
+        "uid": str(number),
+        "kind": {"group": "apps", "version": "v1", "kind": new["kind"]},
+        "resource": {"group": "apps", "version": "v1", "resource": f"{new['kind'].lower()}s"},
+        "name": metadata["name"],
+        "namespace": metadata["namespace"],
+        "operation": "UPDATE",
+        "userInfo": {"username": "alice", "groups": ["system:authenticated"]},
+        "oldObject": old,
+        "object": new,
+    }
+    return {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}
+
+
+def record_commands(binary: Path, folder: Path) -> None:
+    """The owner `moved` gets new values and `emptied` loses its own, and no workload follows."""
+
+    def owner(name: str, where: str, version: int) -> Json:
+        made = database(name, where, version)
+        made["metadata"]["uid"] = name
+        if name != "moved":
+            del made["spec"]["processor"]["priorityClassName"]
+        return made
+
+    def write(name: str, documents: list[Json]) -> None:
+        lines = (json.dumps(each, separators=(",", ":")) + "\n" for each in documents)
+        Path(name).write_text("".join(lines))
+
+    def keep(name: str, *args: str) -> None:
+        Path(name).write_text(programs.run(binary, *args, check=False).stdout)
+
+    owners = [owner(name, "a", 1) for name in ("moved", "emptied", "steady")]
+    workloads = [workload for each in owners for workload in workloads_of(each)]
+    nodes = [objects.node(name, {"pool": name}) for name in "ab"]
+    nodes.append(objects.node("tainted", {}, [{"key": "logging", "effect": "NoExecute"}]))
+    changed = [owner("moved", "b", 2), owners[1] | {"spec": {}}, owners[2]]
+    bare = objects.daemonset("bare", NAMESPACE)
+    role = objects.role("agent", NAMESPACE)
+    role["metadata"]["annotations"] = {"example.com/wanted": json.dumps(role)}
+    emptied_role = objects.labelled(LABELS, role | {"rules": []})
+    profile = {
+        "name": "agent",
+        "rbac": {"labels": LABELS, "recordAnnotation": "example.com/wanted"},
+    }
+    steady = workloads_of(owners[2])[0]
+    edits = [workloads_of(owner("steady", *to))[0] for to in (("a", 1), ("b", 1), ("a", 2))]
+
+    folder.mkdir(exist_ok=True)
+    # A baseline holds the paths as they were given.
+    os.chdir(folder)
+    write("healthy.json", [*owners, *workloads])
+    write("drifted.json", [*changed, *workloads, *nodes, bare, emptied_role])
+    write("reviews.json", [review(i, steady, edit) for i, edit in enumerate(edits)])
+    write("config.json", [{"operators": [profile]}])
+    keep("baseline.json", "check", "-o", "json", "--config", "config.json", "drifted.json")
+    keep("learned.yaml", "learn", "healthy.json")
+    keep("learned-values.yaml", "learn", "--values", "healthy.json")
+    args = "check", "--config", "learned.yaml", "drifted.json", "reviews.json"
+    write("verdicts.json", [released.verdicts(commands.report(binary, *args))])
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", help="of the folder to write under tests/released")
-    with tempfile.TemporaryDirectory(prefix="holdfast-record-") as scratch:
-        record(programs.holdfast_binary(), Path(scratch), released.ALL / parser.parse_args().name)
+    target = released.ALL / parser.parse_args().name
+    target.mkdir(exist_ok=True)
+    record_commands(programs.holdfast_binary(), target / "commands")
+    for record in record_agents, record_state:
+        with tempfile.TemporaryDirectory(prefix="holdfast-record-") as scratch:
+            record(programs.holdfast_binary(), Path(scratch), target)

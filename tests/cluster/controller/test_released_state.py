@@ -28,6 +28,7 @@ EMPTIED = {
     "ClusterRole/aggregated": "aggregationRule",
 }
 REMOVED = ["Role/agent", "RoleBinding/agent"]
+LINKED = "Database/linked"
 
 
 def moved_in_time(key, record, shift_s):
@@ -77,6 +78,8 @@ class Takeover(World):
         self.by_hand(self.stored["Role/nudged"], {"rules": []})
         self.api.patch(self.stored["Secret/rotated"], {"stringData": {"word": "new"}})
         self.api.patch(self.stored["Agent/mended"], {"spec": {"nodeSelector": {"pool": "new"}}})
+        if LINKED in self.stored:
+            self.api.patch(self.stored[LINKED], {"spec": {"server": None, "processor": None}})
         self.set_in_template("thrice", {"spec": {"nodeSelector": {"pool": "wrong"}}})
 
         # After this, managedFields says that the ConfigMap changed after the rollout, and only
@@ -188,6 +191,21 @@ def test_a_spent_break_glass_mark_holds_no_repair(world):
     world.wait_for_event("Repaired", "mended")
 
 
+def test_learned_links_tell_that_a_value_was_removed(world):
+    if LINKED not in world.stored:
+        pytest.skip("this release learned no links")
+    found = world.audit().brief("name", "rule", "basis")
+    assert sorted(finding for finding in found if finding[0].startswith("linked")) == [
+        ("linked-flows", "rollout", "learned"),
+        ("linked-server", "placement", "learned"),
+        ("linked-server", "rollout", "learned"),
+    ]
+    for name in "linked-server", "linked-flows":
+        assert "no longer has" in world.wait_for_event("DriftFound", name)["message"]
+    of_the_kind = "holdfast.dev/Links/example.com/Database"
+    assert world.record(of_the_kind)["links"] == world.loaded[of_the_kind]["links"]
+
+
 def test_nothing_else_is_announced_again_or_rolled_or_forgotten(world):
     world.open_the_gate()
     world.wait_for_event("Repaired", "rotated")
@@ -203,7 +221,11 @@ def test_nothing_else_is_announced_again_or_rolled_or_forgotten(world):
         # A list of times may lose those that no longer count, and a report may be written anew.
         if key.rpartition("/")[2] in UNTOUCHED and key not in OLD:
             said = {f: value for f, value in record.items() if value and f != "policyReport"}
-            assert {field: records[key].get(field) for field in said} == said, key
+            now = {field: records[key].get(field) for field in said}
+            # The present build notes more about a change.
+            if "changed" in said:
+                now["changed"] = {part: now["changed"].get(part) for part in said["changed"]}
+            assert now == said, key
     assert world.metric("holdfast_state_failing") == 0
 
 
@@ -226,6 +248,12 @@ def test_the_controllers_metrics_and_routes(world):
     assert released.missing_metrics(world.names["controllerMetrics"], text) == []
     for _, path in map(str.split, world.names["routes"]["metrics-listen"]):
         assert plain_get(address, path).ok, path
+
+
+def test_the_metrics_of_a_server_in_a_cluster(world):
+    text = plain_get(world.release.server.metrics_address, "/metrics").text
+    wanted = world.names["serverMetrics"] | world.names.get("serverMetricsInACluster", {})
+    assert released.missing_metrics(wanted, text) == []
 
 
 def test_event_reasons(world):
@@ -294,17 +322,39 @@ def obeyed_by_holdfast(world):
         '-p={"rules":[]}',
         "--dry-run=server",
     )
+    until = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + 600))
+    unlock = {"metadata": {"annotations": {"holdfast.dev/unlock": f"{until} a test"}}}
+    is_locked = not api.patch(guarded, {"rules": []}, dry_run=True, check=False).ok
+    is_guarded = not api.delete(guarded, dry_run=True, check=False).ok
+    added = api.create(objects.daemonset("added", NAMESPACE, nodeSelector={"pool": "none"})).json
+    undone = api.patch(
+        added, {"metadata": {"annotations": {"holdfast.dev/undo": "toleration"}}}
+    ).json
     opt_in = ("--namespace=guard", "--set=webhooks.tolerationOptIn=true")
-    return {
+    found = {
         "holdfast.dev/rollout": "ConfigMap/probe" in record,
         "holdfast.dev/rollout-exclude": "ConfigMap/steady" not in record,
         "holdfast.dev/ignore": "tolerations" not in api.create(exempt, dry_run=True).text,
-        "holdfast.dev/managed-by": not api.delete(guarded, dry_run=True, check=False).ok,
+        "holdfast.dev/managed-by": is_guarded,
         "holdfast.dev/break-glass": "holdfast.dev/break-glass:"
         in world.cluster.kubectl(*edit, *flags).stdout,
         "holdfast.dev/toleration": "key: holdfast.dev/toleration\n"
         in world.cluster.helm("template", chart.CHART, *opt_in).stdout,
+        "holdfast.dev/undo": "tolerations" in objects.pod_spec(added)
+        and "tolerations" not in objects.pod_spec(undone),
     }
+    api.patch(guarded, unlock)
+    found["holdfast.dev/unlock"] = (
+        is_locked and api.patch(guarded, {"rules": []}, dry_run=True, check=False).ok
+    )
+    if LINKED in world.stored:
+        was_reported = ("linked-server",) in world.audit().brief("name")
+        dismissal = {"metadata": {"annotations": {"holdfast.dev/ignore-links": "/spec/server/*"}}}
+        api.patch(world.stored[LINKED], dismissal)
+        is_reported = ("linked-server",) in world.audit().brief("name")
+        found["holdfast.dev/ignore-links"] = was_reported and not is_reported
+    notes = added["metadata"]["annotations"] | undone["metadata"]["annotations"]
+    return found | {key: True for key in notes if key.endswith("-tolerations")}
 
 
 def test_annotations_and_labels(world):
