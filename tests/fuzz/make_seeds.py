@@ -62,7 +62,8 @@ def main(directory: Path) -> None:
             (directory / f"state/{state.parent.name}-{number}.json").write_text(json.dumps(stored))
     for number, case in enumerate(cases.load()):
         subject = cases.manifest(case.get("object") or case["old"])
-        nodes = [{"apiVersion": "v1", "kind": "Node"} | node for node in case.get("nodes", [])]
+        listed = case["nodes"] if isinstance(case.get("nodes"), list) else []
+        nodes = [{"apiVersion": "v1", "kind": "Node"} | node for node in listed]
         objects = [subject, *case.get("related", []), *nodes]
         around = {key: case[key] for key in ("related", "config", "nodes") if key in case}
         seeds = {

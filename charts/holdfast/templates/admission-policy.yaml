@@ -105,15 +105,6 @@ spec:
           [JSONPatch{op: 'add', path: '/metadata/annotations/holdfast.dev~1added-tolerations', value: variables.droppedText}]) +
           [JSONPatch{op: 'add', path: '/status/conditions',
           value: [{'type': 'holdfast.dev/Added', 'status': 'True', 'reason': 'Policy', 'message': string(variables.droppedText)}]}]
-    # A write that drops the note too has replaced the whole object, and does not end an undo.
-    - patchType: JSONPatch
-      jsonPatch:
-        expression: >-
-          oldObject.metadata.annotations[?'holdfast.dev/undo'].orValue('') != 'toleration' ||
-          object.metadata.?annotations[?'holdfast.dev/added-tolerations'].hasValue() ? [] :
-          (has(object.metadata.annotations) ? [] : [JSONPatch{op: 'add', path: '/metadata/annotations', value: {}}]) +
-          [JSONPatch{op: 'add', path: '/metadata/annotations/holdfast.dev~1undo', value: 'toleration'},
-          JSONPatch{op: 'add', path: '/metadata/annotations/holdfast.dev~1added-tolerations', value: '[]'}]
 ---
 apiVersion: {{ $api }}
 kind: MutatingAdmissionPolicy
