@@ -28,7 +28,7 @@ static json_object *terms_of(const json_object *affinity)
 
 static bool tolerates(const json_object *tolerations, const char *key, const char *value)
 {
-    struct taint taint = {(char *)key, (char *)value, (char *)"NoSchedule"};
+    struct taint taint = {(char *)key, (char *)value, .effect = (char *)"NoSchedule"};
 
     DOC_EACH_ITEM (item, tolerations) {
         if (toleration_matches(item.value, &taint)) {

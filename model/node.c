@@ -19,6 +19,51 @@ static char *copy_at(const json_object *map, const char *key)
     return text_copy(text_or(doc_string_at(map, key), ""));
 }
 
+static bool has_key_among(const struct taint *taint, const char *const *patterns)
+{
+    while (*patterns != NULL && !text_matches(*patterns, taint->key)) {
+        patterns++;
+    }
+    return *patterns != NULL;
+}
+
+static bool is_startup(const struct taint *taint)
+{
+    static const char *const keys[] = {
+        "node.kubernetes.io/not-ready",
+        "node.kubernetes.io/network-unavailable",
+        "node.cloudprovider.kubernetes.io/uninitialized",
+        "node.cluster.x-k8s.io/uninitialized",
+        "karpenter.sh/unregistered",
+        "*/agent-not-ready", /* Cilium, and the CSI drivers of AWS and Azure */
+        "cni.istio.io/not-ready",
+        "readiness.k8s.io/*",
+        "node.gardener.cloud/critical-components-not-ready",
+        "startup-taint.cluster-autoscaler.kubernetes.io/*",
+        "ignore-taint.cluster-autoscaler.kubernetes.io/*",
+        NULL,
+    };
+
+    return has_key_among(taint, keys);
+}
+
+static bool is_passing(const struct taint *taint)
+{
+    static const char *const keys[] = {
+        "node.kubernetes.io/unreachable",
+        "node.kubernetes.io/out-of-service",
+        "node.cloudprovider.kubernetes.io/shutdown",
+        "ToBeDeletedByClusterAutoscaler",
+        "status-taint.cluster-autoscaler.kubernetes.io/*",
+        "karpenter.sh/disrupt*",
+        "cloud.google.com/impending-node-termination",
+        "aws-node-termination-handler/*",
+        NULL,
+    };
+
+    return has_key_among(taint, keys) || is_startup(taint);
+}
+
 struct node_class node_class_of(const json_object *object)
 {
     const json_object *taints = doc_array_at(object, "spec", "taints");
@@ -35,8 +80,10 @@ struct node_class node_class_of(const json_object *object)
 
     DOC_EACH_ITEM (item, taints) {
         struct taint taint = {copy_at(item.value, "key"), copy_at(item.value, "value"),
-                              copy_at(item.value, "effect")};
+                              .effect = copy_at(item.value, "effect")};
 
+        taint.is_startup = is_startup(&taint);
+        taint.is_passing = is_passing(&taint);
         class.is_virtual |=
             text_equal(taint.key, "virtual-kubelet.io/provider") ||
             (text_equal(taint.key, FARGATE_KEY) && text_equal(taint.value, "fargate"));
@@ -84,51 +131,6 @@ bool node_is_whole(const json_object *object)
     return object_label(object, "kubernetes.io/os") != NULL ||
            object_label(object, "kubernetes.io/hostname") != NULL ||
            doc_at(object, "metadata", "uid") != NULL || !doc_is_empty(doc_at(object, "status"));
-}
-
-static bool has_key_among(const struct taint *taint, const char *const *patterns)
-{
-    while (*patterns != NULL && !text_matches(*patterns, taint->key)) {
-        patterns++;
-    }
-    return *patterns != NULL;
-}
-
-bool taint_is_startup(const struct taint *taint)
-{
-    static const char *const keys[] = {
-        "node.kubernetes.io/not-ready",
-        "node.kubernetes.io/network-unavailable",
-        "node.cloudprovider.kubernetes.io/uninitialized",
-        "node.cluster.x-k8s.io/uninitialized",
-        "karpenter.sh/unregistered",
-        "*/agent-not-ready", /* Cilium, and the CSI drivers of AWS and Azure */
-        "cni.istio.io/not-ready",
-        "readiness.k8s.io/*",
-        "node.gardener.cloud/critical-components-not-ready",
-        "startup-taint.cluster-autoscaler.kubernetes.io/*",
-        "ignore-taint.cluster-autoscaler.kubernetes.io/*",
-        NULL,
-    };
-
-    return has_key_among(taint, keys);
-}
-
-bool taint_is_passing(const struct taint *taint)
-{
-    static const char *const keys[] = {
-        "node.kubernetes.io/unreachable",
-        "node.kubernetes.io/out-of-service",
-        "node.cloudprovider.kubernetes.io/shutdown",
-        "ToBeDeletedByClusterAutoscaler",
-        "status-taint.cluster-autoscaler.kubernetes.io/*",
-        "karpenter.sh/disrupt*",
-        "cloud.google.com/impending-node-termination",
-        "aws-node-termination-handler/*",
-        NULL,
-    };
-
-    return has_key_among(taint, keys) || taint_is_startup(taint);
 }
 
 bool taint_evicts(const struct taint *taint)

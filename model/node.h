@@ -9,6 +9,8 @@ struct taint {
     char *key;
     char *value; /* never NULL */
     char *effect;
+    bool is_startup; /* it keeps pods off a new node until that is ready */
+    bool is_passing; /* it is set only for a while, as a node comes, goes or ails */
 };
 
 /* What nodes have in common that differ only in their names and other labels. */
@@ -46,11 +48,5 @@ bool node_label_is_os(const char *key);
 
 /* Whether a manifest of a Node is one as a cluster has it, and no stub that only labels it. */
 bool node_is_whole(const json_object *object);
-
-/* Whether it keeps pods off a new node until that is ready. */
-bool taint_is_startup(const struct taint *taint);
-
-/* Whether it is set only for a while, as a node comes, goes or ails. */
-bool taint_is_passing(const struct taint *taint);
 
 bool taint_evicts(const struct taint *taint);

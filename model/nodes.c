@@ -250,7 +250,7 @@ bool node_selection_is_startup(const struct node_selection *selection, const str
             return true;
         }
     }
-    return taint_is_startup(taint);
+    return taint->is_startup;
 }
 
 static bool keeps_pod(const json_object *pod_spec, const struct node_class *class)
@@ -340,7 +340,7 @@ bool nodes_is_in_transit(struct nodes *nodes, const char *name)
     pthread_mutex_lock(&nodes->lock);
     const struct stored_node *stored = table_get(&nodes->index.by_name, name);
     for (size_t i = 0; stored != NULL && i < stored->node.class->taint_count; i++) {
-        is_in_transit |= taint_is_passing(&stored->node.class->taints[i]);
+        is_in_transit |= stored->node.class->taints[i].is_passing;
     }
     pthread_mutex_unlock(&nodes->lock);
     return is_in_transit;

@@ -46,7 +46,7 @@ struct node_selection {
 #define AUTO_NODE_SELECTION AUTO(node_selection_done)
 void node_selection_done(struct node_selection *selection);
 
-/* As taint_is_startup, which does not know those that a NodePool declares. */
+/* As the taint's own flag, which does not know those that a NodePool declares. */
 bool node_selection_is_startup(const struct node_selection *selection, const struct taint *taint);
 
 /* A text that differs between two selections unless they have the same classes. */

@@ -136,7 +136,7 @@ const struct taint *scheduling_evictor(const json_object *pod_spec, const struct
 
         if (taint_evicts(taint) &&
             !scheduling_tolerates_taint(pod_spec, doc_at(pod_spec, "tolerations"), taint) &&
-            !taint_is_passing(taint)) {
+            !taint->is_passing) {
             return taint;
         }
     }

@@ -111,6 +111,11 @@ bool toleration_whitelists(const json_object *entry, const json_object *tolerati
                                       : toleration_covers(entry, toleration);
 }
 
+bool tolerations_are_same(const json_object *a, const json_object *b)
+{
+    return doc_count(a) == doc_count(b) && (doc_equal(a, b) || unordered_equal(a, b));
+}
+
 json_object *tolerations_without(const json_object *list, const json_object *removed)
 {
     json_object *left = doc_array_new();

@@ -41,6 +41,9 @@ bool toleration_covers(const json_object *wide, const json_object *narrow);
 /* The same for PodTolerationRestriction, to which an entry that compares covers only itself. */
 bool toleration_whitelists(const json_object *entry, const json_object *toleration);
 
+/* In any order. */
+bool tolerations_are_same(const json_object *a, const json_object *b);
+
 /* A new list: `list` without one occurrence of each item of `removed`. */
 json_object *tolerations_without(const json_object *list, const json_object *removed);
 

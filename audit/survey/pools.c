@@ -35,7 +35,7 @@ static json_object *traits_new(const struct node *node, const json_object *keys)
     for (size_t i = 0; i < node->class->taint_count; i++) {
         const struct taint *taint = &node->class->taints[i];
 
-        if (!taint_is_passing(taint)) {
+        if (!taint->is_passing) {
             sorted[count++] =
                 text_format("%s%s%s:%s", taint->key, taint->value[0] != '\0' ? "=" : "",
                             taint->value, taint->effect);

@@ -49,7 +49,13 @@ def floor(binary: Path, directory: Path, launcher: Sequence[str] = ON_FIRST_CORE
     return _running("Floor", "/", words, directory)
 
 
-def holdfast(binary: Path, directory: Path, api_port: int, name: str = "Holdfast") -> Running:
+def holdfast(
+    binary: Path, directory: Path, api_port: int, name: str = "Holdfast", has_nodes: bool = False
+) -> Running:
+    """Without nodes it is asked for the catch-all, which is what OPA's policy adds."""
+    asked = {} if has_nodes else {"taints": ["*"], "unfitNodes": "ignore"}
+    config = {"apiVersion": "holdfast.dev/v1", "kind": "Config", "rules": {"toleration": asked}}
+    (directory / "config.json").write_text(json.dumps(config))
     cluster = {"server": f"https://127.0.0.1:{api_port}", "certificate-authority": "ca.crt"}
     settings = {
         "clusters": [{"name": "c", "cluster": cluster}],
@@ -59,6 +65,7 @@ def holdfast(binary: Path, directory: Path, api_port: int, name: str = "Holdfast
     (directory / "kubeconfig").write_text(json.dumps(settings))
     words = [*ON_FIRST_CORE, str(binary), "serve", "--listen=127.0.0.1:{port}"]
     words += ["--tls-cert=tls.crt", "--tls-key=tls.key", "--kubeconfig=kubeconfig"]
+    words += ["--config=config.json"]
     return _running(name, "/mutate", words, directory)
 
 

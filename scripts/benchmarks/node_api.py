@@ -95,7 +95,9 @@ class Handler(BaseHTTPRequestHandler):
         if url.path == "/api/v1":
             self.answer(encode(DISCOVERY))
         elif url.path not in self.server.collections:
-            self.server.unexpected.append(self.path)
+            # This cluster has no Karpenter.
+            if not self.path.startswith("/apis/karpenter.sh"):
+                self.server.unexpected.append(self.path)
             self.send_error(404)
         elif "watch" in query:
             self.stream(url.path)

@@ -35,10 +35,18 @@ static bool has_effective(const json_object *tolerations, const json_object *wan
 
 bool additions_withstand(const json_object *tolerations, const char *effect)
 {
-    AUTO_JSON json_object *wildcard =
-        doc_is_empty(tolerations) ? NULL : toleration_new(NULL, NULL, effect);
-
-    return has_effective(tolerations, wildcard);
+    DOC_EACH_ITEM (item, tolerations) {
+        if (toleration_is_timed(item.value) && text_equal(effect, "NoExecute")) {
+            return false;
+        }
+        if (text_is_empty(doc_string_at(item.value, "key")) &&
+            text_equal(doc_string_at(item.value, "operator"), "Exists") &&
+            text_equal(text_or(doc_string_at(item.value, "effect"), effect), effect) &&
+            doc_at(item.value, "tolerationSeconds") == NULL) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool additions_are_needless(const json_object *own)

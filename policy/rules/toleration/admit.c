@@ -15,7 +15,8 @@ static struct finding *leave_with(const struct subject *subject, const struct le
                                   struct additions additions, const json_object *noted,
                                   struct findings *out)
 {
-    AUTO_JSON json_object *patch = rewrite_patch_new(subject, ledger, additions, noted);
+    AUTO_JSON json_object *patch =
+        ledger_has_entries(subject) ? rewrite_patch_new(subject, ledger, additions, noted) : NULL;
 
     if (doc_is_empty(patch)) {
         return NULL;
@@ -186,12 +187,20 @@ static void change(const struct advice *advice, struct findings *out)
     if (doc_is_empty(patch)) {
         return;
     }
-    struct finding *finding = advice_report(advice, FINDING_VIOLATION, "", out);
-    advice_recommend(advice, "", finding);
+    /* The writer sees either the caveat or the finding. */
+    bool applies = subject->settings.mode == MODE_ENFORCE;
+    struct finding *finding = applies ? findings_add(out, subject, FINDING_VIOLATION,
+                                                     TOLERATIONS_PATH, "it lacks additions")
+                                      : advice_report(advice, FINDING_VIOLATION, "", out);
+    if (applies) {
+        finding->found = doc_share(advice->ledger.written);
+        finding->caveat = caveat_new(advice);
+    } else {
+        advice_recommend(advice, "", finding);
+        finding->effect = text_copy(advice->effect.change);
+    }
     finding->patch = STEAL(patch);
     finding->enforceable = true;
-    finding->caveat = subject->settings.mode == MODE_ENFORCE ? caveat_new(advice) : NULL;
-    finding->effect = text_copy(advice->effect.change);
 }
 
 static void tell_why_none(const struct advice *advice, struct findings *out)
@@ -303,5 +312,6 @@ bool admit_needs_more(const struct subject *subject)
     /* The usual create or restart gives no list that anyone could hold. */
     return advice_applies(subject, NULL) && !by_profile.forbids_injection &&
            (!rolling_is_announced(subject) || !doc_is_empty(doc_at(pod, "tolerations")) ||
-            scheduling_required_affinity(pod) != NULL || applier_of(subject->object) != NULL);
+            scheduling_required_affinity(pod) != NULL || applier_of(subject->object) != NULL ||
+            crowding_may_matter(pod));
 }

@@ -158,7 +158,7 @@ struct advice advice_of(const struct subject *subject, const json_object *evicte
 
 static bool tolerations_differ(const struct advice *advice)
 {
-    return !unordered_equal(advice->wanted.tolerations, advice->ledger.kept.tolerations);
+    return !tolerations_are_same(advice->wanted.tolerations, advice->ledger.kept.tolerations);
 }
 
 bool advice_differs(const struct advice *advice)

@@ -104,21 +104,28 @@ static char *trouble_new(const json_object *pod, const json_object *neighbours,
                : NULL;
 }
 
+bool crowding_may_matter(const json_object *pod_spec)
+{
+    return !text_is_empty(doc_string_at(pod_spec, "priorityClassName")) ||
+           scheduling_takes_host_port(pod_spec);
+}
+
 void crowding_describe(const struct advice *advice, struct text *out)
 {
     const struct subject *subject = advice->subject;
+    struct nodes *nodes = subject_nodes(subject);
+
+    if (nodes == NULL || !crowding_may_matter(advice->ledger.own)) {
+        return;
+    }
     AUTO_JSON json_object *before = ledger_pod_new(&advice->ledger, advice->ledger.kept);
     AUTO_JSON json_object *after = ledger_pod_new(&advice->ledger, advice->wanted);
     AUTO_JSON json_object *names = doc_array_new();
     struct gained gained = {.names = names};
     bool has_port = scheduling_takes_host_port(after);
-    struct nodes *nodes = subject_nodes(subject);
     size_t read = 0;
     size_t told = 0;
 
-    if (nodes == NULL || (!has_port && text_is_empty(doc_string_at(after, "priorityClassName")))) {
-        return;
-    }
     nodes_compare(nodes, before, after, MOST_NODES, note_gained, &gained);
     for (; read < doc_count(names) && told < MOST_TOLD; read++) {
         const char *name = doc_string(doc_item(names, read));

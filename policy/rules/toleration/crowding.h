@@ -3,7 +3,11 @@
 
 #include "policy/rules/toleration/advice.h"
 
-#define CROWDING_FIELDS CONTAINER_FIELD("resources"), (POD_SPEC_PATH "/priorityClassName")
+/* What crowding_may_matter reads, beside the ports. */
+#define CROWDING_FIELDS (POD_SPEC_PATH "/priorityClassName")
+
+/* If so, crowding_describe reads the whole pod spec. */
+bool crowding_may_matter(const json_object *pod_spec);
 
 /* A new list of the cluster's pods that the scheduler has found no place for, or NULL. */
 json_object *crowding_waiting_pods_new(const struct subject *subject);

@@ -191,7 +191,7 @@ json_object *ledger_pod_new(const struct ledger *ledger, struct additions additi
     const json_object *list = doc_at(ledger->own, "tolerations");
     const json_object *affinity = doc_at(ledger->own, "affinity");
     bool same_list = doc_equal(list, doc_at(ledger->own_before, "tolerations")) &&
-                     unordered_equal(additions.tolerations, ledger->kept.tolerations);
+                     tolerations_are_same(additions.tolerations, ledger->kept.tolerations);
     bool same_affinity = doc_equal(affinity, doc_at(ledger->own_before, "affinity")) &&
                          additions.fence == ledger->kept.fence;
 

@@ -197,7 +197,7 @@ json_object *rewrite_patch_new(const struct subject *subject, const struct ledge
         (!doc_is_empty(patch) || ledger->trace != NULL)) {
         append_trace(subject, ledger, pod, patch);
         /* The trace keeps the API server from seeing that the write changes nothing. */
-        if (rolling_is_ruled_out(subject, ledger)) {
+        if (!rolling_is_announced(subject) && rolling_is_ruled_out(subject, ledger)) {
             field_managers_keep_times(subject->object, subject->old, patch);
         }
     }

@@ -46,7 +46,7 @@ static bool options_name_key(const struct toleration_options *options, const cha
 
 bool standing_is_passing(const struct terrain *terrain, const struct taint *taint)
 {
-    return taint_is_passing(taint) || node_selection_is_startup(terrain->nodes, taint);
+    return taint->is_passing || node_selection_is_startup(terrain->nodes, taint);
 }
 
 static const struct taint *lasting_obstacle(const struct terrain *terrain,

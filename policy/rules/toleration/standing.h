@@ -57,7 +57,7 @@ void standing_note_held(const struct terrain *terrain, struct table *held);
 const struct taint *standing_obstacle(const struct terrain *terrain, const json_object *tolerations,
                                       const struct node_class *class);
 
-/* As taint_is_passing, with the start-up taints of NodePools. */
+/* As the taint's own flag, with the start-up taints of NodePools. */
 bool standing_is_passing(const struct terrain *terrain, const struct taint *taint);
 
 /* Why it is unfit for such nodes, in a word; or NULL. */
