@@ -40,8 +40,10 @@ static bool check_format(const json_object *doc, struct error *err)
     if (doc_array_at(doc, "findings") == NULL) {
         return error_set(err, "it has no list of findings; a baseline is the output of -o json");
     }
-    /* The first release printed none. */
-    if (version != NULL && doc_int(version) != REPORT_FORMAT_VERSION) {
+    if (version == NULL) {
+        return error_set(err, "it has no formatVersion; write the baseline again with -o json");
+    }
+    if (doc_int(version) != REPORT_FORMAT_VERSION) {
         return error_set(err,
                          "its formatVersion is %s, and this holdfast reads %d; upgrade, or "
                          "write the baseline again",

@@ -114,7 +114,8 @@ def test_a_baseline_holds_to_its_files_in_another_folder(
     binary, check, tmp_path, monkeypatch, start
 ):
     findings = [finding | {"file": start + finding["file"]} for finding in check().findings]
-    write(tmp_path, {"ci/baseline.json": {"findings": findings}, "other/a.yaml": INTOLERANT})
+    baseline = {"formatVersion": 1, "findings": findings}
+    write(tmp_path, {"ci/baseline.json": baseline, "other/a.yaml": INTOLERANT})
     for folder, status in ("app", 0), ("other", 1):
         monkeypatch.chdir(tmp_path / folder)
         report = commands.report(binary, "check", ".", "--baseline=../ci/baseline.json")
@@ -137,9 +138,9 @@ def test_a_baseline_excuses_no_error(baselined):
     assert baselined({"app/c.yaml": "a: ["}).status == 2
 
 
-def test_the_output_with_a_baseline_and_that_with_no_version_are_baselines(baselined):
+def test_the_output_with_a_baseline_is_a_baseline(baselined):
     document = baselined({}).document
-    assert document.pop("formatVersion") == 1
+    assert document["formatVersion"] == 1
     assert baselined({"app/baseline.json": document}).status == 0
 
 
@@ -148,7 +149,8 @@ def test_the_output_with_a_baseline_and_that_with_no_version_are_baselines(basel
     [
         ('{"formatVersion": 2, "findings": []}', "its formatVersion is 2"),
         ('{"runs": []}', "no list of findings"),
-        ('{"findings": [{"rule": "rbac"}]}', "finding 1 has no result"),
+        ('{"findings": []}', "it has no formatVersion"),
+        ('{"formatVersion": 1, "findings": [{"rule": "rbac"}]}', "finding 1 has no result"),
         ("Checked 1 object", "not the output of -o json"),
         ("", "it is empty"),
     ],
