@@ -80,11 +80,17 @@ static bool is_covered(const struct subject *subject, const struct ancestor *anc
     return false;
 }
 
-static bool has_another_value(const json_object *by_owner, const char *owner,
+static bool has_another_value(const struct table *by_owner, const char *owner,
                               const json_object *seen)
 {
-    DOC_EACH_MEMBER (other, by_owner) {
-        if (!text_equal(other.key, owner) && !doc_equal(other.value, seen)) {
+    const char *printed = doc_print(seen);
+
+    TABLE_EACH (other, by_owner) {
+        if (text_equal(other.value, printed) || text_equal(other.key, owner)) {
+            continue;
+        }
+        AUTO_JSON json_object *value = doc_parse_printed(other.value);
+        if (!doc_equal(value, seen)) {
             return true;
         }
     }
@@ -121,12 +127,11 @@ static struct precedent find_precedent(const struct subject *subject,
             !text_equal(each.link->from, doc_string_at(link, "from"))) {
             continue;
         }
-        AUTO_JSON json_object *by_owner = doc_parse_printed(each.link->seen);
-        const json_object *earlier = doc_at(by_owner, owner);
+        AUTO_JSON json_object *earlier = doc_parse_printed(table_get(&each.link->seen, owner));
 
         precedent.has_this_owner |= earlier != NULL;
         precedent.bears_it_out |=
-            has_another_value(by_owner, owner, doc_at(link, "seen")) ||
+            has_another_value(&each.link->seen, owner, doc_at(link, "seen")) ||
             (earlier != NULL && has_followed(subject, each.link->to, link, earlier));
     }
     return precedent;

@@ -75,18 +75,20 @@ bool link_read(const json_object *root, const char *pointer, struct link *out, s
 {
     const json_object *seen = doc_at(pointer_get(root, pointer), "seen");
 
-    *out = (struct link){.to = POD_FIELD_COUNT};
+    *out = (struct link){.to = POD_FIELD_COUNT, .seen.free_value = free};
     if (!setting_read(root, pointer, link_settings, out, err)) {
         return false;
     }
-    out->seen = doc_is_empty(seen) ? NULL : text_copy(doc_print(seen));
+    DOC_EACH_MEMBER (owner, seen) {
+        table_put(&out->seen, owner.key, text_copy(doc_print(owner.value)));
+    }
     return check_complete(out, seen, err) || setting_blame(root, pointer, err);
 }
 
 void link_done(struct link *link)
 {
     setting_done(link_settings, link);
-    free(link->seen);
+    table_done(&link->seen);
 }
 
 bool link_names_workload(const struct link *link, const struct kind *kind, const char *name,
@@ -130,10 +132,9 @@ char *link_name_pattern_new(const char *name, const char *owner_name)
 
 json_object *link_seen_new(const struct link *link, const json_object *owner)
 {
-    AUTO_JSON json_object *by_owner = doc_parse_printed(link->seen);
     AUTO_FREE char *key = link_owner_key_new(owner);
 
-    return doc_share(doc_at(by_owner, key));
+    return doc_parse_printed(table_get(&link->seen, key));
 }
 
 char *link_owner_key_new(const json_object *owner)

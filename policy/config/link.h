@@ -1,6 +1,7 @@
 /* A profile's word that a field of an owner decides a field of its workloads. */
 #pragma once
 
+#include "base/table.h"
 #include "model/kind.h"
 #include "model/pod_field.h"
 #include "policy/config/setting.h"
@@ -16,7 +17,8 @@ struct link {
     struct names containers;
     bool exact;     /* the workload may have no more than the owner gives */
     bool tentative; /* it is only a learned link, and only for the owners in `seen` */
-    char *seen;     /* JSON text: by "namespace/name" of an owner, the value that it once had */
+    /* By "namespace/name" of an owner, the value that it once had, as JSON text. */
+    struct table seen;
     /* It stands for one of the profile's keys nodeSelector, tolerations and fields. Those hold for
      * the workloads that the profile covers, and that the owner owns directly. */
     bool is_shorthand;
