@@ -212,6 +212,7 @@ static bool start_listening(const struct arguments *arguments, struct server *se
                                      .is_healthy = is_healthy,
                                      .is_ready = is_ready,
                                      .write_metrics = write_metrics};
+    webhook_init(&server->webhook);
     server->routes[0] = webhook_mutate_route(&server->webhook);
     server->routes[1] = webhook_validate_route(&server->webhook);
     server->routes[2] = status_health_route(&server->status);

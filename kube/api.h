@@ -21,6 +21,13 @@ enum kube_status {
     KUBE_FAILED,   /* anything else, timeouts included: the answer is not known */
 };
 
+/* Is asked as an answer comes in, and each second while none does. It may wait. False ends the call
+ * with KUBE_FAILED. */
+struct kube_gate {
+    bool (*admits)(void *context, size_t buffered_bytes, struct error *why);
+    void *context;
+};
+
 /* Names an object, or with a NULL name a collection. Every part may be untrusted text. */
 struct kube_ref {
     const char *group;   /* NULL or "" for the core group */

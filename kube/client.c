@@ -22,6 +22,7 @@ struct kube_client {
     struct settings settings;
     struct transport *transport;
     struct discovery *discovery;
+    struct kube_gate gate;
 };
 
 enum target {
@@ -75,6 +76,15 @@ void kube_client_free(struct kube_client *client)
         settings_done(&client->settings);
         free(client);
     }
+}
+
+struct kube_client *kube_client_gated_new(const struct kube_client *client, struct kube_gate gate)
+{
+    struct kube_client *gated = memory_new(sizeof *gated);
+
+    *gated = *client;
+    gated->gate = gate;
+    return gated;
 }
 
 void kube_client_cancel(struct kube_client *client)
@@ -140,6 +150,7 @@ static enum kube_status send_call(struct kube_client *client, struct call *call,
             return KUBE_FAILED;
         }
         request.path = path.data;
+        request.gate = client->gate;
         status = transport_send(client->transport, &request, &call->response, err);
         if (status != KUBE_NOT_FOUND || call->response.names_object) {
             return status;

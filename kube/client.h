@@ -14,6 +14,10 @@ bool kube_client_new(const struct kube_options *options, struct kube_client **ou
 void kube_client_free(struct kube_client *client);
 DEFINE_CLEANUP(kube_client)
 
+/* The same client, whose requests for objects also pass the gate. It borrows the original, and is
+ * released with free(). */
+struct kube_client *kube_client_gated_new(const struct kube_client *client, struct kube_gate gate);
+
 /* Makes every call fail within about a second, so that threads can be joined. */
 void kube_client_cancel(struct kube_client *client);
 

@@ -23,6 +23,7 @@ struct informer {
     pthread_mutex_t lock;
     pthread_cond_t wake;
     atomic_bool stopping;
+    atomic_bool has_ended;
     bool hurried;
     struct text resource_version; /* empty when a list is needed */
     bool failing;
@@ -155,7 +156,15 @@ static void *run(void *argument)
             pause_for(informer, pause_ms);
         }
     }
+    informer->complete_at_ms = 0;
+    informer->has_ended = true;
     return NULL;
+}
+
+static bool is_running(void *context, size_t buffered_bytes, struct error *why)
+{
+    (void)buffered_bytes;
+    return !((const struct informer *)context)->stopping || error_set(why, "it was stopped");
 }
 
 struct informer *informer_start(const struct informer_options *options)
@@ -165,6 +174,8 @@ struct informer *informer_start(const struct informer_options *options)
     const char **parts[] = {&ref->group, &ref->version, &ref->kind, &ref->namespace};
 
     informer->options = *options;
+    informer->options.client =
+        kube_client_gated_new(options->client, (struct kube_gate){is_running, informer});
     for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
         informer->strings[i] = text_copy(*parts[i]);
         *parts[i] = informer->strings[i];
@@ -206,6 +217,11 @@ void informer_stop(struct informer *informer)
     signal_with(informer, true);
 }
 
+bool informer_has_ended(const struct informer *informer)
+{
+    return informer->has_ended;
+}
+
 void informer_free(struct informer *informer)
 {
     informer_stop(informer);
@@ -215,6 +231,7 @@ void informer_free(struct informer *informer)
     for (size_t i = 0; i < ARRAY_LEN(informer->strings); i++) {
         free(informer->strings[i]);
     }
+    free(informer->options.client);
     free(informer->field_selector);
     text_done(&informer->resource_version);
     free(informer);

@@ -1,5 +1,5 @@
-/* Lists and watches one kind on a thread of its own, for ever. It survives dropped connections,
- * 410 Gone, 403 and a CRD that comes and goes, and backs off while they last. */
+/* Lists and watches one kind on a thread of its own, until it is stopped. It survives dropped
+ * connections, 410 Gone, 403 and a CRD that comes and goes, and backs off while they last. */
 #pragma once
 
 #include "kube/client.h"
@@ -38,8 +38,11 @@ bool informer_is_current(const struct informer *informer);
 /* Cuts a long back-off short. */
 void informer_hurry(struct informer *informer);
 
-/* From now on it reports no failure. */
+/* From now on it reports no failure, and its thread ends, usually within a second. */
 void informer_stop(struct informer *informer);
 
-/* Call kube_client_cancel first, or this waits for the watch to end. */
+/* Once this is true it reports nothing more, and informer_free does not wait. */
+bool informer_has_ended(const struct informer *informer);
+
+/* Call kube_client_cancel first, or this may wait for discovery to time out. */
 void informer_free(struct informer *informer);

@@ -19,7 +19,7 @@ struct watched_kind {
     struct owner_watch *watch;
     char *name; /* "GROUP/VERSION/KIND/", with which the keys of its copies start */
     struct informer *informer;
-    uint64_t changes;
+    uint64_t changes; /* the watch's count at this kind's last, which no successor can repeat */
     uint64_t watched_version; /* the highest resourceVersion that the watch has reported */
     uint64_t read_version;    /* and that a live read has */
     bool is_forbidden;
@@ -29,7 +29,8 @@ struct owner_watch {
     struct kube_client *client;
     const struct shape *shape;
     pthread_mutex_t lock; /* guards the rest, and the kinds */
-    struct table kinds;   /* by name; none is ever removed */
+    struct table kinds;   /* by name */
+    uint64_t changes;
     struct owner_copies copies;
     bool is_stopped;
 };
@@ -74,7 +75,7 @@ static void owner_changed(void *context, json_object *owner, bool deleted)
     const char *text = deleted ? NULL : doc_print(owner);
 
     pthread_mutex_lock(&watch->lock);
-    kind->changes++;
+    kind->changes = ++watch->changes;
     raise_to(&kind->watched_version, version_of(owner, 0));
     if (deleted) {
         owner_copies_remove(&watch->copies, key);
@@ -96,13 +97,27 @@ static void kind_moved(void *context, enum informer_state state, const char *why
     if (state == INFORMER_FORBIDDEN || state == INFORMER_SYNCED) {
         kind->is_forbidden = state == INFORMER_FORBIDDEN;
     }
-    if (state == INFORMER_LISTING) {
+    if (state == INFORMER_LISTING || state == INFORMER_NO_KIND) {
         pthread_mutex_lock(&watch->lock);
         owner_copies_remove_prefixed(&watch->copies, kind->name);
-        kind->changes++;
+        kind->changes = ++watch->changes;
         kind->watched_version = 0;
         kind->read_version = 0;
+        /* Should the kind come back, the first live read that finds an owner watches it again. */
+        if (state == INFORMER_NO_KIND) {
+            informer_stop(kind->informer);
+        }
         pthread_mutex_unlock(&watch->lock);
+    }
+}
+
+/* Call with the lock held. */
+static void forget_ended(struct owner_watch *watch)
+{
+    TABLE_EACH (row, &watch->kinds) {
+        if (informer_has_ended(((struct watched_kind *)row.value)->informer)) {
+            table_remove(&watch->kinds, row.key);
+        }
     }
 }
 
@@ -251,6 +266,7 @@ enum lookup_status owner_lookup_live(void *context, const struct lookup_key *key
     const json_object *owner = status == LOOKUP_FOUND ? *out : NULL;
 
     pthread_mutex_lock(&watch->lock);
+    forget_ended(watch);
     kind = table_get(&watch->kinds, name);
     if (kind != NULL && status != LOOKUP_UNKNOWN) {
         note_live_read(kind, key, owner, kind->changes == changes);
@@ -273,6 +289,7 @@ void owner_watch_write_metrics(struct owner_watch *watch, struct text *out)
         return;
     }
     pthread_mutex_lock(&watch->lock);
+    forget_ended(watch);
     TABLE_EACH (row, &watch->kinds) {
         trusted += is_trusted(row.value);
     }

@@ -60,11 +60,24 @@ DEFINE_CLEANUP(connection)
 
 /* Where one exchange's response goes. */
 struct sink {
+    const struct transport *transport;
     const struct request *request;
     struct response *response;
     CURL *curl;
     bool hung_up;
+    bool was_barred;
+    struct error *why_barred;
 };
+
+static bool is_barred(struct sink *sink)
+{
+    const struct kube_gate *gate = &sink->request->gate;
+
+    sink->was_barred = sink->was_barred ||
+                       (gate->admits != NULL &&
+                        !gate->admits(gate->context, sink->response->body.size, sink->why_barred));
+    return sink->was_barred;
+}
 
 /* Passes on the whole lines, and keeps the rest. The first `searched` bytes hold no line end. */
 static bool pass_lines(struct sink *sink, size_t searched)
@@ -96,7 +109,7 @@ static size_t collect(char *bytes, size_t size, size_t count, void *context)
     long code = 0;
 
     response->too_large = before + size * count > TRANSPORT_RESPONSE_LIMIT;
-    if (response->too_large) {
+    if (response->too_large || is_barred(sink)) {
         return 0;
     }
     text_append_bytes(&response->body, bytes, size * count);
@@ -108,10 +121,10 @@ static size_t collect(char *bytes, size_t size, size_t count, void *context)
 static int check_cancelled(void *context, curl_off_t down_total, curl_off_t down,
                            curl_off_t up_total, curl_off_t up)
 {
-    const struct transport *transport = context;
+    struct sink *sink = context;
 
     (void)down_total, (void)down, (void)up_total, (void)up;
-    return transport->cancelled;
+    return sink->transport->cancelled || is_barred(sink);
 }
 
 void transport_cancel(struct transport *transport)
@@ -150,7 +163,6 @@ static bool connection_open(struct connection *connection, const struct endpoint
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, connection->problem);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_cancelled);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
     /* Otherwise a stuck DNS lookup is waited for, past the deadline. */
     curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);
@@ -251,7 +263,11 @@ static bool perform(struct transport *transport, struct connection *connection,
 {
     const struct endpoint *endpoint = &transport->endpoint;
     CURL *curl = connection->curl;
-    struct sink sink = {request, response, curl, false};
+    struct sink sink = {.transport = transport,
+                        .request = request,
+                        .response = response,
+                        .curl = curl,
+                        .why_barred = err};
     int64_t left_ms = request->deadline_ms - clock_now_ms();
     AUTO_TEXT struct text url = {0};
     /* libcurl only reads the list, so this request's headers can go in front from the stack. */
@@ -273,11 +289,17 @@ static bool perform(struct transport *transport, struct connection *connection,
     }
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &sink);
-    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transport);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &sink);
     /* To libcurl, 0 means no deadline. */
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, left_ms > 0 ? (long)left_ms : 1L);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     CURLcode result = curl_easy_perform(curl);
+    /* libcurl also reports progress as it closes a connection, when the sink is long gone. */
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 1L);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, NULL);
+    if (sink.was_barred) {
+        return false;
+    }
     if (response->too_large) {
         return error_set(err, "the response is larger than the limit of %zu MiB",
                          TRANSPORT_RESPONSE_LIMIT / MIB);

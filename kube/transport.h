@@ -19,6 +19,7 @@ struct request {
     /* Unless NULL, gets each line of a successful response as it arrives. False hangs up. */
     bool (*on_line)(void *context, const char *line, size_t size);
     void *context;
+    struct kube_gate gate; /* may be {0} */
 };
 
 /* Start from {0}. A later exchange reuses the buffer. */

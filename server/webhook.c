@@ -8,14 +8,21 @@
 #include "server/staleness.h"
 #include "server/telemetry.h"
 
+/* An answer takes up to forty times its size as a tree, so few reviews may hold a large one. */
+static const struct {
+    size_t above_bytes;
+    size_t most_reviews;
+} tiers[WEBHOOK_TIERS] = {{32 * KIB, 8}, {192 * KIB, 2}};
+
 /* One review on its way to an answer. It changes threads, and is on one at a time. */
 struct call {
     struct http_job job;
-    const struct webhook *webhook;
+    struct webhook *webhook;
     enum stage stage;
     struct review review;
     int64_t arrived_us;
     int64_t deadline_ms;
+    size_t turns; /* it has one in each of the first so many tiers */
 };
 
 /* A lookup that cannot be made here and now. */
@@ -66,12 +73,56 @@ static void answer(struct call *call, const struct decision *decision, struct ht
                              clock_now_us() - call->arrived_us);
 }
 
-static void finish(struct http_job *job, bool may_wait, struct http_reply *reply)
+static bool take_turn(struct call *call)
 {
-    AUTO_FREE struct call *call = (struct call *)job;
+    struct webhook *webhook = call->webhook;
+    size_t *taken = &webhook->turns[call->turns];
+    size_t most = tiers[call->turns].most_reviews;
+
+    pthread_mutex_lock(&webhook->lock);
+    while (*taken == most &&
+           clock_condition_wait(&webhook->turn_ended, &webhook->lock, call->deadline_ms)) {
+    }
+    bool is_free = *taken < most;
+    *taken += is_free;
+    call->turns += is_free;
+    pthread_mutex_unlock(&webhook->lock);
+    return is_free;
+}
+
+/* The rest of the answer waits in the socket. A review takes the tiers in order, and keeps its
+ * turns for all that it reads next, so no two wait for each other. */
+static bool await_turns(void *context, size_t buffered_bytes, struct error *why)
+{
+    struct call *call = context;
+
+    while (call->turns < WEBHOOK_TIERS && buffered_bytes > tiers[call->turns].above_bytes) {
+        if (!take_turn(call)) {
+            return error_set(why, "Holdfast is reading too many large objects at once");
+        }
+    }
+    return true;
+}
+
+static void end_turns(struct call *call)
+{
+    if (call->turns > 0) {
+        pthread_mutex_lock(&call->webhook->lock);
+        while (call->turns > 0) {
+            call->webhook->turns[--call->turns]--;
+        }
+        pthread_cond_broadcast(&call->webhook->turn_ended);
+        pthread_mutex_unlock(&call->webhook->lock);
+    }
+}
+
+static void answer_live(struct call *call, bool may_wait, struct http_reply *reply)
+{
+    AUTO_FREE struct kube_client *client =
+        kube_client_gated_new(call->webhook->client, (struct kube_gate){await_turns, call});
     struct refusal overloaded = {.cause = "Holdfast has too many requests waiting"};
     struct live_lookup live = {
-        .client = call->webhook->client,
+        .client = client,
         .shape = fields_for_lookup,
         .deadline_ms = call->deadline_ms,
         .under_chart = true,
@@ -80,10 +131,17 @@ static void finish(struct http_job *job, bool may_wait, struct http_reply *reply
     AUTO(lookup_memo_done) struct lookup_memo memo = {.source = {owner_lookup_live, &owners}};
     struct lookup lookup = may_wait ? (struct lookup){lookup_memo_get, &memo}
                                     : (struct lookup){refuse_lookup, &overloaded};
-    struct decision decision = decide(call, lookup);
+    AUTO_DECISION struct decision decision = decide(call, lookup);
 
     answer(call, &decision, reply);
-    decision_done(&decision);
+}
+
+static void finish(struct http_job *job, bool may_wait, struct http_reply *reply)
+{
+    AUTO_FREE struct call *call = (struct call *)job;
+
+    answer_live(call, may_wait, reply);
+    end_turns(call);
     review_done(&call->review);
 }
 
@@ -120,7 +178,7 @@ static bool answer_at_once(struct call *call, struct http_reply *reply)
     return true;
 }
 
-static struct http_job *handle(const struct webhook *webhook, enum stage stage,
+static struct http_job *handle(struct webhook *webhook, enum stage stage,
                                const struct http_request *request, struct http_reply *reply)
 {
     struct call call = {.webhook = webhook, .stage = stage, .arrived_us = request->arrived_us};
@@ -156,6 +214,12 @@ static struct http_job *handle_validate(void *context, const struct http_request
                                         struct http_reply *reply)
 {
     return handle(context, STAGE_VALIDATE, request, reply);
+}
+
+void webhook_init(struct webhook *webhook)
+{
+    pthread_mutex_init(&webhook->lock, NULL);
+    clock_condition_init(&webhook->turn_ended);
 }
 
 struct route webhook_mutate_route(struct webhook *webhook)

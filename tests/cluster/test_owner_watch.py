@@ -1,11 +1,12 @@
 """A server answers from its copy of an owner only where an old copy can do no harm."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
-from harness import objects
+from harness import cases, objects
 from harness.api import ref
 from harness.relay import Relay
 from harness.server import metric
@@ -180,3 +181,32 @@ def test_a_kind_that_may_only_be_got_is_read_each_time(cluster, serve, owner, na
     assert reads(server, lambda: ask(server, "/validate", daemonset)) == 1
     cluster.api.patch(owner, {"spec": {"nodeSelector": pool("b")}})
     assert not ask(server, "/validate", daemonset)["allowed"]
+
+
+def test_a_watch_ends_with_its_kind_and_returns_with_it(cluster, serve, namespace):
+    server = serve(kubeconfig=cluster.kubeconfig())
+    crd = objects.crd("passing.example.com", "Visitor", "visitors")
+    visitor = ref("passing.example.com/v1", "Visitor", "main", namespace)
+    for _ in range(2):
+        cluster.install_crd(crd)
+        owner = wait_for(
+            "it", lambda: (r := cluster.api.create(visitor, check=False)).ok and r.json
+        )
+        wait_for_copy(server, owned_daemonset(owner, namespace, pool("a")))
+        cluster.api.delete(crd)
+        wait_for("no watch", lambda: metric(server.metrics_address, "holdfast_owner_watches") == 0)
+
+
+def test_writes_that_take_turns_at_a_large_owner_are_each_judged(cluster, serve, crds, namespace):
+    server = serve(VALUES["config"], cluster.kubeconfig())
+    spec = {"nodeSelector": pool("a"), "padding": "x" * 300_000}
+    owner = create_owner(cluster, "Agent", "large", namespace, **spec)
+
+    def write(name):
+        review = cases.review({"object": owned_daemonset(owner, namespace, pool(name))})
+        with closing(server.connect()) as connection:
+            answer = connection.exchange("POST", "/validate", review).json["response"]
+        return answer["allowed"], "is unknown" in str(answer)
+
+    with ThreadPoolExecutor(12) as threads:
+        assert list(threads.map(write, "ab" * 12)) == [(True, False), (False, False)] * 12

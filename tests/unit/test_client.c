@@ -46,6 +46,23 @@ UNIT_TEST(a_known_kind_costs_one_round_trip)
     unit_assert_doc(object, "{spec: 1}");
 }
 
+static bool admits_nothing(void *context, size_t buffered_bytes, struct error *why)
+{
+    (void)context, (void)buffered_bytes;
+    return error_set(why, "no room");
+}
+
+UNIT_TEST(a_closed_gate_leaves_the_answer_unknown_and_holds_up_no_other_call)
+{
+    AUTO_API struct scripted_api *api = scripted_api_new(SCRIPT(MICE, EMPTY, EMPTY));
+    AUTO_FREE struct kube_client *gated = kube_client_gated_new(
+        scripted_api_client(api), (struct kube_gate){.admits = admits_nothing});
+
+    assert_int_equal(kube_get(gated, &jerry, NULL, soon(), NULL, &err), KUBE_FAILED);
+    assert_string_equal(err.message, "no room");
+    assert_int_equal(get(api, &jerry), KUBE_OK);
+}
+
 UNIT_TEST(no_name_reaches_another_url)
 {
     static const char *const bad[] = {NULL, "", ".", "..", "a/b", "../x", "a%2Fb"};
@@ -228,6 +245,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_known_kind_costs_one_round_trip),
+        cmocka_unit_test(a_closed_gate_leaves_the_answer_unknown_and_holds_up_no_other_call),
         cmocka_unit_test(no_name_reaches_another_url),
         cmocka_unit_test(a_missing_route_is_not_a_missing_object),
         cmocka_unit_test(a_retired_version_gives_way_to_one_that_serves_the_kind),
