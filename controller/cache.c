@@ -13,6 +13,11 @@
 #include "kube/informer.h"
 #include "policy/index.h"
 
+/* A kind of owner is listed whole, though most of its objects may own nothing. Past this much of
+ * large ones, only their outlines are kept. */
+#define LARGE_OWNERS_LIMIT (16 * MIB)
+#define LARGE_OWNER_BYTES (4 * KIB)
+
 struct entry {
     uint64_t digest;
     uint64_t terms_digest; /* of those under which the index has it; 0 if it has none */
@@ -20,6 +25,7 @@ struct entry {
     uint32_t generation;   /* its low bits, which tell whether it has changed */
     int64_t changed_us;
     struct abridged *text;
+    bool is_outline;
 };
 
 struct collection {
@@ -29,12 +35,15 @@ struct collection {
     struct table entries; /* with `changes_only`, the keys that are expected, to their versions */
     struct phrasebook phrases;
     bool changes_only;
+    bool is_of_owners; /* its objects are read for others' verdicts, and get none themselves */
     unsigned listing;
     bool readable;
     bool failing;
     bool forbidden;
     bool no_kind;
     struct error why;
+    bool is_retired;
+    struct collection *next_retired;
 };
 
 struct cache {
@@ -42,8 +51,10 @@ struct cache {
     pthread_mutex_t lock; /* guards all of the cache and its collections */
     pthread_cond_t wake;
     struct table collections;
+    struct collection *retired; /* they are empty, and their informers have been told to stop */
     struct table changed;
     struct multimap index; /* from the terms of policy/index.h to keys */
+    size_t large_owner_bytes;
     bool woken;
 };
 
@@ -85,9 +96,24 @@ void cache_cancel(struct cache *cache)
     kube_client_cancel(cache->client);
 }
 
+static void free_retired(struct cache *cache, bool may_wait)
+{
+    for (struct collection **at = &cache->retired; *at != NULL;) {
+        struct collection *collection = *at;
+
+        if (may_wait || informer_has_ended(collection->informer)) {
+            *at = collection->next_retired;
+            collection_free(collection);
+        } else {
+            at = &collection->next_retired;
+        }
+    }
+}
+
 void cache_free(struct cache *cache)
 {
     if (cache != NULL) {
+        free_retired(cache, true);
         table_done(&cache->collections);
         table_done(&cache->changed);
         multimap_done(&cache->index);
@@ -135,6 +161,42 @@ static void unindex(struct collection *collection, const char *key, const struct
     }
 }
 
+static size_t large_owner_bytes(const struct collection *collection, const struct entry *entry)
+{
+    size_t size = collection->is_of_owners && !entry->is_outline && entry->text != NULL
+                      ? abridged_size(entry->text)
+                      : 0;
+
+    return size > LARGE_OWNER_BYTES ? size : 0;
+}
+
+static void set_text(struct collection *collection, struct entry *entry, const char *text)
+{
+    static const struct shape metadata[] = {{"name", NULL},
+                                            {"namespace", NULL},
+                                            {"uid", NULL},
+                                            {"ownerReferences", NULL},
+                                            {"deletionTimestamp", NULL},
+                                            {0}};
+    static const struct shape shape[] = {
+        {"apiVersion", NULL}, {"kind", NULL}, {"metadata", metadata}, {0}};
+    size_t *held = &collection->cache->large_owner_bytes;
+    AUTO_TEXT struct text outline = {0};
+    struct error ignored;
+
+    *held -= large_owner_bytes(collection, entry);
+    free(entry->text);
+    entry->text = phrasebook_abridge(&collection->phrases, text);
+    entry->is_outline = false;
+    if (*held + large_owner_bytes(collection, entry) > LARGE_OWNERS_LIMIT &&
+        skim(text, strlen(text), shape, &outline, NULL, &ignored)) {
+        free(entry->text);
+        entry->text = phrasebook_abridge(&collection->phrases, outline.data);
+        entry->is_outline = true;
+    }
+    *held += large_owner_bytes(collection, entry);
+}
+
 static void store(struct collection *collection, const char *key, const char *text,
                   const char *terms, struct entry fresh)
 {
@@ -157,8 +219,7 @@ static void store(struct collection *collection, const char *key, const char *te
         /* A change of status is nothing to those who find it by a term. */
         touch_terms(cache, terms, key, NULL);
     }
-    free(entry->text);
-    entry->text = phrasebook_abridge(&collection->phrases, text);
+    set_text(collection, entry, text);
     entry->digest = fresh.digest;
     entry->generation = fresh.generation;
     entry->changed_us = clock_now_us();
@@ -172,6 +233,7 @@ static void drop(struct collection *collection, const char *key)
     if (entry != NULL) {
         unindex(collection, key, entry);
         note_change(collection->cache, key);
+        collection->cache->large_owner_bytes -= large_owner_bytes(collection, entry);
         table_remove(&collection->entries, key);
     }
 }
@@ -213,7 +275,7 @@ static void object_changed(void *context, json_object *object, bool deleted)
     pthread_mutex_lock(&collection->cache->lock);
     if (deleted) {
         drop(collection, key);
-    } else {
+    } else if (!collection->is_retired) {
         store(collection, key, text, terms.data, fresh);
     }
     pthread_mutex_unlock(&collection->cache->lock);
@@ -292,6 +354,7 @@ static struct collection *follow(struct cache *cache, const struct lookup_key *k
             .key = text_copy(key),
             .entries.free_value = shape != NULL ? entry_free : free,
             .changes_only = shape == NULL,
+            .is_of_owners = shape != NULL && kind_find(kind->group, kind->kind) == NULL,
             .why = {"it has not been listed yet"},
         };
         collection->informer = informer_start(&(struct informer_options){
@@ -312,6 +375,25 @@ void cache_follow(struct cache *cache, const struct lookup_key *kind, const stru
 {
     pthread_mutex_lock(&cache->lock);
     follow(cache, kind, NULL, shape);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+void cache_retire_unread(struct cache *cache, const struct table *read)
+{
+    free_retired(cache, false);
+    pthread_mutex_lock(&cache->lock);
+    TABLE_EACH (row, &cache->collections) {
+        struct collection *collection = row.value;
+
+        if (collection->is_of_owners && !table_has(read, row.key)) {
+            informer_stop(collection->informer);
+            collection->listing++;
+            drop_unlisted(collection);
+            collection->is_retired = true;
+            collection->next_retired = cache->retired;
+            cache->retired = table_take(&cache->collections, row.key);
+        }
+    }
     pthread_mutex_unlock(&cache->lock);
 }
 
@@ -415,7 +497,7 @@ enum lookup_status cache_get(struct cache *cache, const struct lookup_key *key, 
     const struct collection *collection = collection_of(cache, key);
     const struct entry *entry = key->name != NULL ? entry_of(collection, key) : NULL;
     if (entry != NULL && (collection->readable || !collection->failing)) {
-        text = abridged_text_new(entry->text);
+        text = entry->is_outline ? NULL : abridged_text_new(entry->text);
     } else if (!collection->readable) {
         *why = collection->why;
         status = LOOKUP_UNKNOWN;

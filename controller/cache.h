@@ -30,6 +30,10 @@ DEFINE_CLEANUP(cache)
 void cache_follow(struct cache *cache, const struct lookup_key *kind, const struct shape *shape);
 bool cache_follows(struct cache *cache, const struct lookup_key *kind);
 
+/* Stops following each kind of owner whose key is not among those that are read. A later call frees
+ * what is left of it, so none waits for a thread. */
+void cache_retire_unread(struct cache *cache, const struct table *read);
+
 /* For kinds that are too many or too secret to keep: makes the object's changes show up among the
  * changed keys. It follows the kind everywhere, or with `only_there` in the key's namespace. False
  * while that watch does not work. */
@@ -39,8 +43,10 @@ void cache_stop_expecting(struct cache *cache, const struct lookup_key *key, boo
 /* The resourceVersion of an expected object's last change; NULL if it is deleted or unknown. */
 char *cache_expected_version(struct cache *cache, const struct lookup_key *key, bool only_there);
 
-/* On LOOKUP_FOUND *out is a new tree, or NULL for an object that was released. With no name in the
- * key it is the list of accepted objects. The kind must be followed. */
+/* On LOOKUP_FOUND *out is a new tree, or NULL for an object that was released or an owner that
+ * there was no room for. With no name in the key it is the list of accepted objects. In that list
+ * and in the index, such an owner has only its identity, ownerReferences and deletionTimestamp. The
+ * kind must be followed. */
 enum lookup_status cache_get(struct cache *cache, const struct lookup_key *key, json_object **out,
                              struct error *why);
 

@@ -17,7 +17,7 @@ enum {
     LONGEST_SYNC_DELAY_MS = 30000,
     STATE_RETRY_MS = 5000,
     NODES_POLL_MS = 20,
-    LONGEST_SLEEP_MS = 3600 * 1000,
+    RETIRE_INTERVAL_MS = 5000,
     STOP_WAIT_S = 3
 };
 
@@ -27,6 +27,7 @@ struct loop {
     int64_t sync_ms;
     int64_t sync_took_ms;
     int64_t gate_ms;
+    int64_t retire_ms;
     pthread_t thread;
     atomic_bool stopping;
 };
@@ -156,6 +157,14 @@ static void wake_node_readers(struct controller_context *context)
     }
 }
 
+static void retire_unread_kinds(struct loop *loop)
+{
+    if (clock_now_ms() >= loop->retire_ms) {
+        cache_retire_unread(loop->context.cache, &loop->context.sources.readers.by_source);
+        loop->retire_ms = clock_now_ms() + RETIRE_INTERVAL_MS;
+    }
+}
+
 static void queue_superseded(struct controller_context *context)
 {
     TABLE_EACH (row, &context->state.superseded) {
@@ -219,8 +228,8 @@ static void *run(void *argument)
     while (!loop->stopping) {
         int64_t work_ms = earlier(queue_next_ms(&context->queue),
                                   node_readers_next_ms(&context->sources.node_readers));
-        int64_t wake_ms = earlier(earlier(work_ms, loop->sync_ms),
-                                  earlier(loop->gate_ms, clock_now_ms() + LONGEST_SLEEP_MS));
+        int64_t wake_ms =
+            earlier(earlier(work_ms, loop->sync_ms), earlier(loop->gate_ms, loop->retire_ms));
         AUTO(table_done) struct table changed = {0};
 
         cache_take_changes(context->cache, idle ? wake_ms : 0, &changed);
@@ -228,6 +237,7 @@ static void *run(void *argument)
             note_change(loop, row.key);
         }
         wake_node_readers(context);
+        retire_unread_kinds(loop);
         sync_state(loop);
         if (clock_now_ms() >= loop->gate_ms || (loop->gate_ms == NEVER && !gate_is_idle(context))) {
             loop->gate_ms = gate_check(context);

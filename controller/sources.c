@@ -12,7 +12,8 @@ enum {
     SCHEMA_RETRY_MS = 30000,
 };
 
-/* A ConfigMap or Secret as it was read. It is dropped when its watch reports a change. */
+/* A ConfigMap, Secret or large owner as it was read. It is dropped when its watch reports a change.
+ */
 struct copy {
     int64_t read_us;
     struct abridged *text; /* "null" for one that does not exist */
@@ -188,13 +189,46 @@ static enum lookup_status get_operated(struct reading *reading, const struct loo
     return status;
 }
 
+/* Of most kinds of owner, the controller may only list and watch. */
+static enum lookup_status get_large_owner(struct reading *reading, const struct lookup_key *key,
+                                          json_object **out, struct error *why)
+{
+    struct sources *sources = reading->sources;
+    struct lookup_key own = {.group = key->group, .kind = key->kind, .name = key->name};
+    AUTO_FREE char *namespaced = lookup_key_print(key);
+    AUTO_FREE char *cluster_scoped = lookup_key_print(&own);
+    const struct copy *copy = table_get(
+        &sources->copies, table_has(&sources->copies, namespaced) ? namespaced : cluster_scoped);
+
+    if (copy != NULL) {
+        AUTO_FREE char *text = abridged_text_new(copy->text);
+
+        *out = doc_parse_printed(text);
+        return LOOKUP_FOUND;
+    }
+    struct live_lookup live = {.client = sources->client,
+                               .shape = fields_for_audited_owner,
+                               .deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS};
+    enum lookup_status status = live_lookup_get_by_list(&live, key, out, why);
+
+    reading->failed |= status == LOOKUP_UNKNOWN;
+    if (status == LOOKUP_FOUND) {
+        own.namespace = object_namespace(*out);
+        keep_copy(sources, &own, *out, clock_now_us());
+    }
+    return status;
+}
+
 static enum lookup_status get_owner(struct reading *reading, const struct lookup_key *key,
                                     json_object **out, struct error *why)
 {
     cache_follow(reading->sources->cache, key, fields_for_audited_owner);
     enum lookup_status status = cache_get(reading->sources->cache, key, out, why);
-    bool found = status == LOOKUP_FOUND;
 
+    if (status == LOOKUP_FOUND && *out == NULL && kind_find(key->group, key->kind) == NULL) {
+        status = get_large_owner(reading, key, out, why);
+    }
+    bool found = status == LOOKUP_FOUND;
     if (status == LOOKUP_UNKNOWN && reading->forbidden_kind == NULL &&
         cache_is_forbidden(reading->sources->cache, key)) {
         reading->forbidden_kind =

@@ -10,7 +10,8 @@
 
 #define REQUEST_TIMEOUT_MS 10000
 
-/* The most text of ConfigMaps and Secrets that is kept, so that many readers cost one read. */
+/* The most text that is kept of ConfigMaps, Secrets and the owners that the cache has no room for,
+ * so that many readers cost one read. */
 #define SOURCES_COPY_LIMIT (8 * MIB)
 
 /* Set the first four, and leave the rest zero. */
