@@ -8,7 +8,17 @@ from pathlib import Path
 
 from harness import programs
 
-COMPARING = ["throughput", "burst", "nodes", "check", "audit", "growth", "controller", "changes"]
+COMPARING = [
+    "throughput",
+    "burst",
+    "nodes",
+    "check",
+    "audit",
+    "growth",
+    "controller",
+    "changes",
+    "bounds",
+]
 NAMES = [*COMPARING, "limits", "latency", "flood", "soak"]
 
 parser = argparse.ArgumentParser(prog="scripts/bench")
