@@ -56,6 +56,21 @@ char *slot_title(const struct slot *slot)
                : text_copy(pod_field_names[slot->field]);
 }
 
+const char *slot_verb(const struct slot *slot)
+{
+    return slot->field == POD_TOLERATIONS || slot->field == POD_TOPOLOGY_SPREAD ? "are" : "is";
+}
+
+bool slot_differs(const struct slot *slot, const json_object *workload)
+{
+    struct slot other = slot_in(slot, workload);
+
+    return !doc_equal(slot_value(slot), slot_value(&other)) ||
+           (slot->field == POD_NODE_SELECTOR &&
+            !doc_equal(scheduling_required_affinity(slot->container.pod),
+                       scheduling_required_affinity(other.container.pod)));
+}
+
 bool slot_holds(const struct slot *slot, const json_object *value)
 {
     if (slot->field != POD_NODE_SELECTOR) {

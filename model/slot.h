@@ -32,5 +32,11 @@ char *slot_path(const struct slot *slot);
 /* Such as "affinity" or "image of container agent". */
 char *slot_title(const struct slot *slot);
 
+/* "is" or "are", to follow its title. */
+const char *slot_verb(const struct slot *slot);
+
+/* Whether it may hold other values in another version of the workload. */
+bool slot_differs(const struct slot *slot, const json_object *workload);
+
 /* Whether it says all that the value does. A nodeSelector may have become a node affinity. */
 bool slot_holds(const struct slot *slot, const json_object *value);

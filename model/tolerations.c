@@ -239,15 +239,3 @@ json_object *catch_all_new(void)
 {
     return toleration_new(NULL, NULL, NULL);
 }
-
-json_object *catch_all_removed(const json_object *tolerations)
-{
-    json_object *others = doc_array_new();
-
-    DOC_EACH_ITEM (item, tolerations) {
-        if (!catch_all_is(item.value)) {
-            doc_append(others, doc_share(item.value));
-        }
-    }
-    return others;
-}

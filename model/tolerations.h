@@ -65,6 +65,3 @@ json_object *tolerations_added_new(const json_object *workload);
 bool catch_all_is(const json_object *toleration);
 bool catch_all_in(const json_object *tolerations);
 json_object *catch_all_new(void);
-
-/* A new list of the other tolerations. */
-json_object *catch_all_removed(const json_object *tolerations);

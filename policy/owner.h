@@ -42,4 +42,7 @@ void owner_read(const struct subject *subject, struct owner *owner);
 /* Its profile, if that covers the workload; or NULL. */
 const struct profile *owner_profile(const struct owner *owner);
 
+/* Whether a profile says that its operator takes out any toleration that Holdfast adds. */
+bool owner_forbids_additions(const struct owner *owner);
+
 bool owner_same(const struct owner *a, const struct owner *b);

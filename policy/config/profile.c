@@ -361,6 +361,21 @@ bool profile_link_covers(const struct profile *profile, const struct link *link,
            (!pod_field_is_of_placement(link->to) || profile_places(profile, kind));
 }
 
+bool profile_takes_default(const struct profile *profile, const json_object *owner)
+{
+    const json_object *listed = pointer_get(owner, profile->tolerations);
+
+    switch (profile->default_when) {
+    case DEFAULT_WHEN_EMPTY:
+        return doc_is_empty(listed);
+    case DEFAULT_WHEN_UNSTORED:
+        /* A stored owner shows the default of the CRD that is installed, which may be another. */
+        return listed == NULL && text_is_empty(doc_string_at(owner, "metadata", "uid"));
+    default:
+        return listed == NULL;
+    }
+}
+
 bool profile_maps_fields(const struct profile *profile)
 {
     return profile->priority_class_field != NULL ||

@@ -69,6 +69,9 @@ bool profile_link_covers(const struct profile *profile, const struct link *link,
 /* Whether its keys nodeSelector and tolerations hold for workloads of that kind. */
 bool profile_places(const struct profile *profile, const struct kind *kind);
 
+/* Whether its default tolerations stand in for those of this owner. It has a `tolerations`. */
+bool profile_takes_default(const struct profile *profile, const json_object *owner);
+
 /* Whether it maps any of its owner's fields to a workload's, beyond placement. */
 bool profile_maps_fields(const struct profile *profile);
 

@@ -17,40 +17,56 @@ struct breach {
     const struct slot *slot;
     const struct held_link *link;
     json_object *missing;
-    json_object *surplus; /* for an exact link, or else left over from what was seen */
-    bool is_certain;      /* an exact link is broken by more than doubtful extras */
+    json_object *surplus;  /* for an exact link, or else left over from what was seen */
+    json_object *doubtful; /* those of an exact link's surplus that may be another webhook's */
 };
 
 static void breach_done(struct breach *breach)
 {
     json_object_put(breach->missing);
     json_object_put(breach->surplus);
+    json_object_put(breach->doubtful);
 }
 
-bool breach_allows_selector_key(const struct profile *profile, const char *key)
+static const char *label_key(const json_object *part)
 {
-    const char *stable = text_starts_with(key, "beta.") ? key + strlen("beta.") : key;
+    struct doc_member label = doc_member_first(part);
 
+    return doc_member_load(&label) ? label.key : "";
+}
+
+static bool may_be_extra_label(const struct breach *breach, const json_object *part)
+{
+    const struct held_link *link = breach->link;
+    const char *key = label_key(part);
+    const char *stable = text_starts_with(key, "beta.") ? key + strlen("beta.") : key;
+    struct slot before = slot_in(breach->slot, breach->lineage->subject->old);
+
+    /* With no profile's word, what it had before this write may be its operator's. */
     return text_equal(stable, "kubernetes.io/os") || text_equal(stable, "kubernetes.io/arch") ||
-           (profile != NULL && names_match(&profile->extra_node_selector_keys, key));
+           (link->profile != NULL && names_match(&link->profile->extra_node_selector_keys, key)) ||
+           (link->basis != BASIS_PROFILE &&
+            pod_field_contains(POD_NODE_SELECTOR, slot_value(&before), part));
+}
+
+static bool may_be_extra_toleration(const struct breach *breach, const json_object *part)
+{
+    AUTO_JSON json_object *operators = doc_parse_printed(breach->link->profile->extra_tolerations);
+    AUTO_JSON json_object *added = tolerations_added_new(breach->lineage->subject->object);
+    bool is_left_to_us =
+        doc_is_empty(pointer_get(breach->ancestor->owner.object, breach->link->from)) &&
+        !owner_forbids_additions(&breach->lineage->ancestors[0].owner);
+
+    return pod_field_contains(POD_TOLERATIONS, operators, part) ||
+           (is_left_to_us &&
+            (catch_all_in(part) || pod_field_contains(POD_TOLERATIONS, added, part)));
 }
 
 static bool may_be_extra(const struct breach *breach, const json_object *part)
 {
-    const struct profile *profile = breach->link->profile;
-    struct doc_member label = doc_member_first(part);
-
-    if (breach->slot->field == POD_NODE_SELECTOR) {
-        return doc_member_load(&label) && breach_allows_selector_key(profile, label.key);
-    }
-    if (breach->slot->field != POD_TOLERATIONS) {
-        return false;
-    }
-    AUTO_JSON json_object *added = tolerations_added_new(breach->lineage->subject->object);
-    AUTO_JSON json_object *operators = doc_parse_printed(profile->extra_tolerations);
-    return pod_field_contains(POD_TOLERATIONS, added, part) ||
-           pod_field_contains(POD_TOLERATIONS, operators, part) ||
-           (breach->link->wanted == NULL && catch_all_in(part));
+    return breach->slot->field == POD_NODE_SELECTOR
+               ? may_be_extra_label(breach, part)
+               : breach->slot->field == POD_TOLERATIONS && may_be_extra_toleration(breach, part);
 }
 
 static bool holds(const struct breach *breach, const struct slot *slot, const json_object *part)
@@ -78,14 +94,16 @@ static json_object *surplus_new(struct breach *breach)
     struct extras extras = {breach->lineage->subject, field, breach->ancestor->owner.object,
                             link->seen, .lacks_wanted = !doc_is_empty(breach->missing)};
     json_object *surplus = doc_array_new();
-    breach->is_certain = extras.lacks_wanted;
+    breach->doubtful = doc_array_new();
     DOC_EACH_ITEM (part, parts) {
         enum extra_origin origin =
             pod_field_contains(field, link->wanted, part.value) || may_be_extra(breach, part.value)
                 ? EXTRA_FOREIGN
                 : extra_origin(&extras, part.value);
 
-        breach->is_certain |= origin == EXTRA_STRAY;
+        if (origin == EXTRA_DOUBTFUL) {
+            doc_append(breach->doubtful, doc_share(part.value));
+        }
         if (origin != EXTRA_FOREIGN) {
             doc_append(surplus, doc_share(part.value));
         }
@@ -120,8 +138,7 @@ static json_object *patch_new(const struct breach *breach)
     const struct slot *slot = breach->slot;
     const char *image = slot->field == POD_IMAGE ? doc_string(link->wanted) : NULL;
 
-    if (link->candidates > 0 || link->is_contested ||
-        (link->wanted == NULL && !pod_field_is_of_placement(slot->field)) ||
+    if (link->candidates > 0 || (link->wanted == NULL && !pod_field_is_of_placement(slot->field)) ||
         text_starts_with(image, ":") ||
         (image != NULL && !link->exact &&
          (image_relate(doc_string(slot_value(slot)), image) == IMAGE_UNRELATED ||
@@ -134,6 +151,12 @@ static json_object *patch_new(const struct breach *breach)
     } else if (!amend_value(slot->field, slot_value(slot), breach->surplus, link->wanted, &value)) {
         return NULL;
     }
+    /* An operator may compare the list with its own item by item, so the owner's come first. */
+    if (link->exact && slot->field == POD_TOLERATIONS) {
+        AUTO_JSON json_object *amended = value;
+
+        value = pod_field_merged_new(slot->field, link->wanted, NULL, amended);
+    }
     AUTO_FREE char *path = slot_path(slot);
     json_object *patch = doc_array_new();
     patch_append(patch, value != NULL ? "add" : "remove", path, value);
@@ -145,11 +168,9 @@ static char *problem_new(const struct breach *breach, bool is_leftover)
     const struct held_link *link = breach->link;
     const char *owner = breach->ancestor->owner.title;
     AUTO_FREE char *title = slot_title(breach->slot);
-    bool is_plural =
-        breach->slot->field == POD_TOLERATIONS || breach->slot->field == POD_TOPOLOGY_SPREAD;
     struct text problem = {0};
 
-    text_printf(&problem, "%s %s %s, but %s ", title, is_plural ? "are" : "is",
+    text_printf(&problem, "%s %s %s, but %s ", title, slot_verb(breach->slot),
                 finding_show(slot_value(breach->slot)).text, owner);
     if (is_leftover) {
         text_printf(&problem, "no longer has %s in %s",
@@ -173,6 +194,79 @@ static char *problem_new(const struct breach *breach, bool is_leftover)
     return text_steal(&problem);
 }
 
+/* "Instead" fits only a write that is being turned away. */
+static void set_brief_remedy(const struct breach *breach, bool is_new, struct finding *finding)
+{
+    if (is_new && breach->lineage->subject->writer != NULL) {
+        finding_set_remedy(finding, "edit the %s instead", breach->ancestor->kind);
+    } else {
+        finding_set_remedy(finding, "match it, or edit the %s", breach->ancestor->kind);
+    }
+}
+
+static struct finding *report_label(const struct breach *breach, const json_object *part,
+                                    struct findings *out)
+{
+    const struct subject *subject = breach->lineage->subject;
+    const struct held_link *link = breach->link;
+    struct slot before = slot_in(breach->slot, subject->old);
+    const char *key = label_key(part);
+    const json_object *found = doc_at(slot_value(breach->slot), key);
+    const json_object *wanted = doc_at(link->wanted, key);
+    bool is_new = subject->old == NULL || !doc_equal(found, doc_at(slot_value(&before), key)) ||
+                  (wanted != NULL && slot_holds(&before, part));
+    AUTO_FREE char *whole_path = slot_path(breach->slot);
+    AUTO_FREE char *path = pointer_join(whole_path, key);
+    AUTO_JSON json_object *name = doc_string_new(key);
+    struct finding *finding = findings_add(
+        out, subject, FINDING_VIOLATION, path, "nodeSelector %s is %s, but %s wants %s",
+        finding_show(name).text, finding_show(found).text, breach->ancestor->owner.title,
+        wanted != NULL ? finding_show(wanted).text : "none");
+
+    finding->basis = link->basis;
+    finding->enforceable = is_new && link->exact;
+    finding->patch = doc_array_new();
+    if (doc_is_empty(slot_value(breach->slot))) {
+        patch_append(finding->patch, "add", whole_path, doc_copy(link->wanted));
+    } else {
+        patch_append(finding->patch, wanted != NULL ? "add" : "remove", path, doc_copy(wanted));
+    }
+    set_brief_remedy(breach, is_new, finding);
+    if (link->basis != BASIS_PROFILE && !finding->enforceable) {
+        finding_set_remedy(finding, "%s (the link to its %s is inferred)", finding->remedy,
+                           link->from);
+    }
+    return finding_set_values(finding, found, wanted);
+}
+
+static void report_labels(const struct breach *breach, struct findings *out)
+{
+    DOC_EACH_ITEM (part, breach->missing) {
+        report_label(breach, part.value, out);
+    }
+    DOC_EACH_ITEM (part, breach->surplus) {
+        if (doc_at(breach->link->wanted, label_key(part.value)) != NULL) {
+            continue;
+        }
+        struct finding *finding = report_label(breach, part.value, out);
+        DOC_EACH_ITEM (doubtful, breach->doubtful) {
+            if (doubtful.value == part.value) {
+                extras_doubt(finding);
+            }
+        }
+    }
+}
+
+/* Stored records hold a digest of it, which for a brief link is of the owner's own spelling. */
+static const json_object *wanted_as_recorded(const struct breach *breach)
+{
+    const struct held_link *link = breach->link;
+    const json_object *listed = pointer_get(breach->ancestor->owner.object, link->from);
+
+    return link->is_brief && (link->wanted == NULL || !doc_is_empty(listed)) ? listed
+                                                                             : link->wanted;
+}
+
 static void report(const struct breach *breach, bool is_leftover, struct findings *out)
 {
     const struct subject *subject = breach->lineage->subject;
@@ -182,14 +276,16 @@ static void report(const struct breach *breach, bool is_leftover, struct finding
     struct finding *finding = findings_add(out, subject, FINDING_VIOLATION, path, "%s", problem);
 
     finding->basis = is_leftover ? BASIS_LEARNED : link->basis;
-    finding->enforceable = finding->basis == BASIS_PROFILE && !link->is_contested && is_new(breach);
+    finding->enforceable = finding->basis == BASIS_PROFILE && is_new(breach);
     finding->is_suggestion = finding->basis != BASIS_PROFILE;
     finding->patch = patch_new(breach);
-    finding_set_values(finding, slot_value(breach->slot), link->wanted);
+    finding_set_values(finding, slot_value(breach->slot), wanted_as_recorded(breach));
     if (!pod_field_is_of_placement(breach->slot->field) && link->candidates == 0) {
         finding->severity = subject_has_pods(subject) ? SEVERITY_HIGH : SEVERITY_LOW;
     }
-    if (subject->writer != NULL) {
+    if (link->is_brief) {
+        set_brief_remedy(breach, finding->enforceable, finding);
+    } else if (subject->writer != NULL) {
         finding_set_remedy(finding, "make the change in %s of the %s", link->from,
                            breach->ancestor->kind);
     } else if (finding->basis == BASIS_PROFILE) {
@@ -205,7 +301,8 @@ static void report(const struct breach *breach, bool is_leftover, struct finding
                            "%s with %s",
                            breach->ancestor->kind, dismissal.data);
     }
-    if (link->exact && !breach->is_certain) {
+    if (link->exact && doc_is_empty(breach->missing) &&
+        doc_count(breach->doubtful) == doc_count(breach->surplus)) {
         extras_doubt(finding);
     }
 }
@@ -235,6 +332,10 @@ bool breach_report(struct lineage *lineage, struct ancestor *ancestor, const str
          (!ancestor_speaks(ancestor) || ancestor_dismisses(lineage, ancestor, link->from)))) {
         return false;
     }
-    report(&breach, is_leftover, out);
+    if (link->is_brief && slot->field == POD_NODE_SELECTOR) {
+        report_labels(&breach, out);
+    } else {
+        report(&breach, is_leftover, out);
+    }
     return true;
 }

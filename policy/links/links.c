@@ -2,12 +2,15 @@
 
 #include "policy/links/inference.h"
 #include "policy/links/learned.h"
+#include "policy/links/profiled.h"
 #include "policy/links/schema.h"
+
+#define USUAL_SELECTOR "/spec/nodeSelector"
 
 enum outcome {
     OPEN,    /* another link may still have something to say */
     SETTLED, /* of this slot */
-    STOPPED, /* of all slots, since an owner cannot be read */
+    STOPPED, /* of all slots that may need an owner which cannot be read */
 };
 
 /* One slot against one owner. */
@@ -24,14 +27,7 @@ static struct finding *report_unknown(const struct trial *trial, const char *why
     AUTO_FREE char *path = slot_path(trial->slot);
 
     return findings_add(trial->out, trial->lineage->subject, FINDING_UNKNOWN, path,
-                        "%s is not checked, because %s", title, why);
-}
-
-static bool names_slot(const struct profile_links *each, const struct trial *trial)
-{
-    return profile_links_cover_field(each, trial->lineage->subject, trial->slot->field,
-                                     trial->slot->container.name) &&
-           (!each->link->is_shorthand || each->profile == owner_profile(&trial->ancestor->owner));
+                        "%s %s not checked, because %s", title, slot_verb(trial->slot), why);
 }
 
 /* The controller's memory is newer than a profile's. */
@@ -79,85 +75,153 @@ struct rival {
 static struct rival find_rival(const struct trial *trial, const struct link *link,
                                const json_object *wanted)
 {
-    struct trial other = *trial;
+    for (struct slot_links each = {trial->lineage, .slot = trial->slot}; slot_links_next(&each);) {
+        struct trial other = {trial->lineage, each.ancestor, .slot = trial->slot};
+        AUTO_JSON json_object *theirs = NULL;
 
-    for (size_t height = 0; lineage_at(trial->lineage, height) != NULL; height++) {
-        other.ancestor = lineage_at(trial->lineage, height);
-        const struct owner *owner = &other.ancestor->owner;
-
-        for (struct profile_links each = {trial->lineage->subject->config,
-                                          .ancestor = other.ancestor};
-             owner->state == OWNER_FOUND && profile_links_next(&each);) {
-            AUTO_JSON json_object *theirs = NULL;
-
-            if (names_slot(&each, &other) &&
-                owner_fields_read(owner->object, each.link->from, link->to, &theirs) &&
-                !can_both_hold(link, wanted, each.link, theirs) &&
-                is_in_force(&other, each.link, theirs)) {
-                return (struct rival){each.link, owner,
-                                      theirs != NULL && slot_holds(trial->slot, theirs)};
-            }
+        if (each.ancestor->owner.state == OWNER_FOUND && slot_links_read(&each, &theirs) &&
+            !can_both_hold(link, wanted, each.at.link, theirs) &&
+            is_in_force(&other, each.at.link, theirs)) {
+            return (struct rival){each.at.link, &each.ancestor->owner,
+                                  theirs != NULL && slot_holds(trial->slot, theirs)};
         }
     }
     return (struct rival){0};
 }
 
-static enum outcome try_profile_link(const struct trial *trial, const struct profile_links *each)
+/* Nothing is denied or repaired for a link that has a rival. If the slot follows that, this gives
+ * the fault. */
+static char *yield_to_rival(const struct trial *trial, const struct link *link,
+                            const json_object *wanted, struct findings *found)
+{
+    struct rival rival = find_rival(trial, link, wanted);
+
+    for (size_t i = 0; rival.link != NULL && i < found->count; i++) {
+        found->items[i].enforceable = false;
+        json_object_put(STEAL(found->items[i].patch));
+    }
+    return rival.link != NULL && rival.is_followed
+               ? text_format("%s of %s and %s of %s want different values", link->from,
+                             trial->ancestor->owner.title, rival.link->from, rival.owner->title)
+               : NULL;
+}
+
+static enum outcome try_profile_link(const struct trial *trial, const struct slot_links *each)
 {
     const struct subject *subject = trial->lineage->subject;
     const struct owner *owner = &trial->ancestor->owner;
-    const struct link *link = each->link;
+    const struct link *link = each->at.link;
     AUTO_JSON json_object *wanted = NULL;
     AUTO_JSON json_object *seen = seen_new(trial, link);
     AUTO_FINDINGS struct findings found = {0};
-    bool is_readable = owner_fields_read(owner->object, link->from, link->to, &wanted);
-    bool exact = is_exact(link, wanted);
-    struct rival rival = is_readable ? find_rival(trial, link, wanted) : (struct rival){0};
+    bool is_readable = slot_links_read(each, &wanted);
+    struct held_link held = {
+        .from = link->from,
+        .wanted = wanted,
+        .seen = seen,
+        .basis = BASIS_PROFILE,
+        .profile = each->at.profile,
+        .exact = is_exact(link, wanted),
+        .is_brief = link->is_shorthand && pod_field_is_of_placement(link->to),
+    };
 
     if (is_readable && is_in_force(trial, link, wanted)) {
-        breach_report(trial->lineage, trial->ancestor, trial->slot,
-                      &(struct held_link){link->from, wanted, seen, BASIS_PROFILE, each->profile,
-                                          .exact = exact, .is_contested = rival.link != NULL},
-                      &found);
+        breach_report(trial->lineage, trial->ancestor, trial->slot, &held, &found);
     }
     AUTO_FREE char *fault = !is_readable ? text_format("%s of %s is not %s", link->from,
                                                        owner->title, pod_field_type_name(link->to))
                             : subject->writer == NULL || found.count > 0
                                 ? schema_pointer_fault_new(subject, owner, link->from, link->to)
                                 : NULL;
-    if (fault == NULL && found.count > 0 && rival.link != NULL && rival.is_followed) {
-        fault = text_format("%s of %s and %s of %s want different values", link->from, owner->title,
-                            rival.link->from, rival.owner->title);
+    if (fault == NULL && found.count > 0) {
+        fault = yield_to_rival(trial, link, wanted, &found);
     }
     if (fault != NULL) {
         finding_set_remedy(report_unknown(trial, fault), "correct the profile %s",
-                           each->profile->name);
+                           held.profile->name);
         return SETTLED;
     }
-    enum outcome outcome = exact || found.count > 0 ? SETTLED : OPEN;
+    enum outcome outcome = held.exact || found.count > 0 ? SETTLED : OPEN;
     findings_move(trial->out, &found);
     return outcome;
 }
 
-static enum outcome try_profiles(const struct trial *trial)
+static enum outcome try_profiles(struct lineage *lineage, const struct slot *slot,
+                                 struct findings *out)
 {
-    for (struct profile_links each = {trial->lineage->subject->config, .ancestor = trial->ancestor};
-         profile_links_next(&each);) {
-        if (!names_slot(&each, trial)) {
-            continue;
-        }
-        if (each.link->is_shorthand && pod_field_is_of_placement(each.link->to)) {
-            return SETTLED;
-        }
-        if (trial->ancestor->owner.state != OWNER_FOUND) {
-            report_unknown(trial, text_or(trial->ancestor->owner.why, "its owner is unknown"));
+    for (struct slot_links each = {lineage, .slot = slot}; slot_links_next(&each);) {
+        struct trial trial = {lineage, each.ancestor, slot, out};
+
+        if (each.ancestor->owner.state != OWNER_FOUND) {
+            report_unknown(&trial, text_or(each.ancestor->owner.why, "its owner is unknown"));
             return STOPPED;
         }
-        if (try_profile_link(trial, &each) == SETTLED) {
+        if (try_profile_link(&trial, &each) == SETTLED) {
             return SETTLED;
         }
     }
     return OPEN;
+}
+
+static bool is_profiled(struct lineage *lineage, const struct slot *slot)
+{
+    for (struct slot_links each = {lineage, .slot = slot}; slot_links_next(&each);) {
+        if (each.ancestor->owner.state == OWNER_FOUND) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The usual link needs no profile: an owner's spec.nodeSelector is for its DaemonSets. This gives
+ * what it wants of the slot, or NULL if it does not hold. */
+static json_object *usual_selector_new(struct lineage *lineage, const struct slot *slot,
+                                       struct profiled_fields profiled)
+{
+    const struct subject *subject = lineage->subject;
+
+    if (slot->field != POD_NODE_SELECTOR || !kind_is(subject->kind, KIND_PER_NODE) ||
+        (profiled.by_keys & POD_FIELD_BIT(slot->field)) != 0) {
+        return NULL;
+    }
+    AUTO_OWNER struct owner named = owner_identify(subject, subject->object);
+    struct ancestor *direct =
+        named.state == OWNER_NAMED && !named.uncovered ? lineage_at(lineage, 0) : NULL;
+    AUTO_JSON json_object *wanted = NULL;
+
+    if (direct == NULL || direct->owner.state != OWNER_FOUND ||
+        !owner_fields_read(direct->owner.object, USUAL_SELECTOR, slot->field, &wanted) ||
+        wanted == NULL || ancestor_dismisses(lineage, direct, USUAL_SELECTOR) ||
+        inference_is_overruled(lineage, direct, slot, USUAL_SELECTOR, false)) {
+        return NULL;
+    }
+    if (subject_is_persons_write(subject)) {
+        return STEAL(wanted);
+    }
+    bool yields = !ancestor_speaks(direct) ||
+                  ((profiled.all & POD_FIELD_BIT(slot->field)) != 0 && is_profiled(lineage, slot));
+    return yields ? NULL : STEAL(wanted);
+}
+
+/* Operators add labels of their own, so it is exact only for a person. */
+static enum outcome try_usual(struct lineage *lineage, const struct slot *slot,
+                              struct profiled_fields profiled, struct findings *out)
+{
+    AUTO_JSON json_object *wanted = usual_selector_new(lineage, slot, profiled);
+
+    if (wanted == NULL) {
+        return OPEN;
+    }
+    struct ancestor *direct = lineage_at(lineage, 0);
+    struct held_link held = {
+        .from = USUAL_SELECTOR,
+        .wanted = wanted,
+        .basis = BASIS_INFERRED,
+        .profile = direct->owner.profile,
+        .exact = subject_is_persons_write(lineage->subject),
+        .is_brief = true,
+    };
+    return breach_report(lineage, direct, slot, &held, out) ? SETTLED : OPEN;
 }
 
 /* Only the nearest owner that has such links counts. */
@@ -217,12 +281,9 @@ static bool weighs_guesses(const struct subject *subject)
 static enum outcome check_slot(struct lineage *lineage, const struct slot *slot,
                                struct findings *out)
 {
-    enum outcome outcome = OPEN;
+    enum outcome outcome = try_profiles(lineage, slot, out);
     bool is_linked = false;
 
-    for (size_t height = 0; outcome == OPEN && lineage_at(lineage, height) != NULL; height++) {
-        outcome = try_profiles(&(struct trial){lineage, lineage_at(lineage, height), slot, out});
-    }
     for (size_t height = 0; outcome == OPEN && height < lineage->count; height++) {
         struct trial trial = {lineage, lineage_at(lineage, height), slot, out};
 
@@ -242,17 +303,24 @@ void links_check(struct lineage *lineage, pod_field_set fields, struct findings 
 {
     const struct subject *subject = lineage->subject;
 
-    if (subject->writer != NULL && !links_concern_write(subject, fields)) {
+    if (object_controller(subject->object) == NULL) {
         return;
     }
-    for (enum pod_field field = 0; field < POD_FIELD_COUNT; field++) {
-        for (struct slot slot = slot_before(field, subject->object);
-             (fields & POD_FIELD_BIT(field)) != 0 && slot_next(&slot);) {
-            struct slot before = slot_in(&slot, subject->old);
+    struct profiled_fields profiled = profiled_fields_of(subject);
+    pod_field_set if_changed = weighs_guesses(subject) ? fields : profiled.all;
 
-            if ((subject->old == NULL || !doc_equal(slot_value(&slot), slot_value(&before))) &&
+    for (enum pod_field field = 0; field < POD_FIELD_COUNT; field++) {
+        pod_field_set bit = fields & POD_FIELD_BIT(field);
+
+        for (struct slot slot = slot_before(field, subject->object);
+             bit != 0 && slot_next(&slot);) {
+            bool is_due = (profiled.by_keys & bit) != 0 ||
+                          ((if_changed & bit) != 0 &&
+                           (subject->old == NULL || slot_differs(&slot, subject->old)));
+
+            if (try_usual(lineage, &slot, profiled, out) == OPEN && is_due &&
                 check_slot(lineage, &slot, out) == STOPPED) {
-                return;
+                if_changed = 0;
             }
         }
     }
@@ -290,50 +358,34 @@ void links_check_lineage(struct lineage *lineage, struct findings *out)
     }
 }
 
-bool links_may_be_profiled(const struct subject *subject, pod_field_set fields)
+static bool is_sound(const struct slot_links *each)
 {
-    const struct config *config = subject->config;
-    AUTO_OWNER struct owner direct = owner_identify(subject, subject->object);
+    const struct owner *owner = &each->ancestor->owner;
+    AUTO_JSON json_object *wanted = NULL;
 
-    for (size_t i = 0; i < config->profile_count; i++) {
-        const struct profile *profile = &config->profiles[i];
+    if (owner->state != OWNER_FOUND || !slot_links_read(each, &wanted)) {
+        return false;
+    }
+    AUTO_FREE char *fault = schema_pointer_fault_new(each->lineage->subject, owner,
+                                                     each->at.link->from, each->slot->field);
+    return fault == NULL;
+}
 
-        for (size_t j = 0; j < profile->link_count; j++) {
-            const struct link *link = &profile->links[j];
+bool links_guard_placement(struct lineage *lineage)
+{
+    struct profiled_fields profiled = profiled_fields_of(lineage->subject);
+    struct slot selector = slot_before(POD_NODE_SELECTOR, lineage->subject->object);
+    AUTO_JSON json_object *usual = usual_selector_new(lineage, &selector, profiled);
 
-            if ((fields & POD_FIELD_BIT(link->to)) != 0 && !link->tentative &&
-                (!link->is_shorthand ||
-                 (profile == owner_profile(&direct) && !pod_field_is_of_placement(link->to))) &&
-                profile_link_covers(profile, link, subject->kind, object_name(subject->object),
-                                    "*")) {
+    for (enum pod_field field = 0; pod_field_is_of_placement(field); field++) {
+        struct slot slot = {.field = field};
+
+        for (struct slot_links each = {lineage, .slot = &slot};
+             (profiled.all & POD_FIELD_BIT(field)) != 0 && slot_links_next(&each);) {
+            if (is_sound(&each)) {
                 return true;
             }
         }
     }
-    return false;
-}
-
-bool links_are_profiled(struct lineage *lineage, enum pod_field field)
-{
-    struct slot slot = {.field = field};
-
-    for (size_t height = 0; links_may_be_profiled(lineage->subject, POD_FIELD_BIT(field)) &&
-                            lineage_at(lineage, height) != NULL;
-         height++) {
-        struct trial trial = {lineage, lineage_at(lineage, height), .slot = &slot};
-
-        for (struct profile_links each = {lineage->subject->config, .ancestor = trial.ancestor};
-             profile_links_next(&each);) {
-            if (trial.ancestor->owner.state == OWNER_FOUND && names_slot(&each, &trial)) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-bool links_concern_write(const struct subject *subject, pod_field_set fields)
-{
-    return object_controller(subject->object) != NULL &&
-           (weighs_guesses(subject) || links_may_be_profiled(subject, fields));
+    return usual != NULL;
 }

@@ -4,18 +4,12 @@
 
 #include "policy/links/breach.h"
 
-/* Holds these fields of the subject against all its owners. It leaves out what a profile's keys
- * nodeSelector and tolerations cover. */
+/* Holds these fields of the subject against all its owners. Of those that a write leaves alone,
+ * only what a profile's keys nodeSelector and tolerations name, and a DaemonSet's nodeSelector. */
 void links_check(struct lineage *lineage, pod_field_set fields, struct findings *out);
 
 /* For an audit: says so if the subject's owners cannot be followed, or a profile misspells one. */
 void links_check_lineage(struct lineage *lineage, struct findings *out);
 
-/* With nothing read: whether a profile may link one of these fields of the subject. */
-bool links_may_be_profiled(const struct subject *subject, pod_field_set fields);
-
-/* Whether a profile does, for a field of the pod spec. */
-bool links_are_profiled(struct lineage *lineage, enum pod_field field);
-
-/* Whether links_check has anything to do about a write. */
-bool links_concern_write(const struct subject *subject, pod_field_set fields);
+/* Whether a link could deny a person's change of the subject's placement. */
+bool links_guard_placement(struct lineage *lineage);

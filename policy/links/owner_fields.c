@@ -201,6 +201,22 @@ static bool is_entry_for_a_component(const struct step *step, enum pod_field typ
            (type != POD_IMAGE || (image_name != NULL && strchr(image_name, ':') != NULL));
 }
 
+/* A section such as "resources" may be a field and a component at once. */
+static bool encloses_tolerations(const json_object *value)
+{
+    bool encloses = false;
+
+    DOC_EACH_MEMBER (member, value) {
+        encloses = encloses || (doc_count(member.value) > 0 &&
+                                (pod_field_named(member.key, NULL) == POD_TOLERATIONS ||
+                                 encloses_tolerations(member.value)));
+    }
+    DOC_EACH_ITEM (item, value) {
+        encloses = encloses || encloses_tolerations(item.value);
+    }
+    return encloses;
+}
+
 /* Whether the step leads to a field, so that there is nothing more to find under it. */
 static bool note_field(struct scan *scan, const struct step *step, struct naming naming,
                        const json_object *given)
@@ -224,7 +240,7 @@ static bool note_field(struct scan *scan, const struct step *step, struct naming
         return false;
     }
     add_field(scan, step, naming, STEAL(value));
-    return type != POD_AFFINITY;
+    return type != POD_AFFINITY && !encloses_tolerations(given);
 }
 
 static void visit(struct scan *scan, const struct step *outer, const json_object *value,

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "policy/wanted_placement.h"
+#include "policy/config/profile.h"
 
 static void expect_refusal(const char *keys, const char *message)
 {
@@ -47,9 +47,7 @@ static bool defaults(const char *when, const char *owner_yaml)
     struct error err;
 
     assert_true(profile_read(doc, "", &profile, &err));
-    AUTO_WANTED struct wanted_placement wanted =
-        wanted_placement(&(struct owner){.profile = &profile, .object = owner});
-    return text_equal(doc_string_at(doc_item(wanted.tolerations.value, 0), "key"), "default");
+    return profile_takes_default(&profile, owner);
 }
 
 UNIT_TEST(the_default_stands_in_only_when_the_profile_says)

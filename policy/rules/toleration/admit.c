@@ -6,7 +6,6 @@
 #include "policy/rules/toleration/crowding.h"
 #include "policy/rules/toleration/rewrite.h"
 #include "policy/rules/toleration/rolling.h"
-#include "policy/wanted_placement.h"
 
 #define WAITS " (Holdfast waits for the next rollout, so as not to start one)"
 
@@ -299,9 +298,8 @@ bool admit_needs_more(const struct subject *subject)
         return true;
     }
     AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
-    AUTO_WANTED struct wanted_placement by_profile = wanted_placement(&owner);
     /* The usual create or restart gives no list that anyone could hold. */
-    return advice_applies(subject, NULL) && !by_profile.forbids_injection &&
+    return advice_applies(subject, NULL) && !owner_forbids_additions(&owner) &&
            (!rolling_is_announced(subject) || !doc_is_empty(doc_at(pod, "tolerations")) ||
             scheduling_required_affinity(pod) != NULL || applier_of(subject->object) != NULL);
 }

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "model/unordered.h"
+#include "policy/links/profiled.h"
 #include "policy/rules/toleration/additions.h"
 #include "policy/rules/toleration/undo.h"
-#include "policy/wanted_placement.h"
 
 #define CATCH_ALL_WORDS "the catch-all {\"operator\":\"Exists\"}"
 
@@ -52,21 +52,24 @@ static bool is_compared(const struct advice *advice, const json_object *own, con
 static void find_decider(struct advice *advice)
 {
     struct owner *owner = &advice->owner;
-    AUTO_WANTED struct wanted_placement by_profile = wanted_placement(owner);
+    AUTO_OWNERS_TOLERATIONS struct owners_tolerations owners = {0};
 
-    if (!by_profile.forbids_injection) {
+    if (!owner_forbids_additions(owner)) {
         owner_read(advice->subject, owner);
+        owners = owners_tolerations_of(advice->subject, owner);
+        owner->why = owner->why != NULL ? owner->why : STEAL(owners.why);
     }
-    AUTO_WANTED struct wanted_placement wanted = wanted_placement(owner);
-    advice->ledger = ledger_of(advice->subject, doc_array(wanted.tolerations.listed));
-    if (wanted.forbids_injection || (owner->state == OWNER_FOUND && !wanted.leaves_tolerations)) {
+    advice->ledger = ledger_of(advice->subject, owners.listed);
+    if (owner_forbids_additions(owner)) {
+        const char *pointer = owner->uncovered ? NULL : owner->profile->tolerations;
         AUTO_FREE char *title = object_title(doc_string_at(owner->reference, "kind"), NULL,
                                              doc_string_at(owner->reference, "name"));
 
-        advice->decider = wanted.forbids_injection ? DECIDER_PROFILE : DECIDER_OWNER;
-        advice->deciders_list =
-            text_format("%s of %s", text_or(wanted.tolerations.pointer, "the tolerations"),
-                        text_or(owner->title, title));
+        advice->decider = DECIDER_PROFILE;
+        advice->deciders_list = text_format("%s of %s", text_or(pointer, "the tolerations"), title);
+    } else if (owner->why == NULL && owners.place != NULL) {
+        advice->decider = DECIDER_OWNER;
+        advice->deciders_list = STEAL(owners.place);
     } else if (owner->why != NULL) {
         advice->decider = DECIDER_UNKNOWN;
     } else if (is_compared(advice, doc_at(advice->ledger.own, "tolerations"), TOLERATIONS_PATH)) {

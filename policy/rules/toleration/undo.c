@@ -1,7 +1,7 @@
 #include "policy/rules/toleration/undo.h"
 
+#include "policy/links/profiled.h"
 #include "policy/rules/toleration/rewrite.h"
-#include "policy/wanted_placement.h"
 
 static bool has_annotation(const json_object *object)
 {
@@ -22,11 +22,13 @@ static struct ledger ledger_under_owner(const struct subject *subject)
 {
     AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
 
-    if (!doc_is_empty(doc_at(object_pod_spec(subject->object), "tolerations"))) {
-        owner_read(subject, &owner);
+    if (doc_is_empty(doc_at(object_pod_spec(subject->object), "tolerations"))) {
+        return ledger_of(subject, NULL);
     }
-    AUTO_WANTED struct wanted_placement wanted = wanted_placement(&owner);
-    return ledger_of(subject, doc_array(wanted.tolerations.listed));
+    owner_read(subject, &owner);
+    AUTO_OWNERS_TOLERATIONS struct owners_tolerations owners =
+        owners_tolerations_of(subject, &owner);
+    return ledger_of(subject, owners.listed);
 }
 
 void undo_check(const struct subject *subject, struct findings *out)

@@ -16,6 +16,17 @@ shared:
   - &exemption {old: {metadata: *owned, spec: *empty}, object: {metadata: *exempting, spec: *empty}}
   - &edit {config: *selector, old: *agent, object: *wants_b}
   - &follower {apiVersion: apps/v1, kind: DaemonSet, metadata: *owned}
+  - &exact_selector
+    operators: [{name: agent, owner: {kind: Agent}, links: [{from: /spec/nodeSelector, to: nodeSelector, exact: true}]}]
+  - &tolerations_link {name: agent, owner: {kind: Agent}, links: [{from: /spec/tolerations, to: tolerations, exact: true}]}
+  - &in_b_by_affinity
+    template:
+      spec:
+        affinity:
+          nodeAffinity:
+            requiredDuringSchedulingIgnoredDuringExecution:
+              nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: In, values: [b]}]}]
+  - &operator system:serviceaccount:scan:operator
 
 cases:
   - name: an audit's finding with a profile is repaired
@@ -67,7 +78,7 @@ cases:
     related: [{<<: *agent, spec: {tolerations: [gpu]}}]
     result: unknown
     says: >-
-      DaemonSet scan/agent: placement is not checked, because /spec/tolerations of Agent scan/main
+      DaemonSet scan/agent: tolerations are not checked, because /spec/tolerations of Agent scan/main
       is not a list of tolerations; correct the profile agent
   - name: a new toleration is denied beside old drift
     config: *tolerations
@@ -115,7 +126,7 @@ cases:
     config: *tolerations
     related: [{<<: *agent, spec: {tolerations: gpu}}]
     result: unknown
-    says: placement is not checked, because /spec/tolerations of Agent scan/main is not a list of tolerations
+    says: tolerations are not checked, because /spec/tolerations of Agent scan/main is not a list of tolerations
   - name: nor one whose profile leaves the DaemonSet out
     <<: *exemption
     config: {operators: [{<<: *by_selector, daemonSets: [other]}]}
@@ -149,6 +160,76 @@ cases:
     object: {metadata: {name: a, annotations: {holdfast.dev/ignore: "rbac,,,,,,,,,,typo"}}, spec: *empty}
     result: allowed
     quiet: true
+
+  - name: a profile's nodeSelector may be written as a node affinity
+    config: *selector
+    user: *operator
+    object: {metadata: *owned, spec: *in_b_by_affinity}
+    related: [*wants_b]
+    result: allowed
+  - name: as may that of the same link
+    config: *exact_selector
+    user: *operator
+    object: {metadata: *owned, spec: *in_b_by_affinity}
+    related: [*wants_b]
+    result: allowed
+  - name: but not as an affinity for another value
+    config: *selector
+    user: *operator
+    object: {metadata: *owned, spec: *in_b_by_affinity}
+    related: [{<<: *agent, spec: {nodeSelector: {pool: c}}}]
+    result: denied
+    says: nodeSelector "pool" is absent, but Agent scan/main wants "c"
+  - name: dropping that affinity is new drift
+    config: *selector
+    old: {metadata: *owned, spec: *in_b_by_affinity}
+    object: {metadata: *owned, spec: *empty}
+    related: [*wants_b]
+    result: denied
+    says: nodeSelector "pool" is absent, but Agent scan/main wants "b"; edit the Agent instead
+  - name: under a link too
+    config: *exact_selector
+    user: *operator
+    old: {metadata: *owned, spec: *in_b_by_affinity}
+    object: {metadata: *owned, spec: *empty}
+    related: [*wants_b]
+    result: denied
+    says: nodeSelector is absent, but Agent scan/main wants {"pool":"b"}
+  - name: with no profile a key that was there before is no finding
+    old: {metadata: *owned, spec: &in_b_and_zone {template: {spec: {nodeSelector: {pool: b, zone: a}}}}}
+    object: {metadata: *owned, spec: *in_b_and_zone}
+    related: [*wants_b]
+    result: allowed
+  - name: a profile's key yields to a link that wants something else
+    config: {operators: [{<<: *by_selector, links: [{from: /spec/agent/nodeSelector, to: nodeSelector}]}]}
+    user: *operator
+    object: {metadata: *owned, spec: *in_a}
+    related: [{<<: *agent, spec: {nodeSelector: {pool: b}, agent: {nodeSelector: {pool: a}}}}]
+    result: unknown
+    says: want different values
+  - name: an unreadable owner further up does not hide a profile's tolerations
+    stage: audit
+    config:
+      operators:
+        - {name: agent, owner: {kind: Agent}, tolerations: /spec/tolerations}
+        - {name: fleet, owner: {kind: Fleet}, links: [{from: /spec/nodeSelector, to: nodeSelector}]}
+    object: {metadata: *owned, spec: *empty}
+    related:
+      - <<: *wants_gpu
+        metadata: {name: main, namespace: scan, uid: u1, ownerReferences: [{apiVersion: example.com/v1, kind: Fleet, name: f}]}
+    result: violation
+    says: tolerations are absent, but Agent scan/main wants
+    paths: [/spec/template/spec/nodeSelector, /spec/template/spec/tolerations]
+    repairs: true
+  - name: a fix puts the owner's tolerations in the owner's order
+    stage: audit
+    config: {operators: [*tolerations_link]}
+    object: {metadata: *owned, spec: {template: {spec: {tolerations: [*ssd]}}}}
+    related: [{<<: *agent, spec: {tolerations: [*gpu, *ssd]}}]
+    result: violation
+    says: Agent scan/main wants
+    fixed: [*gpu, *ssd]
+    repairs: true
 
   - name: a selector whose labels have empty values changes too
     <<: *edit

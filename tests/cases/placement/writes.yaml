@@ -144,7 +144,7 @@ cases:
     related: [{apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}, spec: {workload: {nodeSelector: [a], tolerations: none}}}]
     result: unknown
     says: >-
-      DaemonSet scan/agent: placement is not checked, because /spec/workload/nodeSelector of Agent
+      DaemonSet scan/agent: nodeSelector is not checked, because /spec/workload/nodeSelector of Agent
       scan/main is not a map of strings; correct the profile agent
   - name: tolerations match in any order, defaults filled in
     config: *profile

@@ -3,6 +3,14 @@ shared:
   - &all {operator: Exists}
   - &os {key: kubernetes.io/os, operator: In, values: [linux]}
   - &pool {key: pool, operator: Exists}
+  - &owned {metadata: {name: agent, ownerReferences: [*ref]}, spec: {template: {spec: {nodeSelector: {kubernetes.io/os: linux}}}}}
+  - &agent {apiVersion: example.com/v1, kind: Agent, metadata: {name: main, namespace: scan, uid: u1}}
+  - &link {from: /spec/taintsAllowed, to: tolerations}
+  - &by_fleet {operators: [{name: fleet, owner: {kind: Fleet}, links: [*link]}]}
+  - &of_fleet
+    <<: *agent
+    metadata: {name: main, namespace: scan, uid: u1, ownerReferences: [{apiVersion: example.com/v1, kind: Fleet, name: f}]}
+  - &fleet {apiVersion: example.com/v1, kind: Fleet, metadata: {name: f, namespace: scan}}
 
 cases:
   - name: a selected OS needs no warning
@@ -104,3 +112,76 @@ cases:
     result: violation
     recheck: 1900
     says: its operator may be deleting them
+
+  - name: an owner's list in snake case holds additions back
+    object: *owned
+    related: [{<<: *agent, spec: {agent_tolerations: [*pool]}}]
+    result: warned
+    says: /spec/agent_tolerations of Agent scan/main
+  - name: an empty one does not
+    object: *owned
+    related: [{<<: *agent, spec: {agent_tolerations: []}}]
+    result: patched
+    quiet: true
+  - name: one in a map by component does
+    object: *owned
+    related: [{<<: *agent, spec: {podTolerations: {agent: [*pool]}}}]
+    result: warned
+    says: /spec/podTolerations/agent of Agent scan/main
+  - name: and one in a part that is off, or is named for another workload
+    object: *owned
+    related: [{<<: *agent, spec: {web: {enabled: false, tolerations: [*pool]}}}]
+    result: warned
+    says: /spec/web/tolerations of Agent scan/main
+  - name: and one beside requests and limits
+    object: *owned
+    related: [{<<: *agent, spec: {resources: {limits: {cpu: 1}, pod: {tolerations: [*pool]}}}}]
+    result: warned
+    says: /spec/resources/pod/tolerations of Agent scan/main
+  - name: and one too deep to be read
+    object: *owned
+    related: [{<<: *agent, spec: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {tolerations: [*pool]}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}]
+    result: warned
+    says: the tolerations of Agent scan/main
+  - name: and one of any name that a link is from
+    config: {operators: [{name: agent, owner: {kind: Agent}, links: [*link]}]}
+    object: *owned
+    related: [{<<: *agent, spec: {taintsAllowed: [*pool]}}]
+    result: warned
+    says: /spec/taintsAllowed of Agent scan/main
+  - name: unless that link is for other workloads
+    config: {operators: [{name: agent, owner: {kind: Agent}, links: [{<<: *link, names: [web]}]}]}
+    object: *owned
+    related: [{<<: *agent, spec: {taintsAllowed: [*pool]}}]
+    result: patched
+    quiet: true
+  - name: where the linked list is empty another may be in use
+    config: {operators: [{name: agent, owner: {kind: Agent}, links: [*link]}]}
+    object: *owned
+    related: [{<<: *agent, spec: {web: {tolerations: [*pool]}}}]
+    result: warned
+    says: /spec/web/tolerations of Agent scan/main
+  - name: but not under an exact link
+    config: {operators: [{name: agent, owner: {kind: Agent}, links: [{<<: *link, exact: true}]}]}
+    object: *owned
+    related: [{<<: *agent, spec: {web: {tolerations: [*pool]}}}]
+    result: patched
+    quiet: true
+  - name: a linked list may be in an owner further up
+    config: *by_fleet
+    object: *owned
+    related: [*of_fleet, {<<: *fleet, spec: {taintsAllowed: [*pool]}}]
+    result: warned
+    says: /spec/taintsAllowed of Fleet scan/f
+  - name: which may list none
+    config: *by_fleet
+    object: *owned
+    related: [*of_fleet, *fleet]
+    result: patched
+    quiet: true
+  - name: while that one is missing nothing is added
+    config: *by_fleet
+    object: *owned
+    related: [*of_fleet]
+    result: unknown
+    says: its owner Fleet f does not exist
