@@ -165,12 +165,24 @@ static bool check_complete(const struct profile *profile, struct error *err)
         return error_set(err, "the owner's group \"%s\" has a version; leave it out",
                          profile->owner_group);
     }
-    if (profile->tolerations == NULL &&
-        (profile->default_tolerations != NULL || profile->extra_tolerations != NULL)) {
-        return error_set(err, "defaultTolerations and extraTolerations need a tolerations pointer");
+    if (profile->tolerations == NULL && profile->default_tolerations != NULL) {
+        return error_set(err, "defaultTolerations need a tolerations pointer");
     }
     return check_pointers(&profile->image_fields.values, err) &&
            check_pointers(&profile->resource_fields.values, err);
+}
+
+/* Under any other link the workload may have more than its owner gives anyway. */
+static bool check_extra_tolerations(const struct profile *profile, struct error *err)
+{
+    for (size_t i = 0; i < profile->link_count; i++) {
+        if (profile->links[i].to == POD_TOLERATIONS && profile->links[i].exact) {
+            return true;
+        }
+    }
+    return profile->extra_tolerations == NULL ||
+           error_set(
+               err, "extraTolerations need a tolerations pointer, or an exact link to tolerations");
 }
 
 static struct link *append_link(struct profile *profile)
@@ -312,7 +324,8 @@ bool profile_read(const json_object *root, const char *pointer, struct profile *
 {
     return read_keys(root, pointer, out, err) &&
            (check_complete(out, err) || setting_blame(root, pointer, err)) &&
-           read_links(root, pointer, out, err);
+           read_links(root, pointer, out, err) &&
+           (check_extra_tolerations(out, err) || setting_blame(root, pointer, err));
 }
 
 void profile_done(struct profile *profile)

@@ -31,6 +31,9 @@ UNIT_TEST(what_could_never_match_is_refused)
 {
     expect_refusal("owner: {group: a.io}", "has a group but no kind");
     expect_refusal("defaultTolerations: [{key: a, tolerationSeconds: 5}]", "a tolerations pointer");
+    expect_refusal(
+        "owner: {kind: A}\nextraTolerations: [{key: a}]\nlinks: [{from: /a, to: tolerations}]",
+        "or an exact link to tolerations");
     expect_refusal("fields: {images: {a: spec.image}}", "\"spec.image\" is not a JSON pointer");
     expect_refusal("fields: {resources: {a: spec.size}}", "\"spec.size\" is not a JSON pointer");
     expect_refusal("rbac: {labels: [a]}", "expected a map of strings, found a list");

@@ -221,6 +221,18 @@ cases:
     says: tolerations are absent, but Agent scan/main wants
     paths: [/spec/template/spec/nodeSelector, /spec/template/spec/tolerations]
     repairs: true
+  - name: an exact link allows the profile's extraTolerations
+    config: &extra_ssd {operators: [{<<: *tolerations_link, extraTolerations: [*ssd]}]}
+    object: {metadata: *owned, spec: {template: {spec: {tolerations: [*gpu, *ssd]}}}}
+    related: [*wants_gpu]
+    result: allowed
+  - name: and no others, which a fix takes out
+    config: *extra_ssd
+    object: {metadata: *owned, spec: {template: {spec: {tolerations: [*gpu, *ssd, {key: spot, operator: Exists}]}}}}
+    related: [*wants_gpu]
+    result: denied
+    says: Agent scan/main wants [{"key":"gpu","operator":"Exists"}]
+    fixed: [*gpu, *ssd]
   - name: a fix puts the owner's tolerations in the owner's order
     stage: audit
     config: {operators: [*tolerations_link]}
