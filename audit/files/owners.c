@@ -284,20 +284,41 @@ static char *namesake_new(const json_object *names, const char *workload)
     return NULL;
 }
 
+/* Whether the profile is about the workload, were it that owner's. One that covers every name says
+ * nothing about this one, so it needs a namesake. Even that is too little for a Deployment, since
+ * an operator's own is often named after its custom resource too. */
+static bool claims(const struct profile *profile, const json_object *workload,
+                   const char *owner_name, bool is_namesake)
+{
+    const struct kind *kind = kind_of(workload);
+    const char *name = object_name(workload);
+    bool may_be_unnamed = is_namesake && kind_is(kind, KIND_PER_NODE);
+
+    for (size_t i = 0; i < profile->link_count; i++) {
+        const struct link *link = &profile->links[i];
+
+        if (!link->is_shorthand && !link->tentative && (may_be_unnamed || link->names.given) &&
+            link_names_workload(link, kind, name, owner_name)) {
+            return true;
+        }
+    }
+    return !profile->has_only_links && profile_covers(profile, kind, name) &&
+           (may_be_unnamed || profile_names_workloads(profile, kind));
+}
+
 static json_object *references_new(const struct profile *profile, const json_object *names,
                                    const json_object *workload)
 {
-    AUTO_FREE char *name = names != NULL ? namesake_new(names, object_name(workload)) : NULL;
+    AUTO_FREE char *namesake = names != NULL ? namesake_new(names, object_name(workload)) : NULL;
+    const char *name = namesake;
 
-    /* A profile that covers every name says nothing about this one. */
-    if (name == NULL && profile_names_workloads(profile, kind_of(workload)) &&
-        doc_count(names) == 1) {
+    if (name == NULL && doc_count(names) == 1) {
         DOC_EACH_MEMBER (only, names) {
-            name = text_copy(only.key);
+            name = only.key;
         }
     }
     const char *api_version = name != NULL ? doc_string_at(names, name) : NULL;
-    if (name == NULL ||
+    if (name == NULL || !claims(profile, workload, name, namesake != NULL) ||
         !profile_has_owner(profile, api_version_split(api_version).group, profile->owner_kind)) {
         return NULL;
     }
@@ -314,16 +335,12 @@ json_object *file_owners_infer(const struct file_owners *owners, const json_obje
 {
     const char *namespaces[] = {object_namespace(workload),
                                 object_namespace(workload) != NULL ? NULL : LOOKUP_ANY_NAMESPACE};
-    const struct kind *kind = kind_of(workload);
     json_object *references = NULL;
 
     for (size_t i = 0; i < owners->config->profile_count && references == NULL; i++) {
         const struct profile *profile = &owners->config->profiles[i];
 
-        /* An operator's own Deployment is often named after its custom resource too. */
-        if (profile->owner_kind == NULL || profile->has_only_links ||
-            !profile_covers(profile, kind, object_name(workload)) ||
-            (!kind_is(kind, KIND_PER_NODE) && !profile_names_workloads(profile, kind))) {
+        if (profile->owner_kind == NULL) {
             continue;
         }
         for (size_t j = 0; j < ARRAY_LEN(namespaces) && references == NULL; j++) {

@@ -35,6 +35,7 @@ FOUND = [
     ("toleration", "violation", "/spec/template/spec/tolerations"),
     ("placement", "violation", "/spec/template/spec/nodeSelector/pool"),
 ]
+ON_LINK = {"from": "/spec/on", "to": "nodeSelector"}
 LIST = {"apiVersion": "v1", "kind": "List", "items": DOCUMENTS}
 MERGED = MANIFESTS.replace("spec:\n  template:", "x: &x {pool: café}\nspec:\n  template:").replace(
     "        pool: café", "        <<: *x"
@@ -111,13 +112,16 @@ def test_an_owner_that_is_not_in_the_input_is_unknown(check):
 @pytest.mark.parametrize(
     ("name", "rules"), [("agent-two", ["placement"]), ("agent-one", []), ("other", [])]
 )
-def test_a_profile_finds_the_owner_with_no_reference(check, tmp_path, name, rules):
-    profile = {
-        "name": "a",
-        "owner": {"kind": "Agent"},
-        "daemonSets": ["agent-*"],
-        "nodeSelector": "/spec/on",
-    }
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"daemonSets": ["agent-*"], "nodeSelector": "/spec/on"},
+        {"links": [ON_LINK]},
+        {"links": [ON_LINK | {"names": ["agent-{owner}"]}]},
+    ],
+)
+def test_a_profile_finds_the_owner_with_no_reference(check, tmp_path, keys, name, rules):
+    profile = {"name": "a", "owner": {"kind": "Agent"}} | keys
     (tmp_path / "config").write_text(json.dumps({"operators": [profile]}))
     owners = [
         ref("example.com/v1", "Agent", n) | {"spec": {"on": {"pool": n}}} for n in ("one", "two")
@@ -127,6 +131,31 @@ def test_a_profile_finds_the_owner_with_no_reference(check, tmp_path, name, rule
     )
     report = check("-", "--config", tmp_path / "config", stdin=yaml.dump_all([daemonset, *owners]))
     assert [finding["rule"] for finding in report.findings] == rules
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "link", "is_found"),
+    [
+        ("Deployment", "main-web", {"names": ["{owner}-web"]}, True),
+        ("Deployment", "main-operator", {"names": ["{owner}-web"]}, False),
+        ("Deployment", "main-operator", {"kinds": ["Deployment"]}, False),
+        ("DaemonSet", "speaker", {"names": ["speaker"]}, True),
+        ("DaemonSet", "speaker", {}, False),
+        ("DaemonSet", "main-agent", {"kinds": ["Deployment"]}, False),
+        ("DaemonSet", "main-agent", {"tentative": True, "seen": {"main": {"pool": "a"}}}, False),
+    ],
+)
+def test_a_link_finds_only_the_workloads_that_it_is_about(
+    check, tmp_path, kind, name, link, is_found
+):
+    profile = {"name": "a", "owner": {"kind": "Agent"}, "links": [ON_LINK | link]}
+    (tmp_path / "config").write_text(json.dumps({"operators": [profile]}))
+    owner = ref("example.com/v1", "Agent", "main") | {"spec": {"on": {"pool": "b"}}}
+    workload = objects.daemonset(
+        name, None, nodeSelector={"pool": "a"}, tolerations=[objects.CATCH_ALL]
+    ) | {"kind": kind}
+    report = check("-", "--config", tmp_path / "config", stdin=yaml.dump_all([workload, owner]))
+    assert report.brief("rule", "basis") == ([("placement", "profile")] if is_found else [])
 
 
 @pytest.mark.parametrize(
