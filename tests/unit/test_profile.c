@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "policy/wanted_placement.h"
+#include "policy/config/profile.h"
 
 static void expect_refusal(const char *keys, const char *message)
 {
@@ -31,6 +31,9 @@ UNIT_TEST(what_could_never_match_is_refused)
 {
     expect_refusal("owner: {group: a.io}", "has a group but no kind");
     expect_refusal("defaultTolerations: [{key: a, tolerationSeconds: 5}]", "a tolerations pointer");
+    expect_refusal(
+        "owner: {kind: A}\nextraTolerations: [{key: a}]\nlinks: [{from: /a, to: tolerations}]",
+        "or an exact link to tolerations");
     expect_refusal("fields: {images: {a: spec.image}}", "\"spec.image\" is not a JSON pointer");
     expect_refusal("fields: {resources: {a: spec.size}}", "\"spec.size\" is not a JSON pointer");
     expect_refusal("rbac: {labels: [a]}", "expected a map of strings, found a list");
@@ -47,9 +50,7 @@ static bool defaults(const char *when, const char *owner_yaml)
     struct error err;
 
     assert_true(profile_read(doc, "", &profile, &err));
-    AUTO_WANTED struct wanted_placement wanted =
-        wanted_placement(&(struct owner){.profile = &profile, .object = owner});
-    return text_equal(doc_string_at(doc_item(wanted.tolerations.value, 0), "key"), "default");
+    return profile_takes_default(&profile, owner);
 }
 
 UNIT_TEST(the_default_stands_in_only_when_the_profile_says)
