@@ -191,9 +191,20 @@ def test_a_spent_break_glass_mark_holds_no_repair(world):
     world.wait_for_event("Repaired", "mended")
 
 
+def has_learned_links(folder):
+    return any(
+        "links" in each for each in released.records(released.read(folder, "state")).values()
+    )
+
+
+@pytest.mark.parametrize(
+    "world",
+    [folder for folder in released.FOLDERS if has_learned_links(folder)],
+    indirect=True,
+    scope="module",
+    ids=lambda folder: folder.name,
+)
 def test_learned_links_tell_that_a_value_was_removed(world):
-    if LINKED not in world.stored:
-        pytest.skip("this release learned no links")
     found = world.audit().brief("name", "rule", "basis")
     assert sorted(finding for finding in found if finding[0].startswith("linked")) == [
         ("linked-flows", "rollout", "learned"),
