@@ -52,7 +52,9 @@ def started(name: str, binary: Path, directory: Path, nodes: Sequence[bytes]) ->
     namespaces += [f"team-{number}" for number in range(1, NAMESPACES)]
     with node_api.running(directory, nodes, namespaces) as api:
         began = time.monotonic()
-        with contenders.holdfast(binary, directory, api.server_port, name, has_nodes=True) as server:
+        with contenders.holdfast(
+            binary, directory, api.server_port, name, has_nodes=True
+        ) as server:
             subject = Subject(server, api, directory)
             wait_for("the server to be ready", lambda: subject.ask("GET", "/readyz").ok)
             print(f"{name}: ready after {time.monotonic() - began:.1f} s", flush=True)
