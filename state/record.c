@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 /* Every other key is a rule's. */
-static const char *const own_keys[] = {"uid",          "deleted", "reported",        "events",
-                                       "policyReport", "repairs", "nudges",          "attempt",
-                                       "repaired",     "gaveUp",  "spentBreakGlass", "reportedLow"};
+static const char *const own_keys[] = {
+    "uid",     "deleted",  "reported", "events",          "policyReport", "repairs", "nudges",
+    "attempt", "repaired", "gaveUp",   "spentBreakGlass", "reportedLow",  "rolling"};
 
 void record_done(struct record *record)
 {

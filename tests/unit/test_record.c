@@ -72,12 +72,25 @@ UNIT_TEST(a_record_with_nothing_to_say_is_not_stored)
     assert_null(record_print(config, &record));
 }
 
+UNIT_TEST(a_rollout_that_has_ended_is_forgotten)
+{
+    AUTO(config_cleanup) struct config *config = unit_config_new("{}");
+    AUTO_RECORD struct record record =
+        record_parse(config, "{\"uid\":\"u\",\"rolling\":{\"rules\":{\"rollout\":true}}}");
+
+    assert_int_not_equal(record.repair.rolling, 0);
+    record.repair.rolling = 0;
+    AUTO_FREE char *printed = record_print(config, &record);
+    assert_null(printed);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_record_that_a_release_wrote_opens_whole),
         cmocka_unit_test(an_attempt_and_a_key_that_it_does_not_know_are_kept),
         cmocka_unit_test(a_record_with_nothing_to_say_is_not_stored),
+        cmocka_unit_test(a_rollout_that_has_ended_is_forgotten),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
