@@ -37,6 +37,20 @@ def owned_by(owner: Json, obj: Json) -> Json:
     return obj | {"metadata": obj["metadata"] | {"ownerReferences": [reference]}}
 
 
+def old_pod(keeper: Json) -> Json:
+    """A pod of the workload with the keeper's name, running since long ago and on no node. The
+    keeper owns it, so that the workload does not adopt it."""
+    name = keeper["metadata"]["name"]
+    pod = owned_by(keeper, ref("v1", "Pod", f"{name}-old", keeper["metadata"]["namespace"]))
+    pod["metadata"] |= {
+        "creationTimestamp": "2020-01-01T00:00:00Z",
+        "uid": f"{name}-old",
+        "labels": {"app": name},
+    }
+    spec = {"schedulerName": "none", "containers": [{"name": "c", "image": "example.com/a"}]}
+    return pod | {"spec": spec, "status": {"phase": "Running"}}
+
+
 def labelled(labels: dict[str, str], obj: Json) -> Json:
     return obj | {"metadata": obj["metadata"] | {"labels": labels}}
 

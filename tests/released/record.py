@@ -171,16 +171,9 @@ class Story:
         self.create(made, OPT_IN)
 
     def add_old_pod(self, name: str) -> None:
-        """Only a running pod can be stale. Its owner keeps the workload from adopting it."""
+        """Only a running pod can be stale."""
         keeper = self.api.apply(ref("v1", "ServiceAccount", name, NAMESPACE)).json
-        pod = objects.owned_by(keeper, ref("v1", "Pod", f"{name}-old", NAMESPACE))
-        pod["metadata"] |= {
-            "creationTimestamp": "2020-01-01T00:00:00Z",
-            "uid": f"{name}-old",
-            "labels": {"app": name},
-        }
-        spec = {"schedulerName": "none", "containers": [{"name": "c", "image": "example.com/a"}]}
-        self.cluster.restore(pod | {"spec": spec, "status": {"phase": "Running"}})
+        self.cluster.restore(objects.old_pod(keeper))
 
     def set_up(self) -> None:
         self.create(ref("v1", "Namespace", NAMESPACE))

@@ -69,14 +69,7 @@ class World:
     def add_old_pod(self, name):
         """A running pod of that workload, which takes no node. It restarts with each rollout."""
         keeper = self.api.apply(ref("v1", "ServiceAccount", name, self.namespace)).json
-        pod = objects.owned_by(keeper, ref("v1", "Pod", f"{name}-old", self.namespace))
-        pod["metadata"] |= {
-            "creationTimestamp": "2020-01-01T00:00:00Z",
-            "uid": f"{name}-old",
-            "labels": {"app": name},
-        }
-        spec = {"schedulerName": "none", "containers": [{"name": "c", "image": "example.com/a"}]}
-        self.cluster.restore(pod | {"spec": spec, "status": {"phase": "Running"}})
+        self.cluster.restore(objects.old_pod(keeper))
         is_first = not self._templates
         self._templates[name] = self._read_templates(self.api, name).get(name)
         if is_first:
