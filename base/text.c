@@ -239,6 +239,14 @@ bool text_matches(const char *pattern, const char *string)
     return pattern[strspn(pattern, "*")] == '\0';
 }
 
+bool text_matches_any(const char *const *patterns, const char *string)
+{
+    while (*patterns != NULL && !text_matches(*patterns, string)) {
+        patterns++;
+    }
+    return *patterns != NULL;
+}
+
 static size_t smaller(size_t a, size_t b)
 {
     return a < b ? a : b;

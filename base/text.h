@@ -70,6 +70,7 @@ bool text_ends_with(const char *string, const char *suffix);
 
 /* In the pattern, * stands for any run of characters. Nothing else is special. */
 bool text_matches(const char *pattern, const char *string);
+bool text_matches_any(const char *const *patterns, const char *string); /* NULL ends the list */
 
 /* How many edits turn one into the other, capitals aside. */
 size_t text_distance(const char *a, const char *b);

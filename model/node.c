@@ -19,14 +19,6 @@ static char *copy_at(const json_object *map, const char *key)
     return text_copy(text_or(doc_string_at(map, key), ""));
 }
 
-static bool has_key_among(const struct taint *taint, const char *const *patterns)
-{
-    while (*patterns != NULL && !text_matches(*patterns, taint->key)) {
-        patterns++;
-    }
-    return *patterns != NULL;
-}
-
 static bool is_startup(const struct taint *taint)
 {
     static const char *const keys[] = {
@@ -44,7 +36,7 @@ static bool is_startup(const struct taint *taint)
         NULL,
     };
 
-    return has_key_among(taint, keys);
+    return text_matches_any(keys, taint->key);
 }
 
 static bool is_passing(const struct taint *taint)
@@ -61,7 +53,7 @@ static bool is_passing(const struct taint *taint)
         NULL,
     };
 
-    return has_key_among(taint, keys) || is_startup(taint);
+    return text_matches_any(keys, taint->key) || is_startup(taint);
 }
 
 struct node_class node_class_of(const json_object *object)

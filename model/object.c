@@ -71,6 +71,16 @@ const char *object_annotation(const json_object *object, const char *key)
     return doc_string_at(object, "metadata", "annotations", key);
 }
 
+const json_object *object_condition(const json_object *object, const char *type)
+{
+    DOC_EACH_ITEM (condition, doc_at(object, "status", "conditions")) {
+        if (text_equal(doc_string_at(condition.value, "type"), type)) {
+            return condition.value;
+        }
+    }
+    return NULL;
+}
+
 int64_t object_version(const json_object *object)
 {
     return strtoll(text_or(doc_string_at(object, "metadata", "resourceVersion"), "0"), NULL, 10);

@@ -34,6 +34,7 @@ const char *object_name(const json_object *object);
 const char *object_namespace(const json_object *object);
 const char *object_label(const json_object *object, const char *key);
 const char *object_annotation(const json_object *object, const char *key);
+const json_object *object_condition(const json_object *object, const char *type);
 int64_t object_version(const json_object *object); /* its resourceVersion, or 0 */
 bool object_is_terminating(const json_object *object);
 json_object *object_pod_spec(const json_object *workload);

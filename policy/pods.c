@@ -49,24 +49,15 @@ bool pods_has_failed(const json_object *pod)
     return text_equal(doc_string_at(pod, "status", "phase"), "Failed");
 }
 
-static const json_object *condition_of(const json_object *pod, const char *type)
-{
-    DOC_EACH_ITEM (condition, doc_at(pod, "status", "conditions")) {
-        if (text_equal(doc_string_at(condition.value, "type"), type)) {
-            return condition.value;
-        }
-    }
-    return NULL;
-}
-
 bool pods_is_ready(const json_object *pod)
 {
-    return text_equal(doc_string_at(condition_of(pod, "Ready"), "status"), "True");
+    return text_equal(doc_string_at(object_condition(pod, "Ready"), "status"), "True");
 }
 
 bool pods_is_unschedulable(const json_object *pod)
 {
-    return text_equal(doc_string_at(condition_of(pod, "PodScheduled"), "reason"), "Unschedulable");
+    return text_equal(doc_string_at(object_condition(pod, "PodScheduled"), "reason"),
+                      "Unschedulable");
 }
 
 const char *pods_node_name(const json_object *pod)

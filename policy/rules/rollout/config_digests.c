@@ -111,16 +111,13 @@ static bool lacks_required(const json_object *source, const json_object *use)
 static time_t last_rollout(const json_object *workload)
 {
     time_t latest = object_last_write(workload, "f:spec");
+    const json_object *progress = object_condition(workload, "Progressing");
     time_t progressed = 0;
 
-    DOC_EACH_ITEM (condition, doc_at(workload, "status", "conditions")) {
-        if (text_equal(doc_string_at(condition.value, "type"), "Progressing") &&
-            clock_parse(doc_string_at(condition.value, "lastUpdateTime"), &progressed) &&
-            progressed > latest) {
-            latest = progressed;
-        }
-    }
-    return latest;
+    return clock_parse(doc_string_at(progress, "lastUpdateTime"), &progressed) &&
+                   progressed > latest
+               ? progressed
+               : latest;
 }
 
 /* A change that was seen before the rollout is in it. Only when both came unseen does managedFields

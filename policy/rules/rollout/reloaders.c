@@ -8,14 +8,6 @@
 
 const struct shape reloaders_annotations_shape[] = {{STAKATER "*", NULL}, {0}};
 
-static bool matches_any(const char *const *patterns, const char *text)
-{
-    while (*patterns != NULL && !text_matches(*patterns, text)) {
-        patterns++;
-    }
-    return *patterns != NULL;
-}
-
 static bool has_reload_flag(const json_object *words)
 {
     static const char *const flags[] = {"-*reload*", "-*watch*config*", "-*watch*dir*",
@@ -25,7 +17,7 @@ static bool has_reload_flag(const json_object *words)
         const char *text = text_or(doc_string(word.value), "");
         AUTO_FREE char *flag = text_format("%.*s", (int)strcspn(text, "="), text);
 
-        if (matches_any(flags, flag) && !text_ends_with(text, "=false") &&
+        if (text_matches_any(flags, flag) && !text_ends_with(text, "=false") &&
             strstr(flag, "preload") == NULL) {
             return true;
         }
@@ -41,8 +33,8 @@ bool reloaders_is_watcher(const struct container *container)
     const char *slash = strrchr(image.repository, '/');
 
     return container_keeps_running(container) &&
-           (matches_any(names, container->name) ||
-            matches_any(names, slash != NULL ? slash + 1 : image.repository) ||
+           (text_matches_any(names, container->name) ||
+            text_matches_any(names, slash != NULL ? slash + 1 : image.repository) ||
             has_reload_flag(doc_at(container->value, "command")) ||
             has_reload_flag(doc_at(container->value, "args")));
 }

@@ -55,16 +55,6 @@ static json_object *pod_new(const json_object *pod, json_object *owned_toleratio
     return copy;
 }
 
-static const json_object *trace_in(const json_object *object)
-{
-    DOC_EACH_ITEM (condition, doc_at(object, "status", "conditions")) {
-        if (text_equal(doc_string_at(condition.value, "type"), TRACE_TYPE)) {
-            return condition.value;
-        }
-    }
-    return NULL;
-}
-
 static const char *manager_of(const struct subject *subject)
 {
     return subject->writer != NULL ? subject->writer->field_manager : NULL;
@@ -133,7 +123,8 @@ static void read_before(struct ledger *ledger, const json_object *noted)
 
 struct ledger ledger_of(const struct subject *subject, const json_object *owners_list)
 {
-    struct ledger ledger = {.trace = subject->old != NULL ? trace_in(subject->object) : NULL};
+    struct ledger ledger = {
+        .trace = subject->old != NULL ? object_condition(subject->object, TRACE_TYPE) : NULL};
     AUTO_JSON json_object *noted = tolerations_noted_new(subject->object);
     AUTO_JSON json_object *put_in = doc_parse_printed(doc_string_at(ledger.trace, "message"));
 
