@@ -24,7 +24,7 @@ pkg_check_modules(GNUTLS REQUIRED IMPORTED_TARGET gnutls>=3.6.3)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
 
 # All but main, so that tests can link it. scripts/check_includes.py keeps the folders apart.
-set(folders audit base certs cli controller http kube model policy server state)
+set(folders audit base certs cli controller http kube model policy report server state store)
 list(TRANSFORM folders APPEND /*.c)
 file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${folders})
 list(FILTER sources EXCLUDE REGEX "^cli/main\\.c$")
@@ -43,7 +43,7 @@ target_link_libraries(core PUBLIC PkgConfig::CURL PkgConfig::GNUTLS PkgConfig::J
                                   Threads::Threads m)
 # The chart derives its read rights from the same profiles; policy/profiles is a link to them.
 holdfast_embed(charts/holdfast/profiles/*.yaml profiles.inc)
-holdfast_embed(audit/report/page/* page.inc)
+holdfast_embed(report/page/* page.inc)
 
 add_executable(holdfast cli/main.c)
 target_link_libraries(holdfast PRIVATE core)

@@ -1,6 +1,6 @@
-#include "audit/survey/access.h"
 #include "cli/commands.h"
 #include "cli/sweep.h"
+#include "report/survey/access.h"
 
 static const struct flag flags[] = {
     FLAG_NAMESPACE,

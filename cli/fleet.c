@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "audit/report/merge.h"
 #include "base/terminal.h"
 #include "cli/sweep.h"
 #include "kube/auth/kubeconfig.h"
+#include "report/merge.h"
 
 enum {
     MOST_CLUSTERS = 500,

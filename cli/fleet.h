@@ -1,8 +1,8 @@
 /* Audits the clusters that the flags name, side by side, into one report. */
 #pragma once
 
-#include "audit/report/report.h"
 #include "cli/command.h"
+#include "report/report.h"
 
 // clang-format off
 #define FLEET_FLAGS \

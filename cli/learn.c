@@ -1,4 +1,4 @@
-#include "audit/survey/learn.h"
+#include "report/survey/learn.h"
 #include "base/yaml/writer.h"
 #include "cli/commands.h"
 #include "cli/sweep.h"

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "audit/report/format.h"
+#include "report/format.h"
 
 static bool choose_severity(const char *name, enum severity *out, struct error *err)
 {

@@ -1,8 +1,8 @@
 /* How `check` and `audit` end: the report in the chosen format, and the exit code. */
 #pragma once
 
-#include "audit/report/baseline.h"
 #include "cli/command.h"
+#include "report/baseline.h"
 
 // clang-format off
 #define FLAG_OUTPUT {"output", "FORMAT", "text, json, sarif or html.", .fallback = "text", .letter = 'o'}

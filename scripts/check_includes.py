@@ -10,8 +10,9 @@ from pathlib import Path
 LAYERS = [
     ["cli"],
     ["server", "controller", "audit"],
-    ["http", "state", "certs"],
+    ["report", "http", "state", "certs"],
     ["policy", "kube"],
+    ["store"],
     ["model"],
     ["base"],
 ]

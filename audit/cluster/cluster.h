@@ -1,7 +1,7 @@
 /* One read-only audit of a cluster. */
 #pragma once
 
-#include "audit/report/report.h"
+#include "report/report.h"
 #include "state/state.h"
 
 struct cluster_audit {

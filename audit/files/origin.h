@@ -1,7 +1,7 @@
 /* Where objects were read. */
 #pragma once
 
-#include "audit/report/report.h"
+#include "report/report.h"
 
 struct origin {
     char *file;          /* as the user would write it */

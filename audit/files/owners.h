@@ -3,7 +3,7 @@
 
 #include "audit/files/catalog.h"
 #include "audit/files/packed.h"
-#include "audit/report/report.h"
+#include "report/report.h"
 
 struct file_owners {
     const struct config *config;

@@ -5,13 +5,13 @@
 #include <string.h>
 
 #include "audit/files/commented_json.h"
-#include "audit/survey/coverage.h"
-#include "audit/survey/learn.h"
 #include "base/json/build.h"
 #include "base/yaml/json_events.h"
 #include "base/yaml/writer.h"
 #include "policy/evaluate.h"
 #include "policy/rules/table.h"
+#include "report/survey/coverage.h"
+#include "report/survey/learn.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/scene.h"
 

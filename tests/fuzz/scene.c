@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "audit/report/format.h"
 #include "base/json/build.h"
 #include "policy/rules/table.h"
+#include "report/format.h"
 #include "tests/fuzz/fuzz.h"
 
 void scene_read(struct scene *scene, const uint8_t *data, size_t size)

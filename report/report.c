@@ -1,4 +1,4 @@
-#include "audit/report/report.h"
+#include "report/report.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* The outcome of a check or an audit, ready for any output format. */
 #pragma once
 
-#include "audit/report/exceptions.h"
-#include "audit/report/passed_over.h"
-#include "audit/survey/overview.h"
 #include "policy/repair.h"
+#include "report/exceptions.h"
+#include "report/passed_over.h"
+#include "report/survey/overview.h"
 
 /* Of the JSON output. A new key does not change it. */
 #define REPORT_FORMAT_VERSION 1

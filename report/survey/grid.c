@@ -1,10 +1,10 @@
-#include "audit/survey/grid.h"
+#include "report/survey/grid.h"
 
 #include <stdlib.h>
 
-#include "audit/survey/pools.h"
 #include "policy/evaluate.h"
 #include "policy/impact.h"
+#include "report/survey/pools.h"
 
 enum {
     /* Each is tried on every node. */

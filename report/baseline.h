@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "audit/report/report.h"
+#include "report/report.h"
 
 #define BASELINE_FILE_LIMIT (512 * MIB)
 

@@ -1,4 +1,4 @@
-#include "audit/report/baseline_files.h"
+#include "report/baseline_files.h"
 
 #include <unistd.h>
 

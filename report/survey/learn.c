@@ -1,4 +1,4 @@
-#include "audit/survey/learn.h"
+#include "report/survey/learn.h"
 
 #include <ctype.h>
 

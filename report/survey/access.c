@@ -1,4 +1,4 @@
-#include "audit/survey/access.h"
+#include "report/survey/access.h"
 
 #include "base/clock.h"
 

@@ -1,4 +1,4 @@
-#include "audit/survey/pools.h"
+#include "report/survey/pools.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
  * as text, so that nothing from a cluster is ever markup. */
 #include <stdlib.h>
 
-#include "audit/report/format.h"
 #include "base/clock.h"
+#include "report/format.h"
 
 static const struct {
     const char *name;

@@ -1,4 +1,4 @@
-#include "audit/report/merge.h"
+#include "report/merge.h"
 
 #include "base/clock.h"
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "audit/report/format.h"
 #include "base/base64.h"
+#include "report/format.h"
 
 enum {
     MOST_FOLDED_NAMES = 5

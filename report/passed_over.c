@@ -1,4 +1,4 @@
-#include "audit/report/passed_over.h"
+#include "report/passed_over.h"
 
 enum {
     MOST_NAMED_FILES = 3

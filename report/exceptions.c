@@ -1,4 +1,4 @@
-#include "audit/report/exceptions.h"
+#include "report/exceptions.h"
 
 #include <stdlib.h>
 

@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "audit/report/format.h"
 #include "base/digest.h"
 #include "base/path.h"
+#include "report/format.h"
 
 static json_object *append_object(json_object *parent, const char *list)
 {

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "audit/report/format.h"
+#include "report/format.h"
 
 void format_with_findings(const struct report *report, const json_object *document, const char *key,
                           json_object *(*convert)(const json_object *finding), FILE *out)

@@ -1,8 +1,8 @@
 /* The part of coverage that only a cluster can tell. */
 #pragma once
 
-#include "audit/survey/coverage.h"
 #include "kube/client.h"
+#include "report/survey/coverage.h"
 
 /* Notes each kind of owner that Holdfast's ServiceAccounts may not read, and each profile of the
  * config whose kind is not served. Returns why the rights are unknown, or NULL. */

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "audit/report/report.h"
+#include "report/report.h"
 
 void format_text(const struct report *report, FILE *out);
 void format_json(const struct report *report, FILE *out);

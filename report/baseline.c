@@ -1,10 +1,10 @@
-#include "audit/report/baseline.h"
+#include "report/baseline.h"
 
 #include <stdlib.h>
 
-#include "audit/report/baseline_files.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "report/baseline_files.h"
 
 /* Stands for a file that has moved or gone, for standard input, and for a cluster. */
 #define ANY_FILE ""

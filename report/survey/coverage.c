@@ -1,4 +1,4 @@
-#include "audit/survey/coverage.h"
+#include "report/survey/coverage.h"
 
 #include "base/yaml/writer.h"
 #include "policy/finding.h"

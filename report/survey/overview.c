@@ -1,9 +1,9 @@
-#include "audit/survey/overview.h"
+#include "report/survey/overview.h"
 
 #include <stdlib.h>
 
-#include "audit/survey/access.h"
-#include "audit/survey/grid.h"
+#include "report/survey/access.h"
+#include "report/survey/grid.h"
 
 struct overview {
     struct grid grid;

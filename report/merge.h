@@ -1,7 +1,7 @@
 /* One report from those of several clusters. */
 #pragma once
 
-#include "audit/report/report.h"
+#include "report/report.h"
 
 /* An empty report that collects what the whole one does. It borrows the cluster's name, which is
  * NULL if there will be no other part. */
