@@ -34,7 +34,7 @@ static bool read_secret(const struct keypair_source *source, struct issued *out,
 {
     static const struct shape data[] = {{"tls.crt", NULL}, {"tls.key", NULL}, {0}};
     static const struct shape shape[] = {{"data", data}, {0}};
-    struct kube_ref ref = {"", "v1", "Secret", source->namespace, source->name};
+    struct object_key ref = {"", "v1", "Secret", source->namespace, source->name};
     AUTO_JSON json_object *secret = NULL;
 
     if (kube_get(source->options.client, &ref, shape, clock_now_ms() + SECRET_TIMEOUT_MS, &secret,

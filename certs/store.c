@@ -11,26 +11,26 @@ const char *const store_roles[STORE_SECRETS] = {[STORE_SERVING] = "serving", [ST
 static const char *const configuration_kinds[STORE_CONFIGURATIONS] = {
     "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"};
 
-static struct kube_ref secret_ref(const struct store *store, enum store_secret which)
+static struct object_key secret_ref(const struct store *store, enum store_secret which)
 {
-    return (struct kube_ref){"", "v1", "Secret", store->names->namespace,
-                             store->names->secrets[which]};
+    return (struct object_key){"", "v1", "Secret", store->names->namespace,
+                               store->names->secrets[which]};
 }
 
-static struct kube_ref configuration_ref(const struct store *store, size_t which)
+static struct object_key configuration_ref(const struct store *store, size_t which)
 {
-    return (struct kube_ref){"admissionregistration.k8s.io", "v1", configuration_kinds[which], NULL,
-                             store->names->configuration};
+    return (struct object_key){"admissionregistration.k8s.io", "v1", configuration_kinds[which],
+                               NULL, store->names->configuration};
 }
 
-struct kube_ref store_ref(const struct store *store, size_t index)
+struct object_key store_ref(const struct store *store, size_t index)
 {
     return index < STORE_CONFIGURATIONS
                ? configuration_ref(store, index)
                : secret_ref(store, (enum store_secret)(index - STORE_CONFIGURATIONS));
 }
 
-static enum kube_status about(const struct kube_ref *ref, enum kube_status status,
+static enum kube_status about(const struct object_key *ref, enum kube_status status,
                               struct error *err)
 {
     if (status != KUBE_OK) {
@@ -51,7 +51,7 @@ void store_done(struct store *store)
     json_object_put(store->decoded);
 }
 
-static bool fetch(const struct store *store, struct kube_ref ref, json_object **out,
+static bool fetch(const struct store *store, struct object_key ref, json_object **out,
                   struct error *err)
 {
     enum kube_status status =
@@ -104,7 +104,7 @@ bool store_read(struct store *store, struct error *err)
         }
     }
     for (enum store_secret i = STORE_SERVING; i < STORE_SECRETS; i++) {
-        struct kube_ref ref = secret_ref(store, i);
+        struct object_key ref = secret_ref(store, i);
 
         if (!fetch(store, ref, &store->secrets[i], err)) {
             return false;
@@ -175,7 +175,7 @@ static void mark(json_object *secret)
 static enum kube_status create_empty(const struct store *store, enum store_secret which,
                                      struct error *err)
 {
-    struct kube_ref ref = secret_ref(store, which);
+    struct object_key ref = secret_ref(store, which);
     AUTO_JSON json_object *secret = object_new("v1", "Secret", ref.namespace, ref.name);
 
     doc_set(doc_at(secret, "metadata"), "ownerReferences", owners_new(store, NULL));
@@ -193,7 +193,7 @@ static enum kube_status create_empty(const struct store *store, enum store_secre
     return about(&ref, status == KUBE_OK ? KUBE_CONFLICT : status, err);
 }
 
-static enum kube_status send_patch(const struct store *store, struct kube_ref ref,
+static enum kube_status send_patch(const struct store *store, struct object_key ref,
                                    const json_object *as_read, enum kube_patch_type type,
                                    json_object *patch, struct error *err)
 {

@@ -40,7 +40,7 @@ enum {
 };
 
 /* One of them all. It borrows the names. */
-struct kube_ref store_ref(const struct store *store, size_t index);
+struct object_key store_ref(const struct store *store, size_t index);
 
 void store_done(struct store *store);
 

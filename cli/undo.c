@@ -49,8 +49,8 @@ static json_object *patch_new(const struct subject *stored)
 static bool send(const struct undoing *undoing, const struct subject *subject, struct error *err)
 {
     struct kube_client *client = undoing->audit->client;
-    struct kube_ref ref = {subject->kind->group, "v1", subject->kind->name, subject->namespace,
-                           object_name(subject->object)};
+    struct object_key ref = {subject->kind->group, "v1", subject->kind->name, subject->namespace,
+                             object_name(subject->object)};
     int64_t deadline_ms = clock_now_ms() + undoing->audit->timeout_ms;
     AUTO_JSON json_object *patch = patch_new(subject);
     json_object *stored = NULL;

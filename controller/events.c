@@ -40,7 +40,7 @@ static json_object *event_new(const json_object *object, const char *namespace,
 bool events_send(struct kube_client *client, const json_object *object, const struct event *event)
 {
     /* That is where kubectl looks for a cluster-scoped object's. */
-    struct kube_ref ref = {"", "v1", "Event", text_or(object_namespace(object), "default"), NULL};
+    struct object_key ref = {"", "v1", "Event", text_or(object_namespace(object), "default"), NULL};
     AUTO_JSON json_object *doc = event_new(object, ref.namespace, event);
     struct error err;
     enum kube_status status =
@@ -242,7 +242,7 @@ static bool send_forbidden_kind(const struct inspection *inspection)
     struct kube_resource resource;
     struct error ignored;
 
-    if (kube_resolve(client, &(struct kube_ref){key.group, .kind = key.kind}, deadline_ms,
+    if (kube_resolve(client, &(struct object_key){key.group, .kind = key.kind}, deadline_ms,
                      &resource, &ignored) != KUBE_OK) {
         return false;
     }
@@ -256,7 +256,7 @@ static bool send_forbidden_kind(const struct inspection *inspection)
     AUTO_JSON json_object *crd = NULL;
 
     /* An aggregated API has none. */
-    if (kube_get(client, &(struct kube_ref){CRD_GROUP, "v1", CRD_KIND, NULL, name},
+    if (kube_get(client, &(struct object_key){CRD_GROUP, "v1", CRD_KIND, NULL, name},
                  SHAPE({"apiVersion", NULL}, {"kind", NULL},
                        {"metadata", SHAPE({"name", NULL}, {"uid", NULL})}),
                  deadline_ms, &crd, &ignored) != KUBE_OK) {

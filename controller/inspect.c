@@ -222,7 +222,7 @@ static enum lookup_status read_object(struct inspection *inspection, json_object
     /* Its record has to be made again, and the cache no longer has what that takes. */
     if (status == LOOKUP_FOUND && *out == NULL &&
         table_has(&context->lost_records, inspection->key)) {
-        struct kube_ref ref = inspection_ref(inspection);
+        struct object_key ref = inspection_ref(inspection);
         enum kube_status read = kube_get(context->client, &ref, NULL,
                                          clock_now_ms() + REQUEST_TIMEOUT_MS, out, &ignored);
 

@@ -79,9 +79,9 @@ static inline void inspection_again_at(struct inspection *inspection, int64_t wh
     }
 }
 
-static inline struct kube_ref inspection_ref(const struct inspection *inspection)
+static inline struct object_key inspection_ref(const struct inspection *inspection)
 {
     const struct lookup_key *parts = &inspection->parts;
 
-    return (struct kube_ref){parts->group, "v1", parts->kind, parts->namespace, parts->name};
+    return (struct object_key){parts->group, "v1", parts->kind, parts->namespace, parts->name};
 }

@@ -33,7 +33,7 @@ static json_object *results_new(const struct inspection *inspection)
     return results;
 }
 
-static json_object *report_new(const struct inspection *inspection, const struct kube_ref *ref,
+static json_object *report_new(const struct inspection *inspection, const struct object_key *ref,
                                json_object *results)
 {
     const json_object *object = inspection->judgement.object;
@@ -68,7 +68,7 @@ static enum kube_status write_report(const struct inspection *inspection,
                                      const struct lookup_key *key, json_object *results,
                                      struct error *err)
 {
-    struct kube_ref ref = {key->group, key->version, key->kind, key->namespace, key->name};
+    struct object_key ref = {key->group, key->version, key->kind, key->namespace, key->name};
     int64_t deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS;
 
     if (doc_is_empty(results)) {

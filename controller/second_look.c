@@ -27,7 +27,7 @@ enum kube_status second_look_take(const struct inspection *inspection, struct se
                                   struct error *err)
 {
     struct controller_context *context = inspection->context;
-    struct kube_ref ref = inspection_ref(inspection);
+    struct object_key ref = inspection_ref(inspection);
     AUTO_JSON json_object *object = NULL;
     AUTO_RECORD struct record record = {.uid = text_copy(inspection->record.uid),
                                         .memory = doc_copy(inspection->record.memory),

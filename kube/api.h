@@ -1,7 +1,7 @@
 /* What is asked of the Kubernetes API, and how it may answer. kube/client.h does the asking. */
 #pragma once
 
-#include "base/json/skim.h"
+#include "model/key.h"
 
 struct kube_options {
     const char *kubeconfig; /* NULL: $KUBECONFIG, ~/.kube/config, then the pod's credentials */
@@ -26,15 +26,6 @@ enum kube_status {
 struct kube_gate {
     bool (*admits)(void *context, size_t buffered_bytes, struct error *why);
     void *context;
-};
-
-/* Names an object, or with a NULL name a collection. Every part may be untrusted text. */
-struct kube_ref {
-    const char *group;   /* NULL or "" for the core group */
-    const char *version; /* used if it is served; otherwise, or if NULL, the preferred one */
-    const char *kind;
-    const char *namespace; /* ignored for a cluster-scoped kind; NULL lists all namespaces */
-    const char *name;
 };
 
 struct kube_resource {

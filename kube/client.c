@@ -33,7 +33,7 @@ enum target {
 
 /* A request whose path has yet to be found, and what came of it. */
 struct call {
-    const struct kube_ref *ref;
+    const struct object_key *ref;
     enum target target;
     const char *query;
     struct request request;
@@ -107,7 +107,7 @@ const char *kube_client_server(const struct kube_client *client)
     return client->settings.server;
 }
 
-enum kube_status kube_resolve(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_resolve(struct kube_client *client, const struct object_key *ref,
                               int64_t deadline_ms, struct kube_resource *out, struct error *err)
 {
     return discovery_resolve(client->discovery, ref, deadline_ms, out, err);
@@ -115,7 +115,7 @@ enum kube_status kube_resolve(struct kube_client *client, const struct kube_ref 
 
 static bool build_path(const struct call *call, struct text *path, struct error *err)
 {
-    const struct kube_ref *ref = call->ref;
+    const struct object_key *ref = call->ref;
 
     if (!url_append_group(path, ref->group, call->resource.version, err)) {
         return false;
@@ -184,7 +184,7 @@ static enum kube_status fetch_object(struct kube_client *client, struct call *ca
     return KUBE_OK;
 }
 
-enum kube_status kube_get(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_get(struct kube_client *client, const struct object_key *ref,
                           const struct shape *shape, int64_t deadline_ms, json_object **out,
                           struct error *err)
 {
@@ -205,7 +205,7 @@ static enum kube_status fetch_version(struct kube_client *client, struct call *c
     return status;
 }
 
-enum kube_status kube_get_version(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_get_version(struct kube_client *client, const struct object_key *ref,
                                   int64_t deadline_ms, char **out, struct error *err)
 {
     AUTO_CALL struct call call = {.ref = ref, .request = {.deadline_ms = deadline_ms}};
@@ -239,7 +239,7 @@ static enum kube_status fetch_page(struct kube_client *client, struct call *call
     }
 }
 
-enum kube_status kube_list(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_list(struct kube_client *client, const struct object_key *ref,
                            const struct kube_list *list, struct text *resource_version,
                            struct error *err)
 {
@@ -275,7 +275,7 @@ enum kube_status kube_list(struct kube_client *client, const struct kube_ref *re
     return KUBE_OK;
 }
 
-enum kube_status kube_watch(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_watch(struct kube_client *client, const struct object_key *ref,
                             const struct kube_watch *watch, struct text *resource_version,
                             struct error *err)
 {
@@ -309,7 +309,7 @@ enum kube_status kube_watch(struct kube_client *client, const struct kube_ref *r
     return status;
 }
 
-static struct call write_call(const char *method, const struct kube_ref *ref,
+static struct call write_call(const char *method, const struct object_key *ref,
                               const json_object *body, int64_t deadline_ms)
 {
     return (struct call){
@@ -319,7 +319,7 @@ static struct call write_call(const char *method, const struct kube_ref *ref,
     };
 }
 
-enum kube_status kube_create(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_create(struct kube_client *client, const struct object_key *ref,
                              const json_object *object, int64_t deadline_ms, json_object **out,
                              struct error *err)
 {
@@ -329,7 +329,7 @@ enum kube_status kube_create(struct kube_client *client, const struct kube_ref *
     return fetch_object(client, &call, NULL, out, err);
 }
 
-enum kube_status kube_update(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_update(struct kube_client *client, const struct object_key *ref,
                              const json_object *object, int64_t deadline_ms, json_object **out,
                              struct error *err)
 {
@@ -338,7 +338,7 @@ enum kube_status kube_update(struct kube_client *client, const struct kube_ref *
     return fetch_object(client, &call, NULL, out, err);
 }
 
-enum kube_status kube_store(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_store(struct kube_client *client, const struct object_key *ref,
                             const json_object *object, int64_t deadline_ms, char **version,
                             struct error *err)
 {
@@ -349,7 +349,7 @@ enum kube_status kube_store(struct kube_client *client, const struct kube_ref *r
     return fetch_version(client, &call, version, err);
 }
 
-enum kube_status kube_patch(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_patch(struct kube_client *client, const struct object_key *ref,
                             enum kube_patch_type type, const json_object *patch,
                             int64_t deadline_ms, json_object **out, struct error *err)
 {
@@ -369,7 +369,7 @@ enum kube_status kube_patch(struct kube_client *client, const struct kube_ref *r
     return fetch_object(client, &call, NULL, out, err);
 }
 
-enum kube_status kube_delete(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_delete(struct kube_client *client, const struct object_key *ref,
                              int64_t deadline_ms, struct error *err)
 {
     AUTO_CALL struct call call = {.ref = ref,

@@ -29,27 +29,27 @@ const char *kube_client_context(const struct kube_client *client);
 const char *kube_client_name(const struct kube_client *client);
 
 /* Finds a kind through discovery. Found kinds are cached; others are asked for again. */
-enum kube_status kube_resolve(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_resolve(struct kube_client *client, const struct object_key *ref,
                               int64_t deadline_ms, struct kube_resource *out, struct error *err);
 
 /* Reads an object live, cut down to the shape unless that is NULL. */
-enum kube_status kube_get(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_get(struct kube_client *client, const struct object_key *ref,
                           const struct shape *shape, int64_t deadline_ms, json_object **out,
                           struct error *err);
 
 /* Reads only an object's resourceVersion, which the caller frees. */
-enum kube_status kube_get_version(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_get_version(struct kube_client *client, const struct object_key *ref,
                                   int64_t deadline_ms, char **out, struct error *err);
 
 /* Pages through a collection, so that memory does not grow with it. `resource_version`, unless
  * NULL, gets the version to watch from. */
-enum kube_status kube_list(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_list(struct kube_client *client, const struct object_key *ref,
                            const struct kube_list *list, struct text *resource_version,
                            struct error *err);
 
 /* Reports changes after `resource_version`, and keeps that up to date, bookmarks included. KUBE_OK
  * means that the watch ran its time; after KUBE_GONE only a new list can catch up. */
-enum kube_status kube_watch(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_watch(struct kube_client *client, const struct object_key *ref,
                             const struct kube_watch *watch, struct text *resource_version,
                             struct error *err);
 
@@ -57,18 +57,18 @@ enum kube_status kube_watch(struct kube_client *client, const struct kube_ref *r
  * After KUBE_FAILED the write may or may not have happened. */
 
 /* The object holds its name; the ref's is ignored. */
-enum kube_status kube_create(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_create(struct kube_client *client, const struct object_key *ref,
                              const json_object *object, int64_t deadline_ms, json_object **out,
                              struct error *err);
 
 /* Conditional on the object's metadata.resourceVersion. */
-enum kube_status kube_update(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_update(struct kube_client *client, const struct object_key *ref,
                              const json_object *object, int64_t deadline_ms, json_object **out,
                              struct error *err);
 
 /* kube_update, or for an object with no resourceVersion kube_create. For a large object: only its
  * new version comes back, which the caller frees. */
-enum kube_status kube_store(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_store(struct kube_client *client, const struct object_key *ref,
                             const json_object *object, int64_t deadline_ms, char **version,
                             struct error *err);
 
@@ -81,9 +81,9 @@ enum kube_patch_type {
 };
 
 /* A patch of any type that sets metadata.resourceVersion is conditional on it. */
-enum kube_status kube_patch(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_patch(struct kube_client *client, const struct object_key *ref,
                             enum kube_patch_type type, const json_object *patch,
                             int64_t deadline_ms, json_object **out, struct error *err);
 
-enum kube_status kube_delete(struct kube_client *client, const struct kube_ref *ref,
+enum kube_status kube_delete(struct kube_client *client, const struct object_key *ref,
                              int64_t deadline_ms, struct error *err);

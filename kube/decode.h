@@ -15,7 +15,7 @@ bool page_read(const struct text *body, const struct kube_list *list, const char
 
 struct stream {
     const struct kube_watch *watch;
-    const struct kube_ref *ref;
+    const struct object_key *ref;
     const struct kube_resource *resource;
     struct text *resource_version;
     enum kube_status status; /* other than KUBE_OK once the stream has failed */

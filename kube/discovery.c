@@ -60,7 +60,7 @@ void discovery_free(struct discovery *discovery)
 }
 
 /* Needs the lock. */
-static struct entry *find(const struct discovery *discovery, const struct kube_ref *ref)
+static struct entry *find(const struct discovery *discovery, const struct object_key *ref)
 {
     for (size_t i = 0; i < discovery->count; i++) {
         struct entry *entry = &discovery->entries[i];
@@ -91,7 +91,7 @@ static struct entry *make_room(struct discovery *discovery)
     return oldest;
 }
 
-static void remember(struct discovery *discovery, const struct kube_ref *ref,
+static void remember(struct discovery *discovery, const struct object_key *ref,
                      const struct kube_resource *resource)
 {
     pthread_mutex_lock(&discovery->lock);
@@ -107,7 +107,7 @@ static void remember(struct discovery *discovery, const struct kube_ref *ref,
     pthread_mutex_unlock(&discovery->lock);
 }
 
-static bool recall(struct discovery *discovery, const struct kube_ref *ref,
+static bool recall(struct discovery *discovery, const struct object_key *ref,
                    struct kube_resource *out)
 {
     pthread_mutex_lock(&discovery->lock);
@@ -120,7 +120,7 @@ static bool recall(struct discovery *discovery, const struct kube_ref *ref,
     return fresh;
 }
 
-void discovery_forget(struct discovery *discovery, const struct kube_ref *ref)
+void discovery_forget(struct discovery *discovery, const struct object_key *ref)
 {
     pthread_mutex_lock(&discovery->lock);
     struct entry *entry = find(discovery, ref);
@@ -130,7 +130,7 @@ void discovery_forget(struct discovery *discovery, const struct kube_ref *ref)
     pthread_mutex_unlock(&discovery->lock);
 }
 
-void discovery_confirm(struct discovery *discovery, const struct kube_ref *ref)
+void discovery_confirm(struct discovery *discovery, const struct object_key *ref)
 {
     pthread_mutex_lock(&discovery->lock);
     struct entry *entry = find(discovery, ref);
@@ -174,7 +174,7 @@ static bool fits(const char *name, size_t size)
     return url_is_segment(name) && strlen(name) < size;
 }
 
-static enum kube_status search_version(struct transport *transport, const struct kube_ref *ref,
+static enum kube_status search_version(struct transport *transport, const struct object_key *ref,
                                        const char *version, int64_t deadline_ms,
                                        struct kube_resource *out, struct error *err)
 {
@@ -199,7 +199,7 @@ static enum kube_status search_version(struct transport *transport, const struct
     return status == KUBE_OK ? KUBE_NO_SUCH_KIND : status;
 }
 
-static enum kube_status search(struct transport *transport, const struct kube_ref *ref,
+static enum kube_status search(struct transport *transport, const struct object_key *ref,
                                int64_t deadline_ms, struct kube_resource *out, struct error *err)
 {
     AUTO_JSON json_object *group = NULL;
@@ -232,7 +232,7 @@ static enum kube_status search(struct transport *transport, const struct kube_re
     return status;
 }
 
-enum kube_status discovery_resolve(struct discovery *discovery, const struct kube_ref *ref,
+enum kube_status discovery_resolve(struct discovery *discovery, const struct object_key *ref,
                                    int64_t deadline_ms, struct kube_resource *out,
                                    struct error *err)
 {

@@ -9,11 +9,11 @@ struct discovery;
 struct discovery *discovery_new(struct transport *transport);
 void discovery_free(struct discovery *discovery);
 
-enum kube_status discovery_resolve(struct discovery *discovery, const struct kube_ref *ref,
+enum kube_status discovery_resolve(struct discovery *discovery, const struct object_key *ref,
                                    int64_t deadline_ms, struct kube_resource *out,
                                    struct error *err);
 
-void discovery_forget(struct discovery *discovery, const struct kube_ref *ref);
+void discovery_forget(struct discovery *discovery, const struct object_key *ref);
 
 /* The answer has just been seen to hold, so it need not be asked for again yet. */
-void discovery_confirm(struct discovery *discovery, const struct kube_ref *ref);
+void discovery_confirm(struct discovery *discovery, const struct object_key *ref);

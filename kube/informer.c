@@ -170,7 +170,7 @@ static bool is_running(void *context, size_t buffered_bytes, struct error *why)
 struct informer *informer_start(const struct informer_options *options)
 {
     struct informer *informer = memory_new(sizeof *informer);
-    struct kube_ref *ref = &informer->options.ref;
+    struct object_key *ref = &informer->options.ref;
     const char **parts[] = {&ref->group, &ref->version, &ref->kind, &ref->namespace};
 
     informer->options = *options;

@@ -15,7 +15,7 @@ enum informer_state {
 
 struct informer_options {
     struct kube_client *client;
-    struct kube_ref ref; /* copied; with a name, only that object */
+    struct object_key ref; /* copied; with a name, only that object */
     const struct shape *shape;
     bool changes_only; /* report no list, and of changes only metadata */
     /* Both run on the informer's thread. `why` is for the states that are failures. */

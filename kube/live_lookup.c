@@ -20,11 +20,11 @@ static bool keep_first(void *context, json_object *object)
     return false;
 }
 
-static enum kube_status get_by_list(const struct live_lookup *live, const struct kube_ref *ref,
+static enum kube_status get_by_list(const struct live_lookup *live, const struct object_key *ref,
                                     json_object **out, struct error *why)
 {
     AUTO_TEXT struct text selector = {0};
-    struct kube_ref collection = {
+    struct object_key collection = {
         ref->group, ref->version, ref->kind,
         text_equal(ref->namespace, LOOKUP_ANY_NAMESPACE) ? NULL : ref->namespace, NULL};
     json_object *first = NULL;
@@ -60,7 +60,7 @@ static bool gather(void *context, json_object *object)
     return gathering->key->most == 0 || doc_count(gathering->accepted) < gathering->key->most;
 }
 
-static enum kube_status get_accepted(const struct live_lookup *live, const struct kube_ref *ref,
+static enum kube_status get_accepted(const struct live_lookup *live, const struct object_key *ref,
                                      const struct lookup_key *key, json_object **out,
                                      struct error *why)
 {
@@ -80,7 +80,7 @@ static enum kube_status get_accepted(const struct live_lookup *live, const struc
     return status;
 }
 
-static void explain_forbidden(const struct live_lookup *live, const struct kube_ref *ref,
+static void explain_forbidden(const struct live_lookup *live, const struct object_key *ref,
                               struct error *why)
 {
     struct kube_resource resource;
@@ -98,7 +98,7 @@ static void explain_forbidden(const struct live_lookup *live, const struct kube_
 static enum lookup_status get_schema(const struct live_lookup *live, const struct lookup_key *key,
                                      json_object **out, struct error *why)
 {
-    struct kube_ref kind = {key->namespace, NULL, key->name, NULL, NULL};
+    struct object_key kind = {key->namespace, NULL, key->name, NULL, NULL};
     struct kube_resource resource;
     enum kube_status status = kube_resolve(live->client, &kind, live->deadline_ms, &resource, why);
 
@@ -106,7 +106,7 @@ static enum lookup_status get_schema(const struct live_lookup *live, const struc
         return status == KUBE_NO_SUCH_KIND ? LOOKUP_ABSENT : LOOKUP_UNKNOWN;
     }
     AUTO_FREE char *name = text_format("%s.%s", resource.plural, text_or(kind.group, ""));
-    struct kube_ref crd = {CRD_GROUP, "v1", CRD_KIND, NULL, name};
+    struct object_key crd = {CRD_GROUP, "v1", CRD_KIND, NULL, name};
     return kube_get(live->client, &crd, lookup_schema_shape, live->deadline_ms, out, why) == KUBE_OK
                ? LOOKUP_FOUND
                : LOOKUP_UNKNOWN;
@@ -124,7 +124,7 @@ static enum lookup_status look_up(void *context, const struct lookup_key *key, b
     }
     struct live_lookup shaped = *(const struct live_lookup *)context;
     const struct live_lookup *live = &shaped;
-    struct kube_ref ref = {key->group, key->version, key->kind, key->namespace, key->name};
+    struct object_key ref = {key->group, key->version, key->kind, key->namespace, key->name};
     int64_t started_us = clock_now_us();
 
     shaped.shape = key->shape != NULL ? key->shape : shaped.shape;

@@ -6,7 +6,7 @@ enum {
     ATTEMPTS = 5
 };
 
-bool claims_give_up(struct kube_client *client, const struct kube_ref *ref,
+bool claims_give_up(struct kube_client *client, const struct object_key *ref,
                     json_object *owned_stored, int64_t deadline_ms, struct error *err)
 {
     AUTO_JSON json_object *stored = owned_stored;

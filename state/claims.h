@@ -5,5 +5,5 @@
 #include "kube/client.h"
 
 /* Gives that claim up. `owned_stored` is the object as the write left it. */
-bool claims_give_up(struct kube_client *client, const struct kube_ref *ref,
+bool claims_give_up(struct kube_client *client, const struct object_key *ref,
                     json_object *owned_stored, int64_t deadline_ms, struct error *err);

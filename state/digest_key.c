@@ -14,7 +14,7 @@ enum {
 
 /* An apply, so that the right to create can be limited by name. It is empty, so that it cannot
  * replace a key that another controller has just stored. */
-static enum kube_status create_empty(const struct state *state, const struct kube_ref *ref,
+static enum kube_status create_empty(const struct state *state, const struct object_key *ref,
                                      json_object **out, struct error *err)
 {
     AUTO_JSON json_object *secret = object_new("v1", "Secret", ref->namespace, ref->name);
@@ -28,7 +28,7 @@ static enum kube_status create_empty(const struct state *state, const struct kub
                       out, err);
 }
 
-static enum kube_status fill(const struct state *state, const struct kube_ref *ref,
+static enum kube_status fill(const struct state *state, const struct object_key *ref,
                              json_object **secret, struct error *err)
 {
     AUTO_JSON json_object *empty = STEAL(*secret);
@@ -47,7 +47,7 @@ bool digest_key_load(const struct state *state, bool create, char **out, struct 
 {
     AUTO_FREE char *name = text_format("%s-digest-key", state->name);
     AUTO_JSON json_object *secret = NULL;
-    struct kube_ref ref = {"", "v1", "Secret", state->namespace, name};
+    struct object_key ref = {"", "v1", "Secret", state->namespace, name};
     enum kube_status status =
         kube_get(state->client, &ref, NULL, clock_now_ms() + TIMEOUT_MS, &secret, err);
 

@@ -68,9 +68,9 @@ char *state_shard_name(const struct state *state, size_t index)
     return text_format("%s-state-%02zu", state->name, index);
 }
 
-static struct kube_ref config_map(const struct state *state, const char *name)
+static struct object_key config_map(const struct state *state, const char *name)
 {
-    return (struct kube_ref){"", "v1", "ConfigMap", state->namespace, name};
+    return (struct object_key){"", "v1", "ConfigMap", state->namespace, name};
 }
 
 static void set_version(struct state_shard *shard, char *owned_version)
@@ -188,7 +188,7 @@ static bool take_in(struct state *state, struct state_shard *shard, const json_o
 
 static enum kube_status read_owner(struct state *state, struct error *err)
 {
-    struct kube_ref ref = config_map(state, state->name);
+    struct object_key ref = config_map(state, state->name);
     AUTO_JSON json_object *owner = NULL;
     enum kube_status status =
         kube_get(state->client, &ref, shard_shape, clock_now_ms() + TIMEOUT_MS, &owner, err);
@@ -219,7 +219,7 @@ static bool read_shard(struct state *state, size_t index, struct error *err)
     struct state_shard *shard = &state->shards[index];
     AUTO_FREE char *name = state_shard_name(state, index);
     AUTO_JSON json_object *stored = NULL;
-    struct kube_ref ref = config_map(state, name);
+    struct object_key ref = config_map(state, name);
     enum kube_status status =
         kube_get(state->client, &ref, shard_shape, clock_now_ms() + TIMEOUT_MS, &stored, err);
     bool read = status == KUBE_NOT_FOUND
@@ -310,7 +310,7 @@ static enum kube_status write_shard(struct state *state, size_t index, struct er
     AUTO_FREE char *name = state_shard_name(state, index);
     AUTO_JSON json_object *wanted = config_map_new(state, shard, name);
     AUTO_FREE char *version = NULL;
-    struct kube_ref ref = config_map(state, name);
+    struct object_key ref = config_map(state, name);
     enum kube_status status =
         kube_store(state->client, &ref, wanted, clock_now_ms() + TIMEOUT_MS, &version, err);
 
@@ -369,7 +369,7 @@ bool state_refresh(struct state *state, const char *key, struct error *err)
     size_t index = shard_index(key);
     AUTO_FREE char *name = state_shard_name(state, index);
     AUTO_FREE char *version = NULL;
-    struct kube_ref ref = config_map(state, name);
+    struct object_key ref = config_map(state, name);
 
     return (kube_get_version(state->client, &ref, clock_now_ms() + TIMEOUT_MS, &version, err) ==
                 KUBE_OK &&

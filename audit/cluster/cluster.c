@@ -51,7 +51,7 @@ static struct nodes *get_nodes(void *context)
     struct sweep *sweep = context;
 
     if (sweep->nodes == NULL) {
-        struct kube_ref ref = {"", "v1", "Node", NULL, NULL};
+        struct object_key ref = {"", "v1", "Node", NULL, NULL};
 
         sweep->nodes = nodes_new();
         struct kube_list list = {.shape = node_shape,
@@ -63,7 +63,7 @@ static struct nodes *get_nodes(void *context)
             kube_list(sweep->audit->client, &ref, &list, NULL, &sweep->nodes_error) != KUBE_OK;
         struct error ignored;
 
-        ref = (struct kube_ref){NODE_POOL_GROUP, .kind = NODE_POOL_KIND};
+        ref = (struct object_key){NODE_POOL_GROUP, .kind = NODE_POOL_KIND};
         list.shape = node_pool_shape;
         list.visit = keep_pool;
         kube_list(sweep->audit->client, &ref, &list, NULL, &ignored);
@@ -144,7 +144,7 @@ static void judge_listed(struct sweep *sweep, const char *prefix)
 static void sweep_kind(struct sweep *sweep, rule_set rules)
 {
     const struct cluster_audit *audit = sweep->audit;
-    struct kube_ref ref = {sweep->kind->group, "v1", sweep->kind->name, audit->namespace, NULL};
+    struct object_key ref = {sweep->kind->group, "v1", sweep->kind->name, audit->namespace, NULL};
     struct error err;
 
     AUTO_FREE char *prefix =
@@ -175,7 +175,7 @@ static void sweep_kind(struct sweep *sweep, rule_set rules)
 /* A mistyped namespace lists as empty, which would read as clean. */
 static bool check_namespace(const struct cluster_audit *audit, const char *name, struct error *err)
 {
-    struct kube_ref ref = {"", "v1", "Namespace", NULL, name};
+    struct object_key ref = {"", "v1", "Namespace", NULL, name};
     AUTO_JSON json_object *namespace = NULL;
 
     if (name != NULL && kube_get(audit->client, &ref, NULL, clock_now_ms() + audit->timeout_ms,
@@ -187,7 +187,7 @@ static bool check_namespace(const struct cluster_audit *audit, const char *name,
 
 bool cluster_reach(struct kube_client *client, int64_t timeout_ms, struct error *err)
 {
-    struct kube_ref ref = {"", "v1", "Namespace", NULL, NULL};
+    struct object_key ref = {"", "v1", "Namespace", NULL, NULL};
     struct kube_resource resource;
 
     terminal_show_progress("Waiting for %s", kube_client_name(client));

@@ -51,7 +51,7 @@ static bool keep(void *context, json_object *object)
 }
 
 /* Lends true, or why it failed. */
-static const json_object *list_once(struct cluster_owners *owners, struct kube_ref ref)
+static const json_object *list_once(struct cluster_owners *owners, struct object_key ref)
 {
     const struct kind *kind = kind_find(ref.group, ref.kind);
     AUTO_FREE char *name = list_name_new(ref.group, ref.kind, ref.namespace);
@@ -82,14 +82,14 @@ static const json_object *list_once(struct cluster_owners *owners, struct kube_r
 bool cluster_owners_list(struct cluster_owners *owners, const struct kind *kind, struct error *err)
 {
     const json_object *outcome = list_once(
-        owners, (struct kube_ref){kind->group, "v1", kind->name, owners->namespace, NULL});
+        owners, (struct object_key){kind->group, "v1", kind->name, owners->namespace, NULL});
 
     return doc_true(outcome) || error_set(err, "%s", doc_string(outcome));
 }
 
 /* What refers to an object may be in any namespace. One who may not look there gets what is here.
  */
-static bool list_widely(struct cluster_owners *owners, struct kube_ref ref)
+static bool list_widely(struct cluster_owners *owners, struct object_key ref)
 {
     if (doc_true(list_once(owners, ref))) {
         return true;
@@ -103,7 +103,7 @@ static enum lookup_status get_indexed(struct cluster_owners *owners, const struc
 {
     for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
         if ((kind->traits & key->kinds) != 0 &&
-            !list_widely(owners, (struct kube_ref){kind->group, "v1", kind->name, NULL, NULL}) &&
+            !list_widely(owners, (struct object_key){kind->group, "v1", kind->name, NULL, NULL}) &&
             kind->namespaced) {
             error_write(why, "%ss cannot be listed", kind->name);
             return LOOKUP_UNKNOWN;
@@ -118,9 +118,9 @@ static enum lookup_status get_indexed(struct cluster_owners *owners, const struc
             struct api_version api =
                 api_version_split(doc_string_at(reference.value, "apiVersion"));
 
-            list_once(owners, (struct kube_ref){api.group, api.version,
-                                                doc_string_at(reference.value, "kind"),
-                                                owners->namespace, NULL});
+            list_once(owners, (struct object_key){api.group, api.version,
+                                                  doc_string_at(reference.value, "kind"),
+                                                  owners->namespace, NULL});
         }
         owners->owner_kinds_listed = doc_count(references);
     }
@@ -157,10 +157,10 @@ enum lookup_status cluster_owners_get(void *context, const struct lookup_key *ke
         return get_live(owners, key, out, why);
     }
     bool in_scope = owners->namespace == NULL || text_equal(key->namespace, owners->namespace);
-    bool listed = in_scope && key->shape == NULL && key->name != NULL &&
-                  key->topic != LOOKUP_SCHEMA &&
-                  doc_true(list_once(owners, (struct kube_ref){key->group, key->version, key->kind,
-                                                               owners->namespace, NULL}));
+    bool listed =
+        in_scope && key->shape == NULL && key->name != NULL && key->topic != LOOKUP_SCHEMA &&
+        doc_true(list_once(owners, (struct object_key){key->group, key->version, key->kind,
+                                                       owners->namespace, NULL}));
 
     *out = inventory_find(&owners->objects, key);
     if (*out != NULL || listed) {

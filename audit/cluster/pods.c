@@ -70,7 +70,7 @@ static const struct namespace_pods *ask_about(struct cluster_pods *pods, const c
         table_put(&pods->namespaces, name, namespace);
     }
     if (namespace->questions++ == MOST_SINGLE_POD_LISTS) {
-        struct kube_ref ref = {"", "v1", "Pod", name, NULL};
+        struct object_key ref = {"", "v1", "Pod", name, NULL};
         struct kube_list list = {.shape = pod_shape,
                                  .page_items = KUBE_BULK_PAGE_ITEMS,
                                  .page_timeout_ms = pods->timeout_ms,

@@ -158,7 +158,7 @@ static enum kube_status read_workload(const struct controller_context *context,
 {
     AUTO_FREE char *key = text_copy(gate->object);
     struct lookup_key parts = lookup_key_split(key);
-    struct kube_ref ref = {parts.group, "v1", parts.kind, parts.namespace, parts.name};
+    struct object_key ref = {parts.group, "v1", parts.kind, parts.namespace, parts.name};
     const struct kind *kind = kind_find(parts.group, parts.kind);
     struct error ignored;
 

@@ -38,8 +38,8 @@ enum kube_status nudge_send(struct kube_client *client, const json_object *workl
                             struct error *err)
 {
     const struct kind *kind = kind_of(workload);
-    struct kube_ref ref = {kind->group, "v1", kind->name, object_namespace(workload),
-                           object_name(workload)};
+    struct object_key ref = {kind->group, "v1", kind->name, object_namespace(workload),
+                             object_name(workload)};
     AUTO_FREE char *version = NULL;
     AUTO_JSON json_object *patch = doc_object_new();
     AUTO_JSON json_object *after = NULL;

@@ -84,7 +84,7 @@ char *repair_write_version(const struct inspection *inspection, const json_objec
 
 enum kube_status repair_write_verify(const struct inspection *inspection)
 {
-    struct kube_ref ref = inspection_ref(inspection);
+    struct object_key ref = inspection_ref(inspection);
     AUTO_JSON json_object *live = NULL;
     struct error ignored;
     enum kube_status status = kube_get(inspection->context->client, &ref, fields_for_lookup,
@@ -100,7 +100,7 @@ enum kube_status repair_write_verify(const struct inspection *inspection)
 enum kube_status repair_write_send(const struct inspection *inspection,
                                    const struct repair_write *write, struct error *err)
 {
-    struct kube_ref ref = inspection_ref(inspection);
+    struct object_key ref = inspection_ref(inspection);
     json_object *stored = NULL;
     /* Unlike a POST, an apply names the object in its URL, so the right to create can be limited
      * by name. It is not forced, so it yields to an object that has come back different. */

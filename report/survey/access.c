@@ -18,7 +18,7 @@ static bool ask(struct asking *asking, const json_object *deployment, json_objec
     const char *verb = text_ends_with(account, "-controller") ? "watch" : "get";
     AUTO_FREE char *user = text_format("system:serviceaccount:%s:%s",
                                        text_or(object_namespace(deployment), ""), account);
-    struct kube_ref ref = {AUTHORIZATION_GROUP, "v1", "SubjectAccessReview", NULL, NULL};
+    struct object_key ref = {AUTHORIZATION_GROUP, "v1", "SubjectAccessReview", NULL, NULL};
     AUTO_JSON json_object *review = object_new(AUTHORIZATION_GROUP "/v1", ref.kind, NULL, "");
     AUTO_JSON json_object *answer = NULL;
     json_object *spec = doc_ensure_object(review, "spec");
@@ -47,7 +47,7 @@ static bool ask(struct asking *asking, const json_object *deployment, json_objec
 static enum kube_status resolve(struct asking *asking, const char *group, const char *kind,
                                 struct kube_resource *out)
 {
-    struct kube_ref ref = {group, NULL, kind, NULL, NULL};
+    struct object_key ref = {group, NULL, kind, NULL, NULL};
 
     return kube_resolve(asking->client, &ref, clock_now_ms() + asking->timeout_ms, out,
                         &asking->err);
@@ -62,7 +62,7 @@ static bool keep(void *list, json_object *object)
 /* In any namespace, whichever one is surveyed. */
 static bool find_own_deployments(struct asking *asking, json_object *deployments)
 {
-    struct kube_ref ref = {"apps", "v1", "Deployment", NULL, NULL};
+    struct object_key ref = {"apps", "v1", "Deployment", NULL, NULL};
     struct kube_list list = {
         .label_selector = "app.kubernetes.io/name=holdfast",
         .deadline_ms = clock_now_ms() + asking->timeout_ms,

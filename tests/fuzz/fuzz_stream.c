@@ -56,7 +56,7 @@ static void read_as_watch(const struct text *body, const struct shape *shape)
     AUTO_TEXT struct text version = {0};
     struct stream stream = {
         .watch = &(struct kube_watch){.shape = shape, .changed = keep_change, .context = visited},
-        .ref = &(struct kube_ref){.group = "apps", .kind = "DaemonSet"},
+        .ref = &(struct object_key){.group = "apps", .kind = "DaemonSet"},
         .resource = &(struct kube_resource){.version = "v1", .plural = "daemonsets"},
         .resource_version = &version,
     };

@@ -16,7 +16,7 @@
 #define EMPTY ANSWER(200, "{}")
 #define JERRY "/apis/zoo.dev/v1/namespaces/n/mice/jerry"
 
-static const struct kube_ref jerry = {"zoo.dev", "v1", "Mouse", "n", "jerry"};
+static const struct object_key jerry = {"zoo.dev", "v1", "Mouse", "n", "jerry"};
 static struct error err;
 
 static int64_t soon(void)
@@ -24,7 +24,7 @@ static int64_t soon(void)
     return clock_now_ms() + 20000;
 }
 
-static enum kube_status get(const struct scripted_api *api, const struct kube_ref *ref)
+static enum kube_status get(const struct scripted_api *api, const struct object_key *ref)
 {
     AUTO_JSON json_object *object = NULL;
 
@@ -67,18 +67,19 @@ UNIT_TEST(no_name_reaches_another_url)
 {
     static const char *const bad[] = {NULL, "", ".", "..", "a/b", "../x", "a%2Fb"};
     AUTO_API struct scripted_api *api = scripted_api_new(SCRIPT(MICE, EMPTY));
-    struct kube_ref odd = {"zoo.dev", "v1", "Mouse", "n", "a b?watch=1#\r\n\xc3\xa9"};
+    struct object_key odd = {"zoo.dev", "v1", "Mouse", "n", "a b?watch=1#\r\n\xc3\xa9"};
 
     assert_int_equal(get(api, &odd), KUBE_OK);
     unit_assert_contains(scripted_api_requests(api), "/mice/a%20b%3Fwatch%3D1%23%0D%0A%C3%A9\n");
     for (size_t i = 0; i < ARRAY_LEN(bad); i++) {
-        assert_int_equal(get(api, &(struct kube_ref){"zoo.dev", "v1", "Mouse", "n", bad[i]}),
+        assert_int_equal(get(api, &(struct object_key){"zoo.dev", "v1", "Mouse", "n", bad[i]}),
                          KUBE_FAILED);
-        assert_int_equal(get(api, &(struct kube_ref){"zoo.dev", "v1", "Mouse", bad[i], "jerry"}),
+        assert_int_equal(get(api, &(struct object_key){"zoo.dev", "v1", "Mouse", bad[i], "jerry"}),
                          KUBE_FAILED);
         unit_assert_contains(err.message, "is not a valid namespace");
     }
-    assert_int_equal(get(api, &(struct kube_ref){"..", "v1", "Mouse", "n", "jerry"}), KUBE_FAILED);
+    assert_int_equal(get(api, &(struct object_key){"..", "v1", "Mouse", "n", "jerry"}),
+                     KUBE_FAILED);
     assert_string_equal(scripted_api_requests(api), "");
 }
 
@@ -168,7 +169,8 @@ static enum kube_status list_into(const struct scripted_api *api, json_object *i
         .field_selector = "a in (b)", .shape = shape, .visit = collect, .context = items};
 
     return kube_list(scripted_api_client(api),
-                     &(struct kube_ref){"zoo.dev", .version = "v1", "Mouse"}, &list, version, &err);
+                     &(struct object_key){"zoo.dev", .version = "v1", "Mouse"}, &list, version,
+                     &err);
 }
 
 UNIT_TEST(lists_follow_pages_and_name_each_item)

@@ -1,0 +1,44 @@
+#include "model/key.h"
+
+#include <string.h>
+
+char *key_print(const struct object_key *key)
+{
+    const char *const parts[] = {key->group, key->kind, key->namespace, key->name};
+    struct text text = {0};
+
+    for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
+        text_append(&text, i > 0 ? "/" : "");
+        text_append(&text, text_or(parts[i], ""));
+    }
+    return text_steal(&text);
+}
+
+char *key_print_of(const json_object *object)
+{
+    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
+
+    return key_print(&(struct object_key){api.group, api.version, doc_string_at(object, "kind"),
+                                          object_namespace(object), object_name(object)});
+}
+
+char *key_print_kind(const struct object_key *key)
+{
+    return key_print(&(struct object_key){.group = key->group, .kind = key->kind});
+}
+
+struct object_key key_split(char *text)
+{
+    struct object_key key = {0};
+
+    key.group = strsep(&text, "/");
+    key.kind = strsep(&text, "/");
+    key.namespace = text_or(strsep(&text, "/"), NULL);
+    key.name = text_or(text, NULL);
+    return key;
+}
+
+bool key_is_of(const struct object_key *key, const char *group, const char *kind)
+{
+    return text_equal(key->kind, kind) && text_equal(key->group, group);
+}
