@@ -1,7 +1,5 @@
 #include "cli/output.h"
 
-#include <inttypes.h>
-
 #include "report/format.h"
 
 static bool choose_severity(const char *name, enum severity *out, struct error *err)
@@ -72,10 +70,11 @@ void output_prepare(const struct output *output, struct report *report)
 static bool fails(const struct output *output, const struct report *report)
 {
     for (size_t i = 0; i < report->finding_count; i++) {
-        const struct reported_finding *finding = &report->findings[i];
+        const struct entry *finding = &report->findings[i];
 
         if (!finding->is_known &&
-            (finding->is_violation ? finding->severity >= output->fail_on : output->strict)) {
+            (finding->result == FINDING_VIOLATION ? finding->severity >= output->fail_on
+                                                  : output->strict)) {
             return true;
         }
     }
@@ -88,12 +87,9 @@ void output_print_errors(const char *command, const struct report *report)
         fprintf(stderr, "holdfast %s: ", command);
         if (doc_at(error.value, "cluster") != NULL) {
             fprintf(stderr, "%s: ", doc_string_at(error.value, "cluster"));
-        } else if (doc_at(error.value, "line") != NULL) {
-            fprintf(stderr, "%s:%" PRId64 ": ", doc_string_at(error.value, "file"),
-                    doc_int_at(error.value, "line"));
-        } else if (doc_at(error.value, "file") != NULL) {
-            fprintf(stderr, "%s: ", doc_string_at(error.value, "file"));
         }
+        format_place(doc_string_at(error.value, "file"), (size_t)doc_int_at(error.value, "line"),
+                     stderr);
         fprintf(stderr, "%s\n", doc_string_at(error.value, "message"));
     }
 }

@@ -22,9 +22,6 @@ void object_status_free(void *status)
 
 static void inspection_done(struct inspection *inspection)
 {
-    for (size_t rule = 0; rule < MOST_RULES; rule++) {
-        json_object_put(inspection->impacts[rule]);
-    }
     free(inspection->forbidden_kind);
     repair_decision_done(&inspection->decision);
     judgement_done(&inspection->judgement);
@@ -164,8 +161,7 @@ static void count(struct inspection *inspection)
         counts->findings.unknowns[finding->rule] += finding->result == FINDING_UNKNOWN;
         if (finding->result == FINDING_VIOLATION &&
             (inspection->open & RULE_BIT(finding->rule)) != 0) {
-            counts->findings.violations[finding->rule]++;
-            counts->by_severity[finding->rule][finding->severity - SEVERITY_LOW]++;
+            counts->findings.violations[finding->rule][finding->severity - SEVERITY_LOW]++;
         }
     }
 }

@@ -60,12 +60,11 @@ struct inspection {
     struct object_status *status;
     struct judgement judgement;
     struct repair_decision decision;
-    rule_set past_grace; /* the rules whose violations have outlived the grace period */
-    rule_set open;       /* those, and the ones that were announced, perhaps before a restart */
-    rule_set seen_drift; /* those that had violations when last judged */
-    rule_set serious;    /* the open ones that have a violation which is more than low */
-    rule_set has_impact; /* those whose entry below has been worked out */
-    json_object *impacts[MOST_RULES];
+    rule_set past_grace;  /* the rules whose violations have outlived the grace period */
+    rule_set open;        /* those, and the ones that were announced, perhaps before a restart */
+    rule_set seen_drift;  /* those that had violations when last judged */
+    rule_set serious;     /* the open ones that have a violation which is more than low */
+    rule_set has_impact;  /* those whose findings have been through impact_weigh */
     char *forbidden_kind; /* the key of a kind of owner that leaves a finding unknown, or NULL */
     bool is_early; /* some kinds are not listed yet, so a finding that is missing may not be gone */
     int64_t now_ms;

@@ -6,16 +6,6 @@
 void controller_metrics_replace(struct controller_metrics *metrics, const char *namespace,
                                 const struct object_counts *before, const struct object_counts *now)
 {
-    for (size_t rule = 0; rule < MOST_RULES; rule++) {
-        metrics->violations[rule] +=
-            (size_t)now->findings.violations[rule] - before->findings.violations[rule];
-        metrics->unknowns[rule] +=
-            (size_t)now->findings.unknowns[rule] - before->findings.unknowns[rule];
-        for (size_t i = 0; i < SEVERITY_COUNT; i++) {
-            metrics->by_severity[rule][i] +=
-                (size_t)now->by_severity[rule][i] - before->by_severity[rule][i];
-        }
-    }
     namespace_counts_replace(&metrics->by_namespace, namespace, &before->findings, &now->findings);
     metrics->unreadable_owners += (size_t)now->has_unreadable_owner - before->has_unreadable_owner;
     metrics->given_up += (size_t)now->given_up - before->given_up;
@@ -30,41 +20,13 @@ void controller_metrics_count_repair(struct controller_metrics *metrics, rule_se
     }
 }
 
-static void write_severities(const struct controller_metrics *metrics, const struct config *config,
-                             struct text *out)
-{
-    static const char name[] = "holdfast_violations";
-
-    metrics_describe(out, name, "gauge", "Violations that are past the grace period, by severity.");
-    for (size_t rule = 0; rule < config->rule_count; rule++) {
-        for (enum severity severity = SEVERITY_LOW; severity <= SEVERITY_HIGH; severity++) {
-            metrics_sample(
-                out, name,
-                LABELS("rule", config->rules[rule]->name, "severity", severity_name(severity)),
-                (double)metrics->by_severity[rule][severity - SEVERITY_LOW]);
-        }
-    }
-}
-
 void controller_metrics_write(struct controller_metrics *metrics, const struct config *config,
                               struct cache_health watches, struct text *out)
 {
     static const char *const results[REPAIR_RESULT_COUNT] = {"nudged", "written", "failed"};
-    static const char findings[] = "holdfast_findings";
     static const char failing[] = "holdfast_watches_failing";
     static const char repairs[] = "holdfast_repairs_total";
 
-    metrics_describe(out, findings, "gauge",
-                     "Open findings; violations count once past the grace period.");
-    for (size_t rule = 0; rule < config->rule_count; rule++) {
-        metrics_sample(out, findings,
-                       LABELS("rule", config->rules[rule]->name, "result", "violation"),
-                       (double)metrics->violations[rule]);
-        metrics_sample(out, findings,
-                       LABELS("rule", config->rules[rule]->name, "result", "unknown"),
-                       (double)metrics->unknowns[rule]);
-    }
-    write_severities(metrics, config, out);
     namespace_counts_write(&metrics->by_namespace, config, out);
     metrics_describe(out, repairs, "counter", "Steps that repair took.");
     for (size_t rule = 0; rule < config->rule_count; rule++) {

@@ -5,7 +5,6 @@
 
 #include "controller/cache.h"
 #include "controller/namespace_counts.h"
-#include "policy/finding.h"
 
 enum repair_result {
     REPAIR_NUDGED,
@@ -14,21 +13,15 @@ enum repair_result {
     REPAIR_RESULT_COUNT,
 };
 
-#define SEVERITY_COUNT (SEVERITY_HIGH - SEVERITY_LOW + 1)
-
 /* What one object adds to the gauges. */
 struct object_counts {
     struct finding_counts findings;
-    unsigned by_severity[MOST_RULES][SEVERITY_COUNT]; /* the violations, from low up */
     bool has_unreadable_owner;
     bool given_up;
     bool queued; /* behind another workload's rollout */
 };
 
 struct controller_metrics {
-    atomic_size_t violations[MOST_RULES];
-    atomic_size_t unknowns[MOST_RULES];
-    atomic_size_t by_severity[MOST_RULES][SEVERITY_COUNT];
     atomic_size_t repairs[MOST_RULES][REPAIR_RESULT_COUNT];
     atomic_size_t unreadable_owners;
     atomic_size_t given_up;

@@ -28,15 +28,25 @@ void namespace_counts_done(struct namespace_counts *counts)
     pthread_mutex_destroy(&counts->lock);
 }
 
+static unsigned violations_of(const struct tally *tally, size_t rule)
+{
+    const unsigned *by_severity = tally->counts.violations[rule];
+
+    return by_severity[0] + by_severity[1] + by_severity[2];
+}
+
 /* A difference that is negative wraps around, and so subtracts. */
 static void replace(struct tally *tally, const struct finding_counts *before,
                     const struct finding_counts *now)
 {
     tally->total = 0;
     for (size_t rule = 0; rule < MOST_RULES; rule++) {
-        tally->counts.violations[rule] += now->violations[rule] - before->violations[rule];
+        for (size_t i = 0; i < SEVERITY_COUNT; i++) {
+            tally->counts.violations[rule][i] +=
+                now->violations[rule][i] - before->violations[rule][i];
+        }
         tally->counts.unknowns[rule] += now->unknowns[rule] - before->unknowns[rule];
-        tally->total += (size_t)tally->counts.violations[rule] + tally->counts.unknowns[rule];
+        tally->total += (size_t)violations_of(tally, rule) + tally->counts.unknowns[rule];
     }
 }
 
@@ -88,24 +98,54 @@ static void write_tally(const struct tally *tally, const struct config *config, 
     for (size_t rule = 0; rule < config->rule_count; rule++) {
         const char *name = config->rules[rule]->name;
 
-        write_count(tally->namespace, name, "violation", tally->counts.violations[rule], out);
+        write_count(tally->namespace, name, "violation", violations_of(tally, rule), out);
         write_count(tally->namespace, name, "unknown", tally->counts.unknowns[rule], out);
+    }
+}
+
+static void write_totals(const struct tally *all, const struct config *config, struct text *out)
+{
+    static const char findings[] = "holdfast_findings";
+    static const char violations[] = "holdfast_violations";
+
+    metrics_describe(out, findings, "gauge",
+                     "Open findings; violations count once past the grace period.");
+    for (size_t rule = 0; rule < config->rule_count; rule++) {
+        const char *name = config->rules[rule]->name;
+
+        metrics_sample(out, findings, LABELS("rule", name, "result", "violation"),
+                       violations_of(all, rule));
+        metrics_sample(out, findings, LABELS("rule", name, "result", "unknown"),
+                       all->counts.unknowns[rule]);
+    }
+    metrics_describe(out, violations, "gauge",
+                     "Violations that are past the grace period, by severity.");
+    for (size_t rule = 0; rule < config->rule_count; rule++) {
+        for (enum severity severity = SEVERITY_LOW; severity <= SEVERITY_HIGH; severity++) {
+            metrics_sample(
+                out, violations,
+                LABELS("rule", config->rules[rule]->name, "severity", severity_name(severity)),
+                all->counts.violations[rule][severity - SEVERITY_LOW]);
+        }
     }
 }
 
 void namespace_counts_write(struct namespace_counts *counts, const struct config *config,
                             struct text *out)
 {
+    struct tally all = {0};
     struct tally rest = {.namespace = THE_REST};
     size_t count = 0;
 
-    metrics_describe(out, METRIC, "gauge", "Open findings in the namespaces that have the most.");
     pthread_mutex_lock(&counts->lock);
     AUTO_FREE struct tally *tallies =
         memory_resize(NULL, table_count(&counts->by_name), sizeof *tallies);
     TABLE_EACH (row, &counts->by_name) {
-        tallies[count++] = *(const struct tally *)row.value;
+        tallies[count] = *(const struct tally *)row.value;
+        replace(&all, &(struct finding_counts){0}, &tallies[count++].counts);
     }
+    write_totals(&all, config, out);
+    metrics_describe(out, METRIC, "gauge", "Open findings in the namespaces that have the most.");
     qsort(tallies, count, sizeof *tallies, most_first);
     for (size_t i = 0; i < count; i++) {
         if (i < MOST_NAMED_NAMESPACES) {

@@ -1,16 +1,18 @@
-/* The gauge of open findings by namespace. Any thread may call these. */
+/* The gauges of open findings: in all, by severity and by namespace. Any thread may call these. */
 #pragma once
 
 #include <pthread.h>
 
 #include "base/table.h"
-#include "policy/config/config.h"
+#include "policy/finding.h"
 
 /* The namespaces with the most findings get series of their own, and the rest share theirs. */
 #define MOST_NAMED_NAMESPACES 100
 
+#define SEVERITY_COUNT (SEVERITY_HIGH - SEVERITY_LOW + 1)
+
 struct finding_counts {
-    unsigned violations[MOST_RULES];
+    unsigned violations[MOST_RULES][SEVERITY_COUNT]; /* from low up */
     unsigned unknowns[MOST_RULES];
 };
 

@@ -35,7 +35,7 @@ static bool find_impact(struct inspection *inspection, size_t rule)
 
     subject.lookup = &lookup;
     subject.nodes = (struct node_source){reading_nodes, .context = &reading};
-    inspection->impacts[rule] = impact_new(&subject, &inspection->judgement.findings, rule);
+    impact_weigh(&subject, &inspection->judgement.findings, RULE_BIT(rule));
     inspection->has_impact |= RULE_BIT(rule);
     return !reading.failed && subject_nodes(&subject) != NULL;
 }
@@ -57,7 +57,7 @@ static void renew_weight(struct inspection *inspection, size_t rule)
     }
     /* A read that failed makes nothing worse, also just after a restart. */
     if (was_read) {
-        weight->of_impact = impact_severity(inspection->impacts[rule]);
+        weight->of_impact = impact_severity(impact_of(&inspection->judgement.findings, rule));
     } else if ((record->reported_low & RULE_BIT(rule)) != 0 &&
                record->reported[rule] == weight->digest) {
         weight->of_impact = SEVERITY_LOW;
@@ -76,8 +76,10 @@ static void settle_rule(struct inspection *inspection, size_t rule)
         struct finding *finding = &findings->items[i];
 
         if (finding->rule == rule && finding->result == FINDING_VIOLATION) {
-            finding->severity =
-                impact_weigh(inspection->context->config, finding, weight->of_impact);
+            if (impact_decides(inspection->context->config, finding)) {
+                finding->severity = weight->of_impact;
+                finding->is_weighed = true;
+            }
             inspection->serious |= finding->severity > SEVERITY_LOW ? RULE_BIT(rule) : 0;
         }
     }
@@ -108,5 +110,6 @@ void weighing_describe(struct inspection *inspection, size_t rule, struct text *
         any_finding(inspection, RULE_BIT(rule), impact_applies)) {
         find_impact(inspection, rule);
     }
-    impact_describe(inspection->impacts[rule], inspection->context->config->rules[rule], out);
+    impact_describe(impact_of(&inspection->judgement.findings, rule),
+                    inspection->context->config->rules[rule], out);
 }

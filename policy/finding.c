@@ -18,6 +18,7 @@ void findings_done(struct findings *findings)
         free(finding->remedy);
         json_object_put(finding->patch);
         json_object_put(finding->impact_patch);
+        json_object_put(finding->impact);
         free(finding->caveat);
         free(finding->effect);
     }

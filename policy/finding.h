@@ -41,6 +41,7 @@ struct finding {
     json_object *wanted;
     json_object *patch; /* a JSON Patch that clears it, or NULL; applies to the object as judged */
     json_object *impact_patch; /* what its impact is worked out from, if not from that patch */
+    json_object *impact;       /* from impact_weigh, on one finding of each rule; or NULL */
     char *problem;             /* in words */
     char *remedy;              /* what a person can do about it, or NULL */
     char *caveat;              /* what to tell the writer when the patch is applied, or NULL */

@@ -30,12 +30,6 @@ enum severity impact_severity(const json_object *impact)
     return impact == NULL ? SEVERITY_MEDIUM : doc_is_empty(impact) ? SEVERITY_LOW : SEVERITY_HIGH;
 }
 
-enum severity impact_weigh(const struct config *config, const struct finding *finding,
-                           enum severity of_impact)
-{
-    return impact_decides(config, finding) ? of_impact : finding->severity;
-}
-
 static void add_name(json_object *impact, const char *group_name, const char *name)
 {
     json_object *group = doc_ensure_object(impact, group_name);
@@ -89,7 +83,8 @@ static bool count_pods(const struct subject *subject, const json_object *fixed, 
     return !doc_is_empty(impact) || is_all_about_nodes(object_pod_spec(subject->object), fixed);
 }
 
-json_object *impact_new(const struct subject *subject, const struct findings *findings, size_t rule)
+static json_object *impact_new(const struct subject *subject, const struct findings *findings,
+                               size_t rule)
 {
     struct nodes *nodes = subject_nodes(subject);
 
@@ -113,6 +108,35 @@ json_object *impact_new(const struct subject *subject, const struct findings *fi
                             IMPACT_MOST_LISTED, count_node, impact)
             : count_pods(subject, object_pod_spec(fixed), impact);
     return is_known ? STEAL(impact) : NULL;
+}
+
+void impact_weigh(const struct subject *subject, struct findings *findings, rule_set rules)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        struct finding *finding = &findings->items[i];
+
+        if (finding->result == FINDING_ADVICE || (rules & RULE_BIT(finding->rule)) == 0 ||
+            !impact_applies(subject->config, finding)) {
+            continue;
+        }
+        rules &= ~RULE_BIT(finding->rule);
+        finding->impact = impact_new(subject, findings, finding->rule);
+        for (struct finding *other = finding; other < findings->items + findings->count; other++) {
+            if (other->rule == finding->rule && impact_decides(subject->config, other)) {
+                other->severity = impact_severity(finding->impact);
+            }
+        }
+    }
+}
+
+const json_object *impact_of(const struct findings *findings, size_t rule)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        if (findings->items[i].rule == rule && findings->items[i].impact != NULL) {
+            return findings->items[i].impact;
+        }
+    }
+    return NULL;
 }
 
 static void describe_group(const json_object *group, const char *heading, struct text *out)

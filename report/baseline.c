@@ -26,9 +26,9 @@ void baseline_done(struct baseline *baseline)
 
 /* Environments have the same objects in different files, and one's fault does not excuse another's.
  */
-static char *file_new(const json_object *finding)
+static char *file_new(const struct entry *entry)
 {
-    const char *file = text_or(doc_string_at(finding, "file"), ANY_FILE);
+    const char *file = text_or(entry->file, ANY_FILE);
 
     return path_is_file(file) ? path_resolve_new(file) : text_copy(ANY_FILE);
 }
@@ -59,9 +59,12 @@ static bool check_format(const json_object *doc, struct error *err)
     return true;
 }
 
-static bool is_rendered(const json_object *finding)
+static struct identity identity_of(const json_object *finding)
 {
-    return doc_at(finding, "file") != NULL && doc_at(finding, "line") == NULL;
+    return (struct identity){doc_string_at(finding, "cluster"),   doc_string_at(finding, "rule"),
+                             doc_string_at(finding, "result"),    doc_string_at(finding, "kind"),
+                             doc_string_at(finding, "namespace"), doc_string_at(finding, "name"),
+                             doc_string_at(finding, "path")};
 }
 
 static void count_findings(const json_object *findings, const char *path, struct baseline *out)
@@ -73,14 +76,15 @@ static void count_findings(const json_object *findings, const char *path, struct
 
         if (file != NULL && !text_equal(file, "<stdin>")) {
             table_put(&places, file, NULL);
-            *(is_rendered(finding.value) ? &out->has_rendered : &out->has_written) = true;
+            *(doc_at(finding.value, "line") == NULL ? &out->has_rendered : &out->has_written) =
+                true;
         }
         out->names_clusters |= doc_at(finding.value, "cluster") != NULL;
     }
     out->has_lost_its_files = table_count(&places) > 0 && baseline_files_find(&places, path) == 0;
     out->counts = doc_object_new();
     DOC_EACH_ITEM (finding, findings) {
-        AUTO_FREE char *identity = report_identity_new(finding.value);
+        AUTO_FREE char *identity = identity_print(identity_of(finding.value));
         const char *written = text_or(doc_string_at(finding.value, "file"), "");
         const char *file = text_or(table_get(&places, written), ANY_FILE);
         json_object *files = doc_ensure_object(out->counts, identity);
@@ -128,15 +132,16 @@ static bool take(json_object *files, const char *file)
 }
 
 /* A finding names its cluster only where there are several. */
-static void discount(struct report *report, const json_object *entry, bool is_violation)
+static void discount(struct report *report, const struct entry *entry)
 {
-    const char *name = doc_string_at(entry, "cluster");
+    bool is_violation = entry->result == FINDING_VIOLATION;
     const char *key = is_violation ? "violations" : "unknowns";
 
     report->known++;
     *(is_violation ? &report->violations : &report->unknowns) -= 1;
     DOC_EACH_ITEM (cluster, report->clusters) {
-        if (name == NULL || text_equal(name, doc_string_at(cluster.value, "name"))) {
+        if (entry->cluster == NULL ||
+            text_equal(entry->cluster, doc_string_at(cluster.value, "name"))) {
             doc_set_int(cluster.value, key, doc_int_at(cluster.value, key) - 1);
         }
     }
@@ -145,37 +150,33 @@ static void discount(struct report *report, const json_object *entry, bool is_vi
 /* As the baseline's run would have had it: with the cluster's name only where there were several.
  */
 static char *identity_new(const struct baseline *baseline, const struct report *report,
-                          const json_object *entry)
+                          const struct entry *entry)
 {
-    AUTO_JSON json_object *copy = doc_copy(entry);
-    const char *cluster =
-        text_or(doc_string_at(entry, "cluster"), only_cluster_at(report->clusters));
+    struct identity identity = entry_identity(entry);
+    const char *cluster = text_or(entry->cluster, only_cluster_at(report->clusters));
 
-    if (cluster != NULL && baseline->names_clusters) {
-        doc_set_string(copy, "cluster", cluster);
+    if (baseline->names_clusters) {
+        identity.cluster = cluster;
     } else if (baseline->only_cluster != NULL && text_equal(cluster, baseline->only_cluster)) {
-        json_object_object_del(copy, "cluster");
+        identity.cluster = NULL;
     }
-    return report_identity_new(copy);
+    return identity_print(identity);
 }
 
 void baseline_apply(const struct baseline *baseline, struct report *report)
 {
     AUTO_JSON json_object *left = doc_copy(baseline->counts);
 
+    report->has_baseline = true;
     for (size_t i = 0; i < report->finding_count; i++) {
-        struct reported_finding *finding = &report->findings[i];
-        AUTO_JSON json_object *entry = doc_parse_printed(finding->entry);
+        struct entry *entry = &report->findings[i];
         AUTO_FREE char *identity = identity_new(baseline, report, entry);
         AUTO_FREE char *file = file_new(entry);
 
-        finding->is_known =
+        entry->is_known =
             take(doc_at(left, identity), file) || take(doc_at(left, identity), ANY_FILE);
-        doc_set_bool(entry, "inBaseline", finding->is_known);
-        free(finding->entry);
-        finding->entry = text_copy(doc_print(entry));
-        if (finding->is_known) {
-            discount(report, entry, finding->is_violation);
+        if (entry->is_known) {
+            discount(report, entry);
         }
     }
 }
@@ -188,14 +189,14 @@ const char *baseline_caveat(const struct baseline *baseline, const struct report
                "where it was written, or write it again";
     }
     for (size_t i = 0; i < report->finding_count; i++) {
-        AUTO_JSON json_object *entry =
-            report->findings[i].is_known ? NULL : doc_parse_printed(report->findings[i].entry);
+        const struct entry *entry = &report->findings[i];
+        bool is_rendered = entry->file != NULL && entry->line == 0;
 
-        if (entry != NULL && !renders && baseline->has_rendered) {
+        if (!entry->is_known && !renders && baseline->has_rendered) {
             return "the baseline was written with --render, so its findings are in other files; "
                    "add --render, or write a baseline without it";
         }
-        if (is_rendered(entry) && baseline->has_written && !baseline->has_rendered) {
+        if (!entry->is_known && is_rendered && baseline->has_written && !baseline->has_rendered) {
             return "the baseline has no rendered finding; if it was written without --render, "
                    "write it again with it";
         }

@@ -32,7 +32,7 @@ static void print_data(const struct report *report, FILE *out)
     doc_set_string(document, "time", clock_format(time(NULL)).text);
     doc_set_int(document, "objects", (int64_t)report->objects);
     doc_set(document, "overviews", overview_list_new(report->overview));
-    format_with_findings(report, document, "findings", doc_share, buffer);
+    format_with_findings(report, document, "findings", format_finding_new, buffer);
     fclose(buffer);
     /* Only a "<" can end the element, and in JSON one stands only inside a string. */
     for (const char *rest = json; *rest != '\0';) {

@@ -42,25 +42,18 @@ static char *file_path_new(const char *file)
 
 /* GitHub refuses a whole log for one result with no file, or with another scheme than file's. It
  * takes a relative path that is not in the repository. */
-static char *object_path_new(const json_object *finding)
+static char *object_path_new(const struct entry *entry)
 {
+    const char *const parts[] = {entry->cluster, entry->namespace, entry->kind, entry->name};
     struct text path = {0};
 
     text_append(&path, "cluster");
-    for (const char *const *key = DOC_PATH("cluster", "namespace", "kind", "name"); *key != NULL;
-         key++) {
-        if (!text_is_empty(doc_string_at(finding, *key))) {
-            text_printf(&path, "/%s", doc_string_at(finding, *key));
+    for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
+        if (!text_is_empty(parts[i])) {
+            text_printf(&path, "/%s", parts[i]);
         }
     }
     return text_steal(&path);
-}
-
-static char *place_new(const json_object *entry)
-{
-    const char *file = doc_string_at(entry, "file");
-
-    return file != NULL ? file_path_new(file) : object_path_new(entry);
 }
 
 static void locate(json_object *location, const char *place, int64_t line)
@@ -73,40 +66,37 @@ static void locate(json_object *location, const char *place, int64_t line)
 
 /* GitHub tells alerts apart by this. Its upload action makes one from a line of a file, and warns
  * of any other, so this is for findings that have no such line. */
-static void add_fingerprint(json_object *result, const json_object *finding)
+static void add_fingerprint(json_object *result, const struct entry *entry)
 {
-    if (doc_at(finding, "line") == NULL || !path_is_file(doc_string_at(finding, "file"))) {
-        AUTO_FREE char *identity = report_identity_new(finding);
+    if (entry->line == 0 || !path_is_file(entry->file)) {
+        AUTO_FREE char *identity = identity_print(entry_identity(entry));
 
         doc_set_string(doc_ensure_object(result, "partialFingerprints"), "primaryLocationLineHash",
                        digest_of(identity).hex);
     }
 }
 
-static json_object *result_new(const json_object *finding)
+static json_object *result_new(const struct report *report, const struct entry *entry)
 {
     json_object *result = doc_object_new();
-    bool violation = text_equal(doc_string_at(finding, "result"), "violation");
-    bool is_known = doc_true_at(finding, "inBaseline");
-    AUTO_FREE char *place = place_new(finding);
-    const char *impact = doc_string_at(finding, "impact");
-    AUTO_FREE char *message = text_format("%s%s%s", doc_string_at(finding, "message"),
-                                          impact != NULL ? ". " : "", text_or(impact, ""));
-    AUTO_FREE char *title =
-        object_title(doc_string_at(finding, "kind"), doc_string_at(finding, "namespace"),
-                     doc_string_at(finding, "name"));
+    const char *level = entry->result == FINDING_VIOLATION ? "error" : "warning";
+    AUTO_FREE char *place =
+        entry->file != NULL ? file_path_new(entry->file) : object_path_new(entry);
+    AUTO_FREE char *message = text_format(
+        "%s%s%s", entry->message, entry->impact != NULL ? ". " : "", text_or(entry->impact, ""));
+    AUTO_FREE char *title = object_title(entry->kind, entry->namespace, entry->name);
 
-    doc_set_string(result, "ruleId", doc_string_at(finding, "rule"));
-    doc_set_string(result, "level", is_known ? "note" : violation ? "error" : "warning");
+    doc_set_string(result, "ruleId", entry->rule->name);
+    doc_set_string(result, "level", entry->is_known ? "note" : level);
     doc_set_string(doc_ensure_object(result, "message"), "text", message);
     doc_set_string(doc_ensure_object(result, "properties"), "severity",
-                   doc_string_at(finding, "severity"));
+                   severity_name(entry->severity));
     json_object *location = append_object(result, "locations");
     doc_set_string(append_object(location, "logicalLocations"), "fullyQualifiedName", title);
-    locate(location, place, doc_int_at(finding, "line"));
-    add_fingerprint(result, finding);
-    if (doc_at(finding, "inBaseline") != NULL) {
-        doc_set_string(result, "baselineState", is_known ? "unchanged" : "new");
+    locate(location, place, (int64_t)entry->line);
+    add_fingerprint(result, entry);
+    if (report->has_baseline) {
+        doc_set_string(result, "baselineState", entry->is_known ? "unchanged" : "new");
     }
     return result;
 }
@@ -139,7 +129,7 @@ static void notify(json_object *invocation, const char *level, const json_object
         doc_set_string(doc_ensure_object(notification, "message"), "text",
                        doc_string_at(entry.value, "message"));
         if (doc_at(entry.value, "file") != NULL) {
-            AUTO_FREE char *place = place_new(entry.value);
+            AUTO_FREE char *place = file_path_new(doc_string_at(entry.value, "file"));
 
             locate(append_object(notification, "locations"), place,
                    doc_int_at(entry.value, "line"));

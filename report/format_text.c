@@ -26,35 +26,34 @@ static struct palette palette_for(FILE *out)
     return (struct palette){"", "", "", ""};
 }
 
-static void print_place(const json_object *entry, FILE *out)
+void format_place(const char *file, size_t line, FILE *out)
 {
-    if (doc_at(entry, "line") != NULL) {
-        fprintf(out, "%s:%" PRId64 ": ", doc_string_at(entry, "file"), doc_int_at(entry, "line"));
-    } else if (doc_at(entry, "file") != NULL) {
-        fprintf(out, "%s: ", doc_string_at(entry, "file"));
+    if (line > 0) {
+        fprintf(out, "%s:%zu: ", file, line);
+    } else if (file != NULL) {
+        fprintf(out, "%s: ", file);
     }
 }
 
-static char *title_new(const json_object *finding)
+static char *title_new(const struct entry *entry)
 {
-    const char *cluster = doc_string_at(finding, "cluster");
-    AUTO_FREE char *title =
-        object_title(doc_string_at(finding, "kind"), doc_string_at(finding, "namespace"),
-                     text_or(doc_string_at(finding, "name"), "*"));
+    AUTO_FREE char *title = object_title(entry->kind, entry->namespace, text_or(entry->name, "*"));
 
-    return text_format("%s%s%s", title, cluster != NULL ? " in " : "", text_or(cluster, ""));
+    return text_format("%s%s%s", title, entry->cluster != NULL ? " in " : "",
+                       text_or(entry->cluster, ""));
 }
 
-static void print_finding(const json_object *finding, const char *detail,
-                          const struct palette *palette, struct text *last_title, FILE *out)
+static void print_extra(const char *label, const char *text, FILE *out)
 {
-    static const struct {
-        const char *key;
-        const char *label;
-    } extras[] = {
-        {"impact", "impact"}, {"editFirst", "edit first"}, {"fix", "fix"}, {"plan", "plan"}};
-    AUTO_FREE char *title = title_new(finding);
-    const char *result = doc_string_at(finding, "result");
+    if (text != NULL) {
+        fprintf(out, "    %s: %s\n", label, text);
+    }
+}
+
+static void print_finding(const struct entry *entry, const struct palette *palette,
+                          struct text *last_title, FILE *out)
+{
+    AUTO_FREE char *title = title_new(entry);
 
     if (!text_equal(title, last_title->data)) {
         fprintf(out, "%s%s%s%s\n", last_title->size > 0 ? "\n" : "", palette->bold, title,
@@ -63,15 +62,14 @@ static void print_finding(const json_object *finding, const char *detail,
         text_append(last_title, title);
     }
     fputs("  ", out);
-    print_place(finding, out);
+    format_place(entry->file, entry->line, out);
     fprintf(out, "%s%s%s [%s] %s\n",
-            text_equal(result, "violation") ? palette->red : palette->yellow, result,
-            palette->plain, doc_string_at(finding, "rule"), detail);
-    for (size_t i = 0; i < ARRAY_LEN(extras); i++) {
-        if (doc_at(finding, extras[i].key) != NULL) {
-            fprintf(out, "    %s: %s\n", extras[i].label, doc_string_at(finding, extras[i].key));
-        }
-    }
+            entry->result == FINDING_VIOLATION ? palette->red : palette->yellow,
+            entry_result_name(entry), palette->plain, entry->rule->name, entry->detail);
+    print_extra("impact", entry->impact, out);
+    print_extra("edit first", entry->edit_first, out);
+    print_extra("fix", entry->fix, out);
+    print_extra("plan", entry->plan, out);
 }
 
 static void print_answer(const char *route, const json_object *response, FILE *out)
@@ -98,7 +96,7 @@ static void print_count(size_t count, const char *noun, const char *after, FILE 
     fprintf(out, "%zu %s%s%s", count, noun, count == 1 ? "" : "s", after);
 }
 
-static bool is_new_at(const struct reported_finding *finding, enum severity severity)
+static bool is_new_at(const struct entry *finding, enum severity severity)
 {
     return finding->severity == severity && !finding->is_known;
 }
@@ -127,9 +125,7 @@ static void print_section(const struct report *report, enum severity severity, c
     }
     for (size_t i = 0; i < report->finding_count; i++) {
         if (is_new_at(&report->findings[i], severity)) {
-            AUTO_JSON json_object *finding = doc_parse_printed(report->findings[i].entry);
-
-            print_finding(finding, report->findings[i].detail, &palette, &last_title, out);
+            print_finding(&report->findings[i], &palette, &last_title, out);
         }
     }
     fputs(count > 0 ? "\n" : "", out);
@@ -146,11 +142,10 @@ static void fold_low(const struct report *report, FILE *out)
     fputs("Low severity, as nothing is affected yet: ", out);
     for (size_t i = 0; i < report->finding_count && named < MOST_FOLDED_NAMES; i++) {
         if (is_new_at(&report->findings[i], SEVERITY_LOW)) {
-            AUTO_JSON json_object *finding = doc_parse_printed(report->findings[i].entry);
-            AUTO_FREE char *title = title_new(finding);
+            AUTO_FREE char *title = title_new(&report->findings[i]);
 
             fprintf(out, "%s%s [%s]", named++ > 0 ? ", " : "", title,
-                    doc_string_at(finding, "rule"));
+                    report->findings[i].rule->name);
         }
     }
     if (count > named) {
@@ -204,7 +199,8 @@ static void print_cluster(const json_object *cluster, bool is_alone, FILE *out)
 void format_text(const struct report *report, FILE *out)
 {
     DOC_EACH_ITEM (review, report->reviews) {
-        print_place(review.value, out);
+        format_place(doc_string_at(review.value, "file"), (size_t)doc_int_at(review.value, "line"),
+                     out);
         fputs("the webhook would answer\n", out);
         print_answer("mutate", doc_at(review.value, "mutate", "response"), out);
         print_answer("validate", doc_at(review.value, "validate", "response"), out);

@@ -12,8 +12,7 @@
 void report_done(struct report *report)
 {
     for (size_t i = 0; i < report->finding_count; i++) {
-        free(report->findings[i].entry);
-        free(report->findings[i].detail);
+        entry_done(&report->findings[i]);
     }
     free(report->findings);
     json_object_put(report->errors);
@@ -35,81 +34,71 @@ void report_locate(json_object *entry, const char *file, size_t line)
     }
 }
 
-static json_object *entry_new(const struct rule *rule, enum finding_result result, const char *kind,
-                              const char *namespace, const char *name, const char *path,
-                              const char *message)
+/* Without the room to grow that a buffer has. */
+static char *printable_new(const char *string)
 {
-    json_object *entry = doc_object_new();
+    AUTO_TEXT struct text printable = {0};
 
-    doc_set_string(entry, "rule", rule->name);
-    doc_set_string(entry, "result", result == FINDING_VIOLATION ? "violation" : "unknown");
-    doc_set(entry, "kind", doc_printable_new(kind));
-    doc_set(entry, "namespace", doc_printable_new(text_or(namespace, "")));
-    doc_set(entry, "name", doc_printable_new(name));
-    doc_set(entry, "path", doc_printable_new(path));
-    doc_set(entry, "message", doc_printable_new(message));
-    return entry;
+    text_append_printable(&printable, text_or(string, ""));
+    return text_copy(text_string(&printable));
 }
 
-static void note_cluster(const struct report *report, json_object *entry)
+static struct entry *add_entry(struct report *report, size_t rule, enum finding_result result,
+                               const char *kind, const char *namespace)
 {
-    if (report->cluster != NULL) {
-        doc_set(entry, "cluster", doc_printable_new(report->cluster));
-    }
-}
-
-static void add_entry(struct report *report, json_object *owned_entry, enum finding_result result,
-                      enum severity severity, const char *detail)
-{
-    AUTO_JSON json_object *entry = owned_entry;
-    struct text printable = {0};
-
-    doc_set_string(entry, "severity", severity_name(severity));
-    note_cluster(report, entry);
-    text_append_printable(&printable, detail);
     report->violations += result == FINDING_VIOLATION;
     report->unknowns += result != FINDING_VIOLATION;
     report->findings =
         memory_grow(report->findings, report->finding_count, sizeof *report->findings);
-    report->findings[report->finding_count++] =
-        (struct reported_finding){text_copy(doc_print(entry)), text_steal(&printable), severity,
-                                  .is_violation = result == FINDING_VIOLATION};
+    report->findings[report->finding_count] =
+        (struct entry){report->config->rules[rule], result,
+                       .cluster = report->cluster != NULL ? printable_new(report->cluster) : NULL,
+                       .kind = printable_new(kind), .namespace = printable_new(namespace)};
+    return &report->findings[report->finding_count++];
+}
+
+struct entry *report_add_finding(struct report *report, const struct subject *subject,
+                                 const struct finding *finding, const struct source *source)
+{
+    struct entry *entry =
+        add_entry(report, finding->rule, finding->result, subject->kind->name, subject->namespace);
+    AUTO_FREE char *message = finding_message(finding, subject);
+    AUTO_FREE char *title = subject_title(subject);
+    AUTO_FREE char *printable_title = printable_new(title);
+
+    entry->basis = finding->basis;
+    entry->severity = finding->severity;
+    entry->name = printable_new(object_name(subject_latest(subject)));
+    entry->path = printable_new(finding->path);
+    entry->message = printable_new(message);
+    entry->detail = entry->message + strlen(printable_title) + strlen(": ");
+    if (source->file != NULL) {
+        size_t line = yaml_line_at(subject->object, finding->path);
+
+        entry->file = printable_new(source->file);
+        entry->line = line > 0 ? line : source->line;
+    }
+    if (!doc_is_empty(finding->impact)) {
+        AUTO_TEXT struct text sentences = {0};
+
+        impact_describe(finding->impact, entry->rule, &sentences);
+        entry->impact = text_copy(sentences.data);
+        entry->affected = text_copy(doc_print(finding->impact));
+        entry->affected_key = kind_is(subject->kind, KIND_PER_NODE) ? "nodes" : "pods";
+    }
+    return entry;
 }
 
 void report_add_unread(struct report *report, size_t rule, const char *kind, const char *namespace,
                        const char *message)
 {
-    add_entry(
-        report,
-        entry_new(report->config->rules[rule], FINDING_UNKNOWN, kind, namespace, "", "", message),
-        FINDING_UNKNOWN, SEVERITY_MEDIUM, message);
+    struct entry *entry = add_entry(report, rule, FINDING_UNKNOWN, kind, namespace);
+
+    entry->detail = entry->message = printable_new(message);
 }
 
-static json_object *finding_entry_new(const struct subject *subject, const struct finding *finding,
-                                      const struct source *source)
-{
-    AUTO_FREE char *message = finding_message(finding, subject);
-    json_object *entry =
-        entry_new(subject->config->rules[finding->rule], finding->result, subject->kind->name,
-                  subject->namespace, object_name(subject_latest(subject)), finding->path, message);
-    size_t line = yaml_line_at(subject->object, finding->path);
-
-    doc_set_string(entry, "basis", finding_basis_name(finding->basis));
-    report_locate(entry, source->file, line > 0 ? line : source->line);
-    return entry;
-}
-
-void report_add_finding(struct report *report, const struct subject *subject,
-                        const struct finding *finding, const struct source *source)
-{
-    AUTO_FREE char *detail = finding_detail(finding);
-
-    add_entry(report, finding_entry_new(subject, finding, source), finding->result,
-              finding->severity, detail);
-}
-
-static json_object *fix_command_new(const struct subject *subject, const json_object *patch,
-                                    const char *kubectl)
+static char *fix_command_new(const struct subject *subject, const json_object *patch,
+                             const char *kubectl)
 {
     AUTO_TEXT struct text command = {0};
     AUTO_FREE char *target =
@@ -126,30 +115,18 @@ static json_object *fix_command_new(const struct subject *subject, const json_ob
     }
     text_append(&command, " --field-manager=" FIX_MANAGER " --type=json -p ");
     text_append_shell_word(&command, doc_print(patch));
-    return doc_printable_new(command.data);
+    return printable_new(command.data);
 }
 
-static void add_impact(json_object *entry, const json_object *impact, const struct subject *subject,
-                       const struct rule *rule)
-{
-    AUTO_TEXT struct text description = {0};
-
-    if (!doc_is_empty(impact)) {
-        impact_describe(impact, rule, &description);
-        doc_set_string(entry, "impact", description.data);
-        doc_set(entry, kind_is(subject->kind, KIND_PER_NODE) ? "nodes" : "pods", doc_share(impact));
-    }
-}
-
-static json_object *plan_new(const struct subject *subject, const struct finding *finding,
-                             struct repair_plan plan, const struct source *source)
+static char *plan_new(const struct subject *subject, const struct finding *finding,
+                      struct repair_plan plan, const struct source *source)
 {
     const struct rule *rule = subject->config->rules[finding->rule];
     AUTO_TEXT struct text text = {0};
 
     if (plan.obstacle != NULL) {
         text_printf(&text, "only report it: %s", plan.obstacle);
-        return doc_printable_new(text.data);
+        return printable_new(text.data);
     }
     if (plan.nudges) {
         text_printf(&text, "nudge its operator%s", plan.writes ? ", then " : "");
@@ -166,11 +143,11 @@ static json_object *plan_new(const struct subject *subject, const struct finding
     if (!subject_settings(subject, finding->rule).repair) {
         text_printf(&text, " (if rules.%s.repair were on)", rule->name);
     }
-    return doc_printable_new(text.data);
+    return printable_new(text.data);
 }
 
 /* One command for all of an object's findings, so that its pods roll once. */
-static void add_fix(json_object *entry, const struct subject *subject, const char *kubectl)
+static void add_fix(struct entry *entry, const struct subject *subject, const char *kubectl)
 {
     AUTO_FREE char *origin = source_describe(subject->object);
     AUTO_JSON json_object *copy = doc_copy(subject->object);
@@ -182,18 +159,14 @@ static void add_fix(json_object *entry, const struct subject *subject, const cha
         return;
     }
     /* Whoever installed it would write the fault back. */
-    if (origin != NULL) {
-        doc_set(entry, "editFirst", doc_printable_new(origin));
-    }
-    doc_set(entry, "fix", fix_command_new(subject, patch, kubectl));
+    entry->edit_first = origin != NULL ? printable_new(origin) : NULL;
+    entry->fix = fix_command_new(subject, patch, kubectl);
 }
 
 void report_add(struct report *report, const struct subject *subject,
                 const struct findings *findings, const struct source *source)
 {
     AUTO_REPAIR_DECISION struct repair_decision decision = {0};
-    rule_set weighed = 0;
-    enum severity costs[MOST_RULES] = {0};
     bool needs_fix = source->kubectl != NULL && !source->deleted;
 
     report->objects++;
@@ -211,26 +184,15 @@ void report_add(struct report *report, const struct subject *subject,
         if (finding->result == FINDING_ADVICE) {
             continue;
         }
-        json_object *entry = finding_entry_new(subject, finding, source);
-        AUTO_FREE char *detail = finding_detail(finding);
+        struct entry *entry = report_add_finding(report, subject, finding, source);
 
-        /* The findings of one rule share one cost, which stands on the first. */
-        if (impact_applies(subject->config, finding) && (weighed & RULE_BIT(finding->rule)) == 0) {
-            AUTO_JSON json_object *impact = impact_new(subject, findings, finding->rule);
-
-            add_impact(entry, impact, subject, subject->config->rules[finding->rule]);
-            weighed |= RULE_BIT(finding->rule);
-            costs[finding->rule] = impact_severity(impact);
-        }
         if (finding->patch != NULL && !finding->strands_pods && needs_fix) {
             add_fix(entry, subject, source->kubectl);
             needs_fix = false;
         }
         if (decision.plans != NULL) {
-            doc_set(entry, "plan", plan_new(subject, finding, decision.plans[i], source));
+            entry->plan = plan_new(subject, finding, decision.plans[i], source);
         }
-        add_entry(report, entry, finding->result,
-                  impact_weigh(subject->config, finding, costs[finding->rule]), detail);
     }
 }
 
@@ -239,7 +201,9 @@ void report_add_error(struct report *report, const char *file, size_t line, cons
     json_object *entry = doc_object_new();
 
     report_locate(entry, file, line);
-    note_cluster(report, entry);
+    if (report->cluster != NULL) {
+        doc_set(entry, "cluster", doc_printable_new(report->cluster));
+    }
     doc_set(entry, "message", doc_printable_new(message));
     if (report->errors == NULL) {
         report->errors = doc_array_new();
@@ -257,16 +221,4 @@ void report_pass_over(struct report *report, enum passed_over_reason reason, con
         report->passed_over = doc_array_new();
     }
     doc_append(report->passed_over, entry);
-}
-
-char *report_identity_new(const json_object *entry)
-{
-    struct text identity = {0};
-
-    for (const char *const *key =
-             DOC_PATH("cluster", "rule", "result", "kind", "namespace", "name", "path");
-         *key != NULL; key++) {
-        text_printf(&identity, "%s\n", text_or(doc_string_at(entry, *key), ""));
-    }
-    return text_steal(&identity);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/repair.h"
+#include "report/entry.h"
 #include "report/exceptions.h"
 #include "report/passed_over.h"
 #include "report/survey/overview.h"
@@ -9,18 +10,10 @@
 /* Of the JSON output. A new key does not change it. */
 #define REPORT_FORMAT_VERSION 1
 
-struct reported_finding {
-    char *entry;  /* the text of one element of the JSON output's "findings" */
-    char *detail; /* its message, without the object's title */
-    enum severity severity;
-    bool is_violation;
-    bool is_known; /* to the baseline */
-};
-
 /* Set the config, and leave the rest zero. */
 struct report {
     const struct config *config;
-    struct reported_finding *findings;
+    struct entry *findings;
     size_t finding_count;
     json_object *errors;       /* a list of {file, line, message} */
     json_object *reviews;      /* a list of {file, line, mutate, validate} */
@@ -33,7 +26,8 @@ struct report {
     size_t objects; /* that rules judged */
     size_t violations;
     size_t unknowns;
-    size_t known;   /* to the baseline, and so in neither of those */
+    size_t known; /* to the baseline, and so in neither of those */
+    bool has_baseline;
     bool shows_low; /* the text format prints findings of low severity in full */
 };
 
@@ -53,9 +47,9 @@ struct source {
 void report_add(struct report *report, const struct subject *subject,
                 const struct findings *findings, const struct source *source);
 
-/* One finding by itself, with no cost, fix or plan. */
-void report_add_finding(struct report *report, const struct subject *subject,
-                        const struct finding *finding, const struct source *source);
+/* One finding by itself, with no fix or plan. Lends its entry until the next is added. */
+struct entry *report_add_finding(struct report *report, const struct subject *subject,
+                                 const struct finding *finding, const struct source *source);
 
 /* A whole kind could not be read, in one namespace or with NULL in all. */
 void report_add_unread(struct report *report, size_t rule, const char *kind, const char *namespace,
@@ -68,6 +62,3 @@ void report_locate(json_object *entry, const char *file, size_t line);
 /* The line may be 0, and the detail NULL. */
 void report_pass_over(struct report *report, enum passed_over_reason reason, const char *file,
                       size_t line, const char *detail);
-
-/* What stays the same of a finding's entry from run to run: not its place, nor its wording. */
-char *report_identity_new(const json_object *entry);

@@ -112,6 +112,7 @@ static void judge(struct sweep *sweep, const struct lookup_key *key, const json_
                                 .history = audit->plans ? &record.repair : NULL,
                                 .deleted = judgement.deleted};
 
+        impact_weigh(&judgement.subject, &judgement.findings, ALL_RULES);
         report_unread_nodes(sweep, &judgement.findings);
         report_add(sweep->report, &judgement.subject, &judgement.findings, &source);
     }

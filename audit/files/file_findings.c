@@ -1,6 +1,7 @@
 #include "audit/files/file_findings.h"
 
 #include "policy/evaluate.h"
+#include "policy/impact.h"
 #include "policy/overrides.h"
 
 enum {
@@ -135,5 +136,6 @@ rule_set file_findings_make(struct file_owners *owners, const struct subject *su
     if (out->count > 0 && owners->objects.viewer->is_related) {
         drop_old(owners, subject, out);
     }
+    impact_weigh(subject, out, ALL_RULES);
     return undecided;
 }

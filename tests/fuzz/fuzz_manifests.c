@@ -9,6 +9,7 @@
 #include "base/yaml/json_events.h"
 #include "base/yaml/writer.h"
 #include "policy/evaluate.h"
+#include "policy/impact.h"
 #include "policy/rules/table.h"
 #include "report/survey/coverage.h"
 #include "report/survey/learn.h"
@@ -72,6 +73,7 @@ static void judge(struct file_walk *walk, const struct subject *subject, json_ob
         coverage_add(&survey->coverage, subject);
     }
     rules_evaluate(subject, STAGE_AUDIT, &findings);
+    impact_weigh(subject, &findings, ALL_RULES);
     report_add(walk->report, subject, &findings, source);
     json_object_put(rules_fix(subject, object, ALL_RULES, FIX_INFERRED));
 }

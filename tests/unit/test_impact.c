@@ -9,6 +9,7 @@ enum {
 };
 
 static const struct rule moving = {.lacking_nodes = "Nodes that lack a pod"};
+static const struct rule *const rules[] = {&moving, NULL};
 
 /* The DaemonSet selects pool a, and its placement finding moves it to pool b. */
 static json_object *impact_for(size_t rule, int in_a, int in_b)
@@ -28,10 +29,13 @@ static json_object *impact_for(size_t rule, int in_a, int in_b)
 
         nodes_put(nodes, object);
     }
-    return impact_new(&(struct subject){.kind = kind_find("apps", "DaemonSet"),
-                                        .object = daemon_set,
-                                        .nodes = {unit_nodes_get, .context = nodes}},
-                      &findings, rule);
+    impact_weigh(&(struct subject){&(struct config){.rules = rules}, kind_find("apps", "DaemonSet"),
+                                   .object = daemon_set,
+                                   .nodes = {unit_nodes_get, .context = nodes}},
+                 &findings, RULE_BIT(rule));
+    assert_int_equal(findings.items[0].severity,
+                     rule == MOVING_RULE && in_a + in_b > 0 ? SEVERITY_HIGH : SEVERITY_MEDIUM);
+    return doc_share(impact_of(&findings, MOVING_RULE));
 }
 
 UNIT_TEST(nodes_that_would_gain_and_lose_a_pod_are_named)
@@ -55,11 +59,9 @@ UNIT_TEST(all_nodes_are_counted_and_only_some_listed)
     unit_assert_contains(words.data, "n8, n9 and 140 more.");
 }
 
-UNIT_TEST(another_rule_costs_nothing_and_without_nodes_the_cost_is_unknown)
+UNIT_TEST(only_the_chosen_rules_are_weighed_and_without_nodes_the_cost_is_unknown)
 {
-    AUTO_JSON json_object *none = impact_for(OTHER_RULE, 1, 1);
-
-    unit_assert_doc(none, "{}");
+    assert_null(impact_for(OTHER_RULE, 1, 1));
     assert_null(impact_for(MOVING_RULE, 0, 0));
 }
 
@@ -68,7 +70,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nodes_that_would_gain_and_lose_a_pod_are_named),
         cmocka_unit_test(all_nodes_are_counted_and_only_some_listed),
-        cmocka_unit_test(another_rule_costs_nothing_and_without_nodes_the_cost_is_unknown),
+        cmocka_unit_test(only_the_chosen_rules_are_weighed_and_without_nodes_the_cost_is_unknown),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

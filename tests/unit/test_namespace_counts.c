@@ -21,7 +21,7 @@ static char *metrics_new(struct namespace_counts *counts)
 UNIT_TEST(a_namespace_has_series_only_while_it_has_findings)
 {
     AUTO(namespace_counts_done) struct namespace_counts counts;
-    struct finding_counts two = {.violations = {2}};
+    struct finding_counts two = {.violations = {{1, 0, 1}}};
 
     namespace_counts_init(&counts);
     namespace_counts_replace(&counts, "a", &none, &two);
@@ -42,7 +42,8 @@ UNIT_TEST(the_namespaces_with_the_fewest_findings_share_a_series)
     for (unsigned i = 1; i <= MOST_NAMED_NAMESPACES + 3; i++) {
         AUTO_FREE char *name = text_format("n%u", i);
 
-        namespace_counts_replace(&counts, name, &none, &(struct finding_counts){.violations = {i}});
+        namespace_counts_replace(&counts, name, &none,
+                                 &(struct finding_counts){.violations = {{i}}});
     }
     AUTO_FREE char *metrics = metrics_new(&counts);
     assert_true(text_ends_with(
