@@ -6,8 +6,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,152 +13,208 @@
 
 enum {
     QUOTED_BYTES = 800,
-    POLL_MS = 100,
-    NO_STATUS = -1,
+    POLL_MS = 5,
+    /* For a pipe that stays open after the program's end: a daemon that it started may hold it. */
+    LAST_WORDS_MS = 1000,
 };
 
-/* NOLINTNEXTLINE(readability-redundant-declaration): POSIX puts it in no header. */
-extern char **environ;
+enum stream {
+    OUTPUT,
+    COMPLAINTS,
+    STREAMS
+};
 
-/* Returns an errno, or 0. */
-static int start(const json_object *words, const int output[2], int complaints, pid_t *child)
+extern char **environ; /* NOLINT(readability-redundant-declaration): macOS has no header for it */
+
+struct run {
+    const struct program *program;
+    pid_t child; /* 0 once it has ended */
+    int status;
+    struct pollfd pipes[STREAMS]; /* a closed one is -1 */
+    struct text *printed[STREAMS];
+};
+
+/* The last of each name. It borrows the strings. */
+static char **environment_new(char *const *variables)
 {
-    AUTO_FREE char **argv = memory_new((doc_count(words) + 1) * sizeof *argv);
+    char *const *sources[] = {environ, variables};
+    char **list = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < ARRAY_LEN(sources); i++) {
+        for (char *const *variable = sources[i]; variable != NULL && *variable != NULL;
+             variable++) {
+            size_t at = 0;
+
+            while (at < count && strncmp(list[at], *variable, strcspn(*variable, "=") + 1) != 0) {
+                at++;
+            }
+            if (at == count) {
+                list = memory_grow(list, count++, sizeof *list);
+            }
+            list[at] = *variable;
+        }
+    }
+    list = memory_grow(list, count, sizeof *list);
+    list[count] = NULL;
+    return list;
+}
+
+static bool spawn(struct run *run, const int ends[STREAMS], struct error *err)
+{
+    const struct program *program = run->program;
+    AUTO_FREE char **environment = environment_new(program->variables);
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     sigset_t signals;
 
-    DOC_EACH_ITEM (word, words) {
-        argv[word.index] = (char *)doc_string(word.value);
-    }
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addclose(&actions, output[0]);
-    posix_spawn_file_actions_adddup2(&actions, output[1], STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, complaints, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    /* This process ignores SIGPIPE, which is what ends the helpers of a killed program. */
+    posix_spawn_file_actions_adddup2(&actions, ends[OUTPUT], STDOUT_FILENO);
+    if (!program->shows_errors) {
+        posix_spawn_file_actions_adddup2(&actions, ends[COMPLAINTS], STDERR_FILENO);
+    }
+    if (!program->reads_input) {
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    }
+    /* It must not inherit the signals that this process blocks or ignores. */
     posix_spawnattr_init(&attributes);
     sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
     sigaddset(&signals, SIGPIPE);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-    int result = posix_spawnp(child, text_or(argv[0], ""), &actions, &attributes, argv, environ);
+    posix_spawnattr_setflags(&attributes,
+                             (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                     (program->has_own_group ? POSIX_SPAWN_SETPGROUP : 0)));
+    int fault = posix_spawnp(&run->child, program->words[0], &actions, &attributes, program->words,
+                             environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
-    return result;
+    return fault == 0 || error_set(err, "cannot be run: %s; %s", strerror(fault),
+                                   text_or(program->install_hint, "is it installed, and in PATH?"));
 }
 
-/* The end of it, since warnings come before the error; on one line. */
-static void append_complaints(FILE *complaints, struct text *out)
+static bool open_pipe(struct pollfd *ours, int *theirs, struct error *err)
 {
-    const char *gap = ": ";
+    int ends[2];
 
-    if (fseek(complaints, -QUOTED_BYTES, SEEK_END) != 0) {
-        fseek(complaints, 0, SEEK_SET);
+    if (pipe(ends) != 0) {
+        return error_set(err, "no pipe for its output: %s", strerror(errno));
     }
-    for (int byte = fgetc(complaints); byte != EOF; byte = fgetc(complaints)) {
-        if (isspace(byte)) {
-            gap = gap[0] != '\0' ? gap : " ";
-        } else {
-            text_printf(out, "%s%c", gap, byte);
-            gap = "";
-        }
+    /* macOS has no pipe2. */
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    *ours = (struct pollfd){ends[0], .events = POLLIN};
+    *theirs = ends[1];
+    return true;
+}
+
+static bool start(struct run *run, struct error *err)
+{
+    int ends[STREAMS] = {-1, -1};
+    bool has_started = open_pipe(&run->pipes[OUTPUT], &ends[OUTPUT], err) &&
+                       open_pipe(&run->pipes[COMPLAINTS], &ends[COMPLAINTS], err) &&
+                       spawn(run, ends, err);
+
+    for (size_t i = 0; i < STREAMS && ends[i] >= 0; i++) {
+        close(ends[i]);
     }
+    return has_started;
 }
 
-static bool check_status(int status, FILE *complaints, struct error *err)
+/* False if nothing came for that long. */
+static bool read_pipes(struct run *run, int wait_ms)
 {
-    AUTO_TEXT struct text said = {0};
+    int ready = poll(run->pipes, STREAMS, wait_ms);
 
-    if (WIFEXITED(status) && WEXITSTATUS(status) == 0) {
-        return true;
-    }
-    append_complaints(complaints, &said);
-    return error_set(err, "%s %d%s", WIFEXITED(status) ? "exited with" : "was killed by signal",
-                     WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status),
-                     text_string(&said));
-}
-
-static bool check_time(int64_t deadline_ms, struct error *err)
-{
-    return clock_now_ms() < deadline_ms || error_set(err, "was stopped at its time limit");
-}
-
-static bool read_output(int descriptor, size_t limit, int64_t deadline_ms, struct text *out,
-                        struct error *err)
-{
-    text_done(out);
-    text_append(out, "");
-    while (check_time(deadline_ms, err)) {
+    for (size_t i = 0; i < STREAMS && ready > 0; i++) {
         char bytes[16 * KIB];
 
-        if (poll(&(struct pollfd){descriptor, .events = POLLIN}, 1, POLL_MS) <= 0) {
+        if (run->pipes[i].revents == 0) {
             continue;
         }
-        ssize_t size = read(descriptor, bytes, sizeof bytes);
-        if (size == 0) {
+        ssize_t size = read(run->pipes[i].fd, bytes, sizeof bytes);
+        if (size > 0) {
+            text_append_bytes(run->printed[i], bytes, (size_t)size);
+        } else {
+            close(run->pipes[i].fd);
+            run->pipes[i].fd = -1;
+        }
+    }
+    return ready != 0;
+}
+
+static bool check_limits(const struct run *run, struct error *err)
+{
+    const struct program *program = run->program;
+
+    if (run->printed[OUTPUT]->size + run->printed[COMPLAINTS]->size > program->output_limit) {
+        return error_set(err, "wrote more than %zu MiB", program->output_limit / MIB);
+    }
+    return (clock_now_ms() < program->deadline_ms &&
+            (program->cancelled == NULL || !*program->cancelled)) ||
+           error_set(err, "was stopped at its time limit");
+}
+
+static bool await_end(struct run *run, struct error *err)
+{
+    while (check_limits(run, err)) {
+        pid_t ended = run->child != 0 ? waitpid(run->child, &run->status, WNOHANG) : 0;
+        bool is_open = run->pipes[OUTPUT].fd >= 0 || run->pipes[COMPLAINTS].fd >= 0;
+
+        if (ended < 0) {
+            return error_set(err, "its exit code is unknown: %s", strerror(errno));
+        }
+        run->child = ended > 0 ? 0 : run->child;
+        if (run->child != 0) {
+            read_pipes(run, is_open ? POLL_MS : 1);
+        } else if (!is_open || !read_pipes(run, LAST_WORDS_MS)) {
             return true;
         }
-        if (size < 0 && errno != EINTR) {
-            return error_set(err, "its output: %s", strerror(errno));
-        }
-        text_append_bytes(out, bytes, size > 0 ? (size_t)size : 0);
-        if (out->size > limit) {
-            return error_set(err, "its output: larger than the limit of %zu bytes", limit);
-        }
+    }
+    if (run->child != 0) {
+        kill(run->program->has_own_group ? -run->child : run->child, SIGKILL);
+        waitpid(run->child, NULL, 0);
     }
     return false;
 }
 
-/* A program may close its output and go on. */
-static bool await_exit(pid_t child, int64_t deadline_ms, int *status, struct error *err)
+static bool check_status(int status, struct error *err)
 {
-    while (waitpid(child, status, WNOHANG) == 0) {
-        if (!check_time(deadline_ms, err)) {
-            return false;
+    if (WIFSIGNALED(status)) {
+        return error_set(err, "was killed by signal %d", WTERMSIG(status));
+    }
+    return WEXITSTATUS(status) == 0 || error_set(err, "exited with %d", WEXITSTATUS(status));
+}
+
+/* The end of them, since warnings come before the error; on one line. Always false. */
+static bool quote(const struct text *complaints, struct error *err)
+{
+    AUTO_TEXT struct text message = {0};
+    const char *gap = ": ";
+
+    text_append(&message, err->message);
+    for (size_t i = complaints->size > QUOTED_BYTES ? complaints->size - QUOTED_BYTES : 0;
+         i < complaints->size; i++) {
+        if (isspace((unsigned char)complaints->data[i])) {
+            gap = text_or(gap, " ");
+        } else {
+            text_printf(&message, "%s%c", gap, complaints->data[i]);
+            gap = "";
         }
-        poll(NULL, 0, 1);
     }
-    return true;
+    return error_set(err, "%s", message.data);
 }
 
-static bool run(const json_object *words, FILE *complaints, size_t limit, int64_t deadline_ms,
-                struct text *out, struct error *err)
+bool program_run(const struct program *program, struct text *out, struct error *err)
 {
-    int output[2];
-    pid_t child = 0;
-    int status = NO_STATUS;
+    AUTO_TEXT struct text complaints = {0};
+    struct run run = {program, .pipes = {{.fd = -1}, {.fd = -1}}, .printed = {out, &complaints}};
+    bool has_succeeded = start(&run, err) && await_end(&run, err) && check_status(run.status, err);
 
-    if (pipe(output) != 0) {
-        return error_set(err, "no pipe for its output: %s", strerror(errno));
+    for (size_t i = 0; i < STREAMS; i++) {
+        if (run.pipes[i].fd >= 0) {
+            close(run.pipes[i].fd);
+        }
     }
-    int fault = start(words, output, fileno(complaints), &child);
-    close(output[1]);
-    bool has_read = fault == 0 && read_output(output[0], limit, deadline_ms, out, err);
-    close(output[0]);
-    if (fault != 0) {
-        return error_set(err, "cannot be run: %s; is it installed, and in PATH?", strerror(fault));
-    }
-    if (!has_read || !await_exit(child, deadline_ms, &status, err)) {
-        kill(child, SIGKILL);
-        waitpid(child, NULL, 0);
-        return false;
-    }
-    return status != NO_STATUS ? check_status(status, complaints, err)
-                               : error_set(err, "its exit code is unknown: %s", strerror(errno));
-}
-
-bool program_run(const json_object *words, size_t limit, int64_t timeout_ms, struct text *out,
-                 struct error *err)
-{
-    /* A second pipe could fill up while the first is being read. */
-    FILE *complaints = tmpfile();
-    bool has_run = complaints != NULL
-                       ? run(words, complaints, limit, clock_now_ms() + timeout_ms, out, err)
-                       : error_set(err, "no temporary file for its errors: %s", strerror(errno));
-
-    if (complaints != NULL) {
-        fclose(complaints);
-    }
-    return has_run || error_wrap(err, "%s", doc_string(doc_item(words, 0)));
+    return has_succeeded || quote(&complaints, err);
 }

@@ -7,33 +7,42 @@
 #include "base/path.h"
 #include "base/program.h"
 
+enum {
+    MOST_COMMAND_WORDS = 4
+};
+
 /* Helm prints this, and the chart's name and the template's path, before each document. */
 #define SOURCE_MARK "---\n# Source: "
 
 /* The folder is absolute, so neither program can take it for a flag or for something remote. */
-static bool run(const char *const *command, const struct origin *origin,
+static bool run(const char *const command[MOST_COMMAND_WORDS + 1], const struct origin *origin,
                 const json_object *arguments, int64_t timeout_ms, struct text *out,
                 struct report *report)
 {
     AUTO_FREE char *given = path_folder_new(origin->file);
     AUTO_FREE char *folder = path_resolve_new(given);
-    AUTO_JSON json_object *words = doc_array_new();
+    AUTO_FREE const char **words =
+        memory_new((MOST_COMMAND_WORDS + 2 + doc_count(arguments)) * sizeof *words);
+    struct program program = {(char *const *)words, MANIFEST_FILE_LIMIT,
+                              .deadline_ms = clock_now_ms() + timeout_ms};
+    size_t count = 0;
     struct error err;
 
-    for (; *command != NULL; command++) {
-        doc_append(words, doc_string_new(*command));
+    for (; command[count] != NULL; count++) {
+        words[count] = command[count];
     }
-    doc_append(words, doc_string_new(folder));
-    doc_append_all(words, arguments);
-    int64_t deadline_ms = clock_now_ms() + timeout_ms;
-    if (!program_run(words, MANIFEST_FILE_LIMIT, timeout_ms, out, &err)) {
-        AUTO_FREE char *message = text_format(
-            "%s%s", err.message, clock_now_ms() >= deadline_ms ? "; --render-timeout sets it" : "");
-
-        origin_report_error(origin, 0, message, report);
-        return false;
+    words[count++] = folder;
+    DOC_EACH_ITEM (argument, arguments) {
+        words[count++] = doc_string(argument.value);
     }
-    return true;
+    if (program_run(&program, out, &err)) {
+        return true;
+    }
+    AUTO_FREE char *message =
+        text_format("%s: %s%s", command[0], err.message,
+                    clock_now_ms() >= program.deadline_ms ? "; --render-timeout sets it" : "");
+    origin_report_error(origin, 0, message, report);
+    return false;
 }
 
 static void read_rendered(struct manifests *manifests, const struct origin *model, const char *file,
@@ -59,8 +68,8 @@ void render_chart(struct manifests *manifests, const struct origin *origin,
                   struct report *report)
 {
     /* Helm would take the namespace from the kubeconfig, and findings would differ by machine. */
-    static const char *const command[] = {"helm", "template", "--include-crds",
-                                          "--namespace=default", NULL};
+    static const char *const command[MOST_COMMAND_WORDS + 1] = {
+        "helm", "template", "--include-crds", "--namespace=default", NULL};
     AUTO_TEXT struct text output = {0};
     AUTO_FREE char *folder = path_folder_new(origin->file);
     const char *operand = origin->operand != NULL && text_starts_with(folder, origin->operand)
@@ -93,7 +102,7 @@ void render_chart(struct manifests *manifests, const struct origin *origin,
 void render_kustomization(struct manifests *manifests, const struct origin *origin,
                           const struct render_options *options, struct report *report)
 {
-    static const char *const command[] = {"kubectl", "kustomize", NULL};
+    static const char *const command[MOST_COMMAND_WORDS + 1] = {"kubectl", "kustomize", NULL};
     AUTO_TEXT struct text output = {0};
 
     if (run(command, origin, options->kustomize_arguments, options->timeout_ms, &output, report)) {

@@ -17,7 +17,7 @@ void settings_append(char ***list, char *owned_string)
     (*list)[count + 1] = NULL;
 }
 
-void settings_free_list(char **list)
+static void free_list(char **list)
 {
     for (size_t i = 0; list != NULL && list[i] != NULL; i++) {
         free(list[i]);
@@ -45,9 +45,9 @@ void settings_done(struct settings *settings)
     for (size_t i = 0; i < ARRAY_LEN(strings); i++) {
         free(strings[i]);
     }
-    settings_free_list(settings->impersonation);
-    settings_free_list(settings->exec_argv);
-    settings_free_list(settings->exec_env);
+    free_list(settings->impersonation);
+    free_list(settings->exec_argv);
+    free_list(settings->exec_env);
     *settings = (struct settings){0};
 }
 

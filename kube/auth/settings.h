@@ -43,7 +43,6 @@ void settings_done(struct settings *settings);
 
 /* Adds to one of the lists above. */
 void settings_append(char ***list, char *owned_string);
-void settings_free_list(char **list);
 
 /* False if the text could end a header line early. */
 bool settings_fits_header(const char *text);

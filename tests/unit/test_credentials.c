@@ -111,7 +111,7 @@ UNIT_TEST(a_stuck_plugin_is_killed_at_its_deadline)
 
     use_plugin(&fixture, "sleep 600");
     assert_false(exec_run(&fixture.settings, clock_now_ms(), &cancelled, &fixture.login, &err));
-    assert_string_equal(err.message, "exec plugin sh: timed out");
+    assert_string_equal(err.message, "exec plugin sh: was stopped at its time limit");
 }
 
 UNIT_TEST(plugin_errors_name_the_cause)
