@@ -89,8 +89,8 @@ static bool spawn(struct run *run, const int ends[STREAMS], struct error *err)
                              environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
-    return fault == 0 || error_set(err, "cannot be run: %s; %s", strerror(fault),
-                                   text_or(program->install_hint, "is it installed, and in PATH?"));
+    return fault == 0 || error_set(err, "cannot be run: %s. %s", strerror(fault),
+                                   text_or(program->install_hint, "Is it installed, and in PATH?"));
 }
 
 static bool open_pipe(struct pollfd *ours, int *theirs, struct error *err)

@@ -215,6 +215,25 @@ bool text_ends_with(const char *string, const char *suffix)
     return size >= strlen(suffix) && strcmp(whole + size - strlen(suffix), suffix) == 0;
 }
 
+const char *text_line_at(const char *string, size_t number)
+{
+    for (; number > 1 && *string != '\0'; number--) {
+        string += strcspn(string, "\n");
+        string += *string == '\n';
+    }
+    return string;
+}
+
+size_t text_line_number(const char *string, const char *within)
+{
+    size_t number = 1;
+
+    for (; string < within; string++) {
+        number += *string == '\n';
+    }
+    return number;
+}
+
 /* Not fnmatch: ?, [ and \ are ordinary characters in user and RBAC names. */
 bool text_matches(const char *pattern, const char *string)
 {

@@ -14,6 +14,8 @@ struct text {
     size_t capacity;
 };
 
+#define BYTE_ORDER_MARK u8"\ufeff"
+
 #define AUTO_TEXT AUTO(text_done)
 
 void text_done(struct text *text);
@@ -67,6 +69,10 @@ bool text_is_empty(const char *string);
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *string, const char *prefix);
 bool text_ends_with(const char *string, const char *suffix);
+
+/* Lines count from 1. Past the last one, the first lends the text's end. */
+const char *text_line_at(const char *string, size_t number);
+size_t text_line_number(const char *string, const char *within);
 
 /* In the pattern, * stands for any run of characters. Nothing else is special. */
 bool text_matches(const char *pattern, const char *string);

@@ -63,11 +63,8 @@ static bool block_holds(const struct reader *reader, const char *part)
 
 static bool refuse_block(const struct reader *reader, const char *cause, struct error *err)
 {
-    size_t line = 1;
+    size_t line = text_line_number(reader->text, (const char *)reader->block.data);
 
-    for (const char *at = reader->text; at < (const char *)reader->block.data; at++) {
-        line += *at == '\n';
-    }
     return error_set(err, "line %zu: cannot read the %s that starts here: %s", line, reader->label,
                      block_holds(reader, "-----END ") ? cause : "it has no END line");
 }

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define BYTE_ORDER_MARK u8"\ufeff"
-
 /* 0 if there is none. */
 static size_t first_comment_line(const char *at)
 {

@@ -123,13 +123,11 @@ static void add_chart(const struct reading *reading, const json_object *chart, c
     note_only_rendered(reading, "the chart ", name);
 }
 
-static bool keep_document(void *context, const struct yaml_part *part, struct error *err)
+static void keep_document(void *context, const struct yaml_part *part)
 {
-    (void)err;
     if (!part->is_item) {
         doc_append(context, doc_share(part->value));
     }
-    return true;
 }
 
 /* Of the file, or with NULL of the text. NULL after an error, which whoever checks the file
@@ -138,10 +136,10 @@ static json_object *documents_new(const char *file, const char *text)
 {
     AUTO_TEXT struct text contents = {0};
     AUTO_JSON json_object *documents = doc_array_new();
-    struct error ignored;
+    struct yaml_fault ignored;
 
     text_append(&contents, text);
-    if ((file != NULL && !file_read(file, YAML_FILE_LIMIT, &contents, &ignored)) ||
+    if ((file != NULL && !file_read(file, YAML_FILE_LIMIT, &contents, &ignored.cause)) ||
         !yaml_parse_stream(&contents, &(struct yaml_input){0}, keep_document, documents,
                            &ignored)) {
         return NULL;

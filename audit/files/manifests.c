@@ -1,6 +1,5 @@
 #include "audit/files/manifests.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -17,7 +16,7 @@ struct reading {
     struct report *report;
     /* The items of the document that is being read. kubectl prints its kind after them. */
     struct packed_list items;
-    struct error item_repeat; /* the first in an item that is no object; or empty */
+    struct yaml_fault item_repeat; /* the first in an item that is no object */
 };
 
 void manifests_done(struct manifests *manifests)
@@ -29,15 +28,6 @@ void manifests_done(struct manifests *manifests)
 static void complain(const struct reading *reading, size_t line, const char *message)
 {
     origin_report_error(reading->origin, line, message, reading->report);
-}
-
-/* Takes the "line N: " off an error of the YAML reader. */
-static const char *cause_of(const struct error *err, size_t *line)
-{
-    char *rest = NULL;
-
-    *line = strtoul(err->message + strlen("line "), &rest, 10);
-    return rest + strlen(": ");
 }
 
 static size_t line_or(const json_object *object, const char *pointer, size_t fallback)
@@ -147,16 +137,13 @@ static void read_value(const struct reading *reading, json_object *value, size_t
 
 /* A key may repeat in what is no manifest, such as Helm values. */
 static bool refuses_repeat(const struct reading *reading, const json_object *value,
-                           const struct error *repeat)
+                           const struct yaml_fault *repeat)
 {
     bool is_refused =
-        repeat != NULL && (doc_at(value, "kind") != NULL || doc_at(value, "metadata") != NULL);
-    size_t line = 0;
+        repeat->line > 0 && (doc_at(value, "kind") != NULL || doc_at(value, "metadata") != NULL);
 
     if (is_refused) {
-        const char *cause = cause_of(repeat, &line);
-
-        complain(reading, line, cause);
+        complain(reading, repeat->line, repeat->cause.message);
     }
     return is_refused;
 }
@@ -166,7 +153,7 @@ static void hold_item(struct reading *reading, const struct yaml_part *item)
     if (refuses_repeat(reading, item->value, item->repeat)) {
         return;
     }
-    if (item->repeat != NULL && reading->item_repeat.message[0] == '\0') {
+    if (item->repeat->line > 0 && reading->item_repeat.line == 0) {
         reading->item_repeat = *item->repeat;
     }
     packed_list_add(&reading->items, item->value, reading->origin, item->line);
@@ -193,80 +180,63 @@ static void release_items(struct reading *reading, json_object *doc)
     }
 }
 
-static bool read_part(void *context, const struct yaml_part *part, struct error *err)
+static void read_part(void *context, const struct yaml_part *part)
 {
     struct reading *reading = context;
-    const struct error *item_repeat =
-        reading->item_repeat.message[0] != '\0' ? &reading->item_repeat : NULL;
 
-    (void)err;
     if (part->is_item) {
         hold_item(reading, part);
-        return true;
+        return;
     }
     if (doc_object(part->value) == NULL && doc_array(part->value) == NULL) {
         complain(reading, part->line, "this is plain text, not a manifest");
     } else if (!refuses_repeat(reading, part->value,
-                               part->repeat != NULL ? part->repeat : item_repeat)) {
+                               part->repeat->line > 0 ? part->repeat : &reading->item_repeat)) {
         release_items(reading, part->value);
         read_value(reading, part->value, part->line);
     }
     packed_list_done(&reading->items);
-    reading->item_repeat.message[0] = '\0';
-    return true;
+    reading->item_repeat.line = 0;
 }
 
 /* Of the line `last` and the one before, the first with a template action outside quotes and
  * comments; or 0. A parser often notices one line late. */
 static size_t template_line(const char *text, size_t last)
 {
-    for (size_t line = 1; line <= last && *text != '\0'; line++) {
-        size_t size = strcspn(text, "\n");
-        size_t bare = strcspn(text, "\"'#\n");
+    for (size_t number = last > 1 ? last - 1 : last; number <= last; number++) {
+        const char *line = text_line_at(text, number);
+        size_t bare = strcspn(line, "\"'#\n");
 
-        if (line + 1 >= last &&
-            (memmem(text, bare, "{{", 2) != NULL || memmem(text, bare, "{%", 2) != NULL)) {
-            return line;
+        if (memmem(line, bare, "{{", 2) != NULL || memmem(line, bare, "{%", 2) != NULL) {
+            return number;
         }
-        text += size + (text[size] != '\0');
     }
     return 0;
 }
 
-static bool parse(struct reading *reading, const struct text *contents, yaml_visit *visit)
+static bool parse(struct reading *reading, struct text *contents, yaml_visit *visit)
 {
-    size_t line = 0;
-    struct error err;
+    struct yaml_fault fault;
 
-    if (yaml_parse_stream(contents, &reading->manifests->input, visit, reading, &err)) {
+    if (yaml_parse_stream(contents, &reading->manifests->input, visit, reading, &fault)) {
         return true;
     }
     packed_list_done(&reading->items);
-    const char *cause = cause_of(&err, &line);
-    size_t action = template_line(text_string(contents), line);
+    size_t action = template_line(text_string(contents), fault.line);
     AUTO_FREE char *message =
-        action > 0 ? text_format(UNRENDERED " (%s)", cause) : text_copy(cause);
-
-    complain(reading, action > 0 ? action : line, message);
+        text_format(action > 0 ? UNRENDERED " (%s)" : "%s", fault.cause.message);
+    complain(reading, action > 0 ? action : fault.line, message);
     return false;
 }
 
-void manifests_read(struct manifests *manifests, const struct origin *origin,
-                    const struct text *contents, struct report *report)
+void manifests_read(struct manifests *manifests, const struct origin *origin, struct text *contents,
+                    struct report *report)
 {
     parse(&(struct reading){origin, manifests, .report = report}, contents, read_part);
 }
 
-static bool drop_part(void *context, const struct yaml_part *part, struct error *err)
-{
-    (void)context;
-    (void)part;
-    (void)err;
-    return true;
-}
-
 bool manifests_check_syntax(struct manifests *manifests, const struct origin *origin,
-                            const struct text *contents, struct report *report)
+                            struct text *contents, struct report *report)
 {
-    return parse(&(struct reading){origin, manifests, .report = report}, contents, drop_part);
+    return parse(&(struct reading){origin, manifests, .report = report}, contents, NULL);
 }

@@ -18,12 +18,12 @@ void manifests_done(struct manifests *manifests);
 /* Adds a file's objects, and reports its errors. Documents that are plainly something else, such as
  * Helm values, are passed over. After a syntax error the rest of the file is lost. The origin must
  * be one of the manifests' own. */
-void manifests_read(struct manifests *manifests, const struct origin *origin,
-                    const struct text *contents, struct report *report);
+void manifests_read(struct manifests *manifests, const struct origin *origin, struct text *contents,
+                    struct report *report);
 
 /* Only reports a syntax error, and is false then. */
 bool manifests_check_syntax(struct manifests *manifests, const struct origin *origin,
-                            const struct text *contents, struct report *report);
+                            struct text *contents, struct report *report);
 
 /* Whether the value is a manifest, or a list that holds one. */
 bool manifests_are_in(const json_object *value);

@@ -17,10 +17,12 @@ void packed_list_add(struct packed_list *list, const json_object *value,
     /* When json-c runs out of memory, it prints broken text and says nothing. */
     memory_check(skim(text, strlen(text), NULL, &bytes, NULL, &ignored) ? list : NULL);
     text_append_bytes(&bytes, "", 1);
+    size_t text_size = bytes.size;
     yaml_lines_pack(value, line, &bytes);
 
     struct packed *packed = memory_new(sizeof *packed + bytes.size);
     packed->origin = origin;
+    packed->lines = packed->text + text_size;
     memcpy(packed->text, bytes.data, bytes.size);
     list->items = memory_grow(list->items, list->count, sizeof(struct packed *));
     list->items[list->count++] = packed;
@@ -39,8 +41,6 @@ json_object *packed_tree_new(const struct packed *packed, size_t *line)
 {
     json_object *tree = build_tree(packed->text);
 
-    *line = packed->origin->is_rendered
-                ? 0
-                : yaml_lines_unpack(tree, packed->text + strlen(packed->text) + 1);
+    *line = packed->origin->is_rendered ? 0 : yaml_lines_unpack(tree, packed->lines);
     return tree;
 }

@@ -6,7 +6,8 @@
 /* One allocation. */
 struct packed {
     const struct origin *origin;
-    char text[]; /* compact JSON; its lines follow the NUL */
+    const char *lines; /* from yaml_lines_pack */
+    char text[];       /* compact JSON */
 };
 
 /* Start from {0}. */

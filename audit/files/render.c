@@ -46,7 +46,7 @@ static bool run(const char *const command[MOST_COMMAND_WORDS + 1], const struct 
 }
 
 static void read_rendered(struct manifests *manifests, const struct origin *model, const char *file,
-                          const struct text *contents, struct report *report)
+                          struct text *contents, struct report *report)
 {
     struct origin *origin = origins_add(&manifests->origins, file, model);
 

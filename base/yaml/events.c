@@ -1,82 +1,52 @@
 #include "base/yaml/events.h"
 
-#include <string.h>
-
 #include "base/yaml/odd_space.h"
 
-#define BYTE_ORDER_MARK u8"\ufeff"
 #define SEPARATOR "---"
 
-static bool starts_with(const char *at, const char *end, const char *prefix)
-{
-    return (size_t)(end - at) >= strlen(prefix) && memcmp(at, prefix, strlen(prefix)) == 0;
-}
-
-static const char *next_line(const char *at, const char *end)
-{
-    const char *newline = memchr(at, '\n', (size_t)(end - at));
-
-    return newline != NULL ? newline + 1 : end;
-}
-
 /* To kubectl, any kind of space and then a comment may follow the dashes, with no gap. */
-static bool is_separator(const char *line, const char *end)
+static bool is_separator(const char *line)
 {
-    if (!starts_with(line, end, SEPARATOR)) {
+    if (!text_starts_with(line, SEPARATOR)) {
         return false;
     }
     const char *at = line + strlen(SEPARATOR);
-    while (at < end && (*at == ' ' || *at == '\t' || odd_space_size(at, end) > 0)) {
-        at += *at == ' ' || *at == '\t' ? 1 : odd_space_size(at, end);
+    while (*at == ' ' || *at == '\t' || odd_space_size(at) > 0) {
+        at += *at == ' ' || *at == '\t' ? 1 : odd_space_size(at);
     }
-    return at == end || *at == '#' || *at == '\r' || *at == '\n';
+    return *at == '\0' || *at == '#' || *at == '\r' || *at == '\n';
 }
 
 /* Files that were joined keep their byte order marks, which libyaml takes only at the start. */
-static void load_piece(struct yaml_feed *feed)
+static void tidy(struct text *text)
 {
-    while (starts_with(feed->rest, feed->end, BYTE_ORDER_MARK)) {
-        feed->rest += strlen(BYTE_ORDER_MARK);
-    }
-    if (is_separator(feed->rest, feed->end)) {
-        /* What is left of the line becomes a comment. */
-        feed->piece = SEPARATOR " #";
-        feed->piece_size = strlen(feed->piece);
-        feed->rest += strlen(SEPARATOR);
-    } else {
-        feed->piece = feed->rest;
-        feed->rest = next_line(feed->rest, feed->end);
-        feed->piece_size = (size_t)(feed->rest - feed->piece);
-    }
-}
+    const char *end = text->data + text->size;
+    size_t kept = 0;
 
-static int feed_read(void *context, unsigned char *buffer, size_t room, size_t *filled)
-{
-    struct yaml_feed *feed = context;
-
-    for (*filled = 0; *filled < room && (feed->piece_size > 0 || feed->rest < feed->end);) {
-        if (feed->piece_size == 0) {
-            load_piece(feed);
+    for (char *line = text->data; line < end;) {
+        while (text_starts_with(line, BYTE_ORDER_MARK)) {
+            line += strlen(BYTE_ORDER_MARK);
         }
-        size_t size = feed->piece_size < room - *filled ? feed->piece_size : room - *filled;
+        if (is_separator(line)) {
+            memset(line + strlen(SEPARATOR), ' ', strcspn(line, "\r\n") - strlen(SEPARATOR));
+        }
+        const char *newline = memchr(line, '\n', (size_t)(end - line));
+        size_t size = (size_t)((newline != NULL ? newline + 1 : end) - line);
 
-        memcpy(buffer + *filled, feed->piece, size);
-        *filled += size;
-        feed->piece += size;
-        feed->piece_size -= size;
+        memmove(text->data + kept, line, size);
+        kept += size;
+        line += size;
     }
-    return 1;
+    text_truncate(text, kept);
 }
 
-void yaml_events_init(struct yaml_events *events, const char *text, size_t size, bool is_json)
+void yaml_events_init(struct yaml_events *events, struct text *text, bool is_json)
 {
-    const char *start = size > 0 ? text : "";
-
-    *events = (struct yaml_events){.text = start,
-                                   .feed = {.rest = start, .end = start + size},
-                                   .json.at = is_json ? start : NULL};
+    text_reserve(text, 0);
+    tidy(text);
+    *events = (struct yaml_events){.text = text->data, .json.at = is_json ? text->data : NULL};
     memory_check(yaml_parser_initialize(&events->parser) ? events : NULL);
-    yaml_parser_set_input(&events->parser, feed_read, &events->feed);
+    yaml_parser_set_input_string(&events->parser, (const unsigned char *)text->data, text->size);
 }
 
 void yaml_events_done(struct yaml_events *events)
@@ -88,40 +58,12 @@ void yaml_events_done(struct yaml_events *events)
     yaml_parser_delete(&events->parser);
 }
 
-/* Decoding runs ahead of the scanner, and reports only an offset in what it was fed. */
-static size_t undecodable_line(const struct yaml_events *events)
+bool yaml_fault_of_odd_space(struct yaml_fault *fault, size_t line, const char *found)
 {
-    struct yaml_feed feed = {.rest = events->text, .end = events->feed.end};
-    size_t line = 1;
-
-    for (size_t fed = 0; feed.rest < feed.end;) {
-        load_piece(&feed);
-        fed += feed.piece_size;
-        if (fed > events->parser.problem_offset) {
-            break;
-        }
-        line += feed.piece_size > 0 && feed.piece[feed.piece_size - 1] == '\n';
-    }
-    return line;
-}
-
-/* The parser often notices one line late. */
-static bool blames_odd_space(const struct yaml_events *events, size_t line, struct error *err)
-{
-    const char *end = events->feed.end;
-    const char *at = events->text;
-
-    for (size_t number = 1; number <= line && at < end; number++, at = next_line(at, end)) {
-        at += starts_with(at, end, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-        const char *found =
-            number + 1 >= line && !is_separator(at, end) ? odd_space_in_line(at, end) : NULL;
-
-        if (found != NULL) {
-            odd_space_report(found, end, number, err);
-            return true;
-        }
-    }
-    return false;
+    return yaml_fault_set(fault, line,
+                          "%s is read as text, and not as indentation or a gap; use plain spaces, "
+                          "or quotes if it is text",
+                          odd_space_name(found));
 }
 
 /* libyaml stops at the character, and does not say which it is. */
@@ -132,7 +74,7 @@ static const char *advice_on_character(const yaml_parser_t *parser)
                                             : "; put the value in quotes";
 }
 
-static bool report_syntax_error(const struct yaml_events *events, struct error *err)
+static bool report_syntax_error(const struct yaml_events *events, struct yaml_fault *fault)
 {
     const yaml_parser_t *parser = &events->parser;
     const char *problem = memory_check((void *)parser->problem);
@@ -147,25 +89,32 @@ static bool report_syntax_error(const struct yaml_events *events, struct error *
             : "";
 
     if (parser->error == YAML_READER_ERROR) {
-        return error_set(err, "line %zu: %s; save the file as UTF-8", undecodable_line(events),
-                         problem);
+        /* Decoding runs ahead of the scanner, and reports only an offset. */
+        line = text_line_number(events->text, events->text + parser->problem_offset);
+        return yaml_fault_set(fault, line, "%s; save the file as UTF-8", problem);
     }
-    if (blames_odd_space(events, line, err)) {
-        return false;
+    /* The parser often notices one line late. */
+    for (size_t suspect = line > 1 ? line - 1 : line; suspect <= line; suspect++) {
+        const char *odd_space = odd_space_in_line(text_line_at(events->text, suspect));
+
+        if (odd_space != NULL) {
+            return yaml_fault_of_odd_space(fault, suspect, odd_space);
+        }
     }
     if (parser->context != NULL && !is_of_key) {
-        return error_set(err, "line %zu: %s %s that starts on line %zu%s", line, problem,
-                         parser->context, parser->context_mark.line + 1, advice);
+        return yaml_fault_set(fault, line, "%s %s that starts on line %zu%s", problem,
+                              parser->context, parser->context_mark.line + 1, advice);
     }
-    return error_set(err, "line %zu: %s%s", line, problem, advice);
+    return yaml_fault_set(fault, line, "%s%s", problem, advice);
 }
 
-bool yaml_events_next(struct yaml_events *events, struct error *err)
+bool yaml_events_next(struct yaml_events *events, struct yaml_fault *fault)
 {
     if (events->json.at != NULL) {
         json_events_next(&events->json, &events->current);
         return true;
     }
     yaml_event_delete(&events->current);
-    return yaml_parser_parse(&events->parser, &events->current) || report_syntax_error(events, err);
+    return yaml_parser_parse(&events->parser, &events->current) ||
+           report_syntax_error(events, fault);
 }

@@ -4,26 +4,30 @@
 #include "base/error.h"
 #include "base/yaml/json_events.h"
 
-/* The text on its way to libyaml. */
-struct yaml_feed {
-    const char *rest;
-    const char *end;
-    const char *piece;
-    size_t piece_size;
+/* What is wrong with a text, and where. The line is 0 if nothing is. */
+struct yaml_fault {
+    size_t line;
+    struct error cause;
 };
+
+/* Always false. */
+#define yaml_fault_set(fault, at_line, ...) \
+    ((fault)->line = (at_line), error_set(&(fault)->cause, __VA_ARGS__))
+
+bool yaml_fault_of_odd_space(struct yaml_fault *fault, size_t line, const char *found);
 
 /* Do not move it. */
 struct yaml_events {
     yaml_event_t current;
     const char *text;
-    struct yaml_feed feed;
     yaml_parser_t parser;
     struct json_events json; /* takes the parser's place if its `at` is set */
 };
 
-/* With `is_json`, the text must be one that json_events_can_read. */
-void yaml_events_init(struct yaml_events *events, const char *text, size_t size, bool is_json);
+/* Borrows the text, and tidies it without moving anything to another line. With `is_json`, it must
+ * be one that json_events_can_read. */
+void yaml_events_init(struct yaml_events *events, struct text *text, bool is_json);
 void yaml_events_done(struct yaml_events *events);
 
-/* Replaces `current`. An error starts with "line N: ". */
-bool yaml_events_next(struct yaml_events *events, struct error *err);
+/* Replaces `current`. */
+bool yaml_events_next(struct yaml_events *events, struct yaml_fault *fault);

@@ -5,7 +5,6 @@
 #include "base/json/skim.h"
 
 #define SPACE " \t\r\n"
-#define BYTE_ORDER_MARK u8"\ufeff"
 
 static const char *next_document(const char *at)
 {

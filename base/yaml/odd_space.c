@@ -20,44 +20,44 @@ static const struct odd_space {
     {u8"\ufeff", u8"\ufeff", "a byte order mark (U+FEFF)"},
 };
 
-static const struct odd_space *find(const char *at, const char *end)
+static const struct odd_space *find(const char *at)
 {
-    for (size_t i = 0; at < end && !isascii(*at) && i < ARRAY_LEN(odd_spaces); i++) {
+    for (size_t i = 0; !isascii(*at) && i < ARRAY_LEN(odd_spaces); i++) {
         size_t size = strlen(odd_spaces[i].first);
 
-        if ((size_t)(end - at) >= size && memcmp(at, odd_spaces[i].first, size) >= 0 &&
-            memcmp(at, odd_spaces[i].last, size) <= 0) {
+        if (strncmp(at, odd_spaces[i].first, size) >= 0 &&
+            strncmp(at, odd_spaces[i].last, size) <= 0) {
             return &odd_spaces[i];
         }
     }
     return NULL;
 }
 
-size_t odd_space_size(const char *at, const char *end)
+size_t odd_space_size(const char *at)
 {
-    const struct odd_space *space = find(at, end);
-
-    return space != NULL ? strlen(space->first) : 0;
+    return find(at) != NULL ? strlen(find(at)->first) : 0;
 }
 
-const char *odd_space_find(const char *at, const char *end)
+const char *odd_space_find(const char *at)
 {
-    while (at < end && find(at, end) == NULL) {
+    while (*at != '\0' && find(at) == NULL) {
         at++;
     }
-    return at < end ? at : NULL;
+    return text_or(at, NULL);
 }
 
-static bool ends_with_one(const char *start, const char *end)
+static bool ends_with_one(const char *scalar)
 {
-    return (end - start >= 2 && odd_space_size(end - 2, end) == 2) ||
-           (end - start >= 3 && odd_space_size(end - 3, end) == 3);
+    size_t size = strlen(scalar);
+
+    return (size >= 2 && odd_space_size(scalar + size - 2) == 2) ||
+           (size >= 3 && odd_space_size(scalar + size - 3) == 3);
 }
 
-const char *odd_space_in_scalar(const char *scalar, const char *end, enum odd_space_place place)
+const char *odd_space_in_scalar(const char *scalar, enum odd_space_place place)
 {
     /* kubectl prints a value that holds one without quotes. */
-    const char *found = place != PLACE_AFTER_KEY ? odd_space_find(scalar, end) : NULL;
+    const char *found = place != PLACE_AFTER_KEY ? odd_space_find(scalar) : NULL;
 
     if (found == NULL) {
         return NULL;
@@ -65,7 +65,7 @@ const char *odd_space_in_scalar(const char *scalar, const char *end, enum odd_sp
     size_t before = (size_t)(found - scalar);
     bool follows_key = before > 1 && found[-1] == ':' && memchr(scalar, ' ', before) == NULL;
     bool is_capitalized = !islower((unsigned char)*scalar);
-    bool has_more_words = memchr(found, ' ', (size_t)(end - found)) != NULL;
+    bool has_more_words = strchr(found, ' ') != NULL;
     if (place == PLACE_ITEM) {
         return follows_key && !is_capitalized && !has_more_words ? found : NULL;
     }
@@ -74,16 +74,16 @@ const char *odd_space_in_scalar(const char *scalar, const char *end, enum odd_sp
         return NULL;
     }
     bool is_layout = follows_key || before == 0 || (before == 1 && *scalar == '-') ||
-                     (place == PLACE_KEY && ends_with_one(scalar, end));
+                     (place == PLACE_KEY && ends_with_one(scalar));
     return is_layout ? found : NULL;
 }
 
-const char *odd_space_in_line(const char *line, const char *end)
+const char *odd_space_in_line(const char *line)
 {
     char previous = '-';
 
-    for (const char *at = line; at < end && *at != '\n'; at++) {
-        if (find(at, end) != NULL && strchr("-:,\"'{}[]|>", previous) != NULL) {
+    for (const char *at = line; *at != '\0' && *at != '\n'; at++) {
+        if (find(at) != NULL && strchr("-:,\"'{}[]|>", previous) != NULL) {
             return at;
         }
         if (*at != ' ') {
@@ -93,12 +93,7 @@ const char *odd_space_in_line(const char *line, const char *end)
     return NULL;
 }
 
-bool odd_space_report(const char *found, const char *end, size_t line, struct error *err)
+const char *odd_space_name(const char *found)
 {
-    const struct odd_space *space = find(found, end);
-
-    return error_set(err,
-                     "line %zu: %s is read as text, and not as indentation or a gap; use plain "
-                     "spaces, or quotes if it is text",
-                     line, space != NULL ? space->name : "an unusual space");
+    return find(found)->name;
 }

@@ -2,13 +2,13 @@
  * copied from a web page or a chat, and turn indentation into part of a key. */
 #pragma once
 
-#include "base/error.h"
+#include "base/text.h"
 
 /* The bytes of such a character at `at`, or 0. */
-size_t odd_space_size(const char *at, const char *end);
+size_t odd_space_size(const char *at);
 
 /* The first of them, or NULL. */
-const char *odd_space_find(const char *at, const char *end);
+const char *odd_space_find(const char *at);
 
 /* Where an unquoted scalar stands. */
 enum odd_space_place {
@@ -19,8 +19,8 @@ enum odd_space_place {
 };
 
 /* These two find one that was meant as a space, or return NULL. In text it may well be wanted. */
-const char *odd_space_in_scalar(const char *scalar, const char *end, enum odd_space_place place);
-const char *odd_space_in_line(const char *line, const char *end);
+const char *odd_space_in_scalar(const char *scalar, enum odd_space_place place);
+const char *odd_space_in_line(const char *line);
 
-/* Always false. */
-bool odd_space_report(const char *found, const char *end, size_t line, struct error *err);
+/* Of one that was found. */
+const char *odd_space_name(const char *found);

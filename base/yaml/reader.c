@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/yaml/events.h"
 #include "base/yaml/lines.h"
 #include "base/yaml/odd_space.h"
 #include "base/yaml/scalar.h"
@@ -12,8 +11,7 @@
 /* What is noted of the document or the item that is being read. */
 struct part_notes {
     size_t alias_values;
-    bool has_repeat;
-    struct error repeat;
+    struct yaml_fault repeat;
 };
 
 struct reader {
@@ -21,7 +19,9 @@ struct reader {
     struct yaml_input *input;
     yaml_visit *visit;
     void *context;
+    struct yaml_fault *fault;
     bool is_stream;
+    size_t parts;
     json_object *anchors;
     struct part_notes *notes;
     int depth;
@@ -37,38 +37,38 @@ struct map_reading {
     bool may_split_items;
 };
 
-static bool read_value(struct reader *reader, enum odd_space_place place, json_object **out,
-                       struct error *err);
+static bool read_value(struct reader *reader, enum odd_space_place place, json_object **out);
 
 static size_t event_line(const struct reader *reader)
 {
     return reader->events.current.start_mark.line + 1;
 }
 
-static bool next_event(struct reader *reader, struct error *err)
+static bool next_event(struct reader *reader)
 {
-    return yaml_events_next(&reader->events, err);
+    return yaml_events_next(&reader->events, reader->fault);
 }
 
-static bool too_deep(const struct reader *reader, struct error *err)
+static bool too_deep(const struct reader *reader)
 {
-    return error_set(err, "line %zu: nested deeper than the limit of %d", event_line(reader),
-                     DOC_DEPTH_LIMIT);
+    return yaml_fault_set(reader->fault, event_line(reader), "nested deeper than the limit of %d",
+                          DOC_DEPTH_LIMIT);
 }
 
-static bool charge(struct reader *reader, size_t values, struct error *err)
+static bool charge(struct reader *reader, size_t values)
 {
     struct yaml_input *input = reader->input;
 
     if (reader->notes->alias_values + values > YAML_ALIAS_VALUE_LIMIT) {
-        return error_set(err, "line %zu: aliases expand to more than the limit of %d values",
-                         event_line(reader), YAML_ALIAS_VALUE_LIMIT);
+        return yaml_fault_set(reader->fault, event_line(reader),
+                              "aliases expand to more than the limit of %d values",
+                              YAML_ALIAS_VALUE_LIMIT);
     }
     if (input->alias_values + values > YAML_INPUT_ALIAS_VALUE_LIMIT + input->bytes) {
-        return error_set(err,
-                         "line %zu: the aliases of all the input expand to more than the limit of "
-                         "%d values and one for each byte",
-                         event_line(reader), YAML_INPUT_ALIAS_VALUE_LIMIT);
+        return yaml_fault_set(reader->fault, event_line(reader),
+                              "the aliases of all the input expand to more than the limit of "
+                              "%d values and one for each byte",
+                              YAML_INPUT_ALIAS_VALUE_LIMIT);
     }
     reader->notes->alias_values += values;
     input->alias_values += values;
@@ -76,66 +76,64 @@ static bool charge(struct reader *reader, size_t values, struct error *err)
 }
 
 /* Counts what copying an anchor's value would add, before any of it is copied. */
-static bool charge_alias(struct reader *reader, const json_object *value, int depth,
-                         struct error *err)
+static bool charge_alias(struct reader *reader, const json_object *value, int depth)
 {
     if (depth + (doc_object(value) != NULL || doc_array(value) != NULL) > DOC_DEPTH_LIMIT) {
-        return too_deep(reader, err);
+        return too_deep(reader);
     }
-    if (!charge(reader, 1 + (size_t)json_object_get_string_len(value) / 256, err)) {
+    if (!charge(reader, 1 + (size_t)json_object_get_string_len(value) / 256)) {
         return false;
     }
     DOC_EACH_MEMBER (member, value) {
-        if (!charge(reader, strlen(member.key) / 256, err) ||
-            !charge_alias(reader, member.value, depth + 1, err)) {
+        if (!charge(reader, strlen(member.key) / 256) ||
+            !charge_alias(reader, member.value, depth + 1)) {
             return false;
         }
     }
     DOC_EACH_ITEM (item, value) {
-        if (!charge_alias(reader, item.value, depth + 1, err)) {
+        if (!charge_alias(reader, item.value, depth + 1)) {
             return false;
         }
     }
     return true;
 }
 
-static bool read_alias(struct reader *reader, json_object **out, struct error *err)
+static bool read_alias(struct reader *reader, json_object **out)
 {
     const char *name = (const char *)reader->events.current.data.alias.anchor;
     json_object *value = NULL;
 
     if (!json_object_object_get_ex(reader->anchors, name, &value)) {
-        return error_set(err, "line %zu: no anchor &%s comes before *%s; quote it if it is text",
-                         event_line(reader), name, name);
+        return yaml_fault_set(reader->fault, event_line(reader),
+                              "no anchor &%s comes before *%s; quote it if it is text", name, name);
     }
-    if (!charge_alias(reader, value, reader->depth, err)) {
+    if (!charge_alias(reader, value, reader->depth)) {
         return false;
     }
     *out = doc_copy(value);
     return true;
 }
 
-static bool read_scalar(const struct reader *reader, enum odd_space_place place, json_object **out,
-                        struct error *err)
+static bool read_scalar(const struct reader *reader, enum odd_space_place place, json_object **out)
 {
     const yaml_event_t *event = &reader->events.current;
     const char *value = (const char *)event->data.scalar.value;
-    const char *end = value + event->data.scalar.length;
     const char *tag = (const char *)event->data.scalar.tag;
     bool plain = tag == NULL && event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
-    const char *odd_space = plain ? odd_space_in_scalar(value, end, place) : NULL;
+    const char *odd_space = plain ? odd_space_in_scalar(value, place) : NULL;
 
     if (odd_space != NULL) {
-        return odd_space_report(odd_space, end, event_line(reader), err);
+        return yaml_fault_of_odd_space(reader->fault, event_line(reader), odd_space);
     }
     if (text_equal(tag, "tag:yaml.org,2002:binary")) {
-        return error_set(err, "line %zu: !!binary is not supported; write the value as text",
-                         event_line(reader));
+        return yaml_fault_set(reader->fault, event_line(reader),
+                              "!!binary is not supported; write the value as text");
     }
     bool is_typed = plain || text_equal(tag, YAML_INT_TAG) || text_equal(tag, YAML_FLOAT_TAG) ||
                     text_equal(tag, YAML_BOOL_TAG) || text_equal(tag, YAML_NULL_TAG);
-    *out = is_typed ? yaml_scalar_new(value)
-                    : memory_check(json_object_new_string_len(value, (int)(end - value)));
+    *out = is_typed
+               ? yaml_scalar_new(value)
+               : memory_check(json_object_new_string_len(value, (int)event->data.scalar.length));
     return true;
 }
 
@@ -145,7 +143,7 @@ static enum odd_space_place item_place(const struct reader *reader)
 }
 
 /* Reads the value that the current event starts, and hands it to the visitor. */
-static bool read_part(struct reader *reader, bool is_item, struct error *err)
+static bool read_part(struct reader *reader, bool is_item)
 {
     struct part_notes *outer = reader->notes;
     struct part_notes notes = {0};
@@ -154,18 +152,25 @@ static bool read_part(struct reader *reader, bool is_item, struct error *err)
 
     reader->notes = &notes;
     reader->may_split = reader->is_stream && !is_item;
-    bool has_read = read_value(reader, is_item ? item_place(reader) : PLACE_APART, &value, err);
+    bool has_read = read_value(reader, is_item ? item_place(reader) : PLACE_APART, &value);
     reader->notes = outer;
-    struct yaml_part part = {value, line, is_item, notes.has_repeat ? &notes.repeat : NULL};
-    return has_read && ((value == NULL && !is_item) || reader->visit(reader->context, &part, err));
+    if (!has_read || (value == NULL && !is_item) || reader->visit == NULL) {
+        return has_read;
+    }
+    if (!reader->is_stream && reader->parts++ > 0) {
+        return yaml_fault_set(reader->fault, line,
+                              "a second document starts here, and one is expected");
+    }
+    reader->visit(reader->context, &(struct yaml_part){value, line, is_item, &notes.repeat});
+    return true;
 }
 
-static bool read_item(struct reader *reader, json_object *list, struct error *err)
+static bool read_item(struct reader *reader, json_object *list)
 {
     size_t line = event_line(reader);
     json_object *item = NULL;
 
-    if (!read_value(reader, item_place(reader), &item, err)) {
+    if (!read_value(reader, item_place(reader), &item)) {
         return false;
     }
     doc_append(list, item);
@@ -173,13 +178,13 @@ static bool read_item(struct reader *reader, json_object *list, struct error *er
     return true;
 }
 
-static bool read_list(struct reader *reader, json_object *list, bool splits, struct error *err)
+static bool read_list(struct reader *reader, json_object *list, bool splits)
 {
-    while (next_event(reader, err)) {
+    while (next_event(reader)) {
         if (reader->events.current.type == YAML_SEQUENCE_END_EVENT) {
             return true;
         }
-        if (!(splits ? read_part(reader, true, err) : read_item(reader, list, err))) {
+        if (!(splits ? read_part(reader, true) : read_item(reader, list))) {
             return false;
         }
     }
@@ -187,8 +192,8 @@ static bool read_list(struct reader *reader, json_object *list, bool splits, str
 }
 
 /* As in kubectl, merged keys replace those written above the <<, and the first source wins. */
-static bool merge(struct map_reading *reading, const json_object *source, size_t line,
-                  struct error *err)
+static bool merge(const struct reader *reader, struct map_reading *reading,
+                  const json_object *source, size_t line)
 {
     bool several = doc_array(source) != NULL;
 
@@ -199,7 +204,7 @@ static bool merge(struct map_reading *reading, const json_object *source, size_t
         const json_object *part = several ? doc_item(source, i - 1) : source;
 
         if (doc_object(part) == NULL) {
-            return error_set(err, "line %zu: << takes a map or a list of maps", line);
+            return yaml_fault_set(reader->fault, line, "<< takes a map or a list of maps");
         }
         DOC_EACH_MEMBER (member, part) {
             if (!json_object_object_get_ex(reading->map, member.key, NULL)) {
@@ -214,7 +219,7 @@ static bool merge(struct map_reading *reading, const json_object *source, size_t
 
 /* Call before the member is set. */
 static bool check_repeat(struct reader *reader, struct map_reading *reading, const char *key,
-                         json_object *value, size_t line, struct error *err)
+                         json_object *value, size_t line)
 {
     json_object *earlier = NULL;
 
@@ -226,7 +231,7 @@ static bool check_repeat(struct reader *reader, struct map_reading *reading, con
         return true;
     }
     if (!reader->is_stream) {
-        return error_set(err, "line %zu: the key \"%s\" is repeated", line, key);
+        return yaml_fault_set(reader->fault, line, "the key \"%s\" is repeated", key);
     }
     if (reading->repeated_key == NULL) {
         reading->repeated_key = text_copy(key);
@@ -236,20 +241,20 @@ static bool check_repeat(struct reader *reader, struct map_reading *reading, con
      * be compared. */
     bool is_top = reader->depth == 1;
     bool is_harmless = json_object_equal(earlier, value) && !(is_top && doc_array(value) != NULL);
-    if (!is_harmless && !reader->notes->has_repeat) {
+    if (!is_harmless && reader->notes->repeat.line == 0) {
         bool may_be_two = is_top && !reader->in_brackets && reader->events.json.at == NULL;
 
-        reader->notes->has_repeat = true;
-        error_write(&reader->notes->repeat,
-                    "line %zu: the key \"%.200s\" is repeated, and only the last would count; %s",
-                    reading->repeated_line, reading->repeated_key,
+        reader->notes->repeat.line = reading->repeated_line;
+        error_write(&reader->notes->repeat.cause,
+                    "the key \"%.200s\" is repeated, and only the last would count; %s",
+                    reading->repeated_key,
                     may_be_two ? "add the missing --- if another object starts here, or remove one"
                                : "remove one");
     }
     return true;
 }
 
-static bool read_member(struct reader *reader, struct map_reading *reading, struct error *err)
+static bool read_member(struct reader *reader, struct map_reading *reading)
 {
     const yaml_event_t *event = &reader->events.current;
     size_t line = event_line(reader);
@@ -257,29 +262,30 @@ static bool read_member(struct reader *reader, struct map_reading *reading, stru
     AUTO_JSON json_object *key = NULL;
     AUTO_JSON json_object *value = NULL;
 
-    if (!read_value(reader, PLACE_KEY, &key, err)) {
+    if (!read_value(reader, PLACE_KEY, &key)) {
         return false;
     }
     if (key == NULL || doc_object(key) != NULL || doc_array(key) != NULL) {
-        return error_set(err, "line %zu: a key must be text, not %s", line, doc_type_name(key));
+        return yaml_fault_set(reader->fault, line, "a key must be text, not %s",
+                              doc_type_name(key));
     }
     if (json_object_is_type(key, json_type_string) && doc_string(key) == NULL) {
-        return error_set(err, "line %zu: a key must not hold a NUL", line);
+        return yaml_fault_set(reader->fault, line, "a key must not hold a NUL");
     }
-    if (!next_event(reader, err)) {
+    if (!next_event(reader)) {
         return false;
     }
     const char *name = json_object_get_string(key);
     bool is_apart = reader->in_brackets || event_line(reader) > line;
     reader->may_split = reading->may_split_items && event->type == YAML_SEQUENCE_START_EVENT &&
                         text_equal(name, "items");
-    if (!read_value(reader, is_apart ? PLACE_APART : PLACE_AFTER_KEY, &value, err)) {
+    if (!read_value(reader, is_apart ? PLACE_APART : PLACE_AFTER_KEY, &value)) {
         return false;
     }
     if (plain && text_equal(name, "<<")) {
-        return merge(reading, value, line, err);
+        return merge(reader, reading, value, line);
     }
-    if (!check_repeat(reader, reading, name, value, line, err)) {
+    if (!check_repeat(reader, reading, name, value, line)) {
         return false;
     }
     doc_set(reading->map, name, STEAL(value));
@@ -293,23 +299,22 @@ static void map_reading_done(struct map_reading *reading)
     free(reading->repeated_key);
 }
 
-static bool read_map(struct reader *reader, json_object *map, bool splits, struct error *err)
+static bool read_map(struct reader *reader, json_object *map, bool splits)
 {
     AUTO(map_reading_done) struct map_reading reading = {map, .may_split_items = splits};
 
-    while (next_event(reader, err)) {
+    while (next_event(reader)) {
         if (reader->events.current.type == YAML_MAPPING_END_EVENT) {
             return true;
         }
-        if (!read_member(reader, &reading, err)) {
+        if (!read_member(reader, &reading)) {
             return false;
         }
     }
     return false;
 }
 
-static bool read_collection(struct reader *reader, bool splits, json_object **out,
-                            struct error *err)
+static bool read_collection(struct reader *reader, bool splits, json_object **out)
 {
     const yaml_event_t *event = &reader->events.current;
     bool is_map = event->type == YAML_MAPPING_START_EVENT;
@@ -318,11 +323,11 @@ static bool read_collection(struct reader *reader, bool splits, json_object **ou
         yaml_lines_attach(is_map ? doc_object_new() : doc_array_new(), event_line(reader));
 
     if (++reader->depth > DOC_DEPTH_LIMIT) {
-        return too_deep(reader, err);
+        return too_deep(reader);
     }
     reader->in_brackets = is_map ? event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
                                  : event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
-    if (!(is_map ? read_map : read_list)(reader, value, splits, err)) {
+    if (!(is_map ? read_map : read_list)(reader, value, splits)) {
         return false;
     }
     reader->in_brackets = was_in_brackets;
@@ -339,21 +344,20 @@ static const yaml_char_t *anchor_of(const yaml_event_t *event)
 }
 
 /* Reads the value that the current event starts. */
-static bool read_value(struct reader *reader, enum odd_space_place place, json_object **out,
-                       struct error *err)
+static bool read_value(struct reader *reader, enum odd_space_place place, json_object **out)
 {
     const yaml_event_t *event = &reader->events.current;
     bool may_split = reader->may_split;
 
     reader->may_split = false;
     if (event->type == YAML_ALIAS_EVENT) {
-        return read_alias(reader, out, err);
+        return read_alias(reader, out);
     }
     AUTO_FREE char *anchor = text_copy((const char *)anchor_of(event));
     /* An alias would need the whole of it. */
     if (!(event->type == YAML_SCALAR_EVENT
-              ? read_scalar(reader, place, out, err)
-              : read_collection(reader, may_split && anchor == NULL, out, err))) {
+              ? read_scalar(reader, place, out)
+              : read_collection(reader, may_split && anchor == NULL, out))) {
         return false;
     }
     if (anchor != NULL) {
@@ -362,58 +366,56 @@ static bool read_value(struct reader *reader, enum odd_space_place place, json_o
     return true;
 }
 
-static bool read_document(struct reader *reader, struct error *err)
+static bool read_document(struct reader *reader)
 {
     AUTO_JSON json_object *anchors = doc_object_new();
 
     reader->anchors = anchors;
-    return next_event(reader, err) && read_part(reader, false, err);
+    return next_event(reader) && read_part(reader, false);
 }
 
-static bool read_stream(struct reader *reader, const char *text, size_t size, struct error *err)
+static bool read_stream(struct reader *reader, struct text *text)
 {
     const yaml_event_t *event = &reader->events.current;
     bool reading = true;
 
-    reader->input->bytes += size;
-    yaml_events_init(&reader->events, text, size,
-                     reader->is_stream && json_events_can_read(text, size));
+    reader->input->bytes += text->size;
+    yaml_events_init(&reader->events, text,
+                     reader->is_stream && json_events_can_read(text_string(text), text->size));
     while (reading && event->type != YAML_STREAM_END_EVENT) {
-        reading = next_event(reader, err) &&
-                  (event->type != YAML_DOCUMENT_START_EVENT || read_document(reader, err));
+        reading = next_event(reader) &&
+                  (event->type != YAML_DOCUMENT_START_EVENT || read_document(reader));
     }
     yaml_events_done(&reader->events);
     return reading;
 }
 
-bool yaml_parse_stream(const struct text *text, struct yaml_input *input, yaml_visit *visit,
-                       void *context, struct error *err)
+bool yaml_parse_stream(struct text *text, struct yaml_input *input, yaml_visit *visit,
+                       void *context, struct yaml_fault *fault)
 {
-    struct reader reader = {.input = input, .visit = visit, .context = context, .is_stream = true};
+    struct reader reader = {
+        .input = input, .visit = visit, .context = context, .fault = fault, .is_stream = true};
 
-    return read_stream(&reader, text_string(text), text->size, err);
+    return read_stream(&reader, text);
 }
 
-static bool keep_only_document(void *context, const struct yaml_part *part, struct error *err)
+static void keep_document(void *context, const struct yaml_part *part)
 {
-    json_object **only = context;
-
-    if (*only != NULL) {
-        return error_set(err, "line %zu: a second document starts here, and one is expected",
-                         part->line);
-    }
-    *only = doc_share(part->value);
-    return true;
+    *(json_object **)context = doc_share(part->value);
 }
 
 bool yaml_parse(const char *text, size_t size, json_object **out, struct error *err)
 {
+    AUTO_TEXT struct text copy = {0};
     AUTO_JSON json_object *doc = NULL;
     struct yaml_input input = {0};
-    struct reader reader = {.input = &input, .visit = keep_only_document, .context = &doc};
+    struct yaml_fault fault = {0};
+    struct reader reader = {
+        .input = &input, .visit = keep_document, .context = &doc, .fault = &fault};
 
-    if (!read_stream(&reader, text, size, err)) {
-        return false;
+    text_append_bytes(&copy, text, size);
+    if (!read_stream(&reader, &copy)) {
+        return error_set(err, "line %zu: %s", fault.line, fault.cause.message);
     }
     *out = STEAL(doc);
     return true;

@@ -1,8 +1,9 @@
 /* Reads YAML and JSON into json-c trees as kubectl would: YAML 1.1 scalars, anchors and merge keys,
- * in UTF-8 or in UTF-16 with a byte order mark. Errors start with "line N: ". */
+ * in UTF-8 or in UTF-16 with a byte order mark. */
 #pragma once
 
 #include "base/json/doc.h"
+#include "base/yaml/events.h"
 
 /* The most values that aliases may add to one part, */
 #define YAML_ALIAS_VALUE_LIMIT 250000
@@ -16,11 +17,11 @@ struct yaml_part {
     json_object *value;
     size_t line;
     bool is_item;
-    const struct error *repeat; /* unless NULL, a repeated key has cost it a value */
+    const struct yaml_fault *repeat; /* a repeated key that has cost it a value */
 };
 
-/* Gets each item, and each document that is not empty. False stops the reading. */
-typedef bool yaml_visit(void *context, const struct yaml_part *part, struct error *err);
+/* Gets each item, and each document that is not empty.  */
+typedef void yaml_visit(void *context, const struct yaml_part *part);
 
 /* What the streams of one input share. Start from {0}. */
 struct yaml_input {
@@ -28,11 +29,13 @@ struct yaml_input {
     size_t alias_values;
 };
 
-/* A stream of YAML documents or of JSON values. */
-bool yaml_parse_stream(const struct text *text, struct yaml_input *input, yaml_visit *visit,
-                       void *context, struct error *err);
+/* A stream of YAML documents or of JSON values. The text is changed, but keeps its lines. A NULL
+ * `visit` only has it checked. */
+bool yaml_parse_stream(struct text *text, struct yaml_input *input, yaml_visit *visit,
+                       void *context, struct yaml_fault *fault);
 
-/* One document, or NULL where there is none. A repeated key is an error. */
+/* One document, or NULL where there is none. A repeated key is an error, and errors start with
+ * "line N: ". */
 bool yaml_parse(const char *text, size_t size, json_object **out, struct error *err);
 
 /* yaml_parse on a file. Errors name it. */

@@ -27,8 +27,7 @@ static bool needs_quotes(const char *string)
 
     return doc_string(plain) == NULL || may_read_as_number(string) || text_equal(string, "<<") ||
            text_equal(string, "=") ||
-           (strchr(string, '\n') == NULL &&
-            odd_space_find(string, string + strlen(string)) != NULL);
+           (strchr(string, '\n') == NULL && odd_space_find(string) != NULL);
 }
 
 static void emit_scalar(yaml_emitter_t *emitter, const char *text, size_t size, bool is_string)

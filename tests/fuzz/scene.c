@@ -12,10 +12,12 @@ void scene_read(struct scene *scene, const uint8_t *data, size_t size)
     const struct packed_list *objects = &scene->manifests.objects;
     const struct origin *origin =
         origins_add(&scene->manifests.origins, "input.yaml", &(struct origin){0});
+    AUTO_TEXT struct text contents = {0}; /* which the reader changes */
     struct error ignored;
 
     text_append_bytes(&scene->input, (const char *)data, size);
-    manifests_read(&scene->manifests, origin, &scene->input, &scene->report);
+    text_append_bytes(&contents, (const char *)data, size);
+    manifests_read(&scene->manifests, origin, &contents, &scene->report);
     for (size_t i = 0; i < objects->count && scene->setup == NULL; i++) {
         const char *text = objects->items[i]->text;
 

@@ -82,22 +82,20 @@ UNIT_TEST(a_key_may_replace_a_merged_one_once)
     expect_error("<<: {a: 1}\na: 2\na: 3", "line 3: the key \"a\" is repeated");
 }
 
-static bool describe_part(void *context, const struct yaml_part *part, struct error *err)
+static void describe_part(void *context, const struct yaml_part *part)
 {
-    (void)err;
     text_printf(context, "%s %zu %s; ", part->is_item ? "item" : "document", part->line,
                 doc_print(part->value));
-    return true;
 }
 
 static void expect_parts(const char *stream, const char *wanted)
 {
     AUTO_TEXT struct text text = {0};
     AUTO_TEXT struct text parts = {0};
-    struct error err;
+    struct yaml_fault fault;
 
     text_append(&text, stream);
-    assert_true(yaml_parse_stream(&text, &(struct yaml_input){0}, describe_part, &parts, &err));
+    assert_true(yaml_parse_stream(&text, &(struct yaml_input){0}, describe_part, &parts, &fault));
     assert_string_equal(parts.data, wanted);
 }
 
