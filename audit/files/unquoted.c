@@ -77,16 +77,6 @@ static bool holds_collection(const json_object *map)
     return false;
 }
 
-/* The pointer is built on the way back up, so that a sound object costs no allocation. */
-static bool found_under(const char *key, struct text *pointer)
-{
-    AUTO_FREE char *inner = text_steal(pointer);
-    AUTO_FREE char *step = pointer_join("", key);
-
-    text_printf(pointer, "%s%s", step, inner);
-    return true;
-}
-
 /* A chart leaves its keys null where it is empty. */
 static bool is_label_selector(const json_object *map)
 {
@@ -107,14 +97,14 @@ static bool find(const json_object *value, enum role role, struct text *pointer)
     }
     DOC_EACH_MEMBER (member, value) {
         if (find(member.value, role_of_member(role, member.key), pointer)) {
-            return found_under(member.key, pointer);
+            pointer_prepend_key(pointer, member.key);
+            return true;
         }
     }
     DOC_EACH_ITEM (item, value) {
         if (find(item.value, role, pointer)) {
-            AUTO_FREE char *index = text_format("%zu", item.index);
-
-            return found_under(index, pointer);
+            pointer_prepend_index(pointer, item.index);
+            return true;
         }
     }
     return false;

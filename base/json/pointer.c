@@ -21,6 +21,21 @@ char *pointer_join(const char *parent, const char *key)
     return text_steal(&pointer);
 }
 
+void pointer_prepend_key(struct text *pointer, const char *key)
+{
+    AUTO_FREE char *inner = text_steal(pointer);
+    AUTO_FREE char *step = pointer_join("", key);
+
+    text_printf(pointer, "%s%s", step, inner);
+}
+
+void pointer_prepend_index(struct text *pointer, size_t index)
+{
+    AUTO_FREE char *key = text_format("%zu", index);
+
+    pointer_prepend_key(pointer, key);
+}
+
 bool pointer_is_valid(const char *pointer)
 {
     for (const char *at = strchr(pointer, '~'); at != NULL; at = strchr(at + 1, '~')) {

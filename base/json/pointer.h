@@ -6,6 +6,10 @@
 /* The parent pointer with one more key. */
 char *pointer_join(const char *parent, const char *key);
 
+/* For a pointer that is built on the way back up a tree, so that a sound one costs no allocation.
+ */
+void pointer_prepend_key(struct text *pointer, const char *key);
+void pointer_prepend_index(struct text *pointer, size_t index);
 bool pointer_is_valid(const char *pointer);
 
 /* Lends the value, or NULL. */

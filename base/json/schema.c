@@ -32,22 +32,13 @@ static bool check_value(const json_object *value, const struct schema *field, st
     return field->inner == NULL || check_fields(value, field->inner, path, err);
 }
 
-/* The path is built on the way back up, so a valid document costs no allocation. */
-static bool fail_at(struct text *path, const char *key)
-{
-    AUTO_FREE char *inner = text_steal(path);
-    AUTO_FREE char *step = pointer_join("", key);
-
-    text_printf(path, "%s%s", step, inner);
-    return false;
-}
-
 static bool check_fields(const json_object *parent, const struct schema *schema, struct text *path,
                          struct error *err)
 {
     for (; schema->key != NULL && schema->key[0] != '*'; schema++) {
         if (!check_value(doc_at(parent, schema->key), schema, path, err)) {
-            return fail_at(path, schema->key);
+            pointer_prepend_key(path, schema->key);
+            return false;
         }
     }
     if (schema->key == NULL) {
@@ -55,13 +46,14 @@ static bool check_fields(const json_object *parent, const struct schema *schema,
     }
     DOC_EACH_MEMBER (member, parent) {
         if (!check_value(member.value, schema, path, err)) {
-            return fail_at(path, member.key);
+            pointer_prepend_key(path, member.key);
+            return false;
         }
     }
     DOC_EACH_ITEM (item, parent) {
         if (!check_value(item.value, schema, path, err)) {
-            AUTO_FREE char *index = text_format("%zu", item.index);
-            return fail_at(path, index);
+            pointer_prepend_index(path, item.index);
+            return false;
         }
     }
     return true;

@@ -5,13 +5,35 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/json/schema.h"
+#include "base/yaml/lines.h"
 #include "base/yaml/reader.h"
 #include "kube/auth/kubeconfig_user.h"
+
+// clang-format off
+#define TEXT(key) {key, json_type_string, NULL}
+#define PEM(key) TEXT(key), TEXT(key "-data")
+#define LIST(key, ...) {key, json_type_array, SCHEMA({"*", json_type_object, SCHEMA(__VA_ARGS__)})}
+#define ENTRIES(type, ...) LIST(type "s", TEXT("name"), {type, json_type_object, SCHEMA(__VA_ARGS__)})
+
+/* As in kubectl, a wrong type anywhere spoils the file. */
+static const struct schema *const file_schema = SCHEMA(
+    TEXT("kind"), TEXT("current-context"),
+    ENTRIES("context", TEXT("cluster"), TEXT("user")),
+    ENTRIES("cluster", TEXT("server"), TEXT("tls-server-name"), TEXT("proxy-url"),
+            PEM("certificate-authority"), {"insecure-skip-tls-verify", json_type_boolean, NULL}),
+    ENTRIES("user", TEXT("token"), TEXT("tokenFile"), PEM("client-certificate"), PEM("client-key"),
+            TEXT("as"), TEXT("as-uid"), {"as-user-extra", json_type_object, NULL},
+            {"exec", json_type_object, SCHEMA(TEXT("command"), TEXT("apiVersion"),
+                                              {"args", json_type_array, schema_strings},
+                                              LIST("env", TEXT("name"), TEXT("value")))}));
+// clang-format on
 
 /* `files` maps each path to its document, in order. A file that is not required may be missing. */
 static bool add_file(json_object *files, const char *path, bool required, struct error *err)
 {
     AUTO_JSON json_object *doc = NULL;
+    AUTO_TEXT struct text pointer = {0};
 
     if (!required && access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR)) {
         return true;
@@ -23,9 +45,8 @@ static bool add_file(json_object *files, const char *path, bool required, struct
         return error_set(err, "%s: a kubeconfig is a map, not %s", path, doc_type_name(doc));
     }
     struct section root = {path, doc};
-    if (!section_expect(root, json_type_array, DOC_PATH("clusters", "contexts", "users"), err) ||
-        !section_expect(root, json_type_string, DOC_PATH("kind", "current-context"), err)) {
-        return false;
+    if (!schema_check(doc, file_schema, &pointer, err)) {
+        return error_wrap(err, "%s: line %zu", path, yaml_line_at(doc, pointer.data));
     }
     if (!text_equal(text_or(section_string(root, "kind"), "Config"), "Config")) {
         return section_refuse(root, "kind", "must be Config in a kubeconfig", err);
@@ -73,13 +94,12 @@ static bool find_entry(const json_object *files, const char *type, const char *n
 
     DOC_EACH_MEMBER (file, files) {
         DOC_EACH_ITEM (item, doc_at(file.value, list)) {
-            struct section entry = {file.key, item.value};
 
-            if (text_equal(section_string(entry, "name"), name)) {
+            if (text_equal(doc_string_at(item.value, "name"), name)) {
                 const json_object *map = doc_at(item.value, type);
 
                 *out = (struct section){file.key, map != NULL ? map : item.value};
-                return section_expect(entry, json_type_object, DOC_PATH(type), err);
+                return true;
             }
         }
     }
@@ -92,10 +112,7 @@ static bool read_cluster(struct section cluster, struct settings *out, struct er
     const char *server = section_string(cluster, "server");
     const char *proxy = section_string(cluster, "proxy-url");
 
-    if (!section_expect(cluster, json_type_string,
-                        DOC_PATH("server", "tls-server-name", "proxy-url"), err) ||
-        !section_expect(cluster, json_type_boolean, DOC_PATH("insecure-skip-tls-verify"), err) ||
-        !section_read_pem(cluster, "certificate-authority", &out->authority, err)) {
+    if (!section_read_pem(cluster, "certificate-authority", &out->authority, err)) {
         return false;
     }
     if (server == NULL) {
@@ -125,7 +142,6 @@ static bool read_context(const json_object *files, const char *name, struct sett
     struct section user = {0};
 
     if (!find_entry(files, "context", name, &context, err) ||
-        !section_expect(context, json_type_string, DOC_PATH("cluster", "user"), err) ||
         !find_entry(files, "cluster", section_string(context, "cluster"), &cluster, err) ||
         !read_cluster(cluster, out, err)) {
         return false;

@@ -12,10 +12,6 @@ struct section {
 bool section_refuse(struct section section, const char *key, const char *problem,
                     struct error *err);
 
-/* The keys end in NULL. Absent and null values pass. */
-bool section_expect(struct section section, json_type type, const char *const *keys,
-                    struct error *err);
-
 /* NULL if it is empty. */
 const char *section_string(struct section section, const char *key);
 

@@ -80,9 +80,6 @@ static bool read_exec_env(struct section exec, struct section cluster, struct se
     DOC_EACH_ITEM (item, doc_at(exec.map, "env")) {
         struct section variable = {exec.file, item.value};
 
-        if (!section_expect(variable, json_type_string, DOC_PATH("name", "value"), err)) {
-            return false;
-        }
         if (section_string(variable, "name") == NULL) {
             return section_refuse(exec, "env", "has an item with no name", err);
         }
@@ -126,10 +123,6 @@ static bool read_exec(struct section exec, struct section cluster, struct settin
     const char *command = section_string(exec, "command");
     const char *version = section_string(exec, "apiVersion");
 
-    if (!section_expect(exec, json_type_string, DOC_PATH("command", "apiVersion"), err) ||
-        !section_expect(exec, json_type_array, DOC_PATH("args", "env"), err)) {
-        return false;
-    }
     if (command == NULL) {
         return section_refuse(exec, "command", "is missing", err);
     }
@@ -144,11 +137,7 @@ static bool read_exec(struct section exec, struct section cluster, struct settin
     settings_append(&out->exec_argv, strchr(command, '/') != NULL ? section_path_new(exec, command)
                                                                   : text_copy(command));
     DOC_EACH_ITEM (item, doc_at(exec.map, "args")) {
-        if (doc_string(item.value) == NULL) {
-            return section_refuse(exec, "args", "must hold only strings; put numbers in quotes",
-                                  err);
-        }
-        settings_append(&out->exec_argv, text_copy(doc_string(item.value)));
+        settings_append(&out->exec_argv, text_copy(text_or(doc_string(item.value), "")));
     }
     out->exec_api_version = text_copy(version);
     out->exec_install_hint = text_copy(section_string(exec, "installHint"));
@@ -194,10 +183,7 @@ bool kubeconfig_user_read(struct section user, struct section cluster, struct se
                           struct error *err)
 {
     /* As in kubectl, credentials never travel without TLS. */
-    return section_expect(user, json_type_string, DOC_PATH("token", "tokenFile", "as", "as-uid"),
-                          err) &&
-           section_expect(user, json_type_object, DOC_PATH("exec", "as-user-extra"), err) &&
-           read_impersonation(user, out, err) &&
+    return read_impersonation(user, out, err) &&
            (strncasecmp(out->server, "http://", strlen("http://")) == 0 ||
             read_login(user, cluster, out, err));
 }

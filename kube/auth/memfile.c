@@ -9,35 +9,17 @@
 
 #include "base/text.h"
 
-#ifdef HOLDFAST_CLI_ONLY
-static void create(struct memfile *file)
-{
-    file->path = text_format("%s/holdfast-XXXXXX", text_or(getenv("TMPDIR"), "/tmp"));
-    file->descriptor = mkostemp(file->path, O_CLOEXEC);
-}
-
-static void remove_name(const struct memfile *file)
-{
-    unlink(file->path);
-}
-#else
-static void create(struct memfile *file)
-{
-    file->descriptor = memfd_create("holdfast", MFD_CLOEXEC);
-    file->path = text_format("/proc/self/fd/%d", file->descriptor);
-}
-
-static void remove_name(const struct memfile *file)
-{
-    (void)file;
-}
-#endif
-
 bool memfile_open(struct memfile *file, const char *contents, struct error *err)
 {
     size_t size = strlen(contents);
 
-    create(file);
+#ifdef HOLDFAST_CLI_ONLY
+    file->path = text_format("%s/holdfast-XXXXXX", text_or(getenv("TMPDIR"), "/tmp"));
+    file->descriptor = mkostemp(file->path, O_CLOEXEC);
+#else
+    file->descriptor = memfd_create("holdfast", MFD_CLOEXEC);
+    file->path = text_format("/proc/self/fd/%d", file->descriptor);
+#endif
     if (file->descriptor < 0) {
         error_write(err, "making a file for credentials: %s", strerror(errno));
         free(STEAL(file->path));
@@ -50,7 +32,9 @@ bool memfile_open(struct memfile *file, const char *contents, struct error *err)
 void memfile_done(struct memfile *file)
 {
     if (file->path != NULL) {
-        remove_name(file);
+#ifdef HOLDFAST_CLI_ONLY
+        unlink(file->path);
+#endif
         close(file->descriptor);
         free(file->path);
     }

@@ -1,4 +1,4 @@
-/* Private files, for what must have a descriptor or a path. They exist only in memory, which
+/* Private files, for what must have a path. They exist only in memory, which
  * takes Linux. A build of the CLI alone has them in the temporary folder, until memfile_done. */
 #pragma once
 

@@ -77,7 +77,7 @@ UNIT_TEST(errors_give_the_file_the_line_and_the_cause)
 {
     static const char *const cases[][3] = {
         {"", "", "bad: line 4: server is missing"},
-        {"server: [a]", "", "line 4: server must be a string, not a list"},
+        {"server: [a]", "", "line 4: /clusters/0/cluster/server is a list, but must be a string"},
         {"server: 'ftp://a'", "", "is not a URL"},
         {SERVER ", tls-server-name: a/b", "", "is not a host name"},
         {SERVER ", proxy-url: 'ftp://a'", "", "line 4: proxy-url must start with"},
@@ -96,7 +96,8 @@ UNIT_TEST(errors_give_the_file_the_line_and_the_cause)
         {SERVER, "as-groups: [a]", "as is missing"},
         {SERVER, "exec: {command: a}", "apiVersion must be"},
         {SERVER, "exec: {command: a, interactiveMode: Always, " EXEC "}", "no terminal"},
-        {SERVER, "exec: {command: a, args: [1], " EXEC "}", "args must hold only strings"},
+        {SERVER, "exec: {command: a, args: [1], " EXEC "}",
+         "line 6: /users/0/user/exec/args/0 is a number, but must be a string"},
     };
 
     for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
