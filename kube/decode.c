@@ -2,36 +2,57 @@
 
 #include <string.h>
 
+/* Past space and punctuation, which valid text has only where they belong. */
+static const char *next_token(const char *at)
+{
+    return at + strspn(at, ",: \t\r\n");
+}
+
+/* Where the value of "items" starts in a valid object, or "". */
+static const char *items_at(const char *object, const char *end)
+{
+    const char *at = next_token(object + 1);
+    struct error ignored;
+
+    for (bool is_key = true; *at != '}'; is_key = !is_key) {
+        AUTO_JSON json_object *token = NULL;
+
+        skim_parse_next(&at, end, is_key ? NULL : skim_drop, &token, &ignored);
+        at = next_token(at);
+        if (text_equal(doc_string(token), "items")) {
+            return at;
+        }
+    }
+    return "";
+}
+
 bool page_read(const struct text *body, const struct kube_list *list, const char *api_version,
                const char *kind, struct page *out, struct error *err)
 {
-    struct skim_span members[] = {{.key = "metadata"}, {.key = "items"}, {0}};
-    const struct skim_span *head = &members[0];
-    const struct skim_span *items = &members[1];
+    const char *end = text_string(body) + body->size;
+    AUTO_JSON json_object *head = NULL;
     bool stopped = false;
 
-    if (!skim_locate(body->data, body->size, members, err)) {
+    if (!skim_parse(body->data, body->size, SHAPE({"metadata", NULL}), &head, err)) {
         return false;
     }
-    const char *at = text_starts_with(items->start, "null") ? "[]" : text_or(items->start, "");
+    const char *at = doc_object(head) != NULL ? items_at(next_token(body->data), end) : "";
+    at = text_starts_with(at, "null") ? "[]" : at;
     if (*at != '[') {
         return error_set(err, "the response is not a list of objects");
     }
-    for (at++; !stopped && *(at += strspn(at, ", \t\r\n")) != ']';) {
+    for (at = next_token(at + 1); !stopped && *at != ']'; at = next_token(at)) {
         AUTO_JSON json_object *item = NULL;
 
-        if (*at != '{') {
+        if (*at != '{' || !skim_parse_next(&at, end, list->shape, &item, err)) {
             return error_set(err, "the response is not a list of objects");
-        }
-        if (!skim_parse_next(&at, items->start + items->size, list->shape, &item, err)) {
-            return false;
         }
         doc_set_string(item, "apiVersion", api_version);
         doc_set_string(item, "kind", kind);
         stopped = !list->visit(list->context, item);
     }
-    *out = (struct page){.stopped = stopped};
-    return head->start == NULL || doc_parse(head->start, head->size, &out->metadata, err);
+    *out = (struct page){doc_share(doc_at(head, "metadata")), stopped};
+    return true;
 }
 
 static bool fail(struct stream *stream, enum kube_status status)

@@ -6,28 +6,24 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/table.h"
 #include "kube/url.h"
 
 enum {
     MOST_ENTRIES = 512,
-    LONGEST_PART = 253,
     /* A 404 drops an entry at once. Age catches what brings none, such as a new version. */
     ENTRY_FRESH_MS = 5 * 60 * 1000
 };
 
 struct entry {
-    char *group;
-    char *version; /* as it was asked for */
-    char *kind;
     struct kube_resource resource;
     int64_t stale_at_ms;
 };
 
 struct discovery {
     struct transport *transport;
-    pthread_mutex_t lock; /* guards the two below */
-    struct entry *entries;
-    size_t count;
+    pthread_mutex_t lock;
+    struct table entries; /* which the lock guards */
 };
 
 struct discovery *discovery_new(struct transport *transport)
@@ -35,75 +31,50 @@ struct discovery *discovery_new(struct transport *transport)
     struct discovery *discovery = memory_new(sizeof *discovery);
 
     discovery->transport = transport;
+    discovery->entries.free_value = free;
     pthread_mutex_init(&discovery->lock, NULL);
     return discovery;
 }
 
-static void entry_done(struct entry *entry)
-{
-    free(entry->group);
-    free(entry->version);
-    free(entry->kind);
-}
-
 void discovery_free(struct discovery *discovery)
 {
-    if (discovery == NULL) {
-        return;
+    if (discovery != NULL) {
+        table_done(&discovery->entries);
+        pthread_mutex_destroy(&discovery->lock);
+        free(discovery);
     }
-    for (size_t i = 0; i < discovery->count; i++) {
-        entry_done(&discovery->entries[i]);
-    }
-    free(discovery->entries);
-    pthread_mutex_destroy(&discovery->lock);
-    free(discovery);
+}
+
+static char *key_new(const struct object_key *ref)
+{
+    return text_format("%s/%s/%s", text_or(ref->group, ""), text_or(ref->version, ""),
+                       text_or(ref->kind, ""));
 }
 
 /* Needs the lock. */
 static struct entry *find(const struct discovery *discovery, const struct object_key *ref)
 {
-    for (size_t i = 0; i < discovery->count; i++) {
-        struct entry *entry = &discovery->entries[i];
+    AUTO_FREE char *key = key_new(ref);
 
-        if (text_equal(entry->kind, ref->kind) && text_equal(entry->group, ref->group) &&
-            text_equal(entry->version, ref->version)) {
-            return entry;
-        }
-    }
-    return NULL;
+    return table_get(&discovery->entries, key);
 }
 
-/* Needs the lock. A new entry, or once the cache is full the oldest, emptied. */
-static struct entry *make_room(struct discovery *discovery)
-{
-    struct entry *oldest = discovery->entries;
-
-    if (discovery->count < MOST_ENTRIES) {
-        discovery->entries = memory_grow(discovery->entries, discovery->count, sizeof *oldest);
-        return &discovery->entries[discovery->count++];
-    }
-    for (size_t i = 1; i < discovery->count; i++) {
-        if (discovery->entries[i].stale_at_ms < oldest->stale_at_ms) {
-            oldest = &discovery->entries[i];
-        }
-    }
-    entry_done(oldest);
-    return oldest;
-}
-
+/* Once the cache is full, the oldest entry makes room. */
 static void remember(struct discovery *discovery, const struct object_key *ref,
                      const struct kube_resource *resource)
 {
+    AUTO_FREE char *key = key_new(ref);
+    struct entry *entry = memory_new(sizeof *entry);
+
+    *entry = (struct entry){*resource, clock_now_ms() + ENTRY_FRESH_MS};
     pthread_mutex_lock(&discovery->lock);
-    struct entry *entry = find(discovery, ref);
-    if (entry == NULL) {
-        entry = make_room(discovery);
-        entry->group = text_copy(ref->group);
-        entry->version = text_copy(ref->version);
-        entry->kind = text_copy(ref->kind);
+    table_remove(&discovery->entries, key);
+    TABLE_EACH (oldest, &discovery->entries) {
+        if (table_count(&discovery->entries) == MOST_ENTRIES) {
+            table_remove(&discovery->entries, oldest.key);
+        }
     }
-    entry->resource = *resource;
-    entry->stale_at_ms = clock_now_ms() + ENTRY_FRESH_MS;
+    table_put(&discovery->entries, key, entry);
     pthread_mutex_unlock(&discovery->lock);
 }
 
@@ -122,11 +93,10 @@ static bool recall(struct discovery *discovery, const struct object_key *ref,
 
 void discovery_forget(struct discovery *discovery, const struct object_key *ref)
 {
+    AUTO_FREE char *key = key_new(ref);
+
     pthread_mutex_lock(&discovery->lock);
-    struct entry *entry = find(discovery, ref);
-    if (entry != NULL) {
-        entry->stale_at_ms = 0;
-    }
+    table_remove(&discovery->entries, key);
     pthread_mutex_unlock(&discovery->lock);
 }
 
@@ -134,7 +104,7 @@ void discovery_confirm(struct discovery *discovery, const struct object_key *ref
 {
     pthread_mutex_lock(&discovery->lock);
     struct entry *entry = find(discovery, ref);
-    if (entry != NULL && entry->stale_at_ms != 0) {
+    if (entry != NULL) {
         entry->stale_at_ms = clock_now_ms() + ENTRY_FRESH_MS;
     }
     pthread_mutex_unlock(&discovery->lock);
@@ -240,8 +210,8 @@ enum kube_status discovery_resolve(struct discovery *discovery, const struct obj
         return KUBE_OK;
     }
     enum kube_status status = search(discovery->transport, ref, deadline_ms, out, err);
-    /* A group and a kind that were found are short, but the version may be any text. */
-    if (status == KUBE_OK && strlen(text_or(ref->version, "")) <= LONGEST_PART) {
+    /* A group and a kind that were found are plain names, but the version may be any text. */
+    if (status == KUBE_OK && fits(text_or(ref->version, "v1"), sizeof out->version)) {
         remember(discovery, ref, out);
     }
     if (status == KUBE_NO_SUCH_KIND) {

@@ -1,21 +1,14 @@
 #include "kube/url.h"
 
+#include <curl/curl.h>
 #include <string.h>
 
 void url_append_escaped(struct text *url, const char *text)
 {
-    static const char unreserved[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                     "0123456789-._~";
+    char *escaped = memory_check(curl_easy_escape(NULL, text, 0));
 
-    while (*text != '\0') {
-        size_t plain = strspn(text, unreserved);
-
-        text_append_bytes(url, text, plain);
-        text += plain;
-        if (*text != '\0') {
-            text_printf(url, "%%%02X", (unsigned char)*text++);
-        }
-    }
+    text_append(url, escaped);
+    curl_free(escaped);
 }
 
 bool url_is_segment(const char *text)

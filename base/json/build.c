@@ -1,11 +1,13 @@
 #include "base/json/build.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define SPACE " \t\r\n"
 
 enum {
-    USUAL_KEY_BYTES = 128
+    USUAL_KEY_BYTES = 128,
+    MOST_SAFE_DIGITS = 18, /* of an int64_t */
 };
 
 static json_object *value_new(const char **at);
@@ -98,8 +100,8 @@ static json_object *value_new(const char **at)
     if (*start == 't' || *start == 'f') {
         return memory_check(json_object_new_boolean(*start == 't'));
     }
-    if (*at - start == 1) {
-        return memory_check(json_object_new_int(*start - '0'));
+    if (*at - start <= MOST_SAFE_DIGITS && start + strspn(start, "0123456789") == *at) {
+        return memory_check(json_object_new_int64(strtoll(start, NULL, 10)));
     }
     return *start == 'n' ? NULL : parsed_new(start, *at);
 }

@@ -4,7 +4,6 @@
 #include <string.h>
 
 enum {
-    USUAL_DEPTH = 24,
     FEW_MEMBERS = 8
 };
 
@@ -283,10 +282,12 @@ json_object *doc_ensure_array(json_object *object, const char *key)
     return doc_at(object, key);
 }
 
-static bool parse_within(const char *text, size_t size, int depth, json_object **out,
-                         bool *too_deep, struct error *err)
+bool doc_parse(const char *text, size_t size, json_object **out, struct error *err)
 {
-    json_tokener *tokener = memory_check(json_tokener_new_ex(depth));
+    if (size >= INT_MAX) {
+        return error_set(err, "the JSON is larger than 2 GiB");
+    }
+    json_tokener *tokener = memory_check(json_tokener_new_ex(DOC_DEPTH_LIMIT + 1));
 
     json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
     AUTO_JSON json_object *doc = json_tokener_parse_ex(tokener, size > 0 ? text : "", (int)size);
@@ -297,7 +298,6 @@ static bool parse_within(const char *text, size_t size, int depth, json_object *
     }
     enum json_tokener_error problem = json_tokener_get_error(tokener);
     json_tokener_free(tokener);
-    *too_deep = problem == json_tokener_error_depth;
     if (problem != json_tokener_success || end < size) {
         return error_set(err, "invalid JSON at byte %zu: %s", end,
                          problem != json_tokener_success ? json_tokener_error_desc(problem)
@@ -305,18 +305,6 @@ static bool parse_within(const char *text, size_t size, int depth, json_object *
     }
     *out = STEAL(doc);
     return true;
-}
-
-bool doc_parse(const char *text, size_t size, json_object **out, struct error *err)
-{
-    bool too_deep = false;
-
-    if (size >= INT_MAX) {
-        return error_set(err, "the JSON is larger than 2 GiB");
-    }
-    /* json-c allocates and clears its whole stack first, which costs as much as a small parse. */
-    return parse_within(text, size, USUAL_DEPTH, out, &too_deep, err) ||
-           (too_deep && parse_within(text, size, DOC_DEPTH_LIMIT + 1, out, &too_deep, err));
 }
 
 json_object *doc_parse_printed(const char *text)

@@ -24,7 +24,6 @@ struct scan {
     struct text *kept;
     size_t tree_bytes;
     int depth;
-    struct skim_span *wanted; /* for skim_locate */
 };
 
 #define SPECIALIZED inline __attribute__((always_inline))
@@ -186,17 +185,6 @@ static SPECIALIZED const char *scan_value(struct scan *scan, const char *start,
     return at;
 }
 
-static void note_span(struct skim_span *wanted, const char *key, size_t key_size, const char *from,
-                      const char *to)
-{
-    for (; wanted->key != NULL; wanted++) {
-        if (strlen(wanted->key) == key_size && memcmp(wanted->key, key, key_size) == 0) {
-            wanted->start = from;
-            wanted->size = (size_t)(to - from);
-        }
-    }
-}
-
 /* What a filter keeps is followed by a comma. */
 static SPECIALIZED const char *scan_member(struct scan *scan, const char *key,
                                            const struct shape *shape)
@@ -221,11 +209,7 @@ static SPECIALIZED const char *scan_member(struct scan *scan, const char *key,
     if (is_filter(inner)) {
         keep(scan, key, at);
     }
-    const char *value = at;
     at = scan_value(scan, at, inner);
-    if (shape != skim_drop && scan->wanted != NULL && scan->depth == 1 && at != NULL) {
-        note_span(scan->wanted, key + 1, (size_t)(key_end - key) - 2, value, at);
-    }
     scan->tree_bytes += inner != skim_drop ? MEMBER_BYTES : 0;
     if (is_filter(shape) && inner != skim_drop) {
         keep(scan, key, inner == NULL ? at : NULL);
@@ -345,14 +329,4 @@ bool skim_parse_next(const char **at, const char *end, const struct shape *shape
     *out = build_tree(kept.data);
     *at = rest;
     return true;
-}
-
-bool skim_locate(const char *text, size_t size, struct skim_span *members, struct error *err)
-{
-    static const struct shape no_member[] = {{"*", skim_drop}, {0}};
-    AUTO_TEXT struct text unused = {0};
-    const char *start = size > 0 ? text : "";
-    struct scan scan = {.end = start + size, .kept = &unused, .wanted = members};
-
-    return scan_text(&scan, start, no_member, true, err) != NULL;
 }

@@ -29,13 +29,3 @@ bool skim_parse(const char *text, size_t size, const struct shape *shape, json_o
 /* skim_parse on the value that starts at *at, which it moves past. Any text may follow. */
 bool skim_parse_next(const char **at, const char *end, const struct shape *shape, json_object **out,
                      struct error *err);
-
-/* Where the value of an object's member stands in the text. `start` is NULL if it has none. */
-struct skim_span {
-    const char *key;
-    const char *start;
-    size_t size;
-};
-
-/* Checks the text, and finds the given members of its outermost object. They end in {0}. */
-bool skim_locate(const char *text, size_t size, struct skim_span *members, struct error *err);

@@ -34,8 +34,10 @@ static void read_as_page(const struct text *body, const struct shape *shape)
     }
     json_object_put(page.metadata);
     fuzz_expect(doc_parse(body->data, body->size, &whole, &err), "not JSON: %s", err.message);
-    /* An escape may spell "items", which page_read finds only as the API server writes it. */
-    if (strstr(body->data, "\\u00") != NULL) {
+    /* Of two members named "items", page_read takes the first and json-c the last. */
+    const char *first = strstr(body->data, "\"items\"");
+    if (first == NULL || strstr(first + 1, "\"items\"") != NULL ||
+        strstr(body->data, "\\u00") != NULL) {
         return;
     }
     fuzz_expect(doc_count(visited) == doc_count(doc_at(whole, "items")), "items were lost");

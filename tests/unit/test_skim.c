@@ -75,18 +75,6 @@ UNIT_TEST(values_are_read_one_after_another)
     assert_string_equal(at, " {");
 }
 
-UNIT_TEST(only_members_of_the_outermost_object_are_located)
-{
-    const char text[] = "{\"\\u0078\":{\"b\":0}, \"a\" : [1, 2] ,\"ab\":{\"a\":3}}";
-    struct skim_span members[] = {{.key = "a"}, {.key = "b"}, {0}};
-    struct error err;
-
-    assert_true(skim_locate(text, strlen(text), members, &err));
-    assert_int_equal(members[0].size, strlen("[1, 2]"));
-    assert_true(text_starts_with(members[0].start, "[1, 2]"));
-    assert_null(members[1].start);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -94,7 +82,6 @@ int main(void)
         cmocka_unit_test(an_escaped_key_is_not_lost),
         cmocka_unit_test(what_is_dropped_is_still_checked),
         cmocka_unit_test(values_are_read_one_after_another),
-        cmocka_unit_test(only_members_of_the_outermost_object_are_located),
         cmocka_unit_test(nesting_stops_at_the_limit),
     };
 
