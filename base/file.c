@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define TOO_LARGE "larger than the limit of %zu bytes"
+
 /* 0 where only reading can tell, as for a pipe. */
 static size_t bytes_ahead(int descriptor)
 {
@@ -15,11 +17,6 @@ static size_t bytes_ahead(int descriptor)
     bool is_known = offset >= 0 && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
 
     return is_known && status.st_size > offset ? (size_t)(status.st_size - offset) : 0;
-}
-
-static bool too_large(const char *name, size_t limit, struct error *err)
-{
-    return error_set(err, "%s: larger than the limit of %zu bytes", name, limit);
 }
 
 /* Leaves room for a NUL, and for the read that finds the end. Unlike text_reserve it may fail, so
@@ -35,22 +32,20 @@ static bool make_room(struct text *contents, size_t size)
     return data != NULL;
 }
 
-bool file_read_descriptor(int descriptor, const char *name, size_t limit, struct text *out,
-                          struct error *err)
+bool file_read_descriptor(int descriptor, size_t limit, struct text *out, struct error *err)
 {
     AUTO_TEXT struct text contents = {0};
     size_t expected = bytes_ahead(descriptor);
 
     if (expected > limit) {
-        return too_large(name, limit, err);
+        return error_set(err, TOO_LARGE, limit);
     }
     for (;;) {
         if (contents.size + 1 >= contents.capacity) {
             size_t room = contents.size < expected ? expected : contents.size * 3 / 2 + 4 * KIB;
 
             if (!make_room(&contents, room < limit ? room : limit)) {
-                return error_set(err, "%s: too large for the memory that this process may use",
-                                 name);
+                return error_set(err, "too large for the memory that this process may use");
             }
         }
         ssize_t size =
@@ -59,11 +54,11 @@ bool file_read_descriptor(int descriptor, const char *name, size_t limit, struct
             break;
         }
         if (size < 0 && errno != EINTR) {
-            return error_set(err, "%s: %s", name, strerror(errno));
+            return error_set(err, "%s", strerror(errno));
         }
         contents.size += size > 0 ? (size_t)size : 0;
         if (contents.size > limit) {
-            return too_large(name, limit, err);
+            return error_set(err, TOO_LARGE, limit);
         }
     }
     contents.data[contents.size] = '\0';
@@ -80,7 +75,7 @@ bool file_read(const char *path, size_t limit, struct text *out, struct error *e
     if (descriptor < 0) {
         return error_set(err, "%s: %s", path, strerror(errno));
     }
-    bool whole = file_read_descriptor(descriptor, path, limit, out, err);
+    bool whole = file_read_descriptor(descriptor, limit, out, err);
     close(descriptor);
-    return whole;
+    return whole || error_wrap(err, "%s", path);
 }

@@ -1,5 +1,7 @@
 #include "audit/files/files.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -19,15 +21,18 @@ static const char *const values_places[] = {"values*.y*ml", "ci/*", NULL};
 
 static bool load(const struct origin *origin, struct text *out, struct report *report)
 {
-    const char *name = origin->file;
+    int descriptor =
+        origin->is_piped ? dup(STDIN_FILENO) : open(origin->file, O_RDONLY | O_CLOEXEC);
     struct error err;
 
-    if (!(origin->is_piped
-              ? file_read_descriptor(STDIN_FILENO, name, MANIFEST_FILE_LIMIT, out, &err)
-              : file_read(name, MANIFEST_FILE_LIMIT, out, &err))) {
-        bool named = text_starts_with(err.message, name);
-
-        origin_report_error(origin, 0, err.message + (named ? strlen(name) + 2 : 0), report);
+    if (descriptor < 0) {
+        origin_report_error(origin, 0, strerror(errno), report);
+        return false;
+    }
+    bool is_whole = file_read_descriptor(descriptor, MANIFEST_FILE_LIMIT, out, &err);
+    close(descriptor);
+    if (!is_whole) {
+        origin_report_error(origin, 0, err.message, report);
         return false;
     }
     /* In a pipeline, this is all that a failed helm or kustomize leaves to see. */
@@ -109,26 +114,6 @@ static void list_named(const struct file_choice *choice, struct origins *out, st
     }
 }
 
-/* Call after list_named. */
-static void list_related(const struct file_choice *choice, struct origins *out,
-                         struct report *report)
-{
-    AUTO(origins_done) struct origins found = {0};
-    AUTO(table_done) struct table listed = {0};
-
-    for (size_t i = 0; i < out->count; i++) {
-        table_put(&listed, out->items[i]->resolved, NULL);
-    }
-    folder_list(&(struct origin){.operand = choice->related, .is_related = true}, choice->excluded,
-                &found, report);
-    for (size_t i = 0; i < found.count; i++) {
-        if (!table_has(&listed, found.items[i]->resolved)) {
-            table_put(&listed, found.items[i]->resolved, NULL);
-            origins_add(out, found.items[i]->file, found.items[i]);
-        }
-    }
-}
-
 void files_read(struct manifests *manifests, const struct file_choice *choice,
                 struct report *report)
 {
@@ -138,7 +123,8 @@ void files_read(struct manifests *manifests, const struct file_choice *choice,
 
     list_named(choice, files, report);
     if (choice->related != NULL) {
-        list_related(choice, files, report);
+        folder_list(&(struct origin){.operand = choice->related, .is_related = true},
+                    choice->excluded, files, report);
     }
     for (size_t i = 0; i < files->count; i++) {
         layout_survey(&layout, files->items[i]->resolved);

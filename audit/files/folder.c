@@ -96,7 +96,11 @@ static void visit(struct listing *listing, const char *path, const struct trail 
         visit_children(listing, path, &trail);
     } else if ((S_ISREG(trail.status.st_mode) || S_ISLNK(trail.status.st_mode)) &&
                may_hold_manifests(path_name_at(path))) {
-        origins_add(listing->out, path, listing->model);
+        AUTO_FREE char *resolved = listing->model->is_related ? path_resolve_new(path) : NULL;
+
+        if (resolved == NULL || !origins_have(listing->out, resolved)) {
+            origins_add(listing->out, path, listing->model);
+        }
         listing->seen++;
     }
 }

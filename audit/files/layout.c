@@ -89,21 +89,13 @@ void layout_add_inputs(const struct layout *layout, const char *file, struct tab
     }
 }
 
-static bool matches_any(const char *const *patterns, const char *path)
-{
-    while (*patterns != NULL && !text_matches(*patterns, path)) {
-        patterns++;
-    }
-    return *patterns != NULL;
-}
-
 char *layout_chart_new(const struct layout *layout, const char *file, const char *const *patterns)
 {
     AUTO_FREE char *folder = path_folder_new(file);
 
     while (file[0] == '/') {
         if (table_has(&layout->charts, folder) &&
-            matches_any(patterns, path_within_at(folder, file))) {
+            text_matches_any(patterns, path_within_at(folder, file))) {
             return path_join(folder, CHART_FILE);
         }
         if (text_equal(folder, "/")) {

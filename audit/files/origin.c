@@ -17,7 +17,22 @@ struct origin *origins_add(struct origins *origins, const char *file, const stru
     origin->resolved = path_resolve_new(file);
     origins->items = memory_grow(origins->items, origins->count, sizeof(struct origin *));
     origins->items[origins->count++] = origin;
+    if (!origins_have(origins, origin->resolved)) {
+        table_put(&origins->first_by_resolved, origin->resolved, origin);
+    }
     return origin;
+}
+
+bool origins_have(const struct origins *origins, const char *resolved)
+{
+    return table_has(&origins->first_by_resolved, resolved);
+}
+
+bool origins_have_named(const struct origins *origins, const char *resolved)
+{
+    const struct origin *origin = table_get(&origins->first_by_resolved, resolved);
+
+    return origin != NULL && !origin->is_related;
 }
 
 void origins_done(struct origins *origins)
@@ -28,6 +43,7 @@ void origins_done(struct origins *origins)
         free(origins->items[i]);
     }
     free(origins->items);
+    table_done(&origins->first_by_resolved);
 }
 
 /* `name` ends in a slash, which `size` counts. */

@@ -1,6 +1,7 @@
 /* Where objects were read. */
 #pragma once
 
+#include "base/table.h"
 #include "report/report.h"
 
 struct origin {
@@ -17,11 +18,16 @@ struct origin {
 struct origins {
     struct origin **items;
     size_t count;
+    struct table first_by_resolved;
 };
 
 /* Lends a new one, which is like `model` but for its file. */
 struct origin *origins_add(struct origins *origins, const char *file, const struct origin *model);
 void origins_done(struct origins *origins);
+
+bool origins_have(const struct origins *origins, const char *resolved);
+/* The named files must have been added before the related ones. */
+bool origins_have_named(const struct origins *origins, const char *resolved);
 
 /* Greatest for one file. Otherwise it grows with the folders that hold both, and then with the
  * names that their other folders share, as apps/staging and infrastructure/staging do. */

@@ -64,14 +64,8 @@ static void plan_charts(struct render_plan *plan, const struct layout *layout,
 static void plan_kustomizations(struct render_plan *plan, const struct layout *layout,
                                 const struct origins *files)
 {
-    AUTO(table_done) struct table named = {0};
     AUTO(table_done) struct table bases = {0};
 
-    for (size_t i = 0; i < files->count; i++) {
-        if (!files->items[i]->is_related) {
-            table_put(&named, files->items[i]->resolved, NULL);
-        }
-    }
     for (size_t i = 0; i < files->count; i++) {
         const char *file = files->items[i]->resolved;
         const struct kustomization *kustomization = layout_kustomization_at(layout, file);
@@ -92,8 +86,9 @@ static void plan_kustomizations(struct render_plan *plan, const struct layout *l
             }
             /* Its default values are not the ones that are deployed. */
             table_remove(&plan->charts, input.key);
-            if (table_has(&named, input.key) || (layout_role(layout, input.key) == ROLE_CHART &&
-                                                 table_has(&plan->named, input.key))) {
+            if (origins_have_named(files, input.key) ||
+                (layout_role(layout, input.key) == ROLE_CHART &&
+                 table_has(&plan->named, input.key))) {
                 table_put(&plan->named, file, NULL);
             }
         }

@@ -9,7 +9,7 @@ static const char *const setting_places[] = {CHART_FILE, "*values*.y*ml", "ci/*"
 /* The keys are resolved paths. */
 struct survey {
     const struct layout *layout;
-    struct table named;
+    const struct origins *files;
     struct table with_templates; /* charts of which a template is named, and speaks for itself */
     struct table seen_charts;
     struct report *report;
@@ -29,7 +29,7 @@ static void note_kustomization(const struct survey *survey, const struct origin 
     for (size_t i = 0; unchecked == NULL && i < kustomization->input_count; i++) {
         const struct kustomization_input *input = &kustomization->inputs[i];
 
-        if (input->role == ROLE_RESOURCE && !table_has(&survey->named, input->file)) {
+        if (input->role == ROLE_RESOURCE && !origins_have_named(survey->files, input->file)) {
             unchecked = text_or(path_within_at(here, input->file), input->file);
         }
     }
@@ -72,16 +72,13 @@ static void note_chart(struct survey *survey, const struct render_plan *plan,
 void unrendered_note(const struct origins *files, const struct layout *layout,
                      const struct render_plan *plan, struct report *report)
 {
-    struct survey survey = {layout, .report = report};
+    struct survey survey = {layout, files, .report = report};
 
     for (size_t i = 0; i < files->count; i++) {
         const struct origin *origin = files->items[i];
         AUTO_FREE char *chart =
             origin->is_related ? NULL : layout_chart_new(layout, origin->resolved, template_places);
 
-        if (!origin->is_related) {
-            table_put(&survey.named, origin->resolved, NULL);
-        }
         if (chart != NULL) {
             table_put(&survey.with_templates, chart, NULL);
         }
@@ -94,7 +91,6 @@ void unrendered_note(const struct origins *files, const struct layout *layout,
             note_chart(&survey, plan, origin);
         }
     }
-    table_done(&survey.named);
     table_done(&survey.with_templates);
     table_done(&survey.seen_charts);
 }

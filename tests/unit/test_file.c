@@ -43,10 +43,10 @@ UNIT_TEST(a_file_over_the_limit_is_not_read)
 
     scratch_write("four", "1234");
     int descriptor = open("four", O_RDONLY | O_CLOEXEC);
-    assert_false(file_read_descriptor(descriptor, "four", 3, &contents, &err));
+    assert_false(file_read_descriptor(descriptor, 3, &contents, &err));
     assert_int_equal(lseek(descriptor, 0, SEEK_CUR), 0);
     lseek(descriptor, 1, SEEK_SET);
-    assert_true(file_read_descriptor(descriptor, "four", 3, &contents, &err));
+    assert_true(file_read_descriptor(descriptor, 3, &contents, &err));
     assert_string_equal(contents.data, "234");
     close(descriptor);
 }
