@@ -1,8 +1,6 @@
 #include "cli/command.h"
 
-#include <assert.h>
 #include <errno.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,67 +8,63 @@
 #include "base/clock.h"
 
 enum {
-    MOST_FLAGS = 40,
-    FIRST_LONG_CODE = 256,
-    OPERAND_CODE = 1,
     HELP_COLUMN = 32
 };
 
 static const struct flag help_flag = {"help", NULL, "Show this help.", .letter = 'h'};
 
-/* A command's flags, and --help, in the forms that getopt_long takes. */
-struct syntax {
-    const struct flag *flags[MOST_FLAGS];
-    const char *names[MOST_FLAGS];
-    struct option options[MOST_FLAGS];
-    char letters[2 * MOST_FLAGS + 2];
-    size_t count;
-};
-
-static void syntax_add(struct syntax *syntax, const struct flag *flag)
+/* The command's flags and then --help, or NULL past that. */
+static const struct flag *next_flag(const struct flag *flag)
 {
-    size_t i = syntax->count++;
-    char *end = syntax->letters + strlen(syntax->letters);
-
-    assert(syntax->count < MOST_FLAGS);
-    syntax->flags[i] = flag;
-    syntax->names[i] = flag->name;
-    syntax->options[i] = (struct option){
-        .name = flag->name,
-        .has_arg = flag->value_name != NULL ? required_argument : no_argument,
-        .val = flag->letter != '\0' ? flag->letter : FIRST_LONG_CODE + (int)i,
-    };
-    if (flag->letter != '\0') {
-        end[0] = flag->letter;
-        end[1] = flag->value_name != NULL ? ':' : '\0';
-    }
+    return flag == &help_flag ? NULL : flag[1].name != NULL ? flag + 1 : &help_flag;
 }
 
-static const struct flag *syntax_find(const struct syntax *syntax, int code)
+static const struct flag *first_flag(const struct command *command)
 {
-    for (size_t i = 0; i < syntax->count; i++) {
-        if (syntax->options[i].val == code) {
-            return syntax->flags[i];
+    return command->flags->name != NULL ? command->flags : &help_flag;
+}
+
+/* `written` is --NAME or -LETTER. Not getopt_long, which takes any unique prefix: a later flag
+ * could make that ambiguous. */
+static const struct flag *find_flag(const struct command *command, const char *written,
+                                    struct error *err)
+{
+    const char *name = written + strspn(written, "-");
+    const struct flag *nearest = first_flag(command);
+
+    for (const struct flag *flag = nearest; flag != NULL; flag = next_flag(flag)) {
+        if (written[1] == '-' ? text_equal(written + 2, flag->name) : written[1] == flag->letter) {
+            return flag;
         }
+        nearest =
+            text_distance(name, flag->name) < text_distance(name, nearest->name) ? flag : nearest;
     }
+    error_write(err, "unknown flag %s; the nearest is --%s", written, nearest->name);
     return NULL;
 }
 
-/* getopt_long takes any unique prefix, which a later flag could make ambiguous. */
-static bool is_spelled_out(const char *word, const struct flag *flag)
+/* Takes the flag that `text` starts with, and its value, which may be the next of the `words`.
+ * Letters may share one dash. */
+static bool take_flag(const char *text, char ***words, struct arguments *out, struct error *err)
 {
-    return !text_starts_with(word, "--") || strcspn(word + 2, "=") == strlen(flag->name);
-}
+    bool is_long = text[0] == '-';
+    int size = is_long ? (int)strcspn(text, "=") : 1;
+    AUTO_FREE char *written = text_format("-%.*s", size, text);
+    const struct flag *flag = find_flag(out->command, written, err);
+    const char *rest = text[size] != '\0' ? text + size + is_long : NULL;
 
-static bool refuse(const struct syntax *syntax, const char *word, struct error *err)
-{
-    AUTO_FREE char *name = text_format("%.*s", (int)strcspn(word, "="), word);
-    const char *nearest = text_nearest(name + strspn(name, "-"), syntax->names);
-
-    if (text_starts_with(name, "--") && text_equal(name + 2, nearest)) {
-        return error_set(err, "%s takes no value", name);
+    if (flag == NULL) {
+        return false;
     }
-    return error_set(err, "unknown flag %s; the nearest is --%s", name, nearest);
+    if (flag->value_name == NULL && is_long && rest != NULL) {
+        return error_set(err, "%s takes no value", written);
+    }
+    const char *value = flag->value_name == NULL ? "" : rest != NULL ? rest : *++*words;
+    if (value == NULL) {
+        return error_set(err, "%s needs a value", written);
+    }
+    doc_append(doc_ensure_array(out->values, flag->name), doc_string_new(value));
+    return flag->value_name != NULL || rest == NULL || take_flag(rest, words, out, err);
 }
 
 static bool check_complete(const struct arguments *arguments, struct error *err)
@@ -89,37 +83,22 @@ static bool check_complete(const struct arguments *arguments, struct error *err)
     return true;
 }
 
-bool arguments_parse(const struct command *command, int argc, char **argv, struct arguments *out,
+bool arguments_parse(const struct command *command, char **words, struct arguments *out,
                      struct error *err)
 {
-    struct syntax syntax = {.letters = "-:"};
+    bool takes_flags = true;
 
     *out = (struct arguments){command, doc_object_new(), doc_array_new()};
-    for (const struct flag *flag = command->flags; flag->name != NULL; flag++) {
-        syntax_add(&syntax, flag);
-    }
-    syntax_add(&syntax, &help_flag);
-    for (optind = 0;;) {
-        const char *word = argv[optind > 0 ? optind : 1];
-        int code = getopt_long(argc, argv, syntax.letters, syntax.options, NULL);
-        const struct flag *flag = syntax_find(&syntax, code);
+    for (; *words != NULL; words++) {
+        const char *word = *words;
 
-        if (code == -1) {
-            break;
+        if (!takes_flags || word[0] != '-' || word[1] == '\0') {
+            doc_append(out->operands, doc_string_new(word));
+        } else if (text_equal(word, "--")) {
+            takes_flags = false;
+        } else if (!take_flag(word + 1, &words, out, err)) {
+            return false;
         }
-        if (code == OPERAND_CODE) {
-            doc_append(out->operands, doc_string_new(optarg));
-        } else if (code == ':') {
-            return error_set(err, "%s needs a value", word);
-        } else if (flag == NULL || !is_spelled_out(word, flag)) {
-            return refuse(&syntax, word, err);
-        } else {
-            doc_append(doc_ensure_array(out->values, flag->name),
-                       doc_string_new(flag->value_name != NULL ? optarg : ""));
-        }
-    }
-    for (; optind < argc; optind++) {
-        doc_append(out->operands, doc_string_new(argv[optind]));
     }
     return arguments_has(out, "help") || check_complete(out, err);
 }

@@ -38,8 +38,9 @@ struct arguments {
     json_object *operands; /* a list of strings */
 };
 
-/* argv[0] is the command's name. Call arguments_done whatever this returns. */
-bool arguments_parse(const struct command *command, int argc, char **argv, struct arguments *out,
+/* The words follow the command's name, and end in NULL. Call arguments_done whatever this returns.
+ */
+bool arguments_parse(const struct command *command, char **words, struct arguments *out,
                      struct error *err);
 void arguments_done(struct arguments *arguments);
 

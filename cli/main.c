@@ -23,12 +23,12 @@ static void print_error(const char *command, const struct error *err)
     fprintf(stderr, "holdfast%s%s: %s\n", command[0] != '\0' ? " " : "", command, line.data);
 }
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **words)
 {
     AUTO(arguments_done) struct arguments arguments = {0};
     struct error err = {""};
 
-    if (!arguments_parse(command, argc, argv, &arguments, &err)) {
+    if (!arguments_parse(command, words, &arguments, &err)) {
         print_error(command->name, &err);
         fprintf(stderr, "See holdfast %s --help.\n", command->name);
         return EXIT_ERROR;
@@ -63,7 +63,7 @@ static int dispatch(int argc, char **argv)
     }
     for (size_t i = 0; commands[i] != NULL; i++) {
         if (text_equal(argv[1], commands[i]->name)) {
-            return run(commands[i], argc - 1, argv + 1);
+            return run(commands[i], argv + 2);
         }
     }
     error_write(&err, "unknown command \"%s\"; see holdfast --help", argv[1]);

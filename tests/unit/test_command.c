@@ -7,21 +7,21 @@
 static const struct flag flags[] = {
     {"dir", "DIR", "Where.", .required = true},
     {"count", "N", "How many.", "3", .letter = 'c'},
-    {"strict", NULL, .help = "Be strict."},
+    {"strict", NULL, "Be strict.", .letter = 's'},
     {0},
 };
 static const struct command command = {"try", "Tries.", "FILE", flags, NULL};
 
 static bool parse(const char *line, struct arguments *out, struct error *err)
 {
-    AUTO_FREE char *words = text_format("try %s", line);
+    AUTO_FREE char *words = text_copy(line);
     char *argv[16] = {NULL};
     int argc = 0;
 
     for (char *rest = words; rest != NULL;) {
         argv[argc++] = strsep(&rest, " ");
     }
-    return arguments_parse(&command, argc, argv, out, err);
+    return arguments_parse(&command, argv, out, err);
 }
 
 static void expect_error(const char *line, const char *wanted)
@@ -46,6 +46,15 @@ UNIT_TEST(flags_and_operands_mix_and_the_last_value_wins)
     assert_string_equal(arguments_string(&arguments, "dir"), "z");
     assert_string_equal(arguments_string(&arguments, "count"), "3");
     assert_false(arguments_has(&arguments, "strict"));
+}
+
+UNIT_TEST(letters_may_share_a_dash_and_a_value_may_look_like_a_flag)
+{
+    AUTO(arguments_done) struct arguments arguments = {0};
+    struct error err;
+
+    assert_true(parse("-sc 4 -sc5 --dir --count --dir=", &arguments, &err));
+    unit_assert_doc(arguments.values, "{strict: ['', ''], count: ['4', '5'], dir: [--count, '']}");
 }
 
 UNIT_TEST(errors_name_the_flag)
@@ -77,6 +86,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(flags_and_operands_mix_and_the_last_value_wins),
+        cmocka_unit_test(letters_may_share_a_dash_and_a_value_may_look_like_a_flag),
         cmocka_unit_test(errors_name_the_flag),
         cmocka_unit_test(help_needs_no_other_flag_and_comes_from_the_table),
     };
