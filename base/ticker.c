@@ -1,8 +1,6 @@
 #include "base/ticker.h"
 
-#include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,21 +42,15 @@ bool ticker_start(ticker_work *work, void *context, int64_t pause_ms, struct tic
                   struct error *err)
 {
     AUTO_FREE struct ticker *ticker = memory_new(sizeof *ticker);
-    sigset_t all;
-    sigset_t before;
 
     ticker->work = work;
     ticker->context = context;
     ticker->pause_ms = pause_ms;
     pthread_mutex_init(&ticker->lock, NULL);
     clock_condition_init(&ticker->woken);
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     int result = pthread_create(&ticker->thread, NULL, run, ticker);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (result != 0) {
-        errno = result;
-        return error_set(err, "starting a thread: %s", strerror(errno));
+        return error_set(err, "starting a thread: %s", strerror(result));
     }
     *out = STEAL(ticker);
     return true;

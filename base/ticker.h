@@ -1,4 +1,4 @@
-/* A thread that calls a function over and over, with a pause in between. It takes no signals. */
+/* A thread that calls a function over and over, with a pause in between.  */
 #pragma once
 
 #include <stdint.h>

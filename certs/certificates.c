@@ -6,12 +6,13 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "base/ticker.h"
-#include "certs/store_watch.h"
+#include "kube/informer.h"
 
 enum {
     STEP_TIMEOUT_MS = 10 * 1000,
     MOST_STEPS_IN_A_CHECK = 12,
-    REPEAT_ERROR_MS = 60 * 1000
+    REPEAT_ERROR_MS = 60 * 1000,
+    WATCH_SECONDS = 30, /* a watch that dies silently is believed for about this long */
 };
 
 struct certificates {
@@ -19,7 +20,9 @@ struct certificates {
     struct certificates_options options;
     json_object *hosts; /* a copy, since a tree stays on one thread */
     struct ticker *ticker;
-    struct store_watch *watch;
+    /* So that the objects need not be read again while none changes. */
+    struct informer *informers[STORE_OBJECTS];
+    atomic_bool has_news;
     bool is_done; /* the last check left nothing to do, or to wait for */
 
     /* Waits are timed in memory. A restart only makes them longer, and no clocks must agree. */
@@ -162,10 +165,46 @@ static void report(struct certificates *certificates, const struct error *err)
     }
 }
 
+static void note_change(void *context, json_object *object, bool deleted)
+{
+    (void)object, (void)deleted;
+    ((struct certificates *)context)->has_news = true;
+}
+
+static void note_state(void *context, enum informer_state state, const char *why)
+{
+    (void)state, (void)why;
+    ((struct certificates *)context)->has_news = true;
+}
+
+static void start_watching(struct certificates *certificates)
+{
+    static const struct shape version[] = {{"resourceVersion", NULL}, {0}};
+    static const struct shape shape[] = {{"metadata", version}, {0}};
+
+    for (size_t i = 0; i < STORE_OBJECTS; i++) {
+        certificates->informers[i] = informer_start(&(struct informer_options){
+            .client = certificates->client,
+            .ref = store_ref(&(struct store){.names = &certificates->options.names}, i),
+            .shape = shape,
+            .changes_only = true,
+            .changed = note_change,
+            .moved = note_state,
+            .context = certificates,
+            .watch_seconds = WATCH_SECONDS,
+        });
+    }
+}
+
 /* Even with no news, time alone can make a certificate due. */
 static bool has_work(struct certificates *certificates)
 {
-    if (store_watch_take_news(certificates->watch) || !certificates->is_done) {
+    bool may_have_changed = atomic_exchange(&certificates->has_news, false);
+
+    for (size_t i = 0; i < STORE_OBJECTS; i++) {
+        may_have_changed |= !informer_is_current(certificates->informers[i]);
+    }
+    if (may_have_changed || !certificates->is_done) {
         return true;
     }
     struct rotation_state state = store_state(&(struct store){.decoded = certificates->last_seen});
@@ -220,7 +259,7 @@ bool certificates_start(struct kube_client *client, const struct certificates_op
     certificates->client = client;
     certificates->options = *options;
     certificates->options.policy.hosts = certificates->hosts = doc_copy(options->policy.hosts);
-    certificates->watch = store_watch_start(client, &certificates->options.names);
+    start_watching(certificates);
     if (!ticker_start(check, certificates, options->check_interval_ms, &certificates->ticker,
                       err)) {
         return false;
@@ -234,7 +273,9 @@ void certificates_stop(struct certificates *certificates)
     if (certificates != NULL) {
         certificates->stopping = true;
         ticker_free(STEAL(certificates->ticker));
-        store_watch_stop(certificates->watch);
+        for (size_t i = 0; i < STORE_OBJECTS; i++) {
+            informer_stop(certificates->informers[i]);
+        }
     }
 }
 
@@ -243,7 +284,9 @@ void certificates_free(struct certificates *certificates)
     if (certificates != NULL) {
         certificates_stop(certificates);
         kube_client_cancel(certificates->client);
-        store_watch_free(certificates->watch);
+        for (size_t i = 0; i < STORE_OBJECTS; i++) {
+            informer_free(certificates->informers[i]);
+        }
         json_object_put(certificates->hosts);
         json_object_put(certificates->last_seen);
         text_done(&certificates->last_bundle);

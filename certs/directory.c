@@ -8,13 +8,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/path.h"
+
 struct output {
     const char *name;
     const struct text *contents;
-    char *path;
-    char *staged; /* the temporary file, while there is one */
     mode_t mode;
-    bool claimed; /* the path holds an empty file of ours */
+    char *written; /* the file that has been made for it */
 };
 
 static bool make_directories(const char *directory, struct error *err)
@@ -31,69 +31,30 @@ static bool make_directories(const char *directory, struct error *err)
     return true;
 }
 
-static bool check_name(const struct output *output, bool replace, struct error *err)
+/* What replaces a file is written beside it. */
+static bool write_output(struct output *output, const char *directory, bool replace,
+                         struct error *err)
 {
-    struct stat status;
+    AUTO_FREE char *path = path_join(directory, output->name);
+    AUTO_FREE char *written = text_format("%s%s", path, replace ? ".XXXXXX" : "");
 
-    if (lstat(output->path, &status) != 0) {
-        return errno == ENOENT || error_set(err, "%s: %s", output->path, strerror(errno));
+    if (path_is_folder(path)) {
+        return error_set(err, "%s is a directory", path);
     }
-    if (S_ISDIR(status.st_mode)) {
-        return error_set(err, "%s is a directory", output->path);
-    }
-    return replace || error_set(err, "%s already exists; --force replaces it", output->path);
-}
-
-static bool stage(struct output *output, struct error *err)
-{
-    AUTO_FREE char *staged = text_format("%s.XXXXXX", output->path);
-    int descriptor = mkostemp(staged, O_CLOEXEC);
-
+    int descriptor = replace ? mkostemp(written, O_CLOEXEC)
+                             : open(written, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (descriptor < 0) {
-        return error_set(err, "%s: %s", output->path, strerror(errno));
+        return errno == EEXIST ? error_set(err, "%s already exists; --force replaces it", path)
+                               : error_set(err, "%s: %s", path, strerror(errno));
     }
-    output->staged = STEAL(staged);
+    output->written = STEAL(written);
     FILE *file = memory_check(fdopen(descriptor, "w"));
-    bool written =
+    bool is_whole =
         (fchmod(descriptor, output->mode) == 0 && fputs(output->contents->data, file) >= 0 &&
          fflush(file) == 0 && fsync(descriptor) == 0) ||
-        error_set(err, "%s: %s", output->path, strerror(errno));
+        error_set(err, "%s: %s", path, strerror(errno));
     fclose(file);
-    return written;
-}
-
-/* Of two runs at once, only one gets the names. Not every file system has RENAME_NOREPLACE. */
-static bool claim(struct output *output, struct error *err)
-{
-    int descriptor = open(output->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-    if (descriptor < 0) {
-        return error_set(err, "%s: %s", output->path, strerror(errno));
-    }
-    close(descriptor);
-    output->claimed = true;
-    return true;
-}
-
-static bool commit(struct output *output, struct error *err)
-{
-    if (rename(output->staged, output->path) != 0) {
-        return error_set(err, "%s: %s", output->path, strerror(errno));
-    }
-    free(STEAL(output->staged));
-    return true;
-}
-
-static void output_done(struct output *output, bool keep)
-{
-    if (output->staged != NULL) {
-        unlink(output->staged);
-    }
-    if (output->claimed && !keep) {
-        unlink(output->path);
-    }
-    free(output->staged);
-    free(output->path);
+    return is_whole;
 }
 
 bool directory_write(const char *directory, const struct issued *ca, const struct issued *leaf,
@@ -109,17 +70,17 @@ bool directory_write(const char *directory, const struct issued *ca, const struc
                                        : make_directories(directory, err);
 
     for (size_t i = 0; ok && i < ARRAY_LEN(outputs); i++) {
-        outputs[i].path = text_format("%s/%s", directory, outputs[i].name);
-        ok = check_name(&outputs[i], replace, err) && stage(&outputs[i], err);
+        ok = write_output(&outputs[i], directory, replace, err);
     }
-    for (size_t i = 0; ok && !replace && i < ARRAY_LEN(outputs); i++) {
-        ok = claim(&outputs[i], err);
-    }
-    for (size_t i = 0; ok && i < ARRAY_LEN(outputs); i++) {
-        ok = commit(&outputs[i], err);
-    }
-    for (size_t i = 0; i < ARRAY_LEN(outputs); i++) {
-        output_done(&outputs[i], ok);
+    for (size_t i = 0; i < ARRAY_LEN(outputs) && outputs[i].written != NULL; i++) {
+        AUTO_FREE char *written = outputs[i].written;
+        AUTO_FREE char *path = path_join(directory, outputs[i].name);
+
+        ok = ok && (!replace || rename(written, path) == 0 ||
+                    error_set(err, "%s: %s", path, strerror(errno)));
+        if (!ok) {
+            unlink(written);
+        }
     }
     return ok;
 }

@@ -3,7 +3,7 @@
 
 #include "certs/issue.h"
 
-/* Makes the directory and its parents if needed. Keys get mode 0600. All four files are written in
- * full before any takes its name, and without `replace` a name that is taken is an error. */
+/* Makes the directory and its parents if needed. Keys get mode 0600. Without `replace` a name that
+ * is taken is an error. If one file cannot be written, none is left, and none is replaced. */
 bool directory_write(const char *directory, const struct issued *ca, const struct issued *leaf,
                      bool replace, struct error *err);

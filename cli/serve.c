@@ -4,6 +4,7 @@
 #include "base/metrics.h"
 #include "certs/keypair.h"
 #include "certs/keypair_source.h"
+#include "certs/pem.h"
 #include "cli/commands.h"
 #include "cli/common.h"
 #include "cli/daemon.h"
@@ -168,7 +169,8 @@ static bool load_tls_options(const struct arguments *arguments, struct server *s
         return error_wrap(err, "--client-ca");
     }
     server->tls.client_ca_pem = server->client_ca.data;
-    return tls_check_authorities(server->client_ca.data, err) ||
+    AUTO_CERTIFICATES struct pem_certificates authorities = {0};
+    return pem_read_certificates(server->client_ca.data, &authorities, err) ||
            error_wrap(err, "--client-ca: %s", client_ca);
 }
 

@@ -1,7 +1,6 @@
 #include "http/tls.h"
 
 #include <gnutls/x509.h>
-#include <string.h>
 
 bool tls_check_priority(const char *priority, struct error *err)
 {
@@ -15,18 +14,6 @@ bool tls_check_priority(const char *priority, struct error *err)
     }
     gnutls_priority_deinit(parsed);
     return true;
-}
-
-bool tls_check_authorities(const char *pem, struct error *err)
-{
-    gnutls_datum_t text = {(unsigned char *)pem, (unsigned)strlen(pem)};
-    gnutls_certificate_credentials_t credentials = NULL;
-
-    gnutls_certificate_allocate_credentials(&credentials);
-    int count = gnutls_certificate_set_x509_trust_mem(memory_check(credentials), &text,
-                                                      GNUTLS_X509_FMT_PEM);
-    gnutls_certificate_free_credentials(credentials);
-    return count > 0 || error_set(err, "it holds no readable PEM certificate");
 }
 
 void tls_limit_handshake(gnutls_session_t session)

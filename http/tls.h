@@ -16,7 +16,6 @@ struct tls_options {
 };
 
 bool tls_check_priority(const char *priority, struct error *err);
-bool tls_check_authorities(const char *pem, struct error *err);
 
 /* Bounds what a half-finished handshake can make us hold. */
 void tls_limit_handshake(gnutls_session_t session);

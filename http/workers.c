@@ -6,60 +6,37 @@
 
 #include "base/memory.h"
 
-/* Each waits on its own condition, so that the most recently used one, whose caches are warm, can
- * be woken first. */
-struct worker {
-    struct workers *pool;
-    pthread_t thread;
-    pthread_cond_t wake;
-    struct task *task;
-    struct worker *next_idle;
-};
-
 struct workers {
-    pthread_mutex_t lock;
-    struct worker *all;
+    pthread_mutex_t lock; /* guards all below */
+    pthread_cond_t woken;
+    pthread_t *threads;
     size_t count;
     size_t limit;
-    struct worker *idle;
-    struct task *queue;
-    struct task **queue_end;
+    STAILQ_HEAD(, task) queue;
+    size_t unfinished; /* tasks that are queued or running */
     bool stopping;
 };
 
-/* Call with the lock held. NULL when it is time to stop. */
-static struct task *next_task(struct worker *worker)
-{
-    struct workers *pool = worker->pool;
-
-    if (worker->task == NULL && pool->queue != NULL) {
-        worker->task = pool->queue;
-        pool->queue = pool->queue->next;
-        pool->queue_end = pool->queue != NULL ? pool->queue_end : &pool->queue;
-    }
-    if (worker->task == NULL) {
-        worker->next_idle = pool->idle;
-        pool->idle = worker;
-    }
-    while (worker->task == NULL && !pool->stopping) {
-        pthread_cond_wait(&worker->wake, &pool->lock);
-    }
-    return STEAL(worker->task);
-}
-
 static void *work(void *argument)
 {
-    struct worker *worker = argument;
+    struct workers *workers = argument;
 
-    for (;;) {
-        pthread_mutex_lock(&worker->pool->lock);
-        struct task *task = next_task(worker);
-        pthread_mutex_unlock(&worker->pool->lock);
+    pthread_mutex_lock(&workers->lock);
+    while (!workers->stopping || !STAILQ_EMPTY(&workers->queue)) {
+        struct task *task = STAILQ_FIRST(&workers->queue);
+
         if (task == NULL) {
-            return NULL;
+            pthread_cond_wait(&workers->woken, &workers->lock);
+            continue;
         }
+        STAILQ_REMOVE_HEAD(&workers->queue, link);
+        pthread_mutex_unlock(&workers->lock);
         task->run(task);
+        pthread_mutex_lock(&workers->lock);
+        workers->unfinished--;
     }
+    pthread_mutex_unlock(&workers->lock);
+    return NULL;
 }
 
 struct workers *workers_new(size_t limit)
@@ -67,63 +44,44 @@ struct workers *workers_new(size_t limit)
     struct workers *workers = memory_new(sizeof *workers);
 
     pthread_mutex_init(&workers->lock, NULL);
-    workers->all = memory_resize(NULL, limit, sizeof *workers->all);
+    pthread_cond_init(&workers->woken, NULL);
+    workers->threads = memory_resize(NULL, limit, sizeof *workers->threads);
     workers->limit = limit;
-    workers->queue_end = &workers->queue;
+    STAILQ_INIT(&workers->queue);
     return workers;
-}
-
-static bool start_worker(struct workers *workers, struct task *task)
-{
-    if (workers->count == workers->limit) {
-        return false;
-    }
-    struct worker *worker = &workers->all[workers->count];
-
-    *worker = (struct worker){.pool = workers, .wake = PTHREAD_COND_INITIALIZER, .task = task};
-    bool started = pthread_create(&worker->thread, NULL, work, worker) == 0;
-    workers->count += started;
-    return started;
 }
 
 void workers_submit(struct workers *workers, struct task *task)
 {
     pthread_mutex_lock(&workers->lock);
-    struct worker *idle = workers->idle;
-    bool taken = idle != NULL || start_worker(workers, task);
-
-    if (idle != NULL) {
-        workers->idle = idle->next_idle;
-        idle->task = task;
-    } else if (!taken && workers->count > 0) {
-        task->next = NULL;
-        *workers->queue_end = task;
-        workers->queue_end = &task->next;
-        taken = true;
+    if (workers->unfinished >= workers->count && workers->count < workers->limit) {
+        workers->count +=
+            pthread_create(&workers->threads[workers->count], NULL, work, workers) == 0;
+    }
+    /* The system may refuse even one thread. */
+    bool is_queued = workers->count > 0;
+    if (is_queued) {
+        STAILQ_INSERT_TAIL(&workers->queue, task, link);
+        workers->unfinished++;
     }
     pthread_mutex_unlock(&workers->lock);
-    if (idle != NULL) {
-        pthread_cond_signal(&idle->wake);
-    } else if (!taken) {
-        /* The system refuses even one thread. */
+    pthread_cond_signal(&workers->woken);
+    if (!is_queued) {
         task->run(task);
     }
 }
 
 void workers_free(struct workers *workers)
 {
-    if (workers == NULL) {
-        return;
-    }
     pthread_mutex_lock(&workers->lock);
     workers->stopping = true;
+    pthread_cond_broadcast(&workers->woken);
     pthread_mutex_unlock(&workers->lock);
     for (size_t i = 0; i < workers->count; i++) {
-        pthread_cond_signal(&workers->all[i].wake);
-        pthread_join(workers->all[i].thread, NULL);
-        pthread_cond_destroy(&workers->all[i].wake);
+        pthread_join(workers->threads[i], NULL);
     }
+    pthread_cond_destroy(&workers->woken);
     pthread_mutex_destroy(&workers->lock);
-    free(workers->all);
+    free(workers->threads);
     free(workers);
 }

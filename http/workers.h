@@ -2,11 +2,12 @@
 #pragma once
 
 #include <stddef.h>
+#include <sys/queue.h>
 
 /* Embed one in the work's own state. */
 struct task {
     void (*run)(struct task *task);
-    struct task *next;
+    STAILQ_ENTRY(task) link;
 };
 
 struct workers;

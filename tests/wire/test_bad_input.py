@@ -177,7 +177,7 @@ def start_up_error(binary, directory, *flags):
         ("--config", None, "No such file"),
         ("--tls-cert", "not a certificate\n", "certificate"),
         ("--tls-key", "not a key\n", "key"),
-        ("--client-ca", "not a certificate\n", "no readable PEM certificate"),
+        ("--client-ca", "not a certificate\n", "holds no certificate: it is not PEM"),
         ("--kubeconfig", "a: b: c\n", "line 1"),
     ],
 )
