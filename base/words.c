@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 
@@ -146,6 +147,24 @@ word_set words_find_compound(const struct words *words, word_set run, const stru
                       memcmp(words->letters + bounds[1] - size,
                              phrase->letters + phrase->starts[index], size) == 0;
     return ends_in_it ? next : 0;
+}
+
+const char *words_find_ending(const char *key, const char *ending)
+{
+    const char *at = key + strlen(key);
+
+    for (size_t left = strlen(ending); left > 0; left--) {
+        bool ends_a_word = isupper((unsigned char)ending[left]) != 0;
+
+        if (ends_a_word && at > key && at[-1] == '_') {
+            at--;
+        }
+        if (at == key || strncasecmp(at - 1, &ending[left - 1], 1) != 0) {
+            return NULL;
+        }
+        at--;
+    }
+    return at;
 }
 
 word_set words_among(const struct words *words, const char *const *listed)

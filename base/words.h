@@ -34,6 +34,9 @@ word_set words_find_initials(const struct words *words, const struct words *phra
 word_set words_find_compound(const struct words *words, word_set run, const struct words *phrase,
                              size_t index);
 
+/* Where a camelCase ending starts in the key, in any capitals and in snake_case too; or NULL. */
+const char *words_find_ending(const char *key, const char *ending);
+
 /* Every run that spells one of the listed words, which are in lower case and end in NULL. */
 word_set words_among(const struct words *words, const char *const *listed);
 

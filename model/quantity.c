@@ -31,6 +31,11 @@ bool quantity_equal(const json_object *a, const json_object *b)
     return doc_equal(a, b) || millis(a) == millis(b);
 }
 
+bool quantity_exceeds(const json_object *a, const json_object *b)
+{
+    return millis(a) > millis(b);
+}
+
 struct amounts quantity_amounts(const json_object *list)
 {
     long double cpu = doc_at(list, "cpu") != NULL ? millis(doc_at(list, "cpu")) : 0;

@@ -4,6 +4,7 @@
 #include "base/json/doc.h"
 
 bool quantity_equal(const json_object *a, const json_object *b);
+bool quantity_exceeds(const json_object *a, const json_object *b);
 
 /* In thousandths of a core and of a byte. */
 struct amounts {

@@ -6,22 +6,21 @@
 #include "model/container.h"
 #include "model/pod_field.h"
 
-/* What the functions below read of a workload, for placement and for the other fields. */
-#define PLACEMENT_SLOT_FIELDS                                                               \
-    POD_SPEC_PATH "/nodeSelector", POD_SPEC_PATH "/tolerations", POD_SPEC_PATH "/affinity", \
-        POD_SPEC_PATH "/topologySpreadConstraints", CONTAINER_FIELD("name")
-#define OTHER_SLOT_FIELDS                                                            \
-    CONTAINER_FIELD("name"), CONTAINER_FIELD("image"), CONTAINER_FIELD("resources"), \
-        POD_SPEC_PATH "/priorityClassName"
+/* The start of a path to what a manager holds of the pod spec. */
+#define HELD_IN_POD "/metadata/managedFields/fieldsV1/f:spec/f:template/f:spec/f:"
 
 struct slot {
-    enum pod_field field;
+    const struct pod_field *field;
     struct container container; /* for a field of the pod spec, it has only `pod` */
+    unsigned traits;            /* of the fields to go on to */
     bool started;
 };
 
-struct slot slot_before(enum pod_field field, const json_object *workload);
+struct slot slot_before(const struct pod_field *field, const json_object *workload);
 bool slot_next(struct slot *slot);
+
+/* The same walk through all fields that have one of these traits. */
+struct slot slots_before(unsigned traits, const json_object *workload);
 
 /* The same place in another version of the workload. */
 struct slot slot_in(const struct slot *slot, const json_object *workload);
@@ -38,5 +37,12 @@ const char *slot_verb(const struct slot *slot);
 /* Whether it may hold other values in another version of the workload. */
 bool slot_differs(const struct slot *slot, const json_object *workload);
 
-/* Whether it says all that the value does. A nodeSelector may have become a node affinity. */
+/* Whether it says all that the value does. */
 bool slot_holds(const struct slot *slot, const json_object *value);
+
+/* Appends what the functions above read of the fields that have one of these traits, as paths for
+ * base/json/shape.h. `with_holders` adds which managers hold them. */
+void slot_append_paths(unsigned traits, bool with_holders, json_object *paths);
+
+/* Lends what an entry of managedFields holds of the field, or of the containers; or NULL. */
+const json_object *slot_held_by(const struct pod_field *field, const json_object *entry);

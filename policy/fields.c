@@ -5,6 +5,7 @@
 #include "base/json/shape.h"
 #include "model/container.h"
 #include "model/scheduling.h"
+#include "model/slot.h"
 #include "model/source.h"
 #include "policy/pods.h"
 #include "policy/rollout_mark.h"
@@ -70,6 +71,9 @@ static json_object *paths_new(struct readers_of_fields readers, struct selection
 
                 add_paths(paths, less ? check->reads_of_old : check->reads);
                 add_paths(paths, selection.with_more ? check->reads_more : NULL);
+                slot_append_paths(check->reads_slots |
+                                      (selection.with_more ? check->reads_more_slots : 0),
+                                  check->stages == STAGE_AUDIT, paths);
             }
         }
     }

@@ -62,11 +62,13 @@ struct rule_check {
     /* Readers keep only the fields that some check lists, and those in policy/fields.c. */
     const char *const *reads;
     const char *const *reads_of_old; /* NULL for the same */
+    unsigned reads_slots;            /* and the rows of model/pod_field.h that have this trait */
 
     /* At admission, fields that are costly and seldom needed. Where `needs_more` says so of a write
      * that is cut to the fields above, the review is read again with these. */
     bool (*needs_more)(const struct subject *subject);
     const char *const *reads_more;
+    unsigned reads_more_slots;
 };
 
 /* What the controller remembers of an object for a rule. */
@@ -100,7 +102,7 @@ struct rule {
     const struct rule_check *checks; /* ends in {0} */
     const struct setting *options;   /* keys of its own, or NULL; zero must be their default */
     int fix_order;                   /* a lower number's fixes are applied first */
-    pod_field_set linked_fields;     /* that it holds against the owner's, through policy/links */
+    unsigned linked_fields; /* the trait of those that it holds against the owner's, by links */
     /* Set if its fixes can move pods: what to call the nodes that would gain one. */
     const char *lacking_nodes;
     struct rule_memory memory;

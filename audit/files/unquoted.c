@@ -14,20 +14,15 @@ enum role {
     ROLE_IMAGE,
 };
 
-static enum role role_of_field(enum pod_field field, enum role around)
+static enum role role_of_field(const struct pod_field *field, enum role around)
 {
-    switch (field) {
-    case POD_NODE_SELECTOR:
+    if (field == POD_NODE_SELECTOR) {
         return around == ROLE_OWNER_SPEC ? ROLE_WANTED_LABELS : ROLE_LABELS;
-    case POD_TOLERATIONS:
-    case POD_AFFINITY:
-    case POD_TOPOLOGY_SPREAD:
-        return ROLE_TERMS;
-    case POD_IMAGE:
-        return ROLE_IMAGE;
-    default:
-        return around;
     }
+    if (field == POD_IMAGE) {
+        return ROLE_IMAGE;
+    }
+    return field != NULL && pod_field_is(field, FIELD_PLACEMENT) ? ROLE_TERMS : around;
 }
 
 static enum role role_in_terms(const char *key)
@@ -56,10 +51,12 @@ static enum role role_of_member(enum role of_map, const char *key)
     case ROLE_STRING:
         return ROLE_TERMS;
     default:
-        return text_equal(key, "priorityClassName")
-                   ? ROLE_STRING
-                   : role_of_field(pod_field_named(key, NULL), of_map);
+        break;
     }
+    const struct pod_field *field = pod_field_named(key, NULL);
+    bool is_string = field != NULL && field != POD_IMAGE && field->type == json_type_string;
+
+    return is_string && text_equal(key, field->name) ? ROLE_STRING : role_of_field(field, of_map);
 }
 
 static bool is_collection(const json_object *value)

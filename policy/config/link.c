@@ -7,9 +7,22 @@
 
 #define AT(field) .offset = offsetof(struct link, field)
 
+static bool read_field(const json_object *value, void *out, struct error *err)
+{
+    const char *names[MOST_POD_FIELDS] = {NULL};
+    int index = 0;
+
+    for (size_t i = 0; pod_fields[i].name != NULL; i++) {
+        names[i] = pod_fields[i].name;
+    }
+    bool is_known = setting_choose(value, names, &index, err);
+    *(const struct pod_field **)out = &pod_fields[index];
+    return is_known;
+}
+
 static const struct setting link_settings[] = {
     {"from", SETTING_POINTER, AT(from)},
-    {"to", SETTING_CHOICE, AT(to), .choices = pod_field_names},
+    {"to", SETTING_CUSTOM, AT(to), .read = read_field},
     {"kinds", SETTING_NAMES, AT(kinds)},
     {"names", SETTING_NAMES, AT(names)},
     {"containers", SETTING_NAMES, AT(containers)},
@@ -50,7 +63,7 @@ static bool check_seen(const struct link *link, const json_object *seen, struct 
 
         if (!pod_field_read(link->to, "", owner.value, &value)) {
             return error_set(err, "seen: the value of %s is not %s", owner.key,
-                             pod_field_type_name(link->to));
+                             link->to->type_name);
         }
     }
     return true;
@@ -58,11 +71,11 @@ static bool check_seen(const struct link *link, const json_object *seen, struct 
 
 static bool check_complete(const struct link *link, const json_object *seen, struct error *err)
 {
-    if (link->from == NULL || link->to == POD_FIELD_COUNT) {
+    if (link->from == NULL || link->to == NULL) {
         return error_set(err, "a link needs `from` and `to`");
     }
-    if (link->containers.given != pod_field_is_of_container(link->to)) {
-        return error_set(err, "a link to %s %s `containers`", pod_field_names[link->to],
+    if (link->containers.given != pod_field_is(link->to, FIELD_IN_CONTAINER)) {
+        return error_set(err, "a link to %s %s `containers`", link->to->name,
                          link->containers.given ? "takes no" : "needs");
     }
     if (link->tentative && (link->exact || doc_is_empty(seen))) {
@@ -75,7 +88,7 @@ bool link_read(const json_object *root, const char *pointer, struct link *out, s
 {
     const json_object *seen = doc_at(pointer_get(root, pointer), "seen");
 
-    *out = (struct link){.to = POD_FIELD_COUNT, .seen.free_value = free};
+    *out = (struct link){.seen.free_value = free};
     if (!setting_read(root, pointer, link_settings, out, err)) {
         return false;
     }

@@ -11,7 +11,7 @@
 
 struct link {
     char *from;
-    enum pod_field to;
+    const struct pod_field *to;
     struct names kinds; /* each of these three means all, unless it is given */
     struct names names;
     struct names containers;

@@ -191,7 +191,7 @@ static struct link *append_link(struct profile *profile)
     return &profile->links[profile->link_count++];
 }
 
-static void add_shorthand(struct profile *profile, enum pod_field to, const char *from,
+static void add_shorthand(struct profile *profile, const struct pod_field *to, const char *from,
                           const char *container)
 {
     if (from == NULL) {
@@ -371,7 +371,7 @@ bool profile_link_covers(const struct profile *profile, const struct link *link,
         return link_names_workload(link, kind, name, owner_name);
     }
     return profile_covers(profile, kind, name) &&
-           (!pod_field_is_of_placement(link->to) || profile_places(profile, kind));
+           (!pod_field_is(link->to, FIELD_PLACEMENT) || profile_places(profile, kind));
 }
 
 bool profile_takes_default(const struct profile *profile, const json_object *owner)

@@ -65,8 +65,8 @@ static bool read_string(const json_object *value, const char **out, struct error
     return wrong_type(value, "a string", err);
 }
 
-static bool read_choice(const json_object *value, const char *const *choices, int *out,
-                        struct error *err)
+bool setting_choose(const json_object *value, const char *const *choices, int *out,
+                    struct error *err)
 {
     AUTO_TEXT struct text listed = {0};
 
@@ -155,13 +155,15 @@ static bool read_value(const json_object *value, const struct setting *setting, 
         return json_object_is_type(value, json_type_boolean) ||
                wrong_type(value, "true or false", err);
     case SETTING_CHOICE:
-        return read_choice(value, setting->choices, field, err);
+        return setting_choose(value, setting->choices, field, err);
     case SETTING_DURATION:
         return clock_parse_duration(text_or(doc_string(value), doc_print(value)), field, err);
     case SETTING_NAMES:
         return read_names(value, setting, field, err);
     case SETTING_LABELS:
         return read_labels(value, field, err);
+    case SETTING_CUSTOM:
+        return setting->read(value, field, err);
     default:
         return true;
     }

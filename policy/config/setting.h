@@ -26,6 +26,7 @@ enum setting_type {
     SETTING_NAMES,    /* struct names */
     SETTING_LABELS,   /* struct labels */
     SETTING_GROUP,    /* a nested map of `members`, whose offsets count from this one's */
+    SETTING_CUSTOM,   /* whatever `read` does; its owner frees it */
     SETTING_CALLER,   /* a known key that the caller reads itself */
 };
 
@@ -36,6 +37,7 @@ struct setting {
     size_t offset;
     const struct setting *members;
     const char *const *choices;
+    bool (*read)(const json_object *value, void *field, struct error *err);
     bool (*check_name)(const char *name,
                        struct error *err); /* for each of SETTING_NAMES, or NULL */
 };
@@ -44,6 +46,10 @@ struct setting {
 bool setting_read(const json_object *root, const char *pointer, const struct setting *table,
                   void *target, struct error *err);
 void setting_done(const struct setting *table, void *target);
+
+/* Reads a SETTING_CHOICE. */
+bool setting_choose(const json_object *value, const char *const *choices, int *out,
+                    struct error *err);
 
 /* Copies one field that is no group, without what it points to. */
 void setting_lend(const struct setting *setting, const void *from, void *to);

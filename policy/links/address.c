@@ -283,14 +283,14 @@ static bool is_unlikely_for_helper(const struct owner_field *field, const struct
         return true;
     }
     return addressee->has_section && reading->address.nearness == 0 &&
-           (addressee->is_only || pod_field_is_of_container(field->field));
+           (addressee->is_only || pod_field_is(field->field, FIELD_IN_CONTAINER));
 }
 
 /* Workloads that differ share no image and no size, so this is for the pods that they start. */
 static bool is_for_started_pods(const struct owner_field *field, const struct addressee *addressee)
 {
     return field->is_in_configuration && field->qualifier_count == 0 && field->hint.kinds == 0 &&
-           pod_field_is_of_container(field->field) && !addressee->is_only &&
+           pod_field_is(field->field, FIELD_IN_CONTAINER) && !addressee->is_only &&
            !addressee->has_the_usual_image;
 }
 
@@ -346,7 +346,7 @@ struct address address_of(const struct owner_field *field, const struct addresse
     if (reading.ends_unmatched) {
         return (struct address){0};
     }
-    bool is_sidecar = pod_field_is_of_container(field->field) && !reading.names_container &&
+    bool is_sidecar = pod_field_is(field->field, FIELD_IN_CONTAINER) && !reading.names_container &&
                       !text_equal(slot->container.name, addressee->main_container);
     reading.address.is_partial = names_only_a_part(&reading);
     bool is_unlikely =

@@ -4,9 +4,7 @@
 
 #include "base/json/pointer.h"
 #include "model/fence.h"
-#include "model/image.h"
 #include "model/tolerations.h"
-#include "policy/links/amend.h"
 #include "policy/links/extras.h"
 #include "policy/links/learned.h"
 
@@ -71,10 +69,8 @@ static bool may_be_extra(const struct breach *breach, const json_object *part)
 
 static bool holds(const struct breach *breach, const struct slot *slot, const json_object *part)
 {
-    /* Only a whole reference can rule out a variant. */
-    if (breach->link->exact && slot->field == POD_IMAGE &&
-        !text_starts_with(doc_string(part), ":")) {
-        return image_is_copy_of(doc_string(slot_value(slot)), doc_string(part));
+    if (breach->link->exact && slot->field->contains_exactly != NULL) {
+        return slot->field->contains_exactly(slot_value(slot), part);
     }
     return slot_holds(slot, part);
 }
@@ -82,15 +78,14 @@ static bool holds(const struct breach *breach, const struct slot *slot, const js
 static json_object *surplus_new(struct breach *breach)
 {
     const struct held_link *link = breach->link;
-    enum pod_field field = breach->slot->field;
+    const struct pod_field *field = breach->slot->field;
 
     if (!link->exact) {
         return learned_leftovers_new(breach->lineage, breach->ancestor, breach->slot, link->seen,
                                      link->wanted);
     }
     AUTO_JSON json_object *found = fence_removed_new(slot_value(breach->slot));
-    AUTO_JSON json_object *parts =
-        doc_count(found) > 0 && pod_field_is_small(found) ? pod_field_parts_new(found) : NULL;
+    AUTO_JSON json_object *parts = doc_count(found) > 0 ? pod_field_parts_new(found) : NULL;
     struct extras extras = {breach->lineage->subject, field, breach->ancestor->owner.object,
                             link->seen, .lacks_wanted = !doc_is_empty(breach->missing)};
     json_object *surplus = doc_array_new();
@@ -117,8 +112,7 @@ static bool is_new(const struct breach *breach)
     const struct subject *subject = breach->lineage->subject;
     struct slot before = slot_in(breach->slot, subject->old);
     /* One wrong image or class in place of another is a new fault. */
-    bool is_new = subject->old == NULL || doc_string(breach->link->wanted) != NULL ||
-                  breach->slot->field == POD_RESOURCES;
+    bool is_new = subject->old == NULL || pod_field_is(breach->slot->field, FIELD_ATOMIC);
 
     DOC_EACH_ITEM (part, breach->missing) {
         is_new |= holds(breach, &before, part.value);
@@ -131,35 +125,18 @@ static bool is_new(const struct breach *breach)
             slot_holds(&before, breach->link->wanted));
 }
 
-/* NULL where only the operator knows the value: its default, or how it spells an image. */
 static json_object *patch_new(const struct breach *breach)
 {
-    const struct held_link *link = breach->link;
-    const struct slot *slot = breach->slot;
-    const char *image = slot->field == POD_IMAGE ? doc_string(link->wanted) : NULL;
+    struct field_fix fix = {breach->slot->field, slot_value(breach->slot), breach->surplus,
+                            breach->link->wanted, .is_exact = breach->link->exact};
 
-    if (link->candidates > 0 || (link->wanted == NULL && !pod_field_is_of_placement(slot->field)) ||
-        text_starts_with(image, ":") ||
-        (image != NULL && !link->exact &&
-         (image_relate(doc_string(slot_value(slot)), image) == IMAGE_UNRELATED ||
-          strpbrk(text_or(strrchr(image, '/'), image), ":@") == NULL))) {
+    if (breach->link->candidates > 0 || !pod_field_fix(&fix)) {
+        json_object_put(fix.value);
         return NULL;
     }
-    json_object *value = NULL;
-    if (link->exact && image != NULL) {
-        value = doc_copy(link->wanted);
-    } else if (!amend_value(slot->field, slot_value(slot), breach->surplus, link->wanted, &value)) {
-        return NULL;
-    }
-    /* An operator may compare the list with its own item by item, so the owner's come first. */
-    if (link->exact && slot->field == POD_TOLERATIONS) {
-        AUTO_JSON json_object *amended = value;
-
-        value = pod_field_merged_new(slot->field, link->wanted, NULL, amended);
-    }
-    AUTO_FREE char *path = slot_path(slot);
+    AUTO_FREE char *path = slot_path(breach->slot);
     json_object *patch = doc_array_new();
-    patch_append(patch, value != NULL ? "add" : "remove", path, value);
+    patch_append(patch, fix.value != NULL ? "add" : "remove", path, fix.value);
     return patch;
 }
 
@@ -280,7 +257,7 @@ static void report(const struct breach *breach, bool is_leftover, struct finding
     finding->is_suggestion = finding->basis != BASIS_PROFILE;
     finding->patch = patch_new(breach);
     finding_set_values(finding, slot_value(breach->slot), wanted_as_recorded(breach));
-    if (!pod_field_is_of_placement(breach->slot->field) && link->candidates == 0) {
+    if (!pod_field_is(breach->slot->field, FIELD_PLACEMENT) && link->candidates == 0) {
         finding->severity = subject_has_pods(subject) ? SEVERITY_HIGH : SEVERITY_LOW;
     }
     if (link->is_brief) {

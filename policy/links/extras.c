@@ -29,11 +29,9 @@ struct holders {
     bool person;
 };
 
-static struct holders holders_of(const struct subject *subject, enum pod_field field)
+static struct holders holders_of(const struct subject *subject, const struct pod_field *field)
 {
     const json_object *entries = doc_at(subject->object, "metadata", "managedFields");
-    AUTO_FREE char *key = text_format(
-        "f:%s", pod_field_is_of_container(field) ? "containers" : pod_field_names[field]);
     struct holders holders = {.are_known = !doc_is_empty(entries)};
 
     DOC_EACH_ITEM (entry, entries) {
@@ -41,7 +39,7 @@ static struct holders holders_of(const struct subject *subject, enum pod_field f
 
         /* A repair gives up the fields that it wrote. */
         holders.any |= text_starts_with(manager, "holdfast");
-        if (doc_at(entry.value, "fieldsV1", "f:spec", "f:template", "f:spec", key) != NULL) {
+        if (slot_held_by(field, entry.value) != NULL) {
             bool is_stranger = extras_is_stranger(subject->object, entry.value);
 
             holders.any = true;
@@ -79,8 +77,7 @@ enum extra_origin extra_origin(const struct extras *extras, const json_object *p
      * no webhook has seen those. */
     int64_t generation = doc_int_at(extras->owner, "metadata", "generation");
     /* Whoever holds a field gave it something, and so most likely its only part. */
-    const json_object *found =
-        doc_at(object_pod_spec(subject->object), pod_field_names[extras->field]);
+    const json_object *found = doc_at(object_pod_spec(subject->object), extras->field->name);
     bool is_holders = holders.stranger || (holders.maker && doc_equal(found, part));
     if (!is_holders &&
         (extras->seen != NULL || generation == 1 || (holders.are_known && !holders.any))) {

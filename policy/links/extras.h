@@ -3,19 +3,15 @@
  * in order. */
 #pragma once
 
-#include "model/pod_field.h"
+#include "model/slot.h"
 #include "policy/finding.h"
 
-#define HELD_IN_POD(field) \
-    "/metadata/managedFields/fieldsV1/f:spec/f:template/f:spec/f:" field "/!*"
-
-/* What an audit's extra_origin reads of a workload. At admission it reads a person's write whole.
+/* What an audit's extra_origin reads beside the slots. At admission it reads a person's write
+ * whole.
  */
-#define EXTRAS_FIELDS                                                                     \
-    "/metadata/managedFields/manager",                                                    \
-        "/metadata/managedFields/fieldsV1/f:metadata/f:ownerReferences/!*",               \
-        HELD_IN_POD("nodeSelector"), HELD_IN_POD("tolerations"), HELD_IN_POD("affinity"), \
-        HELD_IN_POD("topologySpreadConstraints"), HELD_IN_POD("containers")
+#define EXTRAS_FIELDS                  \
+    "/metadata/managedFields/manager", \
+        "/metadata/managedFields/fieldsV1/f:metadata/f:ownerReferences/!*"
 
 /* From harmless to certain. */
 enum extra_origin {
@@ -27,7 +23,7 @@ enum extra_origin {
 /* One field of the subject, and what is known of its owner's. */
 struct extras {
     const struct subject *subject;
-    enum pod_field field;
+    const struct pod_field *field;
     const json_object *owner;
     const json_object *seen; /* what the owner was seen to give, or NULL */
     bool lacks_wanted;       /* so its operator has not followed the owner */

@@ -40,7 +40,7 @@ static void grid_done(struct grid *grid)
     free(grid->addressees);
 }
 
-static bool is_in_use(const struct owner_field *field, enum pod_field type)
+static bool is_in_use(const struct owner_field *field, const struct pod_field *type)
 {
     return field->field == type && !field->is_off;
 }
@@ -355,7 +355,7 @@ struct agreement inference_agreement(struct lineage *lineage, struct ancestor *a
         agreeing = row;
     }
     if (agreeing == NULL || !is_telling(agreeing->field) ||
-        (pod_field_is_of_container(slot->field) && !is_best(agreeing, grid.own) &&
+        (pod_field_is(slot->field, FIELD_IN_CONTAINER) && !is_best(agreeing, grid.own) &&
          is_held_by_others(&grid, agreeing))) {
         return (struct agreement){0};
     }

@@ -24,7 +24,7 @@ static bool is_of_owner(const json_object *link, const struct ancestor *ancestor
 static bool is_about(const json_object *link, const struct ancestor *ancestor,
                      const struct slot *slot)
 {
-    return text_equal(doc_string_at(link, "to"), pod_field_names[slot->field]) &&
+    return text_equal(doc_string_at(link, "to"), slot->field->name) &&
            text_equal(doc_string_at(link, "container"), slot->container.name) &&
            is_of_owner(link, ancestor) && doc_string_at(link, "from") != NULL;
 }
@@ -45,7 +45,7 @@ static json_object *link_new(const struct ancestor *ancestor, const struct slot 
     doc_set_string(link, "group", ancestor->api.group);
     doc_set_string(link, "owner", ancestor->kind);
     doc_set_string(link, "from", from);
-    doc_set_string(link, "to", pod_field_names[slot->field]);
+    doc_set_string(link, "to", slot->field->name);
     doc_set_string(link, "container", slot->container.name);
     doc_set(link, "seen", doc_share(seen));
     doc_set_string(link, "had", short_digest_of(doc_print(slot_value(slot))).hex);
@@ -55,7 +55,7 @@ static json_object *link_new(const struct ancestor *ancestor, const struct slot 
     return link;
 }
 
-static bool is_explained(const struct owner_fields *fields, enum pod_field type,
+static bool is_explained(const struct owner_fields *fields, const struct pod_field *type,
                          const json_object *part)
 {
     for (size_t i = 0; i < fields->count; i++) {
@@ -67,24 +67,17 @@ static bool is_explained(const struct owner_fields *fields, enum pod_field type,
     return false;
 }
 
-/* A repository alone, or a tag alone, is often that of the operator's default too. */
-static bool is_part_of_an_image(const char *image)
-{
-    return image == NULL || image[0] == ':' ||
-           strpbrk(text_or(strrchr(image, '/'), image), ":@") == NULL;
-}
-
 json_object *learned_leftovers_new(struct lineage *lineage, struct ancestor *ancestor,
                                    const struct slot *slot, const json_object *seen,
                                    const json_object *present)
 {
-    AUTO_JSON json_object *parts = pod_field_is_small(seen) ? pod_field_parts_new(seen) : NULL;
+    AUTO_JSON json_object *parts = pod_field_parts_new(seen);
     json_object *leftovers = doc_array_new();
     bool has_all = true;
 
     DOC_EACH_ITEM (part, parts) {
         if (pod_field_is_commonplace(slot->field, part.value) ||
-            (slot->field == POD_IMAGE && is_part_of_an_image(doc_string(part.value))) ||
+            (slot->field->is_incomplete != NULL && slot->field->is_incomplete(part.value)) ||
             (present != NULL && pod_field_contains(slot->field, present, part.value))) {
             continue;
         }
@@ -95,7 +88,7 @@ json_object *learned_leftovers_new(struct lineage *lineage, struct ancestor *anc
         }
     }
     /* One quantity of several may well be the operator's default. */
-    if (slot->field == POD_RESOURCES && !has_all) {
+    if (pod_field_is(slot->field, FIELD_ATOMIC) && !has_all) {
         json_object_array_del_idx(leftovers, 0, doc_count(leftovers));
     }
     return leftovers;
@@ -105,7 +98,7 @@ static bool is_exact(const struct lineage *lineage, const struct ancestor *ances
                      const struct slot *slot, const char *from)
 {
     for (struct profile_links each = {lineage->subject->config, .ancestor = ancestor};
-         pod_field_is_of_placement(slot->field) && profile_links_next(&each);) {
+         pod_field_is(slot->field, FIELD_PLACEMENT) && profile_links_next(&each);) {
         if (each.link->exact && text_equal(each.link->from, from) &&
             profile_links_cover_field(&each, lineage->subject, slot->field, NULL)) {
             return true;
@@ -119,7 +112,7 @@ static bool is_exact(const struct lineage *lineage, const struct ancestor *ances
 static json_object *given_new(const struct slot *slot, const json_object *seen,
                               const json_object *present)
 {
-    AUTO_JSON json_object *parts = pod_field_is_small(seen) ? pod_field_parts_new(seen) : NULL;
+    AUTO_JSON json_object *parts = pod_field_parts_new(seen);
     AUTO_JSON json_object *gone = doc_array_new();
 
     DOC_EACH_ITEM (part, parts) {
@@ -214,13 +207,11 @@ static json_object *links_new(struct lineage *lineage, bool learns)
 {
     json_object *links = doc_array_new();
 
-    for (enum pod_field field = 0; field < POD_FIELD_COUNT; field++) {
-        for (struct slot slot = slot_before(field, lineage->subject->object); slot_next(&slot);) {
-            /* An owner further up may move on and leave this workload be, as an old revision. */
-            for (size_t height = 0; lineage_at(lineage, height) != NULL; height++) {
-                if (learn_slot(lineage, lineage_at(lineage, height), &slot, learns, links)) {
-                    break;
-                }
+    for (struct slot slot = slots_before(ANY_FIELD, lineage->subject->object); slot_next(&slot);) {
+        /* An owner further up may move on and leave this workload be, as an old revision. */
+        for (size_t height = 0; lineage_at(lineage, height) != NULL; height++) {
+            if (learn_slot(lineage, lineage_at(lineage, height), &slot, learns, links)) {
+                break;
             }
         }
     }
@@ -236,10 +227,8 @@ static struct digest digest_of_slots(const json_object *workload)
 {
     AUTO_TEXT struct text all = {0};
 
-    for (enum pod_field field = 0; field < POD_FIELD_COUNT; field++) {
-        for (struct slot slot = slot_before(field, workload); slot_next(&slot);) {
-            text_append(&all, doc_print(slot_value(&slot)));
-        }
+    for (struct slot slot = slots_before(ANY_FIELD, workload); slot_next(&slot);) {
+        text_append(&all, doc_print(slot_value(&slot)));
     }
     return short_digest_of(text_string(&all));
 }

@@ -112,7 +112,7 @@ static bool leaves_out(const struct profile *profile, const struct subject *subj
                        const char *pointer)
 {
     for (size_t i = 0; i < profile->link_count; i++) {
-        if (profile->links[i].is_shorthand && pod_field_is_of_placement(profile->links[i].to) &&
+        if (profile->links[i].is_shorthand && pod_field_is(profile->links[i].to, FIELD_PLACEMENT) &&
             text_equal(profile->links[i].from, pointer)) {
             return profile_names_workloads(profile, subject->kind) &&
                    !profile_covers(profile, subject->kind, object_name(subject->object));
@@ -246,7 +246,7 @@ bool profile_links_cover(const struct profile_links *each, const struct kind *ki
 }
 
 bool profile_links_cover_field(const struct profile_links *each, const struct subject *subject,
-                               enum pod_field field, const char *container)
+                               const struct pod_field *field, const char *container)
 {
     return each->link->to == field && link_names_container(each->link, container) &&
            profile_links_cover(each, subject->kind, subject->object);

@@ -77,4 +77,4 @@ bool profile_links_cover(const struct profile_links *each, const struct kind *ki
 
 /* Whether it is about that field of the subject; `container` is NULL for one of the pod spec. */
 bool profile_links_cover_field(const struct profile_links *each, const struct subject *subject,
-                               enum pod_field field, const char *container);
+                               const struct pod_field *field, const char *container);

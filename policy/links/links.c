@@ -43,7 +43,7 @@ static json_object *seen_new(const struct trial *trial, const struct link *link)
 /* An owner that names no image, resources or class leaves the choice to its operator. */
 static bool is_exact(const struct link *link, const json_object *wanted)
 {
-    return link->exact && (wanted != NULL || pod_field_is_of_placement(link->to));
+    return link->exact && (wanted != NULL || pod_field_is(link->to, FIELD_PLACEMENT));
 }
 
 static bool is_in_force(const struct trial *trial, const struct link *link,
@@ -122,14 +122,14 @@ static enum outcome try_profile_link(const struct trial *trial, const struct slo
         .basis = BASIS_PROFILE,
         .profile = each->at.profile,
         .exact = is_exact(link, wanted),
-        .is_brief = link->is_shorthand && pod_field_is_of_placement(link->to),
+        .is_brief = link->is_shorthand && pod_field_is(link->to, FIELD_PLACEMENT),
     };
 
     if (is_readable && is_in_force(trial, link, wanted)) {
         breach_report(trial->lineage, trial->ancestor, trial->slot, &held, &found);
     }
     AUTO_FREE char *fault = !is_readable ? text_format("%s of %s is not %s", link->from,
-                                                       owner->title, pod_field_type_name(link->to))
+                                                       owner->title, link->to->type_name)
                             : subject->writer == NULL || found.count > 0
                                 ? schema_pointer_fault_new(subject, owner, link->from, link->to)
                                 : NULL;
@@ -299,7 +299,7 @@ static enum outcome check_slot(struct lineage *lineage, const struct slot *slot,
     return outcome;
 }
 
-void links_check(struct lineage *lineage, pod_field_set fields, struct findings *out)
+void links_check(struct lineage *lineage, unsigned traits, struct findings *out)
 {
     const struct subject *subject = lineage->subject;
 
@@ -307,21 +307,17 @@ void links_check(struct lineage *lineage, pod_field_set fields, struct findings 
         return;
     }
     struct profiled_fields profiled = profiled_fields_of(subject);
-    pod_field_set if_changed = weighs_guesses(subject) ? fields : profiled.all;
+    pod_field_set if_changed = weighs_guesses(subject) ? ~(pod_field_set)0 : profiled.all;
 
-    for (enum pod_field field = 0; field < POD_FIELD_COUNT; field++) {
-        pod_field_set bit = fields & POD_FIELD_BIT(field);
+    for (struct slot slot = slots_before(traits, subject->object); slot_next(&slot);) {
+        pod_field_set bit = POD_FIELD_BIT(slot.field);
+        bool is_due = (profiled.by_keys & bit) != 0 ||
+                      ((if_changed & bit) != 0 &&
+                       (subject->old == NULL || slot_differs(&slot, subject->old)));
 
-        for (struct slot slot = slot_before(field, subject->object);
-             bit != 0 && slot_next(&slot);) {
-            bool is_due = (profiled.by_keys & bit) != 0 ||
-                          ((if_changed & bit) != 0 &&
-                           (subject->old == NULL || slot_differs(&slot, subject->old)));
-
-            if (try_usual(lineage, &slot, profiled, out) == OPEN && is_due &&
-                check_slot(lineage, &slot, out) == STOPPED) {
-                if_changed = 0;
-            }
+        if (try_usual(lineage, &slot, profiled, out) == OPEN && is_due &&
+            check_slot(lineage, &slot, out) == STOPPED) {
+            if_changed = 0;
         }
     }
 }
@@ -377,11 +373,10 @@ bool links_guard_placement(struct lineage *lineage)
     struct slot selector = slot_before(POD_NODE_SELECTOR, lineage->subject->object);
     AUTO_JSON json_object *usual = usual_selector_new(lineage, &selector, profiled);
 
-    for (enum pod_field field = 0; pod_field_is_of_placement(field); field++) {
-        struct slot slot = {.field = field};
-
+    for (struct slot slot = slots_before(FIELD_PLACEMENT, lineage->subject->object);
+         slot_next(&slot);) {
         for (struct slot_links each = {lineage, .slot = &slot};
-             (profiled.all & POD_FIELD_BIT(field)) != 0 && slot_links_next(&each);) {
+             (profiled.all & POD_FIELD_BIT(slot.field)) != 0 && slot_links_next(&each);) {
             if (is_sound(&each)) {
                 return true;
             }

@@ -4,9 +4,9 @@
 
 #include "policy/links/breach.h"
 
-/* Holds these fields of the subject against all its owners. Of those that a write leaves alone,
+/* Holds the fields with this trait against all its owners. Of those that a write leaves alone,
  * only what a profile's keys nodeSelector and tolerations name, and a DaemonSet's nodeSelector. */
-void links_check(struct lineage *lineage, pod_field_set fields, struct findings *out);
+void links_check(struct lineage *lineage, unsigned traits, struct findings *out);
 
 /* For an audit: says so if the subject's owners cannot be followed, or a profile misspells one. */
 void links_check_lineage(struct lineage *lineage, struct findings *out);

@@ -77,7 +77,7 @@ static bool may_concern_kind(const struct edit *edit)
 {
     for (struct profile_links each = {edit->subject->config, .ancestor = edit->owner};
          profile_links_next(&each);) {
-        bool fits = each.link->is_shorthand ? !pod_field_is_of_placement(each.link->to) ||
+        bool fits = each.link->is_shorthand ? !pod_field_is(each.link->to, FIELD_PLACEMENT) ||
                                                   profile_places(each.profile, edit->kind)
                                             : !each.link->kinds.given ||
                                                   names_match(&each.link->kinds, edit->kind->name);
@@ -144,7 +144,7 @@ static void report(struct edit edit, struct findings *out)
 
 void owner_edit_check(const struct subject *subject, struct findings *out)
 {
-    pod_field_set fields = subject->config->rules[subject->rule]->linked_fields;
+    unsigned traits = subject->config->rules[subject->rule]->linked_fields;
     struct ancestor owner = {.api = api_version_split(doc_string_at(subject->object, "apiVersion")),
                              .kind = doc_string_at(subject->object, "kind")};
     AUTO_JSON json_object *told = doc_object_new();
@@ -153,7 +153,7 @@ void owner_edit_check(const struct subject *subject, struct findings *out)
          profile_links_next(&each);) {
         const char *pointer = each.link->from;
 
-        if ((fields & POD_FIELD_BIT(each.link->to)) != 0 && doc_at(told, pointer) == NULL &&
+        if (pod_field_is(each.link->to, traits) && doc_at(told, pointer) == NULL &&
             !unordered_equal(pointer_get(subject->object, pointer),
                              pointer_get(subject->old, pointer))) {
             doc_set_bool(told, pointer, true);

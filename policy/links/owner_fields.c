@@ -105,7 +105,7 @@ static void qualify(const struct scan *scan, const struct step *step, bool holds
 
 /* The step whose key says what type of field another step leads to. */
 struct naming {
-    enum pod_field type; /* POD_FIELD_COUNT if it leads to none */
+    const struct pod_field *type; /* NULL if it leads to none */
     const struct step *step;
     size_t prefix_size; /* of that key */
     bool is_entry;      /* the key is that of a map by component, around the field */
@@ -124,14 +124,13 @@ static struct naming naming_of_entries(struct naming naming)
 {
     const char *key = naming.step != NULL ? text_or(naming.step->key, "") : "";
 
-    if (naming.type == POD_FIELD_COUNT && text_ends_with(key, "s")) {
+    if (naming.type == NULL && text_ends_with(key, "s")) {
         AUTO_FREE char *singular = text_format("%.*s", (int)strlen(key) - 1, key);
 
         naming.type = pod_field_named(singular, &naming.prefix_size);
     }
-    /* The keys under these two are their own parts, such as matchLabels and nodeAffinity. */
-    if (naming.type == POD_NODE_SELECTOR || naming.type == POD_AFFINITY) {
-        naming.type = POD_FIELD_COUNT;
+    if (naming.type != NULL && !pod_field_is(naming.type, FIELD_BY_COMPONENT)) {
+        naming.type = NULL;
     }
     naming.is_entry = true;
     return naming;
@@ -179,18 +178,9 @@ static void add_field(struct scan *scan, const struct step *step, struct naming 
     fields->items[fields->count++] = field;
 }
 
-/* Many keys end in "image" and hold only a part of one, or something else. */
-static bool names_an_image(const json_object *given, const json_object *value)
-{
-    const char *text = text_or(doc_string(value), "");
-
-    return strpbrk(text, " \t\n{$") == NULL && strstr(text, "://") == NULL && text[0] != '/' &&
-           (doc_object(given) != NULL || strpbrk(text, "/:") != NULL);
-}
-
 /* A map of that name may as well hold settings, such as `images: {registry: example.com/mirror}`.
  */
-static bool is_entry_for_a_component(const struct step *step, enum pod_field type,
+static bool is_entry_for_a_component(const struct step *step, const struct pod_field *type,
                                      const json_object *value)
 {
     struct words words = words_of(step->key);
@@ -221,19 +211,20 @@ static bool encloses_tolerations(const json_object *value)
 static bool note_field(struct scan *scan, const struct step *step, struct naming naming,
                        const json_object *given)
 {
-    enum pod_field type = naming.type;
+    const struct pod_field *type = naming.type;
     AUTO_JSON json_object *value = NULL;
 
-    if (type == POD_FIELD_COUNT) {
+    if (type == NULL) {
         return false;
     }
     if (!pod_field_read(type, naming.step->key, given, &value)) {
-        scan->fields.is_partial |= pod_field_is_of_placement(type) && !pod_field_is_small(given);
+        scan->fields.is_partial |=
+            pod_field_is(type, FIELD_PLACEMENT) && !pod_field_is_small(given);
         return false;
     }
-    /* An empty one may take a general value back, but Go writes an empty struct by itself. */
-    if (value != NULL ? type == POD_IMAGE && !names_an_image(given, value)
-                      : given == NULL || (type != POD_NODE_SELECTOR && type != POD_TOLERATIONS)) {
+    /* Go writes an empty struct by itself. */
+    if (value != NULL ? type->is_plausible != NULL && !type->is_plausible(given, value)
+                      : given == NULL || !pod_field_is(type, FIELD_CLEARABLE)) {
         return false;
     }
     if (naming.is_entry && !is_entry_for_a_component(step, type, value)) {
@@ -257,7 +248,7 @@ static void visit(struct scan *scan, const struct step *outer, const json_object
     DOC_EACH_MEMBER (member, value) {
         step.key = member.key;
         struct naming own = naming_by_key(&step);
-        struct naming naming = own.type != POD_FIELD_COUNT ? own : of_entries;
+        struct naming naming = own.type != NULL ? own : of_entries;
         bool is_read = around.type == POD_AFFINITY && own.type == POD_AFFINITY;
 
         if (!is_read && !note_field(scan, &step, naming, member.value) &&
@@ -297,7 +288,7 @@ void owner_fields_done(struct owner_fields *fields)
     free(fields->items);
 }
 
-bool owner_fields_read(const json_object *owner, const char *pointer, enum pod_field field,
+bool owner_fields_read(const json_object *owner, const char *pointer, const struct pod_field *field,
                        json_object **out)
 {
     return pod_field_read(field, pointer, pointer_get(owner, pointer), out);

@@ -21,7 +21,7 @@ struct qualifier {
 
 struct owner_field {
     char *pointer;
-    enum pod_field field;
+    const struct pod_field *field;
     json_object *value;       /* from pod_field_read; NULL for one that is there and empty */
     bool is_off;              /* its part is switched off, or runs on a schedule */
     bool is_in_configuration; /* under a key such as "config" */
@@ -45,5 +45,5 @@ void owner_fields_done(struct owner_fields *fields);
 const char *owner_fields_item_key(const json_object *item);
 
 /* The value at a pointer, as pod_field_read gives it. */
-bool owner_fields_read(const json_object *owner, const char *pointer, enum pod_field field,
+bool owner_fields_read(const json_object *owner, const char *pointer, const struct pod_field *field,
                        json_object **out);

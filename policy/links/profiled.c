@@ -20,11 +20,12 @@ struct profiled_fields profiled_fields_of(const struct subject *subject)
                 profile_link_covers(profile, link, subject->kind, object_name(subject->object),
                                     "*")) {
                 fields.all |= POD_FIELD_BIT(link->to);
-                fields.by_keys |= link->is_shorthand ? POD_FIELD_BIT(link->to) : 0;
+                fields.by_keys |= link->is_shorthand && pod_field_is(link->to, FIELD_PLACEMENT)
+                                      ? POD_FIELD_BIT(link->to)
+                                      : 0;
             }
         }
     }
-    fields.by_keys &= PLACEMENT_POD_FIELDS;
     return fields;
 }
 

@@ -16,33 +16,25 @@ static bool takes_anything(const json_object *schema)
            doc_true_at(schema, "additionalProperties");
 }
 
-static bool can_hold(const json_object *schema, enum pod_field field)
+static bool can_hold(const json_object *schema, const struct pod_field *field)
 {
     const char *type = doc_string_at(schema, "type");
-    bool is_struct = !doc_is_empty(doc_at(schema, "properties"));
+    const json_object *item_members = doc_at(schema, "items", "properties");
 
-    if (type == NULL) {
-        return true;
+    if (!text_equal(type, json_type_to_name(field->type))) {
+        return type == NULL ||
+               (text_equal(type, "object") && pod_field_is(field, FIELD_MAY_BE_MAP));
     }
-    switch (field) {
-    case POD_NODE_SELECTOR:
-        return text_equal(type, "object") && !is_struct &&
-               text_equal(text_or(doc_string_at(schema, "additionalProperties", "type"), "string"),
-                          "string");
-    case POD_TOLERATIONS:
-    case POD_TOPOLOGY_SPREAD:
-        return text_equal(type, "array") &&
-               (doc_is_empty(doc_at(schema, "items", "properties"))
-                    ? !text_equal(doc_string_at(schema, "items", "type"), "string")
-                    : doc_at(schema, "items", "properties",
-                             field == POD_TOLERATIONS ? "effect" : "topologyKey") != NULL);
-    case POD_PRIORITY_CLASS:
-        return text_equal(type, "string");
-    case POD_IMAGE:
-        return text_equal(type, "string") || text_equal(type, "object");
-    default:
-        return text_equal(type, "object");
+    if (field->hallmark != NULL) {
+        return doc_is_empty(item_members)
+                   ? !text_equal(doc_string_at(schema, "items", "type"), "string")
+                   : doc_at(item_members, field->hallmark) != NULL;
     }
+    /* A map with no known members is one of strings. */
+    return field->type != json_type_object || field->members != NULL ||
+           (doc_is_empty(doc_at(schema, "properties")) &&
+            text_equal(text_or(doc_string_at(schema, "additionalProperties", "type"), "string"),
+                       "string"));
 }
 
 enum verdict {
@@ -61,7 +53,8 @@ static bool selects_by_unknown_key(const json_object *items, const char *step)
            !takes_anything(items) && doc_at(items, "properties", member) == NULL;
 }
 
-static enum verdict follow(const json_object *schema, const char *pointer, enum pod_field field)
+static enum verdict follow(const json_object *schema, const char *pointer,
+                           const struct pod_field *field)
 {
     AUTO_TEXT struct text key = {0};
     enum verdict at_best = VERDICT_FITS;
@@ -86,7 +79,7 @@ static enum verdict follow(const json_object *schema, const char *pointer, enum 
 
 struct search {
     const char *wanted;
-    enum pod_field field;
+    const struct pod_field *field;
     char *nearest;
     size_t distance;
 };
@@ -177,7 +170,7 @@ static const json_object *schema_of_version(const json_object *crd, const char *
 }
 
 char *schema_pointer_fault_new(const struct subject *subject, const struct owner *owner,
-                               const char *pointer, enum pod_field field)
+                               const char *pointer, const struct pod_field *field)
 {
     struct api_version api = api_version_split(doc_string_at(owner->object, "apiVersion"));
     const char *kind = doc_string_at(owner->reference, "kind");
@@ -212,8 +205,8 @@ char *schema_pointer_fault_new(const struct subject *subject, const struct owner
         nearest != NULL ? text_format(" (the nearest field is %s)", nearest) : NULL;
     return verdict == VERDICT_MISSING
                ? text_format("the schema of %s has no %s%s", kind, pointer, text_or(aside, ""))
-               : text_format("by the schema of %s, %s is not %s%s", kind, pointer,
-                             pod_field_type_name(field), text_or(aside, ""));
+               : text_format("by the schema of %s, %s is not %s%s", kind, pointer, field->type_name,
+                             text_or(aside, ""));
 }
 
 const struct profile *schema_find_misspelt(const struct subject *subject,

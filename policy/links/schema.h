@@ -7,7 +7,7 @@
 /* Why the pointer cannot lead to that field in this owner, with the nearest one that could; NULL if
  * it can, or if nothing tells. */
 char *schema_pointer_fault_new(const struct subject *subject, const struct owner *owner,
-                               const char *pointer, enum pod_field field);
+                               const char *pointer, const struct pod_field *field);
 
 /* A profile of the config whose kind the cluster does not serve, and which is spelt nearly as that
  * of this owner; or NULL. */

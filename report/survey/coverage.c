@@ -63,7 +63,7 @@ static void add_link(const struct survey *survey, const struct slot *slot, const
     json_object *link = doc_object_new();
 
     doc_set(link, "from", doc_printable_new(from));
-    doc_set_string(link, "to", pod_field_names[slot->field]);
+    doc_set_string(link, "to", slot->field->name);
     if (slot->container.name != NULL) {
         doc_set(link, "container", doc_printable_new(slot->container.name));
     }
@@ -71,7 +71,7 @@ static void add_link(const struct survey *survey, const struct slot *slot, const
     for (size_t id = 0; id < subject->config->rule_count; id++) {
         const struct rule *rule = subject->config->rules[id];
 
-        if ((rule->linked_fields & POD_FIELD_BIT(slot->field)) != 0) {
+        if (pod_field_is(slot->field, rule->linked_fields)) {
             doc_set_string(link, "rule", rule->name);
             doc_set_bool(link, "exempt",
                          subject_settings(subject, id).mode == MODE_IGNORE ||
@@ -131,11 +131,9 @@ static void add_links(const struct survey *survey)
 {
     const struct owner_fields *fields = ancestor_fields(survey->lineage, survey->ancestor);
 
-    for (enum pod_field field = 0; field < POD_FIELD_COUNT; field++) {
-        for (struct slot slot = slot_before(field, survey->lineage->subject->object);
-             slot_next(&slot);) {
-            add_slot(survey, &slot);
-        }
+    for (struct slot slot = slots_before(ANY_FIELD, survey->lineage->subject->object);
+         slot_next(&slot);) {
+        add_slot(survey, &slot);
     }
     for (size_t i = 0; i < fields->count; i++) {
         if (fields->items[i].value != NULL) {

@@ -60,7 +60,7 @@ static json_object *links_of_kind(struct lessons *lessons, const struct subject 
 static bool is_about_same_slot(const struct profile_links *each, const struct subject *subject,
                                const json_object *link)
 {
-    return text_equal(pod_field_names[each->link->to], doc_string_at(link, "to")) &&
+    return text_equal(each->link->to->name, doc_string_at(link, "to")) &&
            profile_links_cover_field(each, subject, each->link->to,
                                      doc_string_at(link, "container"));
 }
@@ -73,7 +73,7 @@ static bool is_covered(const struct subject *subject, const struct ancestor *anc
          profile_links_next(&each);) {
         if (is_about_same_slot(&each, subject, link) &&
             (each.link->exact || text_equal(each.link->from, doc_string_at(link, "from"))) &&
-            (!each.profile->built_in || pod_field_is_of_placement(each.link->to))) {
+            (!each.profile->built_in || pod_field_is(each.link->to, FIELD_PLACEMENT))) {
             return true;
         }
     }
@@ -98,7 +98,7 @@ static bool has_another_value(const struct table *by_owner, const char *owner,
 }
 
 /* Whether the workload has given up the earlier value for the one that the link has now. */
-static bool has_followed(const struct subject *subject, enum pod_field field,
+static bool has_followed(const struct subject *subject, const struct pod_field *field,
                          const json_object *link, const json_object *earlier)
 {
     for (struct slot slot = slot_before(field, subject->object); slot_next(&slot);) {

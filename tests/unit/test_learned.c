@@ -1,6 +1,5 @@
 #include "tests/unit/unit.h"
 
-#include "policy/links/amend.h"
 #include "policy/links/learned.h"
 #include "state/links.h"
 
@@ -138,9 +137,11 @@ static bool can_request(const char *wanted_text)
     AUTO_JSON json_object *found =
         unit_doc_new("{limits: {memory: 1Gi, cpu: 500m, a.io/gpu: '2'}}");
     AUTO_JSON json_object *wanted = unit_doc_new(wanted_text);
-    AUTO_JSON json_object *value = NULL;
+    struct field_fix fix = {POD_RESOURCES, found, .wanted = wanted};
+    bool is_possible = pod_field_fix(&fix);
 
-    return amend_value(POD_RESOURCES, found, NULL, wanted, &value);
+    json_object_put(fix.value);
+    return is_possible;
 }
 
 UNIT_TEST(a_repair_asks_for_no_more_than_the_limit)

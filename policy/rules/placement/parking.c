@@ -29,11 +29,9 @@ static bool selects_no_node(const struct subject *subject, const json_object *wo
 static bool was_placed_by_hand(const json_object *workload)
 {
     DOC_EACH_ITEM (entry, doc_at(workload, "metadata", "managedFields")) {
-        const json_object *pod = doc_at(entry.value, "fieldsV1", "f:spec", "f:template", "f:spec");
-
         if ((object_manager_is_by_hand(entry.value) || extras_is_stranger(workload, entry.value)) &&
-            (doc_at(pod, "f:nodeSelector") != NULL ||
-             doc_at(pod, "f:affinity", "f:nodeAffinity") != NULL)) {
+            (slot_held_by(POD_NODE_SELECTOR, entry.value) != NULL ||
+             doc_at(slot_held_by(POD_AFFINITY, entry.value), "f:nodeAffinity") != NULL)) {
             return true;
         }
     }
@@ -44,16 +42,15 @@ static bool was_placed_by_hand(const json_object *workload)
 static bool is_owners_wish(struct lineage *lineage)
 {
     const json_object *pod = object_pod_spec(lineage->subject->object);
-    static const enum pod_field selecting[] = {POD_NODE_SELECTOR, POD_AFFINITY};
+    static const struct pod_field *const selecting[] = {POD_NODE_SELECTOR, POD_AFFINITY};
     struct ancestor *owner = lineage_at(lineage, 0);
     const struct owner_fields *fields = ancestor_fields(lineage, owner);
     bool has_all = true;
 
     for (size_t t = 0; t < ARRAY_LEN(selecting); t++) {
-        enum pod_field type = selecting[t];
-        AUTO_JSON json_object *value = fence_removed_new(doc_at(pod, pod_field_names[type]));
-        AUTO_JSON json_object *parts =
-            pod_field_is_small(value) ? pod_field_parts_new(value) : NULL;
+        const struct pod_field *type = selecting[t];
+        AUTO_JSON json_object *value = fence_removed_new(doc_at(pod, type->name));
+        AUTO_JSON json_object *parts = pod_field_parts_new(value);
 
         DOC_EACH_ITEM (part, parts) {
             bool is_given =

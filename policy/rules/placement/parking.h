@@ -3,6 +3,6 @@
 
 #include "policy/links/extras.h"
 
-#define PARKING_WRITER_FIELDS EXTRAS_FIELDS, HELD_IN_POD("affinity/f:nodeAffinity")
+#define PARKING_WRITER_FIELDS EXTRAS_FIELDS, (HELD_IN_POD "affinity/f:nodeAffinity/!*")
 
 void parking_check(const struct subject *subject, struct findings *out);

@@ -31,15 +31,14 @@ static void compare(struct lineage *lineage, struct findings *out)
         findings_add(out, subject, FINDING_UNKNOWN, POD_SPEC_PATH "/nodeSelector",
                      "placement is not checked, because %s", why);
     } else {
-        links_check(lineage, PLACEMENT_POD_FIELDS, out);
+        links_check(lineage, FIELD_PLACEMENT, out);
     }
 }
 
 static bool placement_changes(const struct subject *subject)
 {
-    for (enum pod_field field = 0; pod_field_is_of_placement(field); field++) {
-        if (!doc_equal(doc_at(object_pod_spec(subject->object), pod_field_names[field]),
-                       doc_at(object_pod_spec(subject->old), pod_field_names[field]))) {
+    for (struct slot slot = slots_before(FIELD_PLACEMENT, subject->object); slot_next(&slot);) {
+        if (slot_differs(&slot, subject->old)) {
             return true;
         }
     }
@@ -113,15 +112,15 @@ static bool is_owned_and_by_hand(const struct subject *subject)
 
 static const struct rule_check checks[] = {
     {STAGE_VALIDATE, KIND_WORKLOAD, check_write, EXEMPT_FROM_NEXT_WRITE,
-     .reads = FIELDS(OWNER_FIELDS, PLACEMENT_SLOT_FIELDS), .needs_more = is_owned_and_by_hand,
-     .reads_more = FIELDS("/metadata/managedFields")},
-    {STAGE_AUDIT, KIND_WORKLOAD, check_state,
-     .reads = FIELDS(OWNER_FIELDS, SCHEDULING_FIELDS, PLACEMENT_SLOT_FIELDS, STRANDING_FIELDS,
+     .reads_slots = FIELD_PLACEMENT, .reads = FIELDS(OWNER_FIELDS, CONTAINER_FIELD("name")),
+     .needs_more = is_owned_and_by_hand, .reads_more = FIELDS("/metadata/managedFields")},
+    {STAGE_AUDIT, KIND_WORKLOAD, check_state, .reads_slots = FIELD_PLACEMENT,
+     .reads = FIELDS(OWNER_FIELDS, SCHEDULING_FIELDS, CONTAINER_FIELD("name"), STRANDING_FIELDS,
                      EXTRAS_FIELDS)},
-    {STAGE_VALIDATE, KIND_WORKLOAD, parking_check,
-     .reads = FIELDS(OWNER_FIELDS, PLACEMENT_SLOT_FIELDS, (POD_SPEC_PATH "/nodeName"))},
-    {STAGE_AUDIT, KIND_WORKLOAD, parking_check,
-     .reads = FIELDS(OWNER_FIELDS, PLACEMENT_SLOT_FIELDS, PARKING_WRITER_FIELDS)},
+    {STAGE_VALIDATE, KIND_WORKLOAD, parking_check, .reads_slots = FIELD_PLACEMENT,
+     .reads = FIELDS(OWNER_FIELDS, CONTAINER_FIELD("name"), (POD_SPEC_PATH "/nodeName"))},
+    {STAGE_AUDIT, KIND_WORKLOAD, parking_check, .reads_slots = FIELD_PLACEMENT,
+     .reads = FIELDS(OWNER_FIELDS, CONTAINER_FIELD("name"), PARKING_WRITER_FIELDS)},
     {STAGE_VALIDATE, KIND_OWNER, owner_edit_check, .needs_more = owner_edit_needs_all,
      .reads_more = FIELDS(OWNER_EDIT_FIELDS)},
     {0},
@@ -133,6 +132,6 @@ const struct rule placement_rule = {
     .default_mode = MODE_ENFORCE,
     .checks = checks,
     .fix_order = 30,
-    .linked_fields = PLACEMENT_POD_FIELDS,
+    .linked_fields = FIELD_PLACEMENT,
     .lacking_nodes = "Nodes that lack a pod",
 };

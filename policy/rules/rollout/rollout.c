@@ -12,8 +12,6 @@
 #include "policy/rules/rollout/copied_values.h"
 #include "policy/rules/rollout/uses.h"
 
-#define LINKED_FIELDS (ALL_POD_FIELDS & ~PLACEMENT_POD_FIELDS)
-
 /* Pods are not watched, and one can be replaced with no trace in its workload's status. */
 enum {
     PODS_RECHECK_S = 30
@@ -139,7 +137,7 @@ static void check_write(const struct subject *subject, struct findings *out)
     AUTO_LINEAGE struct lineage lineage = {.subject = subject};
 
     if (is_edit_by_hand(subject)) {
-        links_check(&lineage, LINKED_FIELDS, out);
+        links_check(&lineage, FIELD_ROLLOUT, out);
     }
 }
 
@@ -153,7 +151,7 @@ static void check_state(const struct subject *subject, struct findings *out)
     } else {
         copied_values_check(subject, out);
     }
-    links_check(&lineage, LINKED_FIELDS, out);
+    links_check(&lineage, FIELD_ROLLOUT, out);
     if (!maps_fields(&owner)) {
         check_lag(subject, &owner, out);
     }
@@ -167,9 +165,10 @@ static const struct rule_check checks[] = {
     {STAGE_MUTATE | STAGE_KEEP, KIND_WORKLOAD, keep_mark, EXEMPT_NOT_BY_MODE,
      .reads = FIELDS(ROLLOUT_MARK_PATH)},
     {STAGE_VALIDATE, KIND_WORKLOAD, check_write, .reads = FIELDS(OWNER_FIELDS),
-     .needs_more = is_edit_by_hand, .reads_more = FIELDS(OTHER_SLOT_FIELDS)},
-    {STAGE_AUDIT, KIND_WORKLOAD, check_state,
-     .reads = FIELDS(OWNER_FIELDS, OTHER_SLOT_FIELDS, USES_FIELDS, LAST_ROLLOUT_FIELDS,
+     .needs_more = is_edit_by_hand, .reads_more = FIELDS(CONTAINER_FIELD("name")),
+     .reads_more_slots = FIELD_ROLLOUT},
+    {STAGE_AUDIT, KIND_WORKLOAD, check_state, .reads_slots = FIELD_ROLLOUT,
+     .reads = FIELDS(OWNER_FIELDS, CONTAINER_FIELD("name"), USES_FIELDS, LAST_ROLLOUT_FIELDS,
                      EXTRAS_FIELDS, ROLLOUT_MARK_PATH, "/metadata/creationTimestamp")},
     {STAGE_VALIDATE, KIND_OWNER, owner_edit_check, .needs_more = owner_edit_needs_all,
      .reads_more = FIELDS(OWNER_EDIT_FIELDS)},
@@ -182,7 +181,7 @@ const struct rule rollout_rule = {
     .default_mode = MODE_WARN,
     .checks = checks,
     .fix_order = 20,
-    .linked_fields = LINKED_FIELDS,
+    .linked_fields = FIELD_ROLLOUT,
     .memory = {FIELDS(DIGESTS_KEY, REVISION_KEY, PENDING_KEY, CHANGED_KEY, CONFIRMED_KEY),
                .observe = config_digests_observe},
     .repair = {.needs_rollout = true},
