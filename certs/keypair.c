@@ -45,7 +45,12 @@ bool keypair_load(const char *chain_pem, const char *chain_name, const char *key
     if (!pem_check_pair(pair.chain.items[0], pair.key, err)) {
         return error_wrap(err, "%s and %s", key_name, chain_name);
     }
-    swap(&pair, gnutls_x509_crt_get_expiration_time(pair.chain.items[0]));
+    time_t expiry = gnutls_x509_crt_get_expiration_time(pair.chain.items[0]);
+    time_t now = time(NULL);
+    if (expiry <= now && served_expiry > now) {
+        return error_set(err, "%s has expired, and the one in use has not", chain_name);
+    }
+    swap(&pair, expiry);
     return true;
 }
 

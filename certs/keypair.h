@@ -8,7 +8,8 @@
 #include "base/error.h"
 
 /* Parses both, checks that they belong together, and only then swaps. Errors call the two texts by
- * their names. An expired certificate loads: callers compare keypair_expiry(). */
+ * their names. An expired certificate loads unless the one in use is current: callers compare
+ * keypair_expiry(). */
 bool keypair_load(const char *chain_pem, const char *chain_name, const char *key_pem,
                   const char *key_name, struct error *err);
 

@@ -55,16 +55,6 @@ static bool read_pair(const struct keypair_source *source, struct issued *out, s
            file_read(source->options.key_path, PEM_FILE_LIMIT, &out->key, err);
 }
 
-static bool is_a_step_back(const char *chain_pem)
-{
-    AUTO_CERTIFICATES struct pem_certificates chain = {0};
-    struct error ignored;
-    time_t now = time(NULL);
-
-    return keypair_expiry() > now && pem_read_certificates(chain_pem, &chain, &ignored) &&
-           gnutls_x509_crt_get_expiration_time(chain.items[0]) <= now;
-}
-
 static bool refresh(struct keypair_source *source, struct error *err)
 {
     AUTO_ISSUED struct issued found = {0};
@@ -76,9 +66,6 @@ static bool refresh(struct keypair_source *source, struct error *err)
     if (old.key.size > 0 && text_equal(found.certificate.data, old.certificate.data) &&
         text_equal(found.key.data, old.key.data)) {
         return true;
-    }
-    if (is_a_step_back(found.certificate.data)) {
-        return error_set(err, "%s has expired, and the one in use has not", source->chain_name);
     }
     if (!keypair_load(found.certificate.data, source->chain_name, found.key.data, source->key_name,
                       err)) {
