@@ -14,7 +14,7 @@
 enum {
     QUOTED_BYTES = 800,
     POLL_MS = 5,
-    /* For a pipe that stays open after the program's end: a daemon that it started may hold it. */
+    /* For output that stays open after the program's end: a daemon that it started may hold it. */
     LAST_WORDS_MS = 1000,
 };
 
@@ -159,7 +159,7 @@ static bool await_end(struct run *run, struct error *err)
 {
     while (check_limits(run, err)) {
         pid_t ended = run->child != 0 ? waitpid(run->child, &run->status, WNOHANG) : 0;
-        bool is_open = run->pipes[OUTPUT].fd >= 0 || run->pipes[COMPLAINTS].fd >= 0;
+        bool is_open = run->pipes[OUTPUT].fd >= 0;
 
         if (ended < 0) {
             return error_set(err, "its exit code is unknown: %s", strerror(errno));
@@ -167,7 +167,7 @@ static bool await_end(struct run *run, struct error *err)
         run->child = ended > 0 ? 0 : run->child;
         if (run->child != 0) {
             read_pipes(run, is_open ? POLL_MS : 1);
-        } else if (!is_open || !read_pipes(run, LAST_WORDS_MS)) {
+        } else if (!read_pipes(run, is_open ? LAST_WORDS_MS : 0)) {
             return true;
         }
     }

@@ -30,16 +30,15 @@ static const struct flag *find_flag(const struct command *command, const char *w
                                     struct error *err)
 {
     const char *name = written + strspn(written, "-");
-    const struct flag *nearest = first_flag(command);
+    const char *nearest = help_flag.name;
 
-    for (const struct flag *flag = nearest; flag != NULL; flag = next_flag(flag)) {
+    for (const struct flag *flag = first_flag(command); flag != NULL; flag = next_flag(flag)) {
         if (written[1] == '-' ? text_equal(written + 2, flag->name) : written[1] == flag->letter) {
             return flag;
         }
-        nearest =
-            text_distance(name, flag->name) < text_distance(name, nearest->name) ? flag : nearest;
+        nearest = text_nearest(name, DOC_PATH(nearest, flag->name));
     }
-    error_write(err, "unknown flag %s; the nearest is --%s", written, nearest->name);
+    error_write(err, "unknown flag %s; the nearest is --%s", written, nearest);
     return NULL;
 }
 

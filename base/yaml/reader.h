@@ -17,10 +17,10 @@ struct yaml_part {
     json_object *value;
     size_t line;
     bool is_item;
-    const struct yaml_fault *repeat; /* a repeated key that has cost it a value */
+    const struct yaml_fault *repeat; /* a repeated key that has cost it a value, if any */
 };
 
-/* Gets each item, and each document that is not empty.  */
+/* Gets each item, and each document that is not empty. */
 typedef void yaml_visit(void *context, const struct yaml_part *part);
 
 /* What the streams of one input share. Start from {0}. */
