@@ -12,6 +12,12 @@ enum {
     LONGEST_RUN = UINT8_MAX,
 };
 
+struct phrasebook {
+    struct text samples; /* only ever appended to */
+    unsigned place_bits;
+    uint16_t *places; /* by the hash of a phrase's first bytes, where it may be in the samples */
+};
+
 /* Each step is a count and that many plain bytes, then the length and the place of a quote. */
 struct abridged {
     const struct phrasebook *book;
@@ -25,11 +31,19 @@ struct quote {
     uint16_t place; /* from SAMPLES_LIMIT on, it is earlier in the text itself */
 };
 
-void phrasebook_done(struct phrasebook *book)
+struct phrasebook *phrasebook_named(struct table *books, const char *name)
 {
-    text_done(&book->samples);
-    free(book->places);
-    *book = (struct phrasebook){0};
+    if (!table_has(books, name)) {
+        table_put(books, name, memory_new(sizeof(struct phrasebook)));
+    }
+    return table_get(books, name);
+}
+
+void phrasebook_free(void *book)
+{
+    text_done(&((struct phrasebook *)book)->samples);
+    free(((struct phrasebook *)book)->places);
+    free(book);
 }
 
 static size_t hash_at(const char *bytes, unsigned bits)

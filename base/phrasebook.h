@@ -4,16 +4,15 @@
 
 #include <stdint.h>
 
+#include "base/table.h"
 #include "base/text.h"
 
-/* Start from {0}. It must stay in place, and outlast its abridged texts. */
-struct phrasebook {
-    struct text samples; /* only ever appended to */
-    unsigned place_bits;
-    uint16_t *places; /* by the hash of a phrase's first bytes, where it may be in the samples */
-};
+struct phrasebook;
 
-void phrasebook_done(struct phrasebook *book);
+/* Lends the table's book of that name, which is made if there is none. The table's free_value must
+ * be phrasebook_free, and it must outlast the abridged texts. */
+struct phrasebook *phrasebook_named(struct table *books, const char *name);
+void phrasebook_free(void *book);
 
 /* One allocation, so release it with free(). */
 struct abridged;

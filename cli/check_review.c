@@ -29,8 +29,7 @@ void check_review(struct file_owners *owners, json_object *review_doc, const str
                   struct report *report)
 {
     const struct config *config = owners->config;
-    struct lookup lookup = {file_owners_get, owners};
-    struct node_source nodes = {file_owners_nodes, owners, .is_offline = true};
+    AUTO_LOOKUP struct lookup lookup = file_owners_lookup(owners);
     AUTO_JSON json_object *answers = doc_object_new();
     struct error err;
 
@@ -43,7 +42,7 @@ void check_review(struct file_owners *owners, json_object *review_doc, const str
             report_add_error(report, source->file, source->line, err.message);
             return;
         }
-        struct subject subject = review_subject(&review, config, &lookup, nodes);
+        struct subject subject = review_subject(&review, config, &lookup);
         AUTO_DECISION struct decision decision = admission_decide(&review, subject, stage);
 
         doc_set(answers, stage == STAGE_MUTATE ? "mutate" : "validate",

@@ -9,7 +9,7 @@
 #include "cli/common.h"
 #include "cli/daemon.h"
 #include "http/status.h"
-#include "kube/live_lookup.h"
+#include "kube/live.h"
 #include "policy/fields.h"
 #include "server/telemetry.h"
 #include "server/webhook.h"
@@ -57,16 +57,10 @@ static void server_done(struct server *server)
 {
     http_free(server->status_port);
     http_free(server->https);
-    cluster_watch_stop(server->webhook.watch);
-    owner_watch_stop(server->webhook.owners);
     keypair_source_free(server->keypair_source);
     keypair_unload();
-    if (server->webhook.watch != NULL) {
-        kube_client_cancel(server->webhook.client);
-        cluster_watch_free(server->webhook.watch);
-        owner_watch_free(server->webhook.owners);
-    }
-    kube_client_free(server->webhook.client);
+    server_view_stop(&server->webhook.view);
+    kube_client_free(server->webhook.view.client);
     config_free(server->config);
     text_done(&server->client_ca);
 }
@@ -95,7 +89,7 @@ static bool is_ready(void *context, struct error *why)
         return error_set(why, "the certificate expired at %s", clock_format(expiry).text);
     }
     /* A write that came before the nodes would get the catch-all, whatever they are. */
-    if (cluster_watch_is_starting(server->webhook.watch)) {
+    if (server_view_is_starting(&server->webhook.view)) {
         return error_set(why, "reading the nodes and namespaces");
     }
     return is_healthy(context, why);
@@ -107,8 +101,8 @@ static void write_metrics(void *context, struct text *out)
     const struct server *server = context;
 
     telemetry_write_metrics(server->config, out);
-    live_lookup_write_metrics(out);
-    owner_watch_write_metrics(server->webhook.owners, out);
+    live_write_metrics(out);
+    server_view_write_metrics(&server->webhook.view, out);
     http_write_metrics(server->https, out);
     if (keypair_expiry() != 0) {
         metrics_describe(out, expiry, "gauge", "When the certificate expires.");
@@ -119,7 +113,7 @@ static void write_metrics(void *context, struct text *out)
 static bool load_policy(const struct arguments *arguments, struct server *server, struct error *err)
 {
     if (!common_load_config(arguments, &server->config, err) ||
-        !common_connect(arguments, &server->webhook.client, err)) {
+        !common_connect(arguments, &server->webhook.view.client, err)) {
         return false;
     }
     DOC_EACH_ITEM (user, arguments_list(arguments, "controller-user")) {
@@ -136,7 +130,7 @@ static bool load_keypair(const struct arguments *arguments, struct server *serve
         .chain_path = arguments_string(arguments, "tls-cert"),
         .key_path = arguments_string(arguments, "tls-key"),
         .secret = arguments_string(arguments, "tls-secret"),
-        .client = server->webhook.client,
+        .client = server->webhook.view.client,
     };
 
     if (options.secret != NULL && (options.chain_path != NULL || options.key_path != NULL)) {
@@ -180,13 +174,8 @@ static void start_watching(struct server *server)
 {
     int64_t deadline_ms = clock_now_ms() + FIRST_LIST_WAIT_MS;
 
-    if (server->webhook.client != NULL) {
-        server->webhook.watch = cluster_watch_start(&(struct cluster_watch_options){
-            server->webhook.client,
-            .keeps_namespace_labels = config_reads_namespace_labels(server->config)});
-        server->webhook.owners = owner_watch_new(server->webhook.client, fields_for_lookup);
-    }
-    while (cluster_watch_is_starting(server->webhook.watch) && clock_now_ms() < deadline_ms) {
+    server_view_start(&server->webhook.view, server->config);
+    while (server_view_is_starting(&server->webhook.view) && clock_now_ms() < deadline_ms) {
         nanosleep(&(struct timespec){.tv_nsec = 5L * 1000 * 1000}, NULL);
     }
 }
@@ -244,7 +233,7 @@ static int run(const struct arguments *arguments, struct error *err)
     if (!start_listening(arguments, &server, err)) {
         return EXIT_ERROR;
     }
-    if (server.webhook.client == NULL) {
+    if (server.webhook.view.client == NULL) {
         log_warn("no cluster is configured, so every owner is unknown; see --kubeconfig");
     }
     if (!is_ready(&server, &why)) {

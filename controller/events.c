@@ -238,7 +238,7 @@ static bool send_forbidden_kind(const struct inspection *inspection)
     struct kube_client *client = inspection->context->client;
     int64_t deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS;
     AUTO_FREE char *parts = text_copy(inspection->forbidden_kind);
-    struct lookup_key key = lookup_key_split(parts);
+    struct object_key key = key_split(parts);
     struct kube_resource resource;
     struct error ignored;
 

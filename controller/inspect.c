@@ -41,14 +41,17 @@ static bool is_in_order(const struct inspection *inspection)
     return true;
 }
 
-/* One owner that is in order teaches them for all of its kind. */
-static void share_links(const struct inspection *inspection)
+/* From now on the reader is queued when one of these keys changes, and no other. */
+static void subscribe(struct controller_context *context, const char *reader,
+                      const struct table *keys)
 {
-    AUTO(table_done) struct table changed = {0};
+    AUTO(table_done) struct table unread = {0};
 
-    stored_links_add(&inspection->context->state, &inspection->judgement.subject, &changed);
-    TABLE_EACH (row, &changed) {
-        cache_note_change(inspection->context->cache, row.key);
+    readers_set(&context->readers, reader, keys, &unread);
+    TABLE_EACH (row, &unread) {
+        if (text_starts_with(row.key, "/Secret/")) {
+            store_remove(context->view.store, row.key);
+        }
     }
 }
 
@@ -58,14 +61,11 @@ static bool judge(struct inspection *inspection, const json_object *object)
     struct controller_context *context = inspection->context;
     struct judgement *judgement = &inspection->judgement;
     AUTO(reading_done)
-    struct reading reading = {&context->sources, .subject_changed_us = cache_changed_us(
-                                                     context->cache, &inspection->parts)};
-    struct lookup lookup = {reading_get, &reading};
+    struct reading reading = {&context->view, .subject_put_us = inspection->put_us};
+    AUTO_LOOKUP struct lookup lookup = {&reading_source, .context = &reading};
 
     judgement->subject = (struct subject){.config = context->config,
                                           .lookup = &lookup,
-                                          .nodes = {reading_nodes, .context = &reading},
-                                          .select_nodes = reading_select_nodes,
                                           .now = time(NULL),
                                           .watched_since = context->watched_since,
                                           .secret_key = context->secret_key};
@@ -76,15 +76,13 @@ static bool judge(struct inspection *inspection, const json_object *object)
             inspection->forbidden_kind = STEAL(reading.forbidden_kind);
         }
     }
-    share_links(inspection);
+    /* One owner that is in order teaches them for all of its kind. */
+    stored_links_add(&context->state, &judgement->subject, &context->changes);
     judgement->subject.lookup = NULL;
-    judgement->subject.nodes = (struct node_source){0};
-    judgement->subject.select_nodes = NULL;
-    if (judgement->findings.count > 0) {
-        reading_note_findings(&reading);
-    }
-    if (weighing_reads_nodes(inspection)) {
-        reading_nodes(&reading);
+    /* The words of a finding may count nodes, so any change of those then matters. */
+    if ((judgement->findings.count > 0 && reading.has_selected_nodes) ||
+        weighing_reads_nodes(inspection)) {
+        table_put(&reading.keys, STORE_NODES_KEY, NULL);
     }
     if (judgement->deleted && is_in_order(inspection)) {
         table_done(&reading.keys);
@@ -99,7 +97,7 @@ static bool judge(struct inspection *inspection, const json_object *object)
                             inspection->now_ms +
                                 (judgement->findings.recheck_at - judgement->subject.now) * 1000);
     }
-    sources_subscribe(&context->sources, inspection->key, &reading.keys);
+    subscribe(context, inspection->key, &reading.keys);
     return table_count(&reading.keys) > 0;
 }
 
@@ -213,13 +211,15 @@ static enum lookup_status read_object(struct inspection *inspection, json_object
 {
     struct controller_context *context = inspection->context;
     struct error ignored;
-    enum lookup_status status = cache_get(context->cache, &inspection->parts, out, &ignored);
+    struct stored stored;
+    enum lookup_status status = reading_get_stored(&context->view, &inspection->parts, &stored);
 
-    /* Its record has to be made again, and the cache no longer has what that takes. */
+    *out = stored.object;
+    inspection->put_us = stored.is_known ? stored.put_us : clock_now_us();
+    /* Its record has to be made again, and the store no longer has what that takes. */
     if (status == LOOKUP_FOUND && *out == NULL &&
         table_has(&context->lost_records, inspection->key)) {
-        struct object_key ref = inspection_ref(inspection);
-        enum kube_status read = kube_get(context->client, &ref, NULL,
+        enum kube_status read = kube_get(context->client, &inspection->parts, NULL,
                                          clock_now_ms() + REQUEST_TIMEOUT_MS, out, &ignored);
 
         status = read == KUBE_OK || read == KUBE_NOT_FOUND ? LOOKUP_FOUND : LOOKUP_UNKNOWN;
@@ -241,10 +241,12 @@ void inspect(struct controller_context *context, const char *key)
     AUTO(inspection_done)
     struct inspection inspection = {.context = context,
                                     .key = key,
-                                    .parts = lookup_key_split(parts),
+                                    .parts = key_split(parts),
                                     .status = status,
                                     .now_ms = clock_now_ms(),
                                     .again_ms = NEVER};
+    inspection.parts = kind_key(kind_find(inspection.parts.group, inspection.parts.kind),
+                                inspection.parts.namespace, inspection.parts.name);
     enum lookup_status found = read_object(&inspection, &object);
 
     if (found == LOOKUP_UNKNOWN) {
@@ -253,7 +255,7 @@ void inspect(struct controller_context *context, const char *key)
     } else if ((found == LOOKUP_ABSENT || object != NULL) && !take_steps(&inspection, object) &&
                !kind_is(inspection.judgement.subject.kind, KIND_WORKLOAD)) {
         /* Workloads stay, since they are searched for operators and for what to nudge. */
-        cache_release(context->cache, &inspection.parts);
+        store_release(context->view.store, key, inspection.put_us);
     }
     controller_metrics_replace(&context->metrics, inspection.parts.namespace, &counts_before,
                                &status->counts);

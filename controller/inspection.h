@@ -2,16 +2,20 @@
 #pragma once
 
 #include "controller/metrics.h"
+#include "controller/node_readers.h"
+#include "controller/queue.h"
+#include "controller/reading.h"
 #include "controller/report_upkeep.h"
-#include "controller/sources.h"
 #include "state/judgement.h"
 
 /* What outlasts an inspection. All of it but the metrics is for the loop's thread. */
 struct controller_context {
     const struct config *config;
     struct kube_client *client;
-    struct cache *cache;
-    struct sources sources;
+    struct changes changes;
+    struct controller_view view;
+    struct readers readers;
+    struct node_readers node_readers;
     struct queue queue;
     struct state state;
     struct table statuses;     /* of each object that has findings or is waiting for something */
@@ -55,7 +59,8 @@ struct object_status {
 struct inspection {
     struct controller_context *context;
     const char *key;
-    struct lookup_key parts;
+    struct object_key parts;
+    int64_t put_us; /* when the store got the object */
     struct record record;
     struct object_status *status;
     struct judgement judgement;
@@ -76,11 +81,4 @@ static inline void inspection_again_at(struct inspection *inspection, int64_t wh
     if (when_ms < inspection->again_ms) {
         inspection->again_ms = when_ms;
     }
-}
-
-static inline struct object_key inspection_ref(const struct inspection *inspection)
-{
-    const struct lookup_key *parts = &inspection->parts;
-
-    return (struct object_key){parts->group, "v1", parts->kind, parts->namespace, parts->name};
 }

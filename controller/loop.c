@@ -8,7 +8,11 @@
 #include "controller/inspect.h"
 #include "controller/repair/gate.h"
 #include "policy/evaluate.h"
+#include "policy/index.h"
 #include "state/digest_key.h"
+
+/* For owners, and for the ConfigMaps and Secrets in use, so that many readers cost one read. */
+#define ROOM_BYTES (24 * MIB)
 
 enum {
     SYNC_DELAY_MS = 500,       /* so that changes which come together are written together */
@@ -23,7 +27,6 @@ enum {
 
 struct loop {
     struct controller_context context;
-    struct table shard_indexes; /* the keys of the state's ConfigMaps, to a size_t each */
     int64_t sync_ms;
     int64_t sync_took_ms;
     int64_t gate_ms;
@@ -47,19 +50,15 @@ static void note_state_trouble(struct loop *loop, const struct error *err)
     }
 }
 
-/* Someone may delete or edit its ConfigMaps, and another controller may write them. */
-static void watch_state(struct loop *loop)
+/* The changes that come meanwhile are dropped, so call it only before anything is judged. */
+static void pause_for(struct loop *loop, int64_t pause_ms)
 {
-    for (size_t i = 0; i < STATE_SHARDS && !loop->stopping; i++) {
-        AUTO_FREE char *name = state_shard_name(&loop->context.state, i);
-        struct lookup_key key = {"", "v1", "ConfigMap", loop->context.state.namespace,
-                                 .name = name};
-        AUTO_FREE char *text = lookup_key_print(&key);
-        size_t *index = memory_new(sizeof *index);
+    int64_t until_ms = clock_now_ms() + pause_ms;
 
-        *index = i;
-        table_put(&loop->shard_indexes, text, index);
-        cache_expect(loop->context.cache, &key, true);
+    while (!loop->stopping && clock_now_ms() < until_ms) {
+        struct table ignored = changes_take(&loop->context.changes, until_ms);
+
+        table_done(&ignored);
     }
 }
 
@@ -73,10 +72,8 @@ static void load_state(struct loop *loop)
            !(state_load(&context->state, &err) &&
              (context->config->secret_namespaces.count == 0 ||
               digest_key_load(&context->state, true, &context->secret_key, &err)))) {
-        AUTO(table_done) struct table ignored = {0};
-
         note_state_trouble(loop, &err);
-        cache_take_changes(context->cache, clock_now_ms() + STATE_RETRY_MS, &ignored);
+        pause_for(loop, STATE_RETRY_MS);
     }
     note_state_trouble(loop, NULL);
 }
@@ -84,83 +81,88 @@ static void load_state(struct loop *loop)
 /* Otherwise each DaemonSet would be judged twice, first as if the nodes were unknown. */
 static void await_nodes(struct loop *loop)
 {
-    while (!loop->stopping && cluster_watch_is_starting(loop->context.sources.watch)) {
-        AUTO(table_done) struct table ignored = {0};
-
-        cache_take_changes(loop->context.cache, clock_now_ms() + NODES_POLL_MS, &ignored);
+    while (!loop->stopping && cluster_watch_is_starting(loop->context.view.cache)) {
+        pause_for(loop, NODES_POLL_MS);
     }
 }
 
-static void follow_kinds(struct loop *loop)
+static void follow_kinds(struct controller_context *context)
 {
-    const struct config *config = loop->context.config;
-
-    for (const struct kind *kind = kinds; kind->name != NULL && !loop->stopping; kind++) {
-        if (kind_is(kind, KIND_WORKLOAD) || rules_for(config, kind, STAGE_AUDIT) != 0) {
+    /* Someone may delete or edit the state's ConfigMaps, and another controller may write them. */
+    cache_follow_changes(context->view.cache, &(struct object_key){"", "v1", "ConfigMap",
+                                                                   context->state.namespace, NULL});
+    for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
+        if (kind_is(kind, KIND_WORKLOAD) || rules_for(context->config, kind, STAGE_AUDIT) != 0) {
             cache_follow(
-                loop->context.cache,
-                &(struct lookup_key){.group = kind->group, .version = "v1", .kind = kind->name},
-                fields_of_audit(config->fields, kind));
+                context->view.cache,
+                &(struct followed){kind_key(kind, NULL, NULL), FOLLOW_WHOLE,
+                                   .shape = fields_of_audit(context->config->fields, kind)});
         }
     }
 }
 
-/* A kind's first list has ended: find what was deleted while we were away. */
-static void queue_recorded(struct controller_context *context, const struct kind *kind)
+static struct cache_state state_of_kind(const struct controller_context *context,
+                                        const struct object_key *key)
 {
-    AUTO_FREE char *prefix = text_format("%s/%s/", kind->group, kind->name);
-    AUTO(table_done) struct table keys = {0};
+    AUTO_FREE char *kind = key_print_kind(key);
 
-    state_list(&context->state, prefix, &keys);
-    TABLE_EACH (row, &keys) {
-        queue_add(&context->queue, row.key, clock_now_ms());
-    }
+    return cache_state(context->view.cache, kind, NULL);
 }
 
-static void note_change(struct loop *loop, const char *key)
+/* Adds the objects that are to be judged again to `woken`. */
+static void note_change(struct controller_context *context, const char *key, const char *version,
+                        struct table *woken)
 {
-    struct controller_context *context = &loop->context;
     AUTO_FREE char *text = text_copy(key);
-    struct lookup_key parts = lookup_key_split(text);
+    struct object_key parts = key_split(text);
     const struct kind *kind = kind_find(parts.group, parts.kind);
-    const size_t *shard_index = table_get(&loop->shard_indexes, key);
 
-    if (shard_index != NULL) {
-        AUTO_FREE char *version = cache_expected_version(context->cache, &parts, true);
-
-        state_note_version(&context->state, *shard_index, version);
-    } else if (kind != NULL && text_is_empty(parts.name)) {
-        queue_recorded(context, kind);
+    if (kind != NULL && parts.name == NULL) {
+        /* Its first list has ended: find what was deleted while we were away. */
+        state_list(&context->state, &parts, woken);
     } else if (kind != NULL) {
         /* The first list of RBAC objects goes ahead of the workloads, which wait on the API server.
          * They are quick, get their baselines sooner, and free their memory for the rest. */
-        bool goes_first = kind_is(kind, KIND_RBAC) && !cache_has_settled(context->cache, &parts);
+        bool goes_first = kind_is(kind, KIND_RBAC) && !state_of_kind(context, &parts).is_readable;
 
         queue_add(&context->queue, key, goes_first ? 0 : clock_now_ms());
     }
+    state_note_change(&context->state, &parts, version);
     table_remove(&context->told_kinds, key);
-    sources_note_change(&context->sources, key, &context->queue, clock_now_ms());
-    if (report_upkeep_note_change(&context->reports, key, &context->queue, clock_now_ms())) {
+    if (text_equal(key, STORE_NODES_KEY)) {
+        node_readers_note_change(&context->node_readers, clock_now_ms());
+    } else {
+        readers_find(&context->readers, key, woken);
+    }
+    if (report_upkeep_note_change(&context->reports, &parts, version, woken)) {
         TABLE_EACH (row, &context->statuses) {
-            queue_add(&context->queue, row.key, clock_now_ms());
+            table_put(woken, row.key, NULL);
         }
     }
 }
 
-static void wake_node_readers(struct controller_context *context)
+static void take_changes(struct controller_context *context, int64_t deadline_ms)
 {
-    struct sources *sources = &context->sources;
+    AUTO(table_done) struct table changed = changes_take(&context->changes, deadline_ms);
+    AUTO(table_done) struct table woken = {0};
 
-    if (clock_now_ms() >= node_readers_next_ms(&sources->node_readers)) {
-        node_readers_wake(&sources->node_readers, &sources->readers,
-                          cluster_watch_nodes(sources->watch), &context->queue, clock_now_ms());
+    TABLE_EACH (row, &changed) {
+        note_change(context, row.key, row.value, &woken);
+    }
+    if (clock_now_ms() >= node_readers_next_ms(&context->node_readers)) {
+        node_readers_wake(&context->node_readers, &context->readers,
+                          cluster_watch_nodes(context->view.cache, context->view.store),
+                          clock_now_ms(), &woken);
+    }
+    TABLE_EACH (row, &woken) {
+        queue_add(&context->queue, row.key, clock_now_ms());
     }
 }
 
 static void retire_unread_kinds(struct loop *loop)
 {
     if (clock_now_ms() >= loop->retire_ms) {
-        cache_retire_unread(loop->context.cache, &loop->context.sources.readers.by_source);
+        cache_retire_unread(loop->context.view.cache, &loop->context.readers.by_source);
         loop->retire_ms = clock_now_ms() + RETIRE_INTERVAL_MS;
     }
 }
@@ -169,10 +171,10 @@ static void queue_superseded(struct controller_context *context)
 {
     TABLE_EACH (row, &context->state.superseded) {
         AUTO_FREE char *text = text_copy(row.key);
-        struct lookup_key parts = lookup_key_split(text);
+        struct object_key parts = key_split(text);
 
         if (!text_is_empty(parts.name) && kind_find(parts.group, parts.kind) != NULL &&
-            cache_follows(context->cache, &parts)) {
+            state_of_kind(context, &parts).is_followed) {
             table_put(&context->lost_records, row.key, NULL);
             queue_add(&context->queue, row.key, clock_now_ms());
         }
@@ -222,21 +224,15 @@ static void *run(void *argument)
 
     load_state(loop);
     await_nodes(loop);
-    watch_state(loop);
-    follow_kinds(loop);
+    follow_kinds(context);
     context->watched_since = time(NULL);
     while (!loop->stopping) {
-        int64_t work_ms = earlier(queue_next_ms(&context->queue),
-                                  node_readers_next_ms(&context->sources.node_readers));
+        int64_t work_ms =
+            earlier(queue_next_ms(&context->queue), node_readers_next_ms(&context->node_readers));
         int64_t wake_ms =
             earlier(earlier(work_ms, loop->sync_ms), earlier(loop->gate_ms, loop->retire_ms));
-        AUTO(table_done) struct table changed = {0};
 
-        cache_take_changes(context->cache, idle ? wake_ms : 0, &changed);
-        TABLE_EACH (row, &changed) {
-            note_change(loop, row.key);
-        }
-        wake_node_readers(context);
+        take_changes(context, idle ? wake_ms : 0);
         retire_unread_kinds(loop);
         sync_state(loop);
         if (clock_now_ms() >= loop->gate_ms || (loop->gate_ms == NEVER && !gate_is_idle(context))) {
@@ -252,11 +248,6 @@ static void *run(void *argument)
     return NULL;
 }
 
-static void note_watched_change(void *cache, const char *key)
-{
-    cache_note_change(cache, key);
-}
-
 struct loop *loop_start(const struct loop_options *options)
 {
     struct loop *loop = memory_new(sizeof *loop);
@@ -264,17 +255,16 @@ struct loop *loop_start(const struct loop_options *options)
 
     context->config = options->config;
     context->client = options->client;
-    context->cache = cache_new(options->client);
-    context->sources = (struct sources){
-        .client = context->client, .cache = context->cache, .state = &context->state};
-    context->sources.watch = cluster_watch_start(&(struct cluster_watch_options){
-        options->client, config_reads_namespace_labels(options->config), note_watched_change,
-        context->cache});
-    context->reports.cache = context->cache;
+    changes_init(&context->changes);
+    struct store *store = store_new((struct store_options){
+        index_terms_new, options->config, &context->changes, .room_bytes = ROOM_BYTES});
+    struct cache *cache = cache_new(options->client, store, &context->changes);
+    context->view = (struct controller_view){options->client, store, cache, &context->state};
+    context->reports = (struct report_upkeep){cache, .changes = &context->changes};
+    cluster_watch_start(cache, config_reads_namespace_labels(options->config));
     namespace_counts_init(&context->metrics.by_namespace);
     context->statuses.free_value = object_status_free;
     state_init(&context->state, options->client, options->namespace, options->state_name);
-    loop->shard_indexes.free_value = free;
     loop->sync_ms = NEVER;
     loop->gate_ms = NEVER;
     memory_check(pthread_create(&loop->thread, NULL, run, loop) == 0 ? loop : NULL);
@@ -290,16 +280,16 @@ void loop_free(struct loop *loop)
     struct timespec patience = {.tv_sec = time(NULL) + STOP_WAIT_S};
 
     loop->stopping = true;
-    cache_wake(context->cache);
+    changes_note(&context->changes, STORE_NODES_KEY, NULL); /* any change wakes it */
     bool stopped = pthread_timedjoin_np(loop->thread, NULL, &patience) == 0;
-    cluster_watch_stop(context->sources.watch);
-    cache_cancel(context->cache);
+    cache_cancel(context->view.cache);
     if (!stopped) {
         pthread_join(loop->thread, NULL);
     }
-    cluster_watch_free(context->sources.watch);
-    cache_free(context->cache);
-    sources_done(&context->sources);
+    cache_free(context->view.cache);
+    store_free(context->view.store);
+    changes_done(&context->changes);
+    readers_done(&context->readers);
     report_upkeep_done(&context->reports);
     namespace_counts_done(&context->metrics.by_namespace);
     queue_done(&context->queue);
@@ -309,12 +299,11 @@ void loop_free(struct loop *loop)
     table_done(&context->lost_records);
     table_done(&context->told_kinds);
     free(context->secret_key);
-    table_done(&loop->shard_indexes);
     free(loop);
 }
 
 void loop_write_metrics(struct loop *loop, struct text *out)
 {
     controller_metrics_write(&loop->context.metrics, loop->context.config,
-                             cache_health(loop->context.cache), out);
+                             cache_health(loop->context.view.cache), out);
 }

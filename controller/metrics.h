@@ -3,8 +3,8 @@
 
 #include <stdatomic.h>
 
-#include "controller/cache.h"
 #include "controller/namespace_counts.h"
+#include "kube/cache.h"
 
 enum repair_result {
     REPAIR_NUDGED,

@@ -2,10 +2,9 @@
 
 #include "base/digest.h"
 #include "base/json/build.h"
-#include "kube/cluster_watch.h"
 
 /* A digest of the classes follows, then a slash and the pod's fields that select. */
-#define KEY_PREFIX LOOKUP_OWN_GROUP "/NodeSelection/"
+#define KEY_PREFIX OWN_GROUP "/NodeSelection/"
 
 enum {
     SETTLE_MS = 200,
@@ -52,13 +51,13 @@ static bool holds(const char *key, struct nodes *nodes)
 }
 
 void node_readers_wake(struct node_readers *rounds, const struct readers *readers,
-                       struct nodes *nodes, struct queue *queue, int64_t now_ms)
+                       struct nodes *nodes, int64_t now_ms, struct table *woken)
 {
     *rounds = (struct node_readers){.round_ms = now_ms};
     TABLE_EACH (row, &readers->by_source) {
         if (text_starts_with(row.key, KEY_PREFIX) && !holds(row.key, nodes)) {
-            readers_wake(readers, row.key, queue, now_ms);
+            readers_find(readers, row.key, woken);
         }
     }
-    readers_wake(readers, CLUSTER_WATCH_NODES_KEY, queue, now_ms);
+    readers_find(readers, STORE_NODES_KEY, woken);
 }

@@ -2,8 +2,8 @@
  * row, so that is done in rounds. For one thread. Start from {0}. */
 #pragma once
 
-#include "controller/readers.h"
-#include "model/nodes.h"
+#include "store/readers.h"
+#include "store/store.h"
 
 struct node_readers {
     bool is_due;
@@ -18,7 +18,7 @@ int64_t node_readers_next_ms(const struct node_readers *rounds);
 /* A key for a verdict that hangs only on which classes of nodes the pod selects. */
 char *node_readers_key_new(const json_object *pod_spec, const struct node_selection *selection);
 
-/* Queues the readers of each such key that no longer holds, and then those of all nodes. `nodes`
- * is NULL if they are unknown. */
+/* Adds to the set the readers of each such key that no longer holds, and those of all nodes.
+ * `nodes` is NULL if they are unknown. */
 void node_readers_wake(struct node_readers *rounds, const struct readers *readers,
-                       struct nodes *nodes, struct queue *queue, int64_t now_ms);
+                       struct nodes *nodes, int64_t now_ms, struct table *woken);

@@ -65,7 +65,7 @@ static json_object *report_new(const struct inspection *inspection, const struct
 }
 
 static enum kube_status write_report(const struct inspection *inspection,
-                                     const struct lookup_key *key, json_object *results,
+                                     const struct object_key *key, json_object *results,
                                      struct error *err)
 {
     struct object_key ref = {key->group, key->version, key->kind, key->namespace, key->name};
@@ -99,7 +99,7 @@ static bool awaits_first_verdict(const struct inspection *inspection)
     return false;
 }
 
-static bool stands(struct inspection *inspection, const struct lookup_key *key,
+static bool stands(struct inspection *inspection, const struct object_key *key,
                    const struct published_report *published)
 {
     enum report_presence presence = report_upkeep_presence(&inspection->context->reports, key);
@@ -119,7 +119,7 @@ static bool publish_in(struct inspection *inspection, size_t api, json_object *r
     struct published_report *published = &inspection->status->reports[api];
     const struct report_kind *kind = report_kind_of(api, inspection->parts.namespace != NULL);
     AUTO_FREE char *name = text_format("holdfast-%s", digest_of(inspection->key).hex);
-    struct lookup_key key = {kind->group, kind->version, kind->name, inspection->parts.namespace,
+    struct object_key key = {kind->group, kind->version, kind->name, inspection->parts.namespace,
                              .name = name};
     bool is_absent = inspection->now_ms < report_upkeep_absence(upkeep, kind).believed_until_ms;
     struct error err;

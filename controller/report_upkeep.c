@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
+
 #include "policy/repair.h"
 
 enum {
@@ -21,9 +23,15 @@ const struct report_kind *report_kind_of(size_t api, bool is_namespaced)
     return &report_kinds[api * 2 + is_namespaced];
 }
 
-static struct lookup_key crd_of(const struct report_kind *kind)
+static struct object_key crd_of(const struct report_kind *kind)
 {
-    return (struct lookup_key){CRD_GROUP, "v1", CRD_KIND, .name = kind->crd};
+    return (struct object_key){CRD_GROUP, "v1", CRD_KIND, .name = kind->crd};
+}
+
+static bool follow(const struct report_upkeep *upkeep, const struct object_key *key)
+{
+    return cache_follow_changes(upkeep->cache,
+                                &(struct object_key){key->group, key->version, .kind = key->kind});
 }
 
 void report_upkeep_done(struct report_upkeep *upkeep)
@@ -40,8 +48,8 @@ struct report_absence report_upkeep_absence(const struct report_upkeep *upkeep,
 void report_upkeep_note_absence(struct report_upkeep *upkeep, const struct report_kind *kind,
                                 int64_t now_ms)
 {
-    struct lookup_key crd = crd_of(kind);
-    bool is_watched = cache_expect(upkeep->cache, &crd, false);
+    struct object_key crd = crd_of(kind);
+    bool is_watched = follow(upkeep, &crd);
     bool is_settled = now_ms >= upkeep->unsettled_until_ms[kind - report_kinds];
     int64_t until_ms = now_ms + (is_settled ? REPORT_RETRY_MS : UNSETTLED_RETRY_MS);
 
@@ -50,73 +58,75 @@ void report_upkeep_note_absence(struct report_upkeep *upkeep, const struct repor
 }
 
 void report_upkeep_note_stored(struct report_upkeep *upkeep, const struct report_kind *kind,
-                               const struct lookup_key *report, const char *object)
+                               const struct object_key *report, const char *object)
 {
-    AUTO_FREE char *name = lookup_key_print(report);
-    struct lookup_key crd = crd_of(kind);
-    AUTO_FREE char *crd_name = lookup_key_print(&crd);
+    AUTO_FREE char *name = key_print(report);
+    struct object_key crd = crd_of(kind);
+    AUTO_FREE char *crd_name = key_print(&crd);
 
     /* An aggregated API server has no CRD to announce it, and the other objects are waiting. */
     if (report_upkeep_absence(upkeep, kind).believed_until_ms != 0) {
-        cache_note_change(upkeep->cache, crd_name);
+        changes_note(upkeep->changes, crd_name, NULL);
     }
     upkeep->stored.free_value = free;
     table_put(&upkeep->stored, name, text_copy(object));
-    cache_expect(upkeep->cache, report, false);
+    follow(upkeep, report);
 }
 
-void report_upkeep_forget(struct report_upkeep *upkeep, const struct lookup_key *report)
+void report_upkeep_forget(struct report_upkeep *upkeep, const struct object_key *report)
 {
-    AUTO_FREE char *name = lookup_key_print(report);
+    AUTO_FREE char *name = key_print(report);
 
-    if (table_has(&upkeep->stored, name)) {
-        cache_stop_expecting(upkeep->cache, report, false);
-        table_remove(&upkeep->stored, name);
-    }
+    table_remove(&upkeep->stored, name);
 }
 
 enum report_presence report_upkeep_presence(struct report_upkeep *upkeep,
-                                            const struct lookup_key *report)
+                                            const struct object_key *report)
 {
-    AUTO_FREE char *name = lookup_key_print(report);
+    AUTO_FREE char *name = key_print(report);
 
     if (!table_has(&upkeep->stored, name)) {
         return REPORT_GONE;
     }
-    return cache_expect(upkeep->cache, report, false) ? REPORT_PRESENT : REPORT_UNWATCHED;
+    return follow(upkeep, report) ? REPORT_PRESENT : REPORT_UNWATCHED;
 }
 
-static bool note_crd_change(struct report_upkeep *upkeep, const char *name, int64_t now_ms)
+/* With no name, any of them may have changed. */
+static bool note_crd_change(struct report_upkeep *upkeep, const char *name, const char *version)
 {
+    bool matters = false;
+
     for (size_t i = 0; i < REPORT_KINDS; i++) {
-        struct lookup_key crd = crd_of(&report_kinds[i]);
-
-        if (text_equal(name, crd.name)) {
-            AUTO_FREE char *version = cache_expected_version(upkeep->cache, &crd, false);
-
+        if (name == NULL || text_equal(name, report_kinds[i].crd)) {
             upkeep->absences[i] = (struct report_absence){0};
-            upkeep->unsettled_until_ms[i] = version != NULL ? now_ms + DISCOVERY_LAG_MS : 0;
-            return true;
+            upkeep->unsettled_until_ms[i] = version != NULL ? clock_now_ms() + DISCOVERY_LAG_MS : 0;
+            matters = true;
         }
     }
-    return false;
+    return matters;
 }
 
-bool report_upkeep_note_change(struct report_upkeep *upkeep, const char *key, struct queue *queue,
-                               int64_t now_ms)
+static void lose(struct report_upkeep *upkeep, const char *report, struct table *woken)
 {
-    const char *object = table_get(&upkeep->stored, key);
+    if (table_has(&upkeep->stored, report)) {
+        table_put(woken, table_get(&upkeep->stored, report), NULL);
+        table_remove(&upkeep->stored, report);
+    }
+}
 
-    if (object == NULL) {
-        return text_starts_with(key, CRD_GROUP "/") &&
-               note_crd_change(upkeep, strrchr(key, '/') + 1, now_ms);
+bool report_upkeep_note_change(struct report_upkeep *upkeep, const struct object_key *key,
+                               const char *version, struct table *woken)
+{
+    AUTO_FREE char *changed = key->name != NULL ? key_print(key) : key_prefix_new(key);
+
+    if (key->name == NULL) {
+        TABLE_EACH (row, &upkeep->stored) {
+            if (text_starts_with(row.key, changed)) {
+                lose(upkeep, row.key, woken);
+            }
+        }
+    } else if (version == NULL) {
+        lose(upkeep, changed, woken);
     }
-    AUTO_FREE char *text = text_copy(key);
-    struct lookup_key report = lookup_key_split(text);
-    AUTO_FREE char *version = cache_expected_version(upkeep->cache, &report, false);
-    if (version == NULL) {
-        queue_add(queue, object, now_ms);
-        report_upkeep_forget(upkeep, &report);
-    }
-    return false;
+    return key_is_of(key, CRD_GROUP, CRD_KIND) && note_crd_change(upkeep, key->name, version);
 }

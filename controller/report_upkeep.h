@@ -2,8 +2,7 @@
  * deleted. Nothing is polled while those watches work. For one thread. */
 #pragma once
 
-#include "controller/cache.h"
-#include "controller/queue.h"
+#include "kube/cache.h"
 
 /* wgpolicyk8s.io and openreports.io, which take the same fields. */
 #define REPORT_APIS 2
@@ -26,9 +25,10 @@ struct report_absence {
     int64_t poll_ms; /* when to ask though nothing has changed; NEVER if a watch will tell */
 };
 
-/* Set the cache, and leave the rest zero. */
+/* Set the first two, and leave the rest zero. */
 struct report_upkeep {
     struct cache *cache;
+    struct changes *changes;
     struct report_absence absences[REPORT_KINDS];
     int64_t unsettled_until_ms[REPORT_KINDS]; /* discovery may still be behind its CRD */
     struct table stored; /* from the key of each report that we know to exist, to its object's */
@@ -43,8 +43,8 @@ void report_upkeep_note_absence(struct report_upkeep *upkeep, const struct repor
 
 /* From now on the object is queued if someone deletes its report. */
 void report_upkeep_note_stored(struct report_upkeep *upkeep, const struct report_kind *kind,
-                               const struct lookup_key *report, const char *object);
-void report_upkeep_forget(struct report_upkeep *upkeep, const struct lookup_key *report);
+                               const struct object_key *report, const char *object);
+void report_upkeep_forget(struct report_upkeep *upkeep, const struct object_key *report);
 
 enum report_presence {
     REPORT_GONE,
@@ -53,8 +53,9 @@ enum report_presence {
 };
 
 enum report_presence report_upkeep_presence(struct report_upkeep *upkeep,
-                                            const struct lookup_key *report);
+                                            const struct object_key *report);
 
-/* Call for each key that the cache reports. True if a kind of report may have arrived. */
-bool report_upkeep_note_change(struct report_upkeep *upkeep, const char *key, struct queue *queue,
-                               int64_t now_ms);
+/* Call for each change. Adds the objects whose reports may be gone to the set. True if a kind of
+ * report may have arrived. */
+bool report_upkeep_note_change(struct report_upkeep *upkeep, const struct object_key *key,
+                               const char *version, struct table *woken);

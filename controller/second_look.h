@@ -4,12 +4,10 @@
 #pragma once
 
 #include "controller/inspection.h"
-#include "kube/live_lookup.h"
 
 /* Start from {0}, and do not move it. */
 struct second_look {
     struct judgement judgement; /* its object is whole */
-    struct live_lookup live;
     struct reading reading;
     struct lookup lookup;
 };

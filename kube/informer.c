@@ -23,7 +23,6 @@ struct informer {
     pthread_mutex_t lock;
     pthread_cond_t wake;
     atomic_bool stopping;
-    atomic_bool has_ended;
     bool hurried;
     struct text resource_version; /* empty when a list is needed */
     bool failing;
@@ -157,7 +156,7 @@ static void *run(void *argument)
         }
     }
     informer->complete_at_ms = 0;
-    informer->has_ended = true;
+    informer->options.moved(informer->options.context, INFORMER_ENDED, NULL);
     return NULL;
 }
 
@@ -215,11 +214,6 @@ void informer_hurry(struct informer *informer)
 void informer_stop(struct informer *informer)
 {
     signal_with(informer, true);
-}
-
-bool informer_has_ended(const struct informer *informer)
-{
-    return informer->has_ended;
 }
 
 void informer_free(struct informer *informer)

@@ -11,6 +11,7 @@ enum informer_state {
     INFORMER_FORBIDDEN,
     INFORMER_FAILING,
     INFORMER_RECOVERED, /* the watch is back where it had left off */
+    INFORMER_ENDED,     /* it was stopped, and reports nothing more; informer_free does not wait */
 };
 
 struct informer_options {
@@ -40,9 +41,6 @@ void informer_hurry(struct informer *informer);
 
 /* From now on it reports no failure, and its thread ends, usually within a second. */
 void informer_stop(struct informer *informer);
-
-/* Once this is true it reports nothing more, and informer_free does not wait. */
-bool informer_has_ended(const struct informer *informer);
 
 /* Call kube_client_cancel first, or this may wait for discovery to time out. */
 void informer_free(struct informer *informer);

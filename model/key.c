@@ -27,6 +27,13 @@ char *key_print_kind(const struct object_key *key)
     return key_print(&(struct object_key){.group = key->group, .kind = key->kind});
 }
 
+char *key_prefix_new(const struct object_key *collection)
+{
+    return text_format("%s/%s/%s%s", text_or(collection->group, ""), collection->kind,
+                       text_or(collection->namespace, ""),
+                       collection->namespace != NULL ? "/" : "");
+}
+
 struct object_key key_split(char *text)
 {
     struct object_key key = {0};

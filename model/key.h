@@ -18,9 +18,11 @@ char *key_print(const struct object_key *key);
 /* That of an object's own key. */
 char *key_print_of(const json_object *object);
 
-/* That of all objects of the key's kind, which each of theirs starts with but for the last slash.
- */
+/* That of all objects of the key's kind. */
 char *key_print_kind(const struct object_key *key);
+
+/* What the keys of a collection's objects start with. */
+char *key_prefix_new(const struct object_key *collection);
 
 /* The reverse of key_print. Cuts `text` up, and borrows from it. */
 struct object_key key_split(char *text);

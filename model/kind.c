@@ -66,6 +66,11 @@ const struct kind *kind_of(const json_object *object)
                      doc_string_at(object, "kind"));
 }
 
+struct object_key kind_key(const struct kind *kind, const char *namespace, const char *name)
+{
+    return (struct object_key){kind->group, "v1", kind->name, namespace, name};
+}
+
 bool kind_is(const struct kind *kind, enum kind_trait trait)
 {
     return (kind->traits & trait) != 0;

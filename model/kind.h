@@ -1,7 +1,7 @@
 /* The kinds of object that rules judge. Code asks for a trait, never for a kind by its name. */
 #pragma once
 
-#include "model/object.h"
+#include "model/key.h"
 
 #define MOST_KINDS 12
 
@@ -46,6 +46,9 @@ extern const struct kind owner_kind;
 /* NULL for a kind that no rule judges. */
 const struct kind *kind_find(const char *group, const char *name);
 const struct kind *kind_of(const json_object *object);
+
+/* Of one object, or with a NULL name of a collection. */
+struct object_key kind_key(const struct kind *kind, const char *namespace, const char *name);
 
 bool kind_is(const struct kind *kind, enum kind_trait trait);
 

@@ -268,7 +268,6 @@ bool node_index_put(struct node_index *index, const json_object *object)
     if (object_version(object) > index->version) {
         index->version = object_version(object);
     }
-    stored->unseen = false;
     stored->node.allocatable = quantity_amounts(doc_at(object, "status", "allocatable"));
     return !same;
 }

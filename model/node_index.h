@@ -33,7 +33,6 @@ struct label_number {
 struct stored_node {
     struct node node;
     size_t position;
-    bool unseen;
     /* For each taint, the node's resourceVersion when it was seen to come, or 0. NULL once a taint
      * has gone or labels have changed since, for then it is unknown which pods were there. */
     int64_t *taint_versions;

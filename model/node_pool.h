@@ -10,7 +10,6 @@ struct node_pool {
     struct node_class class; /* with its start-up taints last */
     size_t startup_taint_count;
     json_object *node; /* with the labels that all its nodes have; shared with no other tree */
-    bool unseen;
 };
 
 /* What is read of a NodePool. */

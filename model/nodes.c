@@ -7,6 +7,8 @@
 #include "model/node_pool.h"
 #include "model/node_selector.h"
 
+#define NODE_PREFIX "/Node//"
+#define POOL_PREFIX NODE_POOL_GROUP "/" NODE_POOL_KIND "//"
 #define REMEMBERED_LIMIT (256 * KIB)
 
 struct remembered_selection {
@@ -51,12 +53,6 @@ static void forget_selections(struct nodes *nodes)
     nodes->remembered_bytes = 0;
 }
 
-static void remove_stored(struct nodes *nodes, const struct stored_node *stored)
-{
-    node_index_remove(&nodes->index, stored);
-    forget_selections(nodes);
-}
-
 size_t nodes_count(struct nodes *nodes)
 {
     pthread_mutex_lock(&nodes->lock);
@@ -65,10 +61,31 @@ size_t nodes_count(struct nodes *nodes)
     return count;
 }
 
+bool nodes_hold(const char *key)
+{
+    return text_starts_with(key, NODE_PREFIX) || text_starts_with(key, POOL_PREFIX);
+}
+
+static bool put_pool(struct nodes *nodes, const json_object *object)
+{
+    struct node_pool *pool = node_pool_new(object);
+    const struct node_pool *old = table_get(&nodes->pools, object_name(object));
+
+    if (old != NULL && doc_equal(old->node, pool->node) &&
+        old->startup_taint_count == pool->startup_taint_count) {
+        node_pool_free(pool);
+        return false;
+    }
+    table_put(&nodes->pools, object_name(object), pool);
+    return true;
+}
+
 bool nodes_put(struct nodes *nodes, const json_object *object)
 {
     pthread_mutex_lock(&nodes->lock);
-    bool changed = node_index_put(&nodes->index, object);
+    bool changed = text_equal(doc_string_at(object, "kind"), NODE_POOL_KIND)
+                       ? put_pool(nodes, object)
+                       : node_index_put(&nodes->index, object);
     if (changed) {
         forget_selections(nodes);
     }
@@ -76,88 +93,24 @@ bool nodes_put(struct nodes *nodes, const json_object *object)
     return changed;
 }
 
-bool nodes_remove(struct nodes *nodes, const char *name)
+bool nodes_remove(struct nodes *nodes, const char *key)
 {
+    const char *name = strrchr(key, '/') + 1;
+
     pthread_mutex_lock(&nodes->lock);
-    const struct stored_node *stored = table_get(&nodes->index.by_name, name);
-    bool found = stored != NULL;
-    if (found) {
-        remove_stored(nodes, stored);
+    const struct stored_node *node =
+        text_starts_with(key, NODE_PREFIX) ? table_get(&nodes->index.by_name, name) : NULL;
+    bool is_pool = text_starts_with(key, POOL_PREFIX) && table_has(&nodes->pools, name);
+    if (node != NULL) {
+        node_index_remove(&nodes->index, node);
+    } else if (is_pool) {
+        table_remove(&nodes->pools, name);
+    }
+    if (node != NULL || is_pool) {
+        forget_selections(nodes);
     }
     pthread_mutex_unlock(&nodes->lock);
-    return found;
-}
-
-void nodes_mark_unseen(struct nodes *nodes)
-{
-    pthread_mutex_lock(&nodes->lock);
-    TABLE_EACH (row, &nodes->index.by_name) {
-        ((struct stored_node *)row.value)->unseen = true;
-    }
-    pthread_mutex_unlock(&nodes->lock);
-}
-
-bool nodes_remove_unseen(struct nodes *nodes)
-{
-    bool changed = false;
-
-    pthread_mutex_lock(&nodes->lock);
-    TABLE_EACH (row, &nodes->index.by_name) {
-        if (((const struct stored_node *)row.value)->unseen) {
-            remove_stored(nodes, row.value);
-            changed = true;
-        }
-    }
-    pthread_mutex_unlock(&nodes->lock);
-    return changed;
-}
-
-bool nodes_put_pool(struct nodes *nodes, const json_object *object)
-{
-    struct node_pool *pool = node_pool_new(object);
-
-    pthread_mutex_lock(&nodes->lock);
-    const struct node_pool *old = table_get(&nodes->pools, object_name(object));
-    bool changed = old == NULL || !doc_equal(old->node, pool->node);
-    table_put(&nodes->pools, object_name(object), pool);
-    forget_selections(nodes);
-    pthread_mutex_unlock(&nodes->lock);
-    return changed;
-}
-
-bool nodes_remove_pool(struct nodes *nodes, const char *name)
-{
-    pthread_mutex_lock(&nodes->lock);
-    bool found = table_has(&nodes->pools, name);
-    table_remove(&nodes->pools, name);
-    forget_selections(nodes);
-    pthread_mutex_unlock(&nodes->lock);
-    return found;
-}
-
-void nodes_mark_pools_unseen(struct nodes *nodes)
-{
-    pthread_mutex_lock(&nodes->lock);
-    TABLE_EACH (row, &nodes->pools) {
-        ((struct node_pool *)row.value)->unseen = true;
-    }
-    pthread_mutex_unlock(&nodes->lock);
-}
-
-bool nodes_remove_unseen_pools(struct nodes *nodes)
-{
-    bool changed = false;
-
-    pthread_mutex_lock(&nodes->lock);
-    TABLE_EACH (row, &nodes->pools) {
-        if (((const struct node_pool *)row.value)->unseen) {
-            table_remove(&nodes->pools, row.key);
-            forget_selections(nodes);
-            changed = true;
-        }
-    }
-    pthread_mutex_unlock(&nodes->lock);
-    return changed;
+    return node != NULL || is_pool;
 }
 
 static int compare_groups(const void *a, const void *b)

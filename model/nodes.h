@@ -15,19 +15,13 @@ DEFINE_CLEANUP(nodes)
 
 size_t nodes_count(struct nodes *nodes);
 
-/* These return whether the set has changed. */
+/* Whether a printed key is that of a Node, or of one of Karpenter's NodePools. Of those only
+ * nodes_select takes notice. */
+bool nodes_hold(const char *key);
+
+/* These return whether the set has changed. An object with no kind is a Node. */
 bool nodes_put(struct nodes *nodes, const json_object *object);
-bool nodes_remove(struct nodes *nodes, const char *name);
-
-/* Around a new list: the second removes each node that was not put since the first. */
-void nodes_mark_unseen(struct nodes *nodes);
-bool nodes_remove_unseen(struct nodes *nodes);
-
-/* The same four for Karpenter's NodePools, of which only nodes_select takes notice. */
-bool nodes_put_pool(struct nodes *nodes, const json_object *object);
-bool nodes_remove_pool(struct nodes *nodes, const char *name);
-void nodes_mark_pools_unseen(struct nodes *nodes);
-bool nodes_remove_unseen_pools(struct nodes *nodes);
+bool nodes_remove(struct nodes *nodes, const char *key);
 
 struct node_group {
     const struct node_class *class;

@@ -70,7 +70,7 @@ static bool count_pods(const struct subject *subject, const json_object *fixed, 
     struct error ignored;
 
     if (nodes_count(nodes) == 0 || pods_lookup(subject->lookup, subject->object, subject->namespace,
-                                               PODS_RECENT, &pods, &ignored) != LOOKUP_FOUND) {
+                                               AGE_RECENT, &pods, &ignored) != LOOKUP_FOUND) {
         return false;
     }
     DOC_EACH_ITEM (pod, pods) {

@@ -1,36 +1,28 @@
-/* Finds objects by what they refer to, as client-go's indexers do. Whatever keeps objects files
- * each under its terms, and answers lookups of the topic LOOKUP_INDEX from that. */
+/* Finds objects by what they refer to, as client-go's indexers do. The store files each object
+ * under its terms. These are the ones that several rules ask for; a rule may add its own. */
 #pragma once
 
-#include "model/kind.h"
-#include "model/lookup.h"
 #include "model/rbac.h"
+#include "policy/config/config.h"
 
-/* Appends the terms of an object that has its apiVersion and kind, each with a newline. */
-void index_append_terms(const json_object *object, struct text *out);
+/* For a store, whose context is the config. The object has its apiVersion and kind. */
+json_object *index_terms_new(const void *config, const json_object *object);
 
-/* The key under which a term is looked up, and its changes are reported. Borrows the term. */
-struct lookup_key index_key(const char *term);
+/* Adds a term, unless the list has it. */
+void index_add(json_object *terms, char *owned_term);
 
-/* The workloads and custom resources that an owner controls, up to `most`. `namespace` is theirs,
- * or NULL for all. The result is a new list, or NULL if it is unknown. */
-json_object *index_owned_new(const struct lookup *lookup, const json_object *owner,
-                             const char *namespace, size_t most);
+/* A new list of up to 200 objects of kinds with one of these traits, or NULL if that is unknown. */
+json_object *index_find_new(struct lookup *lookup, unsigned traits, char *owned_term);
 
-/* These four return a new list too, or NULL. */
-json_object *index_roles_writing_new(const struct lookup *lookup, const char *group);
-json_object *index_bindings_of_role_new(const struct lookup *lookup, const json_object *role);
-json_object *index_bindings_of_account_new(const struct lookup *lookup,
-                                           struct service_account account);
-json_object *index_workloads_of_account_new(const struct lookup *lookup,
-                                            struct service_account account);
+/* The workloads and custom resources that an owner controls, up to `most`, or NULL. `namespace` is
+ * theirs, or NULL for all. */
+json_object *index_owned_new(struct lookup *lookup, const json_object *owner, const char *namespace,
+                             size_t most);
 
-/* The bindings with no subjects in a namespace, or with NULL the cluster's own. */
-json_object *index_empty_bindings_new(const struct lookup *lookup, const char *namespace);
-
-/* The bindings in a namespace that the owner in this reference controls. */
-json_object *index_owned_bindings_new(const struct lookup *lookup, const json_object *reference,
-                                      const char *namespace);
-
-/* The term of the pods of the workloads with that name. */
-char *index_pods_term_new(const char *namespace, const char *workload);
+/* The terms of: what is controlled by the owner that has this type and name;
+ * the workloads that run as an account; the roles that write a custom API group;
+ * and the bindings of a role to ServiceAccounts. */
+char *index_owned_term_new(const json_object *typed, const char *name, const char *namespace);
+char *index_runs_as_term_new(struct service_account account);
+char *index_writes_term_new(const char *group);
+char *index_binds_term_new(const char *kind, const char *namespace, const char *name);

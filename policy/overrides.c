@@ -43,9 +43,8 @@ enum override_match override_match(const struct override *override, const struct
         return OVERRIDE_MISSES;
     }
     AUTO_JSON json_object *namespace = NULL;
-    struct error ignored;
     if (override->namespace_labels.keys.count > 0 &&
-        lookup_namespace(subject->lookup, subject->namespace, false, &namespace, &ignored) ==
+        lookup_namespace(subject->lookup, subject->namespace, AGE_RECENT, &namespace) ==
             LOOKUP_UNKNOWN) {
         return OVERRIDE_UNKNOWN;
     }

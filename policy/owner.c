@@ -89,17 +89,17 @@ void owner_read(const struct subject *subject, struct owner *owner)
         return;
     }
     struct api_version api = api_version_split(doc_string_at(owner->reference, "apiVersion"));
-    struct lookup_key key = {
+    struct object_key key = {
         .group = api.group,
         .version = api.version,
         .kind = text_or(doc_string_at(owner->reference, "kind"), ""),
         .namespace = subject->namespace,
         .name = text_or(doc_string_at(owner->reference, "name"), ""),
-        .topic = LOOKUP_OWNER,
-        .uid = doc_string_at(owner->reference, "uid"),
     };
     struct error why;
-    enum lookup_status status = lookup_get(subject->lookup, &key, &owner->object, &why);
+    enum lookup_status status =
+        lookup_get(subject->lookup, &(struct object_query){key, .reference = owner->reference},
+                   &owner->object, &why);
 
     owner->title = object_title(key.kind, object_namespace(owner->object), key.name);
     if (status == LOOKUP_UNKNOWN) {

@@ -30,11 +30,22 @@ char *pods_workload_name_new(const json_object *pod)
                : NULL;
 }
 
+char *pods_term_new(const char *namespace, const char *workload)
+{
+    return text_format("pods/%s/%s", text_or(namespace, ""), text_or(workload, ""));
+}
+
 static bool is_its_pod(const void *workload, const json_object *pod)
 {
     const char *phase = doc_string_at(pod, "status", "phase");
     AUTO_FREE char *name = pods_workload_name_new(pod);
 
+    /* A Deployment and a StatefulSet may have one name. */
+    DOC_EACH_MEMBER (label, doc_at(workload, "spec", "selector", "matchLabels")) {
+        if (!doc_equal(label.value, doc_at(pod, "metadata", "labels", label.key))) {
+            return false;
+        }
+    }
     return !object_is_terminating(pod) && !text_equal(phase, "Succeeded") && name != NULL &&
            text_equal(name, object_name(workload));
 }
@@ -70,40 +81,38 @@ const char *pods_node_name(const json_object *pod)
                    doc_string(doc_item(doc_at(field, "values"), 0)));
 }
 
-/* The key comes with what differs from one lookup to the next. */
-static enum lookup_status look_up(const struct lookup *lookup, const json_object *workload,
-                                  struct lookup_key key, json_object **out, struct error *why)
+/* The query comes with what differs from one lookup to the next. */
+static enum lookup_status look_up(struct lookup *lookup, const json_object *workload,
+                                  const char *namespace, struct list_query query, json_object **out,
+                                  struct error *why)
 {
+    AUTO_FREE char *term = pods_term_new(namespace, object_name(workload));
     AUTO_TEXT struct text selector = {0};
 
     DOC_EACH_MEMBER (label, doc_at(workload, "spec", "selector", "matchLabels")) {
         text_printf(&selector, "%s%s=%s", selector.size > 0 ? "," : "", label.key,
                     text_or(doc_string(label.value), ""));
     }
-    key.group = "";
-    key.version = "v1";
-    key.kind = "Pod";
-    key.filter = workload;
-    key.shape = pod_shape;
-    key.label_selector = selector.data;
-    return lookup_get(lookup, &key, out, why);
+    query.collection = (struct object_key){"", "v1", "Pod", .namespace = namespace};
+    query.term = term;
+    query.label_selector = selector.data;
+    query.filter = workload;
+    query.shape = pod_shape;
+    return lookup_list(lookup, &query, out, why);
 }
 
-enum lookup_status pods_lookup(const struct lookup *lookup, const json_object *workload,
-                               const char *namespace, enum pods_age age, json_object **out,
+enum lookup_status pods_lookup(struct lookup *lookup, const json_object *workload,
+                               const char *namespace, enum lookup_age age, json_object **out,
                                struct error *why)
 {
-    struct lookup_key key = {
-        .namespace = namespace, .accepts = is_its_living_pod, .may_lag = age == PODS_RECENT};
-
-    return look_up(lookup, workload, key, out, why);
+    return look_up(lookup, workload, namespace,
+                   (struct list_query){.accepts = is_its_living_pod, .age = age}, out, why);
 }
 
-enum lookup_status pods_lookup_with_failed(const struct lookup *lookup, const json_object *workload,
+enum lookup_status pods_lookup_with_failed(struct lookup *lookup, const json_object *workload,
                                            const char *namespace, size_t most, json_object **out,
                                            struct error *why)
 {
-    struct lookup_key key = {.namespace = namespace, .accepts = is_its_pod, .most = most};
-
-    return look_up(lookup, workload, key, out, why);
+    return look_up(lookup, workload, namespace,
+                   (struct list_query){.accepts = is_its_pod, .most = most}, out, why);
 }

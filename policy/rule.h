@@ -4,9 +4,9 @@
 #pragma once
 
 #include "model/kind.h"
-#include "model/lookup.h"
 #include "model/pod_field.h"
 #include "policy/config/setting.h"
+#include "store/lookup.h"
 
 #define MOST_RULES 12
 
@@ -15,6 +15,7 @@ typedef unsigned rule_set;
 #define RULE_BIT(id) (1U << (id))
 #define ALL_RULES (~0U)
 
+struct config;
 struct subject;
 struct findings;
 
@@ -80,7 +81,7 @@ struct rule_memory {
     json_object *(*observe)(const struct subject *subject, json_object *memory);
 
     /* The object as it is remembered, for STAGE_DELETED; or NULL. */
-    json_object *(*deleted_new)(const struct kind *kind, const struct lookup_key *key,
+    json_object *(*deleted_new)(const struct kind *kind, const struct object_key *key,
                                 const json_object *memory);
 };
 
@@ -105,6 +106,9 @@ struct rule {
     unsigned linked_fields; /* the trait of those that it holds against the owner's, by links */
     /* Set if its fixes can move pods: what to call the nodes that would gain one. */
     const char *lacking_nodes;
+    /* Adds terms of its own to those that policy/index.h files an object under. */
+    void (*add_terms)(const struct config *config, const struct kind *kind,
+                      const json_object *object, json_object *terms);
     struct rule_memory memory;
     struct rule_repair repair;
 };

@@ -18,21 +18,14 @@ struct rule_settings subject_settings(const struct subject *subject, size_t rule
 
 struct nodes *subject_nodes(const struct subject *subject)
 {
-    return subject->nodes.get != NULL ? subject->nodes.get(subject->nodes.context) : NULL;
+    return lookup_nodes(subject->lookup);
 }
 
 bool subject_is_offline(const struct subject *subject)
 {
-    struct nodes *nodes = subject->nodes.is_offline ? subject_nodes(subject) : NULL;
+    struct nodes *nodes = subject->lookup->is_offline ? subject_nodes(subject) : NULL;
 
-    return subject->nodes.is_offline && (nodes == NULL || nodes_count(nodes) == 0);
-}
-
-struct node_selection subject_select_nodes(const struct subject *subject,
-                                           const json_object *pod_spec)
-{
-    return subject->select_nodes != NULL ? subject->select_nodes(subject->nodes.context, pod_spec)
-                                         : nodes_select(subject_nodes(subject), pod_spec);
+    return subject->lookup->is_offline && (nodes == NULL || nodes_count(nodes) == 0);
 }
 
 bool subject_has_pods(const struct subject *subject)

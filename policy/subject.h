@@ -1,15 +1,7 @@
 /* An object under judgement: a write at admission, or with no writer a state in an audit. */
 #pragma once
 
-#include "model/nodes.h"
 #include "policy/writer.h"
-
-/* Reads the cluster's nodes, perhaps only when first asked. NULL, or no function, if it cannot. */
-struct node_source {
-    struct nodes *(*get)(void *context);
-    void *context;
-    bool is_offline; /* there is no cluster behind it, as with files */
-};
 
 /* What the config's overrides make of the rules' settings. */
 struct overridden {
@@ -26,10 +18,7 @@ struct subject {
     const json_object *object;   /* NULL on DELETE */
     const json_object *old;      /* NULL on CREATE, and in an audit */
     const struct writer *writer; /* NULL in an audit */
-    const struct lookup *lookup;
-    struct node_source nodes;
-    /* In place of nodes_select, for a source that notes what is read. It gets that context. */
-    struct node_selection (*select_nodes)(void *context, const json_object *pod_spec);
+    struct lookup *lookup;
     time_t now;
     const struct overridden *overridden; /* from overrides_resolve; NULL for none */
 
@@ -56,10 +45,6 @@ struct nodes *subject_nodes(const struct subject *subject);
 
 /* Whether there is no cluster at all, not even as Nodes in files. */
 bool subject_is_offline(const struct subject *subject);
-
-/* Whether there is a finding may hang on the classes of these, but not on their numbers. */
-struct node_selection subject_select_nodes(const struct subject *subject,
-                                           const json_object *pod_spec);
 
 /* False for a stored workload that wants no pods. A manifest is taken to want some. */
 bool subject_has_pods(const struct subject *subject);

@@ -50,9 +50,10 @@ bool writer_may_be_platform(const struct writer *writer)
 
 /* HyperShift gives the cluster-version operator and OLM the certificate that k3s gives its admin.
  */
-bool writer_is_platform(const struct lookup *lookup, const json_object *object)
+bool writer_is_platform(struct lookup *lookup, const json_object *object)
 {
-    struct lookup_key key = {OPENSHIFT_CONFIG_GROUP, "v1", "Infrastructure", .name = "cluster"};
+    struct object_query query = {
+        .key = {OPENSHIFT_CONFIG_GROUP, "v1", "Infrastructure", .name = "cluster"}};
     AUTO_JSON json_object *infrastructure = NULL;
     struct error ignored;
 
@@ -63,7 +64,7 @@ bool writer_is_platform(const struct lookup *lookup, const json_object *object)
             return true;
         }
     }
-    return lookup_get(lookup, &key, &infrastructure, &ignored) == LOOKUP_UNKNOWN ||
+    return lookup_get(lookup, &query, &infrastructure, &ignored) == LOOKUP_UNKNOWN ||
            text_equal(doc_string_at(infrastructure, "status", "controlPlaneTopology"), "External");
 }
 

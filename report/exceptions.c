@@ -90,13 +90,12 @@ static void note_annotations(struct exceptions *exceptions, const struct subject
 static void note_namespace(struct exceptions *exceptions, const struct subject *subject)
 {
     AUTO_JSON json_object *namespace = NULL;
-    struct error ignored;
 
     if (subject->namespace == NULL || table_has(&exceptions->namespaces, subject->namespace)) {
         return;
     }
     table_put(&exceptions->namespaces, subject->namespace, NULL);
-    lookup_namespace(subject->lookup, subject->namespace, true, &namespace, &ignored);
+    lookup_namespace(subject->lookup, subject->namespace, AGE_AT_HAND, &namespace);
     if (object_annotation(namespace, IGNORE_ANNOTATION) != NULL) {
         add_annotation(exceptions, (struct annotated){"Namespace", NULL, subject->namespace},
                        "misplaced", MISPLACED_ON_NAMESPACE);

@@ -158,9 +158,8 @@ static void warn_of_annotated_namespace(struct tally *tally)
 {
     const struct subject *subject = tally->subject;
     AUTO_JSON json_object *namespace = NULL;
-    struct error ignored;
 
-    lookup_namespace(subject->lookup, subject->namespace, true, &namespace, &ignored);
+    lookup_namespace(subject->lookup, subject->namespace, AGE_AT_HAND, &namespace);
     if (object_annotation(namespace, IGNORE_ANNOTATION) != NULL) {
         AUTO_FREE char *prefix = text_format("Namespace %s: ", subject->namespace);
 

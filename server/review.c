@@ -150,7 +150,7 @@ static bool needs_more(const struct config *config, const struct review *review,
     if (review->kind == NULL || review->unreadable != NULL) {
         return false;
     }
-    struct subject subject = review_subject(review, config, NULL, (struct node_source){0});
+    struct subject subject = review_subject(review, config, NULL);
     /* To mark a write that breaks glass, mutation has to validate it. And a deletion has only the
      * old object, of which mutation keeps not even the name. */
     return (stage != STAGE_VALIDATE &&
@@ -177,7 +177,7 @@ bool review_parse(const struct config *config, const char *text, size_t size, en
 }
 
 struct subject review_subject(const struct review *review, const struct config *config,
-                              const struct lookup *lookup, struct node_source nodes)
+                              struct lookup *lookup)
 {
     return (struct subject){
         .config = config,
@@ -187,7 +187,6 @@ struct subject review_subject(const struct review *review, const struct config *
         .old = review->old,
         .writer = &review->writer,
         .lookup = lookup,
-        .nodes = nodes,
         .now = time(NULL),
     };
 }

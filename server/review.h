@@ -32,4 +32,4 @@ void review_done(struct review *review);
 
 /* What the rules see of it. Borrows from every argument. */
 struct subject review_subject(const struct review *review, const struct config *config,
-                              const struct lookup *lookup, struct node_source nodes);
+                              struct lookup *lookup);

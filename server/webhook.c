@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "kube/live_lookup.h"
 #include "policy/fields.h"
 #include "server/staleness.h"
 #include "server/telemetry.h"
@@ -25,43 +24,13 @@ struct call {
     size_t turns; /* it has one in each of the first so many tiers */
 };
 
-/* A lookup that cannot be made here and now. */
-struct refusal {
-    const char *cause;
-    bool asked;
-};
-
-static enum lookup_status refuse_lookup(void *context, const struct lookup_key *key,
-                                        json_object **out, struct error *why)
+static struct decision decide(const struct call *call, struct reads *reads)
 {
-    struct refusal *refusal = context;
-
-    (void)key;
-    (void)out;
-    refusal->asked = true;
-    error_write(why, "%s", refusal->cause);
-    return LOOKUP_UNKNOWN;
-}
-
-static enum lookup_status lookup_without_cluster(void *context, const struct lookup_key *key,
-                                                 json_object **out, struct error *why)
-{
-    /* With no cluster, no namespace is terminating, and it is no hosted OpenShift. */
-    return text_equal(key->kind, "Namespace") || text_equal(key->kind, "Infrastructure")
-               ? LOOKUP_ABSENT
-               : refuse_lookup(context, key, out, why);
-}
-
-/* `otherwise` serves what the watch does not have. */
-static struct decision decide(const struct call *call, struct lookup otherwise)
-{
-    const struct webhook *webhook = call->webhook;
-    struct watched_lookup watched = {webhook->watch, otherwise};
-    struct lookup lookup = {watched_lookup_get, &watched};
-    struct node_source nodes = {cluster_watch_nodes, webhook->watch, webhook->client == NULL};
+    AUTO_LOOKUP struct lookup lookup = {&reads_source, reads,
+                                        .is_offline = reads->view->client == NULL};
 
     return admission_decide(
-        &call->review, review_subject(&call->review, webhook->config, &lookup, nodes), call->stage);
+        &call->review, review_subject(&call->review, call->webhook->config, &lookup), call->stage);
 }
 
 static void answer(struct call *call, const struct decision *decision, struct http_reply *reply)
@@ -119,19 +88,11 @@ static void end_turns(struct call *call)
 static void answer_live(struct call *call, bool may_wait, struct http_reply *reply)
 {
     AUTO_FREE struct kube_client *client =
-        kube_client_gated_new(call->webhook->client, (struct kube_gate){await_turns, call});
-    struct refusal overloaded = {.cause = "Holdfast has too many requests waiting"};
-    struct live_lookup live = {
-        .client = client,
-        .shape = fields_for_lookup,
-        .deadline_ms = call->deadline_ms,
-        .under_chart = true,
-    };
-    struct owner_lookup owners = {call->webhook->owners, .otherwise = {live_lookup_get, &live}};
-    AUTO(lookup_memo_done) struct lookup_memo memo = {.source = {owner_lookup_live, &owners}};
-    struct lookup lookup = may_wait ? (struct lookup){lookup_memo_get, &memo}
-                                    : (struct lookup){refuse_lookup, &overloaded};
-    AUTO_DECISION struct decision decision = decide(call, lookup);
+        kube_client_gated_new(call->webhook->view.client, (struct kube_gate){await_turns, call});
+    struct live live = {client, fields_for_lookup, call->deadline_ms, .under_chart = true};
+    struct reads reads = {&call->webhook->view, may_wait ? &live : NULL,
+                          .refusal = "Holdfast has too many requests waiting"};
+    AUTO_DECISION struct decision decision = decide(call, &reads);
 
     answer(call, &decision, reply);
 }
@@ -162,16 +123,12 @@ static int64_t lookup_budget_ms(const char *timeout)
  * leaving the listener's thread, and the rest are judged again where they may wait. */
 static bool answer_at_once(struct call *call, struct http_reply *reply)
 {
-    bool has_cluster = call->webhook->client != NULL;
-    struct refusal refusal = {.cause = "Holdfast is running with no cluster"};
-    struct owner_lookup owners = {
-        call->webhook->owners,
-        .otherwise = {has_cluster ? refuse_lookup : lookup_without_cluster, &refusal}};
-    AUTO_DECISION struct decision decision =
-        decide(call, (struct lookup){owner_lookup_copy, &owners});
+    struct reads reads = {&call->webhook->view, .refusal = "Holdfast is running with no cluster",
+                          .takes_copies = true};
+    AUTO_DECISION struct decision decision = decide(call, &reads);
 
-    if ((has_cluster && refusal.asked) ||
-        (owners.gave_a_copy && !staleness_is_harmless(&call->review, call->stage, &decision))) {
+    if ((reads.view->client != NULL && reads.was_refused) ||
+        (reads.gave_a_copy && !staleness_is_harmless(&call->review, call->stage, &decision))) {
         return false;
     }
     answer(call, &decision, reply);

@@ -4,18 +4,14 @@
 #include <pthread.h>
 
 #include "http/route.h"
-#include "kube/cluster_watch.h"
-#include "kube/owner_watch.h"
-#include "policy/config/config.h"
+#include "server/reads.h"
 
 #define WEBHOOK_LOOKUP_DEADLINE_MS 2000
 #define WEBHOOK_TIERS 2
 
 struct webhook {
     const struct config *config;
-    struct kube_client *client;  /* NULL with no cluster */
-    struct cluster_watch *watch; /* likewise */
-    struct owner_watch *owners;  /* likewise */
+    struct server_view view;
     pthread_mutex_t lock;
     pthread_cond_t turn_ended;
     size_t turns[WEBHOOK_TIERS]; /* the reviews that hold a large answer, by its size */

@@ -18,7 +18,6 @@ void judgement_done(struct judgement *judgement)
     json_object_put(judgement->object);
     json_object_put(judgement->observations);
     json_object_put(judgement->links);
-    lookup_memo_done(&judgement->memo);
 }
 
 /* Any owner may have links to a workload, so one that is unread is a blind spot. Said under the
@@ -79,7 +78,7 @@ static void judge_present(struct judgement *judgement, struct record *record, bo
     }
 }
 
-static json_object *remembered_new(const struct subject *subject, const struct lookup_key *key,
+static json_object *remembered_new(const struct subject *subject, const struct object_key *key,
                                    const json_object *memory)
 {
     json_object *object = NULL;
@@ -93,7 +92,7 @@ static json_object *remembered_new(const struct subject *subject, const struct l
     return object;
 }
 
-static void judge_deleted(struct judgement *judgement, const struct lookup_key *key,
+static void judge_deleted(struct judgement *judgement, const struct object_key *key,
                           struct record *record)
 {
     struct subject *subject = &judgement->subject;
@@ -117,12 +116,9 @@ static void judge_deleted(struct judgement *judgement, const struct lookup_key *
     }
 }
 
-void judgement_make(struct judgement *judgement, const struct lookup_key *key,
+void judgement_make(struct judgement *judgement, const struct object_key *key,
                     const json_object *object, struct record *record, bool keeps_record)
 {
-    judgement->memo.source = *judgement->subject.lookup;
-    judgement->lookup = (struct lookup){lookup_memo_get, &judgement->memo};
-    judgement->subject.lookup = &judgement->lookup;
     judgement->object = doc_share(object);
     judgement->subject.object = object;
     judgement->subject.kind = kind_find(key->group, key->kind);

@@ -3,7 +3,7 @@
 
 #include "state/record.h"
 
-/* Give the subject its config, lookup, nodes, time and secret key, and leave the rest zero. Do not
+/* Give the subject its config, lookup, time and secret key, and leave the rest zero. Do not
  * move it. */
 struct judgement {
     struct subject subject;
@@ -14,8 +14,6 @@ struct judgement {
     json_object *object; /* the subject's; of a deleted one, what is remembered or only its name */
     json_object *observations;
     json_object *links;
-    struct lookup_memo memo; /* so that the rules share what they read */
-    struct lookup lookup;
 };
 
 #define AUTO_JUDGEMENT AUTO(judgement_done)
@@ -24,5 +22,5 @@ void judgement_done(struct judgement *judgement);
 /* Brings the record up to date with the object, which is NULL if it was deleted. Without
  * `keeps_record`, rules observe nothing of an object that they do not remember already. Borrows
  * from the key. */
-void judgement_make(struct judgement *judgement, const struct lookup_key *key,
+void judgement_make(struct judgement *judgement, const struct object_key *key,
                     const json_object *object, struct record *record, bool keeps_record);

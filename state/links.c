@@ -2,24 +2,20 @@
 
 #include "policy/links/learned.h"
 
-enum lookup_status stored_links_get(void *context, const struct lookup_key *key, json_object **out,
-                                    struct error *why)
+enum lookup_status stored_links_get(const struct state *state, const struct object_key *key,
+                                    json_object **out)
 {
-    const struct stored_links *stored = context;
+    AUTO_FREE char *name = key_print(key);
 
-    if (key->topic != LOOKUP_LINKS) {
-        return lookup_get(&stored->otherwise, key, out, why);
-    }
-    AUTO_FREE char *name = lookup_key_print(key);
-    *out = doc_parse_printed(state_get(stored->state, name));
+    *out = doc_parse_printed(state_get(state, name));
     return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
 }
 
-static void add(struct state *state, const json_object *link, time_t now, struct table *changed)
+static void add(struct state *state, const json_object *link, time_t now, struct changes *changes)
 {
-    struct lookup_key key = lookup_key_about_kind(LOOKUP_LINKS, doc_string_at(link, "group"),
-                                                  doc_string_at(link, "owner"));
-    AUTO_FREE char *name = lookup_key_print(&key);
+    struct object_key key = {OWN_GROUP, NULL, LINKS_KIND, doc_string_at(link, "group"),
+                             doc_string_at(link, "owner")};
+    AUTO_FREE char *name = key_print(&key);
     AUTO_FREE char *before = text_copy(state_get(state, name));
     AUTO_JSON json_object *record = doc_parse_printed(text_or(before, "{}"));
     json_object *links = doc_object(record) != NULL ? doc_ensure_array(record, LINKS_KEY) : NULL;
@@ -39,11 +35,11 @@ static void add(struct state *state, const json_object *link, time_t now, struct
     if (links != NULL && doc_count(links) < MOST_LINKS_OF_A_KIND) {
         doc_append(links, doc_share(link));
         state_put(state, name, before, doc_print(record));
-        table_put(changed, name, NULL);
+        changes_note(changes, name, NULL);
     }
 }
 
-void stored_links_add(struct state *state, const struct subject *subject, struct table *changed)
+void stored_links_add(struct state *state, const struct subject *subject, struct changes *changes)
 {
     AUTO_LINEAGE struct lineage lineage = {.subject = subject};
 
@@ -51,7 +47,7 @@ void stored_links_add(struct state *state, const struct subject *subject, struct
         AUTO_JSON json_object *general = learned_for_kind_new(&lineage, link.value);
 
         if (general != NULL && !learned_is_tentative(general)) {
-            add(state, general, subject->now, changed);
+            add(state, general, subject->now, changes);
         }
     }
 }

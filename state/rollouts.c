@@ -17,7 +17,7 @@ static size_t find_place(const struct config *config, const struct state *state,
                          struct text *in_the_way)
 {
     AUTO_FREE char *own_text = text_copy(key);
-    struct lookup_key own = lookup_key_split(own_text);
+    struct object_key own = key_split(own_text);
     size_t first_free = NO_PLACE;
     size_t taken = 0;
 
@@ -33,7 +33,7 @@ static size_t find_place(const struct config *config, const struct state *state,
             }
             continue;
         }
-        struct lookup_key other = lookup_key_split(gate.object);
+        struct object_key other = key_split(gate.object);
         AUTO_FREE char *title =
             object_title(text_or(other.kind, ""), other.namespace, text_or(other.name, ""));
         bool is_neighbour = text_equal(other.namespace, own.namespace);

@@ -8,7 +8,7 @@
 #include "base/log.h"
 #include "base/phrasebook.h"
 #include "model/kind.h"
-#include "model/lookup.h"
+#include "store/lookup.h"
 
 #define FORMAT_ANNOTATION "holdfast.dev/state-format"
 #define FORMAT "1"
@@ -25,12 +25,6 @@ static const struct shape shard_shape[] = {
     {"data", NULL},
     {0},
 };
-
-static void phrasebook_free(void *book)
-{
-    phrasebook_done(book);
-    free(book);
-}
 
 void state_init(struct state *state, struct kube_client *client, const char *namespace,
                 const char *name)
@@ -63,7 +57,7 @@ static size_t shard_index(const char *key)
     return digest_number(key) % STATE_SHARDS;
 }
 
-char *state_shard_name(const struct state *state, size_t index)
+static char *shard_name_new(const struct state *state, size_t index)
 {
     return text_format("%s-state-%02zu", state->name, index);
 }
@@ -88,15 +82,10 @@ static void keep_text(struct state *state, struct state_shard *shard, const char
                       const char *text)
 {
     AUTO_FREE char *parts = text_copy(key);
-    struct lookup_key split = lookup_key_split(parts);
+    struct object_key split = key_split(parts);
     const struct kind *kind = kind_find(split.group, split.kind);
-    const char *title = kind != NULL ? kind->name : "";
-    struct phrasebook *book = table_get(&state->phrasebooks, title);
+    struct phrasebook *book = phrasebook_named(&state->phrasebooks, kind != NULL ? kind->name : "");
 
-    if (book == NULL) {
-        book = memory_new(sizeof *book);
-        table_put(&state->phrasebooks, title, book);
-    }
     table_put(&shard->texts, key, phrasebook_abridge(book, text));
 }
 
@@ -217,7 +206,7 @@ static bool take_in_deletion(struct state *state, struct state_shard *shard, con
 static bool read_shard(struct state *state, size_t index, struct error *err)
 {
     struct state_shard *shard = &state->shards[index];
-    AUTO_FREE char *name = state_shard_name(state, index);
+    AUTO_FREE char *name = shard_name_new(state, index);
     AUTO_JSON json_object *stored = NULL;
     struct object_key ref = config_map(state, name);
     enum kube_status status =
@@ -307,7 +296,7 @@ static bool is_unsaved(const struct state_shard *shard)
 static enum kube_status write_shard(struct state *state, size_t index, struct error *err)
 {
     struct state_shard *shard = &state->shards[index];
-    AUTO_FREE char *name = state_shard_name(state, index);
+    AUTO_FREE char *name = shard_name_new(state, index);
     AUTO_JSON json_object *wanted = config_map_new(state, shard, name);
     AUTO_FREE char *version = NULL;
     struct object_key ref = config_map(state, name);
@@ -367,7 +356,7 @@ enum kube_status state_commit(struct state *state, const char *key, const char *
 bool state_refresh(struct state *state, const char *key, struct error *err)
 {
     size_t index = shard_index(key);
-    AUTO_FREE char *name = state_shard_name(state, index);
+    AUTO_FREE char *name = shard_name_new(state, index);
     AUTO_FREE char *version = NULL;
     struct object_key ref = config_map(state, name);
 
@@ -377,11 +366,18 @@ bool state_refresh(struct state *state, const char *key, struct error *err)
            read_shard(state, index, err);
 }
 
-void state_note_version(struct state *state, size_t index, const char *version)
+void state_note_change(struct state *state, const struct object_key *key, const char *version)
 {
-    struct state_shard *shard = &state->shards[index];
+    if (!key_is_of(key, "", "ConfigMap") || !text_equal(key->namespace, state->namespace)) {
+        return;
+    }
+    for (size_t i = 0; i < STATE_SHARDS; i++) {
+        struct state_shard *shard = &state->shards[i];
+        AUTO_FREE char *name = shard_name_new(state, i);
 
-    shard->must_read |= version == NULL || !text_equal(version, shard->resource_version);
+        shard->must_read |= (key->name == NULL || text_equal(key->name, name)) &&
+                            (version == NULL || !text_equal(version, shard->resource_version));
+    }
 }
 
 bool state_is_synced(const struct state *state)
@@ -410,8 +406,10 @@ bool state_sync(struct state *state, struct error *err)
     return works;
 }
 
-void state_list(const struct state *state, const char *prefix, struct table *keys)
+void state_list(const struct state *state, const struct object_key *collection, struct table *keys)
 {
+    AUTO_FREE char *prefix = key_prefix_new(collection);
+
     for (size_t i = 0; i < STATE_SHARDS; i++) {
         TABLE_EACH (row, &state->shards[i].texts) {
             if (text_starts_with(row.key, prefix)) {

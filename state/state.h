@@ -35,8 +35,6 @@ void state_done(struct state *state);
 /* Fails on a format that it does not know, so that it never overwrites a later release's. */
 bool state_load(struct state *state, struct error *err);
 
-char *state_shard_name(const struct state *state, size_t index);
-
 /* Lends the text until the next call. NULL if there is none. */
 const char *state_get(const struct state *state, const char *key);
 
@@ -51,13 +49,13 @@ enum kube_status state_commit(struct state *state, const char *key, const char *
 /* Takes in whatever another writer has stored in the key's ConfigMap. */
 bool state_refresh(struct state *state, const char *key, struct error *err);
 
-/* A watch saw one of the ConfigMaps at this version; NULL if it is deleted or unknown. */
-void state_note_version(struct state *state, size_t index, const char *version);
+/* Call for each change that store/changes.h reports. */
+void state_note_change(struct state *state, const struct object_key *key, const char *version);
 
 /* Reads what others have changed, and writes what has changed here. Losing a race is no failure,
  * but leaves work for another call. */
 bool state_sync(struct state *state, struct error *err);
 bool state_is_synced(const struct state *state);
 
-/* Adds every key that starts with the prefix to the set. */
-void state_list(const struct state *state, const char *prefix, struct table *keys);
+/* Adds the keys of a collection's records to the set. */
+void state_list(const struct state *state, const struct object_key *collection, struct table *keys);

@@ -1,14 +1,11 @@
 #include "audit/cluster/cluster.h"
 
-#include "audit/cluster/owners.h"
+#include "audit/cluster/listings.h"
 #include "base/clock.h"
-#include "base/json/build.h"
 #include "base/terminal.h"
-#include "model/node_pool.h"
 #include "policy/evaluate.h"
 #include "policy/impact.h"
 #include "state/judgement.h"
-#include "state/links.h"
 #include "state/rollouts.h"
 
 enum {
@@ -18,13 +15,9 @@ enum {
 struct sweep {
     const struct cluster_audit *audit;
     struct report *report;
-    struct cluster_owners owners;
+    struct listings listings;
     const struct kind *kind;
-    struct table unseen; /* the keys of this kind in the state, until the list shows them */
-    struct nodes *nodes; /* NULL until they are needed */
-    bool nodes_unread;
     bool told_of_nodes;
-    struct error nodes_error;
 };
 
 static void show_progress(const struct sweep *sweep)
@@ -33,51 +26,16 @@ static void show_progress(const struct sweep *sweep)
                            sweep->report->objects, kube_client_name(sweep->audit->client));
 }
 
-static bool keep_node(void *nodes, json_object *node)
-{
-    nodes_put(nodes, node);
-    return true;
-}
-
-static bool keep_pool(void *nodes, json_object *pool)
-{
-    nodes_put_pool(nodes, pool);
-    return true;
-}
-
-/* Lists them when they are first asked for. */
-static struct nodes *get_nodes(void *context)
-{
-    struct sweep *sweep = context;
-
-    if (sweep->nodes == NULL) {
-        struct object_key ref = {"", "v1", "Node", NULL, NULL};
-
-        sweep->nodes = nodes_new();
-        struct kube_list list = {.shape = node_shape,
-                                 .page_items = KUBE_BULK_PAGE_ITEMS,
-                                 .page_timeout_ms = sweep->audit->timeout_ms,
-                                 .visit = keep_node,
-                                 .context = sweep->nodes};
-        sweep->nodes_unread =
-            kube_list(sweep->audit->client, &ref, &list, NULL, &sweep->nodes_error) != KUBE_OK;
-        struct error ignored;
-
-        ref = (struct object_key){NODE_POOL_GROUP, .kind = NODE_POOL_KIND};
-        list.shape = node_pool_shape;
-        list.visit = keep_pool;
-        kube_list(sweep->audit->client, &ref, &list, NULL, &ignored);
-    }
-    return sweep->nodes_unread ? NULL : sweep->nodes;
-}
-
 /* Once, with the first finding that they bear on. */
 static void report_unread_nodes(struct sweep *sweep, const struct findings *findings)
 {
+    struct error why;
+
     for (size_t i = 0; i < findings->count && !sweep->told_of_nodes; i++) {
-        if (impact_applies(sweep->audit->config, &findings->items[i]) && get_nodes(sweep) == NULL) {
-            AUTO_FREE char *message = text_format("the nodes that drift affects are unknown: %s",
-                                                  sweep->nodes_error.message);
+        if (impact_applies(sweep->audit->config, &findings->items[i]) &&
+            listings_nodes(&sweep->listings, &why) == NULL) {
+            AUTO_FREE char *message =
+                text_format("the nodes that drift affects are unknown: %s", why.message);
 
             report_add_unread(sweep->report, findings->items[i].rule, "Node", NULL, message);
             sweep->told_of_nodes = true;
@@ -85,21 +43,21 @@ static void report_unread_nodes(struct sweep *sweep, const struct findings *find
     }
 }
 
-/* The object is NULL if only the controller's state still knows it. */
-static void judge(struct sweep *sweep, const struct lookup_key *key, const json_object *object)
+/* The object may be known only to the controller's state. */
+static void judge(struct sweep *sweep, const char *name)
 {
     const struct cluster_audit *audit = sweep->audit;
-    AUTO_FREE char *name = lookup_key_print(key);
+    AUTO_FREE char *parts = text_copy(name);
+    struct object_key key = key_split(parts);
+    AUTO_STORED struct stored stored = store_get(sweep->listings.store, &key);
     AUTO_RECORD struct record record = record_parse(audit->config, state_get(audit->state, name));
-    struct stored_links stored = {audit->state, {cluster_owners_get, &sweep->owners}};
-    struct lookup lookup = {stored_links_get, &stored};
+    AUTO_LOOKUP struct lookup lookup = {&listings_source, .context = &sweep->listings};
     AUTO_JUDGEMENT struct judgement judgement = {.subject = {.config = audit->config,
                                                              .lookup = &lookup,
-                                                             .nodes = {get_nodes, .context = sweep},
                                                              .now = time(NULL),
                                                              .secret_key = audit->secret_key}};
 
-    judgement_make(&judgement, key, object, &record, false);
+    judgement_make(&judgement, &key, stored.object, &record, false);
     if (audit->visit != NULL && !judgement.deleted) {
         audit->visit(audit->context, &judgement.subject);
     } else if (audit->visit == NULL && !judgement.forgotten) {
@@ -116,51 +74,24 @@ static void judge(struct sweep *sweep, const struct lookup_key *key, const json_
         report_unread_nodes(sweep, &judgement.findings);
         report_add(sweep->report, &judgement.subject, &judgement.findings, &source);
     }
-    table_remove(&sweep->unseen, name);
-}
-
-static void judge_listed(struct sweep *sweep, const char *prefix)
-{
-    AUTO(table_done) struct table listed = {0};
-
-    /* Judging adds to the inventory. */
-    TABLE_EACH (row, &sweep->owners.objects.texts) {
-        if (text_starts_with(row.key, prefix)) {
-            table_put(&listed, row.key, NULL);
-        }
-    }
-    TABLE_EACH (row, &listed) {
-        AUTO_JSON json_object *object =
-            build_tree(table_get(&sweep->owners.objects.texts, row.key));
-        AUTO_FREE char *text = text_copy(row.key);
-        struct lookup_key key = lookup_key_split(text);
-
-        judge(sweep, &key, object);
-        if (sweep->report->objects % PROGRESS_EVERY == 0) {
-            show_progress(sweep);
-        }
-    }
 }
 
 static void sweep_kind(struct sweep *sweep, rule_set rules)
 {
     const struct cluster_audit *audit = sweep->audit;
-    struct object_key ref = {sweep->kind->group, "v1", sweep->kind->name, audit->namespace, NULL};
+    struct object_key ref = kind_key(sweep->kind, audit->namespace, NULL);
+    AUTO(table_done) struct table keys = {0};
     struct error err;
 
-    AUTO_FREE char *prefix =
-        text_format("%s/%s/%s%s", ref.group, ref.kind, text_or(ref.namespace, ""),
-                    ref.namespace != NULL ? "/" : "");
-    table_done(&sweep->unseen);
-    state_list(audit->state, prefix, &sweep->unseen);
     show_progress(sweep);
-    if (cluster_owners_list(&sweep->owners, sweep->kind, &err)) {
-        judge_listed(sweep, prefix);
-        TABLE_EACH (row, &sweep->unseen) {
-            AUTO_FREE char *text = text_copy(row.key);
-            struct lookup_key key = lookup_key_split(text);
-
-            judge(sweep, &key, NULL);
+    if (listings_add(&sweep->listings, &ref, &err)) {
+        store_keys(sweep->listings.store, &ref, &keys);
+        state_list(audit->state, &ref, &keys);
+        TABLE_EACH (row, &keys) {
+            judge(sweep, row.key);
+            if (sweep->report->objects % PROGRESS_EVERY == 0) {
+                show_progress(sweep);
+            }
         }
         return;
     }
@@ -206,11 +137,11 @@ bool cluster_audit_run(const struct cluster_audit *audit, struct report *report,
         !check_namespace(audit, audit->state->namespace, err)) {
         return false;
     }
-    struct sweep sweep = {.audit = audit,
-                          .report = report,
-                          .owners = cluster_owners_empty(audit->client, audit->namespace,
-                                                         audit->timeout_ms, audit->config->fields)};
+    struct sweep sweep = {audit, report,
+                          .listings = {audit->config, audit->client, audit->namespace,
+                                       audit->timeout_ms, .state = audit->state}};
 
+    listings_init(&sweep.listings);
     for (sweep.kind = kinds; sweep.kind->name != NULL; sweep.kind++) {
         rule_set rules = rules_for(audit->config, sweep.kind, STAGE_AUDIT);
         bool is_wanted = audit->visit != NULL ? kind_is(sweep.kind, KIND_WORKLOAD) : rules != 0;
@@ -219,9 +150,7 @@ bool cluster_audit_run(const struct cluster_audit *audit, struct report *report,
             sweep_kind(&sweep, rules);
         }
     }
-    overview_add_nodes(report->overview, sweep.nodes);
-    cluster_owners_done(&sweep.owners);
-    table_done(&sweep.unseen);
-    nodes_free(sweep.nodes);
+    overview_add_nodes(report->overview, store_nodes(sweep.listings.store));
+    listings_done(&sweep.listings);
     return true;
 }

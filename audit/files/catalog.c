@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/digest.h"
-#include "policy/index.h"
 
 /* Objects of one key, as when a repository has several environments. They are a run of the keys. */
 struct copies {
@@ -47,25 +46,16 @@ static void add_entry(struct catalog_entries *entries, const char *name, size_t 
     entries->items[entries->count++] = (struct catalog_entry){digest_number(name), object};
 }
 
-void catalog_add_term(struct catalog *catalog, const char *term)
+void catalog_add(struct catalog *catalog, const char *key, const json_object *terms,
+                 const struct packed *packed, const struct shape *shape)
 {
-    add_entry(&catalog->terms, term, catalog->object_count - 1);
-}
-
-void catalog_add(struct catalog *catalog, const struct lookup_key *key, const json_object *object,
-                 const struct packed *packed)
-{
-    AUTO_FREE char *name = lookup_key_print(key);
-    AUTO_TEXT struct text terms = {0};
-
-    add_entry(&catalog->keys, name, catalog->object_count);
+    add_entry(&catalog->keys, key, catalog->object_count);
+    DOC_EACH_ITEM (term, terms) {
+        add_entry(&catalog->terms, doc_string(term.value), catalog->object_count);
+    }
     catalog->objects =
         memory_grow(catalog->objects, catalog->object_count, sizeof *catalog->objects);
-    catalog->objects[catalog->object_count++] = (struct catalog_object){packed, key->shape, NULL};
-    index_append_terms(object, &terms);
-    for (char *rest = terms.data; !text_is_empty(rest);) {
-        catalog_add_term(catalog, strsep(&rest, "\n"));
-    }
+    catalog->objects[catalog->object_count++] = (struct catalog_object){packed, shape, NULL};
 }
 
 /* Entries of one digest stay in the order of the input. */
@@ -205,8 +195,8 @@ static size_t nearest_copy(struct catalog *catalog, size_t object)
     return tie->copies[catalog->choice % tie->count].object;
 }
 
-/* NULL if it is hidden, or if the key has a filter that refuses it. */
-static json_object *lend(struct catalog *catalog, size_t index, const struct lookup_key *key)
+/* NULL if it is hidden. */
+static json_object *lend(struct catalog *catalog, size_t index, bool is_owner)
 {
     static const struct shape metadata[] = {
         {"name", NULL}, {"namespace", NULL}, {"uid", NULL}, {0}};
@@ -217,50 +207,45 @@ static json_object *lend(struct catalog *catalog, size_t index, const struct loo
     AUTO_JSON json_object *tree = NULL;
     struct error ignored;
 
-    if (is_hidden && key->topic != LOOKUP_OWNER) {
+    if (is_hidden && !is_owner) {
         return NULL;
     }
     skim_parse(object->packed->text, strlen(object->packed->text),
                is_hidden ? identity : object->shape, &tree, &ignored);
-    if (tree == NULL || (key->accepts != NULL && !key->accepts(key->filter, tree))) {
-        return NULL;
-    }
     catalog->has_lent_named |= !object->packed->origin->is_related;
     catalog->has_hidden_owner |= is_hidden;
     return STEAL(tree);
 }
 
-json_object *catalog_find(struct catalog *catalog, const struct lookup_key *key)
+json_object *catalog_find(struct catalog *catalog, const struct object_query *query)
 {
-    AUTO_FREE char *name = lookup_key_print(key);
-    uint64_t digest = digest_number(name);
+    AUTO_FREE char *key = key_print(&query->key);
+    uint64_t digest = digest_number(key);
     size_t position = search(&catalog->keys, digest);
-    struct lookup_key cluster_scoped = *key;
+    struct object_query cluster_scoped = *query;
 
     if (has_digest(&catalog->keys, position, digest)) {
         return lend(catalog, nearest_copy(catalog, catalog->keys.items[position].object),
-                    &(struct lookup_key){.topic = key->topic});
+                    query->reference != NULL);
     }
-    cluster_scoped.namespace = NULL;
-    return text_is_empty(key->namespace) ? NULL : catalog_find(catalog, &cluster_scoped);
+    cluster_scoped.key.namespace = NULL;
+    return text_is_empty(query->key.namespace) ? NULL : catalog_find(catalog, &cluster_scoped);
 }
 
-json_object *catalog_indexed_new(struct catalog *catalog, const char *term,
-                                 const struct lookup_key *key)
+json_object *catalog_list_new(struct catalog *catalog, const struct list_query *query,
+                              bool of_owners)
 {
-    uint64_t digest = digest_number(term);
+    uint64_t digest = digest_number(query->term);
     json_object *list = doc_array_new();
+    bool has_room = true;
 
     for (size_t i = search(&catalog->terms, digest);
-         has_digest(&catalog->terms, i, digest) && (key->most == 0 || doc_count(list) < key->most);
-         i++) {
+         has_room && has_digest(&catalog->terms, i, digest); i++) {
         size_t index = catalog->terms.items[i].object;
-        json_object *object =
-            nearest_copy(catalog, index) == index ? lend(catalog, index, key) : NULL;
+        AUTO_JSON json_object *object =
+            nearest_copy(catalog, index) == index ? lend(catalog, index, of_owners) : NULL;
 
-        if (object != NULL) {
-            doc_append(list, object);
-        }
+        has_room = list_query_offer(query, object, list);
     }
     return list;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "audit/files/tie.h"
-#include "model/lookup.h"
+#include "store/lookup.h"
 
 struct catalog_entries {
     struct catalog_entry *items;
@@ -31,21 +31,17 @@ struct catalog {
 
 void catalog_done(struct catalog *catalog);
 
-/* `packed` is the object's, and must outlast the catalog. Lookups get it cut down to the key's
- * shape, if it has one. It replaces an earlier object of that key from its own file or of a lower
- * rank. */
-void catalog_add(struct catalog *catalog, const struct lookup_key *key, const json_object *object,
-                 const struct packed *packed);
-
-/* One more term for the object that was added last. */
-void catalog_add_term(struct catalog *catalog, const char *term);
+/* `packed` must outlast the catalog. Lookups get it cut down to the shape, unless that is NULL. It
+ * replaces an earlier object of that key from its own file or of a lower rank. */
+void catalog_add(struct catalog *catalog, const char *key, const json_object *terms,
+                 const struct packed *packed, const struct shape *shape);
 
 /* Call after the last addition, and before the first lookup. */
 void catalog_sort(struct catalog *catalog);
 
 /* A new tree, from the key's namespace or else from none; or NULL. */
-json_object *catalog_find(struct catalog *catalog, const struct lookup_key *key);
+json_object *catalog_find(struct catalog *catalog, const struct object_query *query);
 
-/* A new list of the objects that have the term, and that the key accepts if it has a filter. */
-json_object *catalog_indexed_new(struct catalog *catalog, const char *term,
-                                 const struct lookup_key *key);
+/* By the query's term. */
+json_object *catalog_list_new(struct catalog *catalog, const struct list_query *query,
+                              bool of_owners);

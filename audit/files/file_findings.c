@@ -12,8 +12,7 @@ enum {
 static void evaluate_afresh(struct file_owners *owners, const struct subject *subject,
                             struct findings *out)
 {
-    AUTO(lookup_memo_done) struct lookup_memo memo = {.source = {file_owners_get, owners}};
-    struct lookup lookup = {lookup_memo_get, &memo};
+    AUTO_LOOKUP struct lookup lookup = file_owners_lookup(owners);
     struct subject fresh = *subject;
     struct overridden overridden;
 

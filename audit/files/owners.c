@@ -5,7 +5,6 @@
 #include "base/json/build.h"
 #include "model/node_pool.h"
 #include "policy/index.h"
-#include "policy/operator.h"
 #include "policy/pods.h"
 
 void file_owners_done(struct file_owners *owners)
@@ -13,17 +12,15 @@ void file_owners_done(struct file_owners *owners)
     catalog_done(&owners->objects);
     json_object_put(owners->names);
     nodes_free(owners->nodes);
-    json_object_put(owners->operators);
     nodes_free(owners->related_nodes);
-    json_object_put(owners->related_operators);
 }
 
 static char *place_new(const char *kind, const char *namespace)
 {
-    return lookup_key_print(&(struct lookup_key){.kind = kind, .namespace = namespace});
+    return key_print(&(struct object_key){.kind = kind, .namespace = namespace});
 }
 
-static void note_name(struct file_owners *owners, const struct lookup_key *key,
+static void note_name(struct file_owners *owners, const struct object_key *key,
                       const json_object *object)
 {
     AUTO_FREE char *place = place_new(key->kind, key->namespace);
@@ -32,7 +29,7 @@ static void note_name(struct file_owners *owners, const struct lookup_key *key,
                    doc_string_at(object, "apiVersion"));
 }
 
-static bool is_profiled(const struct config *config, const struct lookup_key *key)
+static bool is_profiled(const struct config *config, const struct object_key *key)
 {
     for (size_t i = 0; i < config->profile_count; i++) {
         if (profile_has_owner(&config->profiles[i], key->group, key->kind)) {
@@ -43,54 +40,27 @@ static bool is_profiled(const struct config *config, const struct lookup_key *ke
 }
 
 /* For a workload that leaves its namespace to kubectl or Helm. */
-static struct lookup_key in_any_namespace(struct lookup_key key)
+static struct object_key in_any_namespace(struct object_key key)
 {
     key.namespace = LOOKUP_ANY_NAMESPACE;
     return key;
 }
 
-static void add_possible_owner(struct file_owners *owners, const struct lookup_key *key,
-                               const json_object *object, const struct packed *packed)
+/* A stub's taints count as a NodePool's do, and say nothing of what other nodes there are. */
+static void add_node(struct file_owners *owners, const json_object *object,
+                     const struct origin *origin)
 {
-    struct lookup_key anywhere = in_any_namespace(*key);
-    AUTO_FREE char *term = lookup_key_print(&anywhere);
+    AUTO_JSON json_object *pool = NULL;
 
-    catalog_add(&owners->objects, key, object, packed);
-    catalog_add_term(&owners->objects, term);
-    if (is_profiled(owners->config, key)) {
-        note_name(owners, key, object);
-        note_name(owners, &anywhere, object);
+    if (text_equal(doc_string_at(object, "kind"), "Node") && !node_is_whole(object)) {
+        pool = object_new(NULL, NODE_POOL_KIND, NULL, object_name(object));
+        doc_set(doc_ensure_object(pool, "spec"), "template", doc_share(object));
+        object = pool;
     }
-}
-
-static void add_schema(struct file_owners *owners, const json_object *crd,
-                       const struct packed *packed)
-{
-    struct lookup_key key =
-        lookup_key_about_kind(LOOKUP_SCHEMA, doc_string_at(crd, "spec", "group"),
-                              doc_string_at(crd, "spec", "names", "kind"));
-
-    key.shape = lookup_schema_shape;
-    catalog_add(&owners->objects, &key, crd, packed);
-    note_name(owners, &key, crd);
-}
-
-/* Its taints count as a NodePool's do, and say nothing of what other nodes there are. */
-static bool put_stub(struct nodes *nodes, const json_object *stub)
-{
-    AUTO_JSON json_object *pool = object_new(NULL, NODE_POOL_KIND, NULL, object_name(stub));
-
-    doc_set(doc_ensure_object(pool, "spec"), "template", doc_share(stub));
-    return nodes_put_pool(nodes, pool);
-}
-
-static void add_nodes(struct file_owners *owners, bool (*put)(struct nodes *, const json_object *),
-                      const json_object *object, const struct packed *packed)
-{
-    put(owners->nodes, object);
-    owners->has_named_node |= !packed->origin->is_related;
-    if (packed->origin->is_related) {
-        put(owners->related_nodes, object);
+    nodes_put(owners->nodes, object);
+    owners->has_named_node |= !origin->is_related;
+    if (origin->is_related) {
+        nodes_put(owners->related_nodes, object);
     }
 }
 
@@ -98,31 +68,35 @@ static void add(struct file_owners *owners, const struct packed *packed)
 {
     AUTO_JSON json_object *object = build_tree(packed->text);
     struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
-    struct lookup_key key = lookup_key_of(object, &api);
+    struct object_key key = {api.group, api.version, doc_string_at(object, "kind"),
+                             object_namespace(object), object_name(object)};
+    AUTO_JSON json_object *terms = index_terms_new(owners->config, object);
     const struct kind *kind = kind_of(object);
+    const struct shape *shape = NULL;
 
-    if (kind == kind_find("apps", "Deployment") && operator_is(owners->config, object)) {
-        doc_append(owners->operators, doc_share(object));
-        owners->has_named_operator |= !packed->origin->is_related;
-        if (packed->origin->is_related) {
-            doc_append(owners->related_operators, doc_share(object));
+    if (key_is_of(&key, "", "Node") || key_is_of(&key, NODE_POOL_GROUP, NODE_POOL_KIND)) {
+        add_node(owners, object, packed->origin);
+        return;
+    }
+    if (kind != NULL || key_is_of(&key, "", "Pod")) {
+        shape = kind != NULL ? fields_of_audit(owners->config->fields, kind) : pod_shape;
+    } else if (text_equal(key.kind, CRD_KIND)) {
+        key = (struct object_key){OWN_GROUP, NULL, SCHEMA_KIND,
+                                  doc_string_at(object, "spec", "group"),
+                                  text_or(doc_string_at(object, "spec", "names", "kind"), "")};
+        shape = lookup_schema_shape;
+        note_name(owners, &key, object);
+    } else {
+        struct object_key anywhere = in_any_namespace(key);
+
+        index_add(terms, key_print(&anywhere));
+        if (is_profiled(owners->config, &key)) {
+            note_name(owners, &key, object);
+            note_name(owners, &anywhere, object);
         }
     }
-    if (kind != NULL) {
-        key.shape = fields_of_audit(owners->config->fields, kind);
-        catalog_add(&owners->objects, &key, object, packed);
-    } else if (api.group[0] == '\0' && text_equal(key.kind, "Node")) {
-        add_nodes(owners, node_is_whole(object) ? nodes_put : put_stub, object, packed);
-    } else if (text_equal(api.group, NODE_POOL_GROUP) && text_equal(key.kind, NODE_POOL_KIND)) {
-        add_nodes(owners, nodes_put_pool, object, packed);
-    } else if (api.group[0] == '\0' && text_equal(key.kind, "Pod")) {
-        key.shape = pod_shape;
-        catalog_add(&owners->objects, &key, object, packed);
-    } else if (text_equal(key.kind, CRD_KIND)) {
-        add_schema(owners, object, packed);
-    } else {
-        add_possible_owner(owners, &key, object, packed);
-    }
+    AUTO_FREE char *name = key_print(&key);
+    catalog_add(&owners->objects, name, terms, packed, shape);
 }
 
 struct file_owners file_owners_of(const struct config *config, const struct packed_list *objects)
@@ -130,9 +104,7 @@ struct file_owners file_owners_of(const struct config *config, const struct pack
     struct file_owners owners = {.config = config,
                                  .names = doc_object_new(),
                                  .nodes = nodes_new(),
-                                 .operators = doc_array_new(),
-                                 .related_nodes = nodes_new(),
-                                 .related_operators = doc_array_new()};
+                                 .related_nodes = nodes_new()};
 
     for (size_t i = 0; i < objects->count; i++) {
         add(&owners, objects->items[i]);
@@ -144,75 +116,74 @@ struct file_owners file_owners_of(const struct config *config, const struct pack
 bool file_owners_include(struct file_owners *owners, const json_object *object)
 {
     struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
-    struct lookup_key key = lookup_key_of(object, &api);
+    struct object_key key = {api.group, .kind = doc_string_at(object, "kind")};
     /* A name that is no string cannot be compared, so the owner would go unnoticed. */
-    bool is_nameless = doc_at(object, "metadata", "name") != NULL && text_is_empty(key.name);
-    AUTO_JSON json_object *owned =
-        index_owned_new(&(struct lookup){file_owners_get, owners}, object, NULL, 1);
+    bool is_nameless =
+        doc_at(object, "metadata", "name") != NULL && text_is_empty(object_name(object));
+    AUTO_LOOKUP struct lookup lookup = file_owners_lookup(owners);
+    AUTO_JSON json_object *owned = index_owned_new(&lookup, object, NULL, 1);
 
     return is_nameless || !doc_is_empty(owned) || is_profiled(owners->config, &key);
 }
 
 /* Files with no pod of a workload are not taken to say that it has none. */
-static enum lookup_status get_list(struct file_owners *owners, const struct lookup_key *key,
-                                   json_object **out, struct error *why)
+static enum lookup_status list(void *context, const struct list_query *query, json_object **out,
+                               struct error *why)
 {
-    AUTO_FREE char *term = text_equal(key->kind, "Pod") && key->field_selector == NULL
-                               ? index_pods_term_new(key->namespace, object_name(key->filter))
-                               : NULL;
-    AUTO_JSON json_object *pods =
-        term != NULL ? catalog_indexed_new(&owners->objects, term, key) : NULL;
+    struct file_owners *owners = context;
+    AUTO_JSON json_object *found =
+        query->term != NULL ? catalog_list_new(&owners->objects, query, false) : NULL;
 
-    error_write(why, "files cannot tell");
-    *out = doc_is_empty(pods) ? NULL : STEAL(pods);
-    return *out != NULL ? LOOKUP_FOUND : LOOKUP_UNKNOWN;
-}
-
-static bool is_known_to_be_absent(const struct file_owners *owners, const struct lookup_key *key)
-{
-    AUTO_FREE char *place = place_new(key->kind, key->namespace);
-
-    /* A namespace that nobody mentions is not terminating. A group's CRDs come together. */
-    return text_equal(key->kind, "Namespace") || text_equal(key->kind, "Infrastructure") ||
-           key->topic == LOOKUP_LINKS ||
-           (key->topic == LOOKUP_SCHEMA && doc_at(owners->names, place) != NULL);
-}
-
-/* Up to two, from any namespace. */
-static json_object *namesakes_new(struct file_owners *owners, const struct lookup_key *key)
-{
-    struct lookup_key anywhere = in_any_namespace(*key);
-    AUTO_FREE char *term = lookup_key_print(&anywhere);
-
-    return catalog_indexed_new(&owners->objects, term,
-                               &(struct lookup_key){.topic = key->topic, .most = 2});
-}
-
-static enum lookup_status get_object(struct file_owners *owners, const struct lookup_key *key,
-                                     json_object **out, struct error *why)
-{
-    *out = catalog_find(&owners->objects, key);
-    bool is_anywhere = key->namespace == NULL || text_equal(key->namespace, LOOKUP_ANY_NAMESPACE);
-    AUTO_JSON json_object *namesakes =
-        *out == NULL && is_anywhere ? namesakes_new(owners, key) : NULL;
-    if (doc_count(namesakes) > 1) {
-        error_write(why, "several namespaces have one of that name");
+    if (found == NULL || (doc_is_empty(found) && key_is_of(&query->collection, "", "Pod"))) {
+        error_write(why, "files cannot tell");
         return LOOKUP_UNKNOWN;
     }
-    *out = *out != NULL ? *out : doc_share(doc_item(namesakes, 0));
+    *out = STEAL(found);
+    return LOOKUP_FOUND;
+}
+
+static enum lookup_status get_object(struct file_owners *owners, const struct object_query *query,
+                                     json_object **out, struct error *why)
+{
+    const struct object_key *key = &query->key;
+
+    *out = catalog_find(&owners->objects, query);
+    if (*out == NULL &&
+        (key->namespace == NULL || text_equal(key->namespace, LOOKUP_ANY_NAMESPACE))) {
+        struct object_key anywhere = in_any_namespace(*key);
+        AUTO_FREE char *term = key_print(&anywhere);
+        AUTO_JSON json_object *namesakes =
+            catalog_list_new(&owners->objects, &(struct list_query){.term = term, .most = 2},
+                             query->reference != NULL);
+
+        if (doc_count(namesakes) > 1) {
+            error_write(why, "several namespaces have one of that name");
+            return LOOKUP_UNKNOWN;
+        }
+        *out = doc_share(doc_item(namesakes, 0));
+    }
     if (*out != NULL) {
         return LOOKUP_FOUND;
     }
+    AUTO_FREE char *place = place_new(key->kind, key->namespace);
     error_write(why, "it is not in the input");
-    return is_known_to_be_absent(owners, key) ? LOOKUP_ABSENT : LOOKUP_UNKNOWN;
+    /* A group's CRDs come together. */
+    return key_is_of(key, OWN_GROUP, SCHEMA_KIND) && doc_at(owners->names, place) != NULL
+               ? LOOKUP_ABSENT
+               : LOOKUP_UNKNOWN;
 }
 
 /* Of tied owners, none is taken: a workload would be held to another environment's. */
-static enum lookup_status get_owner(struct file_owners *owners, const struct lookup_key *key,
-                                    json_object **out, struct error *why)
+static enum lookup_status get(void *context, const struct object_query *query, json_object **out,
+                              struct error *why)
 {
+    struct file_owners *owners = context;
+
+    if (query->reference == NULL) {
+        return get_object(owners, query, out, why);
+    }
     const struct tie *earlier = STEAL(owners->objects.tie);
-    enum lookup_status status = get_object(owners, key, out, why);
+    enum lookup_status status = get_object(owners, query, out, why);
 
     if (status == LOOKUP_FOUND && owners->objects.tie != NULL) {
         json_object_put(STEAL(*out));
@@ -223,33 +194,19 @@ static enum lookup_status get_owner(struct file_owners *owners, const struct loo
     return status;
 }
 
-enum lookup_status file_owners_get(void *context, const struct lookup_key *key, json_object **out,
-                                   struct error *why)
-{
-    struct file_owners *owners = context;
-
-    if (key->topic == LOOKUP_OPERATORS) {
-        owners->objects.has_lent_named |= owners->has_named_operator;
-        *out =
-            doc_share(owners->objects.hides_named ? owners->related_operators : owners->operators);
-        return LOOKUP_FOUND;
-    }
-    if (key->topic == LOOKUP_INDEX) {
-        *out = catalog_indexed_new(&owners->objects, key->name, key);
-        return LOOKUP_FOUND;
-    }
-    if (key->name == NULL) {
-        return get_list(owners, key, out, why);
-    }
-    return (key->topic == LOOKUP_OWNER ? get_owner : get_object)(owners, key, out, why);
-}
-
-struct nodes *file_owners_nodes(void *context)
+static struct nodes *nodes(void *context)
 {
     struct file_owners *owners = context;
 
     owners->objects.has_lent_named |= owners->has_named_node;
     return owners->objects.hides_named ? owners->related_nodes : owners->nodes;
+}
+
+struct lookup file_owners_lookup(struct file_owners *owners)
+{
+    static const struct lookup_source source = {get, list, .nodes = nodes};
+
+    return (struct lookup){&source, owners, .is_offline = true};
 }
 
 void file_owners_view_from(struct file_owners *owners, const struct origin *origin)

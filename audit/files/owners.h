@@ -10,12 +10,8 @@ struct file_owners {
     struct catalog objects;
     json_object *names; /* of profiles' owners and of CRDs: by kind and namespace, to apiVersions */
     struct nodes *nodes;
-    json_object *operators; /* their Deployments */
-    /* The same two without what was named. */
-    struct nodes *related_nodes;
-    json_object *related_operators;
+    struct nodes *related_nodes; /* the same without those that were named */
     bool has_named_node;
-    bool has_named_operator;
 };
 
 /* The objects must outlast the result. */
@@ -25,13 +21,8 @@ void file_owners_done(struct file_owners *owners);
 /* Whether an object in the input names it as its owner, or a profile names its kind. */
 bool file_owners_include(struct file_owners *owners, const json_object *object);
 
-/* A lookup, whose context is a struct file_owners. Files are never the whole cluster, so what
- * is not in them is unknown. */
-enum lookup_status file_owners_get(void *context, const struct lookup_key *key, json_object **out,
-                                   struct error *why);
-
-/* A node_source's function, with the same context. */
-struct nodes *file_owners_nodes(void *context);
+/* Files are never the whole cluster, so what is not in them is unknown. */
+struct lookup file_owners_lookup(struct file_owners *owners);
 
 /* Lookups from now on are for an object of this origin. */
 void file_owners_view_from(struct file_owners *owners, const struct origin *origin);

@@ -23,8 +23,7 @@ static void judge(struct file_walk *walk, const struct kind *kind, json_object *
                                     doc_is_empty(doc_at(metadata, "ownerReferences"))
                                 ? file_owners_infer(&walk->owners, object)
                                 : NULL;
-    AUTO(lookup_memo_done) struct lookup_memo memo = {.source = {file_owners_get, &walk->owners}};
-    struct lookup lookup = {lookup_memo_get, &memo};
+    AUTO_LOOKUP struct lookup lookup = file_owners_lookup(&walk->owners);
     struct subject subject = {
         .config = walk->config,
         .kind = kind,
@@ -32,7 +31,6 @@ static void judge(struct file_walk *walk, const struct kind *kind, json_object *
         .object = object,
         .now = time(NULL),
         .lookup = &lookup,
-        .nodes = {file_owners_nodes, &walk->owners, .is_offline = true},
     };
     struct overridden overridden;
 

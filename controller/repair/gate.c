@@ -43,7 +43,7 @@ char *gate_next_waiter(struct controller_context *context)
 
     TABLE_EACH (waiter, context->gate_has_moved ? &context->gate_waiters : &(struct table){0}) {
         AUTO_FREE char *text = text_copy(waiter.key);
-        const char *namespace = text_or(lookup_key_split(text).namespace, "");
+        const char *namespace = text_or(key_split(text).namespace, "");
 
         if (!table_has(&refused, namespace) &&
             rollouts_find_place(context->config, &context->state, waiter.key) != NO_PLACE) {
@@ -157,7 +157,7 @@ static enum kube_status read_workload(const struct controller_context *context,
                                       const struct gate_record *gate, json_object **out)
 {
     AUTO_FREE char *key = text_copy(gate->object);
-    struct lookup_key parts = lookup_key_split(key);
+    struct object_key parts = key_split(key);
     struct object_key ref = {parts.group, "v1", parts.kind, parts.namespace, parts.name};
     const struct kind *kind = kind_find(parts.group, parts.kind);
     struct error ignored;

@@ -23,13 +23,13 @@ json_object *nudge_find_workload(const struct inspection *inspection, size_t rul
     }
     subject.rule = rule;
     for (const struct kind *kind = kinds; kind->name != NULL && workload == NULL; kind++) {
-        struct lookup_key key = {.group = kind->group,
-                                 .kind = kind->name,
-                                 .accepts = can_nudge_through,
-                                 .filter = &subject};
+        struct list_query query = {kind_key(kind, NULL, NULL), .accepts = can_nudge_through,
+                                   .filter = &subject, .most = 1};
+        AUTO_JSON json_object *found = kind_is(kind, KIND_WORKLOAD)
+                                           ? store_list_new(inspection->context->view.store, &query)
+                                           : NULL;
 
-        workload =
-            kind_is(kind, KIND_WORKLOAD) ? cache_find(inspection->context->cache, &key) : NULL;
+        workload = doc_share(doc_item(found, 0));
     }
     return workload;
 }

@@ -17,14 +17,12 @@ void repair_write_done(struct repair_write *write)
 
 static bool has_opted_in(const struct subject *subject, size_t rule)
 {
-    struct lookup_key key = {
-        .group = "", .version = "v1", .kind = "Namespace", .name = subject->namespace};
     const char *label = subject->config->rules[rule]->repair.opt_in_label;
     AUTO_JSON json_object *namespace = NULL;
-    struct error ignored;
 
     return label == NULL || !subject->config->repair_needs_opt_in ||
-           (lookup_get(subject->lookup, &key, &namespace, &ignored) == LOOKUP_FOUND &&
+           (lookup_namespace(subject->lookup, subject->namespace, AGE_CURRENT, &namespace) ==
+                LOOKUP_FOUND &&
             text_equal(object_label(namespace, label), "enabled"));
 }
 
@@ -84,11 +82,11 @@ char *repair_write_version(const struct inspection *inspection, const json_objec
 
 enum kube_status repair_write_verify(const struct inspection *inspection)
 {
-    struct object_key ref = inspection_ref(inspection);
     AUTO_JSON json_object *live = NULL;
     struct error ignored;
-    enum kube_status status = kube_get(inspection->context->client, &ref, fields_for_lookup,
-                                       clock_now_ms() + REQUEST_TIMEOUT_MS, &live, &ignored);
+    enum kube_status status =
+        kube_get(inspection->context->client, &inspection->parts, fields_for_lookup,
+                 clock_now_ms() + REQUEST_TIMEOUT_MS, &live, &ignored);
     AUTO_FREE char *version = repair_write_version(inspection, live);
 
     if (status != KUBE_OK && status != KUBE_NOT_FOUND) {
@@ -100,17 +98,17 @@ enum kube_status repair_write_verify(const struct inspection *inspection)
 enum kube_status repair_write_send(const struct inspection *inspection,
                                    const struct repair_write *write, struct error *err)
 {
-    struct object_key ref = inspection_ref(inspection);
     json_object *stored = NULL;
     /* Unlike a POST, an apply names the object in its URL, so the right to create can be limited
      * by name. It is not forced, so it yields to an object that has come back different. */
-    enum kube_status status = kube_patch(
-        inspection->context->client, &ref, write->live != NULL ? KUBE_PATCH_JSON : KUBE_PATCH_APPLY,
-        write->patch, clock_now_ms() + REQUEST_TIMEOUT_MS, &stored, err);
+    enum kube_status status =
+        kube_patch(inspection->context->client, &inspection->parts,
+                   write->live != NULL ? KUBE_PATCH_JSON : KUBE_PATCH_APPLY, write->patch,
+                   clock_now_ms() + REQUEST_TIMEOUT_MS, &stored, err);
     struct error why;
 
-    if (status == KUBE_OK && !claims_give_up(inspection->context->client, &ref, stored,
-                                             clock_now_ms() + REQUEST_TIMEOUT_MS, &why)) {
+    if (status == KUBE_OK && !claims_give_up(inspection->context->client, &inspection->parts,
+                                             stored, clock_now_ms() + REQUEST_TIMEOUT_MS, &why)) {
         log_warn("still the manager of repaired fields", "object", inspection->key, "cause",
                  why.message);
     }

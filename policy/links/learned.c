@@ -325,12 +325,12 @@ json_object *learned_for_slot_new(struct lineage *lineage, const struct ancestor
                                   const struct slot *slot)
 {
     const struct subject *subject = lineage->subject;
-    struct lookup_key key =
-        lookup_key_about_kind(LOOKUP_LINKS, ancestor->api.group, ancestor->kind);
-    AUTO_JSON json_object *of_kind = NULL;
+    AUTO_JSON json_object *of_kind =
+        subject->writer == NULL
+            ? lookup_links_new(subject->lookup, ancestor->api.group, ancestor->kind)
+            : NULL;
     AUTO_FREE char *name = NULL;
     json_object *found = doc_array_new();
-    struct error ignored;
 
     DOC_EACH_ITEM (link, subject->links) {
         if (is_about(link.value, ancestor, slot)) {
@@ -338,8 +338,7 @@ json_object *learned_for_slot_new(struct lineage *lineage, const struct ancestor
         }
     }
     add_tentative_of_profiles(subject, ancestor, slot, found);
-    if (subject->writer == NULL &&
-        lookup_get(subject->lookup, &key, &of_kind, &ignored) == LOOKUP_FOUND) {
+    if (of_kind != NULL) {
         name = link_name_pattern_new(object_name(subject->object),
                                      object_name(ancestor->owner.object));
     }

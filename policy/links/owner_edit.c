@@ -91,11 +91,8 @@ static bool may_concern_kind(const struct edit *edit)
 
 static void name_followers(struct edit *edit)
 {
-    struct lookup_key key = {
-        .group = edit->kind->group,
-        .version = "v1",
-        .kind = edit->kind->name,
-        .namespace = edit->subject->namespace,
+    struct list_query query = {
+        kind_key(edit->kind, edit->subject->namespace, NULL),
         .accepts = is_linked,
         .filter = edit,
         .shape = SHAPE(
@@ -104,13 +101,13 @@ static void name_followers(struct edit *edit)
     AUTO_JSON json_object *linked = NULL;
     struct error why;
 
-    if (lookup_get(edit->subject->lookup, &key, &linked, &why) == LOOKUP_UNKNOWN) {
+    if (lookup_list(edit->subject->lookup, &query, &linked, &why) == LOOKUP_UNKNOWN) {
         text_printf(&edit->names, "%sits %ss, which could not be listed (%s),",
-                    edit->names.size > 0 ? " and " : "", key.kind, why.message);
+                    edit->names.size > 0 ? " and " : "", edit->kind->name, why.message);
     }
     DOC_EACH_ITEM (workload, linked) {
         if (descends(edit, workload.value) && edit->count++ < MOST_NAMED) {
-            AUTO_FREE char *title = object_title(key.kind, object_namespace(workload.value),
+            AUTO_FREE char *title = object_title(edit->kind->name, object_namespace(workload.value),
                                                  object_name(workload.value));
 
             text_printf(&edit->names, "%s%s", edit->names.size > 0 ? ", " : "", title);

@@ -174,15 +174,13 @@ char *schema_pointer_fault_new(const struct subject *subject, const struct owner
 {
     struct api_version api = api_version_split(doc_string_at(owner->object, "apiVersion"));
     const char *kind = doc_string_at(owner->reference, "kind");
-    struct lookup_key key = lookup_key_about_kind(LOOKUP_SCHEMA, api.group, kind);
     struct search search = {pointer, .field = field};
     AUTO_JSON json_object *crd = NULL;
-    struct error ignored;
 
     if (!doc_is_empty(pointer_get(owner->object, pointer))) {
         return NULL;
     }
-    lookup_get(subject->lookup, &key, &crd, &ignored);
+    lookup_schema(subject->lookup, api.group, kind, &crd);
     const json_object *schema = schema_of_version(crd, api.version);
     enum verdict verdict = follow(schema, pointer, field);
     if (verdict == VERDICT_OPEN && pointer_get(owner->object, pointer) == NULL) {
@@ -225,10 +223,8 @@ const struct profile *schema_find_misspelt(const struct subject *subject,
                 MOST_TYPOS) {
             continue;
         }
-        struct lookup_key key = lookup_key_about_kind(LOOKUP_SCHEMA, group, profile->owner_kind);
         AUTO_JSON json_object *crd = NULL;
-        struct error ignored;
-        if (lookup_get(subject->lookup, &key, &crd, &ignored) == LOOKUP_ABSENT) {
+        if (lookup_schema(subject->lookup, group, profile->owner_kind, &crd) == LOOKUP_ABSENT) {
             return profile;
         }
     }

@@ -42,12 +42,9 @@ static json_object *links_of_kind(struct lessons *lessons, const struct subject 
     json_object *profile = doc_ensure_object(lessons->profiles, id);
 
     if (doc_is_empty(profile)) {
-        struct lookup_key key =
-            lookup_key_about_kind(LOOKUP_SCHEMA, ancestor->api.group, ancestor->kind);
         AUTO_JSON json_object *crd = NULL;
-        struct error ignored;
 
-        lookup_get(subject->lookup, &key, &crd, &ignored);
+        lookup_schema(subject->lookup, ancestor->api.group, ancestor->kind, &crd);
         doc_set(profile, "name", name_new(subject->config, ancestor));
         json_object *owner = doc_ensure_object(profile, "owner");
         doc_set_string(owner, "group", ancestor->api.group);

@@ -1,6 +1,7 @@
 """A server answers from its copy of an owner only where an old copy can do no harm."""
 
 import json
+import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -74,7 +75,7 @@ def test_with_the_chart_writes_that_are_in_order_take_no_read(
         # No write has named this one yet.
         owner = create_owner(cluster, kind, f"{namespace}-2", home, nodeSelector=pool("b"))
         held = metric(release.server.metrics_address, "holdfast_owner_copies_bytes")
-        operator.patch(first, {"spec": {"padding": "x" * 5000}})
+        operator.patch(first, {"spec": {"padding": random.randbytes(3000).hex()}})
         wait_for(
             "the watch",
             lambda least=held + 5000: (

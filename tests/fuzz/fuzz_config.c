@@ -6,13 +6,32 @@
 #include "policy/rules/table.h"
 #include "tests/fuzz/fuzz.h"
 
-static enum lookup_status find_owner(void *context, const struct lookup_key *key, json_object **out,
-                                     struct error *why)
+static enum lookup_status get_owner(void *context, const struct object_query *query,
+                                    json_object **out, struct error *why)
 {
+    (void)query;
     (void)why;
-    *out = key->name != NULL ? doc_share(context) : doc_array_new();
+    *out = doc_share(context);
     return LOOKUP_FOUND;
 }
+
+static enum lookup_status list_nothing(void *context, const struct list_query *query,
+                                       json_object **out, struct error *why)
+{
+    (void)context;
+    (void)query;
+    (void)why;
+    *out = doc_array_new();
+    return LOOKUP_FOUND;
+}
+
+static struct nodes *no_nodes(void *context)
+{
+    (void)context;
+    return NULL;
+}
+
+static const struct lookup_source source = {get_owner, list_nothing, .nodes = no_nodes};
 
 /* The file's first profile, on an object of each kind that it owns. */
 static void judge_with(const struct config *config)
@@ -30,10 +49,9 @@ static void judge_with(const struct config *config)
     object_add_owner(object, api_version, text_or(profile->owner_kind, "Agent"), "agent-a", "u");
     for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
         AUTO_FINDINGS struct findings findings = {0};
-        struct subject subject = {.config = config,
-                                  .kind = kind,
-                                  .object = object,
-                                  .lookup = &(struct lookup){find_owner, object}};
+        AUTO_LOOKUP struct lookup lookup = {&source, .context = object};
+        struct subject subject = {
+            .config = config, .kind = kind, .object = object, .lookup = &lookup};
 
         rules_evaluate(&subject, STAGE_AUDIT, &findings);
     }

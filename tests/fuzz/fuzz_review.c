@@ -57,9 +57,9 @@ static json_object *parse_whole(const uint8_t *data, size_t size)
     return doc;
 }
 
-static json_object *skimmed_new(const json_object *object, const struct lookup_key *key)
+static json_object *skimmed_new(const json_object *object, const struct list_query *query)
 {
-    const struct shape *shape = key->shape != NULL ? key->shape : fields_for_lookup;
+    const struct shape *shape = query->shape != NULL ? query->shape : fields_for_lookup;
     const char *text = doc_print(object);
     json_object *skimmed = NULL;
     struct error ignored;
@@ -68,25 +68,43 @@ static json_object *skimmed_new(const json_object *object, const struct lookup_k
     return skimmed;
 }
 
-static enum lookup_status find_related(void *context, const struct lookup_key *key,
+struct surroundings {
+    const json_object *related; /* NULL if nothing can be read */
+    struct nodes *nodes;
+};
+
+static enum lookup_status list_related(void *context, const struct list_query *query,
                                        json_object **out, struct error *why)
 {
-    AUTO_JSON json_object *list = doc_array_new();
+    const json_object *related = ((const struct surroundings *)context)->related;
+    const struct object_key *key = &query->collection;
 
-    if (context == NULL) {
+    if (related == NULL) {
         error_write(why, "timed out");
         return LOOKUP_UNKNOWN;
     }
-    DOC_EACH_ITEM (item, context) {
-        AUTO_JSON json_object *object = skimmed_new(item.value, key);
+    *out = doc_array_new();
+    DOC_EACH_ITEM (item, related) {
+        AUTO_JSON json_object *object = skimmed_new(item.value, query);
 
         if (text_equal(doc_string_at(item.value, "kind"), key->kind) &&
-            (key->name != NULL ? text_equal(object_name(object), key->name)
-                               : key->accepts(key->filter, object))) {
-            doc_append(list, STEAL(object));
+            (key->name == NULL || text_equal(object_name(object), key->name))) {
+            list_query_offer(query, object, *out);
         }
     }
-    *out = doc_share(key->name != NULL ? doc_item(list, 0) : list);
+    return LOOKUP_FOUND;
+}
+
+static enum lookup_status get_related(void *context, const struct object_query *query,
+                                      json_object **out, struct error *why)
+{
+    AUTO_JSON json_object *list = NULL;
+
+    if (list_related(context, &(struct list_query){query->key, .shape = query->shape}, &list,
+                     why) == LOOKUP_UNKNOWN) {
+        return LOOKUP_UNKNOWN;
+    }
+    *out = doc_share(doc_item(list, 0));
     return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
 }
 
@@ -118,8 +136,10 @@ static json_object *response_new(const struct review *review, const struct verdi
 
 static struct nodes *lend_nodes(void *context)
 {
-    return context;
+    return ((const struct surroundings *)context)->nodes;
 }
+
+static const struct lookup_source source = {get_related, list_related, .nodes = lend_nodes};
 
 /* NULL, as with no cluster, if there is no list. */
 static struct nodes *listed_nodes_new(const json_object *list)
@@ -146,13 +166,11 @@ static char *verdict_new(const struct config *config, const json_object *whole, 
     }
     *readable = review.unreadable == NULL;
     fuzz_expect(skim_calls > 0, "review_parse no longer calls skim, so nothing is compared");
-    struct lookup lookup = {find_related, doc_at(whole, "related")};
     struct nodes *nodes = listed_nodes_new(doc_at(whole, "nodes"));
+    struct surroundings surroundings = {doc_at(whole, "related"), nodes};
+    AUTO_LOOKUP struct lookup lookup = {&source, &surroundings, .is_offline = nodes == NULL};
     AUTO_DECISION struct decision decision =
-        admission_decide(&review,
-                         review_subject(&review, config, &lookup,
-                                        (struct node_source){lend_nodes, nodes, nodes == NULL}),
-                         stage);
+        admission_decide(&review, review_subject(&review, config, &lookup), stage);
     nodes_free(nodes);
     AUTO_JSON json_object *response = response_new(&review, &decision.verdict);
     AUTO_JSON json_object *object = doc_copy(doc_at(whole, "request", "object"));

@@ -18,22 +18,33 @@ static void store(const struct config *config, struct record *record, struct sta
     fuzz_expect(text_equal(text, record->text), "%s\nreads back as\n%s", record->text, text);
 }
 
-static void inspect(struct file_walk *walk, const struct lookup_key *key, const json_object *object,
+/* Its context is the owners of a walk, whose own context is the state. */
+static enum lookup_status get_with_links(void *owners, const struct object_query *query,
+                                         json_object **out, struct error *why)
+{
+    const struct file_walk *walk = (void *)((char *)owners - offsetof(struct file_walk, owners));
+
+    return key_is_of(&query->key, OWN_GROUP, LINKS_KIND)
+               ? stored_links_get(walk->context, &query->key, out)
+               : file_owners_lookup(owners).source->get(owners, query, out, why);
+}
+
+static void inspect(struct file_walk *walk, const struct object_key *key, const json_object *object,
                     time_t now)
 {
     struct state *state = walk->context;
-    AUTO_FREE char *name = lookup_key_print(key);
+    AUTO_FREE char *name = key_print(key);
     AUTO_RECORD struct record record = record_parse(walk->config, state_get(state, name));
-    struct stored_links stored = {state, {file_owners_get, &walk->owners}};
-    struct lookup lookup = {stored_links_get, &stored};
-    AUTO_JUDGEMENT struct judgement judgement = {
-        .subject = {.config = walk->config,
-                    .lookup = &lookup,
-                    .nodes = {file_owners_nodes, &walk->owners, .is_offline = true},
-                    .now = now,
-                    .watched_since = START_S,
-                    .secret_key = "key"}};
-    AUTO(table_done) struct table changed = {0};
+    AUTO_LOOKUP struct lookup lookup = file_owners_lookup(&walk->owners);
+    struct lookup_source with_links = *lookup.source;
+
+    with_links.get = get_with_links;
+    lookup.source = &with_links;
+    AUTO_JUDGEMENT struct judgement judgement = {.subject = {.config = walk->config,
+                                                             .lookup = &lookup,
+                                                             .now = now,
+                                                             .watched_since = START_S,
+                                                             .secret_key = "key"}};
 
     judgement_make(&judgement, key, object, &record, true);
     if (judgement.forgotten) {
@@ -45,18 +56,16 @@ static void inspect(struct file_walk *walk, const struct lookup_key *key, const 
                                 .history = &record.repair,
                                 .waits_for = waits_for,
                                 .deleted = judgement.deleted});
-    stored_links_add(state, &judgement.subject, &changed);
+    stored_links_add(state, &judgement.subject, NULL);
     store(walk->config, &record, state, name);
 }
 
 static void judge(struct file_walk *walk, const struct subject *subject, json_object *object,
                   const struct source *source)
 {
-    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
-    struct lookup_key key = lookup_key_of(object, &api);
+    struct object_key key = kind_key(subject->kind, subject->namespace, object_name(object));
 
     (void)source;
-    key.namespace = subject->namespace;
     inspect(walk, &key, object, START_S);
     inspect(walk, &key, object, START_S + 600);
     inspect(walk, &key, NULL, START_S + 1200);

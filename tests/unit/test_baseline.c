@@ -79,7 +79,7 @@ UNIT_TEST(a_baseline_makes_a_whole_object)
     AUTO_JSON json_object *baseline = unit_doc_new("baseline: {labels: {a: b}, rules: [a]}");
     AUTO_JSON json_object *object =
         baseline_object_new(kind_find("rbac.authorization.k8s.io", "Role"),
-                            &(struct lookup_key){.namespace = "scan", .name = "r"}, baseline);
+                            &(struct object_key){.namespace = "scan", .name = "r"}, baseline);
 
     unit_assert_doc(object, "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, rules: [a],"
                             " metadata: {name: r, namespace: scan, labels: {a: b}}}");

@@ -28,18 +28,25 @@ static void scene_done(struct scene *scene)
     json_object_put(scene->input);
 }
 
-static enum lookup_status find_input(void *context, const struct lookup_key *key, json_object **out,
-                                     struct error *why)
+static enum lookup_status list_pods(void *context, const struct list_query *query,
+                                    json_object **out, struct error *why)
+{
+    (void)query;
+    (void)why;
+    *out = unit_doc_new(text_or(((struct scene *)context)->pods, "[" POD("00", "1") "]"));
+    return LOOKUP_FOUND;
+}
+
+static enum lookup_status get_input(void *context, const struct object_query *query,
+                                    json_object **out, struct error *why)
 {
     (void)why;
-    if (text_equal(key->kind, "Pod")) {
-        *out = unit_doc_new(text_or(((struct scene *)context)->pods, "[" POD("00", "1") "]"));
-        return LOOKUP_FOUND;
-    }
-    ((struct scene *)context)->read_after_subject = key->after_subject;
+    ((struct scene *)context)->read_after_subject = query->age == AGE_SINCE_SUBJECT;
     *out = doc_share(((const struct scene *)context)->input);
     return LOOKUP_FOUND;
 }
+
+static const struct lookup_source source = {get_input, .list = list_pods};
 
 /* Whether the input counts as changed. The two times are the seconds that managedFields shows. */
 static bool looks_stale(struct scene *scene, int revision, int rolled_s, const char *value,
@@ -67,13 +74,14 @@ static bool looks_stale(struct scene *scene, int revision, int rolled_s, const c
     }
     json_object_put(scene->input);
     scene->input = unit_doc_new(input);
+    AUTO_LOOKUP struct lookup lookup = {&source, .context = scene};
     struct subject subject = {.config = scene->config,
                               .kind = kind_of(object),
                               .object = object,
                               .now = NEW_YEAR + (scene->now_s != 0 ? scene->now_s : written_s),
                               .settings.grace_ms = 10000,
                               .watched_since = NEW_YEAR + scene->started_s,
-                              .lookup = &(struct lookup){find_input, scene}};
+                              .lookup = &lookup};
     AUTO_JSON json_object *inputs = config_digests_observe(&subject, scene->record);
     scene->is_inferred = doc_true_at(inputs, "inferred");
     return doc_at(inputs, "changed") != NULL;

@@ -29,10 +29,12 @@ static json_object *impact_for(size_t rule, int in_a, int in_b)
 
         nodes_put(nodes, object);
     }
-    impact_weigh(&(struct subject){&(struct config){.rules = rules}, kind_find("apps", "DaemonSet"),
-                                   .object = daemon_set,
-                                   .nodes = {unit_nodes_get, .context = nodes}},
-                 &findings, RULE_BIT(rule));
+    impact_weigh(
+        &(struct subject){
+            &(struct config){.rules = rules}, kind_find("apps", "DaemonSet"), .object = daemon_set,
+            .lookup = &(struct lookup){&(struct lookup_source){.nodes = unit_nodes_get},
+                                       .context = nodes}},
+        &findings, RULE_BIT(rule));
     assert_int_equal(findings.items[0].severity,
                      rule == MOVING_RULE && in_a + in_b > 0 ? SEVERITY_HIGH : SEVERITY_MEDIUM);
     return doc_share(impact_of(&findings, MOVING_RULE));

@@ -7,13 +7,26 @@
 #define ON_B "{nodeSelector: {pool: b}}"
 
 /* The context is the owner, or NULL while it cannot be read. */
-static enum lookup_status get(void *owner, const struct lookup_key *key, json_object **out,
+static enum lookup_status get(void *owner, const struct object_query *query, json_object **out,
                               struct error *why)
 {
+    (void)query;
     error_write(why, "not listed yet");
-    *out = key->topic == LOOKUP_INDEX ? doc_array_new() : doc_share(owner);
+    *out = doc_share(owner);
     return *out != NULL ? LOOKUP_FOUND : LOOKUP_UNKNOWN;
 }
+
+static enum lookup_status list_nothing(void *owner, const struct list_query *query,
+                                       json_object **out, struct error *why)
+{
+    (void)owner;
+    (void)query;
+    (void)why;
+    *out = doc_array_new();
+    return LOOKUP_FOUND;
+}
+
+static const struct lookup_source source = {get, .list = list_nothing};
 
 /* Lends what is remembered as seen, after one more look at an owner's spec and a pod's. */
 static const json_object *seen_after(json_object *memory, time_t now, const char *spec,
@@ -29,7 +42,7 @@ static const json_object *seen_after(json_object *memory, time_t now, const char
                     pod);
     AUTO_JSON json_object *owner = unit_doc_new(owner_text);
     AUTO_JSON json_object *workload = unit_doc_new(workload_text);
-    struct lookup lookup = {get, spec != NULL ? owner : NULL};
+    AUTO_LOOKUP struct lookup lookup = {&source, .context = spec != NULL ? owner : NULL};
     struct subject subject = {config, kind_find("apps", "StatefulSet"), .object = workload,
                               .lookup = &lookup, .now = now};
 
@@ -103,8 +116,9 @@ static bool teaches(struct state *state, int number, time_t now, bool is_tentati
         unit_doc_new("{apiVersion: a.io/v1, kind: Cache, metadata: {name: main}}");
     AUTO_JSON json_object *links =
         unit_doc_new("[{group: a.io, owner: Cache, from: /spec/a, to: affinity}]");
-    AUTO(table_done) struct table changed = {0};
-    struct lookup lookup = {get, owner};
+    AUTO(changes_done) struct changes changed;
+    changes_init(&changed);
+    AUTO_LOOKUP struct lookup lookup = {&source, .context = owner};
     struct subject subject = {config,
                               kind_find("apps", "StatefulSet"),
                               .object = workload,
@@ -114,7 +128,7 @@ static bool teaches(struct state *state, int number, time_t now, bool is_tentati
 
     doc_set_bool(doc_item(links, 0), "tentative", is_tentative);
     stored_links_add(state, &subject, &changed);
-    return table_count(&changed) > 0;
+    return table_count(&changed.versions) > 0;
 }
 
 UNIT_TEST(a_full_record_of_a_kind_makes_room_but_not_again_at_once)

@@ -215,7 +215,9 @@ static void change(struct fleet *fleet, bool removes)
         fleet->plain[slot] = node_new(slot);
         nodes_put(fleet->indexed, fleet->plain[slot]);
     } else if (before != NULL) {
-        assert_true(nodes_remove(fleet->indexed, object_name(before)));
+        AUTO_FREE char *key = text_format("/Node//%s", object_name(before));
+
+        assert_true(nodes_remove(fleet->indexed, key));
     }
 }
 

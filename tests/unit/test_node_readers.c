@@ -1,6 +1,5 @@
 #include "controller/node_readers.h"
 
-#include "kube/cluster_watch.h"
 #include "tests/unit/unit.h"
 
 #define NODE(name, pool, taint) \
@@ -39,18 +38,16 @@ static char *key_new(struct nodes *nodes, const char *pod_yaml)
 static void expect_woken(struct nodes *nodes, const char *change, const char *wanted)
 {
     AUTO(readers_done) struct readers readers = {0};
-    AUTO(queue_done) struct queue queue = {0};
+    AUTO(table_done) struct table found = {0};
     AUTO_TEXT struct text woken = {0};
 
-    subscribe(&readers, "all", text_copy(CLUSTER_WATCH_NODES_KEY));
+    subscribe(&readers, "all", text_copy(STORE_NODES_KEY));
     subscribe(&readers, "a", key_new(nodes, "nodeSelector: {pool: a}"));
     subscribe(&readers, "b", key_new(nodes, IN_POOL_B));
     put(nodes, change);
-    node_readers_wake(&(struct node_readers){0}, &readers, nodes, &queue, 0);
-    while (queue_next_ms(&queue) == 0) {
-        AUTO_FREE char *key = queue_pop(&queue, 0);
-
-        text_printf(&woken, "%s ", key);
+    node_readers_wake(&(struct node_readers){0}, &readers, nodes, 0, &found);
+    TABLE_EACH (row, &found) {
+        text_printf(&woken, "%s ", row.key);
     }
     assert_string_equal(woken.data, wanted);
 }
@@ -70,13 +67,13 @@ UNIT_TEST(a_selection_is_judged_again_only_when_its_classes_of_nodes_change)
 UNIT_TEST(a_change_after_a_calm_is_soon_judged_and_later_ones_wait_for_each_other)
 {
     AUTO(readers_done) struct readers readers = {0};
-    AUTO(queue_done) struct queue queue = {0};
+    AUTO(table_done) struct table found = {0};
     struct node_readers rounds = {0};
 
     node_readers_note_change(&rounds, 10000);
     node_readers_note_change(&rounds, 10100);
     assert_int_equal(node_readers_next_ms(&rounds), 10200);
-    node_readers_wake(&rounds, &readers, NULL, &queue, 10200);
+    node_readers_wake(&rounds, &readers, NULL, 10200, &found);
     assert_int_equal(node_readers_next_ms(&rounds), INT64_MAX);
     node_readers_note_change(&rounds, 10300);
     assert_int_equal(node_readers_next_ms(&rounds), 12200);

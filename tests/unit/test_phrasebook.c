@@ -32,13 +32,14 @@ static char *text_new(size_t size)
 
 UNIT_TEST(every_text_comes_back_whatever_the_book_has_learned_since)
 {
-    AUTO(phrasebook_done) struct phrasebook book = {0};
+    AUTO(table_done) struct table books = {.free_value = phrasebook_free};
+    struct phrasebook *book = phrasebook_named(&books, "any");
     char *texts[400];
     struct abridged *kept[ARRAY_LEN(texts)];
 
     for (size_t i = 0; i < ARRAY_LEN(texts); i++) {
         texts[i] = text_new(i % 100 == 50 ? 80000 : i % 3 == 0 ? i / 30 : unit_random_below(1000));
-        kept[i] = phrasebook_abridge(i % 7 == 6 ? NULL : &book, texts[i]);
+        kept[i] = phrasebook_abridge(i % 7 == 6 ? NULL : book, texts[i]);
     }
     for (size_t i = 0; i < ARRAY_LEN(texts); i++) {
         AUTO_FREE char *text = abridged_text_new(kept[i]);
@@ -47,17 +48,18 @@ UNIT_TEST(every_text_comes_back_whatever_the_book_has_learned_since)
         free(texts[i]);
         free(kept[i]);
     }
-    assert_null(abridged_text_new(phrasebook_abridge(&book, NULL)));
+    assert_null(abridged_text_new(phrasebook_abridge(book, NULL)));
 }
 
 UNIT_TEST(a_text_like_an_earlier_one_takes_a_fraction_of_its_size)
 {
-    AUTO(phrasebook_done) struct phrasebook book = {0};
+    AUTO(table_done) struct table books = {.free_value = phrasebook_free};
+    struct phrasebook *book = phrasebook_named(&books, "any");
     AUTO_FREE char *text = text_new(1000);
-    AUTO_FREE struct abridged *first = phrasebook_abridge(&book, text);
+    AUTO_FREE struct abridged *first = phrasebook_abridge(book, text);
 
     text[500] = text[500] == 'x' ? 'y' : 'x';
-    AUTO_FREE struct abridged *second = phrasebook_abridge(&book, text);
+    AUTO_FREE struct abridged *second = phrasebook_abridge(book, text);
     assert_in_range(abridged_size(second), 1, abridged_size(first) / 3);
 }
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "controller/readers.h"
+#include "controller/queue.h"
 
 static void expect_pop(struct queue *queue, int64_t now_ms, const char *wanted)
 {
@@ -75,37 +75,6 @@ UNIT_TEST(pauses_double_up_to_a_limit)
     assert_int_equal(backoff.until_ms, 612);
 }
 
-static void read_only(struct readers *readers, const char *reader, const char *source,
-                      struct table *unread)
-{
-    AUTO(table_done) struct table sources = {0};
-
-    if (source != NULL) {
-        table_put(&sources, source, NULL);
-    }
-    readers_set(readers, reader, &sources, unread);
-}
-
-UNIT_TEST(a_change_wakes_only_those_who_last_read_it)
-{
-    AUTO(readers_done) struct readers readers = {0};
-    AUTO(queue_done) struct queue queue = {0};
-    AUTO(table_done) struct table unread = {0};
-
-    read_only(&readers, "a", "owner", &unread);
-    read_only(&readers, "b", "owner", &unread);
-    read_only(&readers, "a", "other", &unread);
-    read_only(&readers, "b", "owner", &unread);
-    readers_wake(&readers, "owner", &queue, 1);
-    expect_pop(&queue, 1, "b");
-    expect_pop(&queue, 1, "nothing");
-    assert_int_equal(table_count(&unread), 0);
-    read_only(&readers, "b", NULL, &unread);
-    readers_wake(&readers, "owner", &queue, 1);
-    expect_pop(&queue, 1, "nothing");
-    assert_true(table_has(&unread, "owner"));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -113,7 +82,6 @@ int main(void)
         cmocka_unit_test(a_change_cuts_a_wait_short_and_never_is_not_queued),
         cmocka_unit_test(many_keys_come_out_once_each_in_the_order_of_their_times),
         cmocka_unit_test(pauses_double_up_to_a_limit),
-        cmocka_unit_test(a_change_wakes_only_those_who_last_read_it),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -26,17 +26,22 @@ UNIT_TEST(a_repair_is_built_from_the_read_of_the_owner_that_it_was_checked_again
     struct config *config =
         unit_config_new("{rules: {placement: {repair: true, gracePeriod: 0s}}, operators: [{name: "
                         "a, owner: {kind: Agent}, nodeSelector: /spec/nodeSelector}]}");
-    AUTO(cache_cleanup) struct cache *cache = cache_new(scripted_api_client(api));
+    AUTO(store_cleanup) struct store *store = store_new((struct store_options){0});
+    AUTO(cache_cleanup) struct cache *cache = cache_new(scripted_api_client(api), store, NULL);
     size_t rule = config_find_rule(config, "placement");
     AUTO_JSON json_object *pools = unit_doc_new("[a, b]");
     AUTO_FINDINGS struct findings announced = {0};
     struct object_status status = {0};
     struct inspection inspection = {
-        .context =
-            &(struct controller_context){.config = config,
-                                         .client = scripted_api_client(api),
-                                         .sources = {.cache = cache, .state = &(struct state){0}}},
-        .parts = {.group = "apps", .kind = "DaemonSet", .namespace = "scan", .name = "agent"},
+        .context = &(struct controller_context){.config = config,
+                                                .client = scripted_api_client(api),
+                                                .view = {scripted_api_client(api), store, cache,
+                                                         &(struct state){0}}},
+        .parts = {.group = "apps",
+                  .version = "v1",
+                  .kind = "DaemonSet",
+                  .namespace = "scan",
+                  .name = "agent"},
         .record.memory = doc_object_new(),
         .status = &status,
         .decision.write = RULE_BIT(rule),

@@ -30,9 +30,11 @@ struct trial {
     bool looked_up;
 };
 
-/* For indexes and schemas. */
-static enum lookup_status find_as_in_files(const struct trial *trial, const struct lookup_key *key,
-                                           json_object **out, struct error *why)
+/* For indexes and schemas. One of the queries is NULL. */
+static enum lookup_status find_as_in_files(const struct trial *trial,
+                                           const struct object_query *one,
+                                           const struct list_query *many, json_object **out,
+                                           struct error *why)
 {
     AUTO(packed_list_done) struct packed_list objects = {0};
     const struct origin origin = {0};
@@ -41,48 +43,78 @@ static enum lookup_status find_as_in_files(const struct trial *trial, const stru
         packed_list_add(&objects, item.value, &origin, 0);
     }
     AUTO(file_owners_done) struct file_owners owners = file_owners_of(trial->config, &objects);
-    return file_owners_get(&owners, key, out, why);
+    AUTO_LOOKUP struct lookup files = file_owners_lookup(&owners);
+    return one != NULL ? lookup_get(&files, one, out, why) : lookup_list(&files, many, out, why);
 }
 
-static enum lookup_status find_related(void *context, const struct lookup_key *key,
-                                       json_object **out, struct error *why)
+static json_object *related_new(const struct trial *trial, const struct list_query *query)
+{
+    const struct object_key *key = &query->collection;
+    json_object *list = doc_array_new();
+
+    DOC_EACH_ITEM (item, doc_at(trial->spec, "related")) {
+        const char *namespace = object_namespace(item.value);
+
+        if (key_is_of(key, api_version_split(doc_string_at(item.value, "apiVersion")).group,
+                      doc_string_at(item.value, "kind")) &&
+            (key->name == NULL || text_equal(object_name(item.value), key->name)) &&
+            (namespace == NULL ||
+             text_matches(text_or(key->namespace, key->name != NULL ? "" : "*"), namespace))) {
+            list_query_offer(query, item.value, list);
+        }
+    }
+    return list;
+}
+
+static enum lookup_status get_related(void *context, const struct object_query *query,
+                                      json_object **out, struct error *why)
 {
     struct trial *trial = context;
 
-    trial->looked_up |= key->topic != LOOKUP_NAMESPACE || !key->if_at_hand;
+    trial->looked_up |= query->age != AGE_AT_HAND;
     if (trial->unreadable) {
         error_write(why, "timed out");
         return LOOKUP_UNKNOWN;
     }
-    if (text_equal(key->group, LOOKUP_OWN_GROUP)) {
-        return find_as_in_files(trial, key, out, why);
+    if (text_equal(query->key.group, OWN_GROUP)) {
+        return find_as_in_files(trial, query, NULL, out, why);
     }
-    AUTO_JSON json_object *list = doc_array_new();
-    DOC_EACH_ITEM (item, doc_at(trial->spec, "related")) {
-        const char *namespace = object_namespace(item.value);
-
-        if (text_equal(api_version_split(doc_string_at(item.value, "apiVersion")).group,
-                       key->group) &&
-            text_equal(doc_string_at(item.value, "kind"), key->kind) &&
-            (key->name != NULL ? text_equal(object_name(item.value), key->name)
-                               : key->accepts(key->filter, item.value)) &&
-            (namespace == NULL ||
-             text_matches(text_or(key->namespace, key->name != NULL ? "" : "*"), namespace))) {
-            doc_append(list, doc_share(item.value));
-        }
-    }
-    *out = doc_share(key->name != NULL ? doc_item(list, 0) : list);
+    AUTO_JSON json_object *list =
+        related_new(trial, &(struct list_query){.collection = query->key});
+    *out = doc_share(doc_item(list, 0));
     return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
 }
 
-/* A case with no `nodes` has no cluster. */
-static struct node_source nodes_of(const struct trial *trial)
+static enum lookup_status list_related(void *context, const struct list_query *query,
+                                       json_object **out, struct error *why)
 {
-    const json_object *nodes = doc_at(trial->spec, "nodes");
+    struct trial *trial = context;
 
-    return (struct node_source){unit_nodes_get,
-                                text_equal(doc_string(nodes), "unreadable") ? NULL : trial->nodes,
-                                .is_offline = nodes == NULL};
+    trial->looked_up = true;
+    if (trial->unreadable) {
+        error_write(why, "timed out");
+        return LOOKUP_UNKNOWN;
+    }
+    if (query->term != NULL && !text_equal(query->collection.kind, "Pod")) {
+        return find_as_in_files(trial, NULL, query, out, why);
+    }
+    *out = related_new(trial, query);
+    return LOOKUP_FOUND;
+}
+
+static struct nodes *nodes_of(void *context)
+{
+    const struct trial *trial = context;
+
+    return text_equal(doc_string_at(trial->spec, "nodes"), "unreadable") ? NULL : trial->nodes;
+}
+
+/* A case with no `nodes` has no cluster. */
+static struct lookup lookup_of(struct trial *trial)
+{
+    static const struct lookup_source source = {get_related, list_related, .nodes = nodes_of};
+
+    return (struct lookup){&source, trial, .is_offline = doc_at(trial->spec, "nodes") == NULL};
 }
 
 static struct api_version api_of(const json_object *object, const char *kind)
@@ -175,13 +207,13 @@ static struct findings audit(struct trial *trial, const struct config *config,
     assert_true(
         skim_parse(text, strlen(text), fields_of_audit(trial->own_fields, kind), &object, &err));
     doc_set(observations, trial->rule_name, doc_share(doc_at(trial->spec, "observed")));
+    AUTO_LOOKUP struct lookup lookup = lookup_of(trial);
     struct subject subject = {
         .config = config,
         .kind = kind,
         .namespace = kind->namespaced ? "scan" : NULL,
         .object = object,
-        .lookup = &(struct lookup){find_related, trial},
-        .nodes = nodes_of(trial),
+        .lookup = &lookup,
         .observations = observations,
         .now = doc_int_at(trial->spec, "now"),
     };
@@ -211,8 +243,8 @@ static struct findings findings_of(struct trial *trial, const struct config *con
     struct config alone = *config;
     alone.fields = (struct fields *)trial->own_fields;
     AUTO(review_done) struct review review = review_of(trial, &alone, object);
-    struct lookup lookup = {find_related, trial};
-    struct subject subject = review_subject(&review, config, &lookup, nodes_of(trial));
+    AUTO_LOOKUP struct lookup lookup = lookup_of(trial);
+    struct subject subject = review_subject(&review, config, &lookup);
     struct overridden overridden;
     struct findings findings = {0};
 
@@ -243,10 +275,9 @@ static struct decision decide(struct trial *trial, const struct config *config)
 {
     AUTO(review_done)
     struct review review = review_of(trial, config, doc_at(trial->spec, "object"));
-    struct lookup lookup = {find_related, trial};
-    struct node_source nodes = nodes_of(trial);
+    AUTO_LOOKUP struct lookup lookup = lookup_of(trial);
 
-    return admission_decide(&review, review_subject(&review, config, &lookup, nodes), trial->stage);
+    return admission_decide(&review, review_subject(&review, config, &lookup), trial->stage);
 }
 
 static void expect_verdict(const struct trial *trial, const struct verdict *verdict)
@@ -397,8 +428,10 @@ static void run_case(void **state)
         (const struct rule *const[]){all_rules[trial->rule], NULL}, config->override_count > 0);
     AUTO(nodes_cleanup) struct nodes *nodes = nodes_new();
     DOC_EACH_ITEM (node, doc_at(trial->spec, "nodes")) {
-        (doc_at(node.value, "spec", "template") != NULL ? nodes_put_pool : nodes_put)(nodes,
-                                                                                      node.value);
+        if (doc_at(node.value, "spec", "template") != NULL) {
+            doc_set_string(node.value, "kind", "NodePool");
+        }
+        nodes_put(nodes, node.value);
     }
     trial->config = config;
     trial->nodes = nodes;

@@ -19,7 +19,7 @@ json_object *unit_doc_new(const char *yaml);
 /* The config that a line of YAML spells, with every rule. */
 struct config *unit_config_new(const char *yaml);
 
-/* A node_source's function whose context is the nodes themselves. */
+/* A lookup_source's function whose context is the nodes themselves. */
 struct nodes *unit_nodes_get(void *nodes);
 
 /* The same numbers in every run. */

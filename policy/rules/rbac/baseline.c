@@ -80,7 +80,7 @@ json_object *baseline_observe(const struct subject *subject, json_object *memory
     return doc_share(baseline);
 }
 
-json_object *baseline_object_new(const struct kind *kind, const struct lookup_key *key,
+json_object *baseline_object_new(const struct kind *kind, const struct object_key *key,
                                  const json_object *memory)
 {
     const json_object *baseline = doc_at(memory, BASELINE_KEY);
@@ -116,10 +116,10 @@ static bool is_living(const void *filter, const json_object *object)
 static enum lookup_status find_any_owner(const struct subject *subject,
                                          const struct profile *profile, struct error *why)
 {
-    struct lookup_key key = {
-        .group = profile->owner_group, .kind = profile->owner_kind, .accepts = is_living};
+    struct list_query query = {
+        {profile->owner_group, .kind = profile->owner_kind}, .accepts = is_living, .most = 1};
     AUTO_JSON json_object *owners = NULL;
-    enum lookup_status status = lookup_get(subject->lookup, &key, &owners, why);
+    enum lookup_status status = lookup_list(subject->lookup, &query, &owners, why);
 
     return status == LOOKUP_FOUND && doc_is_empty(owners) ? LOOKUP_ABSENT : status;
 }

@@ -9,7 +9,7 @@
 /* These two are the rule's struct rule_memory. What it observes is the baseline, if there is one.
  */
 json_object *baseline_observe(const struct subject *subject, json_object *memory);
-json_object *baseline_object_new(const struct kind *kind, const struct lookup_key *key,
+json_object *baseline_object_new(const struct kind *kind, const struct object_key *key,
                                  const json_object *memory);
 
 /* Adds a finding if the deleted object's operator still seems to want it. */

@@ -2,6 +2,7 @@
 
 #include "model/rbac.h"
 #include "policy/operator.h"
+#include "policy/owner.h"
 
 enum {
     MOST_NAMESPACES = 5,
@@ -53,20 +54,19 @@ static void add_accounts(const json_object *binding, const json_object *kept, co
 /* A ClusterRole's bindings in namespaces are too many to list while a write waits. */
 static json_object *accounts_new(const struct subject *subject)
 {
-    struct lookup_key key = {RBAC_GROUP,
-                             "v1",
-                             subject->kind->namespaced ? "RoleBinding" : "ClusterRoleBinding",
-                             subject->namespace,
-                             .accepts = binds_role,
-                             .filter = subject,
-                             .shape = binding_shape};
+    struct list_query query = {{RBAC_GROUP, "v1",
+                                subject->kind->namespaced ? "RoleBinding" : "ClusterRoleBinding",
+                                .namespace = subject->namespace},
+                               .accepts = binds_role,
+                               .filter = subject,
+                               .shape = binding_shape};
     AUTO_JSON json_object *accounts = doc_object_new();
     AUTO_JSON json_object *bindings = NULL;
     struct error ignored;
 
     if (is_binding(subject)) {
         add_accounts(subject->old, subject->object, subject->namespace, accounts);
-    } else if (lookup_get(subject->lookup, &key, &bindings, &ignored) == LOOKUP_UNKNOWN) {
+    } else if (lookup_list(subject->lookup, &query, &bindings, &ignored) == LOOKUP_UNKNOWN) {
         return NULL;
     }
     DOC_EACH_ITEM (binding, bindings) {
@@ -83,17 +83,12 @@ json_object *dependents_new(const struct subject *subject)
 
     DOC_EACH_MEMBER (namespace, accounts) {
         for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
-            struct lookup_key key = {kind->group,
-                                     "v1",
-                                     kind->name,
-                                     namespace.key,
-                                     .accepts = runs_as_one,
-                                     .filter = namespace.value,
-                                     .shape = workload_shape};
+            struct list_query query = {kind_key(kind, namespace.key, NULL), .accepts = runs_as_one,
+                                       .filter = namespace.value, .shape = workload_shape};
             AUTO_JSON json_object *found = NULL;
 
             if (kind_is(kind, KIND_WORKLOAD) &&
-                lookup_get(subject->lookup, &key, &found, &ignored) == LOOKUP_UNKNOWN) {
+                lookup_list(subject->lookup, &query, &found, &ignored) == LOOKUP_UNKNOWN) {
                 return NULL;
             }
             doc_append_all(dependents, found);

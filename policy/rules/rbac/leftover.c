@@ -23,12 +23,13 @@ static enum lookup_status tally_result(const struct tally *tally)
 }
 
 /* A terminating object counts as absent, and one that does not exist as `if_missing`. */
-static enum lookup_status find_living(const struct subject *subject, const struct lookup_key *key,
+static enum lookup_status find_living(const struct subject *subject, const struct object_key *key,
                                       enum lookup_status if_missing, struct error *why)
 {
     AUTO_JSON json_object *object = NULL;
     struct error cause;
-    enum lookup_status status = lookup_get(subject->lookup, key, &object, &cause);
+    enum lookup_status status =
+        lookup_get(subject->lookup, &(struct object_query){.key = *key}, &object, &cause);
 
     if (status == LOOKUP_UNKNOWN) {
         error_write(why, "%s %s is unknown (%s)", key->kind, key->name, cause.message);
@@ -63,7 +64,7 @@ static enum lookup_status find_owners(const struct subject *subject, const json_
 static enum lookup_status find_olm_owner(const struct subject *subject, const json_object *object,
                                          struct error *why)
 {
-    struct lookup_key key = {
+    struct object_key key = {
         .group = OLM_GROUP,
         .kind = object_label(object, "olm.owner.kind"),
         .namespace = object_label(object, "olm.owner.namespace"),
@@ -89,7 +90,7 @@ static enum lookup_status find_writer(const struct subject *subject, const char 
         return LOOKUP_FOUND;
     }
     *colon = '\0';
-    struct lookup_key key = {
+    struct object_key key = {
         .group = "",
         .version = "v1",
         .kind = "ServiceAccount",
@@ -117,13 +118,6 @@ static enum lookup_status find_writers(const struct subject *subject, const json
     return tally_result(&tally);
 }
 
-static bool is_any(const void *filter, const json_object *object)
-{
-    (void)filter;
-    (void)object;
-    return true;
-}
-
 /* An operator whose CRD is gone has been uninstalled. */
 static enum lookup_status find_kind(const struct subject *subject, const json_object *object,
                                     struct error *why)
@@ -137,16 +131,15 @@ static enum lookup_status find_kind(const struct subject *subject, const json_ob
         subject->object != NULL) {
         return LOOKUP_FOUND;
     }
-    struct lookup_key key = {
-        .group = profile->owner_group, .kind = profile->owner_kind, .accepts = is_any, .most = 1};
-    return lookup_get(subject->lookup, &key, &owners, &ignored) == LOOKUP_ABSENT ? LOOKUP_ABSENT
-                                                                                 : LOOKUP_FOUND;
+    struct list_query query = {{profile->owner_group, .kind = profile->owner_kind}, .most = 1};
+    return lookup_list(subject->lookup, &query, &owners, &ignored) == LOOKUP_ABSENT ? LOOKUP_ABSENT
+                                                                                    : LOOKUP_FOUND;
 }
 
 static enum lookup_status find_namespace(const struct subject *subject, const json_object *object,
                                          struct error *why)
 {
-    struct lookup_key key = {
+    struct object_key key = {
         .group = "", .version = "v1", .kind = "Namespace", .name = subject->namespace};
 
     (void)object;

@@ -4,10 +4,15 @@
 
 #include "policy/index.h"
 #include "policy/operator.h"
+#include "policy/owner.h"
 #include "policy/rules/rbac/authorship.h"
 #include "policy/rules/rbac/managed.h"
 
 #define ACCOUNT_PATH POD_SPEC_PATH "/serviceAccountName"
+
+enum {
+    MOST_INDEXED_SUBJECTS = 200
+};
 
 struct holder {
     const struct subject *subject;
@@ -16,6 +21,51 @@ struct holder {
     const json_object *bindings;
     struct findings *out;
 };
+
+static char *grants_term_new(struct service_account account)
+{
+    return text_format("grants/%s/%s", text_or(account.namespace, ""), account.name);
+}
+
+static char *empty_bindings_term_new(const char *namespace)
+{
+    return text_format("empty-bindings/%s", text_or(namespace, ""));
+}
+
+static char *owned_bindings_term_new(const json_object *reference, const char *namespace)
+{
+    AUTO_FREE char *owned =
+        index_owned_term_new(reference, doc_string_at(reference, "name"), namespace);
+
+    return text_format("binding-%s", owned);
+}
+
+void needs_add_terms(const struct config *config, const struct kind *kind,
+                     const json_object *object, json_object *terms)
+{
+    const char *namespace = object_namespace(object);
+    const json_object *subjects = doc_at(object, "subjects");
+    bool is_binding = doc_at(object, "roleRef") != NULL;
+
+    (void)config;
+    for (size_t i = 0; is_binding && i < doc_count(subjects) && i < MOST_INDEXED_SUBJECTS; i++) {
+        struct service_account account = rbac_subject_account(doc_item(subjects, i), namespace);
+
+        if (account.name != NULL) {
+            index_add(terms, grants_term_new(account));
+        }
+        if (account.name != NULL && object_controller(object) != NULL) {
+            index_add(terms, owned_bindings_term_new(object_controller(object), namespace));
+        }
+    }
+    if (is_binding && doc_is_empty(subjects)) {
+        index_add(terms, empty_bindings_term_new(namespace));
+    }
+    /* What has a term is kept at hand. */
+    if (!is_binding && kind_is(kind, KIND_RBAC) && rbac_role_is_empty(object)) {
+        index_add(terms, text_copy("empty-roles"));
+    }
+}
 
 static char *title_new(const json_object *object)
 {
@@ -28,13 +78,14 @@ static enum lookup_status read_role(const struct subject *subject, const json_ob
                                     json_object **out)
 {
     const char *kind = text_or(doc_string_at(binding, "roleRef", "kind"), "");
-    struct lookup_key key = {RBAC_GROUP, "v1", kind,
+    struct object_key key = {RBAC_GROUP, "v1", kind,
                              text_equal(kind, "Role") ? object_namespace(binding) : NULL,
                              .name = text_or(doc_string_at(binding, "roleRef", "name"), "")};
     struct error ignored;
 
-    return kind_find(RBAC_GROUP, kind) != NULL ? lookup_get(subject->lookup, &key, out, &ignored)
-                                               : LOOKUP_UNKNOWN;
+    return kind_find(RBAC_GROUP, kind) != NULL
+               ? lookup_get(subject->lookup, &(struct object_query){.key = key}, out, &ignored)
+               : LOOKUP_UNKNOWN;
 }
 
 static void report(const struct holder *holder, const json_object *binding, const char *problem,
@@ -115,7 +166,8 @@ static bool was_its_own(const struct holder *holder, const json_object *binding)
 static void check_empty_bindings(const struct holder *holder, const char *namespace)
 {
     const struct subject *subject = holder->subject;
-    AUTO_JSON json_object *bindings = index_empty_bindings_new(subject->lookup, namespace);
+    AUTO_JSON json_object *bindings =
+        index_find_new(subject->lookup, KIND_RBAC, empty_bindings_term_new(namespace));
 
     DOC_EACH_ITEM (binding, bindings) {
         if (was_its_own(holder, binding.value) && !has_role_of(holder, binding.value) &&
@@ -134,15 +186,16 @@ static void check_empty_bindings(const struct holder *holder, const char *namesp
 static void check_left_behind(const struct holder *holder)
 {
     const struct subject *subject = holder->subject;
-    AUTO_JSON json_object *bindings =
-        index_owned_bindings_new(subject->lookup, holder->owner, subject->namespace);
+    AUTO_JSON json_object *bindings = index_find_new(
+        subject->lookup, KIND_RBAC, owned_bindings_term_new(holder->owner, subject->namespace));
 
     DOC_EACH_ITEM (binding, bindings) {
         struct service_account former = rbac_subject_account(
             doc_item(doc_at(binding.value, "subjects"), 0), subject->namespace);
-        AUTO_JSON json_object *users = text_equal(former.name, object_name(subject->object))
-                                           ? index_workloads_of_account_new(subject->lookup, former)
-                                           : NULL;
+        AUTO_JSON json_object *users =
+            text_equal(former.name, object_name(subject->object))
+                ? index_find_new(subject->lookup, KIND_WORKLOAD, index_runs_as_term_new(former))
+                : NULL;
 
         if (users != NULL && doc_is_empty(users)) {
             AUTO_FREE char *title = title_new(binding.value);
@@ -158,7 +211,8 @@ void needs_check(const struct subject *subject, struct findings *out)
 {
     AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
     struct service_account account = rbac_workload_account(subject->object, subject->namespace);
-    AUTO_JSON json_object *bindings = index_bindings_of_account_new(subject->lookup, account);
+    AUTO_JSON json_object *bindings =
+        index_find_new(subject->lookup, KIND_RBAC, grants_term_new(account));
     AUTO_FINDINGS struct findings found = {0};
     struct holder holder = {subject, account, owner.reference, bindings, &found};
     bool matters = owner.reference != NULL || operator_is(subject->config, subject->object) ||

@@ -5,3 +5,7 @@
 
 /* For an audit of a workload. */
 void needs_check(const struct subject *subject, struct findings *out);
+
+/* The rule's add_terms. */
+void needs_add_terms(const struct config *config, const struct kind *kind,
+                     const json_object *object, json_object *terms);

@@ -60,6 +60,7 @@ const struct rule rbac_rule = {
         "An operator's roles and bindings are as it wrote them, and its pods have their rights",
     .default_mode = MODE_ENFORCE,
     .checks = checks,
+    .add_terms = needs_add_terms,
     .memory = {FIELDS(BASELINE_KEY), baseline_observe, baseline_object_new},
     .repair =
         {

@@ -141,22 +141,18 @@ static bool rolled_since(const struct comparison *comparison, const char *title,
 static bool read_source(struct comparison *comparison, const struct used *used, json_object **out)
 {
     const struct subject *subject = comparison->subject;
-    struct lookup_key key = {
-        .group = "",
-        .version = "v1",
-        .kind = used->is_secret ? "Secret" : "ConfigMap",
-        .namespace = subject->namespace,
-        .name = strchr(used->title, '/') + 1,
-        .shape = content_shape,
-        .topic = LOOKUP_CONFIG,
+    struct object_query query = {
+        {"", "v1", used->is_secret ? "Secret" : "ConfigMap", subject->namespace,
+         strchr(used->title, '/') + 1},
+        content_shape,
         /* What is read now is taken for what the new pods have, so it must not be older than they.
          */
-        .after_subject = comparison->rolled,
+        .age = comparison->rolled ? AGE_SINCE_SUBJECT : AGE_RECENT,
     };
     struct error why = {"there is no key for its digest"};
 
     if ((used->is_secret && comparison->subject->secret_key == NULL) ||
-        lookup_get(subject->lookup, &key, out, &why) == LOOKUP_UNKNOWN) {
+        lookup_get(subject->lookup, &query, out, &why) == LOOKUP_UNKNOWN) {
         return error_set(&comparison->unknown, "%s is unknown (%s)", used->title, why.message);
     }
     return !lacks_required(*out, used->use) ||

@@ -34,19 +34,15 @@ static time_t last_write(const json_object *config_map, const json_object *use)
 static bool report(const struct subject *subject, const char *title, const json_object *use,
                    struct findings *out)
 {
-    struct lookup_key key = {"",
-                             "v1",
-                             "ConfigMap",
-                             subject->namespace,
-                             strchr(title, '/') + 1,
-                             .shape = writes_shape,
-                             .topic = LOOKUP_CONFIG};
-    AUTO_JSON json_object *config_map = NULL;
+    struct object_query query = {
+        {"", "v1", "ConfigMap", subject->namespace, strchr(title, '/') + 1},
+        writes_shape,
+        .age = AGE_RECENT};
+    AUTO_JSON json_object *config_map = lookup_get_new(subject->lookup, &query);
     struct stale_pods pods = {0};
     time_t created = 0;
     struct error ignored;
 
-    lookup_get(subject->lookup, &key, &config_map, &ignored);
     clock_parse(doc_string_at(subject->object, "metadata", "creationTimestamp"), &created);
     time_t written = last_write(config_map, use);
     if (written == 0 || written < created ||

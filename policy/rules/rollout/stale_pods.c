@@ -32,7 +32,7 @@ bool stale_pods_count(const struct subject *subject, struct moment write, struct
 {
     AUTO_JSON json_object *pods = NULL;
 
-    if (pods_lookup(subject->lookup, subject->object, subject->namespace, PODS_CURRENT, &pods,
+    if (pods_lookup(subject->lookup, subject->object, subject->namespace, AGE_CURRENT, &pods,
                     why) == LOOKUP_UNKNOWN) {
         return error_wrap(why, "its pods are unknown");
     }

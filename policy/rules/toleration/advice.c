@@ -91,16 +91,15 @@ static bool may_fence(const struct advice *advice)
 static json_object *whitelist_new(const struct subject *subject)
 {
     AUTO_JSON json_object *namespace = NULL;
-    struct error ignored;
 
-    lookup_namespace(subject->lookup, subject->namespace, true, &namespace, &ignored);
+    lookup_namespace(subject->lookup, subject->namespace, AGE_AT_HAND, &namespace);
     return doc_parse_printed(object_annotation(namespace, TOLERATION_WHITELIST_ANNOTATION));
 }
 
 static void note_held(const struct advice *advice, struct terrain terrain, struct table *held)
 {
     AUTO_NODE_SELECTION struct node_selection nodes =
-        subject_select_nodes(advice->subject, advice->ledger.own_before);
+        lookup_select_nodes(advice->subject->lookup, advice->ledger.own_before);
 
     terrain.pod = advice->ledger.own_before;
     terrain.nodes = &nodes;
@@ -128,7 +127,7 @@ static void choose(struct advice *advice, const json_object *evicted)
         note_held(advice, terrain, &held);
     }
     AUTO_NODE_SELECTION struct node_selection nodes =
-        subject_select_nodes(advice->subject, ledger->own);
+        lookup_select_nodes(advice->subject->lookup, ledger->own);
     bool knows_nodes = nodes.locked != NULL && !advice->is_offline;
 
     advice->breaks_whitelist = !additions_are_whitelisted(ledger->kept.tolerations, whitelist);

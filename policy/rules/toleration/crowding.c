@@ -48,18 +48,13 @@ static bool is_waiting(const void *unused, const json_object *pod)
 static json_object *pods_on_new(const struct subject *subject, const char *node)
 {
     AUTO_FREE char *selector = text_format("spec.nodeName=%s", node);
-    struct lookup_key key = {"",
-                             "v1",
-                             "Pod",
-                             .accepts = node[0] != '\0' ? has_not_ended : is_waiting,
-                             .shape = neighbour_shape,
-                             .field_selector = selector,
-                             .may_lag = true};
-    json_object *pods = NULL;
-    struct error ignored;
+    struct list_query query = {{"", "v1", .kind = "Pod"},
+                               .accepts = node[0] != '\0' ? has_not_ended : is_waiting,
+                               .shape = neighbour_shape,
+                               .field_selector = selector,
+                               .age = AGE_RECENT};
 
-    lookup_get(subject->lookup, &key, &pods, &ignored);
-    return pods;
+    return lookup_list_new(subject->lookup, &query);
 }
 
 json_object *crowding_waiting_pods_new(const struct subject *subject)

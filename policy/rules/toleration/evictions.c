@@ -21,7 +21,7 @@ static struct digest placement_digest(const json_object *pod)
 /* Most DaemonSets then need not be looked at when a node changes. */
 static bool may_have_been_evicted(const struct subject *subject, const json_object *pod)
 {
-    AUTO_NODE_SELECTION struct node_selection nodes = subject_select_nodes(subject, pod);
+    AUTO_NODE_SELECTION struct node_selection nodes = lookup_select_nodes(subject->lookup, pod);
 
     for (size_t i = 0; i < nodes.count; i++) {
         if (scheduling_evictor(pod, nodes.groups[i].class) != NULL) {

@@ -50,19 +50,14 @@ static void report_refusal(const struct subject *subject, const struct ledger *l
     AUTO_FREE char *selector =
         text_format("reason=FailedCreate,involvedObject.uid=%s",
                     text_or(doc_string_at(subject->object, "metadata", "uid"), ""));
-    struct lookup_key key = {"",
-                             "v1",
-                             "Event",
-                             subject->namespace,
-                             .accepts = blames_additions,
-                             .filter = ledger,
-                             .shape = event_shape,
-                             .field_selector = selector,
-                             .most = 1};
-    AUTO_JSON json_object *events = NULL;
-    struct error ignored;
+    struct list_query query = {{"", "v1", "Event", .namespace = subject->namespace},
+                               .accepts = blames_additions,
+                               .filter = ledger,
+                               .shape = event_shape,
+                               .field_selector = selector,
+                               .most = 1};
+    AUTO_JSON json_object *events = lookup_list_new(subject->lookup, &query);
 
-    lookup_get(subject->lookup, &key, &events, &ignored);
     if (doc_is_empty(events)) {
         return;
     }
@@ -122,7 +117,7 @@ static void report_ailing_pods(const struct subject *subject, const struct ledge
     struct error ignored;
     size_t count = 0;
 
-    pods_lookup(subject->lookup, subject->object, subject->namespace, PODS_RECENT, &pods, &ignored);
+    pods_lookup(subject->lookup, subject->object, subject->namespace, AGE_RECENT, &pods, &ignored);
     bool only_pending = fails_everywhere(nodes, ledger, pods);
     text_append(&harm, "which brings it to nodes where its pod does not run:");
     DOC_EACH_ITEM (pod, pods) {
@@ -168,7 +163,7 @@ static void report_taken_port(const struct subject *subject, const struct ledger
 static bool reaches_more(const struct subject *subject, const struct ledger *ledger)
 {
     const json_object *pod = object_pod_spec(subject->object);
-    AUTO_NODE_SELECTION struct node_selection nodes = subject_select_nodes(subject, pod);
+    AUTO_NODE_SELECTION struct node_selection nodes = lookup_select_nodes(subject->lookup, pod);
 
     for (size_t i = 0; i < nodes.count; i++) {
         const struct node_class *class = nodes.groups[i].class;

@@ -6,7 +6,7 @@
 #include "model/image.h"
 #include "model/workload.h"
 #include "policy/finding.h"
-#include "policy/operator.h"
+#include "policy/rules/upgrade/operators.h"
 
 /* What the owner's operators say of one image. */
 struct opinion {
@@ -42,8 +42,7 @@ static bool runs_image(const json_object *deployment, const char *image)
     return false;
 }
 
-static void ask(const struct subject *subject, const struct owner *owner,
-                const json_object *deployment, bool has_the_rights, const char *image,
+static void ask(const struct owner *owner, const json_object *deployment, const char *image,
                 struct opinion *opinion)
 {
     AUTO_JSON json_object *variables = operator_images_new(owner->profile, deployment);
@@ -52,8 +51,7 @@ static void ask(const struct subject *subject, const struct owner *owner,
         const char *wanted = doc_string_at(variable.value, "value");
         enum image_relation relation = image_relate(image, wanted);
 
-        if (relation == IMAGE_UNRELATED ||
-            !(has_the_rights || operator_serves(subject, owner, deployment))) {
+        if (relation == IMAGE_UNRELATED) {
             continue;
         }
         /* Some operators hand their own image on, and read the variable only as a fallback. */
@@ -171,31 +169,29 @@ static void report(const struct subject *subject, const struct owner *owner,
 static void check(const struct subject *subject, struct findings *out)
 {
     AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
-    AUTO_JSON json_object *operators = NULL;
-    struct lookup_key key = operator_list_key(subject->config);
+    bool is_named = owner.profile != NULL && owner.profile->operator_deployments.count > 0;
     struct error why;
 
     if (owner.state != OWNER_NAMED) {
         return;
     }
-    if (lookup_get(subject->lookup, &key, &operators, &why) == LOOKUP_UNKNOWN &&
-        owner.profile != NULL && owner.profile->operator_deployments.count > 0) {
-        findings_add(out, subject, FINDING_UNKNOWN, POD_SPEC_PATH,
-                     "its images are not checked, because its operator is unknown (%s)",
-                     why.message);
+    AUTO_JSON json_object *operators = doc_object_new();
+    if (!is_named) {
+        operators_add_by_rights(subject, &owner, operators);
     }
-    bool is_named = owner.profile != NULL && owner.profile->operator_deployments.count > 0;
-    AUTO_JSON json_object *holders = is_named ? NULL : operator_find_by_rights_new(subject, &owner);
     for (struct container each = {.pod = object_pod_spec(subject->object)};
          container_next(&each);) {
         const char *image = doc_string_at(each.value, "image");
         AUTO(opinion_done) struct opinion opinion = {0};
 
-        DOC_EACH_ITEM (deployment, operators_naming(operators, image)) {
-            ask(subject, &owner, deployment.value, false, image, &opinion);
+        if (!operators_add_declared(subject, &owner, image, operators, &why) && is_named) {
+            findings_add(out, subject, FINDING_UNKNOWN, POD_SPEC_PATH,
+                         "its images are not checked, because its operator is unknown (%s)",
+                         why.message);
+            return;
         }
-        DOC_EACH_MEMBER (deployment, holders) {
-            ask(subject, &owner, deployment.value, true, image, &opinion);
+        DOC_EACH_MEMBER (deployment, operators) {
+            ask(&owner, deployment.value, image, &opinion);
         }
         if (opinion.variable != NULL && !opinion.excused) {
             owner_read(subject, &owner);
@@ -219,6 +215,7 @@ const struct rule upgrade_rule = {
     .purpose = "A workload runs the image that its operator names",
     .default_mode = MODE_WARN,
     .checks = checks,
+    .add_terms = operators_add_terms,
     .fix_order = 10,
     .repair = {.needs_rollout = true, .nudges = true},
 };

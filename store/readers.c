@@ -1,4 +1,4 @@
-#include "controller/readers.h"
+#include "store/readers.h"
 
 #include <stdlib.h>
 #include <sys/queue.h>
@@ -77,13 +77,12 @@ void readers_set(struct readers *readers, const char *reader, const struct table
     }
 }
 
-void readers_wake(const struct readers *readers, const char *source, struct queue *queue,
-                  int64_t now_ms)
+void readers_find(const struct readers *readers, const char *source, struct table *found)
 {
-    const struct source *found = table_get(&readers->by_source, source);
+    const struct source *read = table_get(&readers->by_source, source);
 
-    for (const struct link *link = found != NULL ? LIST_FIRST(&found->links) : NULL; link != NULL;
+    for (const struct link *link = read != NULL ? LIST_FIRST(&read->links) : NULL; link != NULL;
          link = LIST_NEXT(link, siblings)) {
-        queue_add(queue, link->reader->key, now_ms);
+        table_put(found, link->reader->key, NULL);
     }
 }

@@ -1,4 +1,4 @@
-#include "base/multimap.h"
+#include "store/multimap.h"
 
 #include <stdlib.h>
 

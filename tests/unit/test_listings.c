@@ -1,4 +1,4 @@
-#include "audit/cluster/owners.h"
+#include "audit/cluster/listings.h"
 
 #include "policy/pods.h"
 #include "tests/unit/scratch.h"
@@ -8,9 +8,9 @@
 #define MICE \
     ANSWER(200, "{\"resources\":[{\"name\":\"mice\",\"kind\":\"Mouse\",\"namespaced\":true}]}")
 
-static enum lookup_status find(struct cluster_owners *owners, const char *namespace)
+static enum lookup_status find(struct listings *listings, const char *namespace)
 {
-    struct lookup_key key = {.group = "zoo.dev",
+    struct object_key key = {.group = "zoo.dev",
                              .version = "v1",
                              .kind = "Mouse",
                              .namespace = namespace,
@@ -18,25 +18,26 @@ static enum lookup_status find(struct cluster_owners *owners, const char *namesp
     AUTO_JSON json_object *found = NULL;
     struct error why;
 
-    return cluster_owners_get(owners, &key, &found, &why);
+    return listings_source.get(listings, &(struct object_query){.key = key}, &found, &why);
 }
 
 UNIT_TEST(the_list_of_one_namespace_says_nothing_of_another)
 {
     AUTO_API struct scripted_api *api =
         scripted_api_new(SCRIPT(MICE, ANSWER(200, "{\"items\":[]}"), ANSWER(200, "{\"spec\":1}")));
-    AUTO(cluster_owners_done)
-    struct cluster_owners owners =
-        cluster_owners_empty(scripted_api_client(api), "here", 20000, NULL);
+    AUTO(config_cleanup) struct config *config = unit_config_new("{}");
+    AUTO(listings_done)
+    struct listings listings = {config, scripted_api_client(api), "here", .timeout_ms = 20000};
+    listings_init(&listings);
 
-    assert_int_equal(find(&owners, "here"), LOOKUP_ABSENT);
-    assert_int_equal(find(&owners, "there"), LOOKUP_FOUND);
+    assert_int_equal(find(&listings, "here"), LOOKUP_ABSENT);
+    assert_int_equal(find(&listings, "there"), LOOKUP_FOUND);
     assert_true(text_ends_with(scripted_api_requests(api), "/namespaces/there/mice/jerry\n"));
 }
 
-#define POD(name, parent, labels, phase)                       \
-    "{\"metadata\":{\"name\":\"" name "\",\"labels\":{" labels \
-    "},\"ownerReferences\":[{\"name\":\"" parent               \
+#define POD(name, parent, labels, phase)                                              \
+    "{\"metadata\":{\"name\":\"" name "\",\"namespace\":\"here\",\"labels\":{" labels \
+    "},\"ownerReferences\":[{\"name\":\"" parent                                      \
     "\",\"controller\":true}]},\"status\":{\"phase\":\"" phase "\"}}"
 #define OF_WEB "\"app\":\"web\",\"pod-template-hash\":\"5d\""
 #define SELECTED                                                                                \
@@ -51,10 +52,11 @@ UNIT_TEST(a_namespace_whose_pods_are_often_asked_for_is_listed_once_with_the_sam
         ANSWER(200, "{\"resources\":[{\"name\":\"pods\",\"kind\":\"Pod\",\"namespaced\":true}]}"),
         PODS(SELECTED), PODS(SELECTED), PODS(SELECTED),
         PODS(SELECTED "," POD("web-0", "web", "\"app\":\"store\"", "Running"))));
-    AUTO(cluster_owners_done)
-    struct cluster_owners owners =
-        cluster_owners_empty(scripted_api_client(api), NULL, 20000, NULL);
-    struct lookup lookup = {cluster_owners_get, &owners};
+    AUTO(config_cleanup) struct config *config = unit_config_new("{}");
+    AUTO(listings_done)
+    struct listings listings = {config, scripted_api_client(api), .timeout_ms = 20000};
+    listings_init(&listings);
+    struct lookup lookup = {&listings_source, .context = &listings};
     AUTO_JSON json_object *web =
         unit_doc_new("{metadata: {name: web}, spec: {selector: {matchLabels: {app: web}}}}");
     struct error why;
@@ -62,7 +64,7 @@ UNIT_TEST(a_namespace_whose_pods_are_often_asked_for_is_listed_once_with_the_sam
     for (size_t i = 0; i < MOST_SINGLE_POD_LISTS + 3; i++) {
         AUTO_JSON json_object *pods = NULL;
 
-        assert_int_equal(pods_lookup(&lookup, web, "here", PODS_RECENT, &pods, &why), LOOKUP_FOUND);
+        assert_int_equal(pods_lookup(&lookup, web, "here", AGE_RECENT, &pods, &why), LOOKUP_FOUND);
         assert_int_equal(doc_count(pods), 1);
         assert_string_equal(object_name(doc_item(pods, 0)), "web-5d-a");
     }

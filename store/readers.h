@@ -2,7 +2,7 @@
  * For one thread. Start from {0}. */
 #pragma once
 
-#include "controller/queue.h"
+#include "base/table.h"
 
 struct readers {
     struct table by_source;
@@ -16,6 +16,5 @@ void readers_done(struct readers *readers);
 void readers_set(struct readers *readers, const char *reader, const struct table *sources,
                  struct table *unread);
 
-/* Queues each reader of the source. */
-void readers_wake(const struct readers *readers, const char *source, struct queue *queue,
-                  int64_t now_ms);
+/* Adds each reader of the source to the set. */
+void readers_find(const struct readers *readers, const char *source, struct table *found);

@@ -1,0 +1,208 @@
+#include "audit/cluster/listings.h"
+
+#include "base/clock.h"
+#include "kube/live.h"
+#include "model/node_pool.h"
+#include "policy/fields.h"
+#include "policy/index.h"
+#include "policy/pods.h"
+#include "state/links.h"
+
+static struct live live_of(const struct listings *listings)
+{
+    return (struct live){listings->client, fields_for_audited_owner,
+                         .deadline_ms = clock_now_ms() + listings->timeout_ms};
+}
+
+static enum lookup_status get_live(void *context, const struct object_query *query,
+                                   json_object **out, struct error *why)
+{
+    struct live live = live_of(context);
+
+    return live_get(&live, query, out, why);
+}
+
+void listings_init(struct listings *listings)
+{
+    static const struct lookup_source live_source = {.get = get_live};
+
+    listings->store =
+        store_new((struct store_options){index_terms_new, .context = listings->config});
+    listings->outcomes = doc_object_new();
+    listings->owner_kinds = doc_object_new();
+    listings->pod_questions = doc_object_new();
+    listings->single_reads = (struct lookup){&live_source, .context = listings};
+}
+
+void listings_done(struct listings *listings)
+{
+    store_free(listings->store);
+    json_object_put(listings->outcomes);
+    json_object_put(listings->owner_kinds);
+    json_object_put(listings->pod_questions);
+    lookup_done(&listings->single_reads);
+}
+
+static bool keep(void *context, json_object *object)
+{
+    struct listings *listings = context;
+    const json_object *owner = object_controller(object);
+    struct api_version api = api_version_split(doc_string_at(owner, "apiVersion"));
+    const struct kind *kind = kind_of(object);
+
+    store_put(listings->store, object, KEEP_WHOLE);
+    if (api_group_is_custom(api.group) && !text_equal(api.group, OLM_GROUP) &&
+        (kind == NULL || kind_is(kind, KIND_WORKLOAD))) {
+        AUTO_FREE char *key =
+            key_print(&(struct object_key){api.group, .kind = doc_string_at(owner, "kind")});
+
+        if (doc_at(listings->owner_kinds, key) == NULL) {
+            doc_set_string(listings->owner_kinds, key, api.version);
+        }
+    }
+    return true;
+}
+
+static const struct shape *shape_of(const struct listings *listings, const struct object_key *key)
+{
+    const struct kind *kind = kind_find(key->group, key->kind);
+
+    return kind != NULL                 ? fields_of_audit(listings->config->fields, kind)
+           : key_is_of(key, "", "Pod")  ? pod_shape
+           : key_is_of(key, "", "Node") ? node_shape
+           : key_is_of(key, NODE_POOL_GROUP, NODE_POOL_KIND) ? node_pool_shape
+                                                             : fields_for_audited_owner;
+}
+
+bool listings_add(struct listings *listings, const struct object_key *collection, struct error *err)
+{
+    AUTO_FREE char *key = key_print(collection);
+    AUTO_FREE char *everywhere = key_print_kind(collection);
+
+    if (doc_true_at(listings->outcomes, everywhere)) {
+        return true;
+    }
+    if (doc_at(listings->outcomes, key) == NULL) {
+        struct kube_list list = {.shape = shape_of(listings, collection),
+                                 .page_items = KUBE_BULK_PAGE_ITEMS,
+                                 .page_timeout_ms = listings->timeout_ms,
+                                 .visit = keep,
+                                 .context = listings};
+        enum kube_status status = kube_list(listings->client, collection, &list, NULL, err);
+
+        if (status == KUBE_OK ||
+            (status == KUBE_NO_SUCH_KIND && api_group_is_custom(collection->group))) {
+            doc_set_bool(listings->outcomes, key, true);
+        } else {
+            doc_set_string(listings->outcomes, key, err->message);
+        }
+    }
+    return doc_true_at(listings->outcomes, key) ||
+           error_set(err, "%s", doc_string_at(listings->outcomes, key));
+}
+
+struct nodes *listings_nodes(struct listings *listings, struct error *why)
+{
+    listings_add(listings, &(struct object_key){NODE_POOL_GROUP, .kind = NODE_POOL_KIND}, why);
+    return listings_add(listings, &(struct object_key){"", "v1", .kind = "Node"}, why)
+               ? store_nodes(listings->store)
+               : NULL;
+}
+
+static struct nodes *nodes(void *context)
+{
+    return listings_nodes(context, &(struct error){0});
+}
+
+static enum lookup_status get(void *context, const struct object_query *query, json_object **out,
+                              struct error *why)
+{
+    struct listings *listings = context;
+    const struct object_key *key = &query->key;
+    struct object_key collection = {key->group, key->version, key->kind, listings->namespace, NULL};
+
+    if (key_is_of(key, OWN_GROUP, LINKS_KIND)) {
+        return stored_links_get(listings->state, key, out);
+    }
+    /* ConfigMaps and Secrets are too many to list, and are not to be kept. */
+    if (text_is_empty(key->group) && !text_equal(key->kind, "Namespace")) {
+        return get_live(listings, query, out, why);
+    }
+    bool is_listed =
+        query->shape == NULL &&
+        (listings->namespace == NULL || text_equal(key->namespace, listings->namespace)) &&
+        listings_add(listings, &collection, why);
+    *out = store_get(listings->store, key).object;
+    if (*out != NULL || is_listed) {
+        return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
+    }
+    return lookup_get(&listings->single_reads, query, out, why);
+}
+
+/* Each of these lists may name more kinds. */
+static void add_owner_kinds(struct listings *listings)
+{
+    while (listings->owner_kinds_listed < doc_count(listings->owner_kinds)) {
+        AUTO_JSON json_object *versions = doc_copy(listings->owner_kinds);
+
+        DOC_EACH_MEMBER (version, versions) {
+            AUTO_FREE char *text = text_copy(version.key);
+            struct object_key collection = key_split(text);
+
+            collection.version = doc_string(version.value);
+            collection.namespace = listings->namespace;
+            listings_add(listings, &collection, &(struct error){0});
+        }
+        listings->owner_kinds_listed = doc_count(versions);
+    }
+}
+
+/* What refers to an object may be in any namespace. One who may not look there gets what is here.
+ */
+static bool add_kinds(struct listings *listings, unsigned traits, struct error *why)
+{
+    for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
+        struct object_key everywhere = kind_key(kind, NULL, NULL);
+        struct object_key here = kind_key(kind, listings->namespace, NULL);
+
+        if ((kind->traits & traits) != 0 && !listings_add(listings, &everywhere, why) &&
+            !listings_add(listings, &here, why) && kind->namespaced) {
+            return error_set(why, "%ss cannot be listed", kind->name);
+        }
+    }
+    if ((traits & KIND_OWNER) != 0) {
+        add_owner_kinds(listings);
+    }
+    return true;
+}
+
+static bool has_pods_of(struct listings *listings, const struct object_key *collection)
+{
+    const char *namespace = text_or(collection->namespace, "");
+    int64_t questions = doc_int_at(listings->pod_questions, namespace) + 1;
+
+    doc_set_int(listings->pod_questions, namespace, questions);
+    return questions > MOST_SINGLE_POD_LISTS &&
+           listings_add(listings, collection, &(struct error){0});
+}
+
+static enum lookup_status list(void *context, const struct list_query *query, json_object **out,
+                               struct error *why)
+{
+    struct listings *listings = context;
+    const struct object_key *collection = &query->collection;
+    struct live live = live_of(listings);
+
+    if (query->term == NULL ||
+        (key_is_of(collection, "", "Pod") && !has_pods_of(listings, collection))) {
+        return live_list(&live, query, out, why);
+    }
+    if (query->traits != 0 ? !add_kinds(listings, query->traits, why)
+                           : !listings_add(listings, collection, why)) {
+        return LOOKUP_UNKNOWN;
+    }
+    *out = store_list_new(listings->store, query);
+    return LOOKUP_FOUND;
+}
+
+const struct lookup_source listings_source = {get, list, .nodes = nodes};

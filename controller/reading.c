@@ -1,0 +1,238 @@
+#include "controller/reading.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "controller/node_readers.h"
+#include "policy/fields.h"
+#include "state/links.h"
+
+void reading_done(struct reading *reading)
+{
+    free(reading->forbidden_kind);
+    table_done(&reading->keys);
+}
+
+bool reading_watches_owners_of(const char *group)
+{
+    /* These are asked for seldom, and are many or large. */
+    return !text_is_empty(group) && !text_equal(group, OLM_GROUP);
+}
+
+static void note(struct reading *reading, const struct object_key *key, const char *namespace,
+                 const char *name)
+{
+    AUTO_FREE char *text =
+        key_print(&(struct object_key){key->group, NULL, key->kind, namespace, name});
+
+    table_put(&reading->keys, text, NULL);
+}
+
+static struct live live_of(const struct reading *reading)
+{
+    return (struct live){reading->view->client, fields_for_audited_owner,
+                         .deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS};
+}
+
+static enum lookup_status note_outcome(struct reading *reading, enum lookup_status status)
+{
+    reading->failed |= status == LOOKUP_UNKNOWN;
+    return status;
+}
+
+/* Of a kind that is too many or too secret to list, or a namespace. */
+static enum lookup_status get_copy(struct reading *reading, const struct object_query *query,
+                                   json_object **out, struct error *why)
+{
+    const struct controller_view *view = reading->view;
+    const struct object_key *key = &query->key;
+    /* The right to watch Secrets is granted namespace by namespace. */
+    struct object_key collection = {key->group, key->version, key->kind,
+                                    .namespace =
+                                        text_equal(key->kind, "Secret") ? key->namespace : NULL};
+    AUTO_FREE char *collection_key = key_print(&collection);
+    bool is_watched = cache_follow_changes(view->cache, &collection);
+    AUTO_STORED struct stored stored = store_get(view->store, key);
+    struct live live = live_of(reading);
+
+    note(reading, key, collection.namespace, NULL);
+    note(reading, key, key->namespace, key->name);
+    if (stored.is_whole && (is_watched || query->age == AGE_AT_HAND) &&
+        (query->age >= AGE_RECENT || stored.put_us > reading->subject_put_us)) {
+        *out = STEAL(stored.object);
+        return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
+    }
+    if (query->age == AGE_AT_HAND && !cache_state(view->cache, collection_key, why).is_readable) {
+        return LOOKUP_UNKNOWN;
+    }
+    return note_outcome(reading,
+                        cache_get_live(view->cache, collection_key, &live, query, out, why));
+}
+
+static enum lookup_status get_schema(struct reading *reading, const struct object_query *query,
+                                     json_object **out, struct error *why)
+{
+    AUTO_FREE char *name = NULL;
+    struct live live = live_of(reading);
+    enum lookup_status status = live_find_crd(&live, &query->key, &name, why);
+    struct object_query crd = {
+        {CRD_GROUP, "v1", CRD_KIND, .name = name}, query->shape, .age = query->age};
+    bool had_failed = reading->failed;
+
+    if (status == LOOKUP_FOUND && get_copy(reading, &crd, out, why) != LOOKUP_FOUND) {
+        error_write(why, "its CustomResourceDefinition cannot be read");
+        status = LOOKUP_UNKNOWN;
+    }
+    /* A verdict is whole without it. */
+    reading->failed = had_failed;
+    return status;
+}
+
+enum lookup_status reading_get_stored(const struct controller_view *view,
+                                      const struct object_key *key, struct stored *out)
+{
+    AUTO_FREE char *kind = key_print_kind(key);
+    struct cache_state state = cache_state(view->cache, kind, NULL);
+
+    *out =
+        state.is_readable || !state.is_failing ? store_get(view->store, key) : (struct stored){0};
+    return out->is_known ? LOOKUP_FOUND : state.is_readable ? LOOKUP_ABSENT : LOOKUP_UNKNOWN;
+}
+
+/* Follows the key's kind from now on. */
+static bool is_readable(struct reading *reading, const struct object_key *key, struct error *why)
+{
+    AUTO_FREE char *kind = key_print_kind(key);
+
+    cache_follow(reading->view->cache,
+                 &(struct followed){{key->group, key->version, .kind = key->kind},
+                                    FOLLOW_OUTLINES,
+                                    .shape = fields_for_audited_owner});
+    table_put(&reading->keys, kind, NULL);
+    struct cache_state state = cache_state(reading->view->cache, kind, why);
+    if (state.is_forbidden) {
+        struct error cause = *why;
+
+        error_write(why, "%s; the chart value extraOwners grants access to owners", cause.message);
+        reading->forbidden_kind =
+            reading->forbidden_kind != NULL ? reading->forbidden_kind : STEAL(kind);
+    }
+    return state.is_readable;
+}
+
+static enum lookup_status get_followed(struct reading *reading, const struct object_query *query,
+                                       json_object **out, struct error *why)
+{
+    const struct object_key *key = &query->key;
+    AUTO_FREE char *kind = key_print_kind(key);
+    struct stored stored = {0};
+    struct live live = live_of(reading);
+
+    bool was_readable = is_readable(reading, key, why);
+    enum lookup_status status = reading_get_stored(reading->view, key, &stored);
+    if (status == LOOKUP_UNKNOWN && was_readable) {
+        error_write(why, "its watch has just ended");
+    }
+    *out = stored.object;
+    if (status == LOOKUP_FOUND && *out == NULL && kind_find(key->group, key->kind) == NULL) {
+        live.gets_by_list = true;
+        status = note_outcome(reading,
+                              cache_get_live(reading->view->cache, kind, &live, query, out, why));
+    }
+    note(reading, key, *out != NULL ? object_namespace(*out) : key->namespace, key->name);
+    /* Its kind may turn out to be cluster-scoped. */
+    if (*out == NULL) {
+        note(reading, key, NULL, key->name);
+    }
+    /* Of a role that was released, only that it exists is known. */
+    *out = status == LOOKUP_FOUND && *out == NULL ? doc_object_new() : *out;
+    return status;
+}
+
+static enum lookup_status get(void *context, const struct object_query *query, json_object **out,
+                              struct error *why)
+{
+    struct reading *reading = context;
+    const struct object_key *key = &query->key;
+    struct live live = live_of(reading);
+
+    if (key_is_of(key, OWN_GROUP, LINKS_KIND)) {
+        note(reading, key, key->namespace, key->name);
+        return stored_links_get(reading->view->state, key, out);
+    }
+    if (reading->trusts_no_copy) {
+        /* Of most kinds of owner, the controller may only list and watch. */
+        live.gets_by_list = query->reference != NULL && reading_watches_owners_of(key->group);
+        return live_get(&live, query, out, why);
+    }
+    if (key_is_of(key, OWN_GROUP, SCHEMA_KIND)) {
+        return get_schema(reading, query, out, why);
+    }
+    if (reading_watches_owners_of(key->group)) {
+        return get_followed(reading, query, out, why);
+    }
+    return query->age != AGE_CURRENT ? get_copy(reading, query, out, why)
+                                     : note_outcome(reading, live_get(&live, query, out, why));
+}
+
+static bool are_settled(struct reading *reading, unsigned traits, struct error *why)
+{
+    for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
+        struct object_key all = kind_key(kind, NULL, NULL);
+        AUTO_FREE char *key = (kind->traits & traits) != 0 ? key_print(&all) : NULL;
+        struct cache_state state =
+            key != NULL ? cache_state(reading->view->cache, key, NULL) : (struct cache_state){0};
+
+        if (state.is_followed && !state.is_readable && !state.is_forbidden) {
+            table_put(&reading->keys, key, NULL);
+            reading->is_early = true;
+            return error_set(why, "%ss have not been listed yet", kind->name);
+        }
+    }
+    return true;
+}
+
+static enum lookup_status list(void *context, const struct list_query *query, json_object **out,
+                               struct error *why)
+{
+    struct reading *reading = context;
+    struct live live = live_of(reading);
+
+    if (query->traits == 0 && (!reading_watches_owners_of(query->collection.group) ||
+                               (reading->trusts_no_copy && query->term == NULL))) {
+        return note_outcome(reading, live_list(&live, query, out, why));
+    }
+    if (query->term != NULL) {
+        AUTO_FREE char *key = store_term_key_new(query->term);
+
+        table_put(&reading->keys, key, NULL);
+    }
+    if (query->traits != 0 ? !are_settled(reading, query->traits, why)
+                           : !is_readable(reading, &query->collection, why)) {
+        return LOOKUP_UNKNOWN;
+    }
+    *out = store_list_new(reading->view->store, query);
+    return LOOKUP_FOUND;
+}
+
+static struct nodes *nodes(void *context)
+{
+    struct reading *reading = context;
+
+    table_put(&reading->keys, STORE_NODES_KEY, NULL);
+    return cluster_watch_nodes(reading->view->cache, reading->view->store);
+}
+
+static struct node_selection select_nodes(void *context, const json_object *pod_spec)
+{
+    struct reading *reading = context;
+    struct node_selection selection =
+        nodes_select(cluster_watch_nodes(reading->view->cache, reading->view->store), pod_spec);
+    AUTO_FREE char *key = node_readers_key_new(pod_spec, &selection);
+
+    table_put(&reading->keys, key, NULL);
+    reading->has_selected_nodes = true;
+    return selection;
+}
+
+const struct lookup_source reading_source = {get, list, nodes, select_nodes};

@@ -1,0 +1,39 @@
+/* The source of a verdict's lookups in the controller. It notes the keys that were read, so that
+ * the verdict can be made again when one changes. For the loop's thread. */
+#pragma once
+
+#include "kube/cluster_watch.h"
+#include "state/state.h"
+
+#define REQUEST_TIMEOUT_MS 10000
+
+/* What the controller keeps of its cluster. */
+struct controller_view {
+    struct kube_client *client;
+    struct store *store;
+    struct cache *cache;
+    const struct state *state;
+};
+
+/* The context of reading_source. Set the first three, and leave the rest zero. */
+struct reading {
+    const struct controller_view *view;
+    int64_t subject_put_us;
+    bool trusts_no_copy; /* but the index and what was learned, which the API server lacks */
+    struct table keys;
+    char *forbidden_kind; /* the key of a kind of owner that may not be read, or NULL */
+    bool has_selected_nodes;
+    bool is_early; /* a kind has yet to be listed, and the reader is queued once it is */
+    bool failed;   /* a live read did, and no watch will say when it would work */
+};
+
+void reading_done(struct reading *reading);
+
+extern const struct lookup_source reading_source;
+
+/* False for the groups whose owners are read one at a time. */
+bool reading_watches_owners_of(const char *group);
+
+/* From the store alone. On LOOKUP_FOUND the object is NULL if only a part of it is kept. */
+enum lookup_status reading_get_stored(const struct controller_view *view,
+                                      const struct object_key *key, struct stored *out);

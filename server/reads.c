@@ -1,0 +1,151 @@
+#include "server/reads.h"
+
+#include "base/metrics.h"
+#include "policy/fields.h"
+
+#define OWNER_COPIES_LIMIT (4 * MIB)
+#define OWNER_COPY_LIMIT (128 * KIB) /* a copy is parsed on the listener's thread */
+
+void server_view_start(struct server_view *view, const struct config *config)
+{
+    if (view->client != NULL) {
+        view->store = store_new((struct store_options){.room_bytes = OWNER_COPIES_LIMIT,
+                                                       .longest_text = OWNER_COPY_LIMIT});
+        view->cache = cache_new(view->client, view->store, NULL);
+        cluster_watch_start(view->cache, config_reads_namespace_labels(config));
+    }
+}
+
+void server_view_stop(struct server_view *view)
+{
+    if (view->cache != NULL) {
+        cache_cancel(view->cache);
+        cache_free(view->cache);
+        store_free(view->store);
+    }
+}
+
+bool server_view_is_starting(const struct server_view *view)
+{
+    return view->cache != NULL && cluster_watch_is_starting(view->cache);
+}
+
+void server_view_write_metrics(const struct server_view *view, struct text *out)
+{
+    static const char watches[] = "holdfast_owner_watches";
+
+    if (view->cache == NULL) {
+        return;
+    }
+    struct cache_health health = cache_health(view->cache);
+    metrics_describe(out, watches, "gauge", "Watched kinds of owners, by whether copies are used.");
+    metrics_sample(out, watches, LABELS("state", "current"), (double)health.current);
+    metrics_sample(out, watches, LABELS("state", "behind"),
+                   (double)(health.copied - health.current));
+    metrics_single(out, "holdfast_owner_copies_bytes", "gauge", "Memory that the copies hold.",
+                   (double)store_used_room(view->store));
+}
+
+static enum lookup_status refuse(struct reads *reads, struct error *why)
+{
+    reads->was_refused = true;
+    error_write(why, "%s", reads->refusal);
+    return LOOKUP_UNKNOWN;
+}
+
+static enum lookup_status get_live(struct reads *reads, const struct object_query *query,
+                                   json_object **out, struct error *why)
+{
+    return reads->live != NULL ? live_get(reads->live, query, out, why) : refuse(reads, why);
+}
+
+static enum lookup_status get_namespace(struct reads *reads, const struct object_query *query,
+                                        json_object **out, struct error *why)
+{
+    if (!cache_state(reads->view->cache, NAMESPACES_KEY, why).is_readable) {
+        return query->age == AGE_AT_HAND ? LOOKUP_UNKNOWN : get_live(reads, query, out, why);
+    }
+    *out = store_get(reads->view->store, &query->key).object;
+    /* One that is not here may have been made a moment ago. */
+    return *out != NULL ? LOOKUP_FOUND : get_live(reads, query, out, why);
+}
+
+/* A copy with another UID may be of the owner's predecessor. */
+static enum lookup_status get_owner_copy(struct reads *reads, const struct object_query *query,
+                                         json_object **out, struct error *why)
+{
+    AUTO_FREE char *kind = key_print_kind(&query->key);
+    AUTO_JSON json_object *copy = cache_state(reads->view->cache, kind, NULL).is_current
+                                      ? store_get(reads->view->store, &query->key).object
+                                      : NULL;
+
+    if (copy == NULL ||
+        !doc_equal(doc_at(copy, "apiVersion"), doc_at(query->reference, "apiVersion")) ||
+        !doc_equal(doc_at(copy, "metadata", "uid"), doc_at(query->reference, "uid"))) {
+        return refuse(reads, why);
+    }
+    reads->gave_a_copy = true;
+    *out = STEAL(copy);
+    return LOOKUP_FOUND;
+}
+
+static enum lookup_status get_owner_live(const struct reads *reads,
+                                         const struct object_query *query, json_object **out,
+                                         struct error *why)
+{
+    const struct object_key *key = &query->key;
+    AUTO_FREE char *kind = key_print_kind(key);
+    enum lookup_status status =
+        cache_get_live(reads->view->cache, kind, reads->live, query, out, why);
+
+    /* A reference may name any version, and only one that is served gets a watch. */
+    if (status == LOOKUP_FOUND &&
+        doc_equal(doc_at(*out, "apiVersion"), doc_at(query->reference, "apiVersion"))) {
+        cache_follow(
+            reads->view->cache,
+            &(struct followed){{key->group, key->version, .kind = key->kind},
+                               FOLLOW_COPIES,
+                               fields_for_lookup,
+                               .if_unread = "watch a kind of owner, so each write reads it live"});
+    }
+    return status;
+}
+
+static enum lookup_status get(void *context, const struct object_query *query, json_object **out,
+                              struct error *why)
+{
+    struct reads *reads = context;
+
+    if (reads->view->cache == NULL) {
+        return refuse(reads, why);
+    }
+    if (key_is_of(&query->key, "", "Namespace") && query->age >= AGE_RECENT) {
+        return get_namespace(reads, query, out, why);
+    }
+    /* A profile may name one of Kubernetes' own kinds as an owner, and those are too many to watch.
+     */
+    if (query->reference == NULL || !api_group_is_custom(query->key.group)) {
+        return get_live(reads, query, out, why);
+    }
+    if (reads->live != NULL) {
+        return get_owner_live(reads, query, out, why);
+    }
+    return reads->takes_copies ? get_owner_copy(reads, query, out, why) : refuse(reads, why);
+}
+
+static enum lookup_status list(void *context, const struct list_query *query, json_object **out,
+                               struct error *why)
+{
+    struct reads *reads = context;
+
+    return reads->live != NULL ? live_list(reads->live, query, out, why) : refuse(reads, why);
+}
+
+static struct nodes *nodes(void *context)
+{
+    const struct server_view *view = ((const struct reads *)context)->view;
+
+    return view->cache != NULL ? cluster_watch_nodes(view->cache, view->store) : NULL;
+}
+
+const struct lookup_source reads_source = {get, list, .nodes = nodes};

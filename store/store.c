@@ -1,0 +1,394 @@
+#include "store/store.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/json/build.h"
+#include "base/phrasebook.h"
+#include "store/multimap.h"
+
+enum {
+    /* A kind of owner is listed whole, though most of its objects may own nothing. One that is
+     * larger than this displaces no other until someone reads it. */
+    LARGE_BYTES = 4 * KIB,
+    OVERHEAD_BYTES = 300, /* the entry, its two rows, and what malloc adds */
+};
+
+struct entry {
+    struct abridged *text; /* NULL once it is released */
+    uint64_t digest;
+    uint64_t terms_digest; /* 0 if it has none */
+    int64_t put_us;
+    uint32_t generation; /* its low bits, which tell whether it has changed */
+    enum keeping keeping;
+};
+
+struct store {
+    struct store_options options;
+    struct nodes *nodes;
+    pthread_mutex_t lock; /* guards the rest */
+    struct table entries;
+    struct table in_room; /* the whole ones that are not KEEP_WHOLE; the first is the next to go */
+    size_t used_room;
+    struct multimap index;
+    struct table phrasebooks; /* by kind, since the objects of one resemble each other */
+};
+
+static void entry_free(void *value)
+{
+    free(((struct entry *)value)->text);
+    free(value);
+}
+
+struct store *store_new(struct store_options options)
+{
+    struct store *store = memory_new(sizeof *store);
+
+    *store = (struct store){options, nodes_new(), .entries.free_value = entry_free,
+                            .phrasebooks.free_value = phrasebook_free};
+    pthread_mutex_init(&store->lock, NULL);
+    return store;
+}
+
+void store_free(struct store *store)
+{
+    if (store != NULL) {
+        table_done(&store->entries);
+        table_done(&store->in_room);
+        multimap_done(&store->index);
+        table_done(&store->phrasebooks);
+        nodes_free(store->nodes);
+        pthread_mutex_destroy(&store->lock);
+        free(store);
+    }
+}
+
+char *store_term_key_new(const char *term)
+{
+    return key_print(&(struct object_key){OWN_GROUP, .kind = "Index", .name = term});
+}
+
+static json_object *terms_new(const struct store *store, const json_object *object)
+{
+    return store->options.terms_new != NULL
+               ? store->options.terms_new(store->options.context, object)
+               : NULL;
+}
+
+typedef void index_edit(struct multimap *index, const char *term, const char *key);
+
+/* With no edit, it only tells the terms' readers. */
+static void touch_terms(struct store *store, const json_object *terms, const char *key,
+                        index_edit *edit)
+{
+    DOC_EACH_ITEM (term, terms) {
+        AUTO_FREE char *term_key = store_term_key_new(doc_string(term.value));
+
+        if (edit != NULL) {
+            edit(&store->index, doc_string(term.value), table_key(&store->entries, key));
+        }
+        changes_note(store->options.changes, term_key, NULL);
+    }
+}
+
+/* The text of an object that has terms is never released, so they need not be kept. */
+static void unindex(struct store *store, const char *key, const struct entry *entry)
+{
+    if (entry->terms_digest != 0) {
+        AUTO_FREE char *text = abridged_text_new(entry->text);
+        AUTO_JSON json_object *object = build_tree(text);
+        AUTO_JSON json_object *terms = terms_new(store, object);
+
+        touch_terms(store, terms, key, multimap_remove);
+    }
+}
+
+static void leave_room(struct store *store, const char *key)
+{
+    const struct entry *entry = table_take(&store->in_room, key);
+
+    store->used_room -= entry != NULL ? abridged_size(entry->text) + OVERHEAD_BYTES : 0;
+}
+
+static void enter_room(struct store *store, const char *key, struct entry *entry)
+{
+    table_put(&store->in_room, key, entry);
+    store->used_room += abridged_size(entry->text) + OVERHEAD_BYTES;
+}
+
+static void abridge(struct store *store, const char *key, struct entry *entry, const char *text)
+{
+    AUTO_FREE char *parts = text_copy(key);
+    const char *kind = key_split(parts).kind;
+
+    free(entry->text);
+    /* The book would hold on to parts of a Secret that has long been replaced. */
+    entry->text = phrasebook_abridge(
+        text_equal(kind, "Secret") ? NULL : phrasebook_named(&store->phrasebooks, kind), text);
+}
+
+static void give_up_room(struct store *store, const char *borrowed_key)
+{
+    static const struct shape metadata[] = {{"name", NULL},
+                                            {"namespace", NULL},
+                                            {"uid", NULL},
+                                            {"ownerReferences", NULL},
+                                            {"deletionTimestamp", NULL},
+                                            {0}};
+    AUTO_FREE char *key = text_copy(borrowed_key);
+    struct entry *entry = table_get(&store->entries, key);
+
+    leave_room(store, key);
+    if (entry->keeping == KEEP_NOTHING) {
+        unindex(store, key, entry);
+        table_remove(&store->entries, key);
+        return;
+    }
+    AUTO_FREE char *text = abridged_text_new(entry->text);
+    AUTO_TEXT struct text outline = {0};
+    struct error ignored;
+
+    skim(text, strlen(text), SHAPE({"apiVersion", NULL}, {"kind", NULL}, {"metadata", metadata}),
+         &outline, NULL, &ignored);
+    abridge(store, key, entry, outline.data);
+}
+
+/* The entry may be gone afterwards. */
+static void set_text(struct store *store, const char *key, struct entry *entry, const char *text,
+                     bool is_wanted)
+{
+    const struct store_options *options = &store->options;
+
+    is_wanted |= table_has(&store->in_room, key);
+    leave_room(store, key);
+    abridge(store, key, entry, text);
+    if (entry->keeping == KEEP_WHOLE) {
+        return;
+    }
+    enter_room(store, key, entry);
+    if ((options->longest_text != 0 && strlen(text) > options->longest_text) ||
+        (!is_wanted && abridged_size(entry->text) > LARGE_BYTES &&
+         store->used_room > options->room_bytes)) {
+        give_up_room(store, key);
+    }
+    TABLE_EACH (row, &store->in_room) {
+        if (store->used_room <= options->room_bytes) {
+            break;
+        }
+        give_up_room(store, row.key);
+    }
+}
+
+static struct entry *ensure_entry(struct store *store, const char *key, enum keeping keeping)
+{
+    struct entry *entry = table_get(&store->entries, key);
+
+    if (entry == NULL) {
+        entry = memory_new(sizeof *entry);
+        entry->keeping = keeping;
+        table_put(&store->entries, key, entry);
+    }
+    return entry;
+}
+
+/* Their entries have no text, and only say what the last list had. */
+static void put_among_nodes(struct store *store, const char *key, const json_object *object)
+{
+    pthread_mutex_lock(&store->lock);
+    ensure_entry(store, key, KEEP_WHOLE)->put_us = clock_now_us();
+    pthread_mutex_unlock(&store->lock);
+    if (nodes_put(store->nodes, object)) {
+        changes_note(store->options.changes, STORE_NODES_KEY, NULL);
+    }
+}
+
+void store_put(struct store *store, const json_object *object, enum keeping keeping)
+{
+    AUTO_FREE char *key = key_print_of(object);
+
+    if (nodes_hold(key)) {
+        put_among_nodes(store, key, object);
+        return;
+    }
+    const char *text = doc_print(object);
+    AUTO_JSON json_object *terms = terms_new(store, object);
+    uint64_t digest = digest_number(text);
+    uint64_t terms_digest = doc_is_empty(terms) ? 0 : digest_number(doc_print(terms));
+    uint32_t generation = (uint32_t)doc_int_at(object, "metadata", "generation");
+
+    pthread_mutex_lock(&store->lock);
+    struct entry *entry = ensure_entry(store, key, keeping);
+    entry->put_us = clock_now_us();
+    if (entry->digest != digest) {
+        if (entry->terms_digest != terms_digest) {
+            unindex(store, key, entry);
+            touch_terms(store, terms, key, multimap_add);
+        } else if (entry->generation != generation || generation == 0) {
+            /* A change of status is nothing to those who find it by a term. */
+            touch_terms(store, terms, key, NULL);
+        }
+        *entry =
+            (struct entry){entry->text, digest, terms_digest, entry->put_us, generation, keeping};
+        set_text(store, key, entry, text, false);
+        changes_note(store->options.changes, key, NULL);
+    }
+    pthread_mutex_unlock(&store->lock);
+}
+
+void store_put_copy(struct store *store, const struct object_key *key, const json_object *object,
+                    int64_t read_us, bool may_add)
+{
+    AUTO_FREE char *name = key_print(key);
+    const char *text = doc_print(object);
+    uint64_t digest = digest_number(text);
+
+    pthread_mutex_lock(&store->lock);
+    struct entry *entry = table_get(&store->entries, name);
+    if (entry != NULL ? entry->digest == digest : may_add) {
+        entry = ensure_entry(store, name, KEEP_NOTHING);
+        entry->digest = digest;
+        entry->put_us = read_us > entry->put_us ? read_us : entry->put_us;
+        set_text(store, name, entry, text, true);
+    }
+    pthread_mutex_unlock(&store->lock);
+}
+
+static void remove_entry(struct store *store, const char *key)
+{
+    const struct entry *entry = table_get(&store->entries, key);
+
+    if (entry != NULL) {
+        if (nodes_hold(key) && nodes_remove(store->nodes, key)) {
+            changes_note(store->options.changes, STORE_NODES_KEY, NULL);
+        }
+        unindex(store, key, entry);
+        leave_room(store, key);
+        changes_note(store->options.changes, key, NULL);
+        table_remove(&store->entries, key);
+    }
+}
+
+void store_remove(struct store *store, const char *key)
+{
+    pthread_mutex_lock(&store->lock);
+    remove_entry(store, key);
+    pthread_mutex_unlock(&store->lock);
+}
+
+void store_remove_older(struct store *store, const struct object_key *collection, int64_t than_us)
+{
+    AUTO_FREE char *prefix = key_prefix_new(collection);
+
+    pthread_mutex_lock(&store->lock);
+    TABLE_EACH (row, &store->entries) {
+        if (text_starts_with(row.key, prefix) && ((struct entry *)row.value)->put_us < than_us) {
+            remove_entry(store, row.key);
+        }
+    }
+    pthread_mutex_unlock(&store->lock);
+}
+
+void store_release(struct store *store, const char *key, int64_t put_us)
+{
+    pthread_mutex_lock(&store->lock);
+    struct entry *entry = table_get(&store->entries, key);
+    if (entry != NULL && entry->keeping == KEEP_WHOLE && entry->terms_digest == 0 &&
+        entry->put_us == put_us) {
+        free(STEAL(entry->text));
+    }
+    pthread_mutex_unlock(&store->lock);
+}
+
+void stored_done(struct stored *stored)
+{
+    json_object_put(stored->object);
+}
+
+/* Here and below the lock is held only to copy, so that parsing never holds up a watch. */
+struct stored store_get(struct store *store, const struct object_key *key)
+{
+    AUTO_FREE char *name = key_print(key);
+    AUTO_FREE char *text = NULL;
+
+    pthread_mutex_lock(&store->lock);
+    struct entry *entry = table_get(&store->entries, name);
+    struct stored stored = {entry != NULL, .put_us = entry != NULL ? entry->put_us : 0};
+    if (entry != NULL &&
+        (entry->keeping == KEEP_WHOLE || table_take(&store->in_room, name) != NULL)) {
+        text = abridged_text_new(entry->text);
+        if (entry->keeping != KEEP_WHOLE) {
+            table_put(&store->in_room, name, entry);
+        }
+    }
+    pthread_mutex_unlock(&store->lock);
+    if (!stored.is_known && !text_is_empty(key->namespace)) {
+        return store_get(store,
+                         &(struct object_key){key->group, .kind = key->kind, .name = key->name});
+    }
+    stored.is_whole = text != NULL;
+    stored.object = build_tree(text);
+    return stored;
+}
+
+void store_keys(struct store *store, const struct object_key *collection, struct table *keys)
+{
+    AUTO_FREE char *prefix = key_prefix_new(collection);
+
+    pthread_mutex_lock(&store->lock);
+    TABLE_EACH (row, &store->entries) {
+        if (text_starts_with(row.key, prefix)) {
+            table_put(keys, row.key, NULL);
+        }
+    }
+    pthread_mutex_unlock(&store->lock);
+}
+
+static void keys_with_term(struct store *store, const struct list_query *query, struct table *keys)
+{
+    size_t most = query->accepts == NULL && query->most != 0 ? query->most : SIZE_MAX;
+
+    pthread_mutex_lock(&store->lock);
+    for (size_t i = 0; i < most && multimap_key(&store->index, query->term, i) != NULL; i++) {
+        table_put(keys, multimap_key(&store->index, query->term, i), NULL);
+    }
+    pthread_mutex_unlock(&store->lock);
+}
+
+json_object *store_list_new(struct store *store, const struct list_query *query)
+{
+    AUTO(table_done) struct table keys = {0};
+    json_object *list = doc_array_new();
+
+    if (query->term != NULL) {
+        keys_with_term(store, query, &keys);
+    } else {
+        store_keys(store, &query->collection, &keys);
+    }
+    TABLE_EACH (row, &keys) {
+        pthread_mutex_lock(&store->lock);
+        const struct entry *entry = table_get(&store->entries, row.key);
+        AUTO_FREE char *text = entry != NULL ? abridged_text_new(entry->text) : NULL;
+        pthread_mutex_unlock(&store->lock);
+        AUTO_JSON json_object *object = build_tree(text);
+
+        if (!list_query_offer(query, object, list)) {
+            break;
+        }
+    }
+    return list;
+}
+
+struct nodes *store_nodes(const struct store *store)
+{
+    return store->nodes;
+}
+
+size_t store_used_room(struct store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    size_t bytes = store->used_room;
+    pthread_mutex_unlock(&store->lock);
+    return bytes;
+}
