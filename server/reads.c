@@ -117,7 +117,7 @@ static enum lookup_status get(void *context, const struct object_query *query, j
     struct reads *reads = context;
 
     if (reads->view->cache == NULL) {
-        return refuse(reads, why);
+        return lookup_is_absent_offline(&query->key) ? LOOKUP_ABSENT : refuse(reads, why);
     }
     if (key_is_of(&query->key, "", "Namespace") && query->age >= AGE_RECENT) {
         return get_namespace(reads, query, out, why);

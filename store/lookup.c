@@ -30,12 +30,6 @@ static struct answer *answer_new(struct lookup *lookup, const struct object_quer
 
     answer->age = query->age;
     answer->status = lookup->source->get(lookup->context, query, &answer->object, &why);
-    /* With no cluster, no namespace is terminating, and it is no hosted OpenShift. */
-    if (answer->status == LOOKUP_UNKNOWN && lookup->is_offline &&
-        (key_is_of(&query->key, "", "Namespace") ||
-         key_is_of(&query->key, OPENSHIFT_CONFIG_GROUP, "Infrastructure"))) {
-        answer->status = LOOKUP_ABSENT;
-    }
     answer->why = answer->status == LOOKUP_UNKNOWN ? text_copy(why.message) : NULL;
     return answer;
 }
@@ -145,4 +139,10 @@ bool list_query_offer(const struct list_query *query, const json_object *object,
         doc_append(list, doc_share(object));
     }
     return query->most == 0 || doc_count(list) < query->most;
+}
+
+bool lookup_is_absent_offline(const struct object_key *key)
+{
+    return key_is_of(key, "", "Namespace") ||
+           key_is_of(key, OPENSHIFT_CONFIG_GROUP, "Infrastructure");
 }

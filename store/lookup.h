@@ -101,3 +101,6 @@ struct node_selection lookup_select_nodes(const struct lookup *lookup, const jso
 
 /* For sources: appends the object to the list if the query accepts it. False once that is full. */
 bool list_query_offer(const struct list_query *query, const json_object *object, json_object *list);
+
+/* For sources: with no cluster, no namespace is terminating, and it is no hosted OpenShift. */
+bool lookup_is_absent_offline(const struct object_key *key);

@@ -168,7 +168,8 @@ static enum lookup_status get_object(struct file_owners *owners, const struct ob
     AUTO_FREE char *place = place_new(key->kind, key->namespace);
     error_write(why, "it is not in the input");
     /* A group's CRDs come together. */
-    return key_is_of(key, OWN_GROUP, SCHEMA_KIND) && doc_at(owners->names, place) != NULL
+    return lookup_is_absent_offline(key) ||
+                   (key_is_of(key, OWN_GROUP, SCHEMA_KIND) && doc_at(owners->names, place) != NULL)
                ? LOOKUP_ABSENT
                : LOOKUP_UNKNOWN;
 }
