@@ -1,5 +1,10 @@
 /* The certificates as a cluster holds them: two Secrets, and the caBundle of each webhook. Every
- * write is conditional on what was read, so a stale writer gets KUBE_CONFLICT. */
+ * write is conditional on what was read, so a stale writer gets KUBE_CONFLICT.
+ *
+ * Format: the CA's Secret is Opaque, with ca.crt, ca.key, and during a rotation previous.crt. The
+ * serving one is kubernetes.io/tls, with tls.crt, tls.key, and their issuer as ca.crt. Both have
+ * the annotation holdfast.dev/certificates-format: "1" and the label app.kubernetes.io/managed-by:
+ * holdfast, and the two webhook configurations own them. */
 #pragma once
 
 #include "certs/issue.h"

@@ -1,4 +1,33 @@
-/* What the state holds of one object. docs/controller.md gives the format. */
+/* What the state holds of one object, as a JSON map. Times are seconds since 1970.
+ *
+ *   uid                       the object that the record is about
+ *   reported, events,         what has been reported, so that a restart repeats nothing
+ *     policyReport
+ *   reportedLow               the `rules` whose reported findings are low
+ *   repairs, nudges, deleted  when it was repaired, caused a nudge or was deleted
+ *   attempt                   a repair's write whose outcome is not known yet
+ *   repaired                  a digest of the findings that were last repaired
+ *   rolling, gaveUp           the rules whose repair waits for the pods, or has stopped
+ *   spentBreakGlass           a break-glass annotation whose edit was undone
+ *
+ * The other keys are the rules' own:
+ *
+ *   baseline         see policy/rules/rbac/baseline.h
+ *   revision         the workload's revision when it was last seen
+ *   inputs, pending  the digest of each ConfigMap and Secret as all pods last had it, and as it is
+ *                    now where that differs
+ *   changed          the last write of those: `at`, `version`, and `unseen` if nobody watched; when
+ *                    stale pods were `found`, the `revision` then, and the `answer`: 0 for no
+ *                    rollout since, 1 for one within the grace period, 2 for a later one
+ *   confirmed        when `inputs` were last current: `at`, and `settled` once the pods had started
+ *   podsReplaced     a DaemonSet's `revision`, when its `newest` pod was made, a `node` that had
+ *                    one, and the last three `times` that all were replaced
+ *   evictions        a digest of its `placement`, the nodes' version `since` which it has run so,
+ *                    and up to 100 `nodes` that it was evicted from, each with the taint's key
+ *   links            a `list` of learned links (policy/links/learned.h), each perhaps `tentative`;
+ *                    `pod`, a digest of the fields that can be linked, unchanged `since` then
+ *
+ * The record of a kind of owner has a list of `links`, and when it was last `pruned`. */
 #pragma once
 
 #include "policy/repair.h"

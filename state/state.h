@@ -1,7 +1,10 @@
-/* What the controller must remember across restarts: a line of text for each key, spread over
- * ConfigMaps in its namespace. docs/controller.md gives the format. For one thread.
+/* What the controller must remember across restarts, in ConfigMaps of its namespace. For one
+ * thread. Two controllers may overlap: where both change a key, the first to be stored wins.
  *
- * Two controllers may overlap. Where both change a key, the change that is stored first wins. */
+ * Format: each ConfigMap has the annotation holdfast.dev/state-format: "1". Its entry `records` has
+ * a line for each key: the key, a tab, and JSON (state/record.h). A key's ConfigMap is the first
+ * eight bytes of its SHA-256, big-endian, modulo 64. The keys are group/kind/namespace/name for an
+ * object, holdfast.dev/Links/GROUP/KIND for a kind of owner, and rollout, rollout-1 and so on. */
 #pragma once
 
 #include "base/table.h"

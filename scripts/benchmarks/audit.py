@@ -1,4 +1,8 @@
-"""holdfast audit against kubectl get -o json of the same objects."""
+"""holdfast audit against kubectl get -o json of the same objects.
+
+The cluster is that of `controller`. Times are medians of interleaved rounds, and memory is the peak
+resident size.
+"""
 
 import json
 from pathlib import Path

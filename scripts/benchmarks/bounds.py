@@ -1,4 +1,10 @@
-"""Four inputs that could take memory, threads or time without bound, each at two sizes."""
+"""Four inputs that could take memory, threads or time without bound, each at two sizes.
+
+The server reads from a stand-in for the API server, since a real one is too slow to answer that
+many at once. Its owner is 20,000 small maps. Half of the writes are wrong, and the run fails if a
+right one is denied. A write whose owner is not read within 2 s is allowed with a warning, so the
+server's processor time grows less than the number of writes.
+"""
 
 import json
 import random

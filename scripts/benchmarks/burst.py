@@ -1,4 +1,8 @@
-"""How long a burst of TLS handshakes holds up a connection that is already open."""
+"""How long a burst of TLS handshakes holds up a connection that is already open.
+
+wrk keeps 1,000 new connections coming, while the open one posts reviews. One thread serves them
+all. Figures are the slowest answer in a round of 3 s: the median of five, and their range.
+"""
 
 import json
 import shutil

@@ -1,4 +1,7 @@
-"""How holdfast check grows with its input."""
+"""How holdfast check grows with its input.
+
+Times are medians of interleaved rounds, and memory is the peak resident size.
+"""
 
 import json
 from pathlib import Path

@@ -1,4 +1,8 @@
-"""The controller on a large cluster: its memory, and what it costs while nothing changes."""
+"""The controller on a large cluster: its memory, and what it costs while nothing changes.
+
+It has the default config. There are 5,000 DaemonSets, of which one in ten has drifted, 5,000
+owners, and 20,000 managed RBAC objects of one rule or subject each.
+"""
 
 import re
 import time

@@ -1,4 +1,10 @@
-"""Slow and oversized clients at our own server, while the API server needs its answers."""
+"""Slow and oversized clients at our own server, while the API server needs its answers.
+
+The chart's server runs under failurePolicy: Fail, in a memory cgroup of the chart's limit. That
+needs a writable cgroup v1; elsewhere the peak is only compared with the limit. Throughout each
+load, dry runs go through the API server: one is patched, and one is denied after a lookup. The run
+fails if any gets another answer or misses the webhook's 5 s.
+"""
 
 import json
 import resource

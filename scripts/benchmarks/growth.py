@@ -1,4 +1,11 @@
-"""How holdfast check and audit grow with their input, Nodes included."""
+"""How holdfast check and audit grow with their input, Nodes included.
+
+The sizes are 1,000 workloads with 1,000 Nodes, and 10,000 of each. Every node has labels of its
+own, and five in seven workloads have a selector or an affinity that few others share. The nodes
+lack managedFields and most of their status, which would hide a cost that grows faster than they do.
+"Everything" is workloads of the three kinds, of which a tenth have drifted, each with an owner,
+three pods, a ConfigMap and five RBAC objects. Figures are the medians of three interleaved rounds.
+"""
 
 import json
 from collections.abc import Iterator

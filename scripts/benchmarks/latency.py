@@ -1,7 +1,16 @@
 """What a write of a DaemonSet costs with Holdfast, with the API server's CEL policies,
 and with webhooks that do no work.
 
-Each namespace has one of them or none, so single requests can take turns."""
+Each namespace has one of them or none, so single requests can take turns.
+
+The policies are the same two DaemonSet rules. The idle webhooks, the floor, get the same calls as
+Holdfast. There are 1,000 writes in each namespace, or fewer with 100 custom resources or more. They
+are dry-run creates, unless they are applied again. Figures are the time added to that of no
+admission.
+
+The chart's webhooks for DaemonSets have no matchConditions, since one costs each write about 0.3
+ms, by apiserver_admission_match_condition_evaluation_seconds, and would spare only rare calls.
+"""
 
 import base64
 import os

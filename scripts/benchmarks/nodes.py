@@ -1,6 +1,13 @@
 """A server that watches a large cluster's nodes, beside one whose cluster has none.
 
-The servers share a core, so the nodes of each report only while it is being measured."""
+The servers share a core, so the nodes of each report only while it is being measured.
+
+The API server is a stand-in, with 200 namespaces. Each node is 13 KB of JSON. They are in nine
+pools, eight of them tainted, and report their status 500 times a second in all, with no change of a
+label or a taint. The reviews are the three small ones of `throughput`, under the default config.
+Figures are the median of five interleaved rounds of 1 s. At the end a node gets a new taint, and
+the run fails unless an answer shows it within 2 s.
+"""
 
 import os
 import time

@@ -1,4 +1,9 @@
-"""Resident memory over a million mixed requests."""
+"""Resident memory over a million mixed requests.
+
+wrk posts a fixed mixture over 16 connections to the chart's server: every recorded review on both
+routes, DaemonSets whose owner is read from the API server, and one bad request in ten. The run
+fails if memory at the end is 1.1 times that after the first tenth, or more.
+"""
 
 import json
 import time

@@ -1,4 +1,20 @@
-"""/mutate on one core: Holdfast, the libraries alone, and OPA, in interleaved rounds."""
+"""/mutate on one core: Holdfast, the libraries alone, and OPA, in interleaved rounds.
+
+The floor is libmicrohttpd and GnuTLS with a constant answer. OPA runs a policy that adds the same
+toleration. Each server is pinned to one core, and wrk, with 16 connections over TLS, to the other.
+An answer is checked before each round, and every status during it. Figures are the median of seven
+rounds of 2 s, and ratios are taken round by round. The 99th percentiles come from five rounds of 7
+s.
+
+Holdfast's API server never answers, so its config asks for the catch-all whatever the nodes are.
+The creates are dry runs, which neither server logs. For the owned update OPA patches and Holdfast
+does not, since that operator would undo it. The restart is Holdfast's slow case, since two pod
+templates must be compared. With new connections wrk's own handshakes set the pace, so compare the
+servers' shares of their core; the floor spins while a handshake waits.
+
+To see where the time goes, run `perf record -F 5000 -p PID -- sleep 10` meanwhile, and then `perf
+report --sort dso,sym`.
+"""
 
 import base64
 import json

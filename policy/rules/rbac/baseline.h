@@ -1,5 +1,8 @@
 /* A managed RBAC object's content as last seen with no manual writer. The controller remembers it,
- * and it is the only thing that repair restores from. */
+ * and it is the only thing that repair restores from.
+ *
+ * Format: a map of the object's rules, aggregationRule, subjects, roleRef, labels and
+ * ownerReferences, with its break-glass annotation as breakGlass. */
 #pragma once
 
 #include "policy/finding.h"

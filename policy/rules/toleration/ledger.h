@@ -1,5 +1,8 @@
 /* Which parts of a DaemonSet's pod are its own and which Holdfast added, before and after a write.
- */
+ *
+ * Format: the note, the annotation holdfast.dev/added-tolerations, is the JSON list of the added
+ * tolerations. holdfast.dev/withdrawn-tolerations keeps the last ten former lists, up to 32 KiB, by
+ * which a rollback is known. Each expression of a fence has the further value added-by-holdfast. */
 #pragma once
 
 #include "model/fence.h"
