@@ -6,11 +6,6 @@
 
 #include "base/text.h"
 
-enum {
-    FEWEST_INITIALS = 3,
-    FEWEST_LETTERS_IN_A_PART = 5,
-};
-
 static bool starts_word(const unsigned char *name, size_t at)
 {
     if (at == 0 || !isalnum(name[at - 1])) {
@@ -115,40 +110,6 @@ word_set words_find(const struct words *words, const struct words *phrase, size_
                         (size_t)(phrase->starts[to] - phrase->starts[from]));
 }
 
-word_set words_find_initials(const struct words *words, const struct words *phrase, size_t index)
-{
-    const char *wanted = phrase->letters + phrase->starts[index];
-    size_t size = (size_t)(phrase->starts[index + 1] - phrase->starts[index]);
-
-    for (size_t from = 0; size >= FEWEST_INITIALS && from + size <= words->count; from++) {
-        size_t same = 0;
-
-        while (same < size && words->letters[words->starts[from + same]] == wanted[same]) {
-            same++;
-        }
-        if (same == size) {
-            return run_of(from, from + size);
-        }
-    }
-    return 0;
-}
-
-word_set words_find_compound(const struct words *words, word_set run, const struct words *phrase,
-                             size_t index)
-{
-    word_set next = run << 1 & ~run & words_all(words);
-    size_t size = (size_t)(phrase->starts[index + 1] - phrase->starts[index]);
-
-    if (next == 0 || size < FEWEST_LETTERS_IN_A_PART) {
-        return 0;
-    }
-    const uint8_t *bounds = &words->starts[__builtin_ctz(next)];
-    bool ends_in_it = (size_t)(bounds[1] - bounds[0]) > size &&
-                      memcmp(words->letters + bounds[1] - size,
-                             phrase->letters + phrase->starts[index], size) == 0;
-    return ends_in_it ? next : 0;
-}
-
 const char *words_find_ending(const char *key, const char *ending)
 {
     const char *at = key + strlen(key);
@@ -180,6 +141,11 @@ word_set words_among(const struct words *words, const char *const *listed)
         }
     }
     return found;
+}
+
+bool words_are_all(const struct words *words, const char *const *listed)
+{
+    return words->count > 0 && words_among(words, listed) == words_all(words);
 }
 
 word_set words_numbers(const struct words *words)

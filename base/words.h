@@ -27,18 +27,14 @@ int word_set_count(word_set set);
  * or the plural; or 0. */
 word_set words_find(const struct words *words, const struct words *phrase, size_t from, size_t to);
 
-/* The run of three or more whose first letters spell that word of `phrase`; or 0. */
-word_set words_find_initials(const struct words *words, const struct words *phrase, size_t index);
-
-/* The word that follows a run, if it ends in that word of `phrase`; or 0. */
-word_set words_find_compound(const struct words *words, word_set run, const struct words *phrase,
-                             size_t index);
-
 /* Where a camelCase ending starts in the key, in any capitals and in snake_case too; or NULL. */
 const char *words_find_ending(const char *key, const char *ending);
 
 /* Every run that spells one of the listed words, which are in lower case and end in NULL. */
 word_set words_among(const struct words *words, const char *const *listed);
+
+/* Whether it has words, and only those. */
+bool words_are_all(const struct words *words, const char *const *listed);
 
 /* Those that are only digits. */
 word_set words_numbers(const struct words *words);

@@ -7,7 +7,6 @@
 
 enum {
     NEAR_BY_KIND_OF_WORKLOAD = 1,
-    NEAR_BY_KIND_OF_OWNER = 2,
     NEAR_BY_CONTAINER = 4,
     NEAR_BY_NAME = 8,
     NEAR_BY_EXACT_CONTAINER = 16,
@@ -20,7 +19,6 @@ static word_set spell(const struct words *phrase, word_set required, word_set wa
 {
     word_set covered = 0;
     word_set spelt = 0;
-    word_set previous = 0;
 
     for (size_t from = 0; from < phrase->count;) {
         size_t to = phrase->count;
@@ -29,10 +27,6 @@ static word_set spell(const struct words *phrase, word_set required, word_set wa
         while (run == 0 && to > from + 1) {
             run = words_find(name, phrase, from, --to);
         }
-        run = run != 0 ? run : words_find_initials(name, phrase, from);
-        /* "metricsServer" is the metrics-apiserver, though "server" alone is no apiserver. */
-        run = run != 0 ? run : words_find_compound(name, previous, phrase, from);
-        previous = run;
         covered |= run;
         spelt |= run != 0 ? ((word_set)1 << to) - ((word_set)1 << from) : 0;
         from = to;
@@ -64,52 +58,28 @@ static bool has_rival(const struct qualifier *qualifier, const struct words *nam
             break;
         }
     }
-    for (size_t i = 0; i < MOST_SIBLINGS && doc_item(qualifier->siblings, i) != NULL; i++) {
-        const json_object *item = doc_item(qualifier->siblings, i);
-        const char *key = owner_fields_item_key(item);
-        word_set theirs = key != NULL ? spell_key(doc_string_at(item, key), name) : 0;
-
-        if (theirs != covered && (theirs & covered) == covered) {
-            return true;
-        }
-    }
     return false;
 }
 
 static word_set speaks_of(const struct qualifier *qualifier, const struct words *name)
 {
-    return spell(&qualifier->words, qualifier->required, qualifier->required | qualifier->of_kind,
-                 name);
+    return spell(&qualifier->words, qualifier->required, qualifier->telling, name);
 }
 
-static bool has_section(const json_object *spec, const struct addressee *addressee)
+static void find_sections(const json_object *spec, struct addressee *addressee)
 {
-    size_t looked_at = 0;
-
-    DOC_EACH_MEMBER (member, addressee->own != 0 ? spec : NULL) {
-        if (doc_object(member.value) != NULL &&
-            (spell_key(member.key, &addressee->name) & addressee->own) == addressee->own) {
-            return true;
-        }
-        if (++looked_at == MOST_SIBLINGS) {
-            break;
-        }
-    }
-    return false;
-}
-
-static word_set words_in_sections(const json_object *spec, const struct words *name)
-{
-    word_set found = 0;
     size_t looked_at = 0;
 
     DOC_EACH_MEMBER (member, spec) {
-        found |= doc_object(member.value) != NULL ? spell_key(member.key, name) : 0;
+        word_set named =
+            doc_object(member.value) != NULL ? spell_key(member.key, &addressee->name) : 0;
+
+        addressee->in_sections |= named;
+        addressee->has_section |= addressee->own != 0 && (named & addressee->own) == addressee->own;
         if (++looked_at == MOST_SIBLINGS) {
             break;
         }
     }
-    return found;
 }
 
 /* The first of those that are named most like their workload or its owner's kind. */
@@ -156,8 +126,7 @@ struct addressee addressee_of(const json_object *workload, const struct kind *ki
     addressee.own = words_all(&addressee.name) & ~words_numbers(&addressee.name) &
                     ~vocabulary_filler(&addressee.name) &
                     ~vocabulary_of_kind(&addressee.name, &owners_kind);
-    addressee.has_section = has_section(doc_at(owner, "spec"), &addressee);
-    addressee.in_sections = words_in_sections(doc_at(owner, "spec"), &addressee.name);
+    find_sections(doc_at(owner, "spec"), &addressee);
     return addressee;
 }
 
@@ -184,9 +153,8 @@ bool addressees_are_peers(const struct addressee *a, const struct addressee *b)
     AUTO_TEXT struct text ours = {0};
     AUTO_TEXT struct text theirs = {0};
 
-    if (a->kind != b->kind || !text_equal(a->main_container, b->main_container) ||
-        !doc_equal(doc_at(object_controller(a->workload), "name"),
-                   doc_at(object_controller(b->workload), "name"))) {
+    if (a->kind != b->kind || !doc_equal(doc_at(object_controller(a->workload), "name"),
+                                         doc_at(object_controller(b->workload), "name"))) {
         return false;
     }
     append_stem(&a->name, &ours);
@@ -209,23 +177,15 @@ static bool read_as_container(struct reading *reading, const struct qualifier *q
 {
     struct words main = words_of(reading->addressee->main_container);
     struct words own = words_of(reading->slot->container.name);
-    word_set in_own = speaks_of(qualifier, &own);
-    word_set in_main = speaks_of(qualifier, &main);
 
-    if (reading->has_skipped) {
-        return false;
-    }
-    if (speaks_of(qualifier, &reading->addressee->component) != 0 ||
-        (in_main != 0 && !has_rival(qualifier, &main, in_main))) {
-        reading->address.nearness += NEAR_BY_CONTAINER;
-        return true;
-    }
-    if (in_own == 0 || qualifier->required == 0 || has_rival(qualifier, &own, in_own)) {
-        return false;
+    if (speaks_of(qualifier, &reading->addressee->component) == 0 &&
+        speaks_of(qualifier, &main) == 0) {
+        if (speaks_of(qualifier, &own) == 0) {
+            return false;
+        }
+        reading->names_container = true;
     }
     reading->address.nearness += NEAR_BY_CONTAINER;
-    reading->address.fit -= word_set_count(words_all(&own) & ~in_own);
-    reading->names_container = true;
     return true;
 }
 
@@ -239,10 +199,6 @@ static bool read_qualifier(struct reading *reading, const struct qualifier *qual
         reading->address.nearness += NEAR_BY_EXACT_CONTAINER;
         reading->names_container = true;
         return text_equal(qualifier->container, reading->slot->container.name);
-    }
-    /* The owner's own name is no word for a helper that has a section to itself. */
-    if (qualifier->required == 0 && addressee->has_section) {
-        return false;
     }
     /* Any helper may be named after its node, and have nothing to do with /spec/storage/nodes. */
     if (qualifier->may_name_a_node && reading->has_skipped) {
@@ -259,39 +215,23 @@ static bool read_qualifier(struct reading *reading, const struct qualifier *qual
     if (read_as_container(reading, qualifier)) {
         return true;
     }
-    if (qualifier->repeats_its_section && !reading->has_skipped) {
-        return true;
-    }
-    if (qualifier->required == 0 && (addressee->own == 0 || reading->covered != 0)) {
-        reading->address.nearness += NEAR_BY_KIND_OF_OWNER;
-        return true;
-    }
     reading->has_skipped = reading->ends_unmatched = true;
     return !vocabulary_is_about_a_job(&qualifier->words);
 }
 
-/* Operators also run pods with no workload, so a general field need not be for any helper. */
-static bool is_unlikely_for_helper(const struct owner_field *field, const struct reading *reading)
+/* Operators also run pods with no workload, so a general image need not be for any helper. */
+static bool is_image_of_no_helper(const struct owner_field *field, const struct reading *reading)
 {
-    const struct addressee *addressee = reading->addressee;
-
-    if (field->qualifier_count > 0 || addressee->own == 0) {
-        return false;
-    }
-    if (field->field == POD_IMAGE && !addressee->has_the_usual_image &&
-        !image_has_same_name(doc_string(slot_value(reading->slot)), doc_string(field->value))) {
-        return true;
-    }
-    return addressee->has_section && reading->address.nearness == 0 &&
-           (addressee->is_only || pod_field_is(field->field, FIELD_IN_CONTAINER));
+    return field->field == POD_IMAGE && field->qualifier_count == 0 &&
+           reading->addressee->own != 0 && !reading->addressee->has_the_usual_image &&
+           !image_has_same_name(doc_string(slot_value(reading->slot)), doc_string(field->value));
 }
 
 /* Workloads that differ share no image and no size, so this is for the pods that they start. */
 static bool is_for_started_pods(const struct owner_field *field, const struct addressee *addressee)
 {
-    return field->is_in_configuration && field->qualifier_count == 0 && field->hint.kinds == 0 &&
-           pod_field_is(field->field, FIELD_IN_CONTAINER) && !addressee->is_only &&
-           !addressee->has_the_usual_image;
+    return field->is_in_configuration && field->qualifier_count == 0 && field->kinds == 0 &&
+           pod_field_is(field->field, FIELD_IN_CONTAINER) && !addressee->has_the_usual_image;
 }
 
 /* A map of images is keyed by program: "query" may be a sidecar that query-frontend lacks. */
@@ -330,12 +270,11 @@ static bool names_only_a_part(const struct reading *reading)
 struct address address_of(const struct owner_field *field, const struct addressee *addressee,
                           const struct slot *slot)
 {
-    bool is_hinted = (field->hint.kinds & 1U << kind_index(addressee->kind)) != 0;
+    bool is_hinted = (field->kinds & 1U << kind_index(addressee->kind)) != 0;
     struct reading reading = {addressee, slot,
                               .address.nearness = is_hinted ? NEAR_BY_KIND_OF_WORKLOAD : 0};
 
-    if (field->hint.kinds != 0 && !is_hinted && !(field->hint.is_loose && addressee->is_only) &&
-        !(field->hint.is_loose && field->qualifier_count > 0)) {
+    if (field->kinds != 0 && !is_hinted) {
         return (struct address){0};
     }
     for (size_t i = 0; i < field->qualifier_count; i++) {
@@ -350,13 +289,13 @@ struct address address_of(const struct owner_field *field, const struct addresse
                       !text_equal(slot->container.name, addressee->main_container);
     reading.address.is_partial = names_only_a_part(&reading);
     bool is_unlikely =
-        is_sidecar || reading.address.is_partial || is_unlikely_for_helper(field, &reading) ||
+        is_sidecar || reading.address.is_partial || is_image_of_no_helper(field, &reading) ||
         is_for_started_pods(field, addressee) || is_image_of_another_program(field, &reading) ||
         is_moot_on_one_node(field, addressee);
     reading.address.rank = is_unlikely ? ADDRESS_POSSIBLE : ADDRESS_LIKELY;
-    reading.address.fit += reading.covered != 0
-                               ? MOST_WORDS * word_set_count(reading.covered) -
-                                     word_set_count(addressee->own & ~reading.covered)
-                               : !is_hinted && addressee->own == 0;
+    reading.address.named_words = word_set_count(reading.covered);
+    reading.address.other_words = reading.covered != 0
+                                      ? word_set_count(addressee->own & ~reading.covered)
+                                      : is_hinted || addressee->own != 0;
     return reading.address;
 }

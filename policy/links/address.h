@@ -5,9 +5,6 @@
 #include "model/slot.h"
 #include "policy/links/owner_fields.h"
 
-/* What the functions below read of a workload, beside its name and its labels. */
-#define ADDRESS_FIELDS CONTAINER_FIELD("name")
-
 /* A workload as its name describes it. */
 struct addressee {
     const json_object *workload;
@@ -19,10 +16,9 @@ struct addressee {
     const char *main_container;
     bool has_section;         /* the owner's spec has a map that is named after it */
     bool has_the_usual_image; /* all the owner's workloads run the same in their main containers */
-    bool is_only;             /* the owner has no others, but for shards of the same */
 };
 
-/* Leaves the last two false. */
+/* Leaves the last false. */
 struct addressee addressee_of(const json_object *workload, const struct kind *kind,
                               const json_object *owner);
 
@@ -39,8 +35,11 @@ enum address_rank {
 
 struct address {
     enum address_rank rank;
-    int nearness;    /* of two fields for one slot, the nearer wins; 0 for a general one */
-    int fit;         /* of two slots that are as near, the field is for the one that fits better */
+    int nearness; /* of two fields for one slot, the nearer wins; 0 for a general one */
+    /* Of two slots that are as near, the field is for the one with more of the first, and then with
+     * fewer of the second. */
+    int named_words; /* of the workload's name */
+    int other_words; /* that set it apart; with none named, 1 for all but the main workload */
     bool is_partial; /* the field names only a part of a name that means something else */
 };
 

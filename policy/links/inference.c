@@ -48,7 +48,6 @@ static bool is_in_use(const struct owner_field *field, const struct pod_field *t
 static void add_addressees(struct grid *grid, const struct subject *subject,
                            const json_object *owner, const json_object *family)
 {
-    bool all_peers = true;
     bool one_image = true;
 
     grid->addressee_count = doc_count(family) + 1;
@@ -58,12 +57,10 @@ static void add_addressees(struct grid *grid, const struct subject *subject,
         struct addressee *addressee = &grid->addressees[workload.index + 1];
 
         *addressee = addressee_of(workload.value, kind_of(workload.value), owner);
-        all_peers = all_peers && addressees_are_peers(&grid->addressees[0], addressee);
         one_image = one_image && image_has_same_name(addressee_main_image(&grid->addressees[0]),
                                                      addressee_main_image(addressee));
     }
     for (size_t i = 0; i < grid->addressee_count; i++) {
-        grid->addressees[i].is_only = all_peers;
         grid->addressees[i].has_the_usual_image = one_image;
     }
 }
@@ -85,7 +82,9 @@ static void add_targets(struct grid *grid, const struct slot *asked)
 
 static int compare_addresses(struct address a, struct address b)
 {
-    return a.nearness != b.nearness ? a.nearness - b.nearness : a.fit - b.fit;
+    return a.nearness != b.nearness         ? a.nearness - b.nearness
+           : a.named_words != b.named_words ? a.named_words - b.named_words
+                                            : b.other_words - a.other_words;
 }
 
 static void add_row(struct grid *grid, const struct owner_field *field)
@@ -201,8 +200,8 @@ static size_t count_candidates(const struct grid *grid, const struct row *row)
 static bool has_arrived_elsewhere(const struct grid *grid, const struct row *row)
 {
     const struct addressee *own = grid->targets[grid->own].addressee;
-    bool is_named_exactly = !is_general(row->best) && row->best.fit > 0 &&
-                            row->best.fit % MOST_WORDS == 0 && count_candidates(grid, row) == 0;
+    bool is_named_exactly =
+        row->best.named_words > 0 && row->best.other_words == 0 && count_candidates(grid, row) == 0;
     bool has_arrived = false;
 
     for (size_t i = 0; i < grid->target_count; i++) {
@@ -254,7 +253,7 @@ static bool may_be_for_slot(const struct lineage *lineage, struct ancestor *ance
         if (addressee.workload == NULL) {
             addressee = addressee_of(lineage->subject->object, lineage->subject->kind,
                                      ancestor->owner.object);
-            addressee.is_only = addressee.has_the_usual_image = true;
+            addressee.has_the_usual_image = true;
             addressee.has_section = false;
         }
         if (address_of(field, &addressee, slot).rank == ADDRESS_LIKELY) {

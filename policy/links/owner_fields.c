@@ -22,7 +22,8 @@ struct scan {
     struct words kind;
 };
 
-const char *owner_fields_item_key(const json_object *item)
+/* The member by which an item of a list is known, or NULL. */
+static const char *item_key_of(const json_object *item)
 {
     static const char *const keys[] = {"name", "container", "containerName", "component",
                                        "componentName"};
@@ -59,15 +60,15 @@ static void qualify_by_key(const struct scan *scan, const char *key, const json_
                            struct owner_field *field)
 {
     struct words words = words_of(key);
-    struct kind_hint hint = vocabulary_kind_hint(&words);
+    unsigned kinds = vocabulary_kinds(&words);
     word_set telling = words_all(&words) & ~vocabulary_filler(&words);
-    word_set of_kind = telling & vocabulary_of_kind(&words, &scan->kind);
+    word_set of_kind = vocabulary_of_kind(&words, &scan->kind);
 
-    field->is_in_configuration |= vocabulary_is_configuration(&words);
-    field->hint = hint.kinds != 0 ? hint : field->hint;
+    field->is_in_configuration |= words_are_all(&words, DOC_PATH("config", "configuration"));
+    field->kinds = kinds != 0 ? kinds : field->kinds;
     if (telling != 0) {
         add_qualifier(field,
-                      (struct qualifier){words, telling & ~of_kind, of_kind, .siblings = siblings});
+                      (struct qualifier){words, telling, telling & ~of_kind, .siblings = siblings});
     }
 }
 
@@ -78,11 +79,10 @@ static void qualify_by_item(const struct step *step, struct owner_field *field)
     bool is_container = text_starts_with(step->item_key, "container") ||
                         words_among(&list, DOC_PATH("container", "sidecar")) != 0;
 
-    field->is_off |= vocabulary_is_about_a_job(&list);
-    add_qualifier(field, (struct qualifier){name, words_all(&name),
-                                            .may_name_a_node = vocabulary_is_node(&list),
-                                            .container = is_container ? step->item_name : NULL,
-                                            .siblings = step->parent});
+    add_qualifier(
+        field, (struct qualifier){name, words_all(&name), words_all(&name),
+                                  .may_name_a_node = words_are_all(&list, DOC_PATH("node", "host")),
+                                  .container = is_container ? step->item_name : NULL});
 }
 
 /* An item's name says more than the key of its list. */
@@ -97,9 +97,6 @@ static void qualify(const struct scan *scan, const struct step *step, bool holds
         qualify_by_item(step, field);
     } else if (step->key != NULL && !holds_named_item) {
         qualify_by_key(scan, step->key, step->parent, field);
-    } else if (step->key == NULL) {
-        /* Nothing tells what one of several nameless items is for. */
-        field->is_off |= doc_count(step->parent) > 1;
     }
 }
 
@@ -136,21 +133,6 @@ static struct naming naming_of_entries(struct naming naming)
     return naming;
 }
 
-static void qualify_by_entry(const struct scan *scan, const struct step *step,
-                             struct owner_field *field)
-{
-    size_t outer_count = field->qualifier_count;
-
-    field->is_entry = true;
-    qualify_by_key(scan, step->key, step->parent, field);
-    if (outer_count > 0 && field->qualifier_count > outer_count) {
-        struct qualifier *entry = &field->qualifiers[outer_count];
-
-        entry->repeats_its_section = words_find(&field->qualifiers[outer_count - 1].words,
-                                                &entry->words, 0, entry->words.count) != 0;
-    }
-}
-
 static void add_field(struct scan *scan, const struct step *step, struct naming naming,
                       json_object *owned_value)
 {
@@ -161,18 +143,14 @@ static void add_field(struct scan *scan, const struct step *step, struct naming 
         json_object_put(owned_value);
         return;
     }
-    struct owner_field field = {pointer_new(step), naming.type, owned_value,
-                                .is_off = step->is_off};
-    if (step->key != NULL) {
-        AUTO_FREE char *prefix = text_format("%.*s", (int)naming.prefix_size, naming.step->key);
+    struct owner_field field = {pointer_new(step), naming.type, owned_value, .is_off = step->is_off,
+                                .is_entry = naming.is_entry};
+    AUTO_FREE char *prefix = text_format("%.*s", (int)naming.prefix_size, naming.step->key);
 
-        qualify(scan, naming.step->outer, false, &field);
-        qualify_by_key(scan, prefix, naming.step->parent, &field);
-        if (naming.is_entry) {
-            qualify_by_entry(scan, step, &field);
-        }
-    } else {
-        qualify(scan, step, false, &field);
+    qualify(scan, naming.step->outer, false, &field);
+    qualify_by_key(scan, prefix, naming.step->parent, &field);
+    if (naming.is_entry) {
+        qualify_by_key(scan, step->key, step->parent, &field);
     }
     fields->items = memory_grow(fields->items, fields->count, sizeof *fields->items);
     fields->items[fields->count++] = field;
@@ -187,7 +165,7 @@ static bool is_entry_for_a_component(const struct step *step, const struct pod_f
     const char *image_name = strrchr(text_or(doc_string(value), ""), '/');
 
     return (vocabulary_filler(&words) != words_all(&words) ||
-            vocabulary_is_general_entry(&words)) &&
+            words_are_all(&words, DOC_PATH("all", "main"))) &&
            (type != POD_IMAGE || (image_name != NULL && strchr(image_name, ':') != NULL));
 }
 
@@ -234,17 +212,14 @@ static bool note_field(struct scan *scan, const struct step *step, struct naming
     return type != POD_AFFINITY && !encloses_tolerations(given);
 }
 
-static void visit(struct scan *scan, const struct step *outer, const json_object *value,
-                  bool is_off)
+static void visit(struct scan *scan, const struct step *outer, const json_object *value)
 {
     struct step step = {outer, value, .depth = outer != NULL ? outer->depth + 1 : 1};
     struct naming around = naming_by_key(outer);
     struct naming of_entries = naming_of_entries(around);
 
     step.is_off =
-        is_off ||
-        (doc_object(value) != NULL &&
-         (vocabulary_is_off(value) || (outer != NULL && doc_string_at(value, "schedule") != NULL)));
+        (outer != NULL && outer->is_off) || (doc_object(value) != NULL && vocabulary_is_off(value));
     DOC_EACH_MEMBER (member, value) {
         step.key = member.key;
         struct naming own = naming_by_key(&step);
@@ -253,19 +228,15 @@ static void visit(struct scan *scan, const struct step *outer, const json_object
 
         if (!is_read && !note_field(scan, &step, naming, member.value) &&
             doc_count(member.value) > 0) {
-            visit(scan, &step, member.value, step.is_off);
+            visit(scan, &step, member.value);
         }
     }
     DOC_EACH_ITEM (item, value) {
         step.index = item.index;
-        step.item_key = owner_fields_item_key(item.value);
+        step.item_key = item_key_of(item.value);
         step.item_name = step.item_key != NULL ? doc_string_at(item.value, step.item_key) : NULL;
-        /* Resources may be a list with an item for each container. */
-        bool may_be_field = step.item_key != NULL && around.type == POD_RESOURCES;
-
-        if (doc_count(item.value) > 0 &&
-            !(may_be_field && note_field(scan, &step, around, item.value))) {
-            visit(scan, &step, item.value, step.is_off);
+        if (doc_count(item.value) > 0) {
+            visit(scan, &step, item.value);
         }
     }
 }
@@ -274,7 +245,7 @@ struct owner_fields owner_fields_of(const json_object *owner)
 {
     struct scan scan = {.kind = words_of(doc_string_at(owner, "kind"))};
 
-    visit(&scan, NULL, doc_at(owner, "spec"), false);
+    visit(&scan, NULL, doc_at(owner, "spec"));
     return scan.fields;
 }
 

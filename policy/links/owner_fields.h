@@ -11,22 +11,21 @@
  * in /spec/speakerTolerations. */
 struct qualifier {
     struct words words;
-    word_set required; /* the rest is filler, or repeats the owner's kind */
-    word_set of_kind;
-    bool repeats_its_section;    /* as "plugin" does in /spec/nodePlugin/resources/plugin */
+    word_set telling;            /* all but filler */
+    word_set required;           /* those of them that do not repeat the owner's kind */
     bool may_name_a_node;        /* it is an item of a list of "nodes" */
     const char *container;       /* set if it is a container's exact name */
-    const json_object *siblings; /* the map or list that the step leads into one of */
+    const json_object *siblings; /* the map that has the key, or NULL */
 };
 
 struct owner_field {
     char *pointer;
     const struct pod_field *field;
-    json_object *value;       /* from pod_field_read; NULL for one that is there and empty */
-    bool is_off;              /* its part is switched off, or runs on a schedule */
-    bool is_in_configuration; /* under a key such as "config" */
-    bool is_entry;            /* of a map with a value for each component */
-    struct kind_hint hint;
+    json_object *value;           /* from pod_field_read; NULL for one that is there and empty */
+    bool is_off;                  /* its part is switched off */
+    bool is_in_configuration;     /* under a key such as "config" */
+    bool is_entry;                /* of a map with a value for each component */
+    unsigned kinds;               /* from vocabulary_kinds */
     struct qualifier *qualifiers; /* the outermost first */
     size_t qualifier_count;
 };
@@ -40,9 +39,6 @@ struct owner_fields {
 
 struct owner_fields owner_fields_of(const json_object *owner);
 void owner_fields_done(struct owner_fields *fields);
-
-/* The member by which an item of a list is known, such as "name"; or NULL. */
-const char *owner_fields_item_key(const json_object *item);
 
 /* The value at a pointer, as pod_field_read gives it. */
 bool owner_fields_read(const json_object *owner, const char *pointer, const struct pod_field *field,

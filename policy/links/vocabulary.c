@@ -5,7 +5,8 @@
 
 #include "model/kind.h"
 
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+static const char *const switched_off[] = {"disabled", "disable",   "paused",    "pause",
+                                           "suspend",  "suspended", "unmanaged", NULL};
 
 static const char *const filler[] = {
     "additional",   "advanced",  "affinity",   "all",        "app",           "assignment",
@@ -37,37 +38,17 @@ word_set vocabulary_of_kind(const struct words *words, const struct words *kind)
 
 bool vocabulary_is_about_a_job(const struct words *words)
 {
-    return words_among(words, LIST("backup", "bootstrap", "build", "cleanup", "cron", "cronjob",
-                                   "drain", "hook", "import", "job", "maintenance", "migration",
-                                   "restore", "task", "test", "upgrade")) != 0;
+    return words_among(words, DOC_PATH("backup", "bootstrap", "build", "cleanup", "cron", "cronjob",
+                                       "drain", "hook", "import", "job", "maintenance", "migration",
+                                       "restore", "task", "test", "upgrade")) != 0;
 }
 
-static bool is_only(const struct words *words, const char *word)
-{
-    return words->count > 0 && words_among(words, LIST(word)) == words_all(words);
-}
-
-bool vocabulary_is_configuration(const struct words *words)
-{
-    return is_only(words, "config") || is_only(words, "configuration");
-}
-
-bool vocabulary_is_node(const struct words *words)
-{
-    return is_only(words, "node") || is_only(words, "host");
-}
-
-bool vocabulary_is_general_entry(const struct words *words)
-{
-    return is_only(words, "all") || is_only(words, "main");
-}
-
-struct kind_hint vocabulary_kind_hint(const struct words *words)
+unsigned vocabulary_kinds(const struct words *words)
 {
     /* "Workloads" are what runs beside users' pods on each node, and "infra" is the rest. */
-    bool is_per_node = is_only(words, "workload") || is_only(words, "node");
-    bool is_central = words_among(words, LIST("infra", "controlplane")) != 0;
-    struct kind_hint hint = {.is_loose = is_only(words, "workload")};
+    bool is_per_node = words_are_all(words, DOC_PATH("workload"));
+    bool is_central = words_among(words, DOC_PATH("infra", "controlplane")) != 0;
+    unsigned found = 0;
 
     for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
         struct words name = words_of(kind->name);
@@ -75,10 +56,10 @@ struct kind_hint vocabulary_kind_hint(const struct words *words)
         if (kind_is(kind, KIND_WORKLOAD) &&
             (words_find(words, &name, 0, name.count) != 0 ||
              (kind_is(kind, KIND_PER_NODE) ? is_per_node : is_central))) {
-            hint.kinds |= 1U << kind_index(kind);
+            found |= 1U << kind_index(kind);
         }
     }
-    return hint;
+    return found;
 }
 
 static bool says_any(const json_object *map, const char *const *keys, bool truth)
@@ -99,22 +80,18 @@ bool vocabulary_is_off(const json_object *map)
 {
     const char *management = text_or(doc_string_at(map, "managementState"), "managed");
 
-    return says_any(map, LIST("enabled", "enable", "deploy", "install", "create"), false) ||
-           says_any(
-               map,
-               LIST("disabled", "disable", "paused", "pause", "suspend", "suspended", "unmanaged"),
-               true) ||
-           strcasecmp(management, "unmanaged") == 0 || strcasecmp(management, "removed") == 0;
+    return says_any(map, DOC_PATH("enabled", "enable", "deploy", "install", "create"), false) ||
+           says_any(map, switched_off, true) || strcasecmp(management, "unmanaged") == 0 ||
+           strcasecmp(management, "removed") == 0;
 }
 
 static bool is_pause(const char *key, const char *value)
 {
     const char *slash = strrchr(key, '/');
     struct words words = words_of(slash != NULL ? slash + 1 : key);
-    word_set topic = words_among(&words, LIST("reconcile", "reconciliation", "reconciling"));
-    word_set on = words_among(&words, LIST("enabled", "enable", "managed"));
-    word_set off = words_among(&words, LIST("disabled", "disable", "paused", "pause", "suspend",
-                                            "suspended", "unmanaged"));
+    word_set topic = words_among(&words, DOC_PATH("reconcile", "reconciliation", "reconciling"));
+    word_set on = words_among(&words, DOC_PATH("enabled", "enable", "managed"));
+    word_set off = words_among(&words, switched_off);
 
     /* With any other word, as in "disable-metrics", it is about something else. */
     return words.count > 0 && (topic | on | off) == words_all(&words) &&

@@ -13,22 +13,8 @@ word_set vocabulary_of_kind(const struct words *words, const struct words *kind)
 /* Whether they speak of something that runs to its end, such as a backup. */
 bool vocabulary_is_about_a_job(const struct words *words);
 
-/* Whether they say no more than "config". */
-bool vocabulary_is_configuration(const struct words *words);
-
-/* Whether they say no more than "nodes" or "hosts". */
-bool vocabulary_is_node(const struct words *words);
-
-/* Whether, in a map of values by component, they stand for no component in particular. */
-bool vocabulary_is_general_entry(const struct words *words);
-
 /* The kinds of workload that a key asks for, by the bits of kind_index; 0 if it asks for none. */
-struct kind_hint {
-    unsigned kinds;
-    bool is_loose; /* it also fits an owner's only workload, of whatever kind */
-};
-
-struct kind_hint vocabulary_kind_hint(const struct words *words);
+unsigned vocabulary_kinds(const struct words *words);
 
 /* Whether a map of an owner says that its part is switched off, or left alone. */
 bool vocabulary_is_off(const json_object *map);

@@ -68,12 +68,7 @@ CASES = {
         {"D main-ctrlplugin": A, "N main-nodeplugin": A},
         ["main-ctrlplugin"],
     ),
-    "the end of a compound": (
-        {"metricsServer": B},
-        {"D main-metrics-apiserver": A, "D main-apiserver": A},
-        ["main-metrics-apiserver"],
-    ),
-    "but not by itself": ({"server": B}, {"D main-apiserver": A}, []),
+    "the end of a word": ({"server": B}, {"D main-apiserver": A}, []),
     "snake_case": (
         {"web_node_selector": {"pool": "b"}, "db_priority_class": "high"},
         {"D main-web": A, "D main-db": A, "D main-api": A},
@@ -85,7 +80,6 @@ CASES = {
         {"D main-web": A, "D main-db": B},
         [],
     ),
-    "initials": ({"gfd": B}, {"D gpu-feature-discovery": A, "D db": A}, ["gpu-feature-discovery"]),
     "a container's name": (
         {"sentinel": B},
         {"D rfs-main": {"containers": {"sentinel": {}}}, "S rfr-main": {}},
@@ -162,11 +156,6 @@ CASES = {
         {"S main": {"containers": {"main": {"resources": {"limits": {"cpu": "2"}}}, "side": {}}}},
         [],
     ),
-    "resources as a list": (
-        {"resources": [{"container": "side", "limits": {"cpu": 1}}]},
-        {"D main": {"containers": {"main": {}, "side": {}}}},
-        ["main"],
-    ),
     "resources by workload": (
         {"resources": {"web": BIG["resources"], "backup": BIG["resources"]}},
         {"D main-web": {}, "D main-db": {}},
@@ -185,12 +174,7 @@ CASES = {
         {"D main-web": {}},
         [],
     ),
-    "resources under a word of their section": (
-        {"nodePlugin": {"resources": {"plugin": BIG["resources"]}}},
-        {"N main-nodeplugin": {}, "D main-web": {}},
-        ["main-nodeplugin"],
-    ),
-    "that word is a sidecar's name": (
+    "a word of the section is a sidecar's name": (
         {"webProxy": {"resources": {"proxy": BIG["resources"]}}},
         {"D main-web-proxy": {"containers": {"web-proxy": {}, "proxy": STORED_BIG}}},
         [],

@@ -78,61 +78,39 @@ static bool is_release_of(const char *tag, const char *version)
            (dash != NULL && is_release_of(dash + 1, version));
 }
 
-/* Operators let a custom resource pin the image, whole or by its tag or digest. */
-static bool pins(const json_object *value, const char *image)
+/* Operators let a custom resource pin the image: whole, by its tag or digest, or by a key such as
+ * "postgresVersion" at any depth. */
+static bool pins(const char *key, const json_object *value, const char *image,
+                 const struct image *parts)
 {
     const char *text = doc_string(value);
+    bool is_version = text_equal(key, "version") || text_ends_with(key, "Version");
+    bool is_pinned = is_version && parts->tag[0] != '\0' &&
+                     is_release_of(parts->tag, text_or(text, doc_print(value)));
 
     if (!text_is_empty(text)) {
-        struct image parts = image_parse(image);
-
-        return text_equal(text, image) || text_equal(text, parts.digest) ||
-               text_equal(text, parts.tag) ||
-               (parts.tag[0] == 'v' && text_equal(text, parts.tag + 1)) ||
-               (strchr(text, '.') != NULL && is_release_of(parts.tag, text));
+        return is_pinned || text_equal(text, image) || text_equal(text, parts->digest) ||
+               text_equal(text, parts->tag) ||
+               (parts->tag[0] == 'v' && text_equal(text, parts->tag + 1)) ||
+               (strchr(text, '.') != NULL && is_release_of(parts->tag, text));
     }
     DOC_EACH_MEMBER (member, value) {
-        if (pins(member.value, image)) {
-            return true;
-        }
+        is_pinned = is_pinned || pins(member.key, member.value, image, parts);
     }
     DOC_EACH_ITEM (item, value) {
-        if (pins(item.value, image)) {
-            return true;
-        }
+        is_pinned = is_pinned || pins("", item.value, image, parts);
     }
-    return false;
+    return is_pinned;
 }
 
-/* In a key such as "postgresVersion", at any depth. */
-static bool names_release(const json_object *value, const char *tag)
-{
-    DOC_EACH_MEMBER (member, value) {
-        bool is_version =
-            text_equal(member.key, "version") || text_ends_with(member.key, "Version");
-
-        if ((is_version &&
-             is_release_of(tag, text_or(doc_string(member.value), doc_print(member.value)))) ||
-            names_release(member.value, tag)) {
-            return true;
-        }
-    }
-    DOC_EACH_ITEM (item, value) {
-        if (names_release(item.value, tag)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Nothing tells which version a digest is. */
-static bool pins_version(const json_object *spec, const char *image)
+static bool is_pinned_by(const json_object *spec, const char *image)
 {
     const json_object *version = doc_at(spec, "version");
     struct image parts = image_parse(image);
 
-    return parts.tag[0] == '\0' ? version != NULL && !text_equal(doc_print(version), "\"\"")
-                                : names_release(spec, parts.tag);
+    /* Nothing tells which version a digest is. */
+    return (parts.tag[0] == '\0' && version != NULL && !text_equal(doc_print(version), "\"\"")) ||
+           pins("", spec, image, &parts);
 }
 
 static void report(const struct subject *subject, const struct owner *owner,
@@ -195,8 +173,7 @@ static void check(const struct subject *subject, struct findings *out)
         }
         if (opinion.variable != NULL && !opinion.excused) {
             owner_read(subject, &owner);
-            if (!pins(doc_at(owner.object, "spec"), image) &&
-                !pins_version(doc_at(owner.object, "spec"), image)) {
+            if (!is_pinned_by(doc_at(owner.object, "spec"), image)) {
                 report(subject, &owner, &each, &opinion, out);
             }
         }
