@@ -43,6 +43,7 @@ target_link_libraries(core PUBLIC PkgConfig::CURL PkgConfig::GNUTLS PkgConfig::J
                                   Threads::Threads m)
 # The chart derives its read rights from the same profiles; policy/profiles is a link to them.
 holdfast_embed(charts/holdfast/profiles/*.yaml profiles.inc)
+holdfast_embed(charts/holdfast/values.schema.json chart_schema.inc)
 holdfast_embed(report/page/* page.inc)
 
 add_executable(holdfast cli/main.c)

@@ -3,58 +3,46 @@
 #include "base/json/pointer.h"
 #include "policy/config/config.h"
 
-/* The top of the chart's values.schema.json. No key of a config is among them. */
-static const char *const chart_keys[] = {
-    "affinity",
-    "certificates",
-    "config",
-    "controller",
-    "enabled",
-    "extraOwners",
-    "fullnameOverride",
-    "global",
-    "image",
-    "imagePullSecrets",
-    "logLevel",
-    "monitoring",
-    "networkPolicy",
-    "nodeSelector",
-    "podAnnotations",
-    "podDisruptionBudget",
-    "podLabels",
-    "priorityClassName",
-    "priorityQuota",
-    "repair",
-    "replicaCount",
-    "resources",
-    "service",
-    "shutdownDelay",
-    "tls",
-    "tolerations",
-    "topologySpreadConstraints",
-    "webhooks",
-    NULL,
+static const struct {
+    const char *file;
+    const char *text;
+} chart_schema[] = {
+#include "chart_schema.inc"
 };
 
-static bool is_chart_key(const struct doc_member *member)
+/* No key of a config is among the chart's. */
+static bool is_chart_key(const json_object *chart_keys, const struct doc_member *member)
 {
     /* `repair: true` is a slip in a config, since the chart wants a map there. */
     bool is_slip = text_equal(member->key, "repair") && doc_object(member->value) == NULL;
 
-    return text_equal(member->key, text_nearest(member->key, chart_keys)) && !is_slip;
+    return doc_at(chart_keys, member->key) != NULL && !is_slip;
+}
+
+static const char *nearest_key(const json_object *map, const char *key)
+{
+    AUTO_FREE const char **keys = memory_new((doc_count(map) + 1) * sizeof *keys);
+    size_t count = 0;
+
+    DOC_EACH_MEMBER (member, map) {
+        keys[count++] = member.key;
+    }
+    return text_nearest(key, keys);
 }
 
 bool chart_values_unwrap(const json_object *doc, const json_object **config, struct error *err)
 {
+    AUTO_JSON json_object *schema = doc_parse_printed(chart_schema[0].text);
+    const json_object *chart_keys = doc_at(schema, "properties");
     bool has_config = doc_object(doc) != NULL && json_object_object_get_ex(doc, "config", NULL);
     bool has_chart_key = false;
     const char *own_key = NULL;
     const char *unknown_key = NULL;
 
     DOC_EACH_MEMBER (member, doc) {
-        has_chart_key |= is_chart_key(&member);
+        has_chart_key |= is_chart_key(chart_keys, &member);
         own_key = config_has_key(member.key) ? member.key : own_key;
-        unknown_key = is_chart_key(&member) ? unknown_key : member.key;
+        unknown_key = is_chart_key(chart_keys, &member) ? unknown_key : member.key;
     }
     if (!has_config && (!has_chart_key || own_key != NULL)) {
         *config = doc;
@@ -71,7 +59,7 @@ bool chart_values_unwrap(const json_object *doc, const json_object **config, str
         error_write(err, "in the chart's values, this key belongs under config");
     } else {
         error_write(err, "unknown key; the nearest in the chart's values is \"%s\"",
-                    text_nearest(fault, chart_keys));
+                    nearest_key(chart_keys, fault));
     }
     return setting_blame(doc, pointer, err);
 }

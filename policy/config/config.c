@@ -3,15 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json/pointer.h"
 #include "base/yaml/reader.h"
 
 enum {
     DEFAULT_GRACE_MS = 10000,
-    DEFAULT_MOST_ROLLOUTS = 3,
 };
 
 static const char defaults[] =
     "rolloutTimeout: 10m\n"
+    "mostRollouts: 3\n"
     "ownerLag: 5m\n"
     "longestUnlock: 1h\n"
     "excludeNamespaces: [kube-system]\n"
@@ -39,27 +40,28 @@ static const struct {
 static const char *const api_versions[] = {"holdfast.dev/v1", NULL};
 static const char *const file_kinds[] = {"Config", NULL};
 
-/* The config, and beside it the two keys that are checked and then of no use. */
-struct config_file {
-    struct config config;
-    int api_version;
-    int kind;
-};
+static bool read_most_rollouts(const json_object *value, void *out, struct error *err)
+{
+    *(size_t *)out = (size_t)doc_int(value);
+    return (doc_int(value) >= 1 && doc_int(value) <= HIGHEST_MOST_ROLLOUTS) ||
+           error_set(err, "expected a number from 1 to %d, found %s", HIGHEST_MOST_ROLLOUTS,
+                     doc_print(value));
+}
 
-#define AT(field) .offset = offsetof(struct config_file, field)
+#define AT(field) .offset = offsetof(struct config, field)
 
 static const struct setting file_settings[] = {
     {"apiVersion", SETTING_CHOICE, AT(api_version), .choices = api_versions},
     {"kind", SETTING_CHOICE, AT(kind), .choices = file_kinds},
     {"rules", .type = SETTING_CALLER},
-    {"rolloutTimeout", SETTING_DURATION, AT(config.rollout_timeout_ms)},
-    {"ownerLag", SETTING_DURATION, AT(config.owner_lag_ms)},
-    {"longestUnlock", SETTING_DURATION, AT(config.longest_unlock_ms)},
-    {"mostRollouts", .type = SETTING_CALLER},
-    {"secretNamespaces", SETTING_NAMES, AT(config.secret_namespaces)},
-    {"excludeNamespaces", SETTING_NAMES, AT(config.exclude_namespaces)},
-    {"breakGlassGroups", SETTING_NAMES, AT(config.break_glass_groups)},
-    {"automation", SETTING_NAMES, AT(config.automation)},
+    {"rolloutTimeout", SETTING_DURATION, AT(rollout_timeout_ms)},
+    {"ownerLag", SETTING_DURATION, AT(owner_lag_ms)},
+    {"longestUnlock", SETTING_DURATION, AT(longest_unlock_ms)},
+    {"mostRollouts", SETTING_CUSTOM, AT(most_rollouts), .read = read_most_rollouts},
+    {"secretNamespaces", SETTING_NAMES, AT(secret_namespaces)},
+    {"excludeNamespaces", SETTING_NAMES, AT(exclude_namespaces)},
+    {"breakGlassGroups", SETTING_NAMES, AT(break_glass_groups)},
+    {"automation", SETTING_NAMES, AT(automation)},
     {"operators", .type = SETTING_CALLER},
     {"overrides", .type = SETTING_CALLER},
     {0},
@@ -121,7 +123,7 @@ bool config_bars_repair(const struct config *config, const char *namespace)
                                  names_match(&config->unrepaired_namespaces, namespace));
 }
 
-static bool has_profile(const struct config *config, const char *name)
+bool config_has_profile(const struct config *config, const char *name)
 {
     for (size_t i = 0; i < config->profile_count; i++) {
         if (text_equal(config->profiles[i].name, name)) {
@@ -131,34 +133,29 @@ static bool has_profile(const struct config *config, const char *name)
     return false;
 }
 
-/* `bases` lists the built-in profiles, or is NULL if these are they. */
-static bool add_profiles(struct config *config, const json_object *doc, const json_object *bases,
-                         struct error *err)
+struct profile_reading {
+    struct config *config;
+    const json_object *bases; /* the built-in profiles, or NULL if these are they */
+};
+
+static bool add_profile(const json_object *doc, const char *pointer, void *target,
+                        struct error *err)
 {
-    bool built_in = bases == NULL;
-    const json_object *list = doc_at(doc, "operators");
+    const struct profile_reading *reading = target;
+    struct config *config = reading->config;
+    AUTO(profile_done) struct profile profile = {.built_in = reading->bases == NULL};
 
-    if (list != NULL && doc_array(list) == NULL) {
-        error_write(err, "expected a list of profiles, found %s", doc_type_name(list));
-        return setting_blame(doc, "/operators", err);
+    if (!profile_inherit(pointer_get(doc, pointer), reading->bases, &profile, err) ||
+        !profile_read(doc, pointer, &profile, err)) {
+        return false;
     }
-    DOC_EACH_ITEM (item, list) {
-        AUTO_FREE char *pointer = text_format("/operators/%zu", item.index);
-        AUTO(profile_done) struct profile profile = {.built_in = built_in};
-
-        if (!profile_inherit(item.value, bases, &profile, err) ||
-            !profile_read(doc, pointer, &profile, err)) {
-            return false;
-        }
-        if (!has_profile(config, profile.name)) {
-            config->profiles = memory_grow(config->profiles, config->profile_count, sizeof profile);
-            config->profiles[config->profile_count++] = profile;
-            profile = (struct profile){0};
-        } else if (!built_in) {
-            error_write(err, "an earlier profile is also named \"%s\"", profile.name);
-            return setting_blame(doc, pointer, err);
-        }
+    if (config_has_profile(config, profile.name)) {
+        error_write(err, "an earlier profile is also named \"%s\"", profile.name);
+        return profile.built_in || setting_blame(doc, pointer, err);
     }
+    config->profiles = memory_grow(config->profiles, config->profile_count, sizeof profile);
+    config->profiles[config->profile_count++] = profile;
+    profile = (struct profile){0};
     return true;
 }
 
@@ -175,8 +172,11 @@ static bool read_profiles(struct config *config, const json_object *doc, struct 
         }
         doc_append_all(list, doc_at(file, "operators"));
     }
-    return add_profiles(config, doc, list, err) &&
-           (add_profiles(config, all, NULL, err) || error_wrap(err, "built-in profiles"));
+    return setting_read_list(doc, "", "operators", "profiles", add_profile,
+                             &(struct profile_reading){config, list}, err) &&
+           (setting_read_list(all, "", "operators", "profiles", add_profile,
+                              &(struct profile_reading){config, NULL}, err) ||
+            error_wrap(err, "built-in profiles"));
 }
 
 static bool read_rules(struct config *config, const json_object *doc, struct error *err)
@@ -190,45 +190,22 @@ static bool read_rules(struct config *config, const json_object *doc, struct err
     return settings_by_rule_read(doc, "/rules", &config->settings, err);
 }
 
-static bool read_most_rollouts(struct config *config, const json_object *doc, struct error *err)
+static bool add_override(const json_object *doc, const char *pointer, void *target,
+                         struct error *err)
 {
-    const json_object *value = doc_at(doc, "mostRollouts");
+    struct config *config = target;
 
-    config->most_rollouts = value != NULL ? (size_t)doc_int(value) : DEFAULT_MOST_ROLLOUTS;
-    if (config->most_rollouts < 1 || config->most_rollouts > HIGHEST_MOST_ROLLOUTS) {
-        error_write(err, "expected a number from 1 to %d, found %s", HIGHEST_MOST_ROLLOUTS,
-                    doc_print(value));
-        return setting_blame(doc, "/mostRollouts", err);
-    }
-    return true;
-}
-
-static bool read_overrides(struct config *config, const json_object *doc, struct error *err)
-{
-    const json_object *list = doc_at(doc, "overrides");
-
-    if (list != NULL && doc_array(list) == NULL) {
-        error_write(err, "expected a list of overrides, found %s", doc_type_name(list));
-        return setting_blame(doc, "/overrides", err);
-    }
-    config->overrides = memory_new(doc_count(list) * sizeof *config->overrides);
-    DOC_EACH_ITEM (item, list) {
-        AUTO_FREE char *pointer = text_format("/overrides/%zu", item.index);
-        struct override *override = &config->overrides[config->override_count++];
-
-        override->settings.rules = config->rules;
-        if (!override_read(doc, pointer, config->profiles, config->profile_count, override, err)) {
-            return false;
-        }
-    }
-    return true;
+    config->overrides =
+        memory_grow(config->overrides, config->override_count, sizeof *config->overrides);
+    struct override *override = &config->overrides[config->override_count++];
+    *override = (struct override){.settings.rules = config->rules};
+    return override_read(doc, pointer, config->profiles, config->profile_count, override, err);
 }
 
 bool config_parse(const json_object *doc, const struct rule *const *rules, struct config **out,
                   struct error *err)
 {
-    struct config_file *file = memory_new(sizeof *file);
-    AUTO(config_cleanup) struct config *config = &file->config;
+    AUTO(config_cleanup) struct config *config = memory_new(sizeof *config);
     AUTO_JSON json_object *default_doc = NULL;
 
     config->rules = rules;
@@ -236,10 +213,10 @@ bool config_parse(const json_object *doc, const struct rule *const *rules, struc
         names_add(&config->controllers, kubernetes_controllers[i]);
     }
     if (!yaml_parse(defaults, sizeof defaults - 1, &default_doc, err) ||
-        !setting_read(default_doc, "", file_settings, file, err) ||
-        !setting_read(doc, "", file_settings, file, err) || !read_rules(config, doc, err) ||
-        !read_most_rollouts(config, doc, err) || !read_profiles(config, doc, err) ||
-        !read_overrides(config, doc, err)) {
+        !setting_read(default_doc, "", file_settings, config, err) ||
+        !setting_read(doc, "", file_settings, config, err) || !read_rules(config, doc, err) ||
+        !read_profiles(config, doc, err) ||
+        !setting_read_list(doc, "", "overrides", "overrides", add_override, config, err)) {
         return false;
     }
     config->fields = fields_new(rules, config->override_count > 0);

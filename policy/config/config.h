@@ -10,6 +10,8 @@
 struct config {
     const struct rule *const *rules; /* by id */
     size_t rule_count;
+    int api_version; /* these two are only checked */
+    int kind;
     struct settings_by_rule settings;
     struct override *overrides;
     size_t override_count;
@@ -40,6 +42,8 @@ DEFINE_CLEANUP(config)
 
 /* Whether the file may have this key at its top. */
 bool config_has_key(const char *key);
+
+bool config_has_profile(const struct config *config, const char *name);
 
 /* Whether any profile names this kind as its owner. */
 bool config_has_owner(const struct config *config, const char *group, const char *kind);

@@ -21,7 +21,7 @@ static bool read_field(const json_object *value, void *out, struct error *err)
 }
 
 static const struct setting link_settings[] = {
-    {"from", SETTING_POINTER, AT(from)},
+    {"from", SETTING_STRING, AT(from), .check_name = setting_check_pointer},
     {"to", SETTING_CUSTOM, AT(to), .read = read_field},
     {"kinds", SETTING_NAMES, AT(kinds)},
     {"names", SETTING_NAMES, AT(names)},
@@ -41,15 +41,8 @@ static bool check_kinds(const struct link *link, struct error *err)
         known[count] = kind_is(kind, KIND_WORKLOAD) ? kind->name : NULL;
         count += known[count] != NULL;
     }
-    for (size_t i = 0; i < link->kinds.count; i++) {
-        const char *name = link->kinds.patterns[i] + (link->kinds.patterns[i][0] == '!');
-
-        if (!text_matches(name, text_nearest(name, known)) && strchr(name, '*') == NULL) {
-            return error_set(err, "kinds: \"%s\" is no kind of workload; the nearest is \"%s\"",
-                             name, text_nearest(name, known));
-        }
-    }
-    return true;
+    return names_check_spelling(&link->kinds, known, "kind of workload", err) ||
+           error_wrap(err, "kinds");
 }
 
 static bool check_seen(const struct link *link, const json_object *seen, struct error *err)

@@ -33,6 +33,24 @@ const char *names_first_literal(const struct names *names)
     return NULL;
 }
 
+bool names_check_spelling(const struct names *names, const char *const *known, const char *what,
+                          struct error *err)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = names->patterns[i] + (names->patterns[i][0] == '!');
+        size_t same = 0;
+
+        while (known[same] != NULL && !text_equal(known[same], name)) {
+            same++;
+        }
+        if (known[same] == NULL && strchr(name, '*') == NULL) {
+            return error_set(err, "\"%s\" is no %s; the nearest is \"%s\"", name, what,
+                             text_nearest(name, known));
+        }
+    }
+    return true;
+}
+
 void names_add(struct names *names, const char *pattern)
 {
     names->patterns = memory_grow(names->patterns, names->count, sizeof *names->patterns);

@@ -1,8 +1,7 @@
 /* A list of name patterns: * matches any run of characters, and a leading ! excludes. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/error.h"
 
 struct names {
     char **patterns;
@@ -16,6 +15,10 @@ bool names_match(const struct names *names, const char *name);
 
 /* The first pattern that is a plain name, or NULL. */
 const char *names_first_literal(const struct names *names);
+
+/* Each plain name must be a known one. `known` ends in NULL, and `what` is such as "profile". */
+bool names_check_spelling(const struct names *names, const char *const *known, const char *what,
+                          struct error *err);
 
 void names_add(struct names *names, const char *pattern);
 void names_done(struct names *names);

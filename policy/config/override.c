@@ -55,25 +55,6 @@ static bool check_match(const json_object *root, const char *pointer, struct err
     return true;
 }
 
-/* Each plain name must be a known one. `known` ends in NULL. */
-static bool check_spelling(const struct names *names, const char *const *known, const char *what,
-                           struct error *err)
-{
-    for (size_t i = 0; i < names->count; i++) {
-        const char *name = names->patterns[i] + (names->patterns[i][0] == '!');
-        size_t same = 0;
-
-        while (known[same] != NULL && !text_equal(known[same], name)) {
-            same++;
-        }
-        if (known[same] == NULL && strchr(name, '*') == NULL) {
-            return error_set(err, "\"%s\" is no %s; the nearest is \"%s\"", name, what,
-                             text_nearest(name, known));
-        }
-    }
-    return true;
-}
-
 static bool check_names(const json_object *root, const char *pointer,
                         const struct profile *profiles, size_t profile_count,
                         const struct override *override, struct error *err)
@@ -90,9 +71,9 @@ static bool check_names(const json_object *root, const char *pointer,
         kind_names[kind_count] = profiles[i].owner_kind;
         kind_count += profiles[i].owner_kind != NULL;
     }
-    return (check_spelling(&override->kinds, kind_names, "kind that Holdfast judges", err) ||
+    return (names_check_spelling(&override->kinds, kind_names, "kind that Holdfast judges", err) ||
             blame(root, pointer, "match/kinds", err)) &&
-           (check_spelling(&override->operators, profile_names, "profile", err) ||
+           (names_check_spelling(&override->operators, profile_names, "profile", err) ||
             blame(root, pointer, "match/operators", err));
 }
 

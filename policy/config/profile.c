@@ -22,9 +22,10 @@ static const struct setting rbac_settings[] = {
 };
 
 static const struct setting field_settings[] = {
-    {"images", SETTING_LABELS, AT(image_fields)},
-    {"resources", SETTING_LABELS, AT(resource_fields)},
-    {"priorityClassName", SETTING_POINTER, AT(priority_class_field)},
+    {"images", SETTING_LABELS, AT(image_fields), .check_name = setting_check_pointer},
+    {"resources", SETTING_LABELS, AT(resource_fields), .check_name = setting_check_pointer},
+    {"priorityClassName", SETTING_STRING, AT(priority_class_field),
+     .check_name = setting_check_pointer},
     {0},
 };
 
@@ -43,8 +44,8 @@ static const struct setting profile_settings[] = {
     {"owner", SETTING_GROUP, .members = owner_settings},
     {"fields", SETTING_GROUP, .members = field_settings},
     {"upgrade", SETTING_GROUP, .members = upgrade_settings},
-    {"nodeSelector", SETTING_POINTER, AT(node_selector)},
-    {"tolerations", SETTING_POINTER, AT(tolerations)},
+    {"nodeSelector", SETTING_STRING, AT(node_selector), .check_name = setting_check_pointer},
+    {"tolerations", SETTING_STRING, AT(tolerations), .check_name = setting_check_pointer},
     {"defaultTolerations", .type = SETTING_CALLER},
     {"defaultWhen", SETTING_CHOICE, AT(default_when), .choices = default_when_names},
     {"extraTolerations", .type = SETTING_CALLER},
@@ -89,71 +90,49 @@ struct toleration {
 static const char *const match_names[] = {"Equal", "Exists", "Gt", "Lt", NULL};
 static const char *const effect_names[] = {"NoSchedule", "PreferNoSchedule", "NoExecute", NULL};
 
+static bool check_seconds(const json_object *value, void *unused, struct error *err)
+{
+    (void)unused;
+    return json_object_is_type(value, json_type_int) ||
+           error_set(err, "it is %s, not a whole number", doc_print(value));
+}
+
 static const struct setting toleration_settings[] = {
     {"key", SETTING_STRING, .offset = offsetof(struct toleration, key)},
     {"operator", SETTING_CHOICE, offsetof(struct toleration, match), .choices = match_names},
     {"value", SETTING_STRING, .offset = offsetof(struct toleration, value)},
     {"effect", SETTING_CHOICE, offsetof(struct toleration, effect), .choices = effect_names},
-    {"tolerationSeconds", .type = SETTING_CALLER},
+    {"tolerationSeconds", SETTING_CUSTOM, .read = check_seconds},
     {0},
 };
 
-static bool check_toleration(const json_object *root, const char *pointer, struct error *err)
+static bool check_toleration(const json_object *root, const char *pointer, void *unused,
+                             struct error *err)
 {
-    const json_object *item = pointer_get(root, pointer);
-    const json_object *seconds = doc_at(item, "tolerationSeconds");
     struct toleration toleration = {0};
-    bool read = setting_read(root, pointer, toleration_settings, &toleration, err);
+    bool is_read = setting_read(root, pointer, toleration_settings, &toleration, err);
 
+    (void)unused;
     setting_done(toleration_settings, &toleration);
-    if (!read) {
-        return false;
-    }
-    if (doc_is_empty(item)) {
+    if (is_read && doc_is_empty(pointer_get(root, pointer))) {
         error_write(err, "the toleration is empty");
-    } else if (seconds != NULL && !json_object_is_type(seconds, json_type_int)) {
-        error_write(err, "tolerationSeconds is %s, not a whole number", doc_print(seconds));
-    } else {
-        return true;
+        return setting_blame(root, pointer, err);
     }
-    return setting_blame(root, pointer, err);
+    return is_read;
 }
 
 static bool read_tolerations(const json_object *root, const char *parent, const char *key,
                              char **out, struct error *err)
 {
-    AUTO_FREE char *pointer = pointer_join(parent, key);
-    const json_object *list = pointer_get(root, pointer);
+    const json_object *list = doc_at(pointer_get(root, parent), key);
 
-    if (list != NULL && doc_array(list) == NULL) {
-        error_write(err, "expected a list of tolerations, found %s", doc_type_name(list));
-        return setting_blame(root, pointer, err);
-    }
-    DOC_EACH_ITEM (item, list) {
-        AUTO_FREE char *child = text_format("%s/%zu", pointer, item.index);
-
-        if (!check_toleration(root, child, err)) {
-            return false;
-        }
-    }
     if (list != NULL) {
         *out = doc_is_empty(list) ? NULL : text_copy(doc_print(list));
     }
-    return true;
+    return setting_read_list(root, parent, key, "tolerations", check_toleration, NULL, err);
 }
 
-static bool check_pointers(const struct names *pointers, struct error *err)
-{
-    for (size_t i = 0; i < pointers->count; i++) {
-        if (!pointer_is_valid(pointers->patterns[i])) {
-            return error_set(err, "fields: \"%s\" is not a JSON pointer such as /spec/image",
-                             pointers->patterns[i]);
-        }
-    }
-    return true;
-}
-
-static bool check_complete(const struct profile *profile, struct error *err)
+static bool check_complete(const struct profile *profile, bool names_links, struct error *err)
 {
     if (text_is_empty(profile->name)) {
         return error_set(err, "a profile needs a name");
@@ -168,13 +147,10 @@ static bool check_complete(const struct profile *profile, struct error *err)
     if (profile->tolerations == NULL && profile->default_tolerations != NULL) {
         return error_set(err, "defaultTolerations need a tolerations pointer");
     }
-    return check_pointers(&profile->image_fields.values, err) &&
-           check_pointers(&profile->resource_fields.values, err);
-}
-
-/* Under any other link the workload may have more than its owner gives anyway. */
-static bool check_extra_tolerations(const struct profile *profile, struct error *err)
-{
+    if (names_links && text_is_empty(profile->owner_kind)) {
+        return error_set(err, "links need the owner's kind");
+    }
+    /* Under any other link the workload may have more than its owner gives anyway. */
     for (size_t i = 0; i < profile->link_count; i++) {
         if (profile->links[i].to == POD_TOLERATIONS && profile->links[i].exact) {
             return true;
@@ -213,12 +189,8 @@ static bool has_only_links(const json_object *keys)
     return link_keys > 0 && doc_count(keys) == link_keys + 2;
 }
 
-static bool read_links(const json_object *root, const char *parent, struct profile *profile,
-                       struct error *err)
+static void add_shorthands(struct profile *profile)
 {
-    const json_object *keys = pointer_get(root, parent);
-    AUTO_FREE char *pointer = pointer_join(parent, "links");
-    const json_object *list = doc_at(keys, "links");
     const struct labels *images = &profile->image_fields;
     const struct labels *resources = &profile->resource_fields;
 
@@ -232,23 +204,11 @@ static bool read_links(const json_object *root, const char *parent, struct profi
         add_shorthand(profile, POD_RESOURCES, resources->values.patterns[i],
                       resources->keys.patterns[i]);
     }
-    profile->has_only_links = has_only_links(keys);
-    if ((list != NULL || profile->ignored_links.given) && text_is_empty(profile->owner_kind)) {
-        error_write(err, "links need the owner's kind");
-        return setting_blame(root, parent, err);
-    }
-    if (list != NULL && doc_array(list) == NULL) {
-        error_write(err, "expected a list of links, found %s", doc_type_name(list));
-        return setting_blame(root, pointer, err);
-    }
-    DOC_EACH_ITEM (item, list) {
-        AUTO_FREE char *child = text_format("%s/%zu", pointer, item.index);
+}
 
-        if (!link_read(root, child, append_link(profile), err)) {
-            return false;
-        }
-    }
-    return true;
+static bool add_link(const json_object *root, const char *pointer, void *profile, struct error *err)
+{
+    return link_read(root, pointer, append_link(profile), err);
 }
 
 static bool read_keys(const json_object *root, const char *pointer, struct profile *out,
@@ -322,10 +282,16 @@ bool profile_inherit(const json_object *keys, const json_object *built_ins, stru
 bool profile_read(const json_object *root, const char *pointer, struct profile *out,
                   struct error *err)
 {
-    return read_keys(root, pointer, out, err) &&
-           (check_complete(out, err) || setting_blame(root, pointer, err)) &&
-           read_links(root, pointer, out, err) &&
-           (check_extra_tolerations(out, err) || setting_blame(root, pointer, err));
+    const json_object *keys = pointer_get(root, pointer);
+
+    if (!read_keys(root, pointer, out, err)) {
+        return false;
+    }
+    out->has_only_links = has_only_links(keys);
+    add_shorthands(out);
+    return setting_read_list(root, pointer, "links", "links", add_link, out, err) &&
+           (check_complete(out, doc_at(keys, "links") != NULL || out->ignored_links.given, err) ||
+            setting_blame(root, pointer, err));
 }
 
 void profile_done(struct profile *profile)

@@ -110,7 +110,15 @@ static bool read_names(const json_object *value, const struct setting *setting, 
     return true;
 }
 
-static bool read_labels(const json_object *value, struct labels *out, struct error *err)
+static bool read_checked(const json_object *value, const struct setting *setting, const char **out,
+                         struct error *err)
+{
+    return read_string(value, out, err) &&
+           (setting->check_name == NULL || setting->check_name(*out, err));
+}
+
+static bool read_labels(const json_object *value, const struct setting *setting, struct labels *out,
+                        struct error *err)
 {
     const char *label = NULL;
 
@@ -118,7 +126,7 @@ static bool read_labels(const json_object *value, struct labels *out, struct err
         return wrong_type(value, "a map of strings", err);
     }
     DOC_EACH_MEMBER (member, value) {
-        if (!read_string(member.value, &label, err)) {
+        if (!read_checked(member.value, setting, &label, err)) {
             return error_wrap(err, "%s", member.key);
         }
         names_add(&out->keys, member.key);
@@ -127,20 +135,23 @@ static bool read_labels(const json_object *value, struct labels *out, struct err
     return true;
 }
 
-static bool read_text(const json_object *value, enum setting_type type, char **out,
+static bool read_text(const json_object *value, const struct setting *setting, char **out,
                       struct error *err)
 {
     const char *string = NULL;
 
-    if (!read_string(value, &string, err)) {
+    if (!read_checked(value, setting, &string, err)) {
         return false;
-    }
-    if (type == SETTING_POINTER && !pointer_is_valid(string)) {
-        return error_set(err, "\"%s\" is not a JSON pointer such as /spec/nodeSelector", string);
     }
     free(*out);
     *out = text_copy(string);
     return true;
+}
+
+bool setting_check_pointer(const char *name, struct error *err)
+{
+    return pointer_is_valid(name) ||
+           error_set(err, "\"%s\" is not a JSON pointer such as /spec/nodeSelector", name);
 }
 
 static bool read_value(const json_object *value, const struct setting *setting, void *field,
@@ -148,8 +159,7 @@ static bool read_value(const json_object *value, const struct setting *setting, 
 {
     switch (setting->type) {
     case SETTING_STRING:
-    case SETTING_POINTER:
-        return read_text(value, setting->type, field, err);
+        return read_text(value, setting, field, err);
     case SETTING_BOOL:
         *(bool *)field = doc_true(value);
         return json_object_is_type(value, json_type_boolean) ||
@@ -161,7 +171,7 @@ static bool read_value(const json_object *value, const struct setting *setting, 
     case SETTING_NAMES:
         return read_names(value, setting, field, err);
     case SETTING_LABELS:
-        return read_labels(value, field, err);
+        return read_labels(value, setting, field, err);
     case SETTING_CUSTOM:
         return setting->read(value, field, err);
     default:
@@ -213,12 +223,35 @@ bool setting_read(const json_object *root, const char *pointer, const struct set
     return true;
 }
 
+bool setting_read_list(const json_object *root, const char *parent, const char *key,
+                       const char *items,
+                       bool (*read)(const json_object *root, const char *pointer, void *target,
+                                    struct error *err),
+                       void *target, struct error *err)
+{
+    AUTO_FREE char *pointer = pointer_join(parent, key);
+    const json_object *list = pointer_get(root, pointer);
+
+    if (list != NULL && doc_array(list) == NULL) {
+        error_write(err, "expected a list of %s, found %s", items, doc_type_name(list));
+        return setting_blame(root, pointer, err);
+    }
+    DOC_EACH_ITEM (item, list) {
+        AUTO_FREE char *child = text_format("%s/%zu", pointer, item.index);
+
+        if (!read(root, child, target, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void setting_done(const struct setting *table, void *target)
 {
     for (; table->key != NULL; table++) {
         void *field = (char *)target + table->offset;
 
-        if (table->type == SETTING_STRING || table->type == SETTING_POINTER) {
+        if (table->type == SETTING_STRING) {
             free(*(char **)field);
         } else if (table->type == SETTING_NAMES) {
             names_done(field);
@@ -234,13 +267,9 @@ void setting_done(const struct setting *table, void *target)
 void setting_lend(const struct setting *setting, const void *from, void *to)
 {
     static const size_t sizes[SETTING_CALLER + 1] = {
-        [SETTING_STRING] = sizeof(char *),
-        [SETTING_POINTER] = sizeof(char *),
-        [SETTING_BOOL] = sizeof(bool),
-        [SETTING_CHOICE] = sizeof(int),
-        [SETTING_DURATION] = sizeof(int64_t),
-        [SETTING_NAMES] = sizeof(struct names),
-        [SETTING_LABELS] = sizeof(struct labels),
+        [SETTING_STRING] = sizeof(char *),      [SETTING_BOOL] = sizeof(bool),
+        [SETTING_CHOICE] = sizeof(int),         [SETTING_DURATION] = sizeof(int64_t),
+        [SETTING_NAMES] = sizeof(struct names), [SETTING_LABELS] = sizeof(struct labels),
     };
 
     memcpy((char *)to + setting->offset, (const char *)from + setting->offset,

@@ -19,7 +19,6 @@ bool labels_select(const struct labels *labels, const json_object *object);
 /* Each with the C type that it fills. An absent or null key leaves the field as it was. */
 enum setting_type {
     SETTING_STRING,   /* char * */
-    SETTING_POINTER,  /* char *: a JSON pointer */
     SETTING_BOOL,     /* bool */
     SETTING_CHOICE,   /* an enum: the index in `choices` */
     SETTING_DURATION, /* int64_t: milliseconds */
@@ -38,14 +37,24 @@ struct setting {
     const struct setting *members;
     const char *const *choices;
     bool (*read)(const json_object *value, void *field, struct error *err);
-    bool (*check_name)(const char *name,
-                       struct error *err); /* for each of SETTING_NAMES, or NULL */
+    /* For a string, each name, or each label's value; or NULL. */
+    bool (*check_name)(const char *name, struct error *err);
 };
 
 /* Reads the map at `pointer` in `root`. */
 bool setting_read(const json_object *root, const char *pointer, const struct setting *table,
                   void *target, struct error *err);
 void setting_done(const struct setting *table, void *target);
+
+/* Reads each item of the list under `key` in the map at `parent`. `items` is such as "links". */
+bool setting_read_list(const json_object *root, const char *parent, const char *key,
+                       const char *items,
+                       bool (*read)(const json_object *root, const char *pointer, void *target,
+                                    struct error *err),
+                       void *target, struct error *err);
+
+/* A check_name for JSON pointers. */
+bool setting_check_pointer(const char *name, struct error *err);
 
 /* Reads a SETTING_CHOICE. */
 bool setting_choose(const json_object *value, const char *const *choices, int *out,

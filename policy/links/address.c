@@ -6,10 +6,6 @@
 #include "policy/config/link.h"
 
 enum {
-    NEAR_BY_KIND_OF_WORKLOAD = 1,
-    NEAR_BY_CONTAINER = 4,
-    NEAR_BY_NAME = 8,
-    NEAR_BY_EXACT_CONTAINER = 16,
     MOST_SIBLINGS = 100,
 };
 

@@ -33,6 +33,14 @@ enum address_rank {
     ADDRESS_LIKELY,
 };
 
+/* What each qualifier of a field adds to its nearness. */
+enum {
+    NEAR_BY_KIND_OF_WORKLOAD = 1,
+    NEAR_BY_CONTAINER = 4,
+    NEAR_BY_NAME = 8,
+    NEAR_BY_EXACT_CONTAINER = 16,
+};
+
 struct address {
     enum address_rank rank;
     int nearness; /* of two fields for one slot, the nearer wins; 0 for a general one */

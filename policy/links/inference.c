@@ -142,7 +142,7 @@ static bool holds(const struct grid *grid, size_t target, const struct row *row)
 
 static bool is_general(struct address address)
 {
-    return address.nearness <= 1;
+    return address.nearness <= NEAR_BY_KIND_OF_WORKLOAD;
 }
 
 /* Whether a field that names no workload may have taken this one's place. A map by component often

@@ -9,16 +9,6 @@ void lessons_done(struct lessons *lessons)
     json_object_put(lessons->profiles);
 }
 
-static bool is_taken(const struct config *config, const char *name)
-{
-    for (size_t i = 0; i < config->profile_count; i++) {
-        if (text_equal(config->profiles[i].name, name)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* A profile with the name of another would replace it. */
 static json_object *name_new(const struct config *config, const struct ancestor *ancestor)
 {
@@ -28,7 +18,7 @@ static json_object *name_new(const struct config *config, const struct ancestor 
     for (size_t i = 0; i < name.size; i++) {
         name.data[i] = (char)tolower((unsigned char)name.data[i]);
     }
-    for (size_t number = 2, size = name.size; is_taken(config, name.data); number++) {
+    for (size_t number = 2, size = name.size; config_has_profile(config, name.data); number++) {
         text_truncate(&name, size);
         text_printf(&name, "-%zu", number);
     }
