@@ -141,7 +141,7 @@ static json_object *owners_new(const struct store *store, const json_object *sec
 {
     json_object *owners = doc_array_new();
 
-    DOC_EACH_ITEM (owner, doc_at(secret, "metadata", "ownerReferences")) {
+    DOC_EACH_ITEM (owner, object_owners(secret)) {
         if (!text_ends_with(doc_string_at(owner.value, "kind"), "WebhookConfiguration")) {
             doc_append(owners, doc_share(owner.value));
         }
@@ -278,8 +278,7 @@ enum kube_status store_set_owners(const struct store *store, struct error *err)
         json_object *owners = owners_new(store, secret);
 
         doc_set(doc_ensure_object(patch, "metadata"), "ownerReferences", owners);
-        if (secret != NULL && doc_count(owners) > 0 &&
-            !doc_equal(owners, doc_at(secret, "metadata", "ownerReferences"))) {
+        if (secret != NULL && doc_count(owners) > 0 && !doc_equal(owners, object_owners(secret))) {
             status = send_patch(store, secret_ref(store, i), secret, KUBE_PATCH_MERGE, patch, err);
         }
     }

@@ -49,8 +49,8 @@ static json_object *patch_new(const struct subject *stored)
 static bool send(const struct undoing *undoing, const struct subject *subject, struct error *err)
 {
     struct kube_client *client = undoing->audit->client;
-    struct object_key ref = {subject->kind->group, "v1", subject->kind->name, subject->namespace,
-                             object_name(subject->object)};
+    struct object_key ref =
+        kind_key(subject->kind, subject->namespace, object_name(subject->object));
     int64_t deadline_ms = clock_now_ms() + undoing->audit->timeout_ms;
     AUTO_JSON json_object *patch = patch_new(subject);
     json_object *stored = NULL;
@@ -63,8 +63,8 @@ static bool send(const struct undoing *undoing, const struct subject *subject, s
 static void undo(void *context, const struct subject *subject)
 {
     struct undoing *undoing = context;
-    AUTO_JSON json_object *added = tolerations_added_new(subject->object);
-    bool has_fence = fence_in(doc_at(object_pod_spec(subject->object), "affinity")) != 0;
+    AUTO_JSON json_object *added = tolerations_added_new(subject->kind, subject->object);
+    bool has_fence = fence_in(doc_at(subject_pod(subject), "affinity")) != 0;
     AUTO_TEXT struct text line = {0};
     struct error err;
 

@@ -28,12 +28,12 @@ bool container_keeps_running(const struct container *container)
            text_equal(doc_string_at(container->value, "restartPolicy"), "Always");
 }
 
-char *container_path(const struct container *container, const char *field)
+char *container_path(const struct kind *kind, const struct container *container, const char *field)
 {
     size_t index = 0;
     const char *list = locate(container, &index);
 
-    return text_format(POD_SPEC_PATH "/%s/%zu/%s", list, index, field);
+    return text_format("%s/%s/%zu/%s", kind_path(kind, POD_SPEC_PATH).text, list, index, field);
 }
 
 const json_object *container_find(const json_object *pod, const char *name)

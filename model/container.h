@@ -3,7 +3,7 @@
  *     for (struct container each = {.pod = pod}; container_next(&each);) */
 #pragma once
 
-#include "model/object.h"
+#include "model/kind.h"
 
 /* One field of every container, as a rule declares it. */
 #define CONTAINER_FIELD(field) \
@@ -22,7 +22,7 @@ bool container_next(struct container *container);
 bool container_keeps_running(const struct container *container);
 
 /* The JSON pointer, in the workload, of one of its fields. */
-char *container_path(const struct container *container, const char *field);
+char *container_path(const struct kind *kind, const struct container *container, const char *field);
 
 /* The container of that name, or NULL. */
 const json_object *container_find(const json_object *pod, const char *name);

@@ -1,8 +1,12 @@
 #include "model/kind.h"
 
+#include <string.h>
+
+static const char *const in_spec[] = {"spec", "template", NULL};
+
 const struct kind kinds[] = {
-    {"apps", "DaemonSet", KIND_WORKLOAD | KIND_PER_NODE, .namespaced = true,
-     .profile_key = "daemonSets",
+    {"apps", "v1", "DaemonSet", KIND_WORKLOAD | KIND_PER_NODE, .namespaced = true,
+     .template = in_spec, .profile_key = "daemonSets",
      .rollout =
          {
              .wanted_pods = "/status/desiredNumberScheduled",
@@ -13,7 +17,8 @@ const struct kind kinds[] = {
              .hold_value = "OnDelete",
              .hold_reason = "it updates only on delete",
          }},
-    {"apps", "Deployment", KIND_WORKLOAD, .namespaced = true, .profile_key = "deployments",
+    {"apps", "v1", "Deployment", KIND_WORKLOAD, .namespaced = true, .template = in_spec,
+     .profile_key = "deployments",
      .rollout =
          {
              .wanted_pods = "/spec/replicas",
@@ -26,8 +31,8 @@ const struct kind kinds[] = {
              .hold_value = "true",
              .hold_reason = "it is paused",
          }},
-    {"apps", "StatefulSet", KIND_WORKLOAD, .namespaced = true, .profile_key = "statefulSets",
-     .profiles_must_name = true,
+    {"apps", "v1", "StatefulSet", KIND_WORKLOAD, .namespaced = true, .template = in_spec,
+     .profile_key = "statefulSets", .profiles_must_name = true,
      .rollout =
          {
              .wanted_pods = "/spec/replicas",
@@ -40,10 +45,10 @@ const struct kind kinds[] = {
              .hold_value = "OnDelete",
              .hold_reason = "it updates only on delete",
          }},
-    {RBAC_GROUP, "ClusterRole", KIND_RBAC, .namespaced = false},
-    {RBAC_GROUP, "ClusterRoleBinding", KIND_RBAC, .namespaced = false},
-    {RBAC_GROUP, "Role", KIND_RBAC, .namespaced = true},
-    {RBAC_GROUP, "RoleBinding", KIND_RBAC, .namespaced = true},
+    {RBAC_GROUP, "v1", "ClusterRole", KIND_RBAC, .namespaced = false},
+    {RBAC_GROUP, "v1", "ClusterRoleBinding", KIND_RBAC, .namespaced = false},
+    {RBAC_GROUP, "v1", "Role", KIND_RBAC, .namespaced = true},
+    {RBAC_GROUP, "v1", "RoleBinding", KIND_RBAC, .namespaced = true},
     {0},
 };
 _Static_assert(ARRAY_LEN(kinds) <= MOST_KINDS, "raise MOST_KINDS");
@@ -68,7 +73,46 @@ const struct kind *kind_of(const json_object *object)
 
 struct object_key kind_key(const struct kind *kind, const char *namespace, const char *name)
 {
-    return (struct object_key){kind->group, "v1", kind->name, namespace, name};
+    return (struct object_key){kind->group, kind->version, kind->name, namespace, name};
+}
+
+json_object *kind_object_new(const struct kind *kind, const char *namespace, const char *name)
+{
+    AUTO_FREE char *api_version =
+        text_format("%s%s%s", kind->group, kind->group[0] != '\0' ? "/" : "", kind->version);
+
+    return object_new(api_version, kind->name, namespace, name);
+}
+
+json_object *kind_template(const struct kind *kind, const json_object *workload)
+{
+    return kind->template != NULL ? doc_object(doc_follow(workload, kind->template)) : NULL;
+}
+
+json_object *kind_pod(const struct kind *kind, const json_object *workload)
+{
+    return doc_object_at(kind_template(kind, workload), "spec");
+}
+
+struct kind_path kind_path(const struct kind *kind, const char *path)
+{
+    bool is_held = text_starts_with(path, HELD_TEMPLATE_PATH);
+    bool is_in_template = is_held || text_starts_with(path, TEMPLATE_PATH);
+    AUTO_TEXT struct text whole = {0};
+    struct kind_path spelt = {""};
+
+    if (is_in_template && kind->template == NULL) {
+        return spelt;
+    }
+    text_append(&whole, is_held ? "/metadata/managedFields/fieldsV1" : "");
+    for (size_t i = 0; is_in_template && kind->template[i] != NULL; i++) {
+        text_append(&whole, is_held ? "/f:" : "/");
+        text_append(&whole, kind->template[i]);
+    }
+    text_append(&whole, path + is_in_template);
+    memcpy(spelt.text, whole.data,
+           whole.size < sizeof spelt.text ? whole.size : sizeof spelt.text - 1);
+    return spelt;
 }
 
 bool kind_is(const struct kind *kind, enum kind_trait trait)

@@ -5,8 +5,14 @@
 
 #define MOST_KINDS 12
 
+/* Paths may start with one of these, which kind_path spells out. The second leads to what an entry
+ * of managedFields holds of the template. */
+#define TEMPLATE_PATH "@"
+#define HELD_TEMPLATE_PATH "#"
+#define POD_SPEC_PATH TEMPLATE_PATH "/spec"
+
 enum kind_trait {
-    KIND_WORKLOAD = 1 << 0, /* has a pod template at /spec/template */
+    KIND_WORKLOAD = 1 << 0, /* has a pod template */
     KIND_PER_NODE = 1 << 1, /* a workload with one pod on each node that it selects */
     KIND_RBAC = 1 << 2,
     KIND_OWNER = 1 << 3, /* a custom resource that has a profile */
@@ -28,13 +34,15 @@ struct rollout_fields {
 
 struct kind {
     const char *group;
+    const char *version;
     const char *name;
     unsigned traits;
     bool namespaced;
+    const char *const *template; /* the keys that lead to its pod template, and then NULL */
     bool profiles_must_name; /* a profile without profile_key covers none, where else it covers all
                               */
     const char *profile_key; /* under which a profile names workloads of this kind */
-    struct rollout_fields rollout;
+    struct rollout_fields rollout; /* all zero for a kind whose running pods never roll */
 };
 
 /* Ends in {0}. */
@@ -49,6 +57,20 @@ const struct kind *kind_of(const json_object *object);
 
 /* Of one object, or with a NULL name of a collection. */
 struct object_key kind_key(const struct kind *kind, const char *namespace, const char *name);
+
+/* The object's apiVersion, kind and name, and nothing else. */
+json_object *kind_object_new(const struct kind *kind, const char *namespace, const char *name);
+
+/* These lend a workload's pod template and pod spec, or NULL. */
+json_object *kind_template(const struct kind *kind, const json_object *workload);
+json_object *kind_pod(const struct kind *kind, const json_object *workload);
+
+struct kind_path {
+    char text[200];
+};
+
+/* For a path that is the program's own, and so is short. Empty if the kind has no template. */
+struct kind_path kind_path(const struct kind *kind, const char *path);
 
 bool kind_is(const struct kind *kind, enum kind_trait trait);
 

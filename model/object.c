@@ -91,9 +91,9 @@ bool object_is_terminating(const json_object *object)
     return doc_at(object, "metadata", "deletionTimestamp") != NULL;
 }
 
-json_object *object_pod_spec(const json_object *workload)
+json_object *object_owners(const json_object *object)
 {
-    return doc_object_at(workload, "spec", "template", "spec");
+    return doc_at(object, "metadata", "ownerReferences");
 }
 
 /* Keeps that a map is there, and none of its members. */
@@ -212,7 +212,7 @@ char *object_title(const char *kind, const char *namespace, const char *name)
 
 const json_object *object_controller(const json_object *object)
 {
-    const json_object *references = doc_array_at(object, "metadata", "ownerReferences");
+    const json_object *references = doc_array(object_owners(object));
 
     DOC_EACH_ITEM (item, references) {
         if (doc_count(references) == 1 || doc_true_at(item.value, "controller")) {
@@ -220,6 +220,25 @@ const json_object *object_controller(const json_object *object)
         }
     }
     return NULL;
+}
+
+char *object_held_pointer_new(const char *field_pointer)
+{
+    struct text pointer = {0};
+
+    text_append(&pointer, "/fieldsV1");
+    for (const char *at = field_pointer; *at != '\0'; at++) {
+        text_append_bytes(&pointer, at, 1);
+        text_append(&pointer, *at == '/' ? "f:" : "");
+    }
+    return text_steal(&pointer);
+}
+
+const json_object *object_held_by(const json_object *entry, const char *pointer)
+{
+    AUTO_FREE char *held = object_held_pointer_new(pointer);
+
+    return pointer_get(entry, held);
 }
 
 bool object_manager_is_by_hand(const json_object *entry)

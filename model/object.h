@@ -17,7 +17,7 @@
 #define OPENSHIFT_CONFIG_GROUP "config.openshift.io"
 #define CRD_GROUP "apiextensions.k8s.io"
 #define CRD_KIND "CustomResourceDefinition"
-#define POD_SPEC_PATH "/spec/template/spec"
+#define OWNERS_PATH "/metadata/ownerReferences"
 
 struct api_version {
     char group[254];
@@ -37,7 +37,7 @@ const char *object_annotation(const json_object *object, const char *key);
 const json_object *object_condition(const json_object *object, const char *type);
 int64_t object_version(const json_object *object); /* its resourceVersion, or 0 */
 bool object_is_terminating(const json_object *object);
-json_object *object_pod_spec(const json_object *workload);
+json_object *object_owners(const json_object *object); /* its ownerReferences */
 
 /* Its controlling ownerReference, or its only one; or NULL. */
 const json_object *object_controller(const json_object *object);
@@ -47,6 +47,10 @@ time_t object_last_write(const json_object *object, const char *field);
 
 /* What that reads of each entry of managedFields, for the fields spec, data and binaryData. */
 extern const struct shape object_write_times_shape[];
+
+/* From /spec/a to /fieldsV1/f:spec/f:a, where an entry of managedFields says that it holds it. */
+char *object_held_pointer_new(const char *pointer);
+const json_object *object_held_by(const json_object *entry, const char *pointer);
 
 /* Whether an entry of managedFields is that of kubectl or oc. */
 bool object_manager_is_by_hand(const json_object *entry);

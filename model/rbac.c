@@ -73,11 +73,12 @@ struct service_account rbac_subject_account(const json_object *subject,
                                         : NULL};
 }
 
-struct service_account rbac_workload_account(const json_object *workload, const char *namespace)
+struct service_account rbac_workload_account(const struct kind *kind, const json_object *workload,
+                                             const char *namespace)
 {
     return (struct service_account){
         namespace,
-        text_or(doc_string_at(object_pod_spec(workload), "serviceAccountName"), "default")};
+        text_or(doc_string_at(kind_pod(kind, workload), "serviceAccountName"), "default")};
 }
 
 bool rbac_binding_has(const json_object *binding, const char *namespace,

@@ -1,7 +1,7 @@
 /* What roles and bindings say. */
 #pragma once
 
-#include "model/object.h"
+#include "model/kind.h"
 
 /* What the functions below read of a role or a binding. */
 #define RBAC_FIELDS "/rules", "/aggregationRule", "/subjects", "/roleRef"
@@ -27,6 +27,7 @@ struct service_account {
 
 struct service_account rbac_subject_account(const json_object *subject,
                                             const char *binding_namespace);
-struct service_account rbac_workload_account(const json_object *workload, const char *namespace);
+struct service_account rbac_workload_account(const struct kind *kind, const json_object *workload,
+                                             const char *namespace);
 bool rbac_binding_has(const json_object *binding, const char *namespace,
                       struct service_account account);

@@ -1,8 +1,8 @@
 /* Which nodes the DaemonSet controller gives a pod. */
 #pragma once
 
+#include "model/kind.h"
 #include "model/node.h"
-#include "model/object.h"
 
 /* What the functions below read of a workload. */
 #define SCHEDULING_FIELDS                                                                   \

@@ -1,13 +1,14 @@
 #include "model/slot.h"
 
-struct slot slot_before(const struct pod_field *field, const json_object *workload)
+struct slot slot_before(const struct pod_field *field, const struct kind *kind,
+                        const json_object *workload)
 {
-    return (struct slot){field, .container.pod = object_pod_spec(workload)};
+    return (struct slot){field, kind, .container.pod = kind_pod(kind, workload)};
 }
 
-struct slot slots_before(unsigned traits, const json_object *workload)
+struct slot slots_before(unsigned traits, const struct kind *kind, const json_object *workload)
 {
-    return (struct slot){pod_fields, {.pod = object_pod_spec(workload)}, .traits = traits};
+    return (struct slot){pod_fields, kind, {.pod = kind_pod(kind, workload)}, .traits = traits};
 }
 
 static bool next_of_field(struct slot *slot)
@@ -35,7 +36,8 @@ bool slot_next(struct slot *slot)
         if (pod_field_is(slot->field, slot->traits) && next_of_field(slot)) {
             return true;
         }
-        *slot = (struct slot){slot->field, {.pod = slot->container.pod}, .traits = slot->traits};
+        *slot = (struct slot){
+            slot->field, slot->kind, {.pod = slot->container.pod}, .traits = slot->traits};
     }
     return false;
 }
@@ -44,7 +46,7 @@ struct slot slot_in(const struct slot *slot, const json_object *workload)
 {
     struct slot other = *slot;
 
-    other.container.pod = object_pod_spec(workload);
+    other.container.pod = kind_pod(slot->kind, workload);
     if (pod_field_is(slot->field, FIELD_IN_CONTAINER)) {
         other.container.value = container_find(other.container.pod, slot->container.name);
     }
@@ -61,8 +63,8 @@ const json_object *slot_value(const struct slot *slot)
 char *slot_path(const struct slot *slot)
 {
     return pod_field_is(slot->field, FIELD_IN_CONTAINER)
-               ? container_path(&slot->container, slot->field->name)
-               : text_format(POD_SPEC_PATH "/%s", slot->field->name);
+               ? container_path(slot->kind, &slot->container, slot->field->name)
+               : text_format("%s/%s", kind_path(slot->kind, POD_SPEC_PATH).text, slot->field->name);
 }
 
 char *slot_title(const struct slot *slot)
@@ -126,9 +128,11 @@ void slot_append_paths(unsigned traits, bool with_holders, json_object *paths)
     }
 }
 
-const json_object *slot_held_by(const struct pod_field *field, const json_object *entry)
+const json_object *slot_held_by(const struct pod_field *field, const struct kind *kind,
+                                const json_object *entry)
 {
-    AUTO_FREE char *key = text_format("f:%s", outer_key(field));
+    AUTO_FREE char *path =
+        text_format("%s/%s", kind_path(kind, POD_SPEC_PATH).text, outer_key(field));
 
-    return doc_at(entry, "fieldsV1", "f:spec", "f:template", "f:spec", key);
+    return object_held_by(entry, path);
 }

@@ -1,26 +1,28 @@
 /* One place in a pod template where a pod field stands: in the pod spec, or in one container.
  *
- *     for (struct slot slot = slot_before(field, workload); slot_next(&slot);) */
+ *     for (struct slot slot = slot_before(field, kind, workload); slot_next(&slot);) */
 #pragma once
 
 #include "model/container.h"
 #include "model/pod_field.h"
 
 /* The start of a path to what a manager holds of the pod spec. */
-#define HELD_IN_POD "/metadata/managedFields/fieldsV1/f:spec/f:template/f:spec/f:"
+#define HELD_IN_POD HELD_TEMPLATE_PATH "/f:spec/f:"
 
 struct slot {
     const struct pod_field *field;
+    const struct kind *kind;
     struct container container; /* for a field of the pod spec, it has only `pod` */
     unsigned traits;            /* of the fields to go on to */
     bool started;
 };
 
-struct slot slot_before(const struct pod_field *field, const json_object *workload);
+struct slot slot_before(const struct pod_field *field, const struct kind *kind,
+                        const json_object *workload);
 bool slot_next(struct slot *slot);
 
 /* The same walk through all fields that have one of these traits. */
-struct slot slots_before(unsigned traits, const json_object *workload);
+struct slot slots_before(unsigned traits, const struct kind *kind, const json_object *workload);
 
 /* The same place in another version of the workload. */
 struct slot slot_in(const struct slot *slot, const json_object *workload);
@@ -45,4 +47,5 @@ bool slot_holds(const struct slot *slot, const json_object *value);
 void slot_append_paths(unsigned traits, bool with_holders, json_object *paths);
 
 /* Lends what an entry of managedFields holds of the field, or of the containers; or NULL. */
-const json_object *slot_held_by(const struct pod_field *field, const json_object *entry);
+const json_object *slot_held_by(const struct pod_field *field, const struct kind *kind,
+                                const json_object *entry);

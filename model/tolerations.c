@@ -212,11 +212,11 @@ json_object *tolerations_back_at(const json_object *list, const json_object *not
     return longest;
 }
 
-json_object *tolerations_added_new(const json_object *workload)
+json_object *tolerations_added_new(const struct kind *kind, const json_object *workload)
 {
     AUTO_JSON json_object *noted = tolerations_noted_new(workload);
     AUTO_JSON json_object *withdrawn = tolerations_withdrawn_new(workload);
-    json_object *back = tolerations_back_at(doc_array_at(object_pod_spec(workload), "tolerations"),
+    json_object *back = tolerations_back_at(doc_array_at(kind_pod(kind, workload), "tolerations"),
                                             noted, withdrawn);
 
     return back != NULL ? doc_share(back) : STEAL(noted);

@@ -1,8 +1,8 @@
 /* Tolerations, and the catch-all: the one that matches every taint, for ever. */
 #pragma once
 
+#include "model/kind.h"
 #include "model/node.h"
-#include "model/object.h"
 
 #define TOLERATIONS_PATH POD_SPEC_PATH "/tolerations"
 
@@ -63,7 +63,7 @@ json_object *tolerations_back_at(const json_object *list, const json_object *not
                                  const json_object *withdrawn);
 
 /* Holdfast's additions to the workload: those that are back, or else the noted ones. */
-json_object *tolerations_added_new(const json_object *workload);
+json_object *tolerations_added_new(const struct kind *kind, const json_object *workload);
 
 bool catch_all_is(const json_object *toleration);
 bool catch_all_in(const json_object *tolerations);

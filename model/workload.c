@@ -7,10 +7,10 @@ static int64_t count_at(const json_object *workload, const char *pointer)
     return pointer != NULL ? doc_int(pointer_get(workload, pointer)) : 0;
 }
 
-static bool is_observed(const json_object *workload)
+static bool is_observed(const struct kind *kind, const json_object *workload)
 {
-    return doc_int_at(workload, "status", "observedGeneration") >=
-           doc_int_at(workload, "metadata", "generation");
+    return kind->rollout.revision == NULL || doc_int_at(workload, "status", "observedGeneration") >=
+                                                 doc_int_at(workload, "metadata", "generation");
 }
 
 int64_t workload_wanted_pods(const struct kind *kind, const json_object *workload)
@@ -31,7 +31,7 @@ bool workload_is_rolling(const struct kind *kind, const json_object *workload)
     int64_t updated = count_at(workload, kind->rollout.updated_pods);
     int64_t kept = count_at(workload, kind->rollout.partition);
 
-    return !is_observed(workload) || updated < workload_wanted_pods(kind, workload) - kept ||
+    return !is_observed(kind, workload) || updated < workload_wanted_pods(kind, workload) - kept ||
            updated < count_at(workload, kind->rollout.all_pods);
 }
 
@@ -47,7 +47,7 @@ static bool is_stopped(const struct kind *kind, const json_object *workload)
 bool workload_has_finished(const struct kind *kind, const json_object *workload, int64_t allowed)
 {
     if (is_stopped(kind, workload)) {
-        return is_observed(workload);
+        return is_observed(kind, workload);
     }
     return !workload_is_rolling(kind, workload) &&
            workload_unavailable_pods(kind, workload) <= allowed;
@@ -66,7 +66,9 @@ const char *workload_revision(const struct kind *kind, const json_object *worklo
     /* With the Recreate strategy, it is written only once the old pods are gone. */
     bool awaits_pods = kind->rollout.all_pods != NULL && workload_wanted_pods(kind, workload) > 0 &&
                        count_at(workload, kind->rollout.updated_pods) == 0;
-    bool settled = !kind->rollout.revision_lags || (is_observed(workload) && !awaits_pods);
+    bool settled = !kind->rollout.revision_lags || (is_observed(kind, workload) && !awaits_pods);
 
-    return settled ? doc_string(pointer_get(workload, kind->rollout.revision)) : NULL;
+    return settled && kind->rollout.revision != NULL
+               ? doc_string(pointer_get(workload, kind->rollout.revision))
+               : NULL;
 }

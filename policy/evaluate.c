@@ -148,11 +148,12 @@ static void check_exemption_spelling(const struct subject *subject, struct findi
 static void check_exemption_place(const struct subject *subject, struct findings *out)
 {
     if (kind_is(subject->kind, KIND_WORKLOAD) &&
-        object_annotation(doc_at(subject->object, "spec", "template"), IGNORE_ANNOTATION) != NULL &&
+        object_annotation(kind_template(subject->kind, subject->object), IGNORE_ANNOTATION) !=
+            NULL &&
         object_annotation(subject->object, IGNORE_ANNOTATION) == NULL) {
         struct finding *finding =
-            findings_add(out, subject, FINDING_ADVICE, "/spec/template" IGNORE_ANNOTATION_PATH,
-                         "%s", MISPLACED_ON_TEMPLATE);
+            findings_add(out, subject, FINDING_ADVICE, TEMPLATE_PATH IGNORE_ANNOTATION_PATH, "%s",
+                         MISPLACED_ON_TEMPLATE);
 
         finding->rule = first_validating_rule(subject);
     }

@@ -5,10 +5,9 @@
 #include "base/json/pointer.h"
 #include "policy/rollout_mark.h"
 
-json_object *field_managers_disown_new(const json_object *object, const char *manager)
+json_object *field_managers_disown_new(const struct kind *kind, const json_object *object,
+                                       const char *manager)
 {
-    static const char *const ours[] = {"f:spec", "f:template", "f:metadata", "f:annotations",
-                                       ("f:" ROLLOUT_MARK)};
     json_object *patch = doc_array_new();
 
     DOC_EACH_ITEM (entry, doc_at(object, "metadata", "managedFields")) {
@@ -19,28 +18,20 @@ json_object *field_managers_disown_new(const json_object *object, const char *ma
         AUTO_FREE char *path = text_format("/metadata/managedFields/%zu/fieldsV1", entry.index);
         json_object *fields = doc_object_new();
         json_object *inner = fields;
+        bool is_in_spec = kind->template != NULL && object_held_by(entry.value, "/spec") != NULL;
 
-        for (size_t i = doc_at(entry.value, "fieldsV1", "f:spec") != NULL ? 0 : 2;
-             i < ARRAY_LEN(ours); i++) {
-            inner = doc_ensure_object(inner, ours[i]);
+        for (size_t i = 0; is_in_spec && kind->template[i] != NULL; i++) {
+            AUTO_FREE char *key = text_format("f:%s", kind->template[i]);
+
+            inner = doc_ensure_object(inner, key);
         }
+        doc_ensure_object(
+            doc_ensure_object(doc_ensure_object(inner, "f:metadata"), "f:annotations"),
+            "f:" ROLLOUT_MARK);
         patch_append(patch, "test", name_path, doc_string_new(manager));
         patch_append(patch, "replace", path, fields);
     }
     return patch;
-}
-
-/* From /spec/template to /fieldsV1/f:spec/f:template. */
-static char *held_pointer_new(const char *field_pointer)
-{
-    struct text pointer = {0};
-
-    text_append(&pointer, "/fieldsV1");
-    for (const char *at = field_pointer; *at != '\0'; at++) {
-        text_append_bytes(&pointer, at, 1);
-        text_append(&pointer, *at == '/' ? "f:" : "");
-    }
-    return text_steal(&pointer);
 }
 
 static bool applies(const json_object *entry)
@@ -67,12 +58,10 @@ static void release(const json_object *entry, size_t index, const char *held, js
 bool field_managers_hold(const json_object *object, const char *field_pointer, const char *manager,
                          const char *operation)
 {
-    AUTO_FREE char *held = held_pointer_new(field_pointer);
-
     DOC_EACH_ITEM (entry, doc_at(object, "metadata", "managedFields")) {
         if ((manager == NULL || text_equal(doc_string_at(entry.value, "manager"), manager)) &&
             (operation == NULL || text_equal(doc_string_at(entry.value, "operation"), operation)) &&
-            pointer_get(entry.value, held) != NULL) {
+            object_held_by(entry.value, field_pointer) != NULL) {
             return true;
         }
     }
@@ -83,7 +72,7 @@ static void hand_back(const json_object *object, const json_object *old, const c
                       json_object *patch)
 {
     const json_object *entries = doc_at(object, "metadata", "managedFields");
-    AUTO_FREE char *held = held_pointer_new(field_pointer);
+    AUTO_FREE char *held = object_held_pointer_new(field_pointer);
 
     DOC_EACH_ITEM (entry, entries) {
         if (!applies(entry.value)) {
@@ -118,7 +107,7 @@ void field_managers_hand_back(const json_object *object, const json_object *old,
     struct error ignored;
 
     for (size_t i = 0; i < count; i++) {
-        if (!field_managers_hold(object, fields[i].pointer, NULL, "Update")) {
+        if (!field_managers_hold(object, fields[i].pointer.text, NULL, "Update")) {
             continue;
         }
         if (edited == NULL) {
@@ -127,7 +116,7 @@ void field_managers_hand_back(const json_object *object, const json_object *old,
                     doc_copy(doc_at(object, "metadata", "managedFields")));
         }
         AUTO_JSON json_object *steps = doc_array_new();
-        hand_back(edited, fields[i].is_unchanged ? old : NULL, fields[i].pointer, steps);
+        hand_back(edited, fields[i].is_unchanged ? old : NULL, fields[i].pointer.text, steps);
         patch_apply(edited, steps, &ignored);
         doc_append_all(patch, steps);
     }

@@ -2,18 +2,19 @@
  * apply by an object's real author, such as Helm 4. */
 #pragma once
 
-#include "model/object.h"
+#include "model/kind.h"
 
 /* The field manager of the commands that an audit suggests. */
 #define FIX_MANAGER "holdfast-fix"
 
 /* A patch that shrinks the manager's entries to the one annotation that is ours. They stay for
  * their time, which dates the rollout. */
-json_object *field_managers_disown_new(const json_object *object, const char *manager);
+json_object *field_managers_disown_new(const struct kind *kind, const json_object *object,
+                                       const char *manager);
 
 /* A field that will not be as its writer gave it. */
 struct handed_field {
-    const char *pointer;
+    struct kind_path pointer;
     bool is_unchanged; /* but for Holdfast's part, so those who had applied it get it back */
 };
 

@@ -22,7 +22,7 @@ struct fields {
 /* Which checks to gather fields from. */
 struct selection {
     unsigned stages;
-    unsigned kinds;
+    const struct kind *kind; /* NULL for all */
     bool of_old;
     bool with_more;
 };
@@ -32,13 +32,13 @@ static const char *const *const for_identity =
     FIELDS("/metadata/name", "/metadata/generateName", "/metadata/annotations/holdfast.dev~1*");
 static const char *const *const for_validation =
     FIELDS("/metadata/namespace", "/metadata/resourceVersion", "/metadata/labels",
-           ("/spec/template" IGNORE_ANNOTATION_PATH));
+           (TEMPLATE_PATH IGNORE_ANNOTATION_PATH));
 static const char *const *const for_overrides =
-    FIELDS("/metadata/name", "/metadata/labels", "/metadata/ownerReferences");
+    FIELDS("/metadata/name", "/metadata/labels", OWNERS_PATH);
 static const char *const *const for_audits =
-    FIELDS("/apiVersion", "/kind", "/metadata/uid", "/metadata/generation",
-           "/metadata/ownerReferences", SOURCE_FIELDS, PODS_FIELDS,
-           (POD_SPEC_PATH "/serviceAccountName"), SCHEDULING_FIELDS, CONTAINER_FIELD("resources"));
+    FIELDS("/apiVersion", "/kind", "/metadata/uid", "/metadata/generation", OWNERS_PATH,
+           SOURCE_FIELDS, PODS_FIELDS, (POD_SPEC_PATH "/serviceAccountName"), SCHEDULING_FIELDS,
+           CONTAINER_FIELD("resources"));
 
 static void add_paths(json_object *paths, const char *const *more)
 {
@@ -53,10 +53,13 @@ struct readers_of_fields {
     bool has_overrides;
 };
 
-static json_object *paths_new(struct readers_of_fields readers, struct selection selection)
+/* They may still start with TEMPLATE_PATH. */
+static json_object *paths_new(struct readers_of_fields readers, struct selection selection,
+                              const struct kind *kind)
 {
     json_object *paths = doc_array_new();
     bool validates = (selection.stages & (STAGE_VALIDATE | STAGE_AUDIT)) != 0;
+    const struct rollout_fields *rollout = &kind->rollout;
 
     add_paths(paths, always);
     add_paths(paths, validates || !selection.of_old ? for_identity : NULL);
@@ -66,7 +69,7 @@ static json_object *paths_new(struct readers_of_fields readers, struct selection
     add_paths(paths, selection.with_more ? FIELDS("/metadata/managedFields") : NULL);
     for (const struct rule *const *rules = readers.rules; *rules != NULL; rules++) {
         for (const struct rule_check *check = (*rules)->checks; check->run != NULL; check++) {
-            if ((check->stages & selection.stages) != 0 && (check->kinds & selection.kinds) != 0) {
+            if ((check->stages & selection.stages) != 0 && (check->kinds & kind->traits) != 0) {
                 bool less = selection.of_old && check->reads_of_old != NULL;
 
                 add_paths(paths, less ? check->reads_of_old : check->reads);
@@ -77,35 +80,53 @@ static json_object *paths_new(struct readers_of_fields readers, struct selection
             }
         }
     }
+    if (selection.stages == STAGE_AUDIT) {
+        const char *const progress[] = {rollout->wanted_pods,    rollout->updated_pods,
+                                        rollout->available_pods, rollout->all_pods,
+                                        rollout->revision,       rollout->hold,
+                                        rollout->partition,      "/status/observedGeneration"};
+
+        add_paths(paths, for_audits);
+        for (size_t i = 0; i < ARRAY_LEN(progress); i++) {
+            add_paths(paths, FIELDS(progress[i]));
+        }
+    }
     return paths;
 }
 
-static struct write_shapes write_shapes_new(struct readers_of_fields readers, unsigned stages,
-                                            unsigned traits, bool with_more)
+static void add_paths_of_kind(struct readers_of_fields readers, struct selection selection,
+                              const struct kind *kind, json_object *spelt)
 {
-    AUTO_JSON json_object *object =
-        paths_new(readers, (struct selection){stages, traits, false, with_more});
-    AUTO_JSON json_object *old =
-        paths_new(readers, (struct selection){stages, traits, true, with_more});
+    AUTO_JSON json_object *paths = paths_new(readers, selection, kind);
 
-    return (struct write_shapes){shape_new(object), shape_new(old)};
+    DOC_EACH_ITEM (path, paths) {
+        struct kind_path whole = kind_path(kind, doc_string(path.value));
+
+        if (whole.text[0] != '\0' || text_is_empty(doc_string(path.value))) {
+            doc_append(spelt, doc_string_new(whole.text));
+        }
+    }
 }
 
-static struct shape *audit_shape_new(struct readers_of_fields readers, const struct kind *kind)
+static struct shape *selected_shape_new(struct readers_of_fields readers,
+                                        struct selection selection)
 {
-    const struct rollout_fields *rollout = &kind->rollout;
-    const char *const progress[] = {rollout->wanted_pods,    rollout->updated_pods,
-                                    rollout->available_pods, rollout->all_pods,
-                                    rollout->revision,       rollout->hold,
-                                    rollout->partition,      "/status/observedGeneration"};
-    AUTO_JSON json_object *paths =
-        paths_new(readers, (struct selection){STAGE_AUDIT, .kinds = kind->traits});
+    AUTO_JSON json_object *paths = doc_array_new();
 
-    add_paths(paths, for_audits);
-    for (size_t i = 0; i < ARRAY_LEN(progress); i++) {
-        add_paths(paths, FIELDS(progress[i]));
+    add_paths_of_kind(readers, selection, selection.kind != NULL ? selection.kind : &owner_kind,
+                      paths);
+    for (const struct kind *kind = kinds; selection.kind == NULL && kind->name != NULL; kind++) {
+        add_paths_of_kind(readers, selection, kind, paths);
     }
     return shape_new(paths);
+}
+
+static struct write_shapes write_shapes_new(struct readers_of_fields readers, unsigned stages,
+                                            const struct kind *kind)
+{
+    return (struct write_shapes){
+        selected_shape_new(readers, (struct selection){stages, kind, false, kind != NULL}),
+        selected_shape_new(readers, (struct selection){stages, kind, true, kind != NULL})};
 }
 
 struct fields *fields_new(const struct rule *const *rules, bool has_overrides)
@@ -113,14 +134,14 @@ struct fields *fields_new(const struct rule *const *rules, bool has_overrides)
     struct readers_of_fields readers = {rules, has_overrides};
     struct fields *fields = memory_new(sizeof *fields);
 
-    fields->mutation = write_shapes_new(readers, STAGE_MUTATE | STAGE_KEEP, ~0U, false);
-    fields->validation = write_shapes_new(readers, STAGE_VALIDATE, ~0U, false);
+    fields->mutation = write_shapes_new(readers, STAGE_MUTATE | STAGE_KEEP, NULL);
+    fields->validation = write_shapes_new(readers, STAGE_VALIDATE, NULL);
     fields->writes[kind_index(&owner_kind)] =
-        write_shapes_new(readers, ADMISSION_STAGES, KIND_OWNER, true);
+        write_shapes_new(readers, ADMISSION_STAGES, &owner_kind);
     for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
-        fields->writes[kind_index(kind)] =
-            write_shapes_new(readers, ADMISSION_STAGES, kind->traits, true);
-        fields->audits[kind_index(kind)] = audit_shape_new(readers, kind);
+        fields->writes[kind_index(kind)] = write_shapes_new(readers, ADMISSION_STAGES, kind);
+        fields->audits[kind_index(kind)] =
+            selected_shape_new(readers, (struct selection){STAGE_AUDIT, .kind = kind});
     }
     return fields;
 }
@@ -185,25 +206,47 @@ const struct shape fields_for_audited_owner[] = {
 #define MAPS(key, ...) {key, json_type_array, SCHEMA(MAP("*", __VA_ARGS__))}
 // clang-format on
 
-static const struct schema pod_schema[] = {
-    LABELS("nodeSelector"),
-    MAPS("tolerations", STRING("key"), STRING("operator"), STRING("value"), STRING("effect"),
-         {"tolerationSeconds", json_type_int, NULL}),
-    {"affinity", json_type_object, NULL},
+static const struct schema template_schema[] = {
+    MAP("metadata", MAP("annotations", STRING(ROLLOUT_MARK))),
+    MAP("spec", LABELS("nodeSelector"),
+        MAPS("tolerations", STRING("key"), STRING("operator"), STRING("value"), STRING("effect"),
+             {"tolerationSeconds", json_type_int, NULL}),
+        {"affinity", json_type_object, NULL}),
     {0},
 };
 
-const struct schema fields_schema[] = {
+static const struct schema object_schema[] = {
     MAP("metadata", STRING("name"), STRING("generateName"), STRING("namespace"),
         STRING("deletionTimestamp"), LABELS("labels"),
         MAP("annotations", STRING(IGNORE_ANNOTATION)),
         MAPS("ownerReferences", STRING("apiVersion"), STRING("kind"), STRING("name"), STRING("uid"),
              {"controller", json_type_boolean, NULL})),
-    MAP("spec", MAP("template", MAP("metadata", MAP("annotations", STRING(ROLLOUT_MARK))),
-                    {"spec", json_type_object, pod_schema})),
     MAPS("rules", STRINGS("verbs"), STRINGS("apiGroups"), STRINGS("resources"),
          STRINGS("resourceNames"), STRINGS("nonResourceURLs")),
     MAPS("subjects", STRING("kind"), STRING("apiGroup"), STRING("name"), STRING("namespace")),
     {"aggregationRule", json_type_object, NULL},
     {0},
 };
+
+/* `inner` is for what the first `depth` keys of the template's path lead to. */
+static bool check_template(const struct kind *kind, const json_object *object, size_t depth,
+                           const struct schema *inner, struct text *pointer, struct error *err)
+{
+    return depth == 0 ? schema_check(object, inner, pointer, err)
+                      : check_template(kind, object, depth - 1,
+                                       SCHEMA({kind->template[depth - 1], json_type_object, inner}),
+                                       pointer, err);
+}
+
+bool fields_check(const struct kind *kind, const json_object *object, struct text *pointer,
+                  struct error *err)
+{
+    size_t depth = 0;
+
+    while (kind->template != NULL && kind->template[depth] != NULL) {
+        depth++;
+    }
+    return schema_check(object, object_schema, pointer, err) &&
+           (kind->template == NULL ||
+            check_template(kind, object, depth, template_schema, pointer, err));
+}

@@ -30,5 +30,6 @@ extern const struct shape fields_for_lookup[];
 /* The same with the times of its writes, which only audits ask for. */
 extern const struct shape fields_for_audited_owner[];
 
-/* The types that a judged object's fields must have. */
-extern const struct schema fields_schema[];
+/* Whether a judged object's fields have their types. It reports as schema_check does. */
+bool fields_check(const struct kind *kind, const json_object *object, struct text *pointer,
+                  struct error *err);

@@ -45,7 +45,8 @@ struct finding *findings_add(struct findings *findings, const struct subject *su
     va_end(arguments);
     finding->rule = subject->rule;
     finding->result = result;
-    finding->path = text_copy(path);
+    finding->path = text_copy(
+        text_starts_with(path, TEMPLATE_PATH) ? kind_path(subject->kind, path).text : path);
     finding->problem = text_steal(&words);
     return finding;
 }

@@ -64,7 +64,8 @@ struct findings {
 #define AUTO_FINDINGS AUTO(findings_done)
 void findings_done(struct findings *findings);
 
-/* Adds a finding of the subject's running rule, and lends it until the next is added. */
+/* Adds a finding of the subject's running rule, and lends it until the next is added. The path may
+ * start with TEMPLATE_PATH. */
 struct finding *findings_add(struct findings *findings, const struct subject *subject,
                              enum finding_result result, const char *path, const char *problem, ...)
     PRINTF_LIKE(5, 6);

@@ -80,7 +80,7 @@ static bool count_pods(const struct subject *subject, const json_object *fixed, 
             add_name(impact, node != NULL ? "misplaced" : "unscheduled", object_name(pod.value));
         }
     }
-    return !doc_is_empty(impact) || is_all_about_nodes(object_pod_spec(subject->object), fixed);
+    return !doc_is_empty(impact) || is_all_about_nodes(subject_pod(subject), fixed);
 }
 
 static json_object *impact_new(const struct subject *subject, const struct findings *findings,
@@ -102,11 +102,10 @@ static json_object *impact_new(const struct subject *subject, const struct findi
             patch_apply(fixed, patch_of(&findings->items[i]), &ignored);
         }
     }
-    bool is_known =
-        kind_is(subject->kind, KIND_PER_NODE)
-            ? nodes_compare(nodes, object_pod_spec(subject->object), object_pod_spec(fixed),
-                            IMPACT_MOST_LISTED, count_node, impact)
-            : count_pods(subject, object_pod_spec(fixed), impact);
+    bool is_known = kind_is(subject->kind, KIND_PER_NODE)
+                        ? nodes_compare(nodes, subject_pod(subject), kind_pod(subject->kind, fixed),
+                                        IMPACT_MOST_LISTED, count_node, impact)
+                        : count_pods(subject, kind_pod(subject->kind, fixed), impact);
     return is_known ? STEAL(impact) : NULL;
 }
 

@@ -73,7 +73,7 @@ json_object *index_terms_new(const void *config, const json_object *object)
         index_add(terms, index_owned_term_new(owner, doc_string_at(owner, "name"), namespace));
     }
     if (kind != NULL && kind_is(kind, KIND_WORKLOAD)) {
-        index_add(terms, index_runs_as_term_new(rbac_workload_account(object, namespace)));
+        index_add(terms, index_runs_as_term_new(rbac_workload_account(kind, object, namespace)));
     } else if (kind != NULL) {
         add_rbac_terms(object, terms);
     } else if (api.group[0] == '\0' && text_equal(doc_string_at(object, "kind"), "Pod")) {

@@ -16,7 +16,7 @@ bool operator_is_named_by(const struct profile *profile, const json_object *depl
 
 const char *operator_olm_owner(const json_object *deployment)
 {
-    DOC_EACH_ITEM (reference, doc_at(deployment, "metadata", "ownerReferences")) {
+    DOC_EACH_ITEM (reference, object_owners(deployment)) {
         if (text_equal(doc_string_at(reference.value, "kind"), "ClusterServiceVersion")) {
             return doc_string_at(reference.value, "name");
         }

@@ -24,7 +24,7 @@ static const struct profile *profile_of(const struct subject *subject)
             return profile;
         }
     }
-    AUTO_OWNER struct owner owner = owner_identify(subject, object);
+    AUTO_OWNER struct owner owner = owner_identify(subject);
     return owner.profile;
 }
 

@@ -44,12 +44,12 @@ bool owner_is_custom(const struct config *config, const json_object *reference)
     return api_group_is_custom(api.group) || find_profile(config, reference, NULL, "") != NULL;
 }
 
-struct owner owner_identify(const struct subject *subject, const json_object *workload)
+struct owner owner_identify(const struct subject *subject)
 {
-    const json_object *reference = object_controller(workload);
+    const json_object *workload = subject_latest(subject);
+    const json_object *reference = subject_owner(subject);
     struct owner owner = {.state = OWNER_NONE};
-    /* At admission the objects are cut down, and only the subject says what they are. */
-    const struct kind *kind = kind_of(workload) != NULL ? kind_of(workload) : subject->kind;
+    const struct kind *kind = subject->kind;
 
     if (reference != NULL && owner_is_custom(subject->config, reference)) {
         owner.state = OWNER_NAMED;
@@ -58,8 +58,7 @@ struct owner owner_identify(const struct subject *subject, const json_object *wo
         owner.uncovered =
             owner.profile != NULL && !profile_covers(owner.profile, kind, object_name(workload));
     }
-    DOC_EACH_ITEM (item,
-                   reference == NULL ? doc_at(workload, "metadata", "ownerReferences") : NULL) {
+    DOC_EACH_ITEM (item, reference == NULL ? object_owners(workload) : NULL) {
         if (owner_is_custom(subject->config, item.value)) {
             owner.state = OWNER_UNKNOWN;
             owner.why = text_copy("it has several owners, and none is marked as the controller");
@@ -122,15 +121,15 @@ bool owner_forbids_additions(const struct owner *owner)
     return owner->profile != NULL && owner->profile->catch_all == CATCH_ALL_NEVER;
 }
 
-bool owner_same(const struct owner *a, const struct owner *b)
+bool owner_same(const json_object *reference, const json_object *other)
 {
     static const char *const identity[] = {"kind", "name", "uid"};
 
     for (size_t i = 0; i < ARRAY_LEN(identity); i++) {
-        if (!doc_equal(doc_at(a->reference, identity[i]), doc_at(b->reference, identity[i]))) {
+        if (!doc_equal(doc_at(reference, identity[i]), doc_at(other, identity[i]))) {
             return false;
         }
     }
-    return text_equal(api_version_split(doc_string_at(a->reference, "apiVersion")).group,
-                      api_version_split(doc_string_at(b->reference, "apiVersion")).group);
+    return text_equal(api_version_split(doc_string_at(reference, "apiVersion")).group,
+                      api_version_split(doc_string_at(other, "apiVersion")).group);
 }

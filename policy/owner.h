@@ -33,8 +33,8 @@ void owner_done(struct owner *owner);
 /* Whether an ownerReference points at a custom resource, or at a kind that a profile names. */
 bool owner_is_custom(const struct config *config, const json_object *reference);
 
-/* Takes the workload's controlling ownerReference, or its only one. Reads nothing. */
-struct owner owner_identify(const struct subject *subject, const json_object *workload);
+/* Says whose child the subject is, by subject_owner. Reads nothing. */
+struct owner owner_identify(const struct subject *subject);
 
 /* Moves an OWNER_NAMED on, through the lookup. */
 void owner_read(const struct subject *subject, struct owner *owner);
@@ -45,4 +45,5 @@ const struct profile *owner_profile(const struct owner *owner);
 /* Whether a profile says that its operator takes out any toleration that Holdfast adds. */
 bool owner_forbids_additions(const struct owner *owner);
 
-bool owner_same(const struct owner *a, const struct owner *b);
+/* Whether two ownerReferences mean one object. */
+bool owner_same(const json_object *reference, const json_object *other);

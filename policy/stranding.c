@@ -3,10 +3,11 @@
 #include "model/scheduling.h"
 
 /* For how many of its replicas there is a place, where they keep apart. */
-static size_t count_places(struct nodes *nodes, const json_object *workload)
+static size_t count_places(struct nodes *nodes, const struct kind *kind,
+                           const json_object *workload)
 {
-    const json_object *pod = object_pod_spec(workload);
-    const json_object *labels = doc_at(workload, "spec", "template", "metadata", "labels");
+    const json_object *pod = kind_pod(kind, workload);
+    const json_object *labels = doc_at(kind_template(kind, workload), "metadata", "labels");
     int64_t replicas = doc_int_at(workload, "spec", "replicas");
     size_t places = replicas > 1 ? (size_t)replicas : 1;
 
@@ -29,6 +30,6 @@ bool change_strands_pods(struct nodes *nodes, const struct kind *kind, const jso
     bool is_daemon = kind_is(kind, KIND_PER_NODE);
 
     return nodes_count(nodes) > 0 &&
-           (nodes_count_places(nodes, object_pod_spec(after), is_daemon, NULL, 1) == 0 ||
-            (!is_daemon && count_places(nodes, after) < count_places(nodes, before)));
+           (nodes_count_places(nodes, kind_pod(kind, after), is_daemon, NULL, 1) == 0 ||
+            (!is_daemon && count_places(nodes, kind, after) < count_places(nodes, kind, before)));
 }

@@ -7,7 +7,7 @@
 
 /* What is read of a workload, beside what selects nodes. */
 #define STRANDING_FIELDS \
-    "/spec/replicas", "/spec/template/metadata/labels", CONTAINER_FIELD("ports")
+    "/spec/replicas", (TEMPLATE_PATH "/metadata/labels"), CONTAINER_FIELD("ports")
 
 /* False if no node is known. */
 bool change_strands_pods(struct nodes *nodes, const struct kind *kind, const json_object *before,

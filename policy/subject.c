@@ -7,6 +7,21 @@ const json_object *subject_latest(const struct subject *subject)
     return subject->object != NULL ? subject->object : subject->old;
 }
 
+const json_object *subject_pod(const struct subject *subject)
+{
+    return kind_pod(subject->kind, subject->object);
+}
+
+const json_object *subject_owner(const struct subject *subject)
+{
+    return subject->owner != NULL ? subject->owner : object_controller(subject_latest(subject));
+}
+
+bool subject_has_owners(const struct subject *subject)
+{
+    return subject->owner != NULL || object_owners(subject->object) != NULL;
+}
+
 struct rule_settings subject_settings(const struct subject *subject, size_t rule)
 {
     const struct overridden *overridden = subject->overridden;
@@ -30,7 +45,8 @@ bool subject_is_offline(const struct subject *subject)
 
 bool subject_has_pods(const struct subject *subject)
 {
-    const json_object *wanted = pointer_get(subject->object, subject->kind->rollout.wanted_pods);
+    const char *pointer = subject->kind->rollout.wanted_pods;
+    const json_object *wanted = pointer != NULL ? pointer_get(subject->object, pointer) : NULL;
 
     return wanted == NULL || doc_int(wanted) > 0;
 }

@@ -20,6 +20,9 @@ struct subject {
     const struct writer *writer; /* NULL in an audit */
     struct lookup *lookup;
     time_t now;
+    /* Stands in for its ownerReference, unless NULL: what a profile implies for a manifest that has
+     * none, or the one that a write replaces. */
+    const json_object *owner;
     const struct overridden *overridden; /* from overrides_resolve; NULL for none */
 
     /* In an audit. */
@@ -36,6 +39,13 @@ struct subject {
 
 /* The object, or on DELETE the old one. */
 const json_object *subject_latest(const struct subject *subject);
+
+/* The object's pod spec, or NULL. */
+const json_object *subject_pod(const struct subject *subject);
+
+/* The reference to what controls it, or NULL. policy/owner.h tells more of that. */
+const json_object *subject_owner(const struct subject *subject);
+bool subject_has_owners(const struct subject *subject); /* controlling or not */
 
 /* A rule's settings, as they hold for this subject. */
 struct rule_settings subject_settings(const struct subject *subject, size_t rule);

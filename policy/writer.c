@@ -57,7 +57,7 @@ bool writer_is_platform(struct lookup *lookup, const json_object *object)
     AUTO_JSON json_object *infrastructure = NULL;
     struct error ignored;
 
-    DOC_EACH_ITEM (reference, doc_at(object, "metadata", "ownerReferences")) {
+    DOC_EACH_ITEM (reference, object_owners(object)) {
         if (text_equal(doc_string_at(reference.value, "apiVersion"),
                        OPENSHIFT_CONFIG_GROUP "/v1") &&
             text_equal(doc_string_at(reference.value, "kind"), "ClusterVersion")) {

@@ -51,8 +51,8 @@ static const char *undo_fault(const struct subject *subject)
     if (!text_equal(object_annotation(subject->object, UNDO_ANNOTATION), UNDO_VALUE)) {
         return "does nothing; its only value is \"" UNDO_VALUE "\"";
     }
-    const json_object *list = doc_array_at(object_pod_spec(subject->object), "tolerations");
-    AUTO_JSON json_object *added = tolerations_added_new(subject->object);
+    const json_object *list = doc_array_at(subject_pod(subject), "tolerations");
+    AUTO_JSON json_object *added = tolerations_added_new(subject->kind, subject->object);
     AUTO_JSON json_object *own = tolerations_without(list, added);
     bool has_additions = doc_count(own) < doc_count(list);
 
@@ -82,7 +82,7 @@ static void note_annotations(struct exceptions *exceptions, const struct subject
         }
     }
     if (object_annotation(object, IGNORE_ANNOTATION) == NULL &&
-        object_annotation(doc_at(object, "spec", "template"), IGNORE_ANNOTATION) != NULL) {
+        object_annotation(kind_template(subject->kind, object), IGNORE_ANNOTATION) != NULL) {
         add_annotation(exceptions, title, "misplaced", MISPLACED_ON_TEMPLATE);
     }
 }

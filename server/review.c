@@ -30,8 +30,8 @@ static const struct schema request_schema[] = {
 };
 static const struct schema envelope_schema[] = {{"request", json_type_object, request_schema}, {0}};
 static const struct schema objects_schema[] = {
-    {"object", json_type_object, fields_schema},
-    {"oldObject", json_type_object, fields_schema},
+    {"object", json_type_object, NULL},
+    {"oldObject", json_type_object, NULL},
     {0},
 };
 
@@ -88,6 +88,12 @@ static void read_objects(struct review *review)
                                          finding_show(doc_at(request, "operation")).text);
     } else if (review->kind != &owner_kind && !schema_check(request, objects_schema, NULL, &err)) {
         review->unreadable = text_format("/request%s", err.message);
+    } else if (review->kind != &owner_kind &&
+               !fields_check(review->kind, review->object, NULL, &err)) {
+        review->unreadable = text_format("/request/object%s", err.message);
+    } else if (review->kind != &owner_kind &&
+               !fields_check(review->kind, review->old, NULL, &err)) {
+        review->unreadable = text_format("/request/oldObject%s", err.message);
     } else if (has_object && review->object == NULL) {
         review->unreadable = text_copy("/request/object is missing");
     } else if (has_old && review->old == NULL) {

@@ -11,7 +11,8 @@ static bool restarts_pods(const struct review *review, const json_object *patch)
     struct error ignored;
 
     return (patch != NULL && !patch_apply(patched, patch, &ignored)) ||
-           !doc_equal(doc_at(patched, "spec", "template"), doc_at(review->old, "spec", "template"));
+           !doc_equal(kind_template(review->kind, patched),
+                      kind_template(review->kind, review->old));
 }
 
 /* The owner may just have asked for that value, and its operator's next write would then take the
@@ -30,7 +31,7 @@ static bool alters_a_given_value(const struct findings *findings)
 static bool withholds_tolerations(const struct review *review, const struct decision *decision)
 {
     return kind_is(review->kind, KIND_PER_NODE) && decision->verdict.patch == NULL &&
-           !catch_all_in(doc_at(object_pod_spec(review->object), "tolerations"));
+           !catch_all_in(doc_at(kind_pod(review->kind, review->object), "tolerations"));
 }
 
 bool staleness_is_harmless(const struct review *review, enum stage stage,

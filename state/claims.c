@@ -13,7 +13,8 @@ bool claims_give_up(struct kube_client *client, const struct object_key *ref,
 
     /* Its status is changing just now, and each change reorders the entries. */
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        AUTO_JSON json_object *patch = field_managers_disown_new(stored, "holdfast");
+        AUTO_JSON json_object *patch =
+            field_managers_disown_new(kind_find(ref->group, ref->kind), stored, "holdfast");
 
         json_object_put(STEAL(stored));
         if (doc_is_empty(patch) ||

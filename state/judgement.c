@@ -41,8 +41,7 @@ static void report_unread_owner(struct judgement *judgement, rule_set ran)
         const struct owner *owner = &lineage.ancestors[i].owner;
 
         if (owner->state == OWNER_UNKNOWN) {
-            findings_add(&judgement->findings, &subject, FINDING_UNKNOWN,
-                         "/metadata/ownerReferences",
+            findings_add(&judgement->findings, &subject, FINDING_UNKNOWN, OWNERS_PATH,
                          "it is not compared with all of its owners, because %s", owner->why);
         }
     }
@@ -101,9 +100,7 @@ static void judge_deleted(struct judgement *judgement, const struct object_key *
     judgement->deleted = true;
     judgement->forgotten = judgement->object == NULL;
     if (judgement->forgotten) {
-        AUTO_FREE char *api_version = text_format("%s/v1", key->group);
-
-        judgement->object = object_new(api_version, key->kind, key->namespace, key->name);
+        judgement->object = kind_object_new(subject->kind, key->namespace, key->name);
     }
     doc_set_string(doc_at(judgement->object, "metadata"), "uid", record->uid);
     subject->object = judgement->object;

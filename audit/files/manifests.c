@@ -72,7 +72,7 @@ static bool is_sound(const json_object *object, struct text *pointer, struct err
                !is_misspelt(api_version_split(api_version).group, kind_name) ||
                error_set(err, "Kubernetes serves no %s in %s", kind_name, api_version);
     }
-    return schema_check(object, fields_schema, pointer, err);
+    return fields_check(kind, object, pointer, err);
 }
 
 static bool is_manifest(const json_object *doc)

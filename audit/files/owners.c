@@ -264,8 +264,8 @@ static bool claims(const struct profile *profile, const json_object *workload,
            (may_be_unnamed || profile_names_workloads(profile, kind));
 }
 
-static json_object *references_new(const struct profile *profile, const json_object *names,
-                                   const json_object *workload)
+static json_object *reference_new(const struct profile *profile, const json_object *names,
+                                  const json_object *workload)
 {
     AUTO_FREE char *namesake = names != NULL ? namesake_new(names, object_name(workload)) : NULL;
     const char *name = namesake;
@@ -280,32 +280,30 @@ static json_object *references_new(const struct profile *profile, const json_obj
         !profile_has_owner(profile, api_version_split(api_version).group, profile->owner_kind)) {
         return NULL;
     }
-    json_object *references = doc_array_new();
     json_object *reference = doc_object_new();
     doc_set_string(reference, "apiVersion", api_version);
     doc_set_string(reference, "kind", profile->owner_kind);
     doc_set_string(reference, "name", name);
-    doc_append(references, reference);
-    return references;
+    return reference;
 }
 
 json_object *file_owners_infer(const struct file_owners *owners, const json_object *workload)
 {
     const char *namespaces[] = {object_namespace(workload),
                                 object_namespace(workload) != NULL ? NULL : LOOKUP_ANY_NAMESPACE};
-    json_object *references = NULL;
+    json_object *reference = NULL;
 
-    for (size_t i = 0; i < owners->config->profile_count && references == NULL; i++) {
+    for (size_t i = 0; i < owners->config->profile_count && reference == NULL; i++) {
         const struct profile *profile = &owners->config->profiles[i];
 
         if (profile->owner_kind == NULL) {
             continue;
         }
-        for (size_t j = 0; j < ARRAY_LEN(namespaces) && references == NULL; j++) {
+        for (size_t j = 0; j < ARRAY_LEN(namespaces) && reference == NULL; j++) {
             AUTO_FREE char *place = place_new(profile->owner_kind, namespaces[j]);
 
-            references = references_new(profile, doc_at(owners->names, place), workload);
+            reference = reference_new(profile, doc_at(owners->names, place), workload);
         }
     }
-    return references;
+    return reference;
 }

@@ -134,9 +134,12 @@ bool unquoted_check_built_in(const json_object *object, struct text *pointer, st
     const char *kind = doc_string_at(object, "kind");
 
     if (kind_of(object) != NULL) {
-        return check_at(object, POD_SPEC_PATH, ROLE_POD_SPEC, pointer, err) &&
-               check_at(object, "/spec/template/metadata/labels", ROLE_LABELS, pointer, err) &&
-               check_at(object, "/spec/selector", ROLE_TERMS, pointer, err);
+        return !kind_is(kind_of(object), KIND_WORKLOAD) ||
+               (check_at(object, kind_path(kind_of(object), POD_SPEC_PATH).text, ROLE_POD_SPEC,
+                         pointer, err) &&
+                check_at(object, kind_path(kind_of(object), TEMPLATE_PATH "/metadata/labels").text,
+                         ROLE_LABELS, pointer, err) &&
+                check_at(object, "/spec/selector", ROLE_TERMS, pointer, err));
     }
     bool is_read =
         text_equal(doc_string_at(object, "apiVersion"), "v1") &&

@@ -18,11 +18,10 @@ static bool is_affected(const struct file_walk *walk, const struct subject *subj
 static void judge(struct file_walk *walk, const struct kind *kind, json_object *object,
                   const struct source *source, bool is_related)
 {
-    json_object *metadata = doc_object_at(object, "metadata");
-    json_object *inferred = kind_is(kind, KIND_WORKLOAD) && metadata != NULL &&
-                                    doc_is_empty(doc_at(metadata, "ownerReferences"))
-                                ? file_owners_infer(&walk->owners, object)
-                                : NULL;
+    AUTO_JSON json_object *inferred =
+        kind_is(kind, KIND_WORKLOAD) && doc_is_empty(object_owners(object))
+            ? file_owners_infer(&walk->owners, object)
+            : NULL;
     AUTO_LOOKUP struct lookup lookup = file_owners_lookup(&walk->owners);
     struct subject subject = {
         .config = walk->config,
@@ -31,18 +30,13 @@ static void judge(struct file_walk *walk, const struct kind *kind, json_object *
         .object = object,
         .now = time(NULL),
         .lookup = &lookup,
+        .owner = inferred,
     };
     struct overridden overridden;
 
-    if (inferred != NULL) {
-        doc_set(metadata, "ownerReferences", inferred);
-    }
     overrides_resolve(&subject, &overridden);
     if (!is_related || is_affected(walk, &subject)) {
         walk->judge(walk, &subject, object, source);
-    }
-    if (inferred != NULL) {
-        json_object_object_del(metadata, "ownerReferences");
     }
 }
 

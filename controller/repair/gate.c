@@ -158,14 +158,13 @@ static enum kube_status read_workload(const struct controller_context *context,
 {
     AUTO_FREE char *key = text_copy(gate->object);
     struct object_key parts = key_split(key);
-    struct object_key ref = {parts.group, "v1", parts.kind, parts.namespace, parts.name};
     const struct kind *kind = kind_find(parts.group, parts.kind);
     struct error ignored;
 
     if (kind == NULL || !kind_is(kind, KIND_WORKLOAD) || text_is_empty(parts.name)) {
         return KUBE_NOT_FOUND;
     }
-    return kube_get(context->client, &ref, fields_for_lookup, clock_now_ms() + REQUEST_TIMEOUT_MS,
+    return kube_get(context->client, &parts, fields_for_lookup, clock_now_ms() + REQUEST_TIMEOUT_MS,
                     out, &ignored);
 }
 

@@ -37,9 +37,8 @@ json_object *nudge_find_workload(const struct inspection *inspection, size_t rul
 enum kube_status nudge_send(struct kube_client *client, const json_object *workload,
                             struct error *err)
 {
-    const struct kind *kind = kind_of(workload);
-    struct object_key ref = {kind->group, "v1", kind->name, object_namespace(workload),
-                             object_name(workload)};
+    struct object_key ref =
+        kind_key(kind_of(workload), object_namespace(workload), object_name(workload));
     AUTO_FREE char *version = NULL;
     AUTO_JSON json_object *patch = doc_object_new();
     AUTO_JSON json_object *after = NULL;

@@ -79,13 +79,14 @@ static void find_sections(const json_object *spec, struct addressee *addressee)
 }
 
 /* The first of those that are named most like their workload or its owner's kind. */
-static const char *main_container(const json_object *workload, const struct words *owners_kind)
+static const char *main_container(const struct kind *kind, const json_object *workload,
+                                  const struct words *owners_kind)
 {
     struct words workloads = words_of(object_name(workload));
     const char *best = NULL;
     int best_score = 0;
 
-    DOC_EACH_ITEM (container, doc_at(object_pod_spec(workload), "containers")) {
+    DOC_EACH_ITEM (container, doc_at(kind_pod(kind, workload), "containers")) {
         const char *name = text_or(doc_string_at(container.value, "name"), "");
         struct words words = words_of(name);
         word_set shared =
@@ -117,7 +118,7 @@ struct addressee addressee_of(const json_object *workload, const struct kind *ki
         .name = words_of(name),
         .component = words_of(text_or(object_label(workload, "app.kubernetes.io/component"),
                                       object_label(workload, "component"))),
-        .main_container = main_container(workload, &owners_kind),
+        .main_container = main_container(kind, workload, &owners_kind),
     };
     addressee.own = words_all(&addressee.name) & ~words_numbers(&addressee.name) &
                     ~vocabulary_filler(&addressee.name) &
@@ -129,7 +130,8 @@ struct addressee addressee_of(const json_object *workload, const struct kind *ki
 const char *addressee_main_image(const struct addressee *addressee)
 {
     return doc_string_at(
-        container_find(object_pod_spec(addressee->workload), addressee->main_container), "image");
+        container_find(kind_pod(addressee->kind, addressee->workload), addressee->main_container),
+        "image");
 }
 
 static void append_stem(const struct words *name, struct text *out)
@@ -244,8 +246,8 @@ static bool is_moot_on_one_node(const struct owner_field *field, const struct ad
 {
     return field->qualifier_count == 0 && addressee->own != 0 &&
            (field->field == POD_AFFINITY || field->field == POD_TOPOLOGY_SPREAD) &&
-           doc_at(object_pod_spec(addressee->workload), "nodeSelector", "kubernetes.io/hostname") !=
-               NULL;
+           doc_at(kind_pod(addressee->kind, addressee->workload), "nodeSelector",
+                  "kubernetes.io/hostname") != NULL;
 }
 
 /* "gateway" is not the component index-gateway, nor "redis" redis-ha where "ha" is a section. */

@@ -50,7 +50,8 @@ static bool may_be_extra_label(const struct breach *breach, const json_object *p
 static bool may_be_extra_toleration(const struct breach *breach, const json_object *part)
 {
     AUTO_JSON json_object *operators = doc_parse_printed(breach->link->profile->extra_tolerations);
-    AUTO_JSON json_object *added = tolerations_added_new(breach->lineage->subject->object);
+    AUTO_JSON json_object *added =
+        tolerations_added_new(breach->lineage->subject->kind, breach->lineage->subject->object);
     bool is_left_to_us =
         doc_is_empty(pointer_get(breach->ancestor->owner.object, breach->link->from)) &&
         !owner_forbids_additions(&breach->lineage->ancestors[0].owner);

@@ -39,7 +39,7 @@ static struct holders holders_of(const struct subject *subject, const struct pod
 
         /* A repair gives up the fields that it wrote. */
         holders.any |= text_starts_with(manager, "holdfast");
-        if (slot_held_by(field, entry.value) != NULL) {
+        if (slot_held_by(field, subject->kind, entry.value) != NULL) {
             bool is_stranger = extras_is_stranger(subject->object, entry.value);
 
             holders.any = true;
@@ -67,8 +67,9 @@ enum extra_origin extra_origin(const struct extras *extras, const json_object *p
         return holders.are_known && writer->field_manager != NULL && !holders.writer ? EXTRA_FOREIGN
                                                                                      : EXTRA_STRAY;
     }
-    AUTO_JSON json_object *ours =
-        extras->field == POD_TOLERATIONS ? tolerations_added_new(subject->object) : NULL;
+    AUTO_JSON json_object *ours = extras->field == POD_TOLERATIONS
+                                      ? tolerations_added_new(subject->kind, subject->object)
+                                      : NULL;
     if (holders.person || pod_field_contains(extras->field, extras->seen, part) ||
         pod_field_contains(extras->field, ours, part)) {
         return EXTRA_STRAY;
@@ -77,7 +78,7 @@ enum extra_origin extra_origin(const struct extras *extras, const json_object *p
      * no webhook has seen those. */
     int64_t generation = doc_int_at(extras->owner, "metadata", "generation");
     /* Whoever holds a field gave it something, and so most likely its only part. */
-    const json_object *found = doc_at(object_pod_spec(subject->object), extras->field->name);
+    const json_object *found = doc_at(subject_pod(subject), extras->field->name);
     bool is_holders = holders.stranger || (holders.maker && doc_equal(found, part));
     if (!is_holders &&
         (extras->seen != NULL || generation == 1 || (holders.are_known && !holders.any))) {

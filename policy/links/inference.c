@@ -70,7 +70,8 @@ static void add_targets(struct grid *grid, const struct slot *asked)
     for (size_t i = 0; i < grid->addressee_count; i++) {
         const struct addressee *addressee = &grid->addressees[i];
 
-        for (struct slot slot = slot_before(asked->field, addressee->workload); slot_next(&slot);) {
+        for (struct slot slot = slot_before(asked->field, addressee->kind, addressee->workload);
+             slot_next(&slot);) {
             if (i == 0 && slot.container.position == asked->container.position) {
                 grid->own = grid->target_count;
             }

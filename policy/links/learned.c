@@ -201,7 +201,9 @@ static json_object *links_new(struct lineage *lineage, bool learns)
 {
     json_object *links = doc_array_new();
 
-    for (struct slot slot = slots_before(ANY_FIELD, lineage->subject->object); slot_next(&slot);) {
+    for (struct slot slot =
+             slots_before(ANY_FIELD, lineage->subject->kind, lineage->subject->object);
+         slot_next(&slot);) {
         /* An owner further up may move on and leave this workload be, as an old revision. */
         for (size_t height = 0; lineage_at(lineage, height) != NULL; height++) {
             if (learn_slot(lineage, lineage_at(lineage, height), &slot, learns, links)) {
@@ -217,11 +219,12 @@ json_object *learned_links_new(struct lineage *lineage)
     return links_new(lineage, true);
 }
 
-static struct digest digest_of_slots(const json_object *workload)
+static struct digest digest_of_slots(const struct subject *subject)
 {
     AUTO_TEXT struct text all = {0};
 
-    for (struct slot slot = slots_before(ANY_FIELD, workload); slot_next(&slot);) {
+    for (struct slot slot = slots_before(ANY_FIELD, subject->kind, subject->object);
+         slot_next(&slot);) {
         text_append(&all, doc_print(slot_value(&slot)));
     }
     return short_digest_of(text_string(&all));
@@ -246,7 +249,7 @@ const json_object *learned_observe(const struct subject *subject, json_object *m
     if (lineage.count == 0 || lineage.ancestors[0].owner.state != OWNER_FOUND) {
         return learned_of(memory);
     }
-    struct digest digest = digest_of_slots(subject->object);
+    struct digest digest = digest_of_slots(subject);
     json_object *record = doc_ensure_object(memory, LINKS_KEY);
     if (!text_equal(doc_string_at(record, "pod"), digest.hex)) {
         doc_set_string(record, "pod", digest.hex);

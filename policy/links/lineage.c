@@ -29,7 +29,7 @@ static bool comes_again(const struct lineage *lineage, const json_object *refere
                  text_equal(doc_string_at(reference, "name"), object_name(subject->object));
 
     for (size_t i = 0; i < lineage->count; i++) {
-        again |= owner_same(&lineage->ancestors[i].owner, &(struct owner){.reference = reference});
+        again |= owner_same(lineage->ancestors[i].owner.reference, reference);
     }
     return again;
 }
@@ -37,9 +37,10 @@ static bool comes_again(const struct lineage *lineage, const json_object *refere
 static void climb(struct lineage *lineage)
 {
     const struct subject *subject = lineage->subject;
-    const json_object *child =
-        lineage->count == 0 ? subject->object : lineage->ancestors[lineage->count - 1].owner.object;
-    const json_object *reference = object_controller(child);
+    const json_object *reference =
+        lineage->count == 0
+            ? subject_owner(subject)
+            : object_controller(lineage->ancestors[lineage->count - 1].owner.object);
 
     lineage->has_ended = true;
     if (reference == NULL ||
@@ -62,7 +63,7 @@ static void climb(struct lineage *lineage)
     };
     ancestor->is_mute = is_workload(reference) || text_equal(ancestor->api.group, OLM_GROUP);
     if (ancestor->is_direct && !is_workload(reference)) {
-        ancestor->owner = owner_identify(subject, child);
+        ancestor->owner = owner_identify(subject);
     }
     /* OLM's records are large, and the top of their line. */
     if (!text_equal(ancestor->api.group, OLM_GROUP) ||

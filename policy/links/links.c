@@ -184,7 +184,7 @@ static json_object *usual_selector_new(struct lineage *lineage, const struct slo
         (profiled.by_keys & POD_FIELD_BIT(slot->field)) != 0) {
         return NULL;
     }
-    AUTO_OWNER struct owner named = owner_identify(subject, subject->object);
+    AUTO_OWNER struct owner named = owner_identify(subject);
     struct ancestor *direct =
         named.state == OWNER_NAMED && !named.uncovered ? lineage_at(lineage, 0) : NULL;
     AUTO_JSON json_object *wanted = NULL;
@@ -303,13 +303,14 @@ void links_check(struct lineage *lineage, unsigned traits, struct findings *out)
 {
     const struct subject *subject = lineage->subject;
 
-    if (object_controller(subject->object) == NULL) {
+    if (subject_owner(subject) == NULL) {
         return;
     }
     struct profiled_fields profiled = profiled_fields_of(subject);
     pod_field_set if_changed = weighs_guesses(subject) ? ~(pod_field_set)0 : profiled.all;
 
-    for (struct slot slot = slots_before(traits, subject->object); slot_next(&slot);) {
+    for (struct slot slot = slots_before(traits, subject->kind, subject->object);
+         slot_next(&slot);) {
         pod_field_set bit = POD_FIELD_BIT(slot.field);
         bool is_due = (profiled.by_keys & bit) != 0 ||
                       ((if_changed & bit) != 0 &&
@@ -332,7 +333,7 @@ void links_check_lineage(struct lineage *lineage, struct findings *out)
 
         if (misspelt != NULL) {
             struct finding *finding = findings_add(
-                out, subject, FINDING_UNKNOWN, "/metadata/ownerReferences",
+                out, subject, FINDING_UNKNOWN, OWNERS_PATH,
                 "the profile %s is for %s of %s, which the cluster does not serve; the nearest is "
                 "its owner's kind, %s of %s",
                 misspelt->name, misspelt->owner_kind, text_or(misspelt->owner_group, "any group"),
@@ -341,7 +342,7 @@ void links_check_lineage(struct lineage *lineage, struct findings *out)
             finding_set_remedy(finding, "correct the profile");
         }
         if (ancestor_speaks(ancestor) && ancestor_fields(lineage, ancestor)->is_partial) {
-            findings_add(out, subject, FINDING_UNKNOWN, "/metadata/ownerReferences",
+            findings_add(out, subject, FINDING_UNKNOWN, OWNERS_PATH,
                          "no link is inferred from %s, because it has more than %d fields like a "
                          "pod's, or one that is more than %d deep or holds more than %d values",
                          ancestor->owner.title, MOST_OWNER_FIELDS, DEEPEST_OWNER_FIELD,
@@ -349,7 +350,7 @@ void links_check_lineage(struct lineage *lineage, struct findings *out)
         }
     }
     if (lineage->fault != NULL) {
-        findings_add(out, subject, FINDING_UNKNOWN, "/metadata/ownerReferences",
+        findings_add(out, subject, FINDING_UNKNOWN, OWNERS_PATH,
                      "not all of its owners are checked, because %s", lineage->fault);
     }
 }
@@ -370,10 +371,12 @@ static bool is_sound(const struct slot_links *each)
 bool links_guard_placement(struct lineage *lineage)
 {
     struct profiled_fields profiled = profiled_fields_of(lineage->subject);
-    struct slot selector = slot_before(POD_NODE_SELECTOR, lineage->subject->object);
+    struct slot selector =
+        slot_before(POD_NODE_SELECTOR, lineage->subject->kind, lineage->subject->object);
     AUTO_JSON json_object *usual = usual_selector_new(lineage, &selector, profiled);
 
-    for (struct slot slot = slots_before(FIELD_PLACEMENT, lineage->subject->object);
+    for (struct slot slot =
+             slots_before(FIELD_PLACEMENT, lineage->subject->kind, lineage->subject->object);
          slot_next(&slot);) {
         for (struct slot_links each = {lineage, .slot = &slot};
              (profiled.all & POD_FIELD_BIT(slot.field)) != 0 && slot_links_next(&each);) {

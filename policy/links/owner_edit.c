@@ -37,8 +37,8 @@ static bool is_linked(const void *filter, const json_object *workload)
 {
     const struct edit *edit = filter;
     bool is_direct = is_edited_owner(edit->subject, object_controller(workload));
-    struct subject own = {.config = edit->subject->config, .kind = edit->kind};
-    AUTO_OWNER struct owner direct = owner_identify(&own, workload);
+    struct subject own = {.config = edit->subject->config, .kind = edit->kind, .object = workload};
+    AUTO_OWNER struct owner direct = owner_identify(&own);
 
     for (struct profile_links each = {edit->subject->config, .ancestor = edit->owner};
          object_controller(workload) != NULL && profile_links_next(&each);) {

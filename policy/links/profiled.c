@@ -7,7 +7,7 @@
 struct profiled_fields profiled_fields_of(const struct subject *subject)
 {
     const struct config *config = subject->config;
-    AUTO_OWNER struct owner direct = owner_identify(subject, subject->object);
+    AUTO_OWNER struct owner direct = owner_identify(subject);
     struct profiled_fields fields = {0};
 
     for (size_t i = 0; i < config->profile_count; i++) {

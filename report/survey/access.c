@@ -13,8 +13,8 @@ struct asking {
 /* A SubjectAccessReview is a question, and stores nothing. */
 static bool ask(struct asking *asking, const json_object *deployment, json_object *entry)
 {
-    const char *account =
-        text_or(doc_string_at(object_pod_spec(deployment), "serviceAccountName"), "default");
+    const char *account = text_or(
+        doc_string_at(kind_pod(kind_of(deployment), deployment), "serviceAccountName"), "default");
     const char *verb = text_ends_with(account, "-controller") ? "watch" : "get";
     AUTO_FREE char *user = text_format("system:serviceaccount:%s:%s",
                                        text_or(object_namespace(deployment), ""), account);

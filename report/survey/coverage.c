@@ -131,7 +131,8 @@ static void add_links(const struct survey *survey)
 {
     const struct owner_fields *fields = ancestor_fields(survey->lineage, survey->ancestor);
 
-    for (struct slot slot = slots_before(ANY_FIELD, survey->lineage->subject->object);
+    for (struct slot slot = slots_before(ANY_FIELD, survey->lineage->subject->kind,
+                                         survey->lineage->subject->object);
          slot_next(&slot);) {
         add_slot(survey, &slot);
     }

@@ -78,14 +78,14 @@ void grid_add(struct grid *grid, const struct subject *subject, const struct fin
     if (grid->selected_keys == NULL) {
         grid->selected_keys = doc_object_new();
     }
-    count_keys(grid, object_pod_spec(subject->object));
-    count_keys(grid, object_pod_spec(fixed));
+    count_keys(grid, subject_pod(subject));
+    count_keys(grid, kind_pod(subject->kind, fixed));
     grid->rows = memory_grow(grid->rows, grid->row_count, sizeof *grid->rows);
     grid->rows[grid->row_count++] = (struct grid_row){
         text_copy(text_or(subject->namespace, "")),
         text_copy(object_name(subject->object)),
-        nodes_running(nodes, object_pod_spec(subject->object)),
-        nodes_running(nodes, object_pod_spec(fixed)),
+        nodes_running(nodes, subject_pod(subject)),
+        nodes_running(nodes, kind_pod(subject->kind, fixed)),
     };
 }
 

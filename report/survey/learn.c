@@ -88,7 +88,7 @@ static bool has_another_value(const struct table *by_owner, const char *owner,
 static bool has_followed(const struct subject *subject, const struct pod_field *field,
                          const json_object *link, const json_object *earlier)
 {
-    for (struct slot slot = slot_before(field, subject->object); slot_next(&slot);) {
+    for (struct slot slot = slot_before(field, subject->kind, subject->object); slot_next(&slot);) {
         if (text_equal(slot.container.name, doc_string_at(link, "container"))) {
             return !slot_holds(&slot, earlier) && slot_holds(&slot, doc_at(link, "seen"));
         }

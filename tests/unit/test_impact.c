@@ -21,7 +21,8 @@ static json_object *impact_for(size_t rule, int in_a, int in_b)
 
     findings_add(&findings, &(struct subject){.rule = MOVING_RULE}, FINDING_VIOLATION, "",
                  "misplaced")
-        ->patch = unit_doc_new("[{op: add, path: " POD_SPEC_PATH "/nodeSelector/pool, value: b}]");
+        ->patch = unit_doc_new("[{op: add, path: "
+                               "/spec/template/spec/nodeSelector/pool, value: b}]");
     for (int i = 0; i < in_a + in_b; i++) {
         AUTO_FREE char *node =
             text_format("metadata: {name: n%d, labels: {pool: %s}}", i, i < in_a ? "a" : "b");

@@ -50,12 +50,12 @@ UNIT_TEST(a_repair_is_built_from_the_read_of_the_owner_that_it_was_checked_again
     struct error err;
 
     finding_set_values(findings_add(&announced, &(struct subject){.rule = rule}, FINDING_VIOLATION,
-                                    POD_SPEC_PATH "/nodeSelector/pool", "stale"),
+                                    "/spec/template/spec/nodeSelector/pool", "stale"),
                        doc_item(pools, 0), doc_item(pools, 1));
     status.digests[rule] = findings_digest(&announced, rule);
     assert_int_equal(repair_write_prepare(&inspection, &write, &err), KUBE_OK);
-    unit_assert_doc(doc_item(write.patch, 0),
-                    "{op: add, path: " POD_SPEC_PATH "/nodeSelector/pool, value: b}");
+    unit_assert_doc(doc_item(write.patch, 0), "{op: add, path: "
+                                              "/spec/template/spec/nodeSelector/pool, value: b}");
     record_done(&inspection.record);
 }
 

@@ -297,12 +297,14 @@ static void expect_verdict(const struct trial *trial, const struct verdict *verd
     }
     assert_true(patch_apply(object, verdict->patch, &err));
     if (patched != NULL) {
-        unit_assert_doc(doc_at(object_pod_spec(object), "tolerations"), doc_print(patched));
+        unit_assert_doc(doc_at(doc_at(object, "spec", "template", "spec"), "tolerations"),
+                        doc_print(patched));
     }
     if (doc_at(trial->spec, "fence") != NULL) {
         AUTO_TEXT struct text fence = {0};
 
-        fence_describe(fence_in(doc_at(object_pod_spec(object), "affinity")), &fence);
+        fence_describe(fence_in(doc_at(doc_at(object, "spec", "template", "spec"), "affinity")),
+                       &fence);
         assert_string_equal(text_string(&fence), doc_string_at(trial->spec, "fence"));
     }
 }
@@ -488,9 +490,10 @@ static bool has_case(const json_object *cases, const struct config *config,
                      const struct profile *profile, const char *result)
 {
     DOC_EACH_ITEM (item, cases) {
-        AUTO_OWNER struct owner owner = owner_identify(
-            &(struct subject){.config = config, .kind = kind_find("apps", "DaemonSet")},
-            doc_at(item.value, "object"));
+        AUTO_OWNER struct owner owner =
+            owner_identify(&(struct subject){.config = config,
+                                             .kind = kind_find("apps", "DaemonSet"),
+                                             .object = doc_at(item.value, "object")});
 
         if (owner.profile == profile && !owner.uncovered &&
             text_equal(doc_string_at(item.value, "result"), result)) {

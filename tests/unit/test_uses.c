@@ -8,7 +8,7 @@ static void expect_uses(const char *excluded, const char *pod, const char *wante
                                        ": '%s'}}, spec: {template: {spec: {%s}}}}",
                                        excluded, pod);
     AUTO_JSON json_object *workload = unit_doc_new(yaml);
-    AUTO_JSON json_object *uses = uses_new(workload);
+    AUTO_JSON json_object *uses = uses_new(kinds, workload);
 
     unit_assert_doc(uses, wanted);
 }
@@ -57,7 +57,7 @@ static void expect_watched(const char *list, const char *container, const char *
                     " %s: [{%s, volumeMounts: [{%s}]}]}}}",
                     list, container, mount);
     AUTO_JSON json_object *workload = unit_doc_new(yaml);
-    AUTO_JSON json_object *uses = uses_new(workload);
+    AUTO_JSON json_object *uses = uses_new(kinds, workload);
 
     assert_int_equal(doc_is_empty(uses), watched);
 }
@@ -84,7 +84,7 @@ static bool is_rolled(const char *workload_yaml, const char *title, const char *
     AUTO_JSON json_object *workload = unit_doc_new(workload_yaml);
     AUTO_JSON json_object *source = unit_doc_new(source_yaml);
 
-    return reloaders_roll_for(workload, title, source);
+    return reloaders_roll_for(kinds, workload, title, source);
 }
 
 #define ASKS(annotations) "metadata: {annotations: {" annotations "}}"

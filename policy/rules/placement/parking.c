@@ -18,7 +18,7 @@ static const char *strange_os(const json_object *pod)
 
 static bool selects_no_node(const struct subject *subject, const json_object *workload)
 {
-    const json_object *pod = object_pod_spec(workload);
+    const json_object *pod = kind_pod(subject->kind, workload);
     struct nodes *nodes = subject_nodes(subject);
 
     return nodes != NULL && nodes_count(nodes) > 0 ? !nodes_selects_any(nodes, pod)
@@ -26,12 +26,12 @@ static bool selects_no_node(const struct subject *subject, const json_object *wo
 }
 
 /* An operator's own workload may well be for nodes that this cluster does not have. */
-static bool was_placed_by_hand(const json_object *workload)
+static bool was_placed_by_hand(const struct kind *kind, const json_object *workload)
 {
     DOC_EACH_ITEM (entry, doc_at(workload, "metadata", "managedFields")) {
         if ((object_manager_is_by_hand(entry.value) || extras_is_stranger(workload, entry.value)) &&
-            (slot_held_by(POD_NODE_SELECTOR, entry.value) != NULL ||
-             doc_at(slot_held_by(POD_AFFINITY, entry.value), "f:nodeAffinity") != NULL)) {
+            (slot_held_by(POD_NODE_SELECTOR, kind, entry.value) != NULL ||
+             doc_at(slot_held_by(POD_AFFINITY, kind, entry.value), "f:nodeAffinity") != NULL)) {
             return true;
         }
     }
@@ -41,7 +41,7 @@ static bool was_placed_by_hand(const json_object *workload)
 /* Whether the owner has each part of its selection that is not commonplace. */
 static bool is_owners_wish(struct lineage *lineage)
 {
-    const json_object *pod = object_pod_spec(lineage->subject->object);
+    const json_object *pod = subject_pod(lineage->subject);
     static const struct pod_field *const selecting[] = {POD_NODE_SELECTOR, POD_AFFINITY};
     struct ancestor *owner = lineage_at(lineage, 0);
     const struct owner_fields *fields = ancestor_fields(lineage, owner);
@@ -70,13 +70,13 @@ static bool is_owners_wish(struct lineage *lineage)
 
 static bool is_parked(const struct subject *subject)
 {
-    const json_object *pod = object_pod_spec(subject->object);
+    const json_object *pod = subject_pod(subject);
 
     if (subject->writer == NULL) {
-        return (strange_os(pod) != NULL || was_placed_by_hand(subject->object)) &&
+        return (strange_os(pod) != NULL || was_placed_by_hand(subject->kind, subject->object)) &&
                selects_no_node(subject, subject->object);
     }
-    const json_object *old = object_pod_spec(subject->old);
+    const json_object *old = kind_pod(subject->kind, subject->old);
     return old != NULL &&
            !(doc_equal(doc_at(pod, "nodeSelector"), doc_at(old, "nodeSelector")) &&
              doc_equal(doc_at(pod, "affinity"), doc_at(old, "affinity"))) &&
@@ -89,11 +89,11 @@ void parking_check(const struct subject *subject, struct findings *out)
 
     /* Where it differs from its owner, that has been said. */
     if (findings_count(out, subject->rule, FINDING_VIOLATION) > 0 ||
-        object_controller(subject->object) == NULL || !is_parked(subject) ||
-        lineage_at(&lineage, 0) == NULL || (subject->writer == NULL && is_owners_wish(&lineage))) {
+        subject_owner(subject) == NULL || !is_parked(subject) || lineage_at(&lineage, 0) == NULL ||
+        (subject->writer == NULL && is_owners_wish(&lineage))) {
         return;
     }
-    const json_object *selector = doc_at(object_pod_spec(subject->object), "nodeSelector");
+    const json_object *selector = doc_at(subject_pod(subject), "nodeSelector");
     struct finding *finding =
         findings_add(out, subject, subject->writer != NULL ? FINDING_ADVICE : FINDING_VIOLATION,
                      POD_SPEC_PATH "/nodeSelector",

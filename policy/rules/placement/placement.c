@@ -24,7 +24,7 @@ static const char *why_unread(struct lineage *lineage, const struct owner *named
 static void compare(struct lineage *lineage, struct findings *out)
 {
     const struct subject *subject = lineage->subject;
-    AUTO_OWNER struct owner named = owner_identify(subject, subject->object);
+    AUTO_OWNER struct owner named = owner_identify(subject);
     const char *why = why_unread(lineage, &named);
 
     if (why != NULL) {
@@ -37,22 +37,13 @@ static void compare(struct lineage *lineage, struct findings *out)
 
 static bool placement_changes(const struct subject *subject)
 {
-    for (struct slot slot = slots_before(FIELD_PLACEMENT, subject->object); slot_next(&slot);) {
+    for (struct slot slot = slots_before(FIELD_PLACEMENT, subject->kind, subject->object);
+         slot_next(&slot);) {
         if (slot_differs(&slot, subject->old)) {
             return true;
         }
     }
     return false;
-}
-
-/* The object as it is written, with the owners that it had. */
-static json_object *with_former_owners_new(const struct subject *subject)
-{
-    json_object *object = doc_copy(subject->object);
-
-    doc_set(doc_ensure_object(object, "metadata"), "ownerReferences",
-            doc_share(doc_at(subject->old, "metadata", "ownerReferences")));
-    return object;
 }
 
 static void report_exemption(const struct lineage *lineage, struct findings *out)
@@ -67,7 +58,7 @@ static void report_exemption(const struct lineage *lineage, struct findings *out
 
 static void check_write(const struct subject *subject, struct findings *out)
 {
-    if (object_pod_spec(subject->object) == NULL) {
+    if (subject_pod(subject) == NULL) {
         return;
     }
     AUTO_LINEAGE struct lineage lineage = {.subject = subject};
@@ -75,13 +66,11 @@ static void check_write(const struct subject *subject, struct findings *out)
 
     compare(&lineage, out);
     /* Moving or dropping the reference in the same write must not hide a mismatch. */
-    if (subject->old != NULL && (exempting || placement_changes(subject)) &&
-        !owner_same(&(struct owner){.reference = object_controller(subject->object)},
-                    &(struct owner){.reference = object_controller(subject->old)})) {
-        AUTO_JSON json_object *object = with_former_owners_new(subject);
+    if (object_controller(subject->old) != NULL && (exempting || placement_changes(subject)) &&
+        !owner_same(subject_owner(subject), object_controller(subject->old))) {
         struct subject as_before = *subject;
 
-        as_before.object = object;
+        as_before.owner = object_controller(subject->old);
         AUTO_LINEAGE struct lineage former = {.subject = &as_before};
         compare(&former, out);
         if (exempting && links_guard_placement(&former)) {
@@ -98,7 +87,7 @@ static void check_state(const struct subject *subject, struct findings *out)
 {
     AUTO_LINEAGE struct lineage lineage = {.subject = subject};
 
-    if (object_pod_spec(subject->object) != NULL) {
+    if (subject_pod(subject) != NULL) {
         compare(&lineage, out);
         links_check_lineage(&lineage, out);
     }
@@ -107,7 +96,7 @@ static void check_state(const struct subject *subject, struct findings *out)
 static bool is_owned_and_by_hand(const struct subject *subject)
 {
     return subject_is_persons_write(subject) && subject->writer->field_manager != NULL &&
-           object_controller(subject->object) != NULL;
+           subject_owner(subject) != NULL;
 }
 
 static const struct rule_check checks[] = {

@@ -33,7 +33,7 @@ static void keep_identity(json_object *baseline, const json_object *object)
         }
     }
     keep(baseline, "labels", labels);
-    keep(baseline, "ownerReferences", doc_at(object, "metadata", "ownerReferences"));
+    keep(baseline, "ownerReferences", object_owners(object));
     keep(baseline, "breakGlass", doc_at(object, "metadata", "annotations", BREAK_GLASS_ANNOTATION));
     keep(baseline, "roleRef", doc_at(object, "roleRef"));
 }
@@ -88,8 +88,7 @@ json_object *baseline_object_new(const struct kind *kind, const struct object_ke
     if (baseline == NULL) {
         return NULL;
     }
-    AUTO_FREE char *api_version = text_format("%s/v1", kind->group);
-    json_object *object = object_new(api_version, kind->name, key->namespace, key->name);
+    json_object *object = kind_object_new(kind, key->namespace, key->name);
 
     DOC_EACH_MEMBER (member, baseline) {
         bool in_metadata =
@@ -128,7 +127,7 @@ void baseline_check_deleted(const struct subject *subject, struct findings *out)
 {
     const struct profile *profile = managed_profile(subject->config, subject->object);
     AUTO_FREE char *manager = managed_by(subject->config, subject->object);
-    bool owned = !doc_is_empty(doc_at(subject->object, "metadata", "ownerReferences"));
+    bool owned = !doc_is_empty(object_owners(subject->object));
     struct error why;
 
     /* Operators delete roles of their own too, so it takes a profile, or an owner and a user who

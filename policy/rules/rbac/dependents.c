@@ -11,12 +11,6 @@ enum {
 
 static const struct shape binding_shape[] = {
     {"metadata", SHAPE({"namespace", NULL})}, {"subjects", NULL}, {"roleRef", NULL}, {0}};
-static const struct shape workload_shape[] = {
-    {"metadata", SHAPE({"name", NULL}, {"namespace", NULL}, {"labels", NULL},
-                       {"ownerReferences", NULL}, {"deletionTimestamp", NULL})},
-    {"spec", SHAPE({"template", SHAPE({"spec", SHAPE({"serviceAccountName", NULL})})})},
-    {0},
-};
 
 static bool is_binding(const struct subject *subject)
 {
@@ -34,7 +28,7 @@ static bool binds_role(const void *filter, const json_object *binding)
 static bool runs_as_one(const void *names, const json_object *workload)
 {
     return !object_is_terminating(workload) &&
-           doc_at(names, rbac_workload_account(workload, NULL).name) != NULL;
+           doc_at(names, rbac_workload_account(kind_of(workload), workload, NULL).name) != NULL;
 }
 
 /* By namespace and name, those of the binding's ServiceAccounts that `kept` does not have. */
@@ -84,7 +78,8 @@ json_object *dependents_new(const struct subject *subject)
     DOC_EACH_MEMBER (namespace, accounts) {
         for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
             struct list_query query = {kind_key(kind, namespace.key, NULL), .accepts = runs_as_one,
-                                       .filter = namespace.value, .shape = workload_shape};
+                                       .filter = namespace.value,
+                                       .shape = fields_of_audit(subject->config->fields, kind)};
             AUTO_JSON json_object *found = NULL;
 
             if (kind_is(kind, KIND_WORKLOAD) &&

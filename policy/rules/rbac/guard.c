@@ -33,8 +33,7 @@ static bool was_installed(const json_object *object)
 {
     AUTO_FREE char *source = source_describe(object);
 
-    return object_label(object, GUARD_LABEL) == NULL &&
-           doc_is_empty(doc_at(object, "metadata", "ownerReferences")) &&
+    return object_label(object, GUARD_LABEL) == NULL && doc_is_empty(object_owners(object)) &&
            (source != NULL || was_applied_by_kubectl(object));
 }
 
@@ -120,7 +119,7 @@ static void check_marks(const struct intrusion *intrusion)
 {
     const struct subject *subject = intrusion->subject;
     const json_object *old_labels = doc_at(subject->old, "metadata", "labels");
-    const json_object *old_references = doc_at(subject->old, "metadata", "ownerReferences");
+    const json_object *old_references = object_owners(subject->old);
 
     DOC_EACH_MEMBER (label, old_labels) {
         check_label(intrusion, label.key);
@@ -136,8 +135,7 @@ static void check_marks(const struct intrusion *intrusion)
             AUTO_FREE char *change =
                 text_format("ownerReferences would lose %s", finding_show(reference.value).text);
 
-            report(intrusion, "/metadata/ownerReferences",
-                   doc_at(subject->object, "metadata", "ownerReferences"), old_references, change);
+            report(intrusion, OWNERS_PATH, object_owners(subject->object), old_references, change);
             break;
         }
     }

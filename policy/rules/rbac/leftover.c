@@ -44,7 +44,7 @@ static enum lookup_status find_owners(const struct subject *subject, const json_
 {
     struct tally tally = {0};
 
-    DOC_EACH_ITEM (reference, doc_at(object, "metadata", "ownerReferences")) {
+    DOC_EACH_ITEM (reference, object_owners(object)) {
         AUTO_OWNER struct owner owner = {.state = OWNER_NAMED, .reference = reference.value};
 
         if (tally.found == 0 && owner_is_custom(subject->config, reference.value)) {

@@ -36,10 +36,8 @@ bool managed_label_is_mark(const struct config *config, const json_object *objec
 
 bool managed_has_owner(const json_object *object, const json_object *reference)
 {
-    struct owner wanted = {.reference = reference};
-
-    DOC_EACH_ITEM (item, doc_at(object, "metadata", "ownerReferences")) {
-        if (owner_same(&wanted, &(struct owner){.reference = item.value})) {
+    DOC_EACH_ITEM (item, object_owners(object)) {
+        if (owner_same(reference, item.value)) {
             return true;
         }
     }
@@ -48,7 +46,7 @@ bool managed_has_owner(const json_object *object, const json_object *reference)
 
 char *managed_by(const struct config *config, const json_object *object)
 {
-    DOC_EACH_ITEM (reference, doc_at(object, "metadata", "ownerReferences")) {
+    DOC_EACH_ITEM (reference, object_owners(object)) {
         if (owner_is_custom(config, reference.value)) {
             return object_title(doc_string_at(reference.value, "kind"), NULL,
                                 doc_string_at(reference.value, "name"));

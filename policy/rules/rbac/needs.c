@@ -209,8 +209,9 @@ static void check_left_behind(const struct holder *holder)
 
 void needs_check(const struct subject *subject, struct findings *out)
 {
-    AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
-    struct service_account account = rbac_workload_account(subject->object, subject->namespace);
+    AUTO_OWNER struct owner owner = owner_identify(subject);
+    struct service_account account =
+        rbac_workload_account(subject->kind, subject->object, subject->namespace);
     AUTO_JSON json_object *bindings =
         index_find_new(subject->lookup, KIND_RBAC, grants_term_new(account));
     AUTO_FINDINGS struct findings found = {0};

@@ -16,10 +16,11 @@
 static bool shares_operator(const struct subject *role, const json_object *workload)
 {
     const struct profile *profile = managed_profile(role->config, role->object);
-    AUTO_OWNER struct owner owner = owner_identify(role, workload);
+    AUTO_OWNER struct owner owner =
+        owner_identify(&(struct subject){role->config, kind_of(workload), .object = workload});
 
     /* With several custom resources, only the role's own would write it again. */
-    if (!doc_is_empty(doc_at(role->object, "metadata", "ownerReferences"))) {
+    if (!doc_is_empty(object_owners(role->object))) {
         return owner.reference != NULL && managed_has_owner(role->object, owner.reference);
     }
     if (profile != NULL && owner.reference != NULL &&
@@ -46,7 +47,7 @@ static const struct rule_check checks[] = {
     /* A profile may name any annotation as the one that holds what its operator last applied. */
     {STAGE_AUDIT, KIND_RBAC, drift_check,
      .reads = FIELDS(
-         CONTENT_FIELDS, "/roleRef", "/metadata/ownerReferences", "/metadata/annotations",
+         CONTENT_FIELDS, "/roleRef", OWNERS_PATH, "/metadata/annotations",
          "/metadata/annotations/!kubectl.kubernetes.io~1last*", "/metadata/managedFields/manager",
          WHO_WROTE("f:rules"), WHO_WROTE("f:subjects"), WHO_WROTE("f:aggregationRule/!*"),
          WHO_WROTE("f:metadata/f:labels"), WHO_WROTE("f:metadata/f:ownerReferences/!*"))},

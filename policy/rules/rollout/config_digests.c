@@ -246,7 +246,7 @@ static void compare_source(struct comparison *comparison, const struct used *use
     bool stale =
         comparable(recorded, digest) &&
         (!text_equal(recorded, digest) || (was_pending != NULL && comparison->has_new_pods)) &&
-        !reloaders_roll_for(comparison->subject->object, title, source);
+        !reloaders_roll_for(comparison->subject->kind, comparison->subject->object, title, source);
 
     doc_set_string(comparison->digests, title, stale ? recorded : digest);
     text_append(&comparison->all, digest);
@@ -361,7 +361,8 @@ static json_object *observed_new(const struct comparison *comparison, const char
 
 json_object *config_digests_observe(const struct subject *subject, json_object *memory)
 {
-    AUTO_JSON json_object *uses = uses_are_followed(subject) ? uses_new(subject->object) : NULL;
+    AUTO_JSON json_object *uses =
+        uses_are_followed(subject) ? uses_new(subject->kind, subject->object) : NULL;
     AUTO_JSON json_object *before = doc_share(doc_at(memory, CHANGED_KEY));
     AUTO_FREE char *last_revision = text_copy(doc_string_at(memory, REVISION_KEY));
     const char *first_revision = text_or(doc_string_at(before, "revision"), last_revision);

@@ -46,12 +46,12 @@ static bool report(const struct subject *subject, const char *title, const json_
     clock_parse(doc_string_at(subject->object, "metadata", "creationTimestamp"), &created);
     time_t written = last_write(config_map, use);
     if (written == 0 || written < created ||
-        reloaders_roll_for(subject->object, title, config_map) ||
+        reloaders_roll_for(subject->kind, subject->object, title, config_map) ||
         !stale_pods_count(subject, moment_of_write(written, config_map), &pods, &ignored) ||
         pods.stale == 0) {
         return false;
     }
-    struct finding *finding = findings_add(out, subject, FINDING_VIOLATION, "/spec/template",
+    struct finding *finding = findings_add(out, subject, FINDING_VIOLATION, TEMPLATE_PATH,
                                            "%zu of its %zu pods took values from %s by env or "
                                            "subPath before its last write, at %s (that "
                                            "those values changed is inferred)",
@@ -62,7 +62,8 @@ static bool report(const struct subject *subject, const char *title, const json_
 
 void copied_values_check(const struct subject *subject, struct findings *out)
 {
-    AUTO_JSON json_object *uses = uses_are_followed(subject) ? uses_new(subject->object) : NULL;
+    AUTO_JSON json_object *uses =
+        uses_are_followed(subject) ? uses_new(subject->kind, subject->object) : NULL;
 
     DOC_EACH_MEMBER (use, uses) {
         if (doc_true_at(use.value, "copied") && text_starts_with(use.key, "ConfigMap/") &&

@@ -40,12 +40,13 @@ bool reloaders_is_watcher(const struct container *container)
 }
 
 /* Reloader reads the pod template's where the workload has none. */
-static const char *setting(const json_object *workload, const char *prefix, const char *name)
+static const char *setting(const struct kind *kind, const json_object *workload, const char *prefix,
+                           const char *name)
 {
     AUTO_FREE char *key = text_format("%s" STAKATER "%s", prefix, name);
 
     return text_or(object_annotation(workload, key),
-                   object_annotation(doc_at(workload, "spec", "template"), key));
+                   object_annotation(kind_template(kind, workload), key));
 }
 
 /* Its names are regular expressions, of which we know only ".*". */
@@ -64,20 +65,22 @@ static bool lists(const char *names, const char *name)
     return false;
 }
 
-bool reloaders_roll_for(const json_object *workload, const char *title, const json_object *source)
+bool reloaders_roll_for(const struct kind *kind, const json_object *workload, const char *title,
+                        const json_object *source)
 {
     bool is_secret = text_starts_with(title, "Secret/");
-    const char *kind = is_secret ? "secret." : "configmap.";
+    const char *prefix = is_secret ? "secret." : "configmap.";
     const char *name = strchr(title, '/') + 1;
 
     if (text_equal(object_annotation(source, STAKATER "ignore"), "true") ||
-        lists(setting(workload, is_secret ? "secrets.exclude." : "configmaps.exclude.", "reload"),
+        lists(setting(kind, workload, is_secret ? "secrets.exclude." : "configmaps.exclude.",
+                      "reload"),
               name)) {
         return false;
     }
-    return text_equal(setting(workload, "", "auto"), "true") ||
-           text_equal(setting(workload, kind, "auto"), "true") ||
-           lists(setting(workload, kind, "reload"), name) ||
-           (text_equal(setting(workload, "", "search"), "true") &&
+    return text_equal(setting(kind, workload, "", "auto"), "true") ||
+           text_equal(setting(kind, workload, prefix, "auto"), "true") ||
+           lists(setting(kind, workload, prefix, "reload"), name) ||
+           (text_equal(setting(kind, workload, "", "search"), "true") &&
             text_equal(object_annotation(source, STAKATER "match"), "true"));
 }

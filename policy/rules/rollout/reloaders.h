@@ -10,7 +10,7 @@
 
 /* What the functions below read of a workload. */
 #define RELOADERS_FIELDS                                                                \
-    RELOADER_ANNOTATIONS("/metadata"), RELOADER_ANNOTATIONS("/spec/template/metadata"), \
+    RELOADER_ANNOTATIONS("/metadata"), RELOADER_ANNOTATIONS(TEMPLATE_PATH "/metadata"), \
         CONTAINER_FIELD("name"), CONTAINER_FIELD("image"), CONTAINER_FIELD("command"),  \
         CONTAINER_FIELD("args"), POD_SPEC_PATH "/initContainers/restartPolicy"
 
@@ -22,4 +22,5 @@ bool reloaders_is_watcher(const struct container *container);
 
 /* Whether Stakater's Reloader is asked to roll the workload when `source` changes. `title` is
  * "ConfigMap/name" or "Secret/name". */
-bool reloaders_roll_for(const json_object *workload, const char *title, const json_object *source);
+bool reloaders_roll_for(const struct kind *kind, const json_object *workload, const char *title,
+                        const json_object *source);

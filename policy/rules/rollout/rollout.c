@@ -19,14 +19,14 @@ enum {
 
 static void keep_mark(const struct subject *subject, struct findings *out)
 {
-    const char *mark = rollout_mark_dropped(subject->object, subject->old);
+    const char *mark = rollout_mark_dropped(subject->kind, subject->object, subject->old);
 
     if (mark != NULL) {
         struct finding *finding =
             findings_add(out, subject, FINDING_ADVICE, ROLLOUT_MARK_PATH,
                          "dropping " ROLLOUT_MARK " would roll its pods again");
 
-        finding->patch = rollout_mark_patch_new(subject->object, mark);
+        finding->patch = rollout_mark_patch_new(subject->kind, subject->object, mark);
         finding->enforceable = true;
         finding->in_any_mode = true;
         if (subject->writer->class == WRITER_PERSON) {
@@ -46,14 +46,14 @@ static void report_stale_pods(const struct subject *subject, struct findings *ou
     int64_t all = doc_int_at(observed, "pods");
     bool is_inferred = doc_true_at(observed, "inferred");
     bool is_marked = text_equal(
-        mark, object_annotation(doc_at(subject->object, "spec", "template"), ROLLOUT_MARK));
+        mark, object_annotation(kind_template(subject->kind, subject->object), ROLLOUT_MARK));
     bool has_rolled = is_marked || doc_true_at(observed, "rolled");
     bool is_rolling =
         has_rolled && hold == NULL && workload_is_rolling(subject->kind, subject->object);
     const char *aside =
         is_rolling || !has_rolled ? hold : text_or(hold, "a rollout since has left those");
     struct finding *finding =
-        findings_add(out, subject, FINDING_VIOLATION, "/spec/template",
+        findings_add(out, subject, FINDING_VIOLATION, TEMPLATE_PATH,
                      "%s changed after %" PRId64 " of its %" PRId64 " pods started%s%s%s",
                      doc_string_at(observed, "changed"), stale, all,
                      is_inferred ? " (inferred from the time of its last write)" : "",
@@ -75,7 +75,7 @@ static void report_stale_pods(const struct subject *subject, struct findings *ou
     if (is_inferred) {
         finding->basis = BASIS_INFERRED;
     } else if (!is_marked && !is_rolling) {
-        finding->patch = rollout_mark_patch_new(subject->object, mark);
+        finding->patch = rollout_mark_patch_new(subject->kind, subject->object, mark);
     }
 }
 
@@ -86,7 +86,7 @@ static void check_config(const struct subject *subject, struct findings *out)
     const char *revision = workload_revision(subject->kind, subject->object);
 
     if (unknown != NULL || (changed != NULL && revision == NULL)) {
-        findings_add(out, subject, FINDING_UNKNOWN, "/spec/template",
+        findings_add(out, subject, FINDING_UNKNOWN, TEMPLATE_PATH,
                      "its ConfigMaps and Secrets are not checked, because %s",
                      text_or(unknown, "its controller has yet to see its latest change"))
             ->awaits_pods = changed != NULL;
@@ -113,7 +113,7 @@ static void check_lag(const struct subject *subject, struct owner *owner, struct
         return;
     }
     struct finding *finding =
-        findings_add(out, subject, FINDING_VIOLATION, "/metadata/ownerReferences",
+        findings_add(out, subject, FINDING_VIOLATION, OWNERS_PATH,
                      "its owner %s has been at generation %" PRId64
                      " since %s, but status.observedGeneration is %" PRId64,
                      owner->title, generation, clock_format(changed).text, observed);
@@ -129,7 +129,7 @@ static bool maps_fields(const struct owner *owner)
 static bool is_edit_by_hand(const struct subject *subject)
 {
     return subject_is_persons_write(subject) && subject->old != NULL &&
-           object_controller(subject->object) != NULL;
+           subject_owner(subject) != NULL;
 }
 
 static void check_write(const struct subject *subject, struct findings *out)
@@ -143,7 +143,7 @@ static void check_write(const struct subject *subject, struct findings *out)
 
 static void check_state(const struct subject *subject, struct findings *out)
 {
-    AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
+    AUTO_OWNER struct owner owner = owner_identify(subject);
     AUTO_LINEAGE struct lineage lineage = {.subject = subject};
 
     if (subject->observed != NULL) {

@@ -13,7 +13,7 @@ struct gathering {
 bool uses_are_followed(const struct subject *subject)
 {
     const char *choice = object_annotation(subject->object, ROLLOUT_OPT_IN_ANNOTATION);
-    AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
+    AUTO_OWNER struct owner owner = owner_identify(subject);
 
     return text_equal(choice, "true") ||
            (!text_equal(choice, "false") && owner.state != OWNER_NONE);
@@ -96,9 +96,9 @@ static struct mounts mounts_of(const json_object *pod, const json_object *volume
     return mounts;
 }
 
-json_object *uses_new(const json_object *workload)
+json_object *uses_new(const struct kind *kind, const json_object *workload)
 {
-    const json_object *pod = object_pod_spec(workload);
+    const json_object *pod = kind_pod(kind, workload);
     struct gathering gathering = {
         doc_object_new(), .excluded = object_annotation(workload, ROLLOUT_EXCLUDE_ANNOTATION)};
 

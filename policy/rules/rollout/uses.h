@@ -21,4 +21,4 @@ bool uses_are_followed(const struct subject *subject);
  * is for env and subPath, which never change in a running container, and `mounted` for files that
  * do. `keys` maps each key in use to whether a pod needs it to start. What the workload excludes is
  * left out, and so are volumes that one of its containers watches. */
-json_object *uses_new(const json_object *workload);
+json_object *uses_new(const struct kind *kind, const json_object *workload);

@@ -257,7 +257,7 @@ void admit_check(const struct subject *subject, struct findings *out)
  * back a repair. */
 static bool is_asked_to_let_go(const struct subject *subject)
 {
-    if (object_controller(subject->object) != NULL && subject->settings.mode == MODE_IGNORE &&
+    if (subject_owner(subject) != NULL && subject->settings.mode == MODE_IGNORE &&
         subject->overridden != NULL &&
         (subject->overridden->by_name & RULE_BIT(subject->rule)) != 0) {
         return true;
@@ -301,12 +301,12 @@ void admit_check_exempt(const struct subject *subject, struct findings *out)
 
 bool admit_needs_more(const struct subject *subject)
 {
-    const json_object *pod = object_pod_spec(subject->object);
+    const json_object *pod = subject_pod(subject);
 
     if (ledger_has_entries(subject)) {
         return true;
     }
-    AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
+    AUTO_OWNER struct owner owner = owner_identify(subject);
     /* The usual create or restart gives no list that anyone could hold. */
     return advice_applies(subject, NULL) && !owner_forbids_additions(&owner) &&
            (!rolling_is_announced(subject) || !doc_is_empty(doc_at(pod, "tolerations")) ||

@@ -20,7 +20,7 @@ void advice_done(struct advice *advice)
 
 bool advice_applies(const struct subject *subject, struct findings *out)
 {
-    const json_object *pod = object_pod_spec(subject->object);
+    const json_object *pod = subject_pod(subject);
 
     if (pod == NULL || undo_is_asked(subject) ||
         (additions_are_needless(doc_at(pod, "tolerations")) && !ledger_has_entries(subject))) {
@@ -46,7 +46,7 @@ static bool is_compared(const struct advice *advice, const json_object *own, con
     /* An audit does not read the manifest. */
     return applier->compares_unlisted || !doc_is_empty(own) ||
            (subject->writer == NULL && doc_at(subject->object, "metadata", "uid") != NULL) ||
-           applier_names(subject->object, pointer);
+           applier_names(subject->object, kind_path(subject->kind, pointer).text);
 }
 
 static void find_decider(struct advice *advice)
@@ -149,7 +149,7 @@ static void choose(struct advice *advice, const json_object *evicted)
 
 struct advice advice_of(const struct subject *subject, const json_object *evicted)
 {
-    struct advice advice = {subject, owner_identify(subject, subject->object),
+    struct advice advice = {subject, owner_identify(subject),
                             .applier = applier_of(subject->object),
                             .is_offline = subject_is_offline(subject)};
 
@@ -272,7 +272,7 @@ void advice_recommend(const struct advice *advice, const char *aside, struct fin
         text_append(&remedy, " nodes");
     }
     finding_set_remedy(finding, "%s%s", remedy.data, aside);
-    finding_set_values(finding, doc_at(object_pod_spec(advice->subject->object), "tolerations"),
+    finding_set_values(finding, doc_at(subject_pod(advice->subject), "tolerations"),
                        doc_count(wanted) == 1 && catch_all_in(wanted) ? doc_item(wanted, 0) : list);
 }
 

@@ -55,29 +55,30 @@ static bool patches_three_ways(const char *manager)
            text_starts_with(manager, "argocd-") || text_equal(manager, "fleetagent");
 }
 
-bool applier_lists(const struct subject *subject, const char *field_pointer, bool has_own)
+bool applier_lists(const struct subject *subject, const char *path, bool has_own)
 {
+    struct kind_path field = kind_path(subject->kind, path);
     const char *manager = subject->writer != NULL ? subject->writer->field_manager : NULL;
 
     /* Operators edit what they have read, under any name, and overwrite annotations as they do. */
-    if (doc_at(subject->object, "metadata", "ownerReferences") != NULL) {
+    if (subject_has_owners(subject)) {
         return false;
     }
     if (object_annotation(subject->object, ADDED_TOLERATIONS_ANNOTATION) == NULL ||
-        (manager != NULL &&
-         field_managers_hold(subject->object, field_pointer, manager, "Apply"))) {
+        (manager != NULL && field_managers_hold(subject->object, field.text, manager, "Apply"))) {
         return true;
     }
     if (!patches_three_ways(manager)) {
         return false;
     }
     AUTO_JSON json_object *manifest = has_own ? NULL : manifest_new(subject->object);
-    return has_own || !doc_is_empty(pointer_get(manifest, field_pointer));
+    return has_own || !doc_is_empty(pointer_get(manifest, field.text));
 }
 
 /* That is their one command which sets the list under their bare name, and not by an apply. */
-bool applier_rolled_back(const json_object *workload)
+bool applier_rolled_back(const struct kind *kind, const json_object *workload)
 {
-    return field_managers_hold(workload, TOLERATIONS_PATH, "kubectl", "Update") ||
-           field_managers_hold(workload, TOLERATIONS_PATH, "oc", "Update");
+    return field_managers_hold(workload, kind_path(kind, TOLERATIONS_PATH).text, "kubectl",
+                               "Update") ||
+           field_managers_hold(workload, kind_path(kind, TOLERATIONS_PATH).text, "oc", "Update");
 }

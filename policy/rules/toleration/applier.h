@@ -9,9 +9,8 @@
 #define APPLIER_FIELDS "/metadata/managedFields/manager", "/metadata/annotations/argocd.*"
 
 /* What the other functions read of a stored DaemonSet. A write takes all of managedFields. */
-#define HOLDER_FIELDS                    \
-    "/metadata/managedFields/operation", \
-        "/metadata/managedFields/fieldsV1/f:spec/f:template/f:spec/f:tolerations"
+#define HOLDER_FIELDS \
+    "/metadata/managedFields/operation", HELD_TEMPLATE_PATH "/f:spec/f:tolerations"
 
 /* A tool that takes a list with more in it than its manifest for drift. */
 struct applier {
@@ -29,7 +28,7 @@ bool applier_names(const json_object *workload, const char *field_pointer);
 
 /* Whether this update has the field as a manifest has it, and does not merely carry along what was
  * there. `has_own` is whether it holds anything that Holdfast did not add. */
-bool applier_lists(const struct subject *subject, const char *field_pointer, bool has_own);
+bool applier_lists(const struct subject *subject, const char *path, bool has_own);
 
 /* Whether its tolerations are those of an old revision, by kubectl rollout undo. */
-bool applier_rolled_back(const json_object *workload);
+bool applier_rolled_back(const struct kind *kind, const json_object *workload);

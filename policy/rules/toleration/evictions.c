@@ -50,7 +50,7 @@ static void note_start(const struct subject *subject, const json_object *pod, js
 
 json_object *evictions_observe(const struct subject *subject, json_object *memory)
 {
-    const json_object *pod = object_pod_spec(subject->object);
+    const json_object *pod = subject_pod(subject);
 
     if (pod == NULL || additions_withstand(doc_at(pod, "tolerations"), "NoExecute")) {
         json_object_object_del(memory, EVICTIONS_KEY);

@@ -57,7 +57,7 @@ static bool could_be_fought_over(const struct subject *subject)
         undo_is_asked(subject) || ledger_is_too_long(subject)) {
         return false;
     }
-    AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
+    AUTO_OWNER struct owner owner = owner_identify(subject);
     AUTO_LEDGER struct ledger ledger = ledger_of(subject, NULL);
     return owner.state == OWNER_NAMED && !doc_is_empty(ledger.kept.tolerations);
 }

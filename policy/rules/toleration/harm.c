@@ -141,7 +141,7 @@ static void report_ailing_pods(const struct subject *subject, const struct ledge
 static void report_taken_port(const struct subject *subject, const struct ledger *ledger,
                               struct nodes *nodes, struct findings *out)
 {
-    const json_object *pod = object_pod_spec(subject->object);
+    const json_object *pod = subject_pod(subject);
     AUTO_JSON json_object *waiting = crowding_waiting_pods_new(subject);
 
     DOC_EACH_ITEM (other, waiting) {
@@ -162,7 +162,7 @@ static void report_taken_port(const struct subject *subject, const struct ledger
 
 static bool reaches_more(const struct subject *subject, const struct ledger *ledger)
 {
-    const json_object *pod = object_pod_spec(subject->object);
+    const json_object *pod = subject_pod(subject);
     AUTO_NODE_SELECTION struct node_selection nodes = lookup_select_nodes(subject->lookup, pod);
 
     for (size_t i = 0; i < nodes.count; i++) {
@@ -181,7 +181,7 @@ static bool reaches_more(const struct subject *subject, const struct ledger *led
 void harm_check(const struct subject *subject, struct findings *out)
 {
     bool ails = workload_unavailable_pods(subject->kind, subject->object) > 0;
-    bool has_port = scheduling_takes_host_port(object_pod_spec(subject->object));
+    bool has_port = scheduling_takes_host_port(subject_pod(subject));
 
     if ((!ails && !has_port) || !ledger_has_entries(subject) || ledger_is_too_long(subject)) {
         return;

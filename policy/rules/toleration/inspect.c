@@ -90,7 +90,7 @@ static struct finding *report_standstill(const struct advice *advice, const char
                                          struct findings *out)
 {
     const struct effect *effect = &advice->effect;
-    const json_object *list = doc_at(object_pod_spec(advice->subject->object), "tolerations");
+    const json_object *list = doc_at(subject_pod(advice->subject), "tolerations");
     struct finding *finding =
         findings_add(out, advice->subject, FINDING_VIOLATION, TOLERATIONS_PATH,
                      "tolerations are %s%s", finding_show(list).text, rest);

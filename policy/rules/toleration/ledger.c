@@ -15,27 +15,28 @@ void ledger_done(struct ledger *ledger)
     json_object_put(ledger->withdrawn);
 }
 
-static const json_object *list_of(const json_object *workload)
+static const json_object *list_of(const struct kind *kind, const json_object *workload)
 {
-    return doc_array_at(object_pod_spec(workload), "tolerations");
+    return doc_array_at(kind_pod(kind, workload), "tolerations");
 }
 
-static const json_object *affinity_of(const json_object *workload)
+static const json_object *affinity_of(const struct kind *kind, const json_object *workload)
 {
-    return doc_at(object_pod_spec(workload), "affinity");
+    return doc_at(kind_pod(kind, workload), "affinity");
 }
 
 bool ledger_has_entries(const struct subject *subject)
 {
     return object_annotation(subject->object, ADDED_TOLERATIONS_ANNOTATION) != NULL ||
            object_annotation(subject->old, ADDED_TOLERATIONS_ANNOTATION) != NULL ||
-           fence_in(affinity_of(subject->object)) != 0 || fence_in(affinity_of(subject->old)) != 0;
+           fence_in(affinity_of(subject->kind, subject->object)) != 0 ||
+           fence_in(affinity_of(subject->kind, subject->old)) != 0;
 }
 
 bool ledger_is_too_long(const struct subject *subject)
 {
-    return doc_count(list_of(subject->object)) > 2 * MOST_TOLERATIONS ||
-           doc_count(list_of(subject->old)) > 2 * MOST_TOLERATIONS;
+    return doc_count(list_of(subject->kind, subject->object)) > 2 * MOST_TOLERATIONS ||
+           doc_count(list_of(subject->kind, subject->old)) > 2 * MOST_TOLERATIONS;
 }
 
 static json_object *common_new(const json_object *list, const json_object *other)
@@ -76,7 +77,7 @@ static bool gives_note(const struct subject *subject, const json_object *noted)
 static const json_object *returned_at(const struct ledger *ledger, const json_object *workload,
                                       const json_object *list, const json_object *noted)
 {
-    return !doc_is_empty(ledger->withdrawn) && applier_rolled_back(workload)
+    return !doc_is_empty(ledger->withdrawn) && applier_rolled_back(ledger->kind, workload)
                ? tolerations_back_at(list, noted, ledger->withdrawn)
                : NULL;
 }
@@ -87,12 +88,13 @@ static void read_write(struct ledger *ledger, const struct subject *subject,
     const json_object *returned = returned_at(ledger, subject->object, ledger->written, noted);
     AUTO_JSON json_object *ours =
         tolerations_without(returned != NULL ? returned : noted, owners_list);
-    const json_object *affinity = affinity_of(subject->object);
+    const json_object *affinity = affinity_of(subject->kind, subject->object);
     json_object *own_affinity = fence_removed_new(affinity);
     bool is_update = ledger->before != subject->object;
 
     ledger->carried = common_new(ledger->written, ours);
-    ledger->returns = returned != NULL && !doc_equal(ledger->written, list_of(ledger->before));
+    ledger->returns =
+        returned != NULL && !doc_equal(ledger->written, list_of(ledger->kind, ledger->before));
     if (is_update && returned == NULL && !doc_is_empty(ledger->carried) &&
         applier_lists(subject, TOLERATIONS_PATH,
                       doc_count(ledger->carried) < doc_count(ledger->written))) {
@@ -100,13 +102,13 @@ static void read_write(struct ledger *ledger, const struct subject *subject,
     }
     ledger->lists_fence = is_update && ledger->trace == NULL && own_affinity != affinity &&
                           applier_lists(subject, REQUIRED_AFFINITY_PATH, false);
-    ledger->own = pod_new(object_pod_spec(subject->object),
+    ledger->own = pod_new(subject_pod(subject),
                           tolerations_without(ledger->written, ledger->carried), own_affinity);
 }
 
 static void read_before(struct ledger *ledger, const json_object *noted)
 {
-    const json_object *list = list_of(ledger->before);
+    const json_object *list = list_of(ledger->kind, ledger->before);
     const json_object *returned = returned_at(ledger, ledger->before, list, noted);
     const json_object *ours = returned != NULL ? returned : noted;
     AUTO_JSON json_object *own_before = tolerations_without(list, ours);
@@ -114,29 +116,31 @@ static void read_before(struct ledger *ledger, const json_object *noted)
         tolerations_without(doc_at(ledger->own, "tolerations"), own_before);
 
     ledger->noted = tolerations_without(ours, newly_own);
-    ledger->kept =
-        (struct additions){common_new(list, ledger->noted), fence_in(affinity_of(ledger->before))};
-    ledger->own_before = pod_new(object_pod_spec(ledger->before),
+    ledger->kept = (struct additions){common_new(list, ledger->noted),
+                                      fence_in(affinity_of(ledger->kind, ledger->before))};
+    ledger->own_before = pod_new(kind_pod(ledger->kind, ledger->before),
                                  tolerations_without(list, ledger->kept.tolerations),
-                                 fence_removed_new(affinity_of(ledger->before)));
+                                 fence_removed_new(affinity_of(ledger->kind, ledger->before)));
 }
 
 struct ledger ledger_of(const struct subject *subject, const json_object *owners_list)
 {
     struct ledger ledger = {
+        .kind = subject->kind,
         .trace = subject->old != NULL ? object_condition(subject->object, TRACE_TYPE) : NULL};
     AUTO_JSON json_object *noted = tolerations_noted_new(subject->object);
     AUTO_JSON json_object *put_in = doc_parse_printed(doc_string_at(ledger.trace, "message"));
 
     bool is_given = ledger.trace == NULL && gives_note(subject, noted);
-    bool is_true = !doc_is_empty(noted) && unordered_subset(noted, list_of(subject->object));
+    bool is_true =
+        !doc_is_empty(noted) && unordered_subset(noted, list_of(subject->kind, subject->object));
     ledger.restates = subject->old != NULL && ledger.trace == NULL &&
                       (text_equal(manager_of(subject), FIX_MANAGER) || (is_given && is_true));
     if (is_given && !is_true && !ledger.restates) {
         json_object_put(STEAL(noted));
     }
     ledger.before = subject->old == NULL || ledger.restates ? subject->object : subject->old;
-    ledger.written = tolerations_without(list_of(subject->object),
+    ledger.written = tolerations_without(list_of(subject->kind, subject->object),
                                          doc_count(put_in) <= 2 * MOST_TOLERATIONS ? put_in : NULL);
     /* A write that drops the note has replaced the whole object, and means no more by it. */
     ledger.withdrawn = tolerations_withdrawn_new(
@@ -187,8 +191,8 @@ json_object *ledger_pod_new(const struct ledger *ledger, struct additions additi
                          additions.fence == ledger->kept.fence;
 
     return pod_new(ledger->own,
-                   same_list ? doc_share(list_of(ledger->before))
+                   same_list ? doc_share(list_of(ledger->kind, ledger->before))
                              : ledger_placed_new(list, additions.tolerations),
-                   same_affinity ? doc_share(affinity_of(ledger->before))
+                   same_affinity ? doc_share(affinity_of(ledger->kind, ledger->before))
                                  : fence_added_new(affinity, additions.fence, true));
 }

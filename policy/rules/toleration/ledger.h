@@ -23,6 +23,7 @@ struct additions {
 
 /* With no old object, or where the write restates the note, "before" is the object itself. */
 struct ledger {
+    const struct kind *kind;
     const json_object *before;
     const json_object *trace; /* NULL unless something has been put into this write */
     json_object *written;     /* its tolerations, as the writer gave them */

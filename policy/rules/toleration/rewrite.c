@@ -11,8 +11,8 @@ enum {
     MOST_WITHDRAWN_BYTES = 32 * 1024
 };
 
-static void append_list(const json_object *present, const json_object *tolerations,
-                        json_object *patch)
+static void append_list(const char *path, const json_object *present,
+                        const json_object *tolerations, json_object *patch)
 {
     size_t count = doc_count(present);
     size_t same = 0;
@@ -22,21 +22,22 @@ static void append_list(const json_object *present, const json_object *toleratio
     }
     if (same == count && (count > 0 || doc_is_empty(tolerations))) {
         for (size_t i = count; i < doc_count(tolerations); i++) {
-            patch_append(patch, "add", TOLERATIONS_PATH "/-", doc_share(doc_item(tolerations, i)));
+            AUTO_FREE char *end = pointer_join(path, "-");
+
+            patch_append(patch, "add", end, doc_share(doc_item(tolerations, i)));
         }
     } else if (doc_is_empty(tolerations)) {
-        patch_append(patch, "remove", TOLERATIONS_PATH, NULL);
+        patch_append(patch, "remove", path, NULL);
     } else {
-        patch_append(patch, "add", TOLERATIONS_PATH, doc_share(tolerations));
+        patch_append(patch, "add", path, doc_share(tolerations));
     }
 }
 
-static void append_affinity(const json_object *present, const json_object *affinity,
-                            json_object *patch)
+static void append_affinity(const char *path, const json_object *present,
+                            const json_object *affinity, json_object *patch)
 {
     if (!json_object_equal((json_object *)present, (json_object *)affinity)) {
-        patch_append(patch, affinity != NULL ? "add" : "remove", AFFINITY_PATH,
-                     doc_share(affinity));
+        patch_append(patch, affinity != NULL ? "add" : "remove", path, doc_share(affinity));
     }
 }
 
@@ -146,7 +147,7 @@ static void append_hand_back(const struct subject *subject, const struct ledger 
 {
     const char *const fields[][2] = {{"tolerations", TOLERATIONS_PATH},
                                      {"affinity", REQUIRED_AFFINITY_PATH}};
-    const json_object *written = object_pod_spec(subject->object);
+    const json_object *written = subject_pod(subject);
     struct handed_field handed[ARRAY_LEN(fields)];
     size_t count = 0;
 
@@ -157,7 +158,8 @@ static void append_hand_back(const struct subject *subject, const struct ledger 
             !doc_equal(own, doc_at(written, fields[i][0]))) {
             bool is_unchanged = doc_equal(own, doc_at(ledger->own_before, fields[i][0]));
 
-            handed[count++] = (struct handed_field){fields[i][1], is_unchanged};
+            handed[count++] =
+                (struct handed_field){kind_path(subject->kind, fields[i][1]), is_unchanged};
         }
     }
     field_managers_hand_back(subject->object, subject->old, handed, count, patch);
@@ -167,27 +169,29 @@ static void append_hand_back(const struct subject *subject, const struct ledger 
 static bool is_manifest(const struct subject *subject)
 {
     return subject->writer == NULL && doc_at(subject->object, "metadata", "uid") == NULL &&
-           doc_at(subject->object, "metadata", "ownerReferences") == NULL &&
-           !ledger_has_entries(subject);
+           !subject_has_owners(subject) && !ledger_has_entries(subject);
 }
 
 json_object *rewrite_patch_new(const struct subject *subject, const struct ledger *ledger,
                                struct additions additions, const json_object *noted)
 {
-    const json_object *present = object_pod_spec(subject->object);
+    const json_object *present = subject_pod(subject);
     AUTO_JSON json_object *pod = ledger_pod_new(ledger, additions);
     json_object *patch = doc_array_new();
 
-    append_list(doc_at(present, "tolerations"), doc_at(pod, "tolerations"), patch);
+    append_list(kind_path(subject->kind, TOLERATIONS_PATH).text, doc_at(present, "tolerations"),
+                doc_at(pod, "tolerations"), patch);
     if (is_manifest(subject)) {
         AUTO_JSON json_object *affinity =
             fence_added_new(doc_at(present, "affinity"), additions.fence, false);
 
-        append_affinity(doc_at(present, "affinity"), affinity, patch);
+        append_affinity(kind_path(subject->kind, AFFINITY_PATH).text, doc_at(present, "affinity"),
+                        affinity, patch);
         return patch;
     }
     if (!ledger->lists_fence && (additions.fence != 0 || ledger_has_entries(subject))) {
-        append_affinity(doc_at(present, "affinity"), doc_at(pod, "affinity"), patch);
+        append_affinity(kind_path(subject->kind, AFFINITY_PATH).text, doc_at(present, "affinity"),
+                        doc_at(pod, "affinity"), patch);
     }
     append_note(subject, ledger, pod, noted, patch);
     if (subject->writer == NULL) {

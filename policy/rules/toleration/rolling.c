@@ -1,6 +1,5 @@
 #include "policy/rules/toleration/rolling.h"
 
-#include "base/json/pointer.h"
 #include "policy/rollout_mark.h"
 
 /* Webhooks overwrite these: to pin or mirror images, or over the API server's defaults. */
@@ -36,24 +35,29 @@ static bool has_news(const json_object *value, const json_object *old)
     return doc_count(value) == 0 && !doc_is_empty(value) && !doc_equal(value, old);
 }
 
+static const json_object *metadata_of(const struct subject *subject, const json_object *workload)
+{
+    return doc_at(kind_template(subject->kind, workload), "metadata");
+}
+
 bool rolling_is_announced(const struct subject *subject)
 {
-    return subject->old == NULL || has_news(pointer_get(subject->object, TEMPLATE_ANNOTATIONS_PATH),
-                                            pointer_get(subject->old, TEMPLATE_ANNOTATIONS_PATH));
+    return subject->old == NULL ||
+           has_news(doc_at(metadata_of(subject, subject->object), "annotations"),
+                    doc_at(metadata_of(subject, subject->old), "annotations"));
 }
 
 bool rolling_is_certain(const struct subject *subject, const struct ledger *ledger)
 {
     return subject->old == NULL ||
-           has_news(doc_at(subject->object, "spec", "template", "metadata"),
-                    doc_at(subject->old, "spec", "template", "metadata")) ||
+           has_news(metadata_of(subject, subject->object), metadata_of(subject, subject->old)) ||
            has_news(ledger->own, ledger->own_before);
 }
 
 bool rolling_is_ruled_out(const struct subject *subject, const struct ledger *ledger)
 {
-    AUTO_JSON json_object *kept = doc_object_new();
-    json_object *template = doc_shallow_copy(doc_at(subject->object, "spec", "template"));
+    AUTO_JSON json_object *template =
+        doc_shallow_copy(kind_template(subject->kind, subject->object));
     json_object *pod = ledger_pod_new(ledger, ledger->kept);
 
     for (const char *const *field = DOC_PATH("tolerations", "affinity"); *field != NULL; field++) {
@@ -62,6 +66,6 @@ bool rolling_is_ruled_out(const struct subject *subject, const struct ledger *le
         }
     }
     doc_set(template, "spec", pod);
-    doc_set(doc_ensure_object(kept, "spec"), "template", template);
-    return subject->old != NULL && !rollout_mark_aside_changes(kept, subject->old);
+    return subject->old != NULL &&
+           !rollout_mark_aside_changes(template, kind_template(subject->kind, subject->old));
 }

@@ -4,7 +4,7 @@
 
 #include "policy/rules/toleration/ledger.h"
 
-#define TEMPLATE_ANNOTATIONS_PATH "/spec/template/metadata/annotations"
+#define TEMPLATE_ANNOTATIONS_PATH TEMPLATE_PATH "/metadata/annotations"
 
 /* A later webhook may put back what a write drops, or an image that it changes. So this takes
  * something that the old template did not have. */

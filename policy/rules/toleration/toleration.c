@@ -14,7 +14,7 @@
     .reads = FIELDS(ADVICE_FIELDS, CROWDING_FIELDS, TEMPLATE_ANNOTATIONS_PATH, TRACE_FIELDS), \
     .reads_of_old = FIELDS("/metadata/annotations/holdfast.dev~1*", AFFINITY_PATH,            \
                            TOLERATIONS_PATH, TEMPLATE_ANNOTATIONS_PATH),                      \
-    .reads_more = FIELDS("/spec/template", "/metadata/managedFields",                         \
+    .reads_more = FIELDS(TEMPLATE_PATH, "/metadata/managedFields",                            \
                          "/metadata/annotations/kubectl.kubernetes.io~1last*")
 
 static const struct rule_check checks[] = {

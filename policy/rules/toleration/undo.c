@@ -20,9 +20,9 @@ bool undo_is_asked(const struct subject *subject)
 /* What its owner lists stays. */
 static struct ledger ledger_under_owner(const struct subject *subject)
 {
-    AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
+    AUTO_OWNER struct owner owner = owner_identify(subject);
 
-    if (doc_is_empty(doc_at(object_pod_spec(subject->object), "tolerations"))) {
+    if (doc_is_empty(doc_at(subject_pod(subject), "tolerations"))) {
         return ledger_of(subject, NULL);
     }
     owner_read(subject, &owner);
@@ -41,8 +41,7 @@ void undo_check(const struct subject *subject, struct findings *out)
                            "its only value is \"" UNDO_VALUE "\"");
         return;
     }
-    if (object_pod_spec(subject->object) == NULL || !undo_is_asked(subject) ||
-        ledger_is_too_long(subject)) {
+    if (subject_pod(subject) == NULL || !undo_is_asked(subject) || ledger_is_too_long(subject)) {
         return;
     }
     AUTO_LEDGER struct ledger ledger = ledger_under_owner(subject);

@@ -51,7 +51,8 @@ static json_object *images_new(const struct profile *profile, bool any_variable,
 {
     json_object *images = doc_array_new();
 
-    for (struct container each = {.pod = object_pod_spec(deployment)}; container_next(&each);) {
+    for (struct container each = {.pod = kind_pod(kind_of(deployment), deployment)};
+         container_next(&each);) {
         DOC_EACH_ITEM (variable, doc_at(each.value, "env")) {
             const char *name = text_or(doc_string_at(variable.value, "name"), "");
 

@@ -34,7 +34,8 @@ static bool has_rolled_out(const json_object *deployment)
 
 static bool runs_image(const json_object *deployment, const char *image)
 {
-    for (struct container each = {.pod = object_pod_spec(deployment)}; container_next(&each);) {
+    for (struct container each = {.pod = kind_pod(kind_of(deployment), deployment)};
+         container_next(&each);) {
         if (image_relate(image, doc_string_at(each.value, "image")) == IMAGE_SAME) {
             return true;
         }
@@ -120,7 +121,7 @@ static void report(const struct subject *subject, const struct owner *owner,
     const json_object *found = doc_at(container->value, "image");
     const json_object *wanted = doc_at(opinion->variable, "value");
     const char *doubt = opinion->undecided ? "a digest cannot be compared with a tag" : owner->why;
-    AUTO_FREE char *path = container_path(container, "image");
+    AUTO_FREE char *path = container_path(subject->kind, container, "image");
     AUTO_FREE char *title = object_title("Deployment", object_namespace(opinion->deployment),
                                          object_name(opinion->deployment));
     struct finding *finding =
@@ -146,7 +147,7 @@ static void report(const struct subject *subject, const struct owner *owner,
 
 static void check(const struct subject *subject, struct findings *out)
 {
-    AUTO_OWNER struct owner owner = owner_identify(subject, subject->object);
+    AUTO_OWNER struct owner owner = owner_identify(subject);
     bool is_named = owner.profile != NULL && owner.profile->operator_deployments.count > 0;
     struct error why;
 
@@ -157,8 +158,7 @@ static void check(const struct subject *subject, struct findings *out)
     if (!is_named) {
         operators_add_by_rights(subject, &owner, operators);
     }
-    for (struct container each = {.pod = object_pod_spec(subject->object)};
-         container_next(&each);) {
+    for (struct container each = {.pod = subject_pod(subject)}; container_next(&each);) {
         const char *image = doc_string_at(each.value, "image");
         AUTO(opinion_done) struct opinion opinion = {0};
 
