@@ -165,7 +165,7 @@ static bool needs_more(const struct config *config, const struct review *review,
 }
 
 /* Most reviews are settled by a few fields, and reading the rare one twice costs less than building
- * every pod template. scripts/benchmarks/throughput.py says how to profile it. */
+ * every pod template. */
 bool review_parse(const struct config *config, const char *text, size_t size, enum stage stage,
                   struct review *out, struct error *err)
 {

@@ -1,4 +1,4 @@
-# docs/chart.md describes every value.
+# docs/chart.md says more about these values.
 
 image:
   # The local name of the image that scripts/release makes. Its --image flag sets this.
