@@ -43,20 +43,19 @@ void writer_note_unlock(const struct config *config, const json_object *object, 
     }
 }
 
-bool writer_may_be_platform(const struct writer *writer)
-{
-    return writer->class == WRITER_PERSON && text_equal(writer->name, "system:admin");
-}
-
 /* HyperShift gives the cluster-version operator and OLM the certificate that k3s gives its admin.
  */
-bool writer_is_platform(struct lookup *lookup, const json_object *object)
+bool writer_is_platform(const struct writer *writer, struct lookup *lookup,
+                        const json_object *object)
 {
     struct object_query query = {
         .key = {OPENSHIFT_CONFIG_GROUP, "v1", "Infrastructure", .name = "cluster"}};
     AUTO_JSON json_object *infrastructure = NULL;
     struct error ignored;
 
+    if (writer->class != WRITER_PERSON || !text_equal(writer->name, "system:admin")) {
+        return false;
+    }
     DOC_EACH_ITEM (reference, object_owners(object)) {
         if (text_equal(doc_string_at(reference.value, "apiVersion"),
                        OPENSHIFT_CONFIG_GROUP "/v1") &&

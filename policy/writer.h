@@ -28,9 +28,9 @@ struct writer writer_classify(const struct config *config, const json_object *us
 void writer_note_unlock(const struct config *config, const json_object *object, time_t now,
                         struct writer *writer);
 
-/* Whether it may be a hosted control plane's own program, though it is a person elsewhere. */
-bool writer_may_be_platform(const struct writer *writer);
-bool writer_is_platform(struct lookup *lookup, const json_object *object);
+/* Whether it is a hosted control plane's own program, though it would be a person elsewhere. */
+bool writer_is_platform(const struct writer *writer, struct lookup *lookup,
+                        const json_object *object);
 
 /* Appends the kubectl flags with which this writer can break glass. False if no group allows it. */
 bool writer_append_break_glass(const struct config *config, const struct writer *writer,

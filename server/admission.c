@@ -289,17 +289,13 @@ struct decision admission_decide(const struct review *review, struct subject sub
         tally.decision.outcome = OUTCOME_UNKNOWN;
         return tally.decision;
     }
-    overrides_resolve(&subject, &overridden);
-    rule_set ran = rules_evaluate(&subject, stage, &tally.decision.findings);
-    struct writer platform = review->writer;
-    if (stage == STAGE_VALIDATE && tally.decision.findings.count > 0 &&
-        writer_may_be_platform(&platform) && writer_is_platform(subject.lookup, subject.old)) {
-        platform.class = WRITER_AUTOMATION;
-        subject.writer = &platform;
-        findings_done(&tally.decision.findings);
-        ran = rules_evaluate(&subject, stage, &tally.decision.findings);
+    struct writer writer = review->writer;
+    if (stage == STAGE_VALIDATE && writer_is_platform(&writer, subject.lookup, subject.old)) {
+        writer.class = WRITER_AUTOMATION;
     }
-    act_on_all(&tally, ran);
+    subject.writer = &writer;
+    overrides_resolve(&subject, &overridden);
+    act_on_all(&tally, rules_evaluate(&subject, stage, &tally.decision.findings));
     if (stage != STAGE_VALIDATE && review->writer.breaks_glass && review->object != NULL) {
         mark_break_glass(&subject, &tally.decision.verdict);
     }
