@@ -5,8 +5,16 @@
 #include "controller/node_readers.h"
 #include "controller/queue.h"
 #include "controller/reading.h"
-#include "controller/report_upkeep.h"
 #include "state/judgement.h"
+
+#define REPORT_KINDS 4
+
+/* Of one kind of report. The first two are zero unless it was found not to be served. */
+struct report_absence {
+    int64_t believed_until_ms;
+    int64_t poll_ms; /* when to ask though nothing has changed; NEVER if a watch will tell */
+    int64_t unsettled_until_ms; /* discovery may still be behind its CRD */
+};
 
 /* What outlasts an inspection. All of it but the metrics is for the loop's thread. */
 struct controller_context {
@@ -25,14 +33,10 @@ struct controller_context {
     struct backoff stuck_alarms[HIGHEST_MOST_ROLLOUTS]; /* when each one's Event is next due */
     char *secret_key;                                   /* for digests of Secrets, or NULL */
     struct table told_kinds; /* the forbidden kinds of owner that an Event has named */
-    struct report_upkeep reports;
+    struct table reports;    /* that this controller has written, by their keys */
+    struct report_absence report_absences[REPORT_KINDS];
     time_t watched_since;
     struct controller_metrics metrics;
-};
-
-struct published_report {
-    uint64_t digest; /* of its results; 0 if there is none */
-    int64_t refresh_ms;
 };
 
 /* What one rule's violations were last found to cost. */
@@ -53,7 +57,7 @@ struct object_status {
     json_object *unsent_events; /* that tell of what was done, and could not be written */
     struct backoff event_backoff;
     struct backoff repair_backoff;
-    struct published_report reports[REPORT_APIS];
+    bool has_published; /* a report, since this controller started */
 };
 
 struct inspection {

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "controller/inspect.h"
+#include "controller/policy_report.h"
 #include "controller/repair/gate.h"
 #include "policy/evaluate.h"
 #include "policy/index.h"
@@ -134,7 +135,7 @@ static void note_change(struct controller_context *context, const char *key, con
     } else {
         readers_find(&context->readers, key, woken);
     }
-    if (report_upkeep_note_change(&context->reports, &parts, version, woken)) {
+    if (policy_report_note_change(context, &parts, version, woken)) {
         TABLE_EACH (row, &context->statuses) {
             table_put(woken, row.key, NULL);
         }
@@ -260,7 +261,7 @@ struct loop *loop_start(const struct loop_options *options)
         index_terms_new, options->config, &context->changes, .room_bytes = ROOM_BYTES});
     struct cache *cache = cache_new(options->client, store, &context->changes);
     context->view = (struct controller_view){options->client, store, cache, &context->state};
-    context->reports = (struct report_upkeep){cache, .changes = &context->changes};
+    context->reports = (struct table){.free_value = free};
     cluster_watch_start(cache, config_reads_namespace_labels(options->config));
     namespace_counts_init(&context->metrics.by_namespace);
     context->statuses.free_value = object_status_free;
@@ -290,7 +291,7 @@ void loop_free(struct loop *loop)
     store_free(context->view.store);
     changes_done(&context->changes);
     readers_done(&context->readers);
-    report_upkeep_done(&context->reports);
+    table_done(&context->reports);
     namespace_counts_done(&context->metrics.by_namespace);
     queue_done(&context->queue);
     state_done(&context->state);

@@ -6,6 +6,31 @@
 
 enum {
     REFRESH_MS = 10 * 60 * 1000, /* in case someone deleted it, where no watch would tell */
+    RETRY_MS = 30000,
+    DISCOVERY_LAG_MS = 10000,
+    UNSETTLED_RETRY_MS = 2000,
+};
+
+/* Both groups take the same fields. */
+static const struct report_kind {
+    const char *group;
+    const char *version;
+    const char *name;
+    const char *crd;
+    bool is_namespaced;
+} report_kinds[REPORT_KINDS] = {
+    {"wgpolicyk8s.io", "v1alpha2", "ClusterPolicyReport", "clusterpolicyreports.wgpolicyk8s.io",
+     false},
+    {"wgpolicyk8s.io", "v1alpha2", "PolicyReport", "policyreports.wgpolicyk8s.io", true},
+    {"openreports.io", "v1alpha1", "ClusterReport", "clusterreports.openreports.io", false},
+    {"openreports.io", "v1alpha1", "Report", "reports.openreports.io", true},
+};
+
+/* A value of the context's `reports`. */
+struct published {
+    uint64_t digest; /* of its results */
+    int64_t refresh_ms;
+    char object[]; /* its key */
 };
 
 static json_object *results_new(const struct inspection *inspection)
@@ -81,15 +106,16 @@ static enum kube_status write_report(const struct inspection *inspection,
                       deadline_ms, NULL, err);
 }
 
+static bool is_watched(const struct inspection *inspection, const struct object_key *key)
+{
+    return cache_follow_changes(inspection->context->view.cache,
+                                &(struct object_key){key->group, key->version, .kind = key->kind});
+}
+
 /* After a restart, owners are unknown for a moment. That is no reason to take a report down. */
 static bool awaits_first_verdict(const struct inspection *inspection)
 {
-    for (size_t api = 0; api < REPORT_APIS; api++) {
-        if (inspection->status->reports[api].digest != 0) {
-            return false;
-        }
-    }
-    for (size_t rule = 0; rule < MOST_RULES; rule++) {
+    for (size_t rule = 0; rule < MOST_RULES && !inspection->status->has_published; rule++) {
         if (inspection->record.reported[rule] != 0 && inspection->status->digests[rule] == 0 &&
             (inspection->is_early ||
              findings_count(&inspection->judgement.findings, rule, FINDING_UNKNOWN) > 0)) {
@@ -100,56 +126,74 @@ static bool awaits_first_verdict(const struct inspection *inspection)
 }
 
 static bool stands(struct inspection *inspection, const struct object_key *key,
-                   const struct published_report *published)
+                   const struct published *published)
 {
-    enum report_presence presence = report_upkeep_presence(&inspection->context->reports, key);
-
-    if (presence == REPORT_UNWATCHED && inspection->now_ms < published->refresh_ms) {
-        inspection_again_at(inspection, published->refresh_ms);
+    if (is_watched(inspection, key)) {
         return true;
     }
-    return presence == REPORT_PRESENT;
+    inspection_again_at(inspection,
+                        inspection->now_ms < published->refresh_ms ? published->refresh_ms : NEVER);
+    return inspection->now_ms < published->refresh_ms;
 }
 
-/* Returns whether nothing is left to do in that API. */
-static bool publish_in(struct inspection *inspection, size_t api, json_object *results,
-                       uint64_t digest)
+/* Spares every other object the same question. */
+static void note_absence(const struct inspection *inspection, const struct object_key *crd,
+                         struct report_absence *absence)
 {
-    struct report_upkeep *upkeep = &inspection->context->reports;
-    struct published_report *published = &inspection->status->reports[api];
-    const struct report_kind *kind = report_kind_of(api, inspection->parts.namespace != NULL);
+    bool is_settled = inspection->now_ms >= absence->unsettled_until_ms;
+
+    absence->believed_until_ms = inspection->now_ms + (is_settled ? RETRY_MS : UNSETTLED_RETRY_MS);
+    absence->poll_ms =
+        is_watched(inspection, crd) && is_settled ? NEVER : absence->believed_until_ms;
+}
+
+/* Returns whether nothing is left to do for that kind. */
+static bool publish_as(struct inspection *inspection, const struct report_kind *kind,
+                       json_object *results, uint64_t digest)
+{
+    struct controller_context *context = inspection->context;
+    struct report_absence *absence = &context->report_absences[kind - report_kinds];
     AUTO_FREE char *name = text_format("holdfast-%s", digest_of(inspection->key).hex);
     struct object_key key = {kind->group, kind->version, kind->name, inspection->parts.namespace,
                              .name = name};
-    bool is_absent = inspection->now_ms < report_upkeep_absence(upkeep, kind).believed_until_ms;
+    struct object_key crd = {CRD_GROUP, "v1", CRD_KIND, .name = kind->crd};
+    AUTO_FREE char *printed = key_print(&key);
+    struct published *published = table_get(&context->reports, printed);
+    bool is_absent = inspection->now_ms < absence->believed_until_ms;
     struct error err;
 
-    if (digest != 0 && digest == published->digest && stands(inspection, &key, published)) {
+    if (digest != 0 && published != NULL && digest == published->digest &&
+        stands(inspection, &key, published)) {
         return true;
     }
     enum kube_status status =
         is_absent ? KUBE_NO_SUCH_KIND : write_report(inspection, &key, results, &err);
     if (status == KUBE_OK && digest != 0) {
-        *published = (struct published_report){digest, inspection->now_ms + REFRESH_MS};
-        inspection->record.has_policy_report = true;
-        report_upkeep_note_stored(upkeep, kind, &key, inspection->key);
+        AUTO_FREE char *printed_crd = key_print(&crd);
+
+        /* An aggregated API server has no CRD to announce it, and the other objects are waiting. */
+        if (absence->believed_until_ms != 0) {
+            changes_note(&context->changes, printed_crd, NULL);
+        }
+        published = memory_new(sizeof *published + strlen(inspection->key) + 1);
+        *published = (struct published){digest, inspection->now_ms + REFRESH_MS};
+        memcpy(published->object, inspection->key, strlen(inspection->key) + 1);
+        table_put(&context->reports, printed, published);
+        inspection->record.has_policy_report = inspection->status->has_published = true;
         return stands(inspection, &key, published);
     }
     if (status != KUBE_OK && status != KUBE_NO_SUCH_KIND) {
         log_at(status == KUBE_FORBIDDEN ? LOG_LEVEL_DEBUG : LOG_LEVEL_WARN,
                "cannot write a PolicyReport", "group", kind->group, "object", inspection->key,
                "cause", err.message);
-        inspection_again_at(inspection, inspection->now_ms + REPORT_RETRY_MS);
+        inspection_again_at(inspection, inspection->now_ms + RETRY_MS);
         return false;
     }
-    *published = (struct published_report){0};
-    report_upkeep_forget(upkeep, &key);
-    /* Spare every other object the same question. */
+    table_remove(&context->reports, printed);
     if (status == KUBE_NO_SUCH_KIND && !is_absent) {
-        report_upkeep_note_absence(upkeep, kind, inspection->now_ms);
+        note_absence(inspection, &crd, absence);
     }
-    inspection_again_at(inspection,
-                        digest != 0 ? report_upkeep_absence(upkeep, kind).poll_ms : NEVER);
+    inspection_again_at(inspection, digest != 0 ? absence->poll_ms : NEVER);
     return true;
 }
 
@@ -163,10 +207,48 @@ void policy_report_publish(struct inspection *inspection)
         awaits_first_verdict(inspection)) {
         return;
     }
-    for (size_t api = 0; api < REPORT_APIS; api++) {
-        is_done &= publish_in(inspection, api, results, digest);
+    for (size_t i = 0; i < REPORT_KINDS; i++) {
+        if (report_kinds[i].is_namespaced == (inspection->parts.namespace != NULL)) {
+            is_done &= publish_as(inspection, &report_kinds[i], results, digest);
+        }
     }
     if (digest == 0 && is_done) {
-        inspection->record.has_policy_report = false;
+        inspection->record.has_policy_report = inspection->status->has_published = false;
     }
+}
+
+static void lose(struct table *reports, const char *key, struct table *woken)
+{
+    const struct published *published = table_get(reports, key);
+
+    if (published != NULL) {
+        table_put(woken, published->object, NULL);
+        table_remove(reports, key);
+    }
+}
+
+bool policy_report_note_change(struct controller_context *context, const struct object_key *key,
+                               const char *version, struct table *woken)
+{
+    AUTO_FREE char *changed = key->name != NULL ? key_print(key) : key_prefix_new(key);
+    bool may_have_arrived = false;
+
+    /* With no name, any object of the kind may have changed. */
+    if (key->name == NULL) {
+        TABLE_EACH (row, &context->reports) {
+            if (text_starts_with(row.key, changed)) {
+                lose(&context->reports, row.key, woken);
+            }
+        }
+    } else if (version == NULL) {
+        lose(&context->reports, changed, woken);
+    }
+    for (size_t i = 0; i < REPORT_KINDS && key_is_of(key, CRD_GROUP, CRD_KIND); i++) {
+        if (key->name == NULL || text_equal(key->name, report_kinds[i].crd)) {
+            context->report_absences[i] = (struct report_absence){
+                .unsettled_until_ms = version != NULL ? clock_now_ms() + DISCOVERY_LAG_MS : 0};
+            may_have_arrived = true;
+        }
+    }
+    return may_have_arrived;
 }
