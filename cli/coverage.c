@@ -30,12 +30,10 @@ static int run(const struct arguments *arguments, struct error *err)
     if (!has_read) {
         return EXIT_ERROR;
     }
-    AUTO_FREE char *note =
-        client != NULL ? access_survey(&coverage, config, client, audit.timeout_ms) : NULL;
-    AUTO_JSON json_object *document = coverage_document_new(&coverage);
-    if (note != NULL) {
-        doc_set(document, "note", doc_printable_new(note));
+    if (client != NULL) {
+        access_survey(&coverage, config, client, audit.timeout_ms);
     }
+    AUTO_JSON json_object *document = coverage_document_new(&coverage);
     if (text_equal(format, "json")) {
         puts(doc_print(document));
     } else {

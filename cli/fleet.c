@@ -8,6 +8,7 @@
 #include "cli/sweep.h"
 #include "kube/auth/kubeconfig.h"
 #include "report/merge.h"
+#include "report/survey/access.h"
 
 enum {
     MOST_CLUSTERS = 500,
@@ -34,7 +35,7 @@ struct member {
  * has another kubeconfig and another current context. */
 static char *kubectl_new(const struct member *member, const struct kube_client *client)
 {
-    bool is_for_page = member->report.overview != NULL;
+    bool is_for_page = member->report.overviews != NULL;
     const char *context = is_for_page ? kube_client_context(client) : member->context;
     struct text command = {0};
 
@@ -79,8 +80,8 @@ static void *audit_member(void *context)
     audit.kubectl = kubectl;
     member->has_run =
         is_connected && sweep_cluster(member->arguments, &audit, report, &member->err);
-    if (member->has_run && report->overview != NULL) {
-        overview_add_access(report->overview, report->config, client, audit.timeout_ms);
+    if (member->has_run && report->overviews != NULL) {
+        access_survey(&report->coverage, report->config, client, audit.timeout_ms);
     }
     report_name_cluster(report, client != NULL ? kube_client_name(client) : member->context,
                         client != NULL ? kube_client_server(client) : NULL,

@@ -63,7 +63,7 @@ void output_prepare(const struct output *output, struct report *report)
 {
     report->scope = doc_share(output->scope);
     if (output->format == format_html) {
-        report->overview = overview_new();
+        report->overviews = doc_array_new();
     }
 }
 

@@ -8,7 +8,7 @@
 void format_text(const struct report *report, FILE *out);
 void format_json(const struct report *report, FILE *out);
 void format_sarif(const struct report *report, FILE *out);
-void format_html(const struct report *report, FILE *out); /* needs the report's overview */
+void format_html(const struct report *report, FILE *out); /* needs the report's overviews */
 
 /* "FILE:LINE: ", as far as those are known. */
 void format_place(const char *file, size_t line, FILE *out);

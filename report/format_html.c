@@ -31,7 +31,11 @@ static void print_data(const struct report *report, FILE *out)
     doc_set_string(document, "version", HOLDFAST_VERSION);
     doc_set_string(document, "time", clock_format(time(NULL)).text);
     doc_set_int(document, "objects", (int64_t)report->objects);
-    doc_set(document, "overviews", overview_list_new(report->overview));
+    json_object *overviews = doc_ensure_array(document, "overviews");
+    doc_append_all(overviews, report->overviews);
+    if (doc_is_empty(overviews)) {
+        doc_append(overviews, report_overview_new(report));
+    }
     format_with_findings(report, document, "findings", format_finding_new, buffer);
     fclose(buffer);
     /* Only a "<" can end the element, and in JSON one stands only inside a string. */

@@ -4,12 +4,8 @@
 
 struct report report_part_of(const struct report *whole, const char *cluster)
 {
-    struct report part = {.config = whole->config, .cluster = cluster};
-
-    if (whole->overview != NULL) {
-        part.overview = overview_new();
-    }
-    return part;
+    return (struct report){whole->config, .cluster = cluster,
+                           .overviews = whole->overviews != NULL ? doc_array_new() : NULL};
 }
 
 void report_name_cluster(struct report *part, const char *name, const char *server,
@@ -49,8 +45,8 @@ void report_merge(struct report *whole, struct report *part)
     merge_list(&whole->errors, part->errors);
     merge_list(&whole->clusters, part->clusters);
     exceptions_merge(&whole->exceptions, &part->exceptions, whole->config, part->cluster);
-    if (whole->overview != NULL) {
-        overview_merge(whole->overview, part->overview, part->cluster);
+    if (whole->overviews != NULL) {
+        doc_append(whole->overviews, report_overview_new(part));
     }
     whole->objects += part->objects;
     whole->violations += part->violations;

@@ -20,7 +20,9 @@ void report_done(struct report *report)
     json_object_put(report->passed_over);
     json_object_put(report->scope);
     json_object_put(report->clusters);
-    overview_free(report->overview);
+    json_object_put(report->overviews);
+    grid_done(&report->grid);
+    coverage_done(&report->coverage);
     exceptions_done(&report->exceptions);
 }
 
@@ -171,8 +173,9 @@ void report_add(struct report *report, const struct subject *subject,
 
     report->objects++;
     exceptions_note(&report->exceptions, subject);
-    if (report->overview != NULL && !source->deleted) {
-        overview_add(report->overview, subject, findings);
+    if (report->overviews != NULL && !source->deleted && kind_is(subject->kind, KIND_WORKLOAD)) {
+        coverage_add(&report->coverage, subject);
+        grid_add(&report->grid, subject, findings);
     }
     if (source->history != NULL) {
         decision =
@@ -196,14 +199,29 @@ void report_add(struct report *report, const struct subject *subject,
     }
 }
 
+static void note_cluster(const struct report *report, json_object *entry)
+{
+    if (report->cluster != NULL) {
+        doc_set(entry, "cluster", doc_printable_new(report->cluster));
+    }
+}
+
+json_object *report_overview_new(const struct report *report)
+{
+    json_object *overview = doc_object_new();
+
+    note_cluster(report, overview);
+    doc_set(overview, "grid", doc_share(report->grid.document));
+    doc_set(overview, "coverage", coverage_document_new(&report->coverage));
+    return overview;
+}
+
 void report_add_error(struct report *report, const char *file, size_t line, const char *message)
 {
     json_object *entry = doc_object_new();
 
     report_locate(entry, file, line);
-    if (report->cluster != NULL) {
-        doc_set(entry, "cluster", doc_printable_new(report->cluster));
-    }
+    note_cluster(report, entry);
     doc_set(entry, "message", doc_printable_new(message));
     if (report->errors == NULL) {
         report->errors = doc_array_new();

@@ -5,7 +5,8 @@
 #include "report/entry.h"
 #include "report/exceptions.h"
 #include "report/passed_over.h"
-#include "report/survey/overview.h"
+#include "report/survey/coverage.h"
+#include "report/survey/grid.h"
 
 /* Of the JSON output. A new key does not change it. */
 #define REPORT_FORMAT_VERSION 1
@@ -15,14 +16,17 @@ struct report {
     const struct config *config;
     struct entry *findings;
     size_t finding_count;
-    json_object *errors;       /* a list of {file, line, message} */
-    json_object *reviews;      /* a list of {file, line, mutate, validate} */
-    json_object *scope;        /* {rules, namespace}, where flags have narrowed the run; or NULL */
-    json_object *clusters;     /* a list of {name, server, time, ...}; NULL for files */
-    const char *cluster;       /* for its findings and errors, where it is one of several */
-    struct overview *overview; /* NULL unless the format shows one */
-    json_object *passed_over;  /* a list of {reason, message, file, line} */
+    json_object *errors;      /* a list of {file, line, message} */
+    json_object *reviews;     /* a list of {file, line, mutate, validate} */
+    json_object *scope;       /* {rules, namespace}, where flags have narrowed the run; or NULL */
+    json_object *clusters;    /* a list of {name, server, time, ...}; NULL for files */
+    const char *cluster;      /* for its findings and errors, where it is one of several */
+    json_object *passed_over; /* a list of {reason, message, file, line} */
     struct exceptions exceptions;
+    /* A list of {cluster, grid, coverage} for its parts; NULL unless the format shows those. */
+    json_object *overviews;
+    struct grid grid;
+    struct coverage coverage;
     size_t objects; /* that rules judged */
     size_t violations;
     size_t unknowns;
@@ -50,6 +54,9 @@ void report_add(struct report *report, const struct subject *subject,
 /* One finding by itself, with no fix or plan. Lends its entry until the next is added. */
 struct entry *report_add_finding(struct report *report, const struct subject *subject,
                                  const struct finding *finding, const struct source *source);
+
+/* Of this report alone. Call grid_finish first. */
+json_object *report_overview_new(const struct report *report);
 
 /* A whole kind could not be read, in one namespace or with NULL in all. */
 void report_add_unread(struct report *report, size_t rule, const char *kind, const char *namespace,

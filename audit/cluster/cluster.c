@@ -150,7 +150,7 @@ bool cluster_audit_run(const struct cluster_audit *audit, struct report *report,
             sweep_kind(&sweep, rules);
         }
     }
-    overview_add_nodes(report->overview, store_nodes(sweep.listings.store));
+    grid_finish(&report->grid, store_nodes(sweep.listings.store));
     listings_done(&sweep.listings);
     return true;
 }

@@ -80,7 +80,7 @@ void file_walk_over(struct file_walk *walk, const struct packed_list *objects)
     for (size_t i = 0; i < objects->count; i++) {
         visit(walk, objects->items[i]);
     }
-    overview_add_nodes(walk->report->overview, walk->owners.nodes);
+    grid_finish(&walk->report->grid, walk->owners.nodes);
     file_owners_done(&walk->owners);
 }
 

@@ -73,8 +73,27 @@ static bool find_own_deployments(struct asking *asking, json_object *deployments
     return kube_list(asking->client, &ref, &list, NULL, &asking->err) == KUBE_OK;
 }
 
-char *access_survey(struct coverage *coverage, const struct config *config,
-                    struct kube_client *client, int64_t timeout_ms)
+static bool ask_of_each(struct asking *asking, const json_object *deployments, json_object *entries)
+{
+    struct kube_resource resource;
+
+    DOC_EACH_MEMBER (kind, entries) {
+        if (resolve(asking, doc_string_at(kind.value, "group"), doc_string_at(kind.value, "kind"),
+                    &resource) != KUBE_OK) {
+            continue;
+        }
+        doc_set_string(kind.value, "resource", resource.plural);
+        DOC_EACH_ITEM (deployment, deployments) {
+            if (!ask(asking, deployment.value, kind.value)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+void access_survey(struct coverage *coverage, const struct config *config,
+                   struct kube_client *client, int64_t timeout_ms)
 {
     struct asking asking = {client, .timeout_ms = timeout_ms};
     struct kube_resource resource;
@@ -91,22 +110,11 @@ char *access_survey(struct coverage *coverage, const struct config *config,
                 "problems", "the cluster does not serve this kind");
         }
     }
-    if (!find_own_deployments(&asking, deployments)) {
-        return text_format("What Holdfast may read is unknown: %s", asking.err.message);
+    if (!find_own_deployments(&asking, deployments) ||
+        !ask_of_each(&asking, deployments, coverage->kinds)) {
+        coverage->note = text_format("What Holdfast may read is unknown: %s", asking.err.message);
+    } else if (doc_is_empty(deployments)) {
+        coverage->note =
+            text_copy("No Deployment of Holdfast was found, so its rights were not checked.");
     }
-    DOC_EACH_MEMBER (kind, coverage->kinds) {
-        if (resolve(&asking, doc_string_at(kind.value, "group"), doc_string_at(kind.value, "kind"),
-                    &resource) != KUBE_OK) {
-            continue;
-        }
-        doc_set_string(kind.value, "resource", resource.plural);
-        DOC_EACH_ITEM (deployment, deployments) {
-            if (!ask(&asking, deployment.value, kind.value)) {
-                return text_format("What Holdfast may read is unknown: %s", asking.err.message);
-            }
-        }
-    }
-    return doc_is_empty(deployments)
-               ? text_copy("No Deployment of Holdfast was found, so its rights were not checked.")
-               : NULL;
 }

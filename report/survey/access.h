@@ -5,6 +5,6 @@
 #include "report/survey/coverage.h"
 
 /* Notes each kind of owner that Holdfast's ServiceAccounts may not read, and each profile of the
- * config whose kind is not served. Returns why the rights are unknown, or NULL. */
-char *access_survey(struct coverage *coverage, const struct config *config,
-                    struct kube_client *client, int64_t timeout_ms);
+ * config whose kind is not served. */
+void access_survey(struct coverage *coverage, const struct config *config,
+                   struct kube_client *client, int64_t timeout_ms);

@@ -1,5 +1,7 @@
 #include "report/survey/coverage.h"
 
+#include <stdlib.h>
+
 #include "base/yaml/writer.h"
 #include "policy/finding.h"
 #include "policy/links/inference.h"
@@ -9,6 +11,7 @@
 void coverage_done(struct coverage *coverage)
 {
     json_object_put(coverage->kinds);
+    free(coverage->note);
 }
 
 void coverage_note(json_object *entry, const char *key, const char *text)
@@ -212,6 +215,9 @@ json_object *coverage_document_new(const struct coverage *coverage)
             doc_append(doc_ensure_array(doc_ensure_object(document, "values"), "extraOwners"),
                        grant);
         }
+    }
+    if (coverage->note != NULL) {
+        doc_set(document, "note", doc_printable_new(coverage->note));
     }
     return document;
 }

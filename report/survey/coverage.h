@@ -9,6 +9,7 @@
 struct coverage {
     json_object *kinds; /* by "group/kind" */
     size_t unowned;
+    char *note; /* why Holdfast's rights were not checked, or NULL */
 };
 
 void coverage_done(struct coverage *coverage);

@@ -28,7 +28,7 @@ void grid_done(struct grid *grid)
     }
     free(grid->rows);
     json_object_put(grid->selected_keys);
-    *grid = (struct grid){0};
+    json_object_put(grid->document);
 }
 
 static void count_key(struct grid *grid, const char *key)
@@ -68,7 +68,7 @@ static json_object *fixed_new(const struct subject *subject, const struct findin
 
 void grid_add(struct grid *grid, const struct subject *subject, const struct findings *findings)
 {
-    struct nodes *nodes = subject_nodes(subject);
+    struct nodes *nodes = kind_is(subject->kind, KIND_PER_NODE) ? subject_nodes(subject) : NULL;
 
     if (nodes == NULL || nodes_count(nodes) == 0) {
         return;
@@ -130,8 +130,11 @@ static json_object *row_new(const struct grid_row *row, const struct pools *pool
     return entry;
 }
 
-json_object *grid_document_new(const struct grid *grid, const struct nodes *nodes)
+void grid_finish(struct grid *grid, const struct nodes *nodes)
 {
+    if (grid->row_count == 0) {
+        return;
+    }
     AUTO_JSON json_object *keys = selected_keys_new(grid);
     AUTO(pools_done) struct pools pools = pools_of(nodes, keys);
     json_object *document = doc_object_new();
@@ -141,5 +144,5 @@ json_object *grid_document_new(const struct grid *grid, const struct nodes *node
     for (size_t i = 0; i < grid->row_count; i++) {
         doc_append(rows, row_new(&grid->rows[i], &pools, nodes_position_count(nodes)));
     }
-    return document;
+    grid->document = document;
 }

@@ -9,14 +9,16 @@ struct grid {
     struct grid_row *rows;
     size_t row_count;
     json_object *selected_keys; /* by label key: how often the pods select on it */
+    json_object *document;      /* from grid_finish; NULL with no nodes, or no DaemonSets */
 };
 
 void grid_done(struct grid *grid);
 
-/* The subject is a judged DaemonSet. It is left out if its nodes are unknown. */
+/* The subject is a judged workload. It is left out unless it is a DaemonSet whose nodes are known.
+ */
 void grid_add(struct grid *grid, const struct subject *subject, const struct findings *findings);
 
-/* {pools, daemonSets}, with the nodes that the subjects had. A DaemonSet's `cells` is a text, to
- * keep a large grid small. It has "running,missing,misplaced" for each pool, with spaces in
- * between. */
-json_object *grid_document_new(const struct grid *grid, const struct nodes *nodes);
+/* Makes the document, {pools, daemonSets}, with the nodes that the subjects had. A DaemonSet's
+ * `cells` is a text, to keep a large grid small. It has "running,missing,misplaced" for each pool,
+ * with spaces in between. */
+void grid_finish(struct grid *grid, const struct nodes *nodes);
