@@ -130,7 +130,7 @@ def test_an_old_copy_withholds_no_toleration_from_a_create(
 ):
     daemonset = owned_daemonset(owner, namespace, pool("a"))
     held = metric(server.metrics_address, "holdfast_owner_copies_bytes")
-    cluster.api.patch(owner, {"spec": {"tolerations": OWN}})
+    cluster.api.patch(owner, {"spec": {"tolerations": OWN, "padding": random.randbytes(99).hex()}})
     wait_for(
         "the watch", lambda: metric(server.metrics_address, "holdfast_owner_copies_bytes") > held
     )

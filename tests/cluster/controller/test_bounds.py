@@ -26,7 +26,7 @@ def test_an_owner_that_there_is_no_room_for_is_read_once_and_still_followed(worl
         return operators.create_owner(world.cluster, kind, name, home, **spec)
 
     name = f"z-{world.namespace}"
-    *_, owner = [create(each) for each in (*(f"idle-{n}" for n in range(14)), name)]
+    *_, owner = [create(each) for each in (*(f"idle-{n}" for n in range(21)), name)]
     for child in "one", "two":
         made = objects.workload("Deployment", child, world.namespace, nodeSelector=world.pool("a"))
         world.api.create(objects.owned_by(owner, made))
