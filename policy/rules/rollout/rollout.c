@@ -90,6 +90,7 @@ static void check_config(const struct subject *subject, struct findings *out)
                      "its ConfigMaps and Secrets are not checked, because %s",
                      text_or(unknown, "its controller has yet to see its latest change"))
             ->awaits_pods = changed != NULL;
+        findings_recheck_at(out, changed != NULL ? subject->now + PODS_RECHECK_S : 0);
     } else if (changed != NULL &&
                text_equal(revision, doc_string_at(subject->observed, "revision"))) {
         report_stale_pods(subject, out);
