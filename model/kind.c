@@ -120,6 +120,11 @@ bool kind_is(const struct kind *kind, enum kind_trait trait)
     return (kind->traits & trait) != 0;
 }
 
+bool kind_rolls(const struct kind *kind)
+{
+    return kind->rollout.revision != NULL;
+}
+
 size_t kind_index(const struct kind *kind)
 {
     return kind == &owner_kind ? MOST_KINDS - 1 : (size_t)(kind - kinds);

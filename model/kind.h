@@ -38,6 +38,7 @@ struct kind {
     const char *name;
     unsigned traits;
     bool namespaced;
+    bool is_optional; /* a link covers it only by name, and who may not list it does without */
     const char *const *template; /* the keys that lead to its pod template, and then NULL */
     bool profiles_must_name; /* a profile without profile_key covers none, where else it covers all
                               */
@@ -73,6 +74,9 @@ struct kind_path {
 struct kind_path kind_path(const struct kind *kind, const char *path);
 
 bool kind_is(const struct kind *kind, enum kind_trait trait);
+
+/* Whether its pods keep running until a rollout replaces them. */
+bool kind_rolls(const struct kind *kind);
 
 /* Below MOST_KINDS. */
 size_t kind_index(const struct kind *kind);

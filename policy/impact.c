@@ -69,8 +69,9 @@ static bool count_pods(const struct subject *subject, const json_object *fixed, 
     AUTO_JSON json_object *pods = NULL;
     struct error ignored;
 
-    if (nodes_count(nodes) == 0 || pods_lookup(subject->lookup, subject->object, subject->namespace,
-                                               AGE_RECENT, &pods, &ignored) != LOOKUP_FOUND) {
+    if (nodes_count(nodes) == 0 || !kind_rolls(subject->kind) ||
+        pods_lookup(subject->lookup, subject->object, subject->namespace, AGE_RECENT, &pods,
+                    &ignored) != LOOKUP_FOUND) {
         return false;
     }
     DOC_EACH_ITEM (pod, pods) {

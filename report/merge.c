@@ -43,6 +43,7 @@ void report_merge(struct report *whole, struct report *part)
     }
     part->finding_count = 0;
     merge_list(&whole->errors, part->errors);
+    merge_list(&whole->passed_over, part->passed_over);
     merge_list(&whole->clusters, part->clusters);
     exceptions_merge(&whole->exceptions, &part->exceptions, whole->config, part->cluster);
     if (whole->overviews != NULL) {

@@ -33,6 +33,7 @@ static const struct {
                                "JSON files with comments", "no manifest", false},
     [PASSED_UNREADABLE] = {"unreadable", "error in a related file", "errors in related files",
                            "name the file to have it fail the check", false},
+    [PASSED_UNLISTED] = {"unlisted", "kind", "kinds", "all other kinds are audited", false},
 };
 
 json_object *passed_over_entry_new(enum passed_over_reason reason, const char *detail)
@@ -103,8 +104,13 @@ void passed_over_print(const json_object *list, FILE *out)
     for (enum passed_over_reason reason = 0; reason < ARRAY_LEN(reasons); reason++) {
         size_t count = count_of(list, reason);
 
-        if (count > 0) {
+        if (count > 0 && reason != PASSED_UNLISTED) {
             print_reason(list, reason, count, out);
+        }
+    }
+    DOC_EACH_ITEM (entry, list) {
+        if (passed_over_is(entry.value, PASSED_UNLISTED)) {
+            fprintf(out, "  %s\n", doc_string_at(entry.value, "message"));
         }
     }
     fputc('\n', out);

@@ -1,4 +1,4 @@
-/* What `check` met and did not check, and why. */
+/* What `check` or `audit` met and did not check, and why. */
 #pragma once
 
 #include <stdio.h>
@@ -16,6 +16,7 @@ enum passed_over_reason {
     PASSED_KUSTOMIZE_DATA,
     PASSED_COMMENTED_JSON,
     PASSED_UNREADABLE,
+    PASSED_UNLISTED,
 };
 
 /* An element of the JSON output's "passedOver", without its place. `detail` may be NULL. */

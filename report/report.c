@@ -235,6 +235,7 @@ void report_pass_over(struct report *report, enum passed_over_reason reason, con
     json_object *entry = passed_over_entry_new(reason, detail);
 
     report_locate(entry, file, line);
+    note_cluster(report, entry);
     if (report->passed_over == NULL) {
         report->passed_over = doc_array_new();
     }

@@ -62,7 +62,7 @@ static void judge(struct sweep *sweep, const char *name)
         audit->visit(audit->context, &judgement.subject);
     } else if (audit->visit == NULL && !judgement.forgotten) {
         AUTO_FREE char *waits_for =
-            audit->plans && judgement.findings.count > 0 && kind_is(sweep->kind, KIND_WORKLOAD)
+            audit->plans && judgement.findings.count > 0 && kind_rolls(sweep->kind)
                 ? rollouts_obstacle_new(audit->config, audit->state, name)
                 : NULL;
         struct source source = {.kubectl = audit->kubectl,
@@ -96,6 +96,10 @@ static void sweep_kind(struct sweep *sweep, rule_set rules)
         return;
     }
     AUTO_FREE char *message = text_format("cannot list %ss: %s", ref.kind, err.message);
+    if (sweep->kind->is_optional && listings_is_denied(&sweep->listings, &ref)) {
+        report_pass_over(sweep->report, PASSED_UNLISTED, NULL, 0, message);
+        return;
+    }
     for (size_t id = 0; id < audit->config->rule_count; id++) {
         if ((rules & RULE_BIT(id)) != 0) {
             report_add_unread(sweep->report, id, ref.kind, ref.namespace, message);

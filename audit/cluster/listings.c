@@ -38,6 +38,7 @@ void listings_done(struct listings *listings)
 {
     store_free(listings->store);
     json_object_put(listings->outcomes);
+    table_done(&listings->denied);
     json_object_put(listings->owner_kinds);
     json_object_put(listings->pod_questions);
     lookup_done(&listings->single_reads);
@@ -96,9 +97,19 @@ bool listings_add(struct listings *listings, const struct object_key *collection
         } else {
             doc_set_string(listings->outcomes, key, err->message);
         }
+        if (status == KUBE_FORBIDDEN || status == KUBE_NO_SUCH_KIND) {
+            table_put(&listings->denied, key, NULL);
+        }
     }
     return doc_true_at(listings->outcomes, key) ||
            error_set(err, "%s", doc_string_at(listings->outcomes, key));
+}
+
+bool listings_is_denied(const struct listings *listings, const struct object_key *collection)
+{
+    AUTO_FREE char *key = key_print(collection);
+
+    return table_has(&listings->denied, key);
 }
 
 struct nodes *listings_nodes(struct listings *listings, struct error *why)
@@ -166,7 +177,7 @@ static bool add_kinds(struct listings *listings, unsigned traits, struct error *
         struct object_key here = kind_key(kind, listings->namespace, NULL);
 
         if ((kind->traits & traits) != 0 && !listings_add(listings, &everywhere, why) &&
-            !listings_add(listings, &here, why) && kind->namespaced) {
+            !listings_add(listings, &here, why) && kind->namespaced && !kind->is_optional) {
             return error_set(why, "%ss cannot be listed", kind->name);
         }
     }

@@ -19,6 +19,7 @@ struct listings {
     const struct state *state;
     struct store *store;
     json_object *outcomes;    /* by collection: true, or why it could not be listed */
+    struct table denied;      /* those of them that are forbidden, or not served */
     json_object *owner_kinds; /* the apiVersion of each kind of owner that listed objects name */
     size_t owner_kinds_listed;
     json_object *pod_questions; /* by namespace, how many there have been */
@@ -31,6 +32,9 @@ void listings_done(struct listings *listings);
 /* Brings a collection into the store, unless that was tried already. */
 bool listings_add(struct listings *listings, const struct object_key *collection,
                   struct error *err);
+
+/* Whether that failed because it is forbidden or not served, and so would fail again. */
+bool listings_is_denied(const struct listings *listings, const struct object_key *collection);
 
 /* Lists them when they are first asked for. NULL if that fails. */
 struct nodes *listings_nodes(struct listings *listings, struct error *why);

@@ -44,12 +44,11 @@ static bool is_misspelt(const char *group, const char *kind)
         return !text_equal(kind, "ReplicaSet") && !text_equal(kind, "ControllerRevision");
     }
     for (const struct kind *known = kinds; known->name != NULL; known++) {
-        if (text_equal(known->group, group) ||
-            (strcasecmp(known->name, kind) == 0 && !api_group_is_custom(group))) {
+        if (strcasecmp(known->name, kind) == 0 && !api_group_is_custom(group)) {
             return true;
         }
     }
-    return false;
+    return text_equal(group, RBAC_GROUP);
 }
 
 /* Whether rules can take the object at its word. If not, passing over it would read as clean. */

@@ -25,9 +25,8 @@ json_object *nudge_find_workload(const struct inspection *inspection, size_t rul
     for (const struct kind *kind = kinds; kind->name != NULL && workload == NULL; kind++) {
         struct list_query query = {kind_key(kind, NULL, NULL), .accepts = can_nudge_through,
                                    .filter = &subject, .most = 1};
-        AUTO_JSON json_object *found = kind_is(kind, KIND_WORKLOAD)
-                                           ? store_list_new(inspection->context->view.store, &query)
-                                           : NULL;
+        AUTO_JSON json_object *found =
+            kind_rolls(kind) ? store_list_new(inspection->context->view.store, &query) : NULL;
 
         workload = doc_share(doc_item(found, 0));
     }

@@ -174,7 +174,7 @@ static enum kube_status attempt_write(struct inspection *inspection,
                                       const struct repair_write *write, struct error *err)
 {
     struct repair_history *history = &inspection->record.repair;
-    bool rolls = kind_is(inspection->judgement.subject.kind, KIND_WORKLOAD);
+    bool rolls = kind_rolls(inspection->judgement.subject.kind);
     AUTO(gate_entry_done) struct gate_entry entry = {0};
     enum kube_status status = KUBE_CONFLICT;
 
@@ -278,7 +278,7 @@ void repair_carry_out(struct inspection *inspection)
         give_up(inspection);
     } else if (decision->write != 0) {
         status->counts.queued =
-            kind_is(inspection->judgement.subject.kind, KIND_WORKLOAD) && !gate_admits(inspection);
+            kind_rolls(inspection->judgement.subject.kind) && !gate_admits(inspection);
         if (!status->counts.queued) {
             write_fix(inspection);
         }

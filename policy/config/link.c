@@ -97,12 +97,17 @@ void link_done(struct link *link)
     table_done(&link->seen);
 }
 
+bool link_names_kind(const struct link *link, const struct kind *kind)
+{
+    return link->kinds.given ? names_match(&link->kinds, kind->name) : !kind->is_optional;
+}
+
 bool link_names_workload(const struct link *link, const struct kind *kind, const char *name,
                          const char *owner_name)
 {
     AUTO(names_done) struct names names = {0};
 
-    if (link->kinds.given && !names_match(&link->kinds, kind->name)) {
+    if (!link_names_kind(link, kind)) {
         return false;
     }
     for (size_t i = 0; i < link->names.count; i++) {

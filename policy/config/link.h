@@ -28,6 +28,8 @@ struct link {
 bool link_read(const json_object *root, const char *pointer, struct link *out, struct error *err);
 void link_done(struct link *link);
 
+bool link_names_kind(const struct link *link, const struct kind *kind);
+
 /* The owner's name may be "*". */
 bool link_names_workload(const struct link *link, const struct kind *kind, const char *name,
                          const char *owner_name);

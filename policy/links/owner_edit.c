@@ -79,8 +79,7 @@ static bool may_concern_kind(const struct edit *edit)
          profile_links_next(&each);) {
         bool fits = each.link->is_shorthand ? !pod_field_is(each.link->to, FIELD_PLACEMENT) ||
                                                   profile_places(each.profile, edit->kind)
-                                            : !each.link->kinds.given ||
-                                                  names_match(&each.link->kinds, edit->kind->name);
+                                            : link_names_kind(each.link, edit->kind);
 
         if (fits && text_equal(each.link->from, edit->pointer)) {
             return true;
@@ -101,7 +100,8 @@ static void name_followers(struct edit *edit)
     AUTO_JSON json_object *linked = NULL;
     struct error why;
 
-    if (lookup_list(edit->subject->lookup, &query, &linked, &why) == LOOKUP_UNKNOWN) {
+    if (lookup_list(edit->subject->lookup, &query, &linked, &why) == LOOKUP_UNKNOWN &&
+        !edit->kind->is_optional) {
         text_printf(&edit->names, "%sits %ss, which could not be listed (%s),",
                     edit->names.size > 0 ? " and " : "", edit->kind->name, why.message);
     }

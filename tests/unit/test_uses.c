@@ -17,8 +17,8 @@ static bool is_followed(const char *yaml)
 {
     AUTO_JSON json_object *workload = unit_doc_new(yaml);
 
-    return uses_are_followed(
-        &(struct subject){.config = &(struct config){.profile_count = 0}, .object = workload});
+    return uses_are_followed(&(struct subject){
+        .config = &(struct config){.profile_count = 0}, .kind = kinds, .object = workload});
 }
 
 UNIT_TEST(every_way_to_name_an_input_is_found)

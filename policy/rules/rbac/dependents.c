@@ -83,7 +83,8 @@ json_object *dependents_new(const struct subject *subject)
             AUTO_JSON json_object *found = NULL;
 
             if (kind_is(kind, KIND_WORKLOAD) &&
-                lookup_list(subject->lookup, &query, &found, &ignored) == LOOKUP_UNKNOWN) {
+                lookup_list(subject->lookup, &query, &found, &ignored) == LOOKUP_UNKNOWN &&
+                !kind->is_optional) {
                 return NULL;
             }
             doc_append_all(dependents, found);

@@ -15,8 +15,9 @@ bool uses_are_followed(const struct subject *subject)
     const char *choice = object_annotation(subject->object, ROLLOUT_OPT_IN_ANNOTATION);
     AUTO_OWNER struct owner owner = owner_identify(subject);
 
-    return text_equal(choice, "true") ||
-           (!text_equal(choice, "false") && owner.state != OWNER_NONE);
+    return kind_rolls(subject->kind) &&
+           (text_equal(choice, "true") ||
+            (!text_equal(choice, "false") && owner.state != OWNER_NONE));
 }
 
 /* Each word is a name or kind/name, as kubectl writes them, and the name may hold *. */
