@@ -3,6 +3,7 @@
 #include <string.h>
 
 static const char *const in_spec[] = {"spec", "template", NULL};
+static const char *const in_job[] = {"spec", "jobTemplate", "spec", "template", NULL};
 
 const struct kind kinds[] = {
     {"apps", "v1", "DaemonSet", KIND_WORKLOAD | KIND_PER_NODE, .namespaced = true,
@@ -45,6 +46,8 @@ const struct kind kinds[] = {
              .hold_value = "OnDelete",
              .hold_reason = "it updates only on delete",
          }},
+    {"batch", "v1", "CronJob", KIND_WORKLOAD, .namespaced = true, .template = in_job,
+     .profiles_must_name = true, .is_optional = true},
     {RBAC_GROUP, "v1", "ClusterRole", KIND_RBAC, .namespaced = false},
     {RBAC_GROUP, "v1", "ClusterRoleBinding", KIND_RBAC, .namespaced = false},
     {RBAC_GROUP, "v1", "Role", KIND_RBAC, .namespaced = true},

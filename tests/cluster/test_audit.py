@@ -338,6 +338,8 @@ def test_what_may_not_be_read_is_unknown(cluster, audit, namespace):
         ("RoleBinding", "", "unknown"),
     ]
     assert "cannot list Roles: the API server answered 403" in report.stderr
+    [passed_over] = report.document["passedOver"]
+    assert "cannot list CronJobs" in passed_over["message"] and "CronJob" not in report.stderr
 
 
 def requests_for(cluster, resource):

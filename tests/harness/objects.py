@@ -74,6 +74,12 @@ def workload(kind: str, name: str, namespace: str, **pod_spec: Any) -> Json:
     return made
 
 
+def cronjob(name: str, namespace: str, **pod_spec: Any) -> Json:
+    template = daemonset(name, namespace, restartPolicy="Never", **pod_spec)["spec"]["template"]
+    spec = {"schedule": "0 0 29 2 *", "jobTemplate": {"spec": {"template": template}}}
+    return ref("batch/v1", "CronJob", name, namespace) | {"spec": spec}
+
+
 def pod_spec(workload: Json) -> Json:
     spec: Json = workload["spec"]["template"]["spec"]
     return spec

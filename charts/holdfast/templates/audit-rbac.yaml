@@ -15,6 +15,9 @@ rules:
   - apiGroups: [apps]
     resources: [daemonsets, deployments, statefulsets]
     verbs: [get, list, watch]
+  - apiGroups: [batch]
+    resources: [cronjobs]
+    verbs: [get, list, watch]
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get, list, watch]
@@ -54,6 +57,11 @@ rules:
   - apiGroups: [apps]
     resources: [daemonsets{{ if or (omit $repairs "toleration" "placement") (and $repairs.placement (include "holdfast.placesAnyKind" .)) }}, deployments, statefulsets{{ end }}]
     verbs: [patch]
+  {{- if or (omit $repairs "toleration" "placement" "rbac") (and $repairs.placement (include "holdfast.placesAnyKind" .)) }}
+  - apiGroups: [batch]
+    resources: [cronjobs]
+    verbs: [patch]
+  {{- end }}
   {{- end }}
   {{- if and $repairs.rbac .Values.repair.restoreNames }}
   - apiGroups: [rbac.authorization.k8s.io]

@@ -1,10 +1,13 @@
 """An operator that Holdfast has never seen: its links are inferred, learned, and then enforced."""
 
+import json
+
 import pytest
 import yaml
 
 import databases
-from harness import objects, programs
+from harness import commands, objects, programs
+from harness.api import ref
 from harness.wait import wait_for
 from operators import assert_denied, assert_silent, assert_warned, set_in_pod_spec
 
@@ -202,3 +205,57 @@ def test_a_typo_in_a_profile_is_reported_and_neither_denies_nor_repairs(world):
     world.settle()
     assert databases.selector_of(api, server) == world.pool("b")
     assert world.reasons("main-server") == []
+
+
+def test_a_cronjob_is_learned_checked_audited_and_repaired_and_waits_for_no_rollout(world):
+    api, namespace = world.api, world.namespace
+
+    def wish(pool, tag):
+        image = f"example.com/dump:{tag}"
+        return {"schedule": "@daily", "nodeSelector": world.pool(pool), "image": image}
+
+    for pool in "ab":
+        world.node(pool, pool)
+    owner = api.create(databases.owner("Shop", "main", namespace, backup=wish("a", 1))).json
+    env = api.create(ref("v1", "ConfigMap", "env", namespace) | {"data": {"a": "1"}}).json
+    dump = {"name": "c", "image": "example.com/dump:1"}
+    dump["envFrom"] = [{"configMapRef": {"name": "env"}}]
+    job = objects.cronjob("main-backup", namespace, nodeSelector=world.pool("a"), containers=[dump])
+    api.create(objects.owned_by(owner, job))
+    learned = holdfast(world, "learn", "--values", "-n", namespace)
+    [profile] = yaml.safe_load(learned)["config"]["operators"]
+    assert [link["kinds"] for link in profile["links"]] == [["CronJob"]] * 2
+
+    api.patch(env, {"data": {"a": "2"}})
+    owner = api.patch(owner, {"spec": {"backup": wish("b", 2)}}).json
+    manifests = [owner, api.get(job), ref("batch/v1", "Job", "once", namespace)]
+    checked = commands.report(world.binary, "check", "-", stdin=json.dumps(manifests))
+    for report in checked, world.audit("-n", namespace, stateless=True):
+        assert report.status == 1
+        assert report.brief("result", "path") == [
+            ("violation", f"/spec/jobTemplate/spec/template/spec/{path}")
+            for path in ("nodeSelector", "containers/0/image")
+        ]
+
+    for link in profile["links"]:
+        link.pop("tentative", None)
+    install(world, config={"operators": [profile]})
+    wait_for("both repairs", lambda: audit(world).findings == [])
+    pod = api.get(job)["spec"]["jobTemplate"]["spec"]["template"]["spec"]
+    assert (pod["nodeSelector"], pod["containers"][0]["image"]) == (
+        world.pool("b"),
+        "example.com/dump:2",
+    )
+    api.patch(env, {"data": {"a": "3"}})
+    api.patch(owner, {"spec": {"backup": wish("a", 2)}})
+    wait_for("the next repair", lambda: audit(world).findings == [])
+    world.settle()
+    assert set(world.reasons("main-backup")) <= {"DriftFound", "OperatorNudged", "Repaired"}
+    assert world.record("rollout") == {}
+
+    world.stop_controller()
+    api.patch(owner, {"spec": {"backup": wish("b", 2)}})
+    [(fix,)] = audit(world).brief("fix")
+    programs.run("sh", "-c", fix, env=world.cluster.env() | {"PATH": programs.search_path()})
+    assert audit(world).findings == []
+    api.delete(job)
