@@ -49,6 +49,7 @@ static void subscribe(struct controller_context *context, const char *reader,
 
     readers_set(&context->readers, reader, keys, &unread);
     TABLE_EACH (row, &unread) {
+        table_remove(&context->node_readers.selections, row.key);
         if (text_starts_with(row.key, "/Secret/")) {
             store_remove(context->view.store, row.key);
         }

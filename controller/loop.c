@@ -260,7 +260,8 @@ struct loop *loop_start(const struct loop_options *options)
     struct store *store = store_new((struct store_options){
         index_terms_new, options->config, &context->changes, .room_bytes = ROOM_BYTES});
     struct cache *cache = cache_new(options->client, store, &context->changes);
-    context->view = (struct controller_view){options->client, store, cache, &context->state};
+    context->view = (struct controller_view){options->client, store, cache, &context->state,
+                                             &context->node_readers};
     context->reports = (struct table){.free_value = free};
     cluster_watch_start(cache, config_reads_namespace_labels(options->config));
     namespace_counts_init(&context->metrics.by_namespace);
@@ -291,6 +292,7 @@ void loop_free(struct loop *loop)
     store_free(context->view.store);
     changes_done(&context->changes);
     readers_done(&context->readers);
+    node_readers_done(&context->node_readers);
     table_done(&context->reports);
     namespace_counts_done(&context->metrics.by_namespace);
     queue_done(&context->queue);

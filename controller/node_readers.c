@@ -1,15 +1,19 @@
 #include "controller/node_readers.h"
 
+#include <stdlib.h>
+
 #include "base/digest.h"
 #include "base/json/build.h"
-
-/* A digest of the classes follows, then a slash and the pod's fields that select. */
-#define KEY_PREFIX OWN_GROUP "/NodeSelection/"
 
 enum {
     SETTLE_MS = 200,
     PAUSE_MS = 2000, /* between two rounds */
 };
+
+void node_readers_done(struct node_readers *rounds)
+{
+    table_done(&rounds->selections);
+}
 
 void node_readers_note_change(struct node_readers *rounds, int64_t now_ms)
 {
@@ -26,37 +30,53 @@ int64_t node_readers_next_ms(const struct node_readers *rounds)
     return rounds->is_due ? rounds->round_ms : INT64_MAX;
 }
 
-static struct digest digest_of_classes(const struct node_selection *selection)
+/* Another if the pod selects other classes of nodes. */
+static char *key_new(const struct needs *needs, const struct node_selection *selection)
 {
-    AUTO_TEXT struct text classes = {0};
+    AUTO_TEXT struct text all = {0};
 
-    node_selection_append_classes(selection, &classes);
-    return digest_of(text_string(&classes));
+    needs_append_selection(needs, &all);
+    text_printf(&all, "%d %u", selection->locked != NULL, selection->cluster);
+    for (size_t i = 0; i < selection->count; i++) {
+        text_append(&all, selection->groups[i].is_barred ? "\n\n!" : "\n\n");
+        text_append(&all, selection->groups[i].class->id);
+    }
+    return text_format(OWN_GROUP "/NodeSelection//%s", digest_of(all.data).hex);
 }
 
-char *node_readers_key_new(const json_object *pod_spec, const struct node_selection *selection)
+const char *node_readers_note(struct node_readers *rounds, const struct needs *needs,
+                              const struct node_selection *selection)
 {
-    AUTO_JSON json_object *selecting = scheduling_selection_new(pod_spec);
+    AUTO_FREE char *key = key_new(needs, selection);
 
-    return text_format(KEY_PREFIX "%s/%s", digest_of_classes(selection).hex, doc_print(selecting));
-}
+    if (!table_has(&rounds->selections, key)) {
+        AUTO_JSON json_object *selecting = doc_object_new();
 
-static bool holds(const char *key, struct nodes *nodes)
-{
-    const char *digest = key + strlen(KEY_PREFIX);
-    AUTO_JSON json_object *selecting = build_tree(strchr(digest, '/') + 1);
-    AUTO_NODE_SELECTION struct node_selection selection = nodes_select(nodes, selecting);
-
-    return text_starts_with(digest, digest_of_classes(&selection).hex);
+        for (const char *const *field = DOC_PATH("nodeName", "nodeSelector", "affinity");
+             *field != NULL; field++) {
+            doc_set(selecting, *field, doc_share(doc_at(needs->spec, *field)));
+        }
+        doc_set(selecting, "imposed", doc_share(needs->imposed));
+        rounds->selections.free_value = free;
+        table_put(&rounds->selections, key, text_copy(doc_print(selecting)));
+    }
+    return table_key(&rounds->selections, key);
 }
 
 void node_readers_wake(struct node_readers *rounds, const struct readers *readers,
                        struct nodes *nodes, int64_t now_ms, struct table *woken)
 {
-    *rounds = (struct node_readers){.round_ms = now_ms};
-    TABLE_EACH (row, &readers->by_source) {
-        if (text_starts_with(row.key, KEY_PREFIX) && !holds(row.key, nodes)) {
+    rounds->is_due = false;
+    rounds->round_ms = now_ms;
+    TABLE_EACH (row, &rounds->selections) {
+        AUTO_JSON json_object *selecting = build_tree(row.value);
+        struct needs needs = {selecting, .imposed = doc_at(selecting, "imposed")};
+        AUTO_NODE_SELECTION struct node_selection selection = nodes_select(nodes, &needs);
+        AUTO_FREE char *key = key_new(&needs, &selection);
+
+        if (!text_equal(key, row.key)) {
             readers_find(readers, row.key, woken);
+            table_remove(&rounds->selections, row.key);
         }
     }
     readers_find(readers, STORE_NODES_KEY, woken);

@@ -7,16 +7,20 @@
 
 struct node_readers {
     bool is_due;
-    int64_t round_ms; /* of the next round if one is due, or else of the last */
+    int64_t round_ms;        /* of the next round if one is due, or else of the last */
+    struct table selections; /* by key, what the pods select, as text: a tree is far larger */
 };
+
+void node_readers_done(struct node_readers *rounds);
 
 void node_readers_note_change(struct node_readers *rounds, int64_t now_ms);
 
 /* INT64_MAX if no round is due. */
 int64_t node_readers_next_ms(const struct node_readers *rounds);
 
-/* A key for a verdict that hangs only on which classes of nodes the pod selects. */
-char *node_readers_key_new(const json_object *pod_spec, const struct node_selection *selection);
+/* Lends a key for a verdict that hangs only on which classes of nodes the pod selects. */
+const char *node_readers_note(struct node_readers *rounds, const struct needs *needs,
+                              const struct node_selection *selection);
 
 /* Adds to the set the readers of each such key that no longer holds, and those of all nodes.
  * `nodes` is NULL if they are unknown. */

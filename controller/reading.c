@@ -40,7 +40,7 @@ static enum lookup_status note_outcome(struct reading *reading, enum lookup_stat
     return status;
 }
 
-/* Of a kind that is too many or too secret to list, or a namespace. */
+/* Of a kind that is too many or too secret to list, or one that kube/cluster_watch.h keeps. */
 static enum lookup_status get_copy(struct reading *reading, const struct object_query *query,
                                    json_object **out, struct error *why)
 {
@@ -168,7 +168,7 @@ static enum lookup_status get(void *context, const struct object_query *query, j
     if (key_is_of(key, OWN_GROUP, SCHEMA_KIND)) {
         return get_schema(reading, query, out, why);
     }
-    if (reading_watches_owners_of(key->group)) {
+    if (reading_watches_owners_of(key->group) && !cluster_watch_keeps(key)) {
         return get_followed(reading, query, out, why);
     }
     return query->age != AGE_CURRENT ? get_copy(reading, query, out, why)
@@ -223,14 +223,15 @@ static struct nodes *nodes(void *context)
     return cluster_watch_nodes(reading->view->cache, reading->view->store);
 }
 
-static struct node_selection select_nodes(void *context, const json_object *pod_spec)
+static struct node_selection select_nodes(void *context, const struct needs *needs)
 {
     struct reading *reading = context;
     struct node_selection selection =
-        nodes_select(cluster_watch_nodes(reading->view->cache, reading->view->store), pod_spec);
-    AUTO_FREE char *key = node_readers_key_new(pod_spec, &selection);
-
-    table_put(&reading->keys, key, NULL);
+        nodes_select(cluster_watch_nodes(reading->view->cache, reading->view->store), needs);
+    if (!reading->trusts_no_copy) {
+        table_put(&reading->keys, node_readers_note(reading->view->node_readers, needs, &selection),
+                  NULL);
+    }
     reading->has_selected_nodes = true;
     return selection;
 }

@@ -13,6 +13,7 @@ struct controller_view {
     struct store *store;
     struct cache *cache;
     const struct state *state;
+    struct node_readers *node_readers;
 };
 
 /* The context of reading_source. Set the first three, and leave the rest zero. */

@@ -1,14 +1,23 @@
 #include "kube/cluster_watch.h"
 
-#include "model/node_pool.h"
+#include "model/needs.h"
 #include "model/tolerations.h"
 
-static const struct shape annotations[] = {
-    {IGNORE_ANNOTATION, NULL}, {TOLERATION_WHITELIST_ANNOTATION, NULL}, {0}};
+static const struct shape annotations[] = {{IGNORE_ANNOTATION, NULL},
+                                           {TOLERATION_WHITELIST_ANNOTATION, NULL},
+                                           {NODE_SELECTOR_ANNOTATION, NULL},
+                                           {OPENSHIFT_SELECTOR_ANNOTATION, NULL},
+                                           {0}};
 static const struct shape labelled_metadata[] = {
     {"labels", NULL}, {"name", NULL}, {"resourceVersion", NULL}, {"annotations", annotations}, {0}};
 static const struct shape labelled_namespace[] = {{"metadata", labelled_metadata}, {0}};
 static const struct shape bare_namespace[] = {{"metadata", labelled_metadata + 1}, {0}};
+
+static const struct shape runtime_class[] = {
+    {"metadata", SHAPE({"name", NULL}, {"resourceVersion", NULL})},
+    {"scheduling", NULL},
+    {"overhead", NULL},
+    {0}};
 
 static const struct followed watched[] = {
     {{"", "v1", .kind = "Node"},
@@ -25,7 +34,12 @@ static const struct followed watched[] = {
      FOLLOW_WHOLE,
      bare_namespace,
      true,
-     "list namespaces, so their toleration whitelists are not seen"},
+     "list namespaces, so their toleration whitelists and node selectors are not seen"},
+    {{RUNTIME_CLASS_GROUP, "v1", .kind = RUNTIME_CLASS_KIND},
+     FOLLOW_WHOLE,
+     runtime_class,
+     true,
+     "list RuntimeClasses, so a pod that has one is brought to no further node"},
 };
 
 void cluster_watch_start(struct cache *cache, bool keeps_namespace_labels)
@@ -48,6 +62,12 @@ bool cluster_watch_is_starting(struct cache *cache)
         is_starting |= cache_follow(cache, &watched[i]).is_starting;
     }
     return is_starting;
+}
+
+bool cluster_watch_keeps(const struct object_key *key)
+{
+    return key_is_of(key, "", "Namespace") ||
+           key_is_of(key, RUNTIME_CLASS_GROUP, RUNTIME_CLASS_KIND);
 }
 
 struct nodes *cluster_watch_nodes(struct cache *cache, const struct store *store)

@@ -67,7 +67,7 @@ static bool has_its_own_say(const json_object *pod_spec, const struct post *post
         return selects_by(pod_spec, node_trait_label(post->trait)->key);
     }
     /* The second is the taint that Kubernetes' own docs advise. */
-    return scheduling_selects_an_os(pod_spec) || tolerates(tolerations, "os", "windows") ||
+    return scheduling_selects_an_os(pod_spec, true) || tolerates(tolerations, "os", "windows") ||
            text_equal(doc_string_at(pod_spec, "os", "name"), "windows");
 }
 

@@ -4,10 +4,6 @@
 
 #include "model/scheduling.h"
 
-#define AFFINITY_PATH POD_SPEC_PATH "/affinity"
-#define REQUIRED_AFFINITY_PATH \
-    AFFINITY_PATH "/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution"
-
 /* One more value in each expression, which no node has. By it Holdfast and its admission policy
  * know their own, in old revisions too. */
 #define FENCE_MARK "added-by-holdfast"

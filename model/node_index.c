@@ -3,9 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/object.h"
-#include "model/scheduling.h"
-
 static void label_free(void *value)
 {
     node_members_done(&((struct shared_label *)value)->members);
@@ -18,7 +15,6 @@ static void label_key_free(void *value)
 
     table_done(&key->values);
     node_members_done(&key->members);
-    free(key->numbers);
     free(key);
 }
 
@@ -34,7 +30,7 @@ static void class_free(void *value)
 static void node_free(void *value)
 {
     free(((struct stored_node *)value)->taint_versions);
-    free(((struct stored_node *)value)->relabelled);
+    table_done(&((struct stored_node *)value)->relabelled);
     free(((struct stored_node *)value)->node.labels);
     free(value);
 }
@@ -73,17 +69,16 @@ static const struct node_label *share_label(struct node_index *index, const char
     return &shared->label;
 }
 
-static const struct node_class *share_class(struct node_index *index, const json_object *object)
+static const struct node_class *share_class(struct node_index *index, struct node_class owned_class)
 {
-    struct node_class class = node_class_of(object);
-    struct shared_class *shared = table_get(&index->classes, class.id);
+    struct shared_class *shared = table_get(&index->classes, owned_class.id);
 
     if (shared == NULL) {
         shared = memory_new(sizeof *shared);
-        shared->class = class;
-        table_put(&index->classes, class.id, shared);
+        shared->class = owned_class;
+        table_put(&index->classes, owned_class.id, shared);
     } else {
-        node_class_done(&class);
+        node_class_done(&owned_class);
     }
     return &shared->class;
 }
@@ -100,7 +95,6 @@ static void edit_members(struct node_index *index, const struct stored_node *sto
 
         edit(&shared->members, stored->position);
         edit(&key->members, stored->position);
-        free(STEAL(key->numbers));
     }
     edit(&((struct shared_class *)stored->node.class)->members, stored->position);
     edit(&index->all, stored->position);
@@ -164,14 +158,16 @@ static int compare_labels(const void *a, const void *b)
                   (*(const struct node_label *const *)b)->key);
 }
 
-static struct stored_node *add(struct node_index *index, const json_object *object)
+static struct stored_node *add(struct node_index *index, const json_object *object,
+                               struct node_class owned_class)
 {
     const json_object *labels = doc_object_at(object, "metadata", "labels");
     struct stored_node *stored = memory_new(sizeof *stored);
     struct node *node = &stored->node;
 
     node->name = table_put(&index->by_name, object_name(object), stored);
-    node->class = share_class(index, object);
+    node->class = share_class(index, owned_class);
+    node->is_pool = text_equal(doc_string_at(object, "kind"), NODE_POOL_KIND);
     node->labels = memory_resize(NULL, doc_count(labels), sizeof *node->labels);
     DOC_EACH_MEMBER (label, labels) {
         node->labels[node->label_count++] =
@@ -182,36 +178,23 @@ static struct stored_node *add(struct node_index *index, const json_object *obje
     return stored;
 }
 
-static bool has_labels(const struct node *node, const json_object *labels)
+static struct table changed_keys(const struct node *node, const json_object *labels)
 {
+    struct table keys = {0};
+
     DOC_EACH_MEMBER (label, labels) {
         const char *value = node_label(node, label.key);
 
         if (value == NULL || !text_equal(value, doc_string(label.value))) {
-            return false;
-        }
-    }
-    return node->label_count == doc_count(labels);
-}
-
-static char *changed_keys_new(const struct node *node, const json_object *labels)
-{
-    struct text keys = {0};
-
-    DOC_EACH_MEMBER (label, labels) {
-        if (node_label(node, label.key) == NULL) {
-            text_printf(&keys, "%s\n", label.key);
+            table_put(&keys, label.key, NULL);
         }
     }
     for (size_t i = 0; i < node->label_count; i++) {
-        const struct node_label *label = node->labels[i];
-
-        if (doc_at(labels, label->key) == NULL ||
-            !text_equal(doc_string_at(labels, label->key), label->value)) {
-            text_printf(&keys, "%s\n", label->key);
+        if (doc_at(labels, node->labels[i]->key) == NULL) {
+            table_put(&keys, node->labels[i]->key, NULL);
         }
     }
-    return keys.data;
+    return keys;
 }
 
 /* NULL unless the node has kept its taints and gained one. */
@@ -238,18 +221,23 @@ static int64_t *taint_versions_new(const struct stored_node *stored, const struc
     return kept == before->taint_count && kept < now->taint_count ? STEAL(versions) : NULL;
 }
 
-static struct stored_node *replace(struct node_index *index, struct stored_node *stored,
-                                   const json_object *object)
+/* Returns NULL if it is as it was. Most changes are of a node's status. */
+static struct stored_node *replace(struct node_index *index, const struct stored_node *old,
+                                   const json_object *object, struct node_class owned_class)
 {
-    char *relabelled = changed_keys_new(&stored->node, doc_at(object, "metadata", "labels"));
-    bool trusts_earlier =
-        stored->taint_versions != NULL && stored->relabelled == NULL && relabelled == NULL;
-    struct node_class now = node_class_of(object);
-    int64_t *versions = taint_versions_new(stored, &now, trusts_earlier, object_version(object));
+    struct table relabelled = changed_keys(&old->node, doc_object_at(object, "metadata", "labels"));
 
-    node_class_done(&now);
-    node_index_remove(index, stored);
-    stored = add(index, object);
+    if (table_count(&relabelled) == 0 && text_equal(old->node.class->id, owned_class.id)) {
+        node_class_done(&owned_class);
+        return NULL;
+    }
+    bool trusts_earlier = old->taint_versions != NULL && table_count(&old->relabelled) == 0 &&
+                          table_count(&relabelled) == 0;
+    int64_t *versions =
+        taint_versions_new(old, &owned_class, trusts_earlier, object_version(object));
+
+    node_index_remove(index, old);
+    struct stored_node *stored = add(index, object, owned_class);
     stored->taint_versions = versions;
     stored->relabelled = relabelled;
     return stored;
@@ -257,19 +245,17 @@ static struct stored_node *replace(struct node_index *index, struct stored_node 
 
 bool node_index_put(struct node_index *index, const json_object *object)
 {
-    struct stored_node *stored = table_get(&index->by_name, object_name(object));
-    /* Most changes are of a node's status. */
-    bool same = stored != NULL && stored->node.class == share_class(index, object) &&
-                has_labels(&stored->node, doc_object_at(object, "metadata", "labels"));
+    struct stored_node *old = table_get(&index->by_name, object_name(object));
+    struct node_class class = node_class_of(object);
+    struct stored_node *stored =
+        old != NULL ? replace(index, old, object, class) : add(index, object, class);
 
-    if (!same) {
-        stored = stored != NULL ? replace(index, stored, object) : add(index, object);
-    }
     if (object_version(object) > index->version) {
         index->version = object_version(object);
     }
-    stored->node.allocatable = quantity_amounts(doc_at(object, "status", "allocatable"));
-    return !same;
+    (stored != NULL ? stored : old)->node.allocatable =
+        quantity_amounts(doc_at(object, "status", "allocatable"));
+    return stored != NULL;
 }
 
 const struct node_members *node_index_labelled(const struct node_index *index, const char *key,
@@ -283,29 +269,4 @@ const struct node_members *node_index_labelled(const struct node_index *index, c
     }
     const struct shared_label *shared = table_get(&known->values, value);
     return shared != NULL ? &shared->members : &none;
-}
-
-const struct shared_class *node_index_class_at(const struct node_index *index, size_t position)
-{
-    return (const struct shared_class *)index->by_position[position]->node.class;
-}
-
-const struct label_number *node_index_numbers(const struct node_index *index, const char *key)
-{
-    static const struct label_number end = {.position = SIZE_MAX};
-    struct label_key *known = table_get(&index->label_keys, key);
-
-    if (known == NULL || known->numbers != NULL) {
-        return known != NULL ? known->numbers : &end;
-    }
-    known->numbers = memory_resize(NULL, (size_t)known->members.count + 1, sizeof end);
-    struct label_number *next = known->numbers;
-    TABLE_EACH (row, &index->by_name) {
-        const struct stored_node *stored = row.value;
-
-        next->position = stored->position;
-        next += scheduling_parse_integer(node_label(&stored->node, key), &next->value);
-    }
-    *next = end;
-    return known->numbers;
 }

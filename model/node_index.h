@@ -21,13 +21,6 @@ struct label_key {
     const char *key;
     struct table values; /* to a struct shared_label each */
     struct node_members members;
-    struct label_number *numbers; /* NULL until they are asked for, and once a node has changed */
-};
-
-/* A node whose label is an integer. */
-struct label_number {
-    long long value;
-    size_t position; /* SIZE_MAX ends a list */
 };
 
 struct stored_node {
@@ -36,7 +29,7 @@ struct stored_node {
     /* For each taint, the node's resourceVersion when it was seen to come, or 0. NULL once a taint
      * has gone or labels have changed since, for then it is unknown which pods were there. */
     int64_t *taint_versions;
-    char *relabelled; /* the keys of the labels that changed with the last taint, a line each */
+    struct table relabelled; /* the keys of the labels that changed with the last taint */
 };
 
 struct node_index {
@@ -59,8 +52,3 @@ void node_index_remove(struct node_index *index, const struct stored_node *store
 /* The nodes with that label, or with a NULL value those with that key. Never NULL. */
 const struct node_members *node_index_labelled(const struct node_index *index, const char *key,
                                                const char *value);
-
-const struct shared_class *node_index_class_at(const struct node_index *index, size_t position);
-
-/* Lends the nodes whose label of that key is an integer, until a node changes. */
-const struct label_number *node_index_numbers(const struct node_index *index, const char *key);

@@ -1,12 +1,5 @@
 #include "model/node_selector.h"
 
-#include "model/scheduling.h"
-
-/* Reading one value of a label costs more than comparing the numbers of this many nodes. */
-enum {
-    NODES_FOR_ONE_VALUE = 8
-};
-
 static struct node_set set_of(const struct node_index *index, const struct node_members *members)
 {
     struct node_set set = node_set_empty(index->position_count);
@@ -39,45 +32,24 @@ static void add_listed(const struct node_index *index, const char *key, const js
     }
 }
 
-static void add_by_value(const struct label_key *known, const json_object *requirement,
-                         struct node_set *out)
-{
-    TABLE_EACH (row, &known->values) {
-        if (scheduling_satisfies(requirement, row.key)) {
-            node_set_add_members(out, &((const struct shared_label *)row.value)->members);
-        }
-    }
-}
-
-static void add_by_node(const struct label_number *numbers, const json_object *requirement,
-                        struct node_set *out)
-{
-    bool is_above = text_equal(doc_string_at(requirement, "operator"), "Gt");
-    long long bound = 0;
-
-    if (!scheduling_parse_integer(doc_string(doc_item(doc_at(requirement, "values"), 0)), &bound)) {
-        return;
-    }
-    for (const struct label_number *each = numbers; each->position != SIZE_MAX; each++) {
-        if (is_above ? each->value > bound : each->value < bound) {
-            node_set_add(out, each->position);
-        }
-    }
-}
-
 /* For Gt and Lt, which Kubernetes does not allow on a node's name. */
 static void add_beyond(const struct node_index *index, const char *key,
                        const json_object *requirement, struct node_set *out)
 {
     const struct label_key *known = key != NULL ? table_get(&index->label_keys, key) : NULL;
+    bool is_above = text_equal(doc_string_at(requirement, "operator"), "Gt");
+    long long bound = 0;
+    long long number = 0;
 
-    if (known == NULL) {
+    if (known == NULL ||
+        !scheduling_parse_integer(doc_string(doc_item(doc_at(requirement, "values"), 0)), &bound)) {
         return;
     }
-    if (table_count(&known->values) * NODES_FOR_ONE_VALUE <= known->members.count) {
-        add_by_value(known, requirement, out);
-    } else {
-        add_by_node(node_index_numbers(index, key), requirement, out);
+    TABLE_EACH (row, &known->values) {
+        if (scheduling_parse_integer(row.key, &number) &&
+            (is_above ? number > bound : number < bound)) {
+            node_set_add_members(out, &((const struct shared_label *)row.value)->members);
+        }
     }
 }
 
@@ -116,10 +88,22 @@ static void add_term(const struct node_index *index, const json_object *term, st
     }
 }
 
-struct node_set node_selector_match(const struct node_index *index, const json_object *pod_spec)
+static void keep_labelled(const struct node_index *index, const json_object *labels,
+                          struct node_set *set)
 {
-    const json_object *required = scheduling_required_affinity(pod_spec);
-    const char *node_name = doc_string_at(pod_spec, "nodeName");
+    DOC_EACH_MEMBER (label, labels) {
+        AUTO_NODE_SET struct node_set labelled = set_of(
+            index, node_index_labelled(index, label.key, text_or(doc_string(label.value), "")));
+
+        node_set_keep(set, &labelled, true);
+    }
+}
+
+struct node_set node_selector_match(const struct node_index *index, const struct needs *needs,
+                                    bool with_imposed)
+{
+    const json_object *required = scheduling_required_affinity(needs->spec);
+    const char *node_name = doc_string_at(needs->spec, "nodeName");
     struct node_set selected = node_set_empty(index->position_count);
 
     if (required == NULL) {
@@ -128,11 +112,21 @@ struct node_set node_selector_match(const struct node_index *index, const json_o
     DOC_EACH_ITEM (term, doc_at(required, "nodeSelectorTerms")) {
         add_term(index, term.value, &selected);
     }
-    DOC_EACH_MEMBER (label, doc_at(pod_spec, "nodeSelector")) {
-        AUTO_NODE_SET struct node_set labelled = set_of(
-            index, node_index_labelled(index, label.key, text_or(doc_string(label.value), "")));
+    keep_labelled(index, doc_at(needs->spec, "nodeSelector"), &selected);
+    DOC_EACH_MEMBER (selector, needs->imposed) {
+        AUTO_NODE_SET struct node_set meeting = set_of(index, &index->all);
 
-        node_set_keep(&selected, &labelled, true);
+        keep_labelled(index, selector.value, &meeting);
+        if (!with_imposed) {
+            AUTO_NODE_SET struct node_set unbound = set_of(index, &index->all);
+
+            if (!text_equal(selector.key, RUNTIME_CLASS_KIND)) {
+                node_set_remove_members(&unbound,
+                                        node_index_labelled(index, OPENSHIFT_NODE_LABEL, NULL));
+            }
+            node_set_unite(&meeting, &unbound);
+        }
+        node_set_keep(&selected, &meeting, true);
     }
     if (!text_is_empty(node_name)) {
         AUTO_NODE_SET struct node_set named = node_set_empty(index->position_count);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/node_pool.h"
 #include "model/node_selector.h"
 
 #define NODE_PREFIX "/Node//"
@@ -20,8 +19,8 @@ struct remembered_selection {
 struct nodes {
     pthread_mutex_t lock;
     struct node_index index;
-    struct table pools;
-    struct table selections; /* by scheduling_append_selection, until a node changes */
+    struct node_index pools;
+    struct table selections; /* by needs_append_selection, until a node changes */
     size_t remembered_bytes;
 };
 
@@ -32,7 +31,7 @@ struct nodes *nodes_new(void)
     pthread_mutex_init(&nodes->lock, NULL);
     nodes->index = node_index_empty();
     nodes->selections.free_value = free;
-    nodes->pools.free_value = node_pool_free;
+    nodes->pools = node_index_empty();
     return nodes;
 }
 
@@ -41,7 +40,7 @@ void nodes_free(struct nodes *nodes)
     if (nodes != NULL) {
         node_index_done(&nodes->index);
         table_done(&nodes->selections);
-        table_done(&nodes->pools);
+        node_index_done(&nodes->pools);
         pthread_mutex_destroy(&nodes->lock);
         free(nodes);
     }
@@ -66,26 +65,14 @@ bool nodes_hold(const char *key)
     return text_starts_with(key, NODE_PREFIX) || text_starts_with(key, POOL_PREFIX);
 }
 
-static bool put_pool(struct nodes *nodes, const json_object *object)
-{
-    struct node_pool *pool = node_pool_new(object);
-    const struct node_pool *old = table_get(&nodes->pools, object_name(object));
-
-    if (old != NULL && doc_equal(old->node, pool->node) &&
-        old->startup_taint_count == pool->startup_taint_count) {
-        node_pool_free(pool);
-        return false;
-    }
-    table_put(&nodes->pools, object_name(object), pool);
-    return true;
-}
-
 bool nodes_put(struct nodes *nodes, const json_object *object)
 {
+    AUTO_JSON json_object *pool =
+        text_equal(doc_string_at(object, "kind"), NODE_POOL_KIND) ? node_of_pool_new(object) : NULL;
+
     pthread_mutex_lock(&nodes->lock);
-    bool changed = text_equal(doc_string_at(object, "kind"), NODE_POOL_KIND)
-                       ? put_pool(nodes, object)
-                       : node_index_put(&nodes->index, object);
+    bool changed =
+        pool != NULL ? node_index_put(&nodes->pools, pool) : node_index_put(&nodes->index, object);
     if (changed) {
         forget_selections(nodes);
     }
@@ -95,62 +82,78 @@ bool nodes_put(struct nodes *nodes, const json_object *object)
 
 bool nodes_remove(struct nodes *nodes, const char *key)
 {
-    const char *name = strrchr(key, '/') + 1;
+    struct node_index *index = text_starts_with(key, POOL_PREFIX) ? &nodes->pools : &nodes->index;
 
     pthread_mutex_lock(&nodes->lock);
-    const struct stored_node *node =
-        text_starts_with(key, NODE_PREFIX) ? table_get(&nodes->index.by_name, name) : NULL;
-    bool is_pool = text_starts_with(key, POOL_PREFIX) && table_has(&nodes->pools, name);
-    if (node != NULL) {
-        node_index_remove(&nodes->index, node);
-    } else if (is_pool) {
-        table_remove(&nodes->pools, name);
-    }
-    if (node != NULL || is_pool) {
+    const struct stored_node *stored = table_get(&index->by_name, strrchr(key, '/') + 1);
+    bool is_there = stored != NULL && nodes_hold(key);
+    if (is_there) {
+        node_index_remove(index, stored);
         forget_selections(nodes);
     }
     pthread_mutex_unlock(&nodes->lock);
-    return node != NULL || is_pool;
+    return is_there;
+}
+
+static const struct node_members *classmates(const struct node *node)
+{
+    return &((const struct shared_class *)node->class)->members;
 }
 
 static int compare_groups(const void *a, const void *b)
 {
-    return strcmp(((const struct node_group *)a)->class->id,
-                  ((const struct node_group *)b)->class->id);
+    const struct node_group *first = a;
+    const struct node_group *second = b;
+    int order = strcmp(first->class->id, second->class->id);
+
+    return order != 0 ? order : first->is_barred - second->is_barred;
+}
+
+/* Empties the set. */
+static void add_groups(const struct node_index *index, struct node_set *set, bool is_barred,
+                       struct remembered_selection *out)
+{
+    for (size_t at = 0; node_set_seek(set, &at);) {
+        const struct node *node = &index->by_position[at]->node;
+
+        out->groups[out->count++] = (struct node_group){
+            node->class, node_set_remove_members(set, classmates(node)), is_barred};
+    }
 }
 
 static const struct remembered_selection *
-remember_selection(struct nodes *nodes, const json_object *pod_spec, const struct text *id)
+remember_selection(struct nodes *nodes, const struct needs *needs, const struct text *id)
 {
-    AUTO_NODE_SET struct node_set rest = node_selector_match(&nodes->index, pod_spec);
-    AUTO_FREE struct node_group *groups = memory_resize(
-        NULL, table_count(&nodes->index.classes) + table_count(&nodes->pools), sizeof *groups);
-    node_traits cluster = 0;
-    size_t count = 0;
+    const struct node_index *index = &nodes->index;
+    size_t most = 2 * table_count(&index->classes) + table_count(&nodes->pools.by_name);
+    struct remembered_selection *selection =
+        memory_new(sizeof *selection + most * sizeof(struct node_group));
+    AUTO_NODE_SET struct node_set open = node_selector_match(index, needs, true);
 
-    for (size_t at = 0; node_set_seek(&rest, &at);) {
-        const struct shared_class *shared = node_index_class_at(&nodes->index, at);
+    if (needs->imposed != NULL) {
+        AUTO_NODE_SET struct node_set barred = node_selector_match(index, needs, false);
 
-        groups[count++] =
-            (struct node_group){&shared->class, node_set_remove_members(&rest, &shared->members)};
+        node_set_keep(&barred, &open, false);
+        add_groups(index, &barred, true, selection);
     }
-    TABLE_EACH (row, &nodes->index.classes) {
-        cluster |= ((const struct shared_class *)row.value)->class.traits;
+    add_groups(index, &open, false, selection);
+    TABLE_EACH (row, &index->classes) {
+        selection->cluster |= ((const struct shared_class *)row.value)->class.traits;
     }
-    TABLE_EACH (row, &nodes->pools) {
-        const struct node_pool *pool = row.value;
+    TABLE_EACH (row, &nodes->pools.by_name) {
+        const struct node *pool = &((const struct stored_node *)row.value)->node;
+        enum obstacle_kind kind =
+            fit_obstacle(needs, pool, NULL, OBSTACLE_SELECTOR | OBSTACLE_IMPOSED).kind;
 
-        cluster |= pool->class.traits;
-        if (node_pool_may_serve(pool, pod_spec)) {
-            groups[count++] = (struct node_group){&pool->class, 0};
+        selection->cluster |= pool->class->traits;
+        if (kind != OBSTACLE_SELECTOR) {
+            selection->groups[selection->count++] =
+                (struct node_group){pool->class, 0, kind == OBSTACLE_IMPOSED};
         }
     }
-    qsort(groups, count, sizeof *groups, compare_groups);
-    size_t size = sizeof(struct remembered_selection) + count * sizeof *groups;
-    struct remembered_selection *selection = memory_new(size);
-    selection->cluster = cluster;
-    selection->count = count;
-    memcpy(selection->groups, groups, count * sizeof *groups);
+    qsort(selection->groups, selection->count, sizeof(struct node_group), compare_groups);
+    size_t size = sizeof *selection + selection->count * sizeof(struct node_group);
+    selection = memory_resize(selection, 1, size);
     table_put(&nodes->selections, id->data, selection);
     nodes->remembered_bytes += id->size + size;
     return selection;
@@ -163,14 +166,14 @@ void node_selection_done(struct node_selection *selection)
     }
 }
 
-struct node_selection nodes_select(struct nodes *nodes, const json_object *pod_spec)
+struct node_selection nodes_select(struct nodes *nodes, const struct needs *needs)
 {
     AUTO_TEXT struct text id = {0};
 
     if (nodes == NULL) {
         return (struct node_selection){0};
     }
-    scheduling_append_selection(pod_spec, &id);
+    needs_append_selection(needs, &id);
     pthread_mutex_lock(&nodes->lock);
     size_t count = table_count(&nodes->index.by_name);
     if (count > 0 && id.size > NODES_MATCH_LIMIT / count) {
@@ -182,70 +185,62 @@ struct node_selection nodes_select(struct nodes *nodes, const json_object *pod_s
     }
     const struct remembered_selection *selection = table_get(&nodes->selections, id.data);
     if (selection == NULL) {
-        selection = remember_selection(nodes, pod_spec, &id);
+        selection = remember_selection(nodes, needs, &id);
     }
     return (struct node_selection){nodes, selection->cluster, selection->groups, selection->count};
 }
 
-void node_selection_append_classes(const struct node_selection *selection, struct text *out)
-{
-    text_printf(out, "%s %u", selection->locked != NULL ? "known" : "unknown", selection->cluster);
-    for (size_t i = 0; i < selection->count; i++) {
-        text_append(out, "\n\n");
-        text_append(out, selection->groups[i].class->id);
-    }
-}
-
 bool node_selection_is_startup(const struct node_selection *selection, const struct taint *taint)
 {
-    TABLE_EACH (row, &selection->locked->pools) {
-        if (node_pool_starts_with(row.value, taint->key)) {
-            return true;
+    TABLE_EACH (row, &selection->locked->pools.classes) {
+        const struct node_class *class = row.value;
+
+        for (size_t i = 0; i < class->taint_count; i++) {
+            if (class->taints[i].is_startup && text_equal(class->taints[i].key, taint->key)) {
+                return true;
+            }
         }
     }
     return taint->is_startup;
 }
 
-static bool keeps_pod(const json_object *pod_spec, const struct node_class *class)
+/* A new set of the nodes that have the DaemonSet's pod. */
+static struct node_set running(const struct node_index *index, const struct needs *needs,
+                               bool with_imposed)
 {
-    return scheduling_obstacle(pod_spec, doc_at(pod_spec, "tolerations"), class) == NULL;
-}
-
-/* A new set of the nodes that run the DaemonSet pod. */
-static struct node_set running(const struct node_index *index, const json_object *pod_spec)
-{
-    struct node_set selected = node_selector_match(index, pod_spec);
+    struct node_set selected = node_selector_match(index, needs, with_imposed);
     AUTO_NODE_SET struct node_set rest = node_set_empty(index->position_count);
 
     node_set_unite(&rest, &selected);
     for (size_t at = 0; node_set_seek(&rest, &at);) {
-        const struct shared_class *shared = node_index_class_at(index, at);
+        const struct node *node = &index->by_position[at]->node;
 
-        node_set_remove_members(&rest, &shared->members);
-        if (!keeps_pod(pod_spec, &shared->class)) {
-            node_set_remove_members(&selected, &shared->members);
+        node_set_remove_members(&rest, classmates(node));
+        if (fit_taint(needs, doc_at(needs->spec, "tolerations"), node->class) != NULL) {
+            node_set_remove_members(&selected, classmates(node));
         }
     }
     return selected;
 }
 
-size_t nodes_count_places(struct nodes *nodes, const json_object *pod_spec, bool is_daemon,
-                          const char *topology_key, size_t most)
+size_t nodes_count_places(struct nodes *nodes, const struct needs *needs, const char *topology_key,
+                          size_t most)
 {
     const struct node_index *index = &nodes->index;
-    struct amounts asked = scheduling_asked(pod_spec);
+    struct amounts room = needs_room(needs);
     AUTO(table_done) struct table places = {0};
 
     pthread_mutex_lock(&nodes->lock);
-    AUTO_NODE_SET struct node_set rest = node_selector_match(index, pod_spec);
+    AUTO_NODE_SET struct node_set rest = node_selector_match(index, needs, true);
     for (size_t at = 0; table_count(&places) < most && node_set_seek(&rest, &at); at++) {
         const struct node *node = &index->by_position[at]->node;
 
-        if (!scheduling_has_room(node->allocatable, asked)) {
+        if (fit_shortage(room, node) != NULL) {
             continue;
         }
-        if (!scheduling_fits(pod_spec, is_daemon, node->class)) {
-            node_set_remove_members(&rest, &node_index_class_at(index, at)->members);
+        if (fit_obstacle(needs, node, NULL, OBSTACLE_TAINT | OBSTACLE_CONDITION | OBSTACLE_OS)
+                .kind != OBSTACLE_NONE) {
+            node_set_remove_members(&rest, classmates(node));
             continue;
         }
         const char *domain = topology_key != NULL ? node_label(node, topology_key) : NULL;
@@ -261,29 +256,27 @@ size_t nodes_count_places(struct nodes *nodes, const json_object *pod_spec, bool
 bool nodes_selects_any(struct nodes *nodes, const json_object *pod_spec)
 {
     pthread_mutex_lock(&nodes->lock);
-    AUTO_NODE_SET struct node_set selected = node_selector_match(&nodes->index, pod_spec);
+    AUTO_NODE_SET struct node_set selected =
+        node_selector_match(&nodes->index, &(struct needs){.spec = pod_spec}, false);
     pthread_mutex_unlock(&nodes->lock);
     return node_set_seek(&selected, &(size_t){0});
 }
 
-bool nodes_admit(struct nodes *nodes, const json_object *pod_spec, const char *name)
+struct obstacle nodes_obstacle(struct nodes *nodes, const struct needs *needs, const char *name,
+                               const json_object *neighbours, unsigned sought)
 {
     pthread_mutex_lock(&nodes->lock);
     const struct stored_node *stored = table_get(&nodes->index.by_name, name);
-    AUTO_NODE_SET struct node_set selected = node_selector_match(&nodes->index, pod_spec);
-    bool admits = stored == NULL || (node_set_has(&selected, stored->position) &&
-                                     keeps_pod(pod_spec, stored->node.class));
+    struct obstacle obstacle = stored != NULL
+                                   ? fit_obstacle(needs, &stored->node, neighbours, sought)
+                                   : (struct obstacle){0};
     pthread_mutex_unlock(&nodes->lock);
-    return admits;
+    return obstacle;
 }
 
-struct amounts nodes_allocatable(struct nodes *nodes, const char *name)
+bool nodes_admit(struct nodes *nodes, const struct needs *needs, const char *name)
 {
-    pthread_mutex_lock(&nodes->lock);
-    const struct stored_node *stored = table_get(&nodes->index.by_name, name);
-    struct amounts allocatable = stored != NULL ? stored->node.allocatable : (struct amounts){0};
-    pthread_mutex_unlock(&nodes->lock);
-    return allocatable;
+    return nodes_obstacle(nodes, needs, name, NULL, OBSTACLES_TO_PLACING).kind == OBSTACLE_NONE;
 }
 
 bool nodes_is_in_transit(struct nodes *nodes, const char *name)
@@ -299,17 +292,17 @@ bool nodes_is_in_transit(struct nodes *nodes, const char *name)
     return is_in_transit;
 }
 
-size_t nodes_count_running(struct nodes *nodes, const json_object *pod_spec, int64_t *version)
+size_t nodes_count_running(struct nodes *nodes, const struct needs *needs, int64_t *version)
 {
     pthread_mutex_lock(&nodes->lock);
-    AUTO_NODE_SET struct node_set set = running(&nodes->index, pod_spec);
+    AUTO_NODE_SET struct node_set set = running(&nodes->index, needs, false);
     *version = nodes->index.version;
     pthread_mutex_unlock(&nodes->lock);
     return node_set_count(&set);
 }
 
 /* Whether the node ran the pod at that version. `selection` is the text of what the pod selects. */
-static bool ran_at(const struct stored_node *stored, const json_object *pod_spec,
+static bool ran_at(const struct stored_node *stored, const struct needs *needs,
                    const char *selection, int64_t version)
 {
     const struct node_class *class = stored->node.class;
@@ -319,35 +312,33 @@ static bool ran_at(const struct stored_node *stored, const json_object *pod_spec
     }
     for (size_t i = 0; i < class->taint_count; i++) {
         if (stored->taint_versions[i] <= version &&
-            !scheduling_tolerates_taint(pod_spec, doc_at(pod_spec, "tolerations"),
-                                        &class->taints[i])) {
+            !fit_tolerates(needs, doc_at(needs->spec, "tolerations"), &class->taints[i])) {
             return false;
         }
     }
-    AUTO_FREE char *keys = text_copy(stored->relabelled);
-    for (char *rest = keys; !text_is_empty(rest);) {
-        if (strstr(selection, strsep(&rest, "\n")) != NULL) {
+    TABLE_EACH (row, &stored->relabelled) {
+        if (strstr(selection, row.key) != NULL) {
             return false;
         }
     }
     return true;
 }
 
-json_object *nodes_evicted_new(struct nodes *nodes, const json_object *pod_spec, int64_t since,
+json_object *nodes_evicted_new(struct nodes *nodes, const struct needs *needs, int64_t since,
                                const json_object *known)
 {
     json_object *evicted = doc_object_new();
     AUTO_TEXT struct text selection = {0};
 
-    scheduling_append_selection(pod_spec, &selection);
+    needs_append_selection(needs, &selection);
     pthread_mutex_lock(&nodes->lock);
-    AUTO_NODE_SET struct node_set selected = node_selector_match(&nodes->index, pod_spec);
+    AUTO_NODE_SET struct node_set selected = node_selector_match(&nodes->index, needs, true);
     for (size_t at = 0; node_set_seek(&selected, &at); at++) {
         const struct stored_node *stored = nodes->index.by_position[at];
 
         if (doc_at(known, stored->node.name) != NULL ||
-            ran_at(stored, pod_spec, selection.data, since)) {
-            const struct taint *taint = scheduling_evictor(pod_spec, stored->node.class);
+            ran_at(stored, needs, selection.data, since)) {
+            const struct taint *taint = fit_evictor(needs, stored->node.class);
 
             doc_set_string(evicted, stored->node.name, taint != NULL ? taint->key : NULL);
         }
@@ -356,51 +347,36 @@ json_object *nodes_evicted_new(struct nodes *nodes, const json_object *pod_spec,
     return evicted;
 }
 
-/* The nodes that run only one of two pods, as they are being visited. */
-struct side {
-    struct node_set nodes;
-    size_t count;
-    size_t left;
-    size_t at;
-};
-
-static struct side side_of(const struct node_index *index, const struct node_set *own,
-                           const struct node_set *other, size_t most)
+static void add_difference(const struct node_index *index, const struct node_set *own,
+                           const struct node_set *other, size_t most, const char *key,
+                           json_object *out)
 {
-    struct side side = {.nodes = node_set_empty(index->position_count)};
+    AUTO_NODE_SET struct node_set only = node_set_empty(index->position_count);
 
-    node_set_unite(&side.nodes, own);
-    node_set_keep(&side.nodes, other, false);
-    node_set_seek(&side.nodes, &side.at);
-    side.count = node_set_count(&side.nodes);
-    side.left = side.count < most ? side.count : most;
-    return side;
+    node_set_unite(&only, own);
+    node_set_keep(&only, other, false);
+    for (size_t at = 0, listed = 0; listed < most && node_set_seek(&only, &at); at++, listed++) {
+        if (listed == 0) {
+            doc_set_int(doc_ensure_object(out, key), "count", (int64_t)node_set_count(&only));
+        }
+        doc_append(doc_ensure_array(doc_at(out, key), "names"),
+                   doc_printable_new(index->by_position[at]->node.name));
+    }
 }
 
-bool nodes_compare(struct nodes *nodes, const json_object *first, const json_object *second,
-                   size_t most, nodes_visit *visit, void *context)
+json_object *nodes_compare_new(struct nodes *nodes, const struct needs *now,
+                               const struct needs *then, size_t most)
 {
     const struct node_index *index = &nodes->index;
+    json_object *difference = doc_object_new();
 
     pthread_mutex_lock(&nodes->lock);
-    bool any = table_count(&index->by_name) > 0;
-    AUTO_NODE_SET struct node_set with_first = running(index, first);
-    AUTO_NODE_SET struct node_set with_second = running(index, second);
-    struct side only_first = side_of(index, &with_first, &with_second, most);
-    struct side only_second = side_of(index, &with_second, &with_first, most);
-    while (only_first.left + only_second.left > 0) {
-        bool runs_first =
-            only_second.left == 0 || (only_first.left > 0 && only_first.at < only_second.at);
-        struct side *side = runs_first ? &only_first : &only_second;
-
-        visit(context, index->by_position[side->at++]->node.name, runs_first, side->count);
-        node_set_seek(&side->nodes, &side->at);
-        side->left--;
-    }
+    AUTO_NODE_SET struct node_set has = running(index, now, true);
+    AUTO_NODE_SET struct node_set will_have = running(index, then, true);
+    add_difference(index, &will_have, &has, most, "lacking", difference);
+    add_difference(index, &has, &will_have, most, "surplus", difference);
     pthread_mutex_unlock(&nodes->lock);
-    node_set_done(&only_first.nodes);
-    node_set_done(&only_second.nodes);
-    return any;
+    return difference;
 }
 
 size_t nodes_position_count(const struct nodes *nodes)
@@ -415,7 +391,7 @@ const struct node *nodes_at(const struct nodes *nodes, size_t position)
     return stored != NULL ? &stored->node : NULL;
 }
 
-struct node_set nodes_running(const struct nodes *nodes, const json_object *daemon_pod_spec)
+struct node_set nodes_running(const struct nodes *nodes, const struct needs *needs)
 {
-    return running(&nodes->index, daemon_pod_spec);
+    return running(&nodes->index, needs, true);
 }

@@ -36,10 +36,15 @@ bool quantity_exceeds(const json_object *a, const json_object *b)
     return millis(a) > millis(b);
 }
 
+double quantity_amount(const json_object *value)
+{
+    long double amount = value != NULL ? millis(value) : 0;
+
+    return isnan(amount) ? 0 : (double)amount;
+}
+
 struct amounts quantity_amounts(const json_object *list)
 {
-    long double cpu = doc_at(list, "cpu") != NULL ? millis(doc_at(list, "cpu")) : 0;
-    long double memory = doc_at(list, "memory") != NULL ? millis(doc_at(list, "memory")) : 0;
-
-    return (struct amounts){isnan(cpu) ? 0 : (double)cpu, isnan(memory) ? 0 : (double)memory};
+    return (struct amounts){quantity_amount(doc_at(list, "cpu")),
+                            quantity_amount(doc_at(list, "memory"))};
 }

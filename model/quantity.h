@@ -12,5 +12,8 @@ struct amounts {
     double memory;
 };
 
+/* In thousandths; zero for what is no quantity. */
+double quantity_amount(const json_object *value);
+
 /* Of a map such as a container's requests; zero for what it lacks. */
 struct amounts quantity_amounts(const json_object *list);

@@ -159,32 +159,6 @@ static void check_exemption_place(const struct subject *subject, struct findings
     }
 }
 
-/* Its operator may be refusing the owner's value for this very reason. */
-static void weigh_patches(const struct subject *subject, struct findings *out, size_t first)
-{
-    AUTO_JSON json_object *fixed = NULL;
-    struct error ignored;
-
-    for (size_t i = first; i < out->count; i++) {
-        if (out->items[i].patch != NULL && out->items[i].result == FINDING_VIOLATION) {
-            fixed = fixed != NULL ? fixed : doc_copy(subject->object);
-            patch_apply(fixed, out->items[i].patch, &ignored);
-        }
-    }
-    struct nodes *nodes =
-        fixed != NULL && subject_has_pods(subject) ? subject_nodes(subject) : NULL;
-    if (nodes == NULL || !change_strands_pods(nodes, subject->kind, subject->object, fixed)) {
-        return;
-    }
-    for (size_t i = first; i < out->count; i++) {
-        if (out->items[i].patch != NULL) {
-            out->items[i].strands_pods = true;
-            finding_set_remedy(&out->items[i],
-                               "look at the owner and the nodes first, since " STRANDS_PODS);
-        }
-    }
-}
-
 static bool evaluate_rule(const struct subject *subject, size_t id, enum stage stage,
                           struct findings *out)
 {
@@ -207,7 +181,7 @@ static bool evaluate_rule(const struct subject *subject, size_t id, enum stage s
     }
     if (stage == STAGE_AUDIT && subject->config->rules[id]->linked_fields != 0 &&
         kind_is(subject->kind, KIND_WORKLOAD)) {
-        weigh_patches(subject, out, first);
+        stranding_weigh(subject, out, first);
     }
     return ran;
 }
@@ -265,8 +239,8 @@ json_object *rules_fix(const struct subject *subject, json_object *object, rule_
                                     : finding->basis > BASIS_PROFILE ? FIX_INFERRED
                                                                      : FIX_CERTAIN;
 
-            if (finding->result == FINDING_VIOLATION && !finding->strands_pods && reach >= needed &&
-                patch_apply(object, finding->patch, &ignored)) {
+            if (finding->result == FINDING_VIOLATION && finding->strands_pods == NULL &&
+                reach >= needed && patch_apply(object, finding->patch, &ignored)) {
                 doc_append_all(patch, finding->patch);
             }
         }

@@ -4,7 +4,7 @@
 
 #include "base/json/shape.h"
 #include "model/container.h"
-#include "model/scheduling.h"
+#include "model/needs.h"
 #include "model/slot.h"
 #include "model/source.h"
 #include "policy/pods.h"
@@ -35,10 +35,9 @@ static const char *const *const for_validation =
            (TEMPLATE_PATH IGNORE_ANNOTATION_PATH));
 static const char *const *const for_overrides =
     FIELDS("/metadata/name", "/metadata/labels", OWNERS_PATH);
-static const char *const *const for_audits =
-    FIELDS("/apiVersion", "/kind", "/metadata/uid", "/metadata/generation", OWNERS_PATH,
-           SOURCE_FIELDS, PODS_FIELDS, (POD_SPEC_PATH "/serviceAccountName"), SCHEDULING_FIELDS,
-           CONTAINER_FIELD("resources"));
+static const char *const *const for_audits = FIELDS(
+    "/apiVersion", "/kind", "/metadata/uid", "/metadata/generation", OWNERS_PATH, SOURCE_FIELDS,
+    PODS_FIELDS, (POD_SPEC_PATH "/serviceAccountName"), SCHEDULING_FIELDS, NEEDS_ROOM_FIELDS);
 
 static void add_paths(json_object *paths, const char *const *more)
 {

@@ -3,8 +3,6 @@
 
 #include "policy/subject.h"
 
-#define STRANDS_PODS "with that change its pods could run on no node"
-
 enum finding_result {
     FINDING_VIOLATION,
     FINDING_UNKNOWN, /* something that the rule needed could not be read */
@@ -45,13 +43,13 @@ struct finding {
     char *problem;             /* in words */
     char *remedy;              /* what a person can do about it, or NULL */
     char *caveat;              /* what to tell the writer when the patch is applied, or NULL */
-    char *effect;       /* what the patch does to pods, such as "reaches 2 more nodes"; or NULL */
-    bool is_weighed;    /* the rule chose its severity, which its impact then does not change */
-    bool strands_pods;  /* with its patch they could run on no node, so nothing applies it */
-    bool is_suggestion; /* its patch is for a person to weigh, and no command applies it */
-    bool awaits_pods;   /* its patch only starts a rollout, and it lasts until the pods are new */
-    bool in_any_mode;   /* its patch only keeps what is there */
-    bool enforceable;   /* admission may act on it now, by denying or by patching */
+    char *effect;    /* what the patch does to pods, such as "reaches 2 more nodes"; or NULL */
+    bool is_weighed; /* the rule chose its severity, which its impact then does not change */
+    const char *strands_pods; /* unless NULL, why nothing applies its patch */
+    bool is_suggestion;       /* its patch is for a person to weigh, and no command applies it */
+    bool awaits_pods; /* its patch only starts a rollout, and it lasts until the pods are new */
+    bool in_any_mode; /* its patch only keeps what is there */
+    bool enforceable; /* admission may act on it now, by denying or by patching */
 };
 
 /* Start from {0}. */

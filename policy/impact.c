@@ -40,14 +40,6 @@ static void add_name(json_object *impact, const char *group_name, const char *na
     }
 }
 
-static void count_node(void *impact, const char *name, bool has_pod, size_t count)
-{
-    const char *group_name = has_pod ? "surplus" : "lacking";
-
-    add_name(impact, group_name, name);
-    doc_set_int(doc_at(impact, group_name), "count", (int64_t)count);
-}
-
 /* Where a pod stands among others, or would rather be, is not worked out. */
 static bool is_all_about_nodes(const json_object *now, const json_object *fixed)
 {
@@ -63,16 +55,17 @@ static bool is_all_about_nodes(const json_object *now, const json_object *fixed)
                      doc_at(fixed, "affinity", "nodeAffinity", preferred));
 }
 
-static bool count_pods(const struct subject *subject, const json_object *fixed, json_object *impact)
+static json_object *pods_impact_new(const struct subject *subject, const struct needs *fixed)
 {
     struct nodes *nodes = subject_nodes(subject);
+    AUTO_JSON json_object *impact = doc_object_new();
     AUTO_JSON json_object *pods = NULL;
     struct error ignored;
 
-    if (nodes_count(nodes) == 0 || !kind_rolls(subject->kind) ||
+    if (!kind_rolls(subject->kind) ||
         pods_lookup(subject->lookup, subject->object, subject->namespace, AGE_RECENT, &pods,
                     &ignored) != LOOKUP_FOUND) {
-        return false;
+        return NULL;
     }
     DOC_EACH_ITEM (pod, pods) {
         const char *node = doc_string_at(pod.value, "spec", "nodeName");
@@ -81,7 +74,9 @@ static bool count_pods(const struct subject *subject, const json_object *fixed, 
             add_name(impact, node != NULL ? "misplaced" : "unscheduled", object_name(pod.value));
         }
     }
-    return !doc_is_empty(impact) || is_all_about_nodes(subject_pod(subject), fixed);
+    return !doc_is_empty(impact) || is_all_about_nodes(subject_pod(subject), fixed->spec)
+               ? STEAL(impact)
+               : NULL;
 }
 
 static json_object *impact_new(const struct subject *subject, const struct findings *findings,
@@ -89,11 +84,10 @@ static json_object *impact_new(const struct subject *subject, const struct findi
 {
     struct nodes *nodes = subject_nodes(subject);
 
-    if (nodes == NULL) {
+    if (nodes == NULL || nodes_count(nodes) == 0) {
         return NULL;
     }
     AUTO_JSON json_object *fixed = doc_object_new();
-    AUTO_JSON json_object *impact = doc_object_new();
     struct error ignored;
 
     doc_set(fixed, "metadata", doc_copy(doc_at(subject->object, "metadata")));
@@ -103,11 +97,13 @@ static json_object *impact_new(const struct subject *subject, const struct findi
             patch_apply(fixed, patch_of(&findings->items[i]), &ignored);
         }
     }
-    bool is_known = kind_is(subject->kind, KIND_PER_NODE)
-                        ? nodes_compare(nodes, subject_pod(subject), kind_pod(subject->kind, fixed),
-                                        IMPACT_MOST_LISTED, count_node, impact)
-                        : count_pods(subject, kind_pod(subject->kind, fixed), impact);
-    return is_known ? STEAL(impact) : NULL;
+    AUTO_NEEDS struct needs now = subject_needs(subject, subject_pod(subject));
+    AUTO_NEEDS struct needs then = subject_needs(subject, kind_pod(subject->kind, fixed));
+    if (now.is_unknown || then.is_unknown) {
+        return NULL;
+    }
+    return now.is_daemon ? nodes_compare_new(nodes, &now, &then, IMPACT_MOST_LISTED)
+                         : pods_impact_new(subject, &then);
 }
 
 void impact_weigh(const struct subject *subject, struct findings *findings, rule_set rules)

@@ -78,8 +78,8 @@ static const char *find_obstacle(const struct repair_case *repair, const struct 
         return "someone broke glass for it; remove its annotation " BREAK_GLASS_ANNOTATION
                " to allow repair";
     }
-    if (finding->strands_pods) {
-        return STRANDS_PODS;
+    if (finding->strands_pods != NULL) {
+        return finding->strands_pods;
     }
     if (subject->config->rules[finding->rule]->repair.needs_rollout &&
         workload_hold(subject->kind, subject->object) != NULL) {

@@ -1,14 +1,11 @@
-/* Whether a change to a workload would leave pods with no node to run on. */
+/* Whether a fix would leave pods with no node to run on. */
 #pragma once
 
-#include "model/container.h"
-#include "model/kind.h"
-#include "model/nodes.h"
+#include "policy/finding.h"
 
 /* What is read of a workload, beside what selects nodes. */
-#define STRANDING_FIELDS \
-    "/spec/replicas", (TEMPLATE_PATH "/metadata/labels"), CONTAINER_FIELD("ports")
+#define STRANDING_FIELDS "/spec/replicas", (TEMPLATE_PATH "/metadata/labels"), NEEDS_PORT_FIELDS
 
-/* False if no node is known. */
-bool change_strands_pods(struct nodes *nodes, const struct kind *kind, const json_object *before,
-                         const json_object *after);
+/* Marks the findings from `first` on, if their patches together would or may. Its operator may be
+ * refusing the owner's value for this very reason. Marks none if no node is known. */
+void stranding_weigh(const struct subject *subject, struct findings *findings, size_t first);

@@ -36,6 +36,25 @@ struct nodes *subject_nodes(const struct subject *subject)
     return lookup_nodes(subject->lookup);
 }
 
+struct needs subject_needs(const struct subject *subject, const json_object *pod_spec)
+{
+    struct object_query query = {{RUNTIME_CLASS_GROUP, "v1", RUNTIME_CLASS_KIND,
+                                  .name = doc_string_at(pod_spec, "runtimeClassName")},
+                                 .age = AGE_AT_HAND};
+    AUTO_JSON json_object *runtime_class = NULL;
+    AUTO_JSON json_object *namespace = NULL;
+    struct error ignored;
+    bool is_unknown =
+        !text_is_empty(query.key.name) &&
+        lookup_get(subject->lookup, &query, &runtime_class, &ignored) == LOOKUP_UNKNOWN;
+
+    lookup_namespace(subject->lookup, subject->namespace, AGE_AT_HAND, &namespace);
+    struct needs needs =
+        needs_of(pod_spec, kind_is(subject->kind, KIND_PER_NODE), runtime_class, namespace);
+    needs.is_unknown = is_unknown;
+    return needs;
+}
+
 bool subject_is_offline(const struct subject *subject)
 {
     struct nodes *nodes = subject->lookup->is_offline ? subject_nodes(subject) : NULL;

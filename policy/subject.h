@@ -53,6 +53,9 @@ struct rule_settings subject_settings(const struct subject *subject, size_t rule
 /* NULL if they are unknown. */
 struct nodes *subject_nodes(const struct subject *subject);
 
+/* Of a pod spec that is the subject's, or might become so. */
+struct needs subject_needs(const struct subject *subject, const json_object *pod_spec);
+
 /* Whether there is no cluster at all, not even as Nodes in files. */
 bool subject_is_offline(const struct subject *subject);
 

@@ -189,7 +189,7 @@ void report_add(struct report *report, const struct subject *subject,
         }
         struct entry *entry = report_add_finding(report, subject, finding, source);
 
-        if (finding->patch != NULL && !finding->strands_pods && needs_fix) {
+        if (finding->patch != NULL && finding->strands_pods == NULL && needs_fix) {
             add_fix(entry, subject, source->kubectl);
             needs_fix = false;
         }

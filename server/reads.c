@@ -59,10 +59,12 @@ static enum lookup_status get_live(struct reads *reads, const struct object_quer
     return reads->live != NULL ? live_get(reads->live, query, out, why) : refuse(reads, why);
 }
 
-static enum lookup_status get_namespace(struct reads *reads, const struct object_query *query,
-                                        json_object **out, struct error *why)
+static enum lookup_status get_watched(struct reads *reads, const struct object_query *query,
+                                      json_object **out, struct error *why)
 {
-    if (!cache_state(reads->view->cache, NAMESPACES_KEY, why).is_readable) {
+    AUTO_FREE char *kind = key_print_kind(&query->key);
+
+    if (!cache_state(reads->view->cache, kind, why).is_readable) {
         return query->age == AGE_AT_HAND ? LOOKUP_UNKNOWN : get_live(reads, query, out, why);
     }
     *out = store_get(reads->view->store, &query->key).object;
@@ -119,8 +121,8 @@ static enum lookup_status get(void *context, const struct object_query *query, j
     if (reads->view->cache == NULL) {
         return lookup_is_absent_offline(&query->key) ? LOOKUP_ABSENT : refuse(reads, why);
     }
-    if (key_is_of(&query->key, "", "Namespace") && query->age >= AGE_RECENT) {
-        return get_namespace(reads, query, out, why);
+    if (cluster_watch_keeps(&query->key) && query->age >= AGE_RECENT) {
+        return get_watched(reads, query, out, why);
     }
     /* A profile may name one of Kubernetes' own kinds as an owner, and those are too many to watch.
      */

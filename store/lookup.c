@@ -126,11 +126,11 @@ struct nodes *lookup_nodes(const struct lookup *lookup)
     return lookup->source->nodes(lookup->context);
 }
 
-struct node_selection lookup_select_nodes(const struct lookup *lookup, const json_object *pod_spec)
+struct node_selection lookup_select_nodes(const struct lookup *lookup, const struct needs *needs)
 {
     return lookup->source->select_nodes != NULL
-               ? lookup->source->select_nodes(lookup->context, pod_spec)
-               : nodes_select(lookup_nodes(lookup), pod_spec);
+               ? lookup->source->select_nodes(lookup->context, needs)
+               : nodes_select(lookup_nodes(lookup), needs);
 }
 
 bool list_query_offer(const struct list_query *query, const json_object *object, json_object *list)

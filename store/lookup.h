@@ -56,7 +56,7 @@ struct lookup_source {
                                struct error *why);
     struct nodes *(*nodes)(void *context); /* NULL if they are unknown */
     /* Unless NULL, it stands in for nodes_select, to note less than that all nodes were read. */
-    struct node_selection (*select_nodes)(void *context, const json_object *pod_spec);
+    struct node_selection (*select_nodes)(void *context, const struct needs *needs);
 };
 
 /* Set the first three, and leave the rest zero. */
@@ -97,7 +97,7 @@ json_object *lookup_links_new(struct lookup *lookup, const char *group, const ch
 struct nodes *lookup_nodes(const struct lookup *lookup);
 
 /* Whether there is a finding may hang on the classes of these, but not on their numbers. */
-struct node_selection lookup_select_nodes(const struct lookup *lookup, const json_object *pod_spec);
+struct node_selection lookup_select_nodes(const struct lookup *lookup, const struct needs *needs);
 
 /* For sources: appends the object to the list if the query accepts it. False once that is full. */
 bool list_query_offer(const struct list_query *query, const json_object *object, json_object *list);

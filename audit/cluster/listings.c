@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "kube/live.h"
-#include "model/node_pool.h"
+#include "model/node.h"
 #include "policy/fields.h"
 #include "policy/index.h"
 #include "policy/pods.h"

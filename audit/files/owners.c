@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/json/build.h"
-#include "model/node_pool.h"
+#include "model/node.h"
 #include "policy/index.h"
 #include "policy/pods.h"
 

@@ -38,12 +38,17 @@ static void count_key(struct grid *grid, const char *key)
     }
 }
 
-static void count_keys(struct grid *grid, const json_object *pod_spec)
+static void count_keys(struct grid *grid, const struct needs *needs)
 {
-    DOC_EACH_MEMBER (label, doc_at(pod_spec, "nodeSelector")) {
+    DOC_EACH_MEMBER (selector, needs->imposed) {
+        DOC_EACH_MEMBER (label, selector.value) {
+            count_key(grid, label.key);
+        }
+    }
+    DOC_EACH_MEMBER (label, doc_at(needs->spec, "nodeSelector")) {
         count_key(grid, label.key);
     }
-    DOC_EACH_ITEM (term, doc_at(scheduling_required_affinity(pod_spec), "nodeSelectorTerms")) {
+    DOC_EACH_ITEM (term, doc_at(scheduling_required_affinity(needs->spec), "nodeSelectorTerms")) {
         DOC_EACH_ITEM (requirement, doc_at(term.value, "matchExpressions")) {
             count_key(grid, doc_string_at(requirement.value, "key"));
         }
@@ -74,18 +79,20 @@ void grid_add(struct grid *grid, const struct subject *subject, const struct fin
         return;
     }
     AUTO_JSON json_object *fixed = fixed_new(subject, findings);
+    AUTO_NEEDS struct needs now = subject_needs(subject, subject_pod(subject));
+    AUTO_NEEDS struct needs then = subject_needs(subject, kind_pod(subject->kind, fixed));
 
     if (grid->selected_keys == NULL) {
         grid->selected_keys = doc_object_new();
     }
-    count_keys(grid, subject_pod(subject));
-    count_keys(grid, kind_pod(subject->kind, fixed));
+    count_keys(grid, &now);
+    count_keys(grid, &then);
     grid->rows = memory_grow(grid->rows, grid->row_count, sizeof *grid->rows);
     grid->rows[grid->row_count++] = (struct grid_row){
         text_copy(text_or(subject->namespace, "")),
         text_copy(object_name(subject->object)),
-        nodes_running(nodes, subject_pod(subject)),
-        nodes_running(nodes, kind_pod(subject->kind, fixed)),
+        nodes_running(nodes, &now),
+        nodes_running(nodes, &then),
     };
 }
 

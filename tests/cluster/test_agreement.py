@@ -19,6 +19,7 @@ CASES = [
     if path.name
     not in (
         "edges.yaml",
+        "imposed.yaml",
         "links.yaml",
         "needs.yaml",
         "nodes.yaml",

@@ -85,6 +85,7 @@ def test_read_rights_are_those_of_the_built_in_profiles(render):
         ("", "nodes"),
         ("", "pods"),
         ("karpenter.sh", "nodepools"),
+        ("node.k8s.io", "runtimeclasses"),
         ("config.openshift.io", "infrastructures"),
         ("rbac.authorization.k8s.io", "rolebindings"),
         ("rbac.authorization.k8s.io", "clusterrolebindings"),

@@ -1,4 +1,4 @@
-/* Holds the answers of the indexed nodes against those of a walk over every node. */
+/* Holds the answers of the indexed nodes against what fit_obstacle says of every node. */
 #include "model/nodes.h"
 
 #include "base/table.h"
@@ -28,7 +28,7 @@ static const char *any_of(const char *const *words)
 
 static const char *any_key(void)
 {
-    return any_of(DOC_PATH("zone", "cores", "role"));
+    return any_of(DOC_PATH("zone", "cores", "role", OPENSHIFT_NODE_LABEL));
 }
 
 static const char *any_value(void)
@@ -83,6 +83,11 @@ static json_object *pod_new(void)
         text_printf(&yaml, "nodeSelector: {%s: ", any_key());
         text_printf(&yaml, "'%s'}, ", any_value());
     }
+    if (unit_random_below(3) == 0) {
+        text_printf(&yaml, "imposed: {%s: {",
+                    any_of(DOC_PATH(RUNTIME_CLASS_KIND, OPENSHIFT_SELECTOR_ANNOTATION)));
+        text_printf(&yaml, "zone: '%s'}}, ", any_value());
+    }
     if (unit_random_below(10) == 0) {
         text_printf(&yaml, "nodeName: n%zu, ", unit_random_below(SLOTS));
     }
@@ -99,85 +104,35 @@ static json_object *pod_new(void)
     return unit_doc_new(yaml.data);
 }
 
-static bool meets(const json_object *term, const json_object *node)
+static bool is_free_of(const struct fleet *fleet, const struct needs *pod, const json_object *node,
+                       unsigned sought)
 {
-    bool met =
-        doc_count(doc_at(term, "matchExpressions")) + doc_count(doc_at(term, "matchFields")) > 0;
-
-    DOC_EACH_ITEM (item, doc_at(term, "matchExpressions")) {
-        met &=
-            scheduling_satisfies(item.value, object_label(node, doc_string_at(item.value, "key")));
-    }
-    DOC_EACH_ITEM (item, doc_at(term, "matchFields")) {
-        met &= scheduling_satisfies(item.value, object_name(node));
-    }
-    return met;
+    return nodes_obstacle(fleet->indexed, pod, object_name(node), NULL, sought).kind ==
+           OBSTACLE_NONE;
 }
 
-static bool selects(const json_object *pod, const json_object *node)
-{
-    bool selected = scheduling_required_affinity(pod) == NULL;
-
-    DOC_EACH_ITEM (term, doc_at(scheduling_required_affinity(pod), "nodeSelectorTerms")) {
-        selected |= meets(term.value, node);
-    }
-    DOC_EACH_MEMBER (label, doc_at(pod, "nodeSelector")) {
-        selected &= doc_equal(label.value, doc_at(node, "metadata", "labels", label.key));
-    }
-    return selected && text_equal(text_or(doc_string_at(pod, "nodeName"), object_name(node)),
-                                  object_name(node));
-}
-
-static bool runs(const json_object *pod, const json_object *node)
-{
-    AUTO(node_class_done) struct node_class class = node_class_of(node);
-
-    return selects(pod, node) &&
-           scheduling_obstacle(pod, doc_at(pod, "tolerations"), &class) == NULL;
-}
-
-static bool fits(const json_object *pod, const json_object *node)
-{
-    AUTO(node_class_done) struct node_class class = node_class_of(node);
-
-    return selects(pod, node) && scheduling_fits(pod, false, &class) &&
-           scheduling_has_room(quantity_amounts(doc_at(node, "status", "allocatable")),
-                               scheduling_asked(pod));
-}
-
-struct difference {
-    json_object *visited; /* by name, whether it runs the first pod */
-    size_t counts[2];
-};
-
-static void note(void *context, const char *name, bool runs_first, size_t count)
-{
-    struct difference *difference = context;
-
-    doc_set_bool(difference->visited, name, runs_first);
-    difference->counts[runs_first] = count;
-}
-
-static size_t count_selected(struct nodes *nodes, const json_object *pod)
+static size_t count_selected(struct nodes *nodes, const struct needs *pod, bool with_barred)
 {
     AUTO_NODE_SELECTION struct node_selection selection = nodes_select(nodes, pod);
     size_t count = 0;
 
     for (size_t i = 0; i < selection.count; i++) {
-        count += selection.groups[i].count;
+        count += with_barred || !selection.groups[i].is_barred ? selection.groups[i].count : 0;
     }
     return count;
 }
 
 /* Returns how many nodes run only one of the two. */
-static size_t compare(const struct fleet *fleet, const json_object *pod, const json_object *other)
+static size_t compare(const struct fleet *fleet, const json_object *spec,
+                      const json_object *other_spec)
 {
-    AUTO_JSON json_object *visited = doc_object_new();
-    AUTO_JSON json_object *differing = doc_object_new();
+    struct needs pod = {spec, .imposed = doc_at(spec, "imposed")};
+    struct needs other = {other_spec, .imposed = doc_at(other_spec, "imposed")};
+    AUTO_JSON json_object *difference = nodes_compare_new(fleet->indexed, &pod, &other, SLOTS);
     AUTO(table_done) struct table zones = {0};
-    struct difference difference = {.visited = visited};
     size_t counts[2] = {0};
     size_t selected = 0;
+    size_t open = 0;
 
     for (size_t slot = 0; slot < SLOTS; slot++) {
         const json_object *node = fleet->plain[slot];
@@ -185,25 +140,27 @@ static size_t compare(const struct fleet *fleet, const json_object *pod, const j
         if (node == NULL) {
             continue;
         }
-        bool runs_first = runs(pod, node);
-        assert_int_equal(nodes_admit(fleet->indexed, pod, object_name(node)), runs_first);
-        if (runs_first != runs(other, node)) {
-            doc_set_bool(differing, object_name(node), runs_first);
+        bool runs_first = is_free_of(fleet, &pod, node, OBSTACLES_TO_PLACING | OBSTACLE_IMPOSED);
+        if (runs_first !=
+            is_free_of(fleet, &other, node, OBSTACLES_TO_PLACING | OBSTACLE_IMPOSED)) {
+            assert_true(
+                doc_has_string(doc_at(difference, runs_first ? "surplus" : "lacking", "names"),
+                               object_name(node)));
             counts[runs_first]++;
         }
-        if (fits(pod, node)) {
+        if (is_free_of(fleet, &pod, node, OBSTACLES_ALL)) {
             table_put(&zones, text_or(object_label(node, "zone"), object_name(node)), NULL);
         }
-        selected += selects(pod, node);
+        selected += is_free_of(fleet, &pod, node, OBSTACLE_SELECTOR);
+        open += is_free_of(fleet, &pod, node, OBSTACLE_SELECTOR | OBSTACLE_IMPOSED);
     }
-    nodes_compare(fleet->indexed, pod, other, SLOTS, note, &difference);
-    assert_true(doc_equal(visited, differing));
-    assert_memory_equal(difference.counts, counts, sizeof counts);
-    assert_int_equal(nodes_count_places(fleet->indexed, pod, false, "zone", SLOTS),
-                     table_count(&zones));
-    assert_int_equal(nodes_selects_any(fleet->indexed, pod), selected > 0);
-    assert_int_equal(count_selected(fleet->indexed, pod), selected);
-    return doc_count(differing);
+    assert_int_equal(doc_int_at(difference, "lacking", "count"), counts[false]);
+    assert_int_equal(doc_int_at(difference, "surplus", "count"), counts[true]);
+    assert_int_equal(nodes_count_places(fleet->indexed, &pod, "zone", SLOTS), table_count(&zones));
+    assert_true(pod.imposed != NULL || nodes_selects_any(fleet->indexed, spec) == (selected > 0));
+    assert_int_equal(count_selected(fleet->indexed, &pod, true), selected);
+    assert_int_equal(count_selected(fleet->indexed, &pod, false), open);
+    return counts[false] + counts[true];
 }
 
 static void change(struct fleet *fleet, bool removes)

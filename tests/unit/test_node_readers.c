@@ -17,9 +17,8 @@ static void put(struct nodes *nodes, const char *yaml)
     nodes_put(nodes, node);
 }
 
-static void subscribe(struct readers *readers, const char *reader, char *owned_key)
+static void subscribe(struct readers *readers, const char *reader, const char *key)
 {
-    AUTO_FREE char *key = owned_key;
     AUTO(table_done) struct table keys = {0};
     AUTO(table_done) struct table unread = {0};
 
@@ -27,25 +26,30 @@ static void subscribe(struct readers *readers, const char *reader, char *owned_k
     readers_set(readers, reader, &keys, &unread);
 }
 
-static char *key_new(struct nodes *nodes, const char *pod_yaml)
+static const char *noted(struct node_readers *rounds, struct nodes *nodes, const char *pod_yaml)
 {
     AUTO_JSON json_object *pod = unit_doc_new(pod_yaml);
-    AUTO_NODE_SELECTION struct node_selection selection = nodes_select(nodes, pod);
+    struct needs needs = {pod, .imposed = doc_at(pod, "imposed")};
+    AUTO_NODE_SELECTION struct node_selection selection = nodes_select(nodes, &needs);
 
-    return node_readers_key_new(pod, &selection);
+    return node_readers_note(rounds, &needs, &selection);
 }
 
 static void expect_woken(struct nodes *nodes, const char *change, const char *wanted)
 {
     AUTO(readers_done) struct readers readers = {0};
     AUTO(table_done) struct table found = {0};
+    AUTO(node_readers_done) struct node_readers rounds = {0};
     AUTO_TEXT struct text woken = {0};
 
-    subscribe(&readers, "all", text_copy(STORE_NODES_KEY));
-    subscribe(&readers, "a", key_new(nodes, "nodeSelector: {pool: a}"));
-    subscribe(&readers, "b", key_new(nodes, IN_POOL_B));
+    subscribe(&readers, "all", STORE_NODES_KEY);
+    subscribe(&readers, "a", noted(&rounds, nodes, "nodeSelector: {pool: a}"));
+    subscribe(&readers, "b", noted(&rounds, nodes, IN_POOL_B));
+    subscribe(
+        &readers, "c",
+        noted(&rounds, nodes, "{nodeSelector: {pool: c}, imposed: {RuntimeClass: {kata: ''}}}"));
     put(nodes, change);
-    node_readers_wake(&(struct node_readers){0}, &readers, nodes, 0, &found);
+    node_readers_wake(&rounds, &readers, nodes, 0, &found);
     TABLE_EACH (row, &found) {
         text_printf(&woken, "%s ", row.key);
     }
@@ -62,6 +66,8 @@ UNIT_TEST(a_selection_is_judged_again_only_when_its_classes_of_nodes_change)
     expect_woken(nodes, NODE("three", "a", GPU), "all ");
     expect_woken(nodes, NODE("three", "b", GPU), "b all ");
     expect_woken(nodes, NODE("two", "b", GPU), "a all ");
+    expect_woken(nodes, NODE("four", "c", ""), "c all ");
+    expect_woken(nodes, NODE("four", "c, kata: ''", ""), "c all ");
 }
 
 UNIT_TEST(a_change_after_a_calm_is_soon_judged_and_later_ones_wait_for_each_other)

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "model/scheduling.h"
+#include "model/nodes.h"
 #include "model/tolerations.h"
 
 #define TERMS(terms)                                                              \
@@ -8,23 +8,18 @@
     "nodeSelectorTerms: [" terms "]}}}"
 #define WHERE(expression) TERMS("{matchExpressions: [{" expression "}]}")
 
-static void count_node(void *count, const char *name, bool runs_first, size_t all)
-{
-    (void)name;
-    *(int *)count += runs_first ? (int)all : 0;
-}
-
 static bool runs_on(const char *pod_yaml, const char *node_yaml)
 {
     AUTO_JSON json_object *pod = unit_doc_new(pod_yaml);
-    AUTO_JSON json_object *elsewhere = unit_doc_new("nodeName: elsewhere");
     AUTO_JSON json_object *node = unit_doc_new(node_yaml);
     AUTO(nodes_cleanup) struct nodes *nodes = nodes_new();
-    int count = 0;
+    AUTO_NEEDS struct needs needs = needs_of(pod, true, NULL, NULL);
 
     nodes_put(nodes, node);
-    assert_true(nodes_compare(nodes, pod, elsewhere, 1, count_node, &count));
-    return count == 1;
+    bool runs = nodes_count_running(nodes, &needs, &(int64_t){0}) == 1;
+    assert_int_equal(
+        nodes_obstacle(nodes, &needs, "one", NULL, OBSTACLES_ALL).kind == OBSTACLE_NONE, runs);
+    return runs;
 }
 
 static bool selects(const char *pod_yaml)

@@ -401,3 +401,24 @@ def test_a_vendored_chart_is_rendered_only_by_its_kustomization(render_with, ope
     report = render_with(f"echo {shlex.quote(json.dumps(DRIFTED))}", files, *operands)
     assert (report.status, report.brief("file")) == (1, [("app/kustomization.yaml",)])
     assert passed_over(report) == []
+
+
+def test_a_runtime_class_and_a_namespace_among_the_files_say_where_a_pod_belongs(check):
+    taints = [{"key": "master", "effect": "NoSchedule"}]
+    lasting = [{"operator": "Exists", "effect": "NoExecute"}]
+    namespace = ref("v1", "Namespace", "scan")
+    namespace["metadata"]["annotations"] = {"openshift.io/node-selector": "role=worker"}
+    kata = ref("node.k8s.io/v1", "RuntimeClass", "kata")
+    kata["scheduling"] = {"nodeSelector": {"role": "worker"}}
+    in_kata = {"runtimeClassName": "kata", "nodeSelector": {"kubernetes.io/os": "linux"}}
+    files = {
+        "node.yaml": objects.node("master", {}, taints),
+        "plain.yaml": objects.daemonset("plain", "scan", tolerations=lasting),
+        "boxed.yaml": objects.daemonset("boxed", "other", tolerations=lasting, **in_kata),
+    }
+    found = check(files, ".").findings
+    assert {each["name"]: each["result"] for each in found} == {
+        "plain": "violation",
+        "boxed": "unknown",
+    }
+    assert check({"namespace.yaml": namespace, "kata.yaml": kata}, ".").findings == []

@@ -7,7 +7,6 @@
 /* A list of additions in the making. */
 struct draft {
     const struct terrain *terrain;
-    const json_object *own;
     const json_object *whitelist;
     json_object *additions;
     const char *refuser;
@@ -105,8 +104,8 @@ static bool brings_harm(const struct draft *draft, const json_object *toleration
 static bool try_adding(struct draft *draft, const json_object *more)
 {
     AUTO_JSON json_object *additions = ledger_placed_new(draft->additions, more);
-    AUTO_JSON json_object *all = ledger_placed_new(draft->own, additions);
-    AUTO_JSON json_object *not_own = tolerations_without(more, draft->own);
+    AUTO_JSON json_object *all = ledger_placed_new(draft->terrain->own, additions);
+    AUTO_JSON json_object *not_own = tolerations_without(more, draft->terrain->own);
 
     /* A twin of one of its own could not be told from that later. */
     if (doc_count(additions) > MOST_TOLERATIONS || doc_count(not_own) < doc_count(more) ||
@@ -123,46 +122,21 @@ static bool try_adding(struct draft *draft, const json_object *more)
 static bool try_one(struct draft *draft, json_object *owned_toleration)
 {
     AUTO_JSON json_object *more = doc_array_new();
-    AUTO_JSON json_object *present = ledger_placed_new(draft->own, draft->additions);
+    AUTO_JSON json_object *present = ledger_placed_new(draft->terrain->own, draft->additions);
 
     doc_append(more, owned_toleration);
     return has_effective(present, owned_toleration) || try_adding(draft, more);
-}
-
-enum precision {
-    BY_KEY,
-    BY_VALUE,
-    BY_EFFECT,
-    PRECISION_COUNT
-};
-
-/* A new list of what, beside `present`, gets the pod past the lasting taints of such nodes. */
-static json_object *lacking_new(const struct terrain *terrain, const json_object *present,
-                                const struct node_class *class, enum precision precision)
-{
-    json_object *more = doc_array_new();
-
-    for (size_t i = 0; i < class->taint_count; i++) {
-        const struct taint *taint = &class->taints[i];
-
-        if (!scheduling_tolerates_taint(terrain->pod, present, taint) &&
-            !standing_is_passing(terrain, taint) &&
-            !scheduling_tolerates_taint(terrain->pod, more, taint)) {
-            doc_append(more, toleration_new(taint->key, precision >= BY_VALUE ? taint->value : NULL,
-                                            precision >= BY_EFFECT ? taint->effect : NULL));
-        }
-    }
-    return more;
 }
 
 /* The fewest and widest tolerations that reach these nodes and none to be avoided. There are none
  * for a node whose taints an unfit one shares, unless a fence tells the two apart. */
 static bool reach(struct draft *draft, const struct node_class *class)
 {
-    AUTO_JSON json_object *present = ledger_placed_new(draft->own, draft->additions);
+    AUTO_JSON json_object *present = ledger_placed_new(draft->terrain->own, draft->additions);
 
     for (enum precision precision = BY_KEY; precision < PRECISION_COUNT; precision++) {
-        AUTO_JSON json_object *more = lacking_new(draft->terrain, present, class, precision);
+        AUTO_JSON json_object *more =
+            standing_lacking_new(draft->terrain, present, class, precision);
 
         if (doc_is_empty(more) || try_adding(draft, more)) {
             return true;
@@ -174,8 +148,8 @@ static bool reach(struct draft *draft, const struct node_class *class)
 /* Keeps the pod on nodes that it has reached, though unfit ones now share their taints. */
 static void hold_on(struct draft *draft, const struct node_class *class)
 {
-    AUTO_JSON json_object *present = ledger_placed_new(draft->own, draft->additions);
-    AUTO_JSON json_object *least = lacking_new(draft->terrain, present, class, BY_EFFECT);
+    AUTO_JSON json_object *present = ledger_placed_new(draft->terrain->own, draft->additions);
+    AUTO_JSON json_object *least = standing_lacking_new(draft->terrain, present, class, BY_EFFECT);
 
     doc_append_all(least, present);
     draft->conceded = least;
@@ -186,7 +160,7 @@ static void hold_on(struct draft *draft, const struct node_class *class)
 /* A timed toleration in front of one of its own that has no limit takes that one's place. */
 static void lift_time_limits(struct draft *draft)
 {
-    DOC_EACH_ITEM (item, draft->own) {
+    DOC_EACH_ITEM (item, draft->terrain->own) {
         const char *key = text_or(doc_string_at(item.value, "key"), NULL);
 
         if (toleration_is_timed(item.value) && options_want_key(draft->terrain->options, key)) {
@@ -217,7 +191,7 @@ static bool may_have_catch_all(const struct terrain *terrain)
     /* Less stays less, since a tainted pool may have no node just now. And on a pool that comes
      * later, the pod may take another's port. */
     return unfenced == 0 && (is_asked || (doc_is_empty(terrain->earlier.tolerations) &&
-                                          !scheduling_takes_host_port(terrain->pod)));
+                                          !needs_host_port(terrain->needs.spec)));
 }
 
 static void add_less_than_catch_all(struct draft *draft)
@@ -261,7 +235,7 @@ static void add_less_than_catch_all(struct draft *draft)
 static node_traits fence_for(const struct draft *draft)
 {
     const struct terrain *terrain = draft->terrain;
-    AUTO_JSON json_object *all = ledger_placed_new(draft->own, draft->additions);
+    AUTO_JSON json_object *all = ledger_placed_new(draft->terrain->own, draft->additions);
     node_traits fence = fence_opened_by(draft->additions) | terrain->earlier.fence;
 
     for (size_t i = 0; i < terrain->nodes->count; i++) {
@@ -278,10 +252,9 @@ static node_traits fence_for(const struct draft *draft)
 struct additions additions_choose(const struct terrain *terrain, const json_object *whitelist,
                                   const char **refuser)
 {
-    struct draft draft = {terrain, doc_at(terrain->pod, "tolerations"), whitelist,
-                          .additions = doc_array_new()};
+    struct draft draft = {terrain, whitelist, .additions = doc_array_new()};
 
-    if (!additions_are_needless(draft.own) &&
+    if (!additions_are_needless(terrain->own) &&
         !(may_have_catch_all(terrain) && try_one(&draft, catch_all_new()))) {
         add_less_than_catch_all(&draft);
     }

@@ -167,7 +167,7 @@ static char *caveat_new(const struct advice *advice)
     } else if (!advice->is_offline || !catch_all_in(advice->wanted.tolerations)) {
         text_append(&caveat, ", without knowing the nodes");
     } else if (!additions_withstand(doc_at(ledger->own, "tolerations"), "NoSchedule") &&
-               !scheduling_selects_an_os(ledger->own)) {
+               !scheduling_selects_an_os(ledger->own, true)) {
         text_append(&caveat, ", but nodeSelector has no kubernetes.io/os, so its pods now reach "
                              "tainted Windows nodes too; select an OS, or " TO_UNDO);
     } else {

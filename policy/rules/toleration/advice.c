@@ -13,6 +13,7 @@ void advice_done(struct advice *advice)
 {
     owner_done(&advice->owner);
     ledger_done(&advice->ledger);
+    needs_done(&advice->needs);
     free(advice->deciders_list);
     json_object_put(advice->wanted.tolerations);
     effect_done(&advice->effect);
@@ -98,10 +99,10 @@ static json_object *whitelist_new(const struct subject *subject)
 
 static void note_held(const struct advice *advice, struct terrain terrain, struct table *held)
 {
+    terrain.needs.spec = advice->ledger.own_before;
+    terrain.own = doc_at(terrain.needs.spec, "tolerations");
     AUTO_NODE_SELECTION struct node_selection nodes =
-        lookup_select_nodes(advice->subject->lookup, advice->ledger.own_before);
-
-    terrain.pod = advice->ledger.own_before;
+        lookup_select_nodes(advice->subject->lookup, &terrain.needs);
     terrain.nodes = &nodes;
     standing_note_held(&terrain, held);
 }
@@ -114,7 +115,8 @@ static void choose(struct advice *advice, const json_object *evicted)
     AUTO(terrain_done)
     struct terrain terrain = {
         .options = options_of(advice->subject),
-        .pod = ledger->own,
+        .needs = advice->needs,
+        .own = doc_at(ledger->own, "tolerations"),
         .earlier = {ledger->noted, ledger->kept.fence},
         .held = &held,
         .evicted = evicted,
@@ -127,7 +129,7 @@ static void choose(struct advice *advice, const json_object *evicted)
         note_held(advice, terrain, &held);
     }
     AUTO_NODE_SELECTION struct node_selection nodes =
-        lookup_select_nodes(advice->subject->lookup, ledger->own);
+        lookup_select_nodes(advice->subject->lookup, &advice->needs);
     bool knows_nodes = nodes.locked != NULL && !advice->is_offline;
 
     advice->breaks_whitelist = !additions_are_whitelisted(ledger->kept.tolerations, whitelist);
@@ -154,6 +156,7 @@ struct advice advice_of(const struct subject *subject, const json_object *evicte
                             .is_offline = subject_is_offline(subject)};
 
     find_decider(&advice);
+    advice.needs = subject_needs(subject, advice.ledger.own);
     choose(&advice, evicted);
     return advice;
 }

@@ -1,15 +1,13 @@
 /* What one DaemonSet should have added, what that would do, and who has a say in it. */
 #pragma once
 
-#include "model/container.h"
 #include "policy/finding.h"
 #include "policy/owner.h"
 #include "policy/rules/toleration/applier.h"
 #include "policy/rules/toleration/effect.h"
 
-#define ADVICE_FIELDS                                                                         \
-    OWNER_FIELDS, SCHEDULING_FIELDS, APPLIER_FIELDS, AFFINITY_PATH, CONTAINER_FIELD("ports"), \
-        (POD_SPEC_PATH "/runtimeClassName")
+#define ADVICE_FIELDS \
+    OWNER_FIELDS, SCHEDULING_FIELDS, APPLIER_FIELDS, AFFINITY_PATH, NEEDS_PORT_FIELDS
 
 #define TO_UNDO "annotate it with " UNDO_ANNOTATION "=" UNDO_VALUE
 #define TO_SELECT_AN_OS "add kubernetes.io/os: linux to its nodeSelector"
@@ -29,6 +27,7 @@ struct advice {
     const struct subject *subject;
     struct owner owner;
     struct ledger ledger;
+    struct needs needs; /* of the pod without additions */
     const struct applier *applier;
     enum decider decider;
     char *deciders_list; /* "/spec/tolerations of Agent scan/main" */

@@ -7,29 +7,16 @@ enum {
     MOST_TOLD = 3,
 };
 
-static const struct shape container_shape[] = {{"ports", NULL}, {"resources", NULL}, {0}};
+static const struct shape container_shape[] = {
+    {"ports", NULL}, {"resources", NULL}, {"restartPolicy", NULL}, {0}};
 static const struct shape neighbour_shape[] = {
     {"metadata", SHAPE({"name", NULL}, {"namespace", NULL})},
-    {"spec", SHAPE({"hostNetwork", NULL}, {"affinity", SHAPE({"nodeAffinity", NULL})},
-                   {"containers", container_shape}, {"initContainers", container_shape})},
+    {"spec", SHAPE({"hostNetwork", NULL}, {"resources", NULL}, {"overhead", NULL},
+                   {"affinity", SHAPE({"nodeAffinity", NULL})}, {"containers", container_shape},
+                   {"initContainers", container_shape})},
     {"status", SHAPE({"phase", NULL}, {"conditions", SHAPE({"type", NULL}, {"reason", NULL})})},
     {0},
 };
-
-struct gained {
-    json_object *names;
-    size_t count;
-};
-
-static void note_gained(void *context, const char *name, bool runs_already, size_t count)
-{
-    struct gained *gained = context;
-
-    if (!runs_already) {
-        doc_append(gained->names, doc_string_new(name));
-        gained->count = count;
-    }
-}
 
 static bool has_not_ended(const void *unused, const json_object *pod)
 {
@@ -62,47 +49,10 @@ json_object *crowding_waiting_pods_new(const struct subject *subject)
     return pods_on_new(subject, "");
 }
 
-char *crowding_shared_port_new(const json_object *pod_spec, const json_object *other_pod)
-{
-    AUTO_JSON json_object *ports = scheduling_host_ports_new(pod_spec);
-    AUTO_JSON json_object *taken = scheduling_host_ports_new(doc_at(other_pod, "spec"));
-
-    DOC_EACH_ITEM (port, taken) {
-        if (doc_has_string(ports, doc_string(port.value))) {
-            return text_copy(doc_string(port.value));
-        }
-    }
-    return NULL;
-}
-
-/* What the pod would do on that node, as a clause; or NULL. */
-static char *trouble_new(const json_object *pod, const json_object *neighbours,
-                         struct amounts allocatable)
-{
-    struct amounts asked = scheduling_asked(pod);
-
-    DOC_EACH_ITEM (neighbour, neighbours) {
-        AUTO_FREE char *port = crowding_shared_port_new(pod, neighbour.value);
-        struct amounts its = scheduling_asked(doc_at(neighbour.value, "spec"));
-
-        if (port != NULL) {
-            return text_format("would clash on host port %s with pod %s/%s", port,
-                               text_or(object_namespace(neighbour.value), ""),
-                               object_name(neighbour.value));
-        }
-        asked.cpu += its.cpu;
-        asked.memory += its.memory;
-    }
-    return !text_is_empty(doc_string_at(pod, "priorityClassName")) &&
-                   !scheduling_has_room(allocatable, asked)
-               ? text_copy("may preempt another pod, for lack of room")
-               : NULL;
-}
-
 bool crowding_may_matter(const json_object *pod_spec)
 {
     return !text_is_empty(doc_string_at(pod_spec, "priorityClassName")) ||
-           scheduling_takes_host_port(pod_spec);
+           needs_host_port(pod_spec);
 }
 
 void crowding_describe(const struct advice *advice, struct text *out)
@@ -115,28 +65,32 @@ void crowding_describe(const struct advice *advice, struct text *out)
     }
     AUTO_JSON json_object *before = ledger_pod_new(&advice->ledger, advice->ledger.kept);
     AUTO_JSON json_object *after = ledger_pod_new(&advice->ledger, advice->wanted);
-    AUTO_JSON json_object *names = doc_array_new();
-    struct gained gained = {.names = names};
-    bool has_port = scheduling_takes_host_port(after);
+    struct needs now = needs_view(&advice->needs, before);
+    struct needs then = needs_view(&advice->needs, after);
+    AUTO_JSON json_object *difference = nodes_compare_new(nodes, &now, &then, MOST_NODES);
+    const json_object *names = doc_at(difference, "lacking", "names");
+    size_t gained = (size_t)doc_int_at(difference, "lacking", "count");
+    bool may_preempt = !text_is_empty(doc_string_at(after, "priorityClassName"));
     size_t read = 0;
-    size_t told = 0;
 
-    nodes_compare(nodes, before, after, MOST_NODES, note_gained, &gained);
-    for (; read < doc_count(names) && told < MOST_TOLD; read++) {
+    for (size_t told = 0; read < doc_count(names) && told < MOST_TOLD; read++) {
         const char *name = doc_string(doc_item(names, read));
         AUTO_JSON json_object *neighbours = pods_on_new(subject, name);
 
         if (neighbours == NULL) {
             break;
         }
-        AUTO_FREE char *trouble = trouble_new(after, neighbours, nodes_allocatable(nodes, name));
-        if (trouble != NULL) {
-            text_printf(out, "; on %s it %s", name, trouble);
-            told++;
+        struct obstacle obstacle = nodes_obstacle(
+            nodes, &then, name, neighbours, OBSTACLE_PORT | (may_preempt ? OBSTACLE_ROOM : 0));
+        if (obstacle.kind == OBSTACLE_PORT) {
+            text_printf(out, "; on %s it would clash on host port %s", name, obstacle.what);
+        } else if (obstacle.kind == OBSTACLE_ROOM) {
+            text_printf(out, "; on %s it may preempt another pod, for lack of room", name);
         }
+        told += obstacle.kind != OBSTACLE_NONE;
     }
-    if (read < gained.count) {
-        text_printf(out, "; on %zu nodes that were not looked at it may %s", gained.count - read,
-                    has_port ? "clash on a host port" : "preempt another pod");
+    if (read < gained) {
+        text_printf(out, "; on %zu nodes that were not looked at it may %s", gained - read,
+                    needs_host_port(after) ? "clash on a host port" : "preempt another pod");
     }
 }

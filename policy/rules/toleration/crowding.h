@@ -12,9 +12,6 @@ bool crowding_may_matter(const json_object *pod_spec);
 /* A new list of the cluster's pods that the scheduler has found no place for, or NULL. */
 json_object *crowding_waiting_pods_new(const struct subject *subject);
 
-/* A host port that both take, or NULL. */
-char *crowding_shared_port_new(const json_object *pod_spec, const json_object *other_pod);
-
 /* Appends where they would clash on a host port, or may preempt. It reads the pods of those nodes.
  */
 void crowding_describe(const struct advice *advice, struct text *out);

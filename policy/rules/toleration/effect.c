@@ -99,13 +99,10 @@ static bool reaches(const struct terrain *terrain, struct additions all,
 static void go_beyond(const struct terrain *terrain, const struct node_class *class,
                       json_object *tolerations)
 {
-    for (size_t i = 0; i < class->taint_count && doc_count(tolerations) < MOST_TOLERATIONS; i++) {
-        const struct taint *taint = &class->taints[i];
+    if (doc_count(tolerations) < MOST_TOLERATIONS) {
+        AUTO_JSON json_object *more = standing_lacking_new(terrain, tolerations, class, BY_KEY);
 
-        if (!scheduling_tolerates_taint(terrain->pod, tolerations, taint) &&
-            !standing_is_passing(terrain, taint)) {
-            doc_append(tolerations, toleration_new(taint->key, NULL, NULL));
-        }
+        doc_append_all(tolerations, more);
     }
 }
 
@@ -123,7 +120,7 @@ static void count_staying_off(const struct terrain *terrain, size_t i, const cha
         tally_add(&tallies->missed, word, group->count);
         go_beyond(terrain, group->class, effect->beyond.tolerations);
     } else if (terrain->standings[i] == STANDING_AVOIDED && !terrain->options->taints.given) {
-        const struct taint *evictor = scheduling_evictor(terrain->pod, group->class);
+        const struct taint *evictor = fit_evictor(&terrain->needs, group->class);
 
         tally_add(&tallies->unasked, word, group->count);
         go_beyond(terrain, group->class, effect->beyond.tolerations);
@@ -147,8 +144,7 @@ static void count_group(const struct terrain *terrain, size_t i, const struct ad
         return;
     }
     bool did = table_has(terrain->held, class->id) && reaches(terrain, all[0], class);
-    const struct taint *obstacle =
-        standing_obstacle(terrain, doc_at(terrain->pod, "tolerations"), class);
+    const struct taint *obstacle = standing_obstacle(terrain, terrain->own, class);
     const char *word =
         standing == STANDING_UNFIT ? standing_unfitness(terrain, class) : obstacle->key;
 
@@ -167,7 +163,7 @@ static void count_group(const struct terrain *terrain, size_t i, const struct ad
 
 struct effect effect_of(const struct terrain *terrain, struct additions from, struct additions to)
 {
-    const json_object *own = doc_at(terrain->pod, "tolerations");
+    const json_object *own = terrain->own;
     AUTO_JSON json_object *before = ledger_placed_new(own, from.tolerations);
     AUTO_JSON json_object *after = ledger_placed_new(own, to.tolerations);
     const struct additions all[2] = {{before, from.fence}, {after, to.fence}};

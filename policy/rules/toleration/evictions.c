@@ -9,22 +9,22 @@ enum {
     MOST_REMEMBERED = 100
 };
 
-static struct digest placement_digest(const json_object *pod)
+static struct digest placement_digest(const struct needs *needs)
 {
     AUTO_TEXT struct text placement = {0};
 
-    scheduling_append_selection(pod, &placement);
-    text_append(&placement, doc_print(doc_at(pod, "tolerations")));
+    needs_append_selection(needs, &placement);
+    text_append(&placement, doc_print(doc_at(needs->spec, "tolerations")));
     return digest_of(placement.data);
 }
 
 /* Most DaemonSets then need not be looked at when a node changes. */
-static bool may_have_been_evicted(const struct subject *subject, const json_object *pod)
+static bool may_have_been_evicted(const struct subject *subject, const struct needs *needs)
 {
-    AUTO_NODE_SELECTION struct node_selection nodes = lookup_select_nodes(subject->lookup, pod);
+    AUTO_NODE_SELECTION struct node_selection nodes = lookup_select_nodes(subject->lookup, needs);
 
     for (size_t i = 0; i < nodes.count; i++) {
-        if (scheduling_evictor(pod, nodes.groups[i].class) != NULL) {
+        if (fit_evictor(needs, nodes.groups[i].class) != NULL) {
             return true;
         }
     }
@@ -34,7 +34,8 @@ static bool may_have_been_evicted(const struct subject *subject, const json_obje
 /* A taint evicts only what ran before it came. The two watches are not in step, so the start is a
  * moment at which the DaemonSet controller wants a pod on as many nodes as are known to take one.
  */
-static void note_start(const struct subject *subject, const json_object *pod, json_object *record)
+static void note_start(const struct subject *subject, const struct needs *needs,
+                       json_object *record)
 {
     struct nodes *nodes = subject_nodes(subject);
     int64_t version = 0;
@@ -43,7 +44,7 @@ static void note_start(const struct subject *subject, const json_object *pod, js
         doc_int_at(subject->object, "status", "observedGeneration") >=
             doc_int_at(subject->object, "metadata", "generation") &&
         workload_wanted_pods(subject->kind, subject->object) >=
-            (int64_t)nodes_count_running(nodes, pod, &version)) {
+            (int64_t)nodes_count_running(nodes, needs, &version)) {
         doc_set_int(record, "since", version);
     }
 }
@@ -56,17 +57,21 @@ json_object *evictions_observe(const struct subject *subject, json_object *memor
         json_object_object_del(memory, EVICTIONS_KEY);
         return NULL;
     }
-    struct digest digest = placement_digest(pod);
+    AUTO_NEEDS struct needs needs = subject_needs(subject, pod);
+    if (needs.is_unknown) {
+        return NULL;
+    }
+    struct digest digest = placement_digest(&needs);
     if (!text_equal(doc_string_at(memory, EVICTIONS_KEY, "placement"), digest.hex)) {
         doc_set(memory, EVICTIONS_KEY, doc_object_new());
         doc_set_string(doc_at(memory, EVICTIONS_KEY), "placement", digest.hex);
     }
     json_object *record = doc_at(memory, EVICTIONS_KEY);
     if (doc_at(record, "since") == NULL) {
-        note_start(subject, pod, record);
+        note_start(subject, &needs, record);
         return NULL;
     }
-    if (!may_have_been_evicted(subject, pod)) {
+    if (!may_have_been_evicted(subject, &needs)) {
         json_object_object_del(record, "nodes");
         return NULL;
     }
@@ -75,7 +80,7 @@ json_object *evictions_observe(const struct subject *subject, json_object *memor
         return doc_share(doc_at(record, "nodes"));
     }
     json_object *evicted =
-        nodes_evicted_new(nodes, pod, doc_int_at(record, "since"), doc_at(record, "nodes"));
+        nodes_evicted_new(nodes, &needs, doc_int_at(record, "since"), doc_at(record, "nodes"));
     json_object_object_del(record, "nodes");
     DOC_EACH_MEMBER (node, evicted) {
         if (doc_count(doc_at(record, "nodes")) < MOST_REMEMBERED) {

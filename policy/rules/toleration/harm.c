@@ -93,13 +93,12 @@ static const char *ailment_of(const json_object *pod, time_t now)
 }
 
 /* Where no pod is ready on its own nodes either, the nodes are not the cause. */
-static bool fails_everywhere(struct nodes *nodes, const struct ledger *ledger,
-                             const json_object *pods)
+static bool fails_everywhere(struct nodes *nodes, const struct needs *own, const json_object *pods)
 {
     bool has_own = false;
 
     DOC_EACH_ITEM (pod, pods) {
-        if (nodes_admit(nodes, ledger->own, text_or(pods_node_name(pod.value), ""))) {
+        if (nodes_admit(nodes, own, text_or(pods_node_name(pod.value), ""))) {
             if (pods_is_ready(pod.value)) {
                 return false;
             }
@@ -110,7 +109,7 @@ static bool fails_everywhere(struct nodes *nodes, const struct ledger *ledger,
 }
 
 static void report_ailing_pods(const struct subject *subject, const struct ledger *ledger,
-                               struct nodes *nodes, struct findings *out)
+                               const struct needs *own, struct nodes *nodes, struct findings *out)
 {
     AUTO_JSON json_object *pods = NULL;
     AUTO_TEXT struct text harm = {0};
@@ -118,14 +117,14 @@ static void report_ailing_pods(const struct subject *subject, const struct ledge
     size_t count = 0;
 
     pods_lookup(subject->lookup, subject->object, subject->namespace, AGE_RECENT, &pods, &ignored);
-    bool only_pending = fails_everywhere(nodes, ledger, pods);
+    bool only_pending = fails_everywhere(nodes, own, pods);
     text_append(&harm, "which brings it to nodes where its pod does not run:");
     DOC_EACH_ITEM (pod, pods) {
         const char *node = text_or(pods_node_name(pod.value), "");
         const char *ailment = ailment_of(pod.value, subject->now);
 
         if (ailment != NULL && (!only_pending || pods_is_unschedulable(pod.value)) &&
-            !nodes_admit(nodes, ledger->own, node) && !nodes_is_in_transit(nodes, node) &&
+            !nodes_admit(nodes, own, node) && !nodes_is_in_transit(nodes, node) &&
             count++ < MOST_NAMED) {
             text_printf(&harm, "%s %s (%s)", count > 1 ? "," : "", node, ailment);
         }
@@ -139,17 +138,17 @@ static void report_ailing_pods(const struct subject *subject, const struct ledge
 }
 
 static void report_taken_port(const struct subject *subject, const struct ledger *ledger,
-                              struct nodes *nodes, struct findings *out)
+                              const struct needs *own, struct nodes *nodes, struct findings *out)
 {
-    const json_object *pod = subject_pod(subject);
+    struct needs all = needs_view(own, subject_pod(subject));
     AUTO_JSON json_object *waiting = crowding_waiting_pods_new(subject);
 
     DOC_EACH_ITEM (other, waiting) {
         const char *node = pods_node_name(other.value);
-        AUTO_FREE char *port = crowding_shared_port_new(pod, other.value);
+        AUTO_FREE char *port = fit_shared_port_new(own, other.value);
 
-        if (node != NULL && port != NULL && nodes_admit(nodes, pod, node) &&
-            !nodes_admit(nodes, ledger->own, node)) {
+        if (node != NULL && port != NULL && nodes_admit(nodes, &all, node) &&
+            !nodes_admit(nodes, own, node)) {
             AUTO_FREE char *harm = text_format(
                 "which brings it to %s, where pod %s/%s is Pending and needs the same host port %s",
                 node, text_or(object_namespace(other.value), ""), object_name(other.value), port);
@@ -160,17 +159,17 @@ static void report_taken_port(const struct subject *subject, const struct ledger
     }
 }
 
-static bool reaches_more(const struct subject *subject, const struct ledger *ledger)
+static bool reaches_more(const struct subject *subject, const struct needs *own)
 {
-    const json_object *pod = subject_pod(subject);
-    AUTO_NODE_SELECTION struct node_selection nodes = lookup_select_nodes(subject->lookup, pod);
+    struct needs all = needs_view(own, subject_pod(subject));
+    AUTO_NODE_SELECTION struct node_selection nodes = lookup_select_nodes(subject->lookup, &all);
 
     for (size_t i = 0; i < nodes.count; i++) {
         const struct node_class *class = nodes.groups[i].class;
 
         if (nodes.groups[i].count > 0 &&
-            scheduling_obstacle(pod, doc_at(ledger->own, "tolerations"), class) != NULL &&
-            scheduling_obstacle(pod, doc_at(pod, "tolerations"), class) == NULL) {
+            fit_taint(own, doc_at(own->spec, "tolerations"), class) != NULL &&
+            fit_taint(own, doc_at(all.spec, "tolerations"), class) == NULL) {
             return true;
         }
     }
@@ -181,15 +180,16 @@ static bool reaches_more(const struct subject *subject, const struct ledger *led
 void harm_check(const struct subject *subject, struct findings *out)
 {
     bool ails = workload_unavailable_pods(subject->kind, subject->object) > 0;
-    bool has_port = scheduling_takes_host_port(subject_pod(subject));
+    bool has_port = needs_host_port(subject_pod(subject));
 
     if ((!ails && !has_port) || !ledger_has_entries(subject) || ledger_is_too_long(subject)) {
         return;
     }
     AUTO_LEDGER struct ledger ledger = ledger_of(subject, NULL);
+    AUTO_NEEDS struct needs own = subject_needs(subject, ledger.own);
     bool lacks_pods = doc_int_at(subject->object, "status", "currentNumberScheduled") <
                       workload_wanted_pods(subject->kind, subject->object);
-    struct nodes *nodes = reaches_more(subject, &ledger) ? subject_nodes(subject) : NULL;
+    struct nodes *nodes = reaches_more(subject, &own) ? subject_nodes(subject) : NULL;
     size_t first = out->count;
 
     if (doc_is_empty(ledger.kept.tolerations) || (!lacks_pods && nodes == NULL)) {
@@ -200,9 +200,9 @@ void harm_check(const struct subject *subject, struct findings *out)
         report_refusal(subject, &ledger, out);
     }
     if (out->count == first && nodes != NULL && ails) {
-        report_ailing_pods(subject, &ledger, nodes, out);
+        report_ailing_pods(subject, &ledger, &own, nodes, out);
     }
     if (out->count == first && nodes != NULL && has_port) {
-        report_taken_port(subject, &ledger, nodes, out);
+        report_taken_port(subject, &ledger, &own, nodes, out);
     }
 }

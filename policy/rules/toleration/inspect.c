@@ -46,6 +46,9 @@ static enum severity severity_of(const struct advice *advice, const json_object 
 {
     const struct effect *effect = &advice->effect;
 
+    if (advice->needs.is_unknown && effect->gains) {
+        return SEVERITY_MEDIUM;
+    }
     if (!doc_is_empty(evicted) || effect->missed != NULL || effect->unfit != NULL ||
         effect->loses || (effect->gains && !effect->gains_unasked) || advice->breaks_whitelist) {
         return SEVERITY_HIGH;
@@ -78,7 +81,7 @@ static struct finding *report_difference(const struct advice *advice, const char
     if (advice->effect.gains_unasked) {
         finding_set_remedy(finding, "Holdfast mends that with its next rollout, after which it %s",
                            advice->effect.change);
-    } else {
+    } else if (!advice->needs.is_unknown || !advice->effect.gains) {
         finding->patch =
             rewrite_patch_new(subject, &advice->ledger, advice->wanted, advice->wanted.tolerations);
     }
@@ -105,6 +108,10 @@ static struct finding *report_standstill(const struct advice *advice, const char
     }
     if (effect->unfit == NULL && effect->missed == NULL) {
         return finding_set_remedy(finding, TO_REACH);
+    }
+    if (advice->refuser == NULL && advice->needs.imposed != NULL) {
+        return finding_set_remedy(finding, "repeat the node selectors %s in its nodeSelector",
+                                  finding_show(advice->needs.imposed).text);
     }
     return advice->refuser != NULL
                ? finding_set_remedy(finding, "%s refuses what it would take", advice->refuser)
@@ -180,5 +187,10 @@ void inspect_tolerations(const struct subject *subject, struct findings *out)
             }
             finding->impact_patch = impact_patch_new(&advice);
         }
+    } else if (advice.needs.is_unknown && effect->kept_off != NULL) {
+        findings_add(
+            out, subject, FINDING_UNKNOWN, TOLERATIONS_PATH,
+            "it %s; whether it could run there is unknown, because its RuntimeClass cannot be read",
+            effect->kept_off);
     }
 }

@@ -49,39 +49,54 @@ bool standing_is_passing(const struct terrain *terrain, const struct taint *tain
     return taint->is_passing || node_selection_is_startup(terrain->nodes, taint);
 }
 
+static bool lastingly_blocks(const struct terrain *terrain, const json_object *tolerations,
+                             const struct taint *taint)
+{
+    return !fit_tolerates(&terrain->needs, tolerations, taint) &&
+           !standing_is_passing(terrain, taint);
+}
+
+json_object *standing_lacking_new(const struct terrain *terrain, const json_object *present,
+                                  const struct node_class *class, enum precision precision)
+{
+    json_object *more = doc_array_new();
+
+    for (size_t i = 0; i < class->taint_count; i++) {
+        const struct taint *taint = &class->taints[i];
+
+        if (lastingly_blocks(terrain, present, taint) &&
+            !fit_tolerates(&terrain->needs, more, taint)) {
+            doc_append(more, toleration_new(taint->key, precision >= BY_VALUE ? taint->value : NULL,
+                                            precision >= BY_EFFECT ? taint->effect : NULL));
+        }
+    }
+    return more;
+}
+
 static const struct taint *lasting_obstacle(const struct terrain *terrain,
                                             const json_object *tolerations,
                                             const struct node_class *class)
 {
     for (size_t i = 0; i < class->taint_count; i++) {
-        const struct taint *taint = &class->taints[i];
-
-        if (!scheduling_tolerates_taint(terrain->pod, tolerations, taint) &&
-            !standing_is_passing(terrain, taint)) {
-            return taint;
+        if (lastingly_blocks(terrain, tolerations, &class->taints[i])) {
+            return &class->taints[i];
         }
     }
     return NULL;
 }
 
-static const struct taint *own_lasting_obstacle(const struct terrain *terrain,
-                                                const struct node_class *class)
-{
-    return lasting_obstacle(terrain, doc_at(terrain->pod, "tolerations"), class);
-}
-
 const struct taint *standing_obstacle(const struct terrain *terrain, const json_object *tolerations,
                                       const struct node_class *class)
 {
-    if (terrain->options->taints.given || own_lasting_obstacle(terrain, class) != NULL) {
+    if (terrain->options->taints.given || lasting_obstacle(terrain, terrain->own, class) != NULL) {
         return lasting_obstacle(terrain, tolerations, class);
     }
     for (size_t i = 0; i < class->taint_count; i++) {
         const struct taint *taint = &class->taints[i];
 
         /* Most start-up taints wait for the pods' network. */
-        if (!scheduling_tolerates_taint(terrain->pod, tolerations, taint) &&
-            !(doc_true_at(terrain->pod, "hostNetwork") &&
+        if (!fit_tolerates(&terrain->needs, tolerations, taint) &&
+            !(doc_true_at(terrain->needs.spec, "hostNetwork") &&
               node_selection_is_startup(terrain->nodes, taint))) {
             return taint;
         }
@@ -91,7 +106,7 @@ const struct taint *standing_obstacle(const struct terrain *terrain, const json_
 
 void standing_note_held(const struct terrain *terrain, struct table *held)
 {
-    const json_object *own = doc_at(terrain->pod, "tolerations");
+    const json_object *own = terrain->own;
     AUTO_JSON json_object *all = ledger_placed_new(own, terrain->earlier.tolerations);
 
     for (size_t i = 0; i < terrain->nodes->count; i++) {
@@ -107,10 +122,16 @@ void standing_note_held(const struct terrain *terrain, struct table *held)
 
 const char *standing_unfitness(const struct terrain *terrain, const struct node_class *class)
 {
-    if ((class->traits & terrain->shunned) != 0) {
-        return fence_word(class->traits & terrain->shunned);
+    node_traits shunned = class->traits & terrain->shunned;
+
+    /* Its RuntimeClass may be for just such nodes. */
+    DOC_EACH_MEMBER (selector, terrain->needs.imposed) {
+        shunned &= ~node_traits_of(selector.value);
     }
-    return terrain->options->unfit_nodes == UNFIT_AVOID ? scheduling_unfitness(terrain->pod, class)
+    if (shunned != 0) {
+        return fence_word(shunned);
+    }
+    return terrain->options->unfit_nodes == UNFIT_AVOID ? fit_unfitness(&terrain->needs, class)
                                                         : NULL;
 }
 
@@ -123,7 +144,7 @@ static void survey_fence(struct terrain *terrain)
     for (size_t i = 0; i < terrain->nodes->count; i++) {
         const struct node_class *class = terrain->nodes->groups[i].class;
 
-        by_itself |= own_lasting_obstacle(terrain, class) == NULL ? class->traits : 0;
+        by_itself |= lasting_obstacle(terrain, terrain->own, class) == NULL ? class->traits : 0;
         runs_there |= table_has(terrain->held, class->id) ? class->traits : 0;
         of_all &= class->traits;
     }
@@ -136,8 +157,8 @@ static void survey_fence(struct terrain *terrain)
         return;
     }
     node_traits cluster = terrain->nodes->cluster;
-    terrain->shunned = (fence_needed(terrain->pod, cluster) |
-                        (fence_needed(terrain->pod, ~0U) & terrain->earlier.fence)) &
+    terrain->shunned = (fence_needed(terrain->needs.spec, cluster) |
+                        (fence_needed(terrain->needs.spec, ~0U) & terrain->earlier.fence)) &
                        ~((by_itself | runs_there) & FENCE_OF_DOUBT);
     /* A fence stays up for a node that joins with no taint, unless the pod is for such nodes. */
     node_traits standing = terrain->is_moved ? 0 : terrain->earlier.fence & ~of_all;
@@ -172,8 +193,7 @@ static bool is_asked_for(const struct terrain *terrain, const struct node_class 
     for (size_t i = 0; i < class->taint_count; i++) {
         const struct taint *taint = &class->taints[i];
 
-        if (!scheduling_tolerates_taint(terrain->pod, doc_at(terrain->pod, "tolerations"), taint) &&
-            !standing_is_passing(terrain, taint) &&
+        if (lastingly_blocks(terrain, terrain->own, taint) &&
             !(terrain->options->taints.given ? options_want_key(terrain->options, taint->key)
                                              : was_evicted_by(terrain, taint->key))) {
             return false;
@@ -182,20 +202,25 @@ static bool is_asked_for(const struct terrain *terrain, const struct node_class 
     return true;
 }
 
-static enum standing standing_of(const struct terrain *terrain, const struct node_class *class)
+static enum standing standing_of(const struct terrain *terrain, const struct node_group *group)
 {
-    const json_object *own = doc_at(terrain->pod, "tolerations");
+    const struct node_class *class = group->class;
+    const json_object *own = terrain->own;
     bool is_held = !terrain->options->taints.given && table_has(terrain->held, class->id);
 
-    if (scheduling_obstacle(terrain->pod, own, class) == NULL) {
+    if (fit_taint(&terrain->needs, own, class) == NULL) {
         return STANDING_OWN;
     }
-    if (own_lasting_obstacle(terrain, class) == NULL) {
+    if (lasting_obstacle(terrain, terrain->own, class) == NULL) {
         return is_held || standing_obstacle(terrain, own, class) == NULL ? STANDING_FREE
                                                                          : STANDING_WAITS;
     }
-    if (standing_unfitness(terrain, class) != NULL) {
+    if (!terrain->needs.is_unknown && standing_unfitness(terrain, class) != NULL) {
         return STANDING_UNFIT;
+    }
+    /* Where it is already, only its pod can show whether it runs. */
+    if ((group->is_barred || terrain->needs.is_unknown) && !table_has(terrain->held, class->id)) {
+        return STANDING_BARRED;
     }
     if (is_asked_for(terrain, class)) {
         return STANDING_ASKED;
@@ -208,6 +233,6 @@ void standing_survey(struct terrain *terrain)
     survey_fence(terrain);
     terrain->standings = memory_resize(NULL, terrain->nodes->count, sizeof *terrain->standings);
     for (size_t i = 0; i < terrain->nodes->count; i++) {
-        terrain->standings[i] = standing_of(terrain, terrain->nodes->groups[i].class);
+        terrain->standings[i] = standing_of(terrain, &terrain->nodes->groups[i]);
     }
 }

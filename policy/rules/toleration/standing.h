@@ -25,13 +25,15 @@ enum standing {
     /* It must stay off the rest. */
     STANDING_WAITS, /* until their taints pass */
     STANDING_AVOIDED,
+    STANDING_BARRED, /* its RuntimeClass or its namespace keeps it from running there, or may */
     STANDING_UNFIT,
 };
 
 /* The caller fills in the first part. */
 struct terrain {
     const struct toleration_options *options;
-    const json_object *pod; /* without additions */
+    struct needs needs;     /* a view, of the pod without additions */
+    const json_object *own; /* its tolerations */
     const struct node_selection *nodes;
     struct additions earlier;
     const struct table *held;   /* from standing_note_held */
@@ -56,6 +58,17 @@ void standing_note_held(const struct terrain *terrain, struct table *held);
  * lasting taint keeps it off by itself, a passing one is not trusted to. */
 const struct taint *standing_obstacle(const struct terrain *terrain, const json_object *tolerations,
                                       const struct node_class *class);
+
+enum precision {
+    BY_KEY,
+    BY_VALUE,
+    BY_EFFECT,
+    PRECISION_COUNT
+};
+
+/* A new list of what, beside `present`, gets the pod past the lasting taints of such nodes. */
+json_object *standing_lacking_new(const struct terrain *terrain, const json_object *present,
+                                  const struct node_class *class, enum precision precision);
 
 /* As the taint's own flag, with the start-up taints of NodePools. */
 bool standing_is_passing(const struct terrain *terrain, const struct taint *taint);

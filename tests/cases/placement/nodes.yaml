@@ -25,6 +25,31 @@ cases:
   - {<<: *stranded, name: nor onto a tainted one, nodes: [*a, {<<: *b, spec: {taints: [{key: k, effect: NoSchedule}]}}]}
   - {<<: *stranded, name: nor onto one that is too small, nodes: [*a, {<<: *b, status: {allocatable: {cpu: 1900m}}}]}
   - <<: *stranded
+    name: nor with its sidecar
+    object: {metadata: *by_agent, spec: {template: {spec: {<<: *requests, nodeSelector: {pool: a}, initContainers: [{name: s, restartPolicy: Always, resources: {requests: {cpu: 1}}}]}}}}
+    nodes: &two_cores [*a, {<<: *b, status: {allocatable: {cpu: 2}}}]
+  - <<: *stranded
+    name: or the resources of its pod
+    object: {metadata: *by_agent, spec: {template: {spec: {nodeSelector: {pool: a}, resources: {requests: {cpu: 3}}}}}}
+    nodes: *two_cores
+  - <<: *stranded
+    name: or the overhead of its RuntimeClass
+    object: {metadata: *by_agent, spec: &sandboxed {template: {spec: {<<: *requests, nodeSelector: {pool: a}, runtimeClassName: kata}}}}
+    related: [*wants_b, &kata {apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: kata}, overhead: {podFixed: {cpu: 1m}}}]
+    nodes: *two_cores
+  - <<: *stranded
+    name: nor out of the nodes of its namespace
+    related: [*wants_b, {apiVersion: v1, kind: Namespace, metadata: {name: scan, annotations: {openshift.io/node-selector: pool=a}}}]
+    nodes: [*a, *b]
+  - <<: *drift
+    name: but past a taint that its RuntimeClass tolerates
+    config: {operators: [{name: a, owner: {kind: Agent}, statefulSets: ["*"], nodeSelector: /spec/nodeSelector}]}
+    object: {kind: StatefulSet, metadata: *by_agent, spec: *sandboxed}
+    related: [*wants_b, {<<: *kata, scheduling: {tolerations: [{key: k, operator: Exists}]}}]
+    nodes: [*a, {<<: *b, spec: {taints: [{key: k, effect: NoSchedule}]}}]
+    says: match it
+    repairs: true
+  - <<: *stranded
     name: nor onto Windows
     nodes: [*a, {metadata: {name: b, labels: {pool: b, kubernetes.io/os: windows}}}]
   - <<: *stranded

@@ -62,7 +62,7 @@ cases:
     says: added the catch-all
   - name: a port on the host's network is a host port
     nodes: [*worker]
-    object: {metadata: {name: agent}, spec: {template: {spec: {hostNetwork: true, initContainers: [{name: c, ports: [{containerPort: 80}]}]}}}}
+    object: {metadata: {name: agent}, spec: {template: {spec: {hostNetwork: true, initContainers: [{name: c, restartPolicy: Always, ports: [{containerPort: 80}]}]}}}}
     result: patched
     patched: [*evictions]
     says: reaches no more nodes today

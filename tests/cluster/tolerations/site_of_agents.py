@@ -28,6 +28,7 @@ SETTINGS = {
     "ignore": {"mode": "ignore"},
     "prompt": {"gracePeriod": "1s"},
     "repair": {"gracePeriod": "1s", "repair": True},
+    "repair-every": {"gracePeriod": "1s", "repair": True, "taints": ["*"]},
 }
 VALUES = {
     "extraOwners": [{"group": "plain.example.com", "resource": "probes"}],

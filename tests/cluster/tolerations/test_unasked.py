@@ -260,3 +260,28 @@ def test_an_eviction_is_high_and_outlasts_a_restart_of_the_controller(site):
     # A toleration of that taint would also bring it to a node that never had it.
     assert "fix" not in found["agent"]
     assert found["marker"]["severity"] == "medium"
+
+
+def test_a_runtime_class_is_merged_into_pods_and_unknown_to_the_daemonset_controller(site):
+    boxed = {"boxed": "yes"}
+    for_box = {"key": "box", "operator": "Exists"}
+    runtime_class = ref("node.k8s.io/v1", "RuntimeClass", site.namespace) | {
+        "handler": "kata",
+        "overhead": {"podFixed": {"cpu": "250m"}},
+        "scheduling": {"nodeSelector": boxed, "tolerations": [for_box]},
+    }
+    site.api.create(runtime_class)
+    site.add_nodes(WORKER | {"box": (boxed, [taint("box")]), "gpu": ({}, [taint(GPU)])})
+    spec = {"runtimeClassName": site.namespace, "nodeSelector": {"kubernetes.io/os": "linux"}}
+
+    site.create(**spec)
+    site.expect_nodes(["worker"])
+    pod = site.pods()["worker"]["spec"]
+    assert boxed.items() < pod["nodeSelector"].items() and for_box in pod["tolerations"]
+    assert (pod["overhead"], pod.get("nodeName")) == ({"cpu": "250m"}, None)
+
+    site.configure("repair-every")
+    site.wait_for_event("box", reason="Repaired")
+    assert tolerations(site.get()) == [NO_EXECUTE, for_box]
+    assert tolerations(site.create("asked", **spec).json) == [NO_EXECUTE, for_box]
+    assert site.audit().findings == []
