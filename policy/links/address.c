@@ -54,6 +54,15 @@ static bool has_rival(const struct qualifier *qualifier, const struct words *nam
             break;
         }
     }
+    for (size_t i = 0; i < MOST_SIBLINGS && doc_item(qualifier->siblings, i) != NULL; i++) {
+        const json_object *item = doc_item(qualifier->siblings, i);
+        const char *key = owner_fields_item_key(item);
+        word_set theirs = key != NULL ? spell_key(doc_string_at(item, key), name) : 0;
+
+        if (theirs != covered && (theirs & covered) == covered) {
+            return true;
+        }
+    }
     return false;
 }
 
@@ -151,8 +160,9 @@ bool addressees_are_peers(const struct addressee *a, const struct addressee *b)
     AUTO_TEXT struct text ours = {0};
     AUTO_TEXT struct text theirs = {0};
 
-    if (a->kind != b->kind || !doc_equal(doc_at(object_controller(a->workload), "name"),
-                                         doc_at(object_controller(b->workload), "name"))) {
+    if (a->kind != b->kind || !text_equal(a->main_container, b->main_container) ||
+        !doc_equal(doc_at(object_controller(a->workload), "name"),
+                   doc_at(object_controller(b->workload), "name"))) {
         return false;
     }
     append_stem(&a->name, &ours);
@@ -171,14 +181,25 @@ struct reading {
     bool ends_unmatched;
 };
 
+static bool speaks_of_container(const struct qualifier *qualifier, const char *container)
+{
+    struct words name = words_of(container);
+    word_set covered = speaks_of(qualifier, &name);
+
+    return covered != 0 && !has_rival(qualifier, &name, covered);
+}
+
 static bool read_as_container(struct reading *reading, const struct qualifier *qualifier)
 {
-    struct words main = words_of(reading->addressee->main_container);
-    struct words own = words_of(reading->slot->container.name);
-
+    /* Many containers are called "server", and have nothing to do with /spec/sso/server. */
+    if (reading->has_skipped) {
+        return false;
+    }
     if (speaks_of(qualifier, &reading->addressee->component) == 0 &&
-        speaks_of(qualifier, &main) == 0) {
-        if (speaks_of(qualifier, &own) == 0) {
+        !speaks_of_container(qualifier, reading->addressee->main_container)) {
+        /* Any sidecar may be named after the owner's kind. */
+        if (qualifier->required == 0 ||
+            !speaks_of_container(qualifier, reading->slot->container.name)) {
             return false;
         }
         reading->names_container = true;
@@ -217,12 +238,20 @@ static bool read_qualifier(struct reading *reading, const struct qualifier *qual
     return !vocabulary_is_about_a_job(&qualifier->words);
 }
 
-/* Operators also run pods with no workload, so a general image need not be for any helper. */
-static bool is_image_of_no_helper(const struct owner_field *field, const struct reading *reading)
+/* Operators also run pods with no workload, so a general field need not be for any helper. */
+static bool is_unlikely_for_helper(const struct owner_field *field, const struct reading *reading)
 {
-    return field->field == POD_IMAGE && field->qualifier_count == 0 &&
-           reading->addressee->own != 0 && !reading->addressee->has_the_usual_image &&
-           !image_has_same_name(doc_string(slot_value(reading->slot)), doc_string(field->value));
+    const struct addressee *addressee = reading->addressee;
+
+    if (field->qualifier_count > 0 || addressee->own == 0) {
+        return false;
+    }
+    if (field->field == POD_IMAGE && !addressee->has_the_usual_image &&
+        !image_has_same_name(doc_string(slot_value(reading->slot)), doc_string(field->value))) {
+        return true;
+    }
+    return addressee->has_section && reading->address.nearness == 0 &&
+           (addressee->is_only || pod_field_is(field->field, FIELD_IN_CONTAINER));
 }
 
 /* Workloads that differ share no image and no size, so this is for the pods that they start. */
@@ -287,7 +316,7 @@ struct address address_of(const struct owner_field *field, const struct addresse
                       !text_equal(slot->container.name, addressee->main_container);
     reading.address.is_partial = names_only_a_part(&reading);
     bool is_unlikely =
-        is_sidecar || reading.address.is_partial || is_image_of_no_helper(field, &reading) ||
+        is_sidecar || reading.address.is_partial || is_unlikely_for_helper(field, &reading) ||
         is_for_started_pods(field, addressee) || is_image_of_another_program(field, &reading) ||
         is_moot_on_one_node(field, addressee);
     reading.address.rank = is_unlikely ? ADDRESS_POSSIBLE : ADDRESS_LIKELY;

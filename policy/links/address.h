@@ -16,9 +16,10 @@ struct addressee {
     const char *main_container;
     bool has_section;         /* the owner's spec has a map that is named after it */
     bool has_the_usual_image; /* all the owner's workloads run the same in their main containers */
+    bool is_only;             /* the owner has no others, but for shards of the same */
 };
 
-/* Leaves the last false. */
+/* Leaves the last two false. */
 struct addressee addressee_of(const json_object *workload, const struct kind *kind,
                               const json_object *owner);
 

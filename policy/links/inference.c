@@ -40,14 +40,16 @@ static void grid_done(struct grid *grid)
     free(grid->addressees);
 }
 
-static bool is_in_use(const struct owner_field *field, const struct pod_field *type)
+static bool is_in_use(const struct owner_field *field, const struct slot *slot)
 {
-    return field->field == type && !field->is_off;
+    return field->field == slot->field && !field->is_off &&
+           !(field->is_for_a_job && kind_rolls(slot->kind));
 }
 
 static void add_addressees(struct grid *grid, const struct subject *subject,
                            const json_object *owner, const json_object *family)
 {
+    bool all_peers = true;
     bool one_image = true;
 
     grid->addressee_count = doc_count(family) + 1;
@@ -57,10 +59,12 @@ static void add_addressees(struct grid *grid, const struct subject *subject,
         struct addressee *addressee = &grid->addressees[workload.index + 1];
 
         *addressee = addressee_of(workload.value, kind_of(workload.value), owner);
+        all_peers = all_peers && addressees_are_peers(&grid->addressees[0], addressee);
         one_image = one_image && image_has_same_name(addressee_main_image(&grid->addressees[0]),
                                                      addressee_main_image(addressee));
     }
     for (size_t i = 0; i < grid->addressee_count; i++) {
+        grid->addressees[i].is_only = all_peers;
         grid->addressees[i].has_the_usual_image = one_image;
     }
 }
@@ -115,7 +119,7 @@ static bool grid_fill(struct grid *grid, const struct lineage *lineage, struct a
     size_t field_count = 0;
 
     for (size_t i = 0; i < fields->count; i++) {
-        field_count += is_in_use(&fields->items[i], slot->field);
+        field_count += is_in_use(&fields->items[i], slot);
     }
     if (family == NULL || fields->is_partial) {
         return false;
@@ -123,7 +127,7 @@ static bool grid_fill(struct grid *grid, const struct lineage *lineage, struct a
     add_addressees(grid, lineage->subject, ancestor->owner.object, family);
     add_targets(grid, slot);
     for (size_t i = 0; i < fields->count && field_count * grid->target_count <= MOST_PAIRS; i++) {
-        if (is_in_use(&fields->items[i], slot->field) && grid->target_count > 0) {
+        if (is_in_use(&fields->items[i], slot) && grid->target_count > 0) {
             add_row(grid, &fields->items[i]);
         }
     }
@@ -247,7 +251,7 @@ static bool may_be_for_slot(const struct lineage *lineage, struct ancestor *ance
     for (size_t i = 0; i < fields->count; i++) {
         const struct owner_field *field = &fields->items[i];
 
-        if (!is_in_use(field, slot->field) || field->value == NULL ||
+        if (!is_in_use(field, slot) || field->value == NULL ||
             (only_unmet && slot_holds(slot, field->value))) {
             continue;
         }
@@ -335,7 +339,7 @@ struct agreement inference_agreement(struct lineage *lineage, struct ancestor *a
     bool holds_any = false;
 
     for (size_t i = 0; i < fields->count && !holds_any; i++) {
-        holds_any = is_in_use(&fields->items[i], slot->field) &&
+        holds_any = is_in_use(&fields->items[i], slot) &&
                     slot_holds(slot, fields->items[i].value) && is_telling(&fields->items[i]);
     }
     if (!holds_any ||

@@ -73,6 +73,7 @@ json_object *learned_leftovers_new(struct lineage *lineage, struct ancestor *anc
 {
     AUTO_JSON json_object *parts = pod_field_parts_new(seen);
     json_object *leftovers = doc_array_new();
+    bool has_all = true;
 
     DOC_EACH_ITEM (part, parts) {
         if (pod_field_is_commonplace(slot->field, part.value) ||
@@ -80,10 +81,15 @@ json_object *learned_leftovers_new(struct lineage *lineage, struct ancestor *anc
             (present != NULL && pod_field_contains(slot->field, present, part.value))) {
             continue;
         }
+        has_all &= slot_holds(slot, part.value);
         if (slot_holds(slot, part.value) &&
             !is_explained(ancestor_fields(lineage, ancestor), slot->field, part.value)) {
             doc_append(leftovers, doc_share(part.value));
         }
+    }
+    /* One quantity of several may well be the operator's default. */
+    if (pod_field_is(slot->field, FIELD_ATOMIC) && !has_all) {
+        json_object_array_del_idx(leftovers, 0, doc_count(leftovers));
     }
     return leftovers;
 }

@@ -15,6 +15,7 @@ struct step {
     const char *item_name;
     size_t depth;
     bool is_off;
+    bool is_scheduled;
 };
 
 struct scan {
@@ -22,8 +23,7 @@ struct scan {
     struct words kind;
 };
 
-/* The member by which an item of a list is known, or NULL. */
-static const char *item_key_of(const json_object *item)
+const char *owner_fields_item_key(const json_object *item)
 {
     static const char *const keys[] = {"name", "container", "containerName", "component",
                                        "componentName"};
@@ -79,10 +79,12 @@ static void qualify_by_item(const struct step *step, struct owner_field *field)
     bool is_container = text_starts_with(step->item_key, "container") ||
                         words_among(&list, DOC_PATH("container", "sidecar")) != 0;
 
+    field->is_for_a_job |= vocabulary_is_about_a_job(&list);
     add_qualifier(
         field, (struct qualifier){name, words_all(&name), words_all(&name),
                                   .may_name_a_node = words_are_all(&list, DOC_PATH("node", "host")),
-                                  .container = is_container ? step->item_name : NULL});
+                                  .container = is_container ? step->item_name : NULL,
+                                  .siblings = step->parent});
 }
 
 /* An item's name says more than the key of its list. */
@@ -97,6 +99,9 @@ static void qualify(const struct scan *scan, const struct step *step, bool holds
         qualify_by_item(step, field);
     } else if (step->key != NULL && !holds_named_item) {
         qualify_by_key(scan, step->key, step->parent, field);
+    } else if (step->key == NULL) {
+        /* Nothing tells what one of several nameless items is for. */
+        field->is_off |= doc_count(step->parent) > 1;
     }
 }
 
@@ -143,7 +148,11 @@ static void add_field(struct scan *scan, const struct step *step, struct naming 
         json_object_put(owned_value);
         return;
     }
-    struct owner_field field = {pointer_new(step), naming.type, owned_value, .is_off = step->is_off,
+    struct owner_field field = {pointer_new(step),
+                                naming.type,
+                                owned_value,
+                                .is_off = step->is_off,
+                                .is_for_a_job = step->is_scheduled,
                                 .is_entry = naming.is_entry};
     AUTO_FREE char *prefix = text_format("%.*s", (int)naming.prefix_size, naming.step->key);
 
@@ -220,6 +229,8 @@ static void visit(struct scan *scan, const struct step *outer, const json_object
 
     step.is_off =
         (outer != NULL && outer->is_off) || (doc_object(value) != NULL && vocabulary_is_off(value));
+    step.is_scheduled =
+        outer != NULL && (outer->is_scheduled || doc_string_at(value, "schedule") != NULL);
     DOC_EACH_MEMBER (member, value) {
         step.key = member.key;
         struct naming own = naming_by_key(&step);
@@ -233,7 +244,7 @@ static void visit(struct scan *scan, const struct step *outer, const json_object
     }
     DOC_EACH_ITEM (item, value) {
         step.index = item.index;
-        step.item_key = item_key_of(item.value);
+        step.item_key = owner_fields_item_key(item.value);
         step.item_name = step.item_key != NULL ? doc_string_at(item.value, step.item_key) : NULL;
         if (doc_count(item.value) > 0) {
             visit(scan, &step, item.value);

@@ -15,14 +15,15 @@ struct qualifier {
     word_set required;           /* those of them that do not repeat the owner's kind */
     bool may_name_a_node;        /* it is an item of a list of "nodes" */
     const char *container;       /* set if it is a container's exact name */
-    const json_object *siblings; /* the map that has the key, or NULL */
+    const json_object *siblings; /* the map or list that the step leads into one of */
 };
 
 struct owner_field {
     char *pointer;
     const struct pod_field *field;
     json_object *value;           /* from pod_field_read; NULL for one that is there and empty */
-    bool is_off;                  /* its part is switched off */
+    bool is_off;                  /* its part is switched off, or is one of several with no name */
+    bool is_for_a_job;            /* its part runs on a schedule, or is in a list of jobs */
     bool is_in_configuration;     /* under a key such as "config" */
     bool is_entry;                /* of a map with a value for each component */
     unsigned kinds;               /* from vocabulary_kinds */
@@ -39,6 +40,9 @@ struct owner_fields {
 
 struct owner_fields owner_fields_of(const json_object *owner);
 void owner_fields_done(struct owner_fields *fields);
+
+/* The member by which an item of a list is known, such as "name"; or NULL. */
+const char *owner_fields_item_key(const json_object *item);
 
 /* The value at a pointer, as pod_field_read gives it. */
 bool owner_fields_read(const json_object *owner, const char *pointer, const struct pod_field *field,

@@ -46,7 +46,8 @@ bool vocabulary_is_about_a_job(const struct words *words)
 unsigned vocabulary_kinds(const struct words *words)
 {
     /* "Workloads" are what runs beside users' pods on each node, and "infra" is the rest. */
-    bool is_per_node = words_are_all(words, DOC_PATH("workload"));
+    bool is_per_node =
+        words_are_all(words, DOC_PATH("workload")) || words_are_all(words, DOC_PATH("node"));
     bool is_central = words_among(words, DOC_PATH("infra", "controlplane")) != 0;
     unsigned found = 0;
 

@@ -109,6 +109,72 @@ CASES = {
     "switched off": ({"web": B | {"enabled": False}}, {"D main-web": A}, []),
     "paused": (B | {"paused": True}, {"N main": A}, []),
     "a job": ({"backup": {"web": B}}, {"D main-web": A}, []),
+    "a part that runs on a schedule": (
+        {"snapshot": {"schedule": "0 3 * * *"} | BIG},
+        {"S main": {}, "D main-snapshot-controller": {}},
+        [],
+    ),
+    "a job that is named after its target": (
+        {"backups": [{"name": "db"} | BIG]},
+        {"S main-db": {}},
+        [],
+    ),
+    "one of several nameless items": (
+        {"server": [{"replicas": 2} | B, {"replicas": 1}]},
+        {"S main-server-0": B, "S main-server-1": {}},
+        [],
+    ),
+    "a rival item": (
+        {"components": [{"name": "dcgm"} | B, {"name": "dcgm-exporter", "replicas": 2}]},
+        {"D dcgm-exporter": A},
+        [],
+    ),
+    "a rival for the main container": (
+        {"dcgm": B, "dcgmExporter": {"port": 1}},
+        {"D main-metrics": {"containers": {"dcgm-exporter": {}}}},
+        [],
+    ),
+    "a rival for a sidecar": (
+        {"log": BIG, "logRotate": {"size": "1G"}},
+        {"S main": {"containers": {"main": {}, "log-rotate": {}}}},
+        [],
+    ),
+    "a container under another part": (
+        {"sso": {"server": BIG}},
+        {"D main-api": {"containers": {"server": {}}}},
+        [],
+    ),
+    "a sidecar that is named after the kind": (
+        {"cache": BIG},
+        {"S main": {"containers": {"server": BIG, "cache-exporter": {}}}},
+        [],
+    ),
+    "a helper that is named after the kind": (
+        {"cache": B, "router": {"port": 1}},
+        {"D main-cache-router": A},
+        [],
+    ),
+    "the only workload is a helper": (B | {"pooler": {"size": 2}}, {"D main-pooler": {}}, []),
+    "general resources and helpers with sections": (
+        BIG | {"pooler": {"size": 2}, "ui": {"port": 1}},
+        {"D main-pooler": {}, "D main-ui": {}},
+        [],
+    ),
+    "the part for nodes": (
+        {"node": B},
+        {"D main-controller": A, "N main-agent": A},
+        ["main-agent"],
+    ),
+    "numbered, but no shards": (
+        B,
+        {"D main-1": B | {"containers": {"web": {}}}, "D main-2": {"containers": {"db": {}}}},
+        [],
+    ),
+    "a sidecar with a longer name": (
+        {"exporter": BIG},
+        {"S main": {"containers": {"main": {}, "exporter": BIG, "log-exporter": {}}}},
+        [],
+    ),
     "pods with no workload": ({"cache": B, "router": {"port": 1}}, {"D main-router": A}, []),
     "added keys": (A, {"N main": {"nodeSelector": {"pool": "a", "ready": "yes"}}}, []),
     "a selector as an affinity": (A, {"D main": {"affinity": required("a")}}, []),
@@ -396,6 +462,15 @@ def test_one_sight_of_such_a_link_is_tentative_and_holds_for_its_owner_alone(bin
 
     assert judged({"frontTier": B}, A) == judged({}, A) == [("learned", False)]
     assert judged({"frontTier": B}, B) == judged({"frontTier": B}, A, "second") == []
+
+
+def test_one_quantity_that_stays_may_be_the_operators_default(binary, learn):
+    _, flags = learn(family({"web": BIG}, {"D main-web": main_has(BIG)}))
+    default = {"resources": {"limits": {"cpu": "500m", "memory": "256Mi"}}}
+    for resources, count in (BIG, 1), (default, 0):
+        assert (
+            len(findings(binary, family({}, {"D main-web": main_has(resources)}), *flags)) == count
+        )
 
 
 A_ON_SSD = {"nodeSelector": {"pool": "a", "disk": "ssd"}}
