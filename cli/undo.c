@@ -2,8 +2,6 @@
 #include "base/json/pointer.h"
 #include "cli/commands.h"
 #include "cli/sweep.h"
-#include "model/fence.h"
-#include "model/tolerations.h"
 #include "policy/evaluate.h"
 #include "state/claims.h"
 
@@ -35,7 +33,8 @@ static json_object *patch_new(const struct subject *stored)
 
     patch_append(patch, "test", "/metadata/generation",
                  doc_share(doc_at(stored->object, "metadata", "generation")));
-    object_patch_annotation(annotated, "/metadata", UNDO_ANNOTATION, UNDO_VALUE, patch);
+    object_patch_annotation(annotated, "/metadata", UNDO_ANNOTATION,
+                            subject_adding_rule(stored)->name, patch);
     patch_apply(annotated, patch, &ignored);
     write.old = stored->object;
     write.object = annotated;
@@ -63,22 +62,19 @@ static bool send(const struct undoing *undoing, const struct subject *subject, s
 static void undo(void *context, const struct subject *subject)
 {
     struct undoing *undoing = context;
-    AUTO_JSON json_object *added = tolerations_added_new(subject->kind, subject->object);
-    bool has_fence = fence_in(doc_at(subject_pod(subject), "affinity")) != 0;
+    AUTO_FREE char *added = subject_adding_rule(subject)->additions->describe_new(subject);
     AUTO_TEXT struct text line = {0};
     struct error err;
 
-    if (!kind_is(subject->kind, KIND_PER_NODE) || object_is_terminating(subject->object) ||
-        (doc_is_empty(added) && !has_fence)) {
+    if (added == NULL || object_is_terminating(subject->object)) {
         return;
     }
     bool is_done = undoing->is_dry_run || send(undoing, subject, &err);
     AUTO_FREE char *title = subject_title(subject);
     AUTO_FREE char *said =
-        is_done
-            ? text_format("%s: %s %s%s", title, undoing->is_dry_run ? "would take out" : "took out",
-                          finding_show(added).text, has_fence ? " and a node affinity" : "")
-            : text_format("holdfast undo: %s: %s", title, err.message);
+        is_done ? text_format("%s: %s %s", title,
+                              undoing->is_dry_run ? "would take out" : "took out", added)
+                : text_format("holdfast undo: %s: %s", title, err.message);
 
     text_append_printable(&line, said);
     fprintf(is_done ? stdout : stderr, "%s\n", line.data);

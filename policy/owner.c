@@ -116,11 +116,6 @@ const struct profile *owner_profile(const struct owner *owner)
     return owner->uncovered ? NULL : owner->profile;
 }
 
-bool owner_forbids_additions(const struct owner *owner)
-{
-    return owner->profile != NULL && owner->profile->catch_all == CATCH_ALL_NEVER;
-}
-
 bool owner_same(const json_object *reference, const json_object *other)
 {
     static const char *const identity[] = {"kind", "name", "uid"};

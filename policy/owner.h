@@ -42,8 +42,5 @@ void owner_read(const struct subject *subject, struct owner *owner);
 /* Its profile, if that covers the workload; or NULL. */
 const struct profile *owner_profile(const struct owner *owner);
 
-/* Whether a profile says that its operator takes out any toleration that Holdfast adds. */
-bool owner_forbids_additions(const struct owner *owner);
-
 /* Whether two ownerReferences mean one object. */
 bool owner_same(const json_object *reference, const json_object *other);

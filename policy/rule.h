@@ -18,6 +18,7 @@ typedef unsigned rule_set;
 struct config;
 struct subject;
 struct findings;
+struct owner;
 
 enum rule_mode {
     MODE_IGNORE,
@@ -96,6 +97,29 @@ struct rule_repair {
     bool (*shares_operator)(const struct subject *subject, const json_object *workload);
 };
 
+/* Of the one rule that writes parts of its own into a workload's pod spec. They go when
+ * UNDO_ANNOTATION has the rule's name. A `part` is one of pod_field_parts_new. */
+struct rule_additions {
+    bool (*include)(const struct subject *subject, const struct pod_field *field,
+                    const json_object *part);
+
+    /* Whether a toleration is the rule's business, where this owner lists none. */
+    bool (*excuse)(const struct subject *subject, const struct owner *owner,
+                   const json_object *part);
+
+    /* A field's value, without those that are marked as the rule's in the value itself. */
+    json_object *(*unmarked_new)(const json_object *value);
+
+    /* Whether the workload might get more. */
+    bool (*may_grow)(const struct subject *subject);
+
+    /* What an undoing would take out, or NULL. */
+    char *(*describe_new)(const struct subject *subject);
+
+    /* Why the UNDO_ANNOTATION that it has has had no effect, or NULL. */
+    const char *(*undo_fault)(const struct subject *subject);
+};
+
 struct rule {
     const char *name; /* in the config file, the ignore annotation and all output */
     const char *purpose;
@@ -111,4 +135,5 @@ struct rule {
                       const json_object *object, json_object *terms);
     struct rule_memory memory;
     struct rule_repair repair;
+    const struct rule_additions *additions; /* or NULL */
 };

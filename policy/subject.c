@@ -31,6 +31,16 @@ struct rule_settings subject_settings(const struct subject *subject, size_t rule
                : subject->config->settings.of[rule];
 }
 
+const struct rule *subject_adding_rule(const struct subject *subject)
+{
+    const struct rule *const *rule = subject->config->rules;
+
+    while ((*rule)->additions == NULL) {
+        rule++;
+    }
+    return *rule;
+}
+
 struct nodes *subject_nodes(const struct subject *subject)
 {
     return lookup_nodes(subject->lookup);

@@ -50,6 +50,9 @@ bool subject_has_owners(const struct subject *subject); /* controlling or not */
 /* A rule's settings, as they hold for this subject. */
 struct rule_settings subject_settings(const struct subject *subject, size_t rule);
 
+/* The rule that has `additions`. */
+const struct rule *subject_adding_rule(const struct subject *subject);
+
 /* NULL if they are unknown. */
 struct nodes *subject_nodes(const struct subject *subject);
 

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "model/tolerations.h"
 #include "policy/evaluate.h"
 #include "policy/overrides.h"
 
@@ -42,29 +41,6 @@ static void add_annotation(struct exceptions *exceptions, struct annotated objec
     doc_append(exceptions->annotations, entry);
 }
 
-/* Why its undo annotation has had no effect, or NULL. */
-static const char *undo_fault(const struct subject *subject)
-{
-    if (!kind_is(subject->kind, KIND_PER_NODE)) {
-        return "does nothing on this kind";
-    }
-    if (!text_equal(object_annotation(subject->object, UNDO_ANNOTATION), UNDO_VALUE)) {
-        return "does nothing; its only value is \"" UNDO_VALUE "\"";
-    }
-    const json_object *list = doc_array_at(subject_pod(subject), "tolerations");
-    AUTO_JSON json_object *added = tolerations_added_new(subject->kind, subject->object);
-    AUTO_JSON json_object *own = tolerations_without(list, added);
-    bool has_additions = doc_count(own) < doc_count(list);
-
-    if (subject->namespace != NULL &&
-        names_match(&subject->config->exclude_namespaces, subject->namespace) &&
-        (has_additions || (added == NULL && catch_all_in(list)))) {
-        return "has taken nothing out, because the webhook leaves its namespace alone; remove the "
-               "tolerations by hand";
-    }
-    return has_additions ? "has taken nothing out, because the webhook did not see it" : NULL;
-}
-
 static void note_annotations(struct exceptions *exceptions, const struct subject *subject)
 {
     const json_object *object = subject->object;
@@ -73,7 +49,9 @@ static void note_annotations(struct exceptions *exceptions, const struct subject
     for (const char *const *key = DOC_PATH(IGNORE_ANNOTATION, UNDO_ANNOTATION); *key != NULL;
          key++) {
         if (object_annotation(object, *key) != NULL) {
-            const char *fault = text_equal(*key, UNDO_ANNOTATION) ? undo_fault(subject) : NULL;
+            const char *fault = text_equal(*key, UNDO_ANNOTATION)
+                                    ? subject_adding_rule(subject)->additions->undo_fault(subject)
+                                    : NULL;
             AUTO_FREE char *detail =
                 text_format("%s=%.200s%s%s", *key, object_annotation(object, *key),
                             fault != NULL ? " " : "", text_or(fault, ""));

@@ -1,7 +1,6 @@
 #include "server/staleness.h"
 
 #include "base/json/pointer.h"
-#include "model/tolerations.h"
 
 /* A wrong verdict on it would roll pods to the wrong place, or roll them once more. */
 static bool restarts_pods(const struct review *review, const json_object *patch)
@@ -28,14 +27,17 @@ static bool alters_a_given_value(const struct findings *findings)
 }
 
 /* The owner may just have stopped deciding them, and the next chance to add any is a rollout. */
-static bool withholds_tolerations(const struct review *review, const struct decision *decision)
+static bool withholds_additions(const struct config *config, const struct review *review,
+                                const struct decision *decision)
 {
-    return kind_is(review->kind, KIND_PER_NODE) && decision->verdict.patch == NULL &&
-           !catch_all_in(doc_at(kind_pod(review->kind, review->object), "tolerations"));
+    struct subject subject = review_subject(review, config, NULL);
+
+    return decision->verdict.patch == NULL &&
+           subject_adding_rule(&subject)->additions->may_grow(&subject);
 }
 
-bool staleness_is_harmless(const struct review *review, enum stage stage,
-                           const struct decision *decision)
+bool staleness_is_harmless(const struct config *config, const struct review *review,
+                           enum stage stage, const struct decision *decision)
 {
     /* A write that follows its owner's change at once must get no denial, and no false warning. */
     if (stage == STAGE_VALIDATE && decision->findings.count > 0) {
@@ -52,5 +54,5 @@ bool staleness_is_harmless(const struct review *review, enum stage stage,
         return !restarts_pods(review, decision->verdict.patch);
     }
     return !alters_a_given_value(&decision->findings) &&
-           (stage != STAGE_MUTATE || !withholds_tolerations(review, decision));
+           (stage != STAGE_MUTATE || !withholds_additions(config, review, decision));
 }

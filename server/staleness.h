@@ -4,5 +4,5 @@
 #include "server/admission.h"
 
 /* If not, the review is judged again from live reads. */
-bool staleness_is_harmless(const struct review *review, enum stage stage,
-                           const struct decision *decision);
+bool staleness_is_harmless(const struct config *config, const struct review *review,
+                           enum stage stage, const struct decision *decision);

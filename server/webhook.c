@@ -128,7 +128,8 @@ static bool answer_at_once(struct call *call, struct http_reply *reply)
     AUTO_DECISION struct decision decision = decide(call, &reads);
 
     if ((reads.view->client != NULL && reads.was_refused) ||
-        (reads.gave_a_copy && !staleness_is_harmless(&call->review, call->stage, &decision))) {
+        (reads.gave_a_copy &&
+         !staleness_is_harmless(call->webhook->config, &call->review, call->stage, &decision))) {
         return false;
     }
     answer(call, &decision, reply);

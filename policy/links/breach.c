@@ -3,8 +3,6 @@
 #include <string.h>
 
 #include "base/json/pointer.h"
-#include "model/fence.h"
-#include "model/tolerations.h"
 #include "policy/links/extras.h"
 #include "policy/links/learned.h"
 
@@ -50,15 +48,12 @@ static bool may_be_extra_label(const struct breach *breach, const json_object *p
 static bool may_be_extra_toleration(const struct breach *breach, const json_object *part)
 {
     AUTO_JSON json_object *operators = doc_parse_printed(breach->link->profile->extra_tolerations);
-    AUTO_JSON json_object *added =
-        tolerations_added_new(breach->lineage->subject->kind, breach->lineage->subject->object);
-    bool is_left_to_us =
-        doc_is_empty(pointer_get(breach->ancestor->owner.object, breach->link->from)) &&
-        !owner_forbids_additions(&breach->lineage->ancestors[0].owner);
+    const struct lineage *lineage = breach->lineage;
 
     return pod_field_contains(POD_TOLERATIONS, operators, part) ||
-           (is_left_to_us &&
-            (catch_all_in(part) || pod_field_contains(POD_TOLERATIONS, added, part)));
+           (doc_is_empty(pointer_get(breach->ancestor->owner.object, breach->link->from)) &&
+            subject_adding_rule(lineage->subject)
+                ->additions->excuse(lineage->subject, &lineage->ancestors[0].owner, part));
 }
 
 static bool may_be_extra(const struct breach *breach, const json_object *part)
@@ -85,7 +80,8 @@ static json_object *surplus_new(struct breach *breach)
         return learned_leftovers_new(breach->lineage, breach->ancestor, breach->slot, link->seen,
                                      link->wanted);
     }
-    AUTO_JSON json_object *found = fence_removed_new(slot_value(breach->slot));
+    AUTO_JSON json_object *found = subject_adding_rule(breach->lineage->subject)
+                                       ->additions->unmarked_new(slot_value(breach->slot));
     AUTO_JSON json_object *parts = doc_count(found) > 0 ? pod_field_parts_new(found) : NULL;
     struct extras extras = {breach->lineage->subject, field, breach->ancestor->owner.object,
                             link->seen, .lacks_wanted = !doc_is_empty(breach->missing)};

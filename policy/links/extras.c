@@ -1,7 +1,6 @@
 #include "policy/links/extras.h"
 
 #include "model/object.h"
-#include "model/tolerations.h"
 
 bool extras_is_stranger(const json_object *workload, const json_object *entry)
 {
@@ -67,11 +66,8 @@ enum extra_origin extra_origin(const struct extras *extras, const json_object *p
         return holders.are_known && writer->field_manager != NULL && !holders.writer ? EXTRA_FOREIGN
                                                                                      : EXTRA_STRAY;
     }
-    AUTO_JSON json_object *ours = extras->field == POD_TOLERATIONS
-                                      ? tolerations_added_new(subject->kind, subject->object)
-                                      : NULL;
     if (holders.person || pod_field_contains(extras->field, extras->seen, part) ||
-        pod_field_contains(extras->field, ours, part)) {
+        subject_adding_rule(subject)->additions->include(subject, extras->field, part)) {
         return EXTRA_STRAY;
     }
     /* An owner that was never edited has dropped nothing. One with no generation is a manifest, and

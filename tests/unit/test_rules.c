@@ -9,11 +9,11 @@
 #include "audit/files/owners.h"
 #include "base/json/pointer.h"
 #include "base/yaml/reader.h"
-#include "model/fence.h"
 #include "policy/evaluate.h"
 #include "policy/overrides.h"
 #include "policy/owner.h"
 #include "policy/rules/table.h"
+#include "policy/rules/toleration/fence.h"
 #include "server/admission.h"
 
 #define CASES "tests/cases/"

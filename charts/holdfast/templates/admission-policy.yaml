@@ -1,7 +1,7 @@
 {{- /*
 These run inside the API server, ahead of the webhooks, and so also while Holdfast is down. They only
 put back what a write drops, since that would restart the pods. policy/rules/toleration/ledger.h has
-the other half of the trace in `status`, and model/fence.h of the mark in `values`.
+the other half of the trace in `status`, and policy/rules/toleration/fence.h of the mark in `values`.
 */}}
 {{- $api := "" }}
 {{- range list "v1alpha1" "v1beta1" "v1" }}

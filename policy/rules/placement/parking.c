@@ -1,6 +1,5 @@
 #include "policy/rules/placement/parking.h"
 
-#include "model/fence.h"
 #include "model/slot.h"
 #include "policy/links/lineage.h"
 
@@ -49,7 +48,8 @@ static bool is_owners_wish(struct lineage *lineage)
 
     for (size_t t = 0; t < ARRAY_LEN(selecting); t++) {
         const struct pod_field *type = selecting[t];
-        AUTO_JSON json_object *value = fence_removed_new(doc_at(pod, type->name));
+        AUTO_JSON json_object *value =
+            subject_adding_rule(lineage->subject)->additions->unmarked_new(doc_at(pod, type->name));
         AUTO_JSON json_object *parts = pod_field_parts_new(value);
 
         DOC_EACH_ITEM (part, parts) {

@@ -262,7 +262,7 @@ static bool is_asked_to_let_go(const struct subject *subject)
         (subject->overridden->by_name & RULE_BIT(subject->rule)) != 0) {
         return true;
     }
-    return object_ignores(subject->object, UNDO_VALUE) && subject_is_persons_write(subject) &&
+    return object_ignores(subject->object, RULE_NAME) && subject_is_persons_write(subject) &&
            subject->writer->field_manager == NULL;
 }
 
@@ -294,7 +294,7 @@ void admit_check_keep(const struct subject *subject, struct findings *out)
 
 void admit_check_exempt(const struct subject *subject, struct findings *out)
 {
-    if (subject->settings.mode == MODE_IGNORE || object_ignores(subject->object, UNDO_VALUE)) {
+    if (subject->settings.mode == MODE_IGNORE || object_ignores(subject->object, RULE_NAME)) {
         only_keep(subject, false, out);
     }
 }
@@ -308,7 +308,7 @@ bool admit_needs_more(const struct subject *subject)
     }
     AUTO_OWNER struct owner owner = owner_identify(subject);
     /* The usual create or restart gives no list that anyone could hold. */
-    return advice_applies(subject, NULL) && !owner_forbids_additions(&owner) &&
+    return advice_applies(subject, NULL) && !advice_is_forbidden(&owner) &&
            (!rolling_is_announced(subject) || !doc_is_empty(doc_at(pod, "tolerations")) ||
             scheduling_required_affinity(pod) != NULL || applier_of(subject->object) != NULL ||
             crowding_may_matter(pod));

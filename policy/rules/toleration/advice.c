@@ -19,6 +19,11 @@ void advice_done(struct advice *advice)
     effect_done(&advice->effect);
 }
 
+bool advice_is_forbidden(const struct owner *owner)
+{
+    return owner->profile != NULL && owner->profile->catch_all == CATCH_ALL_NEVER;
+}
+
 bool advice_applies(const struct subject *subject, struct findings *out)
 {
     const json_object *pod = subject_pod(subject);
@@ -55,13 +60,13 @@ static void find_decider(struct advice *advice)
     struct owner *owner = &advice->owner;
     AUTO_OWNERS_TOLERATIONS struct owners_tolerations owners = {0};
 
-    if (!owner_forbids_additions(owner)) {
+    if (!advice_is_forbidden(owner)) {
         owner_read(advice->subject, owner);
         owners = owners_tolerations_of(advice->subject, owner);
         owner->why = owner->why != NULL ? owner->why : STEAL(owners.why);
     }
     advice->ledger = ledger_of(advice->subject, owners.listed);
-    if (owner_forbids_additions(owner)) {
+    if (advice_is_forbidden(owner)) {
         const char *pointer = owner->uncovered ? NULL : owner->profile->tolerations;
         AUTO_FREE char *title = object_title(doc_string_at(owner->reference, "kind"), NULL,
                                              doc_string_at(owner->reference, "name"));

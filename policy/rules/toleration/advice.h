@@ -9,7 +9,7 @@
 #define ADVICE_FIELDS \
     OWNER_FIELDS, SCHEDULING_FIELDS, APPLIER_FIELDS, AFFINITY_PATH, NEEDS_PORT_FIELDS
 
-#define TO_UNDO "annotate it with " UNDO_ANNOTATION "=" UNDO_VALUE
+#define TO_UNDO "annotate it with " UNDO_ANNOTATION "=" RULE_NAME
 #define TO_SELECT_AN_OS "add kubernetes.io/os: linux to its nodeSelector"
 #define LACKS_FENCE "a wildcard would bring it to Windows nodes that join later"
 #define TO_REACH \
@@ -42,6 +42,9 @@ struct advice {
 
 #define AUTO_ADVICE AUTO(advice_done)
 void advice_done(struct advice *advice);
+
+/* Whether a profile says that its operator takes out any toleration that Holdfast adds. */
+bool advice_is_forbidden(const struct owner *owner);
 
 /* Whether there is anything for advice_of to work out. Says so if the lists are too long. */
 bool advice_applies(const struct subject *subject, struct findings *out);

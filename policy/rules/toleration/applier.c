@@ -1,8 +1,8 @@
 #include "policy/rules/toleration/applier.h"
 
 #include "base/json/pointer.h"
-#include "model/tolerations.h"
 #include "policy/field_managers.h"
+#include "policy/rules/toleration/note.h"
 
 static const struct applier appliers[] = {
     {"argocd-*", .name = "Argo CD"},

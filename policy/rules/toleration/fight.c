@@ -1,7 +1,6 @@
 #include "policy/rules/toleration/fight.h"
 
 #include "base/clock.h"
-#include "model/tolerations.h"
 #include "model/workload.h"
 #include "policy/owner.h"
 #include "policy/pods.h"

@@ -64,7 +64,7 @@ static const char *manager_of(const struct subject *subject)
 /* A manifest may have a copy of the note, with or without what that lists. */
 static bool gives_note(const struct subject *subject, const json_object *noted)
 {
-    AUTO_JSON json_object *noted_before = tolerations_noted_new(subject->old);
+    AUTO_JSON json_object *noted_before = note_read_new(subject->old);
     const char *manager = manager_of(subject);
 
     return noted != NULL && subject->writer != NULL &&
@@ -78,7 +78,7 @@ static const json_object *returned_at(const struct ledger *ledger, const json_ob
                                       const json_object *list, const json_object *noted)
 {
     return !doc_is_empty(ledger->withdrawn) && applier_rolled_back(ledger->kind, workload)
-               ? tolerations_back_at(list, noted, ledger->withdrawn)
+               ? note_back_at(list, noted, ledger->withdrawn)
                : NULL;
 }
 
@@ -128,7 +128,7 @@ struct ledger ledger_of(const struct subject *subject, const json_object *owners
     struct ledger ledger = {
         .kind = subject->kind,
         .trace = subject->old != NULL ? object_condition(subject->object, TRACE_TYPE) : NULL};
-    AUTO_JSON json_object *noted = tolerations_noted_new(subject->object);
+    AUTO_JSON json_object *noted = note_read_new(subject->object);
     AUTO_JSON json_object *put_in = doc_parse_printed(doc_string_at(ledger.trace, "message"));
 
     bool is_given = ledger.trace == NULL && gives_note(subject, noted);
@@ -143,10 +143,10 @@ struct ledger ledger_of(const struct subject *subject, const json_object *owners
     ledger.written = tolerations_without(list_of(subject->kind, subject->object),
                                          doc_count(put_in) <= 2 * MOST_TOLERATIONS ? put_in : NULL);
     /* A write that drops the note has replaced the whole object, and means no more by it. */
-    ledger.withdrawn = tolerations_withdrawn_new(
-        noted != NULL && ledger.trace == NULL ? subject->object : subject->old);
+    ledger.withdrawn =
+        note_withdrawn_new(noted != NULL && ledger.trace == NULL ? subject->object : subject->old);
     AUTO_JSON json_object *noted_before =
-        ledger.before == subject->object ? doc_share(noted) : tolerations_noted_new(ledger.before);
+        ledger.before == subject->object ? doc_share(noted) : note_read_new(ledger.before);
     read_write(&ledger, subject, noted != NULL ? noted : noted_before, owners_list);
     read_before(&ledger, noted_before);
     return ledger;

@@ -5,8 +5,8 @@
  * which a rollback is known. Each expression of a fence has the further value added-by-holdfast. */
 #pragma once
 
-#include "model/fence.h"
-#include "model/tolerations.h"
+#include "policy/rules/toleration/fence.h"
+#include "policy/rules/toleration/note.h"
 #include "policy/subject.h"
 
 /* The chart's admission policy, and then each call of the webhook, may put additions into one

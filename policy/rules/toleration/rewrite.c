@@ -46,7 +46,7 @@ static json_object *withdrawn_new(const struct subject *subject, const struct le
                                   const json_object *tolerations, const json_object *noted)
 {
     AUTO_JSON json_object *last =
-        tolerations_noted_new(subject->old != NULL ? subject->old : subject->object);
+        note_read_new(subject->old != NULL ? subject->old : subject->object);
     AUTO_JSON json_object *all = doc_array_new();
     json_object *kept = doc_array_new();
     size_t bytes = 0;
@@ -57,7 +57,7 @@ static json_object *withdrawn_new(const struct subject *subject, const struct le
         /* One that would seem to be back has become the DaemonSet's own. */
         if (doc_is_empty(former.value) || doc_equal(former.value, noted) ||
             (former.index > 0 && doc_equal(former.value, last)) ||
-            tolerations_are_back(tolerations, noted, former.value)) {
+            note_is_back(tolerations, noted, former.value)) {
             continue;
         }
         bytes += strlen(doc_print(former.value));

@@ -40,6 +40,31 @@ static json_object *observe(const struct subject *subject, json_object *memory)
     return observed;
 }
 
+static bool is_added(const struct subject *subject, const struct pod_field *field,
+                     const json_object *part)
+{
+    AUTO_JSON json_object *added =
+        field == POD_TOLERATIONS ? note_additions_new(subject->kind, subject->object) : NULL;
+
+    return pod_field_contains(field, added, part);
+}
+
+static bool is_excused(const struct subject *subject, const struct owner *owner,
+                       const json_object *part)
+{
+    return !advice_is_forbidden(owner) &&
+           (catch_all_in(part) || is_added(subject, POD_TOLERATIONS, part));
+}
+
+static bool may_grow(const struct subject *subject)
+{
+    return kind_is(subject->kind, KIND_PER_NODE) &&
+           !catch_all_in(doc_at(subject_pod(subject), "tolerations"));
+}
+
+static const struct rule_additions additions = {is_added, is_excused,        fence_removed_new,
+                                                may_grow, undo_describe_new, undo_fault};
+
 static const char *const unfit_names[] = {"avoid", "ignore", NULL};
 
 static const struct setting options[] = {
@@ -53,7 +78,7 @@ _Static_assert(sizeof(struct toleration_options) <= sizeof((struct rule_settings
                "the options do not fit");
 
 const struct rule toleration_rule = {
-    .name = "toleration",
+    .name = RULE_NAME,
     .purpose = "A DaemonSet tolerates the taints of the nodes where it belongs",
     .default_mode = MODE_ENFORCE,
     .checks = checks,
@@ -62,4 +87,5 @@ const struct rule toleration_rule = {
     .lacking_nodes = "Tainted nodes that it selects and does not tolerate",
     .memory = {FIELDS(FIGHT_KEY, EVICTIONS_KEY), .observe = observe},
     .repair = {.opt_in_label = "holdfast.dev/toleration"},
+    .additions = &additions,
 };

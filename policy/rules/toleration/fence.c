@@ -1,4 +1,4 @@
-#include "model/fence.h"
+#include "policy/rules/toleration/fence.h"
 
 #include "model/tolerations.h"
 
