@@ -118,6 +118,9 @@ bool tolerations_are_same(const json_object *a, const json_object *b)
 
 json_object *tolerations_without(const json_object *list, const json_object *removed)
 {
+    if (doc_is_empty(removed) || doc_is_empty(list)) {
+        return doc_share(doc_array(list));
+    }
     json_object *left = doc_array_new();
 
     doc_append_all(left, list);

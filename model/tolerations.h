@@ -29,7 +29,8 @@ bool toleration_whitelists(const json_object *entry, const json_object *tolerati
 /* In any order. */
 bool tolerations_are_same(const json_object *a, const json_object *b);
 
-/* A new list: `list` without one occurrence of each item of `removed`. */
+/* A new reference to `list` without one occurrence of each item of `removed`. It may be `list`
+ * itself. */
 json_object *tolerations_without(const json_object *list, const json_object *removed);
 
 bool catch_all_is(const json_object *toleration);

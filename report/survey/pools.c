@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/table.h"
-
 #define ROLE_PREFIX "node-role.kubernetes.io/"
 
 enum {
@@ -15,13 +13,12 @@ static const char *const pool_keys[] = {"eks.amazonaws.com/nodegroup",
                                         "kubernetes.azure.com/agentpool", "karpenter.sh/nodepool"};
 
 struct group {
-    const char *id;
-    size_t first; /* the position of one of its nodes */
+    char *description;
     size_t count;
     size_t pool;
 };
 
-/* What sets a node apart, of which the printed form names its group. */
+/* What sets a node apart, as its group is described. */
 static json_object *traits_new(const struct node *node, const json_object *keys)
 {
     json_object *traits = doc_object_new();
@@ -56,24 +53,29 @@ static json_object *traits_new(const struct node *node, const json_object *keys)
     return traits;
 }
 
-/* Splits the nodes further by a label, unless that makes too many groups. `numbers` holds each
- * position's group. */
+/* Splits the nodes further by a label, unless that makes too many groups; or with a NULL key by
+ * their traits. `numbers` holds each position's group. */
 static bool split(const struct nodes *nodes, const char *key, size_t *numbers)
 {
     size_t positions = nodes_position_count(nodes);
-    AUTO_FREE size_t *finer = memory_resize(NULL, positions, sizeof *finer);
+    AUTO_FREE size_t *finer = memory_new(positions * sizeof *finer);
     AUTO_JSON json_object *known = doc_object_new();
 
     for (size_t at = 0; at < positions; at++) {
-        const char *value =
-            nodes_at(nodes, at) != NULL ? node_label(nodes_at(nodes, at), key) : NULL;
+        const struct node *node = nodes_at(nodes, at);
+
+        if (node == NULL) {
+            continue;
+        }
+        AUTO_JSON json_object *traits = key == NULL ? traits_new(node, NULL) : NULL;
+        const char *value = key == NULL ? doc_print(traits) : node_label(node, key);
         AUTO_FREE char *id =
             text_format("%zu%s%s", numbers[at], value != NULL ? "=" : "", text_or(value, ""));
 
         if (doc_at(known, id) == NULL) {
             doc_set_int(known, id, (int64_t)doc_count(known));
         }
-        if (doc_count(known) > MOST_POOLS) {
+        if (key != NULL && doc_count(known) > MOST_POOLS) {
             return false;
         }
         finer[at] = (size_t)doc_int_at(known, id);
@@ -82,45 +84,14 @@ static bool split(const struct nodes *nodes, const char *key, size_t *numbers)
     return true;
 }
 
-/* Fills a table of struct group by id, and returns each position's group in a new array. */
-static struct group **sort_into(const struct nodes *nodes, const json_object *keys,
-                                struct table *groups)
+/* Splits them as far as there is room. Returns a new map that has each label key that it used. */
+static json_object *split_all(const struct nodes *nodes, const json_object *label_keys,
+                              size_t *numbers)
 {
-    size_t positions = nodes_position_count(nodes);
-    struct group **by_position = memory_new((positions + 1) * sizeof(struct group *));
-
-    for (size_t at = 0; at < positions; at++) {
-        if (nodes_at(nodes, at) == NULL) {
-            continue;
-        }
-        AUTO_JSON json_object *traits = traits_new(nodes_at(nodes, at), keys);
-        const char *id = doc_print(traits);
-        struct group *group = table_get(groups, id);
-
-        if (group == NULL) {
-            group = memory_new(sizeof *group);
-            group->first = at;
-            group->id = table_put(groups, id, group);
-        }
-        group->count++;
-        by_position[at] = group;
-    }
-    return by_position;
-}
-
-/* A new map that has each label key for which there is room. */
-static json_object *choose_keys(const struct nodes *nodes, const json_object *label_keys)
-{
-    size_t positions = nodes_position_count(nodes);
-    AUTO(table_done) struct table groups = {.free_value = free};
-    AUTO_FREE struct group **by_position = sort_into(nodes, NULL, &groups);
-    AUTO_FREE size_t *numbers = memory_resize(NULL, positions, sizeof *numbers);
     AUTO_JSON json_object *candidates = doc_array_new();
     json_object *chosen = doc_object_new();
 
-    for (size_t at = 0; at < positions; at++) {
-        numbers[at] = by_position[at] != NULL ? by_position[at]->first : positions;
-    }
+    split(nodes, NULL, numbers);
     for (size_t i = 0; i < ARRAY_LEN(pool_keys); i++) {
         doc_append(candidates, doc_string_new(pool_keys[i]));
     }
@@ -140,45 +111,54 @@ static int compare_size(const void *a, const void *b)
     const struct group *second = *(struct group *const *)b;
 
     return first->count != second->count ? (first->count < second->count ? 1 : -1)
-                                         : strcmp(first->id, second->id);
+                                         : strcmp(first->description, second->description);
 }
 
 /* Gives each group its pool. With too many, the smallest share the last. */
-static void rank(const struct table *groups, struct pools *pools)
+static void rank(struct group *groups, size_t count, struct pools *pools)
 {
-    AUTO_FREE struct group **sorted =
-        memory_resize(NULL, table_count(groups), sizeof(struct group *));
-    size_t count = 0;
+    AUTO_FREE struct group **sorted = memory_resize(NULL, count, sizeof(struct group *));
 
-    TABLE_EACH (row, groups) {
-        sorted[count++] = row.value;
+    for (size_t i = 0; i < count; i++) {
+        sorted[i] = &groups[i];
     }
     qsort(sorted, count, sizeof(struct group *), compare_size);
     pools->count = count < MOST_POOLS ? count : MOST_POOLS;
     for (size_t i = 0; i < count; i++) {
+        bool is_mixed = i + 1 == MOST_POOLS && count > MOST_POOLS;
+
         sorted[i]->pool = i < MOST_POOLS ? i : MOST_POOLS - 1;
-        if (i + 1 == MOST_POOLS && count > MOST_POOLS) {
-            doc_append(pools->descriptions, doc_parse_printed("{\"mixed\":true}"));
-        } else if (i < MOST_POOLS) {
-            doc_append(pools->descriptions, doc_parse_printed(sorted[i]->id));
+        if (i < MOST_POOLS) {
+            doc_append(pools->descriptions,
+                       doc_parse_printed(is_mixed ? "{\"mixed\":true}" : sorted[i]->description));
         }
+        free(sorted[i]->description);
     }
 }
 
 struct pools pools_of(const struct nodes *nodes, const json_object *label_keys)
 {
-    AUTO_JSON json_object *keys = choose_keys(nodes, label_keys);
-    AUTO(table_done) struct table groups = {.free_value = free};
-    AUTO_FREE struct group **by_position = sort_into(nodes, keys, &groups);
+    size_t positions = nodes_position_count(nodes);
+    AUTO_FREE size_t *numbers = memory_new(positions * sizeof *numbers);
+    AUTO_FREE struct group *groups = memory_new(positions * sizeof *groups);
+    AUTO_JSON json_object *keys = split_all(nodes, label_keys, numbers);
     struct pools pools = {.descriptions = doc_array_new()};
+    size_t count = 0;
 
-    rank(&groups, &pools);
-    for (size_t at = 0; at < nodes_position_count(nodes); at++) {
-        if (by_position[at] == NULL) {
+    for (size_t at = 0; at < positions; at++) {
+        if (nodes_at(nodes, at) != NULL && groups[numbers[at]].count++ == 0) {
+            AUTO_JSON json_object *traits = traits_new(nodes_at(nodes, at), keys);
+
+            groups[count++].description = text_copy(doc_print(traits));
+        }
+    }
+    rank(groups, count, &pools);
+    for (size_t at = 0; at < positions; at++) {
+        if (nodes_at(nodes, at) == NULL) {
             continue;
         }
-        struct node_members *members = &pools.members[by_position[at]->pool];
-        json_object *description = doc_item(pools.descriptions, by_position[at]->pool);
+        struct node_members *members = &pools.members[groups[numbers[at]].pool];
+        json_object *description = doc_item(pools.descriptions, groups[numbers[at]].pool);
 
         node_members_add(members, at);
         doc_set_int(description, "count", members->count);

@@ -236,7 +236,8 @@ static node_traits fence_for(const struct draft *draft)
 {
     const struct terrain *terrain = draft->terrain;
     AUTO_JSON json_object *all = ledger_placed_new(draft->terrain->own, draft->additions);
-    node_traits fence = fence_opened_by(draft->additions) | terrain->earlier.fence;
+    node_traits fence =
+        fence_opened_by(draft->additions, terrain->fenceable) | terrain->earlier.fence;
 
     for (size_t i = 0; i < terrain->nodes->count; i++) {
         const struct node_class *class = terrain->nodes->groups[i].class;

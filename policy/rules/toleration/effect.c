@@ -97,12 +97,13 @@ static bool reaches(const struct terrain *terrain, struct additions all,
 }
 
 static void go_beyond(const struct terrain *terrain, const struct node_class *class,
-                      json_object *tolerations)
+                      struct additions *beyond)
 {
-    if (doc_count(tolerations) < MOST_TOLERATIONS) {
-        AUTO_JSON json_object *more = standing_lacking_new(terrain, tolerations, class, BY_KEY);
+    if (doc_count(beyond->tolerations) < MOST_TOLERATIONS) {
+        AUTO_JSON json_object *so_far = beyond->tolerations;
+        AUTO_JSON json_object *more = standing_lacking_new(terrain, so_far, class, BY_KEY);
 
-        doc_append_all(tolerations, more);
+        beyond->tolerations = ledger_placed_new(so_far, more);
     }
 }
 
@@ -118,12 +119,12 @@ static void count_staying_off(const struct terrain *terrain, size_t i, const cha
     tally_add(&tallies->kept_off, word, group->count);
     if (terrain->standings[i] == STANDING_ASKED) {
         tally_add(&tallies->missed, word, group->count);
-        go_beyond(terrain, group->class, effect->beyond.tolerations);
+        go_beyond(terrain, group->class, &effect->beyond);
     } else if (terrain->standings[i] == STANDING_AVOIDED && !terrain->options->taints.given) {
         const struct taint *evictor = fit_evictor(&terrain->needs, group->class);
 
         tally_add(&tallies->unasked, word, group->count);
-        go_beyond(terrain, group->class, effect->beyond.tolerations);
+        go_beyond(terrain, group->class, &effect->beyond);
         effect->stays_off_evictor |= evictor != NULL && !standing_is_passing(terrain, evictor);
     }
 }
@@ -168,7 +169,7 @@ struct effect effect_of(const struct terrain *terrain, struct additions from, st
     AUTO_JSON json_object *after = ledger_placed_new(own, to.tolerations);
     const struct additions all[2] = {{before, from.fence}, {after, to.fence}};
     struct tallies tallies = {0};
-    struct effect effect = {.beyond = {ledger_placed_new(NULL, to.tolerations), terrain->shunned}};
+    struct effect effect = {.beyond = {doc_share(to.tolerations), terrain->shunned}};
     struct text change = {0};
     struct text kept_off = {0};
 

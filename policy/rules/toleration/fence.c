@@ -84,15 +84,18 @@ node_traits fence_needed(const json_object *pod_spec, node_traits cluster)
     return fence;
 }
 
-node_traits fence_opened_by(const json_object *tolerations)
+node_traits fence_opened_by(const json_object *tolerations, node_traits fence)
 {
     /* Windows nodes bear whatever taints their admins chose. */
-    node_traits fence = doc_is_empty(tolerations) ? 0 : NODE_WINDOWS;
+    node_traits opened = doc_is_empty(tolerations) ? 0 : fence & NODE_WINDOWS;
 
     for (const struct post *post = posts; post < posts + ARRAY_LEN(posts); post++) {
-        fence |= tolerates(tolerations, post->taint_key, post->taint_value) ? post->trait : 0;
+        if ((post->trait & fence & ~opened) != 0 &&
+            tolerates(tolerations, post->taint_key, post->taint_value)) {
+            opened |= post->trait;
+        }
     }
-    return fence;
+    return opened;
 }
 
 const char *fence_word(node_traits fence)

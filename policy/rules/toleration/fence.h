@@ -16,7 +16,7 @@
 node_traits fence_needed(const json_object *pod_spec, node_traits cluster);
 
 /* The part of a fence that these tolerations could carry a pod past. */
-node_traits fence_opened_by(const json_object *tolerations);
+node_traits fence_opened_by(const json_object *tolerations, node_traits fence);
 
 /* The first of its traits in a word, such as "windows". It must have one. */
 const char *fence_word(node_traits fence);

@@ -43,12 +43,18 @@ static json_object *common_new(const json_object *list, const json_object *other
 {
     AUTO_JSON json_object *rest = tolerations_without(list, other);
 
-    return tolerations_without(list, rest);
+    return doc_is_empty(other) ? NULL : tolerations_without(list, rest);
 }
 
 static json_object *pod_new(const json_object *pod, json_object *owned_tolerations,
                             json_object *owned_affinity)
 {
+    if (owned_tolerations == doc_at(pod, "tolerations") &&
+        owned_affinity == doc_at(pod, "affinity")) {
+        json_object_put(owned_tolerations);
+        json_object_put(owned_affinity);
+        return doc_share(pod);
+    }
     json_object *copy = doc_shallow_copy(pod);
 
     doc_set(copy, "tolerations", owned_tolerations);
@@ -98,7 +104,7 @@ static void read_write(struct ledger *ledger, const struct subject *subject,
     if (is_update && returned == NULL && !doc_is_empty(ledger->carried) &&
         applier_lists(subject, TOLERATIONS_PATH,
                       doc_count(ledger->carried) < doc_count(ledger->written))) {
-        json_object_array_del_idx(ledger->carried, 0, doc_count(ledger->carried));
+        json_object_put(STEAL(ledger->carried));
     }
     ledger->lists_fence = is_update && ledger->trace == NULL && own_affinity != affinity &&
                           applier_lists(subject, REQUIRED_AFFINITY_PATH, false);
@@ -166,6 +172,9 @@ bool ledger_placement_changes(const struct ledger *ledger)
 
 json_object *ledger_placed_new(const json_object *own, const json_object *additions)
 {
+    if (doc_is_empty(own) != doc_is_empty(additions)) {
+        return doc_share(doc_is_empty(own) ? additions : own);
+    }
     json_object *list = doc_array_new();
     bool placed = false;
 

@@ -53,8 +53,10 @@ struct ledger ledger_of(const struct subject *subject, const json_object *owners
 /* Whether its own tolerations, or the nodes that it selects, are not what they were. */
 bool ledger_placement_changes(const struct ledger *ledger);
 
-/* A new pod spec, of its own with these. What has not changed stands exactly as it did. */
+/* These two give a new reference, to what may be shared. */
+
+/* Its own pod spec with these. What has not changed stands exactly as it did. */
 json_object *ledger_pod_new(const struct ledger *ledger, struct additions additions);
 
-/* A new list of its own with the additions: at the end, or ahead of the first with a time limit. */
+/* Its own list with the additions: at the end, or ahead of the first with a time limit. */
 json_object *ledger_placed_new(const json_object *own, const json_object *additions);

@@ -47,6 +47,9 @@ static json_object *withdrawn_new(const struct subject *subject, const struct le
 {
     AUTO_JSON json_object *last =
         note_read_new(subject->old != NULL ? subject->old : subject->object);
+    if (last == NULL && ledger->withdrawn == NULL) {
+        return NULL;
+    }
     AUTO_JSON json_object *all = doc_array_new();
     json_object *kept = doc_array_new();
     size_t bytes = 0;
@@ -130,7 +133,7 @@ static void append_trace(const struct subject *subject, const struct ledger *led
     doc_set_string(trace, "type", TRACE_TYPE);
     doc_set_string(trace, "status", "True");
     doc_set_string(trace, "reason", TRACE_BY_WEBHOOK);
-    doc_set_string(trace, "message", doc_print(put_in));
+    doc_set_string(trace, "message", put_in != NULL ? doc_print(put_in) : "[]");
     doc_append(conditions, trace);
     if (doc_equal(trace, ledger->trace)) {
         return;

@@ -58,7 +58,8 @@ bool rolling_is_ruled_out(const struct subject *subject, const struct ledger *le
 {
     AUTO_JSON json_object *template =
         doc_shallow_copy(kind_template(subject->kind, subject->object));
-    json_object *pod = ledger_pod_new(ledger, ledger->kept);
+    AUTO_JSON json_object *kept = ledger_pod_new(ledger, ledger->kept);
+    json_object *pod = doc_shallow_copy(kept);
 
     for (const char *const *field = DOC_PATH("tolerations", "affinity"); *field != NULL; field++) {
         if (doc_is_empty(doc_at(pod, *field))) {
