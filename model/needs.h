@@ -17,8 +17,6 @@
 #define NODE_SELECTOR_ANNOTATION "scheduler.alpha.kubernetes.io/node-selector"
 #define OPENSHIFT_SELECTOR_ANNOTATION "openshift.io/node-selector"
 
-/* A copy with another `spec` is a view, for a pod that differs only in what it selects and
- * tolerates. */
 struct needs {
     const json_object *spec;
     bool is_daemon;
@@ -39,6 +37,7 @@ struct needs needs_of(const json_object *pod_spec, bool is_daemon, const json_ob
 #define AUTO_NEEDS AUTO(needs_done)
 void needs_done(struct needs *needs);
 
+/* Lends the same for a pod spec that differs only in what it selects and tolerates. */
 struct needs needs_view(const struct needs *needs, const json_object *pod_spec);
 
 /* What the scheduler sets aside for it. */

@@ -221,15 +221,15 @@ static int64_t *taint_versions_new(const struct stored_node *stored, const struc
     return kept == before->taint_count && kept < now->taint_count ? STEAL(versions) : NULL;
 }
 
-/* Returns NULL if it is as it was. Most changes are of a node's status. */
-static struct stored_node *replace(struct node_index *index, const struct stored_node *old,
-                                   const json_object *object, struct node_class owned_class)
+/* False if it is as it was. Most changes are of a node's status. */
+static bool replace(struct node_index *index, const struct stored_node *old,
+                    const json_object *object, struct node_class owned_class)
 {
     struct table relabelled = changed_keys(&old->node, doc_object_at(object, "metadata", "labels"));
 
     if (table_count(&relabelled) == 0 && text_equal(old->node.class->id, owned_class.id)) {
         node_class_done(&owned_class);
-        return NULL;
+        return false;
     }
     bool trusts_earlier = old->taint_versions != NULL && table_count(&old->relabelled) == 0 &&
                           table_count(&relabelled) == 0;
@@ -240,22 +240,26 @@ static struct stored_node *replace(struct node_index *index, const struct stored
     struct stored_node *stored = add(index, object, owned_class);
     stored->taint_versions = versions;
     stored->relabelled = relabelled;
-    return stored;
+    return true;
 }
 
 bool node_index_put(struct node_index *index, const json_object *object)
 {
-    struct stored_node *old = table_get(&index->by_name, object_name(object));
+    const struct stored_node *old = table_get(&index->by_name, object_name(object));
     struct node_class class = node_class_of(object);
-    struct stored_node *stored =
-        old != NULL ? replace(index, old, object, class) : add(index, object, class);
+    bool has_changed = true;
 
+    if (old != NULL) {
+        has_changed = replace(index, old, object, class);
+    } else {
+        add(index, object, class);
+    }
     if (object_version(object) > index->version) {
         index->version = object_version(object);
     }
-    (stored != NULL ? stored : old)->node.allocatable =
-        quantity_amounts(doc_at(object, "status", "allocatable"));
-    return stored != NULL;
+    struct stored_node *stored = table_get(&index->by_name, object_name(object));
+    stored->node.allocatable = quantity_amounts(doc_at(object, "status", "allocatable"));
+    return has_changed;
 }
 
 const struct node_members *node_index_labelled(const struct node_index *index, const char *key,

@@ -422,3 +422,14 @@ def test_a_runtime_class_and_a_namespace_among_the_files_say_where_a_pod_belongs
         "boxed": "unknown",
     }
     assert check({"namespace.yaml": namespace, "kata.yaml": kata}, ".").findings == []
+
+
+def test_no_fix_is_offered_while_the_runtime_class_is_unknown(check):
+    drifted = owned("a")
+    objects.pod_spec(drifted)["runtimeClassName"] = "kata"
+    node = objects.node("b", {"pool": "b"})
+    [finding] = check({"a.yaml": drifted, "owner.yaml": owner("b"), "b.yaml": node}, ".").findings
+    assert finding["severity"] == "medium" and "RuntimeClass cannot be read" in json.dumps(finding)
+
+    [finding] = check({"kata.yaml": ref("node.k8s.io/v1", "RuntimeClass", "kata")}, ".").findings
+    assert finding["severity"] == "high" and "RuntimeClass" not in json.dumps(finding)
