@@ -1,5 +1,8 @@
 /* Keeps many texts that resemble each other in a fraction of their size. The book holds a few of
- * them whole, and the rest quote from those. For one thread at a time. */
+ * them whole, and the rest quote from those. For one thread at a time.
+ *
+ * It is no library, since zlib takes over twenty times as long to put a text, and a dictionary of
+ * zstd takes 30 KiB more for each book, of which there may be hundreds. */
 #pragma once
 
 #include <stdint.h>
