@@ -108,6 +108,6 @@ def test_coverage_names_a_kind_that_holdfast_may_not_read_and_its_values_grant_i
     }
 
     holdfast.upgrade(VALUES | document["values"])
-    wait_for("the rights", lambda: "values" not in coverage()[0], 10)
+    wait_for("the rights", lambda: "values" not in coverage()[0])
     edit = set_in_pod_spec("nodeSelector", pool("b"))
     assert_warned(alice.patch(workload, edit, dry_run=True), f"Stranger {namespace}/odd wants")

@@ -121,7 +121,7 @@ def test_on_gke_pods_of_a_critical_class_need_the_charts_quota(cluster, install)
 
     assert "insufficient quota to match these scopes" in create().text
     release.upgrade(values)
-    wait_for("the quota to count", lambda: create().ok, 30)
+    wait_for("the quota to count", lambda: create().ok)
 
 
 def test_on_openshift_the_defaults_reach_the_platform_and_the_overrides_spare_it(cluster, install):

@@ -56,7 +56,7 @@ class Api:
     def collection_path(self, api_version: str, kind: str, namespace: str | None = None) -> str:
         """Waits for discovery to list the kind, since its CRD may be new."""
         root = f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
-        plural = wait_for(f"{kind} in {root}", lambda: self._plural(root, kind), 20)
+        plural = wait_for(f"{kind} in {root}", lambda: self._plural(root, kind))
         return f"{root}/namespaces/{namespace}/{plural}" if namespace else f"{root}/{plural}"
 
     def path(self, obj: Json) -> str:

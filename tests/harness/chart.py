@@ -84,7 +84,7 @@ class Release:
         plan = pod.prepare(self.cluster, self.cluster.api.get(deployment), directory, address)
         self.controller = Process([self._binary, *plan.args], directory, plan.env)
         metrics = self.controller.wait_for_log("started")["metrics"]
-        wait_for("the controller to be ready", lambda: is_ready(metrics), 30)
+        wait_for("the controller to be ready", lambda: is_ready(metrics))
 
     def run_second_controller(self) -> Process:
         """As during a rollout of its Deployment. The caller stops it."""
@@ -99,12 +99,12 @@ class Release:
         directory = self._directory / f"server-{pod_ip}"
         plan = pod.prepare(self.cluster, self.get("apps/v1", "Deployment"), directory, pod_ip)
         ca_file = directory / "ca.crt"
-        ca_file.write_bytes(wait_for("a caBundle", lambda: self.bundles()[0], 30))
+        ca_file.write_bytes(wait_for("a caBundle", lambda: self.bundles()[0]))
         command = [*launcher, self._binary, *plan.args]
         server = Server(command, directory, ca_file, plan.env, SERVER_NAME)
         with ExitStack() as on_failure:
             on_failure.callback(server.stop)
-            wait_for("the server to be ready", lambda: is_ready(str(server.metrics_address)), 30)
+            wait_for("the server to be ready", lambda: is_ready(str(server.metrics_address)))
             on_failure.pop_all()
         return server
 
@@ -134,8 +134,8 @@ class Release:
             answer = api.delete(role, dry_run=True, check=False)
             return bool(answer.warnings) or "denied the request" in answer.text
 
-        wait_for("the mutating webhook to be called", mutates, 30)
-        wait_for("the validating webhook to be called", validates, 30)
+        wait_for("the mutating webhook to be called", mutates)
+        wait_for("the validating webhook to be called", validates)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from pathlib import Path
 from harness import ROOT, Json, programs
 from harness.api import Api, ref
 from harness.programs import Completed
-from harness.wait import wait_for
+from harness.wait import PATIENCE_S, wait_for
 
 SCRIPT = ROOT / "scripts/control-plane.sh"
 
@@ -86,7 +86,9 @@ class ControlPlane:
         self._ask_etcd("put", {k: base64.b64encode(v.encode()).decode() for k, v in entry.items()})
 
     def _ask_etcd(self, verb: str, request: Json) -> None:
-        with closing(http.client.HTTPConnection("127.0.0.1", self.port + 1, timeout=30)) as etcd:
+        with closing(
+            http.client.HTTPConnection("127.0.0.1", self.port + 1, timeout=PATIENCE_S)
+        ) as etcd:
             etcd.request("POST", f"/v3/kv/{verb}", json.dumps(request))
             answer = etcd.getresponse()
             if answer.status != 200:

@@ -11,6 +11,8 @@ from email.message import Message
 from pathlib import Path
 from typing import Any
 
+from harness.wait import PATIENCE_S
+
 
 @dataclass
 class Response:
@@ -42,7 +44,7 @@ class Connection(http.client.HTTPConnection):
     """Verifies the peer against `ca_file`, as `server_name` if given. For one thread."""
 
     def __init__(self, address: str, ca_file: Path, server_name: str | None = None) -> None:
-        super().__init__(address, timeout=60)
+        super().__init__(address, timeout=PATIENCE_S)
         self.tls = ssl.create_default_context(cafile=ca_file)
         self._server_name = server_name or self.host
 

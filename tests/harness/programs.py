@@ -67,7 +67,7 @@ def run(
     env: Mapping[str, str] | None = None,
     stdin: str = "",
     check: bool = True,
-    timeout: int = 180,
+    timeout: int = 300,
 ) -> Completed:
     words = [str(word) for word in command]
     done = subprocess.run(

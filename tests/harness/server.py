@@ -11,7 +11,7 @@ from typing import Any
 
 from harness import Json, programs
 from harness.https import Connection, Response
-from harness.wait import wait_for
+from harness.wait import PATIENCE_S, wait_for
 
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|FATAL|SUMMARY): \w+Sanitizer|: runtime error: ")
 
@@ -24,7 +24,7 @@ def make_certificates(binary: Path, directory: Path, *hosts: str) -> Path:
 
 def plain_get(address: str, path: str) -> Response:
     """A request to a metrics port."""
-    with closing(HTTPConnection(address, timeout=30)) as connection:
+    with closing(HTTPConnection(address, timeout=PATIENCE_S)) as connection:
         connection.request("GET", path)
         answer = connection.getresponse()
         return Response(answer.status, answer.headers, answer.read().decode())
@@ -76,13 +76,13 @@ class Process:
                 raise RuntimeError(f"holdfast exited {status}:\n{self.log_text}")
             return entries
 
-        return wait_for(f"the log line {msg!r}", logged, 30)[0]
+        return wait_for(f"the log line {msg!r}", logged)[0]
 
     def stop(self) -> None:
         """Sends SIGTERM. Raises unless the process ends with 0 and no sanitizer spoke."""
         self.process.terminate()
         try:
-            self.process.wait(30)
+            self.process.wait(PATIENCE_S)
         finally:
             self.process.kill()
         if self.process.returncode != 0 or SANITIZER_REPORT.search(self.log_text):

@@ -6,14 +6,19 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+# For whatever must happen at last. A machine that runs all of CI at once can stall for long.
+PATIENCE_S = 120
+LONGEST_PAUSE_S = 0.5
 
-def wait_for(what: str, probe: Callable[[], T | None], timeout_s: float = 60) -> T:
-    """Returns the first true value that `probe` gives."""
-    deadline = time.monotonic() + timeout_s
-    pause_s = 0.005
+
+def wait_for(what: str, probe: Callable[[], T | None], timeout_s: float = PATIENCE_S) -> T:
+    """Returns the first true value that `probe` gives. It asks less often as the wait grows, and
+    as the probe gets slow, since that takes the processor from what it waits for."""
+    start = asked = time.monotonic()
     while not (value := probe()):
-        if time.monotonic() > deadline:
+        now = time.monotonic()
+        if now - start > timeout_s:
             raise TimeoutError(f"waited {timeout_s} s for {what}")
-        time.sleep(pause_s)
-        pause_s = min(pause_s * 2, 0.1)
+        time.sleep(min(max(0.005, (now - start) / 5, (now - asked) * 4), LONGEST_PAUSE_S))
+        asked = time.monotonic()
     return value

@@ -113,7 +113,6 @@ def test_the_server_sleeps_while_a_client_stalls(serve, review, stall):
         wait_for(
             "every thread to sleep",
             lambda: all(") S " in stat.read_text() for stat in threads.glob("*/stat")),
-            10,
         )
 
 

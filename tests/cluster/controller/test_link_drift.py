@@ -196,7 +196,7 @@ def test_a_typo_in_a_profile_is_reported_and_neither_denies_nor_repairs(world):
     assert nearest in found["main-server"]["message"]
     assert "is for Shpo" in found["shop-server"]["message"]
     unknown = 'holdfast_findings{rule="placement",result="unknown"}'
-    wait_for("the controller to agree", lambda: world.metric(unknown) == 2, 10)
+    wait_for("the controller to agree", lambda: world.metric(unknown) == 2)
     coverage = holdfast(world, "coverage", "--config", world.config_file())
     assert nearest in coverage and "Shpo may be a misspelling of Shop" in coverage
 

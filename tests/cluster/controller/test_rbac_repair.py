@@ -25,7 +25,7 @@ def wait_until_back(world, obj, field):
         stored = world.api.request("GET", world.api.path(obj), check=False)
         return stored.ok and stored.json.get(field) == obj[field]
 
-    wait_for(f"{field} to come back", back, 30)
+    wait_for(f"{field} to come back", back)
 
 
 def test_a_nudge_is_enough_for_an_operator_that_listens(world):

@@ -69,12 +69,12 @@ def refusing(world, code, resource, name="agent"):
         try:
             for obj in made:
                 world.api.create(obj)
-            wait_for("the refusals to begin", lambda: status() == code, 30)
+            wait_for("the refusals to begin", lambda: status() == code)
             yield
         finally:
             for obj in made:
                 world.api.delete(obj, check=False)
-        wait_for("the refusals to end", lambda: status() < 300, 30)
+        wait_for("the refusals to end", lambda: status() < 300)
 
 
 def assert_pauses_double(world, verb, resource, code):
@@ -87,14 +87,14 @@ def assert_pauses_double(world, verb, resource, code):
             if entry["responseStatus"]["code"] == code
         ]
 
-    wait_for(f"three refusals with {code}", lambda: len(times()) >= 3, 30)
+    wait_for(f"three refusals with {code}", lambda: len(times()) >= 3)
     first, second, *_ = [(b - a).total_seconds() for a, b in pairwise(times())]
     assert first > 1.5 and second > 3.5, (first, second)
 
 
 def wait_until_uncounted(world, key, field):
     """A write is counted before it is sent, and the count is taken back after a refusal."""
-    wait_for(f"no {field} in the record", lambda: not world.record(key).get(field), 10)
+    wait_for(f"no {field} in the record", lambda: not world.record(key).get(field))
 
 
 @pytest.mark.parametrize("code", [422, 500])
@@ -108,7 +108,7 @@ def test_a_refused_repair_is_tried_again_and_never_counts(world, code):
         wait_until_uncounted(world, key, "repairs")
         world.stop_controller()
         world.release.start_controller()
-        wait_for("a fourth attempt", lambda: world.metric(FAILED) >= 1, 30)
+        wait_for("a fourth attempt", lambda: world.metric(FAILED) >= 1)
     world.wait_for_event("Repaired")
     assert "RepairGaveUp" not in world.reasons()
     assert (world.generation(), len(world.record(key)["repairs"])) == (2, 1)

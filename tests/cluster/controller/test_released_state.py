@@ -165,13 +165,13 @@ def test_a_policy_report_goes_with_its_finding(world):
         reports = world.api.items("wgpolicyk8s.io/v1alpha2", "PolicyReport", NAMESPACE)
         return {report["scope"]["name"] for report in reports}
 
-    wait_for("one to go", lambda: reported() & {"restarted", "waiting"} == {"waiting"}, 30)
+    wait_for("one to go", lambda: reported() & {"restarted", "waiting"} == {"waiting"})
 
 
 def test_repairs_count_and_the_last_is_known_again(world):
     assert "was undone" in world.wait_for_event("RepairGaveUp", "thrice")["message"]
     assert world.reasons("thrice") == ["DriftFound", "RepairGaveUp"]
-    wait_for("`fought` too", lambda: world.metric("holdfast_repairs_given_up") == 2, 30)
+    wait_for("`fought` too", lambda: world.metric("holdfast_repairs_given_up") == 2)
 
 
 def test_nudges_count(world):
@@ -182,7 +182,7 @@ def test_nudges_count(world):
 
 def test_a_deletion_is_forgotten_by_its_stored_time(world):
     world.wait_for_event("DriftCleared", "forgotten")
-    wait_for("its record to go", lambda: "/forgotten\t" not in world.state(), 30)
+    wait_for("its record to go", lambda: "/forgotten\t" not in world.state())
     assert "/deleted\t" in world.state()
 
 

@@ -23,14 +23,14 @@ def start(world):
 
 
 def wait_until_stored(world, records):
-    wait_for("the records", lambda: {key: world.record(key) for key in records} == records, 30)
+    wait_for("the records", lambda: {key: world.record(key) for key in records} == records)
 
 
 def wait_until_logged(world, shard):
     def named():
         return [entry["name"] for entry in world.release.controller.logs(DAMAGED)]
 
-    assert set(wait_for(f"the log line {DAMAGED!r}", named, 30)) == {shard["metadata"]["name"]}
+    assert set(wait_for(f"the log line {DAMAGED!r}", named)) == {shard["metadata"]["name"]}
 
 
 def test_deleted_state_is_written_again(world):

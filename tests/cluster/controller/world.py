@@ -4,12 +4,13 @@ import json
 import re
 import time
 from contextlib import closing
+from urllib.parse import quote
 
 import operators
 from harness import chart, commands, objects, released, stand_in_operator
 from harness.api import ref
 from harness.server import plain_get
-from harness.wait import wait_for
+from harness.wait import PATIENCE_S, wait_for
 
 GRACE_S = 1
 RULES = ["toleration", "placement", "rbac", "rollout", "upgrade"]
@@ -169,13 +170,13 @@ class World:
 
     def events(self, name="agent", kind=None):
         """In the order in which they were stored."""
+        selector = quote(f"source=holdfast,involvedObject.name={name}")
         found = [
             event
-            for event in self.api.request(
-                "GET", "/api/v1/events?fieldSelector=source%3Dholdfast"
-            ).json["items"]
-            if event["involvedObject"]["name"] == name
-            and kind in (None, event["involvedObject"]["kind"])
+            for event in self.api.request("GET", f"/api/v1/events?fieldSelector={selector}").json[
+                "items"
+            ]
+            if kind in (None, event["involvedObject"]["kind"])
             and event["involvedObject"].get("namespace", self.namespace) == self.namespace
         ]
         return sorted(found, key=lambda event: int(event["metadata"]["resourceVersion"]))
@@ -183,7 +184,7 @@ class World:
     def reasons(self, name="agent", kind=None):
         return [event["reason"] for event in self.events(name, kind)]
 
-    def wait_for_event(self, reason, name="agent", kind=None, count=1, timeout_s=40):
+    def wait_for_event(self, reason, name="agent", kind=None, count=1, timeout_s=PATIENCE_S):
         def told():
             return [e for e in self.events(name, kind) if e["reason"] == reason][count - 1 :]
 

@@ -189,7 +189,7 @@ class Site:
         wait_for("the twin", lambda: set(self.pods(twin["metadata"]["name"])) == every)
         self.api.delete(twin)
         try:
-            wait_for("its nodes", lambda: set(self.pods(name)) == set(wanted), 10)
+            wait_for("its nodes", lambda: set(self.pods(name)) == set(wanted), 60)
         except TimeoutError:
             assert set(self.pods(name)) == set(wanted)
 
