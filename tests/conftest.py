@@ -66,3 +66,10 @@ def namespace(cluster):
     """The name of a new namespace."""
     new = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"generateName": "test-"}}
     return cluster.api.create(new).json["metadata"]["name"]
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The folders with the longest files go first, or one worker would run on alone."""
+    longest = ("shipped", "tolerations", "controller")
+    items.sort(key=lambda item: item.path.parent.name not in longest)
