@@ -170,10 +170,10 @@ def test_a_proxy_carries_lookups_on_one_connection(cluster, connect, owner):
         assert proxy.connections == 0
         running = connect(proxy_url=url, tls_server_name="kubernetes")
         assert [lookup(running, owner) for _ in range(20)] == [READ] * 20
-        # The watches of nodes, of namespaces and of the owner's kind have one each. The search for
-        # NodePools may have opened one more as they started.
-        wait_for("the watches", lambda: lookup(running, owner) and proxy.connections >= 4)
-        assert proxy.connections <= 5
+        # The watches of nodes, namespaces, RuntimeClasses and the owner's kind have one each. The
+        # search for NodePools may have opened one more as they started.
+        wait_for("the watches", lambda: lookup(running, owner) and proxy.connections >= 5)
+        assert proxy.connections <= 6
 
 
 def test_threads_share_one_client_and_one_run_of_a_plugin(cluster, connect, owner, tmp_path):
