@@ -245,6 +245,7 @@ cases:
     object: {<<: *deployment, status: {observedGeneration: 1}}
     observed: *changed
     result: unknown
+    recheck: 30
     says: >-
       Deployment scan/a: its ConfigMaps and Secrets are not checked, because its controller has yet
       to see its latest change
@@ -253,6 +254,7 @@ cases:
     object: {<<: *deployment, spec: {replicas: 1, template: {spec: {}}}}
     observed: *changed
     result: unknown
+    recheck: 30
     says: its ConfigMaps and Secrets are not checked, because its controller has yet to see its latest change
   - name: one new pod settles it
     stage: audit
