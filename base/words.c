@@ -159,3 +159,14 @@ word_set words_numbers(const struct words *words)
     }
     return found;
 }
+
+void words_append(const struct words *words, word_set set, struct text *out)
+{
+    text_append(out, "");
+    for (size_t i = 0; i < words->count; i++) {
+        if ((set & run_of(i, i + 1)) != 0) {
+            text_append_bytes(out, words->letters + words->starts[i],
+                              (size_t)(words->starts[i + 1] - words->starts[i]));
+        }
+    }
+}

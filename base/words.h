@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/text.h"
+
 #define MOST_WORDS 24
 
 /* A bit for each word. */
@@ -35,6 +37,9 @@ word_set words_among(const struct words *words, const char *const *listed);
 
 /* Whether it has words, and only those. */
 bool words_are_all(const struct words *words, const char *const *listed);
+
+/* Appends the letters of those in the set. */
+void words_append(const struct words *words, word_set set, struct text *out);
 
 /* Those that are only digits. */
 word_set words_numbers(const struct words *words);

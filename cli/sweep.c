@@ -53,7 +53,7 @@ static void visit_workload(struct file_walk *walk, const struct subject *subject
 
     (void)object;
     (void)source;
-    if (kind_is(subject->kind, KIND_WORKLOAD)) {
+    if (kind_is(subject->kind, KIND_WORKLOAD | KIND_OWNER)) {
         audit->visit(audit->context, subject);
     }
 }

@@ -46,8 +46,8 @@ const struct kind kinds[] = {
              .hold_value = "OnDelete",
              .hold_reason = "it updates only on delete",
          }},
-    {"batch", "v1", "CronJob", KIND_WORKLOAD, .namespaced = true, .template = in_job,
-     .profiles_must_name = true, .is_optional = true},
+    {"batch", "v1", "CronJob", KIND_WORKLOAD | KIND_ON_REQUEST, .namespaced = true,
+     .template = in_job, .profiles_must_name = true, .is_optional = true},
     {RBAC_GROUP, "v1", "ClusterRole", KIND_RBAC, .namespaced = false},
     {RBAC_GROUP, "v1", "ClusterRoleBinding", KIND_RBAC, .namespaced = false},
     {RBAC_GROUP, "v1", "Role", KIND_RBAC, .namespaced = true},
@@ -55,6 +55,27 @@ const struct kind kinds[] = {
     {0},
 };
 _Static_assert(ARRAY_LEN(kinds) <= MOST_KINDS, "raise MOST_KINDS");
+
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define CHILD(group, version, name, traits) \
+    group, version, name, KIND_CHILD | (traits), .namespaced = true, .is_optional = true
+
+static const char *const itself[] = {NULL};
+
+const struct kind child_kinds[] = {
+    {CHILD("", "v1", "Pod", KIND_POD), .template = itself},
+    {CHILD("", "v1", "Service", 0)},
+    {CHILD("", "v1", "ServiceAccount", 0)},
+    {CHILD("", "v1", "ConfigMap", 0)},
+    {CHILD("", "v1", "PersistentVolumeClaim", KIND_CLAIM), .short_names = NAMES("pvc")},
+    {CHILD("policy", "v1", "PodDisruptionBudget", 0),
+     .short_names = NAMES("pdb", "disruptionbudget")},
+    {CHILD("networking.k8s.io", "v1", "Ingress", KIND_ON_REQUEST)},
+    {CHILD("networking.k8s.io", "v1", "NetworkPolicy", KIND_ON_REQUEST),
+     .short_names = NAMES("networkpolicies")},
+    {CHILD("autoscaling", "v2", "HorizontalPodAutoscaler", KIND_AUTOSCALER)},
+    {0},
+};
 
 const struct kind owner_kind = {.traits = KIND_OWNER};
 
@@ -72,6 +93,31 @@ const struct kind *kind_of(const json_object *object)
 {
     return kind_find(api_version_split(doc_string_at(object, "apiVersion")).group,
                      doc_string_at(object, "kind"));
+}
+
+const struct kind *kind_of_child_named(const char *name)
+{
+    for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
+        if (kind_is(kind, KIND_WORKLOAD) && text_equal(kind->name, name)) {
+            return kind;
+        }
+    }
+    for (const struct kind *kind = child_kinds; kind->name != NULL; kind++) {
+        if (text_equal(kind->name, name)) {
+            return kind;
+        }
+    }
+    return NULL;
+}
+
+const struct kind *kind_of_child(const json_object *object)
+{
+    const struct kind *kind = kind_of_child_named(doc_string_at(object, "kind"));
+
+    return kind != NULL && text_equal(kind->group,
+                                      api_version_split(doc_string_at(object, "apiVersion")).group)
+               ? kind
+               : NULL;
 }
 
 struct object_key kind_key(const struct kind *kind, const char *namespace, const char *name)

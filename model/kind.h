@@ -15,7 +15,14 @@ enum kind_trait {
     KIND_WORKLOAD = 1 << 0, /* has a pod template */
     KIND_PER_NODE = 1 << 1, /* a workload with one pod on each node that it selects */
     KIND_RBAC = 1 << 2,
-    KIND_OWNER = 1 << 3, /* a custom resource that has a profile */
+    KIND_OWNER = 1 << 3, /* a custom resource */
+
+    /* Each of child_kinds has the first of these. */
+    KIND_CHILD = 1 << 4,
+    KIND_POD = 1 << 5,
+    KIND_CLAIM = 1 << 6,
+    KIND_AUTOSCALER = 1 << 7,
+    KIND_ON_REQUEST = 1 << 8, /* operators make none unless its owner asks */
 };
 
 /* How a kind of workload rolls, as JSON pointers. model/workload.h reads them. */
@@ -43,11 +50,15 @@ struct kind {
     bool profiles_must_name; /* a profile without profile_key covers none, where else it covers all
                               */
     const char *profile_key; /* under which a profile names workloads of this kind */
-    struct rollout_fields rollout; /* all zero for a kind whose running pods never roll */
+    const char *const *short_names; /* by which an owner may speak of it */
+    struct rollout_fields rollout;  /* all zero for a kind whose running pods never roll */
 };
 
 /* Ends in {0}. */
 extern const struct kind kinds[];
+
+/* The kinds that are read only as an owner's children, and judged with it. Ends in {0}. */
+extern const struct kind child_kinds[];
 
 /* Stands for any kind with the trait KIND_OWNER. It is not among the others. */
 extern const struct kind owner_kind;
@@ -55,6 +66,10 @@ extern const struct kind owner_kind;
 /* NULL for a kind that no rule judges. */
 const struct kind *kind_find(const char *group, const char *name);
 const struct kind *kind_of(const json_object *object);
+
+/* One of child_kinds, or a kind of workload; or NULL. */
+const struct kind *kind_of_child(const json_object *object);
+const struct kind *kind_of_child_named(const char *name);
 
 /* Of one object, or with a NULL name of a collection. */
 struct object_key kind_key(const struct kind *kind, const char *namespace, const char *name);

@@ -48,6 +48,11 @@ bool api_group_is_custom(const char *group)
     return strchr(group, '.') != NULL;
 }
 
+bool object_is_custom(const json_object *object)
+{
+    return api_group_is_custom(api_version_split(doc_string_at(object, "apiVersion")).group);
+}
+
 const char *object_name(const json_object *object)
 {
     const json_object *metadata = doc_at(object, "metadata");
@@ -101,6 +106,8 @@ static const struct shape presence[] = {{"*", skim_drop}, {0}};
 
 const struct shape object_write_times_shape[] = {
     {"time", NULL},
+    {"manager", NULL},
+    {"subresource", NULL},
     {"fieldsV1", SHAPE({"f:spec", presence}, {"f:data", presence}, {"f:binaryData", presence})},
     {0},
 };

@@ -29,6 +29,9 @@ struct api_version api_version_split(const char *api_version);
 /* Whether the group is served by a CRD or an extension, and not by Kubernetes itself. */
 bool api_group_is_custom(const char *group);
 
+/* The same of an object's group, or a reference's. */
+bool object_is_custom(const json_object *object);
+
 /* The name, or while the API server has yet to make one, its prefix. Never NULL. */
 const char *object_name(const json_object *object);
 const char *object_namespace(const json_object *object);

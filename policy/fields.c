@@ -9,6 +9,7 @@
 #include "model/source.h"
 #include "policy/pods.h"
 #include "policy/rollout_mark.h"
+#include "policy/ties.h"
 
 #define ADMISSION_STAGES (STAGE_MUTATE | STAGE_VALIDATE | STAGE_KEEP)
 
@@ -38,6 +39,10 @@ static const char *const *const for_overrides =
 static const char *const *const for_audits = FIELDS(
     "/apiVersion", "/kind", "/metadata/uid", "/metadata/generation", OWNERS_PATH, SOURCE_FIELDS,
     PODS_FIELDS, (POD_SPEC_PATH "/serviceAccountName"), SCHEDULING_FIELDS, NEEDS_ROOM_FIELDS);
+/* As its owner's child, it may have any setting anywhere. */
+static const char *const *const for_families =
+    FIELDS("/spec", "/metadata/annotations", "/metadata/annotations/!kubectl.kubernetes.io~1last*",
+           TIES_FIELDS);
 
 static void add_paths(json_object *paths, const char *const *more)
 {
@@ -86,6 +91,7 @@ static json_object *paths_new(struct readers_of_fields readers, struct selection
                                         rollout->partition,      "/status/observedGeneration"};
 
         add_paths(paths, for_audits);
+        add_paths(paths, kind_is(kind, KIND_WORKLOAD) ? for_families : NULL);
         for (size_t i = 0; i < ARRAY_LEN(progress); i++) {
             add_paths(paths, FIELDS(progress[i]));
         }

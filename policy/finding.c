@@ -12,6 +12,8 @@ void findings_done(struct findings *findings)
         struct finding *finding = &findings->items[i];
 
         free(finding->path);
+        json_object_put(finding->child);
+        free(finding->from);
         json_object_put(finding->found);
         json_object_put(finding->wanted);
         free(finding->problem);
@@ -78,9 +80,19 @@ char *finding_detail(const struct finding *finding)
                        text_or(finding->remedy, ""));
 }
 
+char *finding_title(const struct finding *finding, const struct subject *subject)
+{
+    const json_object *child = finding->child;
+
+    return child != NULL
+               ? object_title(doc_string_at(child, "kind"), doc_string_at(child, "namespace"),
+                              doc_string_at(child, "name"))
+               : subject_title(subject);
+}
+
 char *finding_message(const struct finding *finding, const struct subject *subject)
 {
-    AUTO_FREE char *title = subject_title(subject);
+    AUTO_FREE char *title = finding_title(finding, subject);
     AUTO_FREE char *detail = finding_detail(finding);
 
     return text_format("%s: %s", title, detail);
@@ -123,7 +135,8 @@ uint64_t findings_digest(const struct findings *findings, size_t rule)
         const struct finding *finding = &findings->items[i];
 
         if (finding->rule == rule && finding->result == FINDING_VIOLATION) {
-            text_printf(&all, "%s %s", finding->path, doc_print(finding->found));
+            text_printf(&all, "%s%s %s", text_or(doc_string_at(finding->child, "name"), ""),
+                        finding->path, doc_print(finding->found));
             text_printf(&all, " %s\n", doc_print(finding->wanted));
         }
     }

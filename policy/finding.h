@@ -35,6 +35,10 @@ struct finding {
     enum finding_basis basis;
     enum severity severity;
     char *path; /* a JSON pointer into the object */
+    /* For an owner's: a reference to the child that the path leads into, or NULL for none; and the
+     * pointer in the owner that it comes from. */
+    json_object *child;
+    char *from;
     json_object *found;
     json_object *wanted;
     json_object *patch; /* a JSON Patch that clears it, or NULL; applies to the object as judged */
@@ -74,7 +78,10 @@ struct finding *finding_set_remedy(struct finding *finding, const char *format, 
 struct finding *finding_set_values(struct finding *finding, const json_object *found,
                                    const json_object *wanted);
 
-/* "PROBLEM; REMEDY", and with the subject's title "TITLE: PROBLEM; REMEDY". */
+/* Of the child that it is about, or else of the subject. */
+char *finding_title(const struct finding *finding, const struct subject *subject);
+
+/* "PROBLEM; REMEDY", and with that title "TITLE: PROBLEM; REMEDY". */
 char *finding_detail(const struct finding *finding);
 char *finding_message(const struct finding *finding, const struct subject *subject);
 

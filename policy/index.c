@@ -1,6 +1,7 @@
 #include "policy/index.h"
 
 #include "policy/pods.h"
+#include "policy/ties.h"
 
 enum {
     MOST_FOUND = 200
@@ -58,6 +59,42 @@ static void add_rbac_terms(const json_object *object, json_object *terms)
     }
 }
 
+static char *child_term_new(const json_object *typed, const char *name, const char *namespace)
+{
+    return text_format("child/%s/%s/%s", text_or(doc_string_at(typed, "kind"), ""),
+                       text_or(namespace, ""), text_or(name, ""));
+}
+
+/* A StatefulSet names its claims TEMPLATE-NAME-ORDINAL, and mostly owns none. */
+static char *claim_term_new(const char *namespace, const char *name, size_t size)
+{
+    return text_format("claim/%s/%.*s", text_or(namespace, ""), (int)size, name);
+}
+
+static void add_child_terms(const struct kind *kind, const json_object *object, json_object *terms)
+{
+    const json_object *owner = object_controller(object);
+    const json_object *target = doc_at(object, "spec", "scaleTargetRef");
+    const char *namespace = object_namespace(object);
+    const char *name = object_name(object);
+    const char *ordinal = strrchr(name, '-');
+
+    if (object_is_custom(owner)) {
+        index_add(terms, child_term_new(owner, doc_string_at(owner, "name"), NULL));
+    }
+    if (object_is_custom(owner) || (kind_of(owner) != NULL && !kind_is(kind, KIND_POD))) {
+        index_add(terms, child_term_new(owner, doc_string_at(owner, "name"), namespace));
+    }
+    if (kind_is(kind, KIND_AUTOSCALER) &&
+        kind_of_child_named(doc_string_at(target, "kind")) != NULL) {
+        index_add(terms, child_term_new(target, doc_string_at(target, "name"), namespace));
+    }
+    if (kind_is(kind, KIND_CLAIM) && ordinal != NULL &&
+        ordinal[1 + strspn(ordinal + 1, "0123456789")] == '\0') {
+        index_add(terms, claim_term_new(namespace, name, (size_t)(ordinal - name)));
+    }
+}
+
 json_object *index_terms_new(const void *config, const json_object *object)
 {
     const struct kind *kind = kind_of(object);
@@ -81,6 +118,10 @@ json_object *index_terms_new(const void *config, const json_object *object)
 
         index_add(terms, pods_term_new(namespace, workload));
     }
+    if (kind == NULL && kind_of_child(object) != NULL) {
+        add_child_terms(kind_of_child(object), object, terms);
+    }
+    ties_add_terms(object, terms);
     for (const struct rule *const *rule = ((const struct config *)config)->rules; *rule != NULL;
          rule++) {
         if (kind != NULL && (*rule)->add_terms != NULL) {
@@ -106,4 +147,34 @@ json_object *index_owned_new(struct lookup *lookup, const json_object *owner, co
     return lookup_list_new(
         lookup,
         &(struct list_query){.traits = KIND_WORKLOAD | KIND_OWNER, .term = term, .most = most});
+}
+
+/* False if they are unknown. */
+static bool append_found(struct lookup *lookup, char *owned_term, size_t most, json_object *list)
+{
+    AUTO_FREE char *term = owned_term;
+    AUTO_JSON json_object *found = lookup_list_new(
+        lookup, &(struct list_query){.traits = KIND_CHILD, .term = term, .most = most});
+
+    doc_append_all(list, found);
+    return found != NULL;
+}
+
+json_object *index_children_new(struct lookup *lookup, const json_object *parent, size_t most)
+{
+    const char *namespace = object_namespace(parent);
+    AUTO_JSON json_object *children = index_owned_new(lookup, parent, namespace, most);
+    bool are_known = children != NULL &&
+                     append_found(lookup, child_term_new(parent, object_name(parent), namespace),
+                                  most, children);
+
+    DOC_EACH_ITEM (
+        template, kind_of(parent) != NULL ? doc_at(parent, "spec", "volumeClaimTemplates") : NULL) {
+        AUTO_FREE char *name =
+            text_format("%s-%s", object_name(template.value), object_name(parent));
+
+        are_known = are_known && append_found(lookup, claim_term_new(namespace, name, strlen(name)),
+                                              most, children);
+    }
+    return are_known ? STEAL(children) : NULL;
 }

@@ -19,6 +19,10 @@ json_object *index_find_new(struct lookup *lookup, unsigned traits, char *owned_
 json_object *index_owned_new(struct lookup *lookup, const json_object *owner, const char *namespace,
                              size_t most);
 
+/* The same with its children of every kind, or with those of a workload: its claims, the
+ * autoscalers that drive it, and what it owns but for its pods. */
+json_object *index_children_new(struct lookup *lookup, const json_object *parent, size_t most);
+
 /* The terms of: what is controlled by the owner that has this type and name;
  * the workloads that run as an account; the roles that write a custom API group;
  * and the bindings of a role to ServiceAccounts. */

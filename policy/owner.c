@@ -92,7 +92,7 @@ void owner_read(const struct subject *subject, struct owner *owner)
         .group = api.group,
         .version = api.version,
         .kind = text_or(doc_string_at(owner->reference, "kind"), ""),
-        .namespace = subject->namespace,
+        .namespace = text_or(doc_string_at(owner->reference, "namespace"), subject->namespace),
         .name = text_or(doc_string_at(owner->reference, "name"), ""),
     };
     struct error why;

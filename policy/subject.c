@@ -17,6 +17,11 @@ const json_object *subject_owner(const struct subject *subject)
     return subject->owner != NULL ? subject->owner : object_controller(subject_latest(subject));
 }
 
+const json_object *subject_likely_owner(const struct subject *subject)
+{
+    return subject->guessed_owner != NULL ? subject->guessed_owner : subject_owner(subject);
+}
+
 bool subject_has_owners(const struct subject *subject)
 {
     return subject->owner != NULL || object_owners(subject->object) != NULL;
@@ -91,6 +96,17 @@ bool subject_adds_exemption(const struct subject *subject)
 
     return subject->old != NULL && object_ignores(subject->object, name) &&
            !object_ignores(subject->old, name);
+}
+
+json_object *subject_reference_new(const struct subject *subject)
+{
+    const json_object *object = subject_latest(subject);
+    json_object *reference = doc_object_new();
+
+    doc_set_string(reference, "kind", text_or(subject->kind->name, doc_string_at(object, "kind")));
+    doc_set_string(reference, "namespace", subject->namespace);
+    doc_set_string(reference, "name", object_name(object));
+    return reference;
 }
 
 char *subject_title(const struct subject *subject)

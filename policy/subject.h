@@ -26,9 +26,12 @@ struct subject {
     const struct overridden *overridden; /* from overrides_resolve; NULL for none */
 
     /* In an audit. */
-    time_t watched_since;            /* when the controller that asks began to watch, or 0 */
-    const char *secret_key;          /* for digests of Secrets, or NULL */
-    const json_object *links;        /* that the controller has learned of this workload, or NULL */
+    time_t watched_since;   /* when the controller that asks began to watch, or 0 */
+    const char *secret_key; /* for digests of Secrets, or NULL */
+    const json_object
+        *guessed_owner;       /* from policy/ties.h, where it has no ownerReference; or NULL */
+    struct family *family;    /* of an owner; see policy/family/family.h */
+    const json_object *links; /* that the controller has learned of this workload, or NULL */
     const json_object *observations; /* what rules_observe returned, or NULL */
 
     /* These are set for the rule whose function is called. */
@@ -45,7 +48,8 @@ const json_object *subject_pod(const struct subject *subject);
 
 /* The reference to what controls it, or NULL. policy/owner.h tells more of that. */
 const json_object *subject_owner(const struct subject *subject);
-bool subject_has_owners(const struct subject *subject); /* controlling or not */
+const json_object *subject_likely_owner(const struct subject *subject); /* or else the guess */
+bool subject_has_owners(const struct subject *subject);                 /* controlling or not */
 
 /* A rule's settings, as they hold for this subject. */
 struct rule_settings subject_settings(const struct subject *subject, size_t rule);
@@ -69,6 +73,9 @@ bool subject_is_persons_write(const struct subject *subject);
 
 /* Whether this write adds the running rule to an existing object's ignore annotation. */
 bool subject_adds_exemption(const struct subject *subject);
+
+/* Its kind, namespace and name, as a map. */
+json_object *subject_reference_new(const struct subject *subject);
 
 /* Such as "DaemonSet scan/aide". */
 char *subject_title(const struct subject *subject);

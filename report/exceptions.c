@@ -44,7 +44,8 @@ static void add_annotation(struct exceptions *exceptions, struct annotated objec
 static void note_annotations(struct exceptions *exceptions, const struct subject *subject)
 {
     const json_object *object = subject->object;
-    struct annotated title = {subject->kind->name, subject->namespace, object_name(object)};
+    struct annotated title = {text_or(subject->kind->name, doc_string_at(object, "kind")),
+                              subject->namespace, object_name(object)};
 
     for (const char *const *key = DOC_PATH(IGNORE_ANNOTATION, UNDO_ANNOTATION); *key != NULL;
          key++) {

@@ -6,6 +6,7 @@
 #include "base/yaml/lines.h"
 #include "model/source.h"
 #include "policy/evaluate.h"
+#include "policy/family/family.h"
 #include "policy/field_managers.h"
 #include "policy/impact.h"
 
@@ -62,20 +63,23 @@ static struct entry *add_entry(struct report *report, size_t rule, enum finding_
 struct entry *report_add_finding(struct report *report, const struct subject *subject,
                                  const struct finding *finding, const struct source *source)
 {
+    AUTO_JSON json_object *about =
+        finding->child != NULL ? doc_share(finding->child) : subject_reference_new(subject);
     struct entry *entry =
-        add_entry(report, finding->rule, finding->result, subject->kind->name, subject->namespace);
+        add_entry(report, finding->rule, finding->result, doc_string_at(about, "kind"),
+                  doc_string_at(about, "namespace"));
     AUTO_FREE char *message = finding_message(finding, subject);
-    AUTO_FREE char *title = subject_title(subject);
+    AUTO_FREE char *title = finding_title(finding, subject);
     AUTO_FREE char *printable_title = printable_new(title);
 
     entry->basis = finding->basis;
     entry->severity = finding->severity;
-    entry->name = printable_new(object_name(subject_latest(subject)));
+    entry->name = printable_new(doc_string_at(about, "name"));
     entry->path = printable_new(finding->path);
     entry->message = printable_new(message);
     entry->detail = entry->message + strlen(printable_title) + strlen(": ");
     if (source->file != NULL) {
-        size_t line = yaml_line_at(subject->object, finding->path);
+        size_t line = yaml_line_at(subject->object, text_or(finding->from, finding->path));
 
         entry->file = printable_new(source->file);
         entry->line = line > 0 ? line : source->line;
@@ -171,10 +175,13 @@ void report_add(struct report *report, const struct subject *subject,
     AUTO_REPAIR_DECISION struct repair_decision decision = {0};
     bool needs_fix = source->kubectl != NULL && !source->deleted;
 
-    report->objects++;
+    report->objects += subject->family != NULL ? family_count_others(subject) : 1;
     exceptions_note(&report->exceptions, subject);
-    if (report->overviews != NULL && !source->deleted && kind_is(subject->kind, KIND_WORKLOAD)) {
+    if (report->overviews != NULL && !source->deleted &&
+        kind_is(subject->kind, KIND_WORKLOAD | KIND_OWNER)) {
         coverage_add(&report->coverage, subject);
+    }
+    if (report->overviews != NULL && !source->deleted && kind_is(subject->kind, KIND_WORKLOAD)) {
         grid_add(&report->grid, subject, findings);
     }
     if (source->history != NULL) {

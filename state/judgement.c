@@ -3,9 +3,12 @@
 #include <stdlib.h>
 
 #include "policy/evaluate.h"
+#include "policy/family/edits.h"
+#include "policy/family/memory.h"
 #include "policy/links/learned.h"
 #include "policy/links/lineage.h"
 #include "policy/overrides.h"
+#include "policy/ties.h"
 
 enum {
     /* Operators delete objects of their own, and such a finding would otherwise last for ever. */
@@ -18,6 +21,8 @@ void judgement_done(struct judgement *judgement)
     json_object_put(judgement->object);
     json_object_put(judgement->observations);
     json_object_put(judgement->links);
+    json_object_put(judgement->guessed_owner);
+    family_done(&judgement->family);
 }
 
 /* Any owner may have links to a workload, so one that is unread is a blind spot. Said under the
@@ -60,7 +65,16 @@ static void judge_present(struct judgement *judgement, struct record *record, bo
     }
     record->deleted_at = 0;
     overrides_resolve(&judgement->subject, &judgement->overridden);
+    if (kind_is(judgement->subject.kind, KIND_OWNER)) {
+        judgement->family.subject = &judgement->subject;
+        judgement->subject.family = &judgement->family;
+        judgement->links = edits_reached_links_new(
+            &judgement->subject, memory_observe(&judgement->subject, record->memory, keeps_record));
+        judgement->subject.links = judgement->links;
+    }
     if (kind_is(judgement->subject.kind, KIND_WORKLOAD)) {
+        judgement->guessed_owner = ties_guess_new(judgement->subject.lookup, judgement->object);
+        judgement->subject.guessed_owner = judgement->guessed_owner;
         judgement->links =
             doc_share(keeps_record ? learned_observe(&judgement->subject, record->memory)
                                    : learned_of(record->memory));

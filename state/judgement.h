@@ -1,6 +1,7 @@
 /* An audit of one object in the light of its record: the controller's, and `holdfast audit`'s. */
 #pragma once
 
+#include "policy/family/family.h"
 #include "state/record.h"
 
 /* Give the subject its config, lookup, time and secret key, and leave the rest zero. Do not
@@ -14,6 +15,8 @@ struct judgement {
     json_object *object; /* the subject's; of a deleted one, what is remembered or only its name */
     json_object *observations;
     json_object *links;
+    json_object *guessed_owner;
+    struct family family;
 };
 
 #define AUTO_JUDGEMENT AUTO(judgement_done)

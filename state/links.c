@@ -44,7 +44,9 @@ void stored_links_add(struct state *state, const struct subject *subject, struct
     AUTO_LINEAGE struct lineage lineage = {.subject = subject};
 
     DOC_EACH_ITEM (link, subject->links) {
-        AUTO_JSON json_object *general = learned_for_kind_new(&lineage, link.value);
+        AUTO_JSON json_object *general = subject->family != NULL
+                                             ? doc_share(link.value)
+                                             : learned_for_kind_new(&lineage, link.value);
 
         if (general != NULL && !learned_is_tentative(general)) {
             add(state, general, subject->now, changes);

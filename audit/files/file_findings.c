@@ -1,6 +1,7 @@
 #include "audit/files/file_findings.h"
 
 #include "policy/evaluate.h"
+#include "policy/family/family.h"
 #include "policy/impact.h"
 #include "policy/overrides.h"
 
@@ -15,8 +16,10 @@ static void evaluate_afresh(struct file_owners *owners, const struct subject *su
     AUTO_LOOKUP struct lookup lookup = file_owners_lookup(owners);
     struct subject fresh = *subject;
     struct overridden overridden;
+    AUTO_FAMILY struct family family = {.subject = &fresh};
 
     fresh.lookup = &lookup;
+    fresh.family = subject->family != NULL ? &family : NULL;
     overrides_resolve(&fresh, &overridden);
     rules_evaluate(&fresh, STAGE_AUDIT, out);
 }

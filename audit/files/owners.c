@@ -78,7 +78,8 @@ static void add(struct file_owners *owners, const struct packed *packed)
         add_node(owners, object, packed->origin);
         return;
     }
-    if (kind != NULL || key_is_of(&key, "", "Pod")) {
+    if (kind != NULL ||
+        (key_is_of(&key, "", "Pod") && !object_is_custom(object_controller(object)))) {
         shape = kind != NULL ? fields_of_audit(owners->config->fields, kind) : pod_shape;
     } else if (text_equal(key.kind, CRD_KIND)) {
         key = (struct object_key){OWN_GROUP, NULL, SCHEMA_KIND,

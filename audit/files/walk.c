@@ -4,7 +4,9 @@
 #include "audit/files/unquoted.h"
 #include "base/yaml/lines.h"
 #include "policy/evaluate.h"
+#include "policy/family/family.h"
 #include "policy/overrides.h"
+#include "policy/ties.h"
 
 /* Only the rules know what they read, so they run once to show it. */
 static bool is_affected(const struct file_walk *walk, const struct subject *subject)
@@ -26,14 +28,22 @@ static void judge(struct file_walk *walk, const struct kind *kind, json_object *
     struct subject subject = {
         .config = walk->config,
         .kind = kind,
-        .namespace = kind->namespaced ? object_namespace(object) : NULL,
+        .namespace = kind->namespaced || kind == &owner_kind ? object_namespace(object) : NULL,
         .object = object,
         .now = time(NULL),
         .lookup = &lookup,
         .owner = inferred,
     };
+    AUTO_JSON json_object *guess =
+        kind_is(kind, KIND_WORKLOAD) && inferred == NULL ? ties_guess_new(&lookup, object) : NULL;
+    AUTO_FAMILY struct family family = {.subject = &subject};
     struct overridden overridden;
 
+    subject.guessed_owner = guess;
+    subject.family = kind == &owner_kind ? &family : NULL;
+    if (kind == &owner_kind && family_of(&subject)->count == 0 && family.fault == NULL) {
+        return;
+    }
     overrides_resolve(&subject, &overridden);
     if (!is_related || is_affected(walk, &subject)) {
         walk->judge(walk, &subject, object, source);
@@ -64,6 +74,9 @@ static void visit(struct file_walk *walk, const struct packed *packed)
         judge(walk, kind_of(object), object, &source, origin->is_related);
     } else {
         check_owner(walk, object, origin);
+    }
+    if (object_is_custom(object)) {
+        judge(walk, &owner_kind, object, &source, origin->is_related);
     }
     if (origin->is_related) {
         return;

@@ -180,3 +180,9 @@ bool patch_apply(json_object *root, const json_object *patch, struct error *err)
     }
     return true;
 }
+
+bool pointer_is_within(const char *pointer, const char *outer)
+{
+    return text_starts_with(pointer, outer) &&
+           (pointer[strlen(outer)] == '\0' || pointer[strlen(outer)] == '/');
+}

@@ -12,6 +12,9 @@ void pointer_prepend_key(struct text *pointer, const char *key);
 void pointer_prepend_index(struct text *pointer, size_t index);
 bool pointer_is_valid(const char *pointer);
 
+/* Whether it leads to where the outer one does, or further in. */
+bool pointer_is_within(const char *pointer, const char *outer);
+
 /* Lends the value, or NULL. */
 json_object *pointer_get(const json_object *root, const char *pointer);
 

@@ -12,6 +12,9 @@ static bool read_field(const json_object *value, void *out, struct error *err)
     const char *names[MOST_POD_FIELDS] = {NULL};
     int index = 0;
 
+    if (text_starts_with(doc_string(value), "/")) {
+        return setting_check_pointer(doc_string(value), err);
+    }
     for (size_t i = 0; pod_fields[i].name != NULL; i++) {
         names[i] = pod_fields[i].name;
     }
@@ -62,10 +65,35 @@ static bool check_seen(const struct link *link, const json_object *seen, struct 
     return true;
 }
 
+static bool check_place(const struct link *link, const json_object *seen, struct error *err)
+{
+    if (link->exact || link->containers.given || link->kinds.count == 0) {
+        return error_set(err,
+                         "a link to a pointer needs `kinds`, and takes no `exact` or `containers`");
+    }
+    if (link->tentative && doc_is_empty(doc_object(seen))) {
+        return error_set(err, "a tentative link needs `seen`");
+    }
+    if (!link->tentative && text_equal(link->place, "/")) {
+        return error_set(err, "a link to a child as a whole can only be tentative");
+    }
+    DOC_EACH_MEMBER (owner, seen) {
+        if (doc_object(doc_item(owner.value, 0)) == NULL || link->kinds.count != 1 ||
+            link->names.count != 1) {
+            return error_set(
+                err, "seen: expected what holdfast learn prints, for one kind and one name");
+        }
+    }
+    return true;
+}
+
 static bool check_complete(const struct link *link, const json_object *seen, struct error *err)
 {
-    if (link->from == NULL || link->to == NULL) {
+    if (link->from == NULL || (link->to == NULL && link->place == NULL)) {
         return error_set(err, "a link needs `from` and `to`");
+    }
+    if (link->place != NULL) {
+        return check_place(link, seen, err);
     }
     if (link->containers.given != pod_field_is(link->to, FIELD_IN_CONTAINER)) {
         return error_set(err, "a link to %s %s `containers`", link->to->name,
@@ -85,7 +113,10 @@ bool link_read(const json_object *root, const char *pointer, struct link *out, s
     if (!setting_read(root, pointer, link_settings, out, err)) {
         return false;
     }
-    DOC_EACH_MEMBER (owner, seen) {
+    if (out->to == NULL) {
+        out->place = text_copy(doc_string_at(pointer_get(root, pointer), "to"));
+    }
+    DOC_EACH_MEMBER (owner, out->place == NULL ? seen : NULL) {
         table_put(&out->seen, owner.key, text_copy(doc_print(owner.value)));
     }
     return check_complete(out, seen, err) || setting_blame(root, pointer, err);
@@ -94,6 +125,7 @@ bool link_read(const json_object *root, const char *pointer, struct link *out, s
 void link_done(struct link *link)
 {
     setting_done(link_settings, link);
+    free(link->place);
     table_done(&link->seen);
 }
 
@@ -102,25 +134,31 @@ bool link_names_kind(const struct link *link, const struct kind *kind)
     return link->kinds.given ? names_match(&link->kinds, kind->name) : !kind->is_optional;
 }
 
-bool link_names_workload(const struct link *link, const struct kind *kind, const char *name,
-                         const char *owner_name)
+char *link_name_filled_new(const char *pattern, const char *owner_name)
+{
+    const char *mark = strstr(text_or(pattern, ""), OWNER_PLACEHOLDER);
+
+    return mark == NULL ? text_copy(text_or(pattern, ""))
+                        : text_format("%.*s%s%s", (int)(mark - pattern), pattern,
+                                      text_or(owner_name, ""), mark + strlen(OWNER_PLACEHOLDER));
+}
+
+bool link_names_child(const struct link *link, const char *name, const char *owner_name)
 {
     AUTO(names_done) struct names names = {0};
 
-    if (!link_names_kind(link, kind)) {
-        return false;
-    }
     for (size_t i = 0; i < link->names.count; i++) {
-        const char *pattern = link->names.patterns[i];
-        const char *mark = strstr(pattern, OWNER_PLACEHOLDER);
-        AUTO_FREE char *filled =
-            mark == NULL ? NULL
-                         : text_format("%.*s%s%s", (int)(mark - pattern), pattern,
-                                       text_or(owner_name, ""), mark + strlen(OWNER_PLACEHOLDER));
+        AUTO_FREE char *filled = link_name_filled_new(link->names.patterns[i], owner_name);
 
-        names_add(&names, text_or(filled, pattern));
+        names_add(&names, filled);
     }
     return !link->names.given || names_match(&names, name);
+}
+
+bool link_names_workload(const struct link *link, const struct kind *kind, const char *name,
+                         const char *owner_name)
+{
+    return link_names_kind(link, kind) && link_names_child(link, name, owner_name);
 }
 
 bool link_names_container(const struct link *link, const char *name)
@@ -139,6 +177,14 @@ char *link_name_pattern_new(const char *name, const char *owner_name)
         }
     }
     return text_copy(name);
+}
+
+struct words link_name_words(const char *name, const char *owner_name)
+{
+    AUTO_FREE char *pattern = link_name_pattern_new(name, owner_name);
+    AUTO_FREE char *rest = link_name_filled_new(pattern, "-");
+
+    return words_of(rest);
 }
 
 json_object *link_seen_new(const struct link *link, const json_object *owner)

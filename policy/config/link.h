@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "base/words.h"
 #include "model/kind.h"
 #include "model/pod_field.h"
 #include "policy/config/setting.h"
@@ -11,8 +12,9 @@
 
 struct link {
     char *from;
-    const struct pod_field *to;
-    struct names kinds; /* each of these three means all, unless it is given */
+    const struct pod_field *to; /* NULL if it is to a place */
+    char *place;                /* a pointer in a child, for the rule `settings`; or NULL */
+    struct names kinds;         /* each of these three means all, unless it is given */
     struct names names;
     struct names containers;
     bool exact;     /* the workload may have no more than the owner gives */
@@ -33,10 +35,17 @@ bool link_names_kind(const struct link *link, const struct kind *kind);
 /* The owner's name may be "*". */
 bool link_names_workload(const struct link *link, const struct kind *kind, const char *name,
                          const char *owner_name);
+bool link_names_child(const struct link *link, const char *name, const char *owner_name);
 bool link_names_container(const struct link *link, const char *name);
 
 /* The workload's name, with the placeholder where the owner's stands in it as whole words. */
 char *link_name_pattern_new(const char *name, const char *owner_name);
+
+/* The reverse. */
+char *link_name_filled_new(const char *pattern, const char *owner_name);
+
+/* The words of a child's name, without its owner's. */
+struct words link_name_words(const char *name, const char *owner_name);
 
 /* The value that the owner once had, or NULL. */
 json_object *link_seen_new(const struct link *link, const json_object *owner);

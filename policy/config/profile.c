@@ -206,9 +206,53 @@ static void add_shorthands(struct profile *profile)
     }
 }
 
-static bool add_link(const json_object *root, const char *pointer, void *profile, struct error *err)
+static void add_seen_links(struct profile *profile, const struct link *link,
+                           const json_object *seen)
 {
-    return link_read(root, pointer, append_link(profile), err);
+    profile->seen_links.free_value = free;
+    DOC_EACH_MEMBER (owner, seen) {
+        DOC_EACH_ITEM (digests, owner.value) {
+            AUTO_JSON json_object *whole = doc_shallow_copy(doc_object(digests.value));
+            const char *earlier = table_get(&profile->seen_links, owner.key);
+
+            doc_set_string(whole, "from", link->from);
+            doc_set_string(whole, "to", link->place);
+            doc_set_string(whole, "kind", link->kinds.patterns[0]);
+            doc_set_string(whole, "name", link->names.patterns[0]);
+            table_put(&profile->seen_links, owner.key,
+                      text_format("%s%s%s", text_or(earlier, ""), earlier != NULL ? "," : "",
+                                  doc_print(whole)));
+        }
+    }
+}
+
+json_object *profile_seen_links_new(const struct profile *profile, const json_object *owner)
+{
+    AUTO_FREE char *key = link_owner_key_new(owner);
+    AUTO_FREE char *list = text_format("[%s]", text_or(table_get(&profile->seen_links, key), ""));
+
+    return doc_parse_printed(list);
+}
+
+static bool add_link(const json_object *root, const char *pointer, void *context, struct error *err)
+{
+    struct profile *profile = context;
+    struct link link;
+    bool is_read = link_read(root, pointer, &link, err);
+
+    if (is_read && link.place != NULL) {
+        add_seen_links(profile, &link, doc_at(pointer_get(root, pointer), "seen"));
+    }
+    if (!is_read || (link.place != NULL && link.tentative)) {
+        link_done(&link);
+    } else if (link.place != NULL) {
+        profile->place_links =
+            memory_grow(profile->place_links, profile->place_link_count, sizeof link);
+        profile->place_links[profile->place_link_count++] = link;
+    } else {
+        *append_link(profile) = link;
+    }
+    return is_read;
 }
 
 static bool read_keys(const json_object *root, const char *pointer, struct profile *out,
@@ -299,7 +343,12 @@ void profile_done(struct profile *profile)
     for (size_t i = 0; i < profile->link_count; i++) {
         link_done(&profile->links[i]);
     }
+    for (size_t i = 0; i < profile->place_link_count; i++) {
+        link_done(&profile->place_links[i]);
+    }
     free(profile->links);
+    free(profile->place_links);
+    table_done(&profile->seen_links);
     setting_done(profile_keys().table, profile);
     free(profile->default_tolerations);
     free(profile->extra_tolerations);

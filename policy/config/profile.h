@@ -41,6 +41,10 @@ struct profile {
     bool sets_image;
     struct link *links; /* those that the keys above stand for come first */
     size_t link_count;
+    struct link *place_links; /* those whose `to` is a pointer, unless they are tentative */
+    size_t place_link_count;
+    struct table
+        seen_links; /* by owner, the `seen` of all such links, as the items of a JSON list */
     struct names ignored_links; /* pointers from which nothing is inferred or learned */
     bool has_only_links;
     bool built_in;
@@ -74,5 +78,8 @@ bool profile_takes_default(const struct profile *profile, const json_object *own
 
 /* Whether it maps any of its owner's fields to a workload's, beyond placement. */
 bool profile_maps_fields(const struct profile *profile);
+
+/* What its links to pointers have seen of that owner, as those of policy/family/history.h. */
+json_object *profile_seen_links_new(const struct profile *profile, const json_object *owner);
 
 bool profile_selects_rbac(const struct profile *profile, const json_object *object);

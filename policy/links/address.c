@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/image.h"
+#include "model/leaves.h"
 #include "policy/config/link.h"
 
 enum {
@@ -56,7 +57,7 @@ static bool has_rival(const struct qualifier *qualifier, const struct words *nam
     }
     for (size_t i = 0; i < MOST_SIBLINGS && doc_item(qualifier->siblings, i) != NULL; i++) {
         const json_object *item = doc_item(qualifier->siblings, i);
-        const char *key = owner_fields_item_key(item);
+        const char *key = leaves_item_key(item);
         word_set theirs = key != NULL ? spell_key(doc_string_at(item, key), name) : 0;
 
         if (theirs != covered && (theirs & covered) == covered) {
@@ -114,17 +115,11 @@ static const char *main_container(const struct kind *kind, const json_object *wo
 struct addressee addressee_of(const json_object *workload, const struct kind *kind,
                               const json_object *owner)
 {
-    AUTO_FREE char *name = link_name_pattern_new(object_name(workload), object_name(owner));
-    char *mark = strstr(name, OWNER_PLACEHOLDER);
     struct words owners_kind = words_of(doc_string_at(owner, "kind"));
-
-    if (mark != NULL) {
-        memset(mark, '-', strlen(OWNER_PLACEHOLDER));
-    }
     struct addressee addressee = {
         .workload = workload,
         .kind = kind,
-        .name = words_of(name),
+        .name = link_name_words(object_name(workload), object_name(owner)),
         .component = words_of(text_or(object_label(workload, "app.kubernetes.io/component"),
                                       object_label(workload, "component"))),
         .main_container = main_container(kind, workload, &owners_kind),
@@ -145,14 +140,7 @@ const char *addressee_main_image(const struct addressee *addressee)
 
 static void append_stem(const struct words *name, struct text *out)
 {
-    word_set dropped = words_numbers(name) | words_among(name, DOC_PATH("shard"));
-
-    for (size_t i = 0; i < name->count; i++) {
-        if ((dropped & (word_set)1 << i) == 0) {
-            text_append_bytes(out, name->letters + name->starts[i],
-                              (size_t)(name->starts[i + 1] - name->starts[i]));
-        }
-    }
+    words_append(name, ~(words_numbers(name) | words_among(name, DOC_PATH("shard"))), out);
 }
 
 bool addressees_are_peers(const struct addressee *a, const struct addressee *b)

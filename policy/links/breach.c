@@ -266,14 +266,9 @@ static void report(const struct breach *breach, bool is_leftover, struct finding
         finding_set_remedy(finding, "match it, or edit %s of the %s", link->from,
                            breach->ancestor->kind);
     } else {
-        AUTO_TEXT struct text dismissal = {0};
-        AUTO_FREE char *annotation = text_format(IGNORE_LINKS_ANNOTATION "=%s", link->from);
+        AUTO_FREE char *remedy = links_dismissal_new(breach->ancestor->kind, link->from);
 
-        text_append_shell_word(&dismissal, annotation);
-        finding_set_remedy(finding,
-                           "look at the operator's logs, or if this is on purpose, annotate the "
-                           "%s with %s",
-                           breach->ancestor->kind, dismissal.data);
+        finding_set_remedy(finding, "%s", remedy);
     }
     if (link->exact && doc_is_empty(breach->missing) &&
         doc_count(breach->doubtful) == doc_count(breach->surplus)) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "policy/index.h"
+#include "policy/ties.h"
 
 #define STRINGIFIED(number) #number
 #define IN_WORDS(number) STRINGIFIED(number)
@@ -39,7 +40,7 @@ static void climb(struct lineage *lineage)
     const struct subject *subject = lineage->subject;
     const json_object *reference =
         lineage->count == 0
-            ? subject_owner(subject)
+            ? subject_likely_owner(subject)
             : object_controller(lineage->ancestors[lineage->count - 1].owner.object);
 
     lineage->has_ended = true;
@@ -62,7 +63,7 @@ static void climb(struct lineage *lineage)
         .is_direct = lineage->count++ == 0,
     };
     ancestor->is_mute = is_workload(reference) || text_equal(ancestor->api.group, OLM_GROUP);
-    if (ancestor->is_direct && !is_workload(reference)) {
+    if (ancestor->is_direct && !is_workload(reference) && subject->guessed_owner == NULL) {
         ancestor->owner = owner_identify(subject);
     }
     /* OLM's records are large, and the top of their line. */
@@ -83,11 +84,7 @@ struct ancestor *lineage_at(struct lineage *lineage, size_t height)
 
 bool ancestor_is_paused(const struct ancestor *ancestor)
 {
-    const json_object *owner = ancestor->owner.object;
-
-    return vocabulary_is_off(doc_at(owner, "spec")) ||
-           vocabulary_marks_pause(doc_at(owner, "metadata", "labels")) ||
-           vocabulary_marks_pause(doc_at(owner, "metadata", "annotations"));
+    return vocabulary_pauses(ancestor->owner.object);
 }
 
 bool ancestor_speaks(const struct ancestor *ancestor)
@@ -96,7 +93,7 @@ bool ancestor_speaks(const struct ancestor *ancestor)
            !ancestor_is_paused(ancestor);
 }
 
-static bool annotation_lists(const json_object *object, const char *pointer)
+bool object_dismisses(const json_object *object, const char *pointer)
 {
     AUTO_FREE char *patterns = text_copy(object_annotation(object, IGNORE_LINKS_ANNOTATION));
 
@@ -122,6 +119,31 @@ static bool leaves_out(const struct profile *profile, const struct subject *subj
     return false;
 }
 
+bool owner_dismisses(const struct config *config, const json_object *owner, const char *pointer)
+{
+    struct api_version api = api_version_split(doc_string_at(owner, "apiVersion"));
+
+    for (size_t i = 0; i < config->profile_count; i++) {
+        if (profile_has_owner(&config->profiles[i], api.group, doc_string_at(owner, "kind")) &&
+            names_match(&config->profiles[i].ignored_links, pointer)) {
+            return true;
+        }
+    }
+    return object_dismisses(owner, pointer);
+}
+
+char *links_dismissal_new(const char *owner_kind_name, const char *pointer)
+{
+    AUTO_FREE char *annotation = text_format(IGNORE_LINKS_ANNOTATION "=%s", pointer);
+    struct text remedy = {0};
+
+    text_printf(&remedy,
+                "look at the operator's logs, or if this is on purpose, annotate the %s with ",
+                owner_kind_name);
+    text_append_shell_word(&remedy, annotation);
+    return text_steal(&remedy);
+}
+
 bool ancestor_dismisses(const struct lineage *lineage, const struct ancestor *ancestor,
                         const char *pointer)
 {
@@ -129,14 +151,13 @@ bool ancestor_dismisses(const struct lineage *lineage, const struct ancestor *an
 
     for (size_t i = 0; i < config->profile_count; i++) {
         if (profile_has_owner(&config->profiles[i], ancestor->api.group, ancestor->kind) &&
-            (names_match(&config->profiles[i].ignored_links, pointer) ||
-             (ancestor->owner.uncovered &&
-              leaves_out(&config->profiles[i], lineage->subject, pointer)))) {
+            ancestor->owner.uncovered &&
+            leaves_out(&config->profiles[i], lineage->subject, pointer)) {
             return true;
         }
     }
-    return annotation_lists(ancestor->owner.object, pointer) ||
-           annotation_lists(lineage->subject->object, pointer);
+    return owner_dismisses(config, ancestor->owner.object, pointer) ||
+           object_dismisses(lineage->subject->object, pointer);
 }
 
 const struct owner_fields *ancestor_fields(const struct lineage *lineage, struct ancestor *ancestor)
@@ -168,6 +189,15 @@ static bool gather(struct gathering *gathering, const json_object *owner, size_t
         subject->lookup, owner, object_namespace(owner) != NULL ? subject->namespace : NULL,
         MOST_IN_A_FAMILY + 1);
 
+    AUTO_JSON json_object *tied = depth == 0 && children != NULL && subject->guessed_owner != NULL
+                                      ? ties_children_new(subject->lookup, owner, MOST_CHILDREN)
+                                      : NULL;
+
+    DOC_EACH_ITEM (child, tied) {
+        if (is_workload(child.value)) {
+            doc_append(children, doc_share(child.value));
+        }
+    }
     gathering->visited += doc_count(children);
     if (children == NULL || gathering->visited > MOST_IN_A_FAMILY) {
         return false;

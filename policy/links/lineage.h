@@ -6,7 +6,8 @@
 #include "policy/owner.h"
 
 #define MOST_ANCESTORS 8
-#define MOST_IN_A_FAMILY 200
+#define MOST_IN_A_FAMILY 200 /* workloads and custom resources */
+#define MOST_CHILDREN 1000   /* of all kinds */
 
 /* On an owner or a workload: pointers into the owner from which nothing is inferred or learned. */
 #define IGNORE_LINKS_ANNOTATION "holdfast.dev/ignore-links"
@@ -53,6 +54,13 @@ const struct owner_fields *ancestor_fields(const struct lineage *lineage,
 /* Every workload under it but the subject; NULL if they are unknown, or too many. At admission it
  * is empty. */
 const json_object *ancestor_family(const struct lineage *lineage, struct ancestor *ancestor);
+
+/* By its annotation; and an owner also by a profile's ignoreLinks. */
+bool object_dismisses(const json_object *object, const char *pointer);
+bool owner_dismisses(const struct config *config, const json_object *owner, const char *pointer);
+
+/* The remedy of a finding that rests on a link from there, which no profile names. */
+char *links_dismissal_new(const char *owner_kind_name, const char *pointer);
 
 /* By the annotation, by a profile's ignoreLinks, or as a profile gives it to other workloads. */
 bool ancestor_dismisses(const struct lineage *lineage, const struct ancestor *ancestor,

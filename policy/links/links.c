@@ -119,7 +119,7 @@ static enum outcome try_profile_link(const struct trial *trial, const struct slo
         .from = link->from,
         .wanted = wanted,
         .seen = seen,
-        .basis = BASIS_PROFILE,
+        .basis = subject->guessed_owner != NULL ? BASIS_INFERRED : BASIS_PROFILE,
         .profile = each->at.profile,
         .exact = is_exact(link, wanted),
         .is_brief = link->is_shorthand && pod_field_is(link->to, FIELD_PLACEMENT),
@@ -303,7 +303,7 @@ void links_check(struct lineage *lineage, unsigned traits, struct findings *out)
 {
     const struct subject *subject = lineage->subject;
 
-    if (subject_owner(subject) == NULL) {
+    if (subject_likely_owner(subject) == NULL) {
         return;
     }
     struct profiled_fields profiled = profiled_fields_of(subject);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/json/pointer.h"
+#include "model/leaves.h"
 
 /* The way from the owner's spec to where the scan is, innermost first. */
 struct step {
@@ -19,22 +20,10 @@ struct step {
 };
 
 struct scan {
+    const json_object *owner;
     struct owner_fields fields;
     struct words kind;
 };
-
-const char *owner_fields_item_key(const json_object *item)
-{
-    static const char *const keys[] = {"name", "container", "containerName", "component",
-                                       "componentName"};
-
-    for (size_t i = 0; i < ARRAY_LEN(keys); i++) {
-        if (!text_is_empty(doc_string_at(item, keys[i]))) {
-            return keys[i];
-        }
-    }
-    return NULL;
-}
 
 static char *pointer_new(const struct step *step)
 {
@@ -72,7 +61,28 @@ static void qualify_by_key(const struct scan *scan, const char *key, const json_
     }
 }
 
-static void qualify_by_item(const struct step *step, struct owner_field *field)
+static bool refers_to(const json_object *value, const char *key, const char *name)
+{
+    bool refers = text_equal(doc_string(value), name) && !text_equal(key, "name") &&
+                  (strcasestr(key, "template") != NULL || text_ends_with(key, "Ref"));
+
+    DOC_EACH_MEMBER (member, value) {
+        refers =
+            refers || refers_to(member.value, text_ends_with(key, "Ref") ? key : member.key, name);
+    }
+    DOC_EACH_ITEM (item, value) {
+        refers = refers || refers_to(item.value, key, name);
+    }
+    return refers;
+}
+
+bool owner_fields_refer_to(const json_object *owner, const char *name)
+{
+    return refers_to(doc_at(owner, "spec"), "", name);
+}
+
+static void qualify_by_item(const struct scan *scan, const struct step *step,
+                            struct owner_field *field)
 {
     struct words list = words_of(step->outer != NULL ? step->outer->key : NULL);
     struct words name = words_of(step->item_name);
@@ -80,6 +90,11 @@ static void qualify_by_item(const struct step *step, struct owner_field *field)
                         words_among(&list, DOC_PATH("container", "sidecar")) != 0;
 
     field->is_for_a_job |= vocabulary_is_about_a_job(&list);
+    /* A template that is referred to by its name may be for any workload. */
+    if (!is_container && words_among(&list, DOC_PATH("template")) != 0 &&
+        owner_fields_refer_to(scan->owner, step->item_name)) {
+        return;
+    }
     add_qualifier(
         field, (struct qualifier){name, words_all(&name), words_all(&name),
                                   .may_name_a_node = words_are_all(&list, DOC_PATH("node", "host")),
@@ -96,7 +111,7 @@ static void qualify(const struct scan *scan, const struct step *step, bool holds
     }
     qualify(scan, step->outer, step->item_key != NULL, field);
     if (step->item_key != NULL) {
-        qualify_by_item(step, field);
+        qualify_by_item(scan, step, field);
     } else if (step->key != NULL && !holds_named_item) {
         qualify_by_key(scan, step->key, step->parent, field);
     } else if (step->key == NULL) {
@@ -244,7 +259,7 @@ static void visit(struct scan *scan, const struct step *outer, const json_object
     }
     DOC_EACH_ITEM (item, value) {
         step.index = item.index;
-        step.item_key = owner_fields_item_key(item.value);
+        step.item_key = leaves_item_key(item.value);
         step.item_name = step.item_key != NULL ? doc_string_at(item.value, step.item_key) : NULL;
         if (doc_count(item.value) > 0) {
             visit(scan, &step, item.value);
@@ -254,7 +269,7 @@ static void visit(struct scan *scan, const struct step *outer, const json_object
 
 struct owner_fields owner_fields_of(const json_object *owner)
 {
-    struct scan scan = {.kind = words_of(doc_string_at(owner, "kind"))};
+    struct scan scan = {owner, .kind = words_of(doc_string_at(owner, "kind"))};
 
     visit(&scan, NULL, doc_at(owner, "spec"));
     return scan.fields;

@@ -41,8 +41,8 @@ struct owner_fields {
 struct owner_fields owner_fields_of(const json_object *owner);
 void owner_fields_done(struct owner_fields *fields);
 
-/* The member by which an item of a list is known, such as "name"; or NULL. */
-const char *owner_fields_item_key(const json_object *item);
+/* Whether the owner's spec picks a template of that name, as in {podTemplate: cold}. */
+bool owner_fields_refer_to(const json_object *owner, const char *name);
 
 /* The value at a pointer, as pod_field_read gives it. */
 bool owner_fields_read(const json_object *owner, const char *pointer, const struct pod_field *field,

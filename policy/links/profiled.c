@@ -122,7 +122,7 @@ struct owners_tolerations owners_tolerations_of(const struct subject *subject,
     AUTO_LINEAGE struct lineage lineage = {.subject = subject};
     struct slot slot = {.field = POD_TOLERATIONS};
     for (struct slot_links each = {&lineage, .slot = &slot};
-         (profiled.all & bit) != 0 && slot_links_next(&each);) {
+         (profiled.all & bit) != 0 && subject->guessed_owner == NULL && slot_links_next(&each);) {
         const struct owner *owner = &each.ancestor->owner;
         const json_object *listed = pointer_get(owner->object, each.at.link->from);
 

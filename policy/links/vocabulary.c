@@ -8,6 +8,8 @@
 static const char *const switched_off[] = {"disabled", "disable",   "paused",    "pause",
                                            "suspend",  "suspended", "unmanaged", NULL};
 
+static const char *const switches[] = {"enabled", "enable", "deploy", "install", NULL};
+
 static const char *const filler[] = {
     "additional",   "advanced",  "affinity",   "all",        "app",           "assignment",
     "common",       "component", "compute",    "config",     "configuration", "container",
@@ -77,13 +79,26 @@ static bool says_any(const json_object *map, const char *const *keys, bool truth
     return false;
 }
 
+static bool is_in_state(const json_object *map, const char *state)
+{
+    return strcasecmp(text_or(doc_string_at(map, "managementState"), ""), state) == 0;
+}
+
+bool vocabulary_is_removed(const json_object *map)
+{
+    return says_any(map, switches, false) || says_any(map, DOC_PATH("disabled", "disable"), true) ||
+           is_in_state(map, "removed");
+}
+
+bool vocabulary_is_switched_on(const json_object *map)
+{
+    return says_any(map, switches, true);
+}
+
 bool vocabulary_is_off(const json_object *map)
 {
-    const char *management = text_or(doc_string_at(map, "managementState"), "managed");
-
-    return says_any(map, DOC_PATH("enabled", "enable", "deploy", "install", "create"), false) ||
-           says_any(map, switched_off, true) || strcasecmp(management, "unmanaged") == 0 ||
-           strcasecmp(management, "removed") == 0;
+    return vocabulary_is_removed(map) || says_any(map, DOC_PATH("create"), false) ||
+           says_any(map, switched_off, true) || is_in_state(map, "unmanaged");
 }
 
 static bool is_pause(const char *key, const char *value)
@@ -99,7 +114,7 @@ static bool is_pause(const char *key, const char *value)
            strcasecmp(value, off != 0 ? "true" : "false") == 0;
 }
 
-bool vocabulary_marks_pause(const json_object *marks)
+static bool marks_pause(const json_object *marks)
 {
     DOC_EACH_MEMBER (mark, marks) {
         if (is_pause(mark.key, text_or(doc_string(mark.value), ""))) {
@@ -107,4 +122,11 @@ bool vocabulary_marks_pause(const json_object *marks)
         }
     }
     return false;
+}
+
+bool vocabulary_pauses(const json_object *owner)
+{
+    return vocabulary_is_off(doc_at(owner, "spec")) ||
+           marks_pause(doc_at(owner, "metadata", "labels")) ||
+           marks_pause(doc_at(owner, "metadata", "annotations"));
 }

@@ -19,5 +19,10 @@ unsigned vocabulary_kinds(const struct words *words);
 /* Whether a map of an owner says that its part is switched off, or left alone. */
 bool vocabulary_is_off(const json_object *map);
 
-/* Whether an owner's labels or annotations tell its operator to leave it alone. */
-bool vocabulary_marks_pause(const json_object *marks);
+/* The same, if it says that the part is not to be there. */
+bool vocabulary_is_removed(const json_object *map);
+
+bool vocabulary_is_switched_on(const json_object *map);
+
+/* Whether an owner's spec, a label or an annotation tells its operator to leave it alone. */
+bool vocabulary_pauses(const json_object *owner);

@@ -8,6 +8,8 @@
     RULE(rbac) \
     RULE(rollout) \
     RULE(upgrade) \
+    RULE(settings) \
+    RULE(children) \
     /* the end */
 // clang-format on
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/yaml/writer.h"
+#include "policy/family/comparison.h"
 #include "policy/finding.h"
 #include "policy/links/inference.h"
 #include "policy/links/learned.h"
@@ -175,9 +176,63 @@ static void add_under(struct coverage *coverage, struct lineage *lineage, struct
     }
 }
 
-void coverage_add(void *context, const struct subject *subject)
+static bool is_compared(const struct family *family, const struct comparison *comparison,
+                        const struct wish *wish)
 {
-    struct coverage *coverage = context;
+    for (size_t i = 0; i < comparison->count; i++) {
+        if (comparison->matches[i].wish == wish && wish->pod_field == NULL) {
+            return true;
+        }
+    }
+    AUTO_AUDIENCE struct audience audience = audience_of(family, &comparison->wishes, wish, NULL);
+    for (size_t i = 0; i < family->count; i++) {
+        /* A workload says itself which pod fields it follows. */
+        if (audience_has(&audience, &family->children[i], NULL) &&
+            (wish->setting != NULL ||
+             (wish->pod_field != NULL && kind_is(family->children[i].kind, KIND_POD)))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_owner(struct coverage *coverage, const struct subject *subject)
+{
+    struct family *family = family_of(subject);
+
+    if (family->count == 0 && family->fault == NULL) {
+        return;
+    }
+    json_object *entry =
+        coverage_of_kind(coverage, subject->config,
+                         api_version_split(doc_string_at(subject->object, "apiVersion")).group,
+                         doc_string_at(subject->object, "kind"));
+    const struct comparison *comparison = comparison_of(family);
+    bool is_read = family_is_comparable(family) && !comparison->is_beyond_limits &&
+                   subject_settings(subject, config_find_rule(subject->config, "settings")).mode !=
+                       MODE_IGNORE &&
+                   !object_ignores(subject->object, "settings");
+
+    for (size_t i = 0; i < family->count; i++) {
+        json_object *counts = doc_ensure_object(entry, "children");
+        const char *kind = family->children[i].kind_name;
+
+        doc_set_int(counts, kind, doc_int_at(counts, kind) + 1);
+    }
+    for (const struct wish *wish = comparison->wishes.items;
+         wish < comparison->wishes.items + comparison->wishes.count; wish++) {
+        json_object *all = doc_ensure_object(entry, "wishes");
+
+        doc_set_bool(all, wish->pointer,
+                     doc_true_at(all, wish->pointer) ||
+                         (is_read &&
+                          !owner_dismisses(subject->config, subject->object, wish->pointer) &&
+                          is_compared(family, comparison, wish)));
+    }
+}
+
+static void add_workload(struct coverage *coverage, const struct subject *subject)
+{
     AUTO_LINEAGE struct lineage lineage = {.subject = subject};
     bool is_owned = false;
 
@@ -190,6 +245,26 @@ void coverage_add(void *context, const struct subject *subject)
     coverage->unowned += !is_owned;
 }
 
+void coverage_add(void *context, const struct subject *subject)
+{
+    (kind_is(subject->kind, KIND_OWNER) ? add_owner : add_workload)(context, subject);
+}
+
+static void sort_wishes(json_object *entry)
+{
+    doc_ensure_object(entry, "children");
+    json_object *compared = doc_ensure_array(entry, "compared");
+    json_object *others = doc_ensure_array(entry, "notCompared");
+
+    DOC_EACH_MEMBER (wish, doc_at(entry, "wishes")) {
+        bool is_linked = doc_at(entry, "linked", wish.key) != NULL;
+
+        doc_append(doc_true(wish.value) || is_linked ? compared : others,
+                   doc_printable_new(wish.key));
+    }
+    json_object_object_del(entry, "wishes");
+}
+
 json_object *coverage_document_new(const struct coverage *coverage)
 {
     json_object *document = doc_object_new();
@@ -200,10 +275,12 @@ json_object *coverage_document_new(const struct coverage *coverage)
         json_object *entry = doc_copy(kind.value);
 
         DOC_EACH_MEMBER (field, doc_at(kind.value, "fields")) {
-            if (doc_at(entry, "linked", field.key) == NULL) {
+            if (doc_at(entry, "linked", field.key) == NULL &&
+                !doc_true_at(entry, "wishes", field.key)) {
                 coverage_note(entry, "unlinked", field.key);
             }
         }
+        sort_wishes(entry);
         json_object_object_del(entry, "fields");
         json_object_object_del(entry, "linked");
         doc_append(owners, entry);
@@ -252,6 +329,26 @@ static void print_lines(const json_object *lines, const char *label, FILE *out)
     }
 }
 
+static void print_fields(const json_object *owner, FILE *out)
+{
+    size_t compared = doc_count(doc_at(owner, "compared"));
+    size_t others = doc_count(doc_at(owner, "notCompared"));
+    const char *separator = "  children: ";
+
+    DOC_EACH_MEMBER (kind, doc_at(owner, "children")) {
+        AUTO_JSON json_object *name = doc_printable_new(kind.key);
+
+        fprintf(out, "%s%lld %s", separator, (long long)doc_int(kind.value), doc_string(name));
+        separator = ", ";
+    }
+    fputs(doc_is_empty(doc_at(owner, "children")) ? "" : "\n", out);
+    print_lines(doc_at(owner, "compared"), "compared", out);
+    if (others > 0) {
+        fprintf(out, "  not compared: %zu of its %zu fields, which -o json names\n", others,
+                compared + others);
+    }
+}
+
 void coverage_print(const json_object *document, FILE *out)
 {
     AUTO_TEXT struct text values = {0};
@@ -269,6 +366,7 @@ void coverage_print(const json_object *document, FILE *out)
         DOC_EACH_ITEM (workload, doc_at(owner.value, "workloads")) {
             print_workload(workload.value, out);
         }
+        print_fields(owner.value, out);
         print_lines(doc_at(owner.value, "unlinked"), "fits no workload", out);
         print_lines(doc_at(owner.value, "unreadable"), "cannot be read", out);
         print_lines(doc_at(owner.value, "problems"), "wrong", out);

@@ -2,11 +2,14 @@
 
 #include <ctype.h>
 
+#include "policy/family/memory.h"
 #include "policy/links/learned.h"
+#include "report/survey/learn_family.h"
 
 void lessons_done(struct lessons *lessons)
 {
     json_object_put(lessons->profiles);
+    json_object_put(lessons->printed);
 }
 
 /* A profile with the name of another would replace it. */
@@ -225,13 +228,32 @@ static void add_lesson(struct lessons *lessons, struct lineage *lineage,
                seen);
 }
 
+static void add_owner(struct lessons *lessons, const struct subject *subject)
+{
+    struct ancestor owner = {.api = api_version_split(doc_string_at(subject->object, "apiVersion")),
+                             .kind = doc_string_at(subject->object, "kind")};
+    AUTO_JSON json_object *history = memory_of_present_new(subject);
+
+    if (!doc_is_empty(doc_at(history, "links"))) {
+        learn_family_links(subject, history, links_of_kind(lessons, subject, &owner),
+                           lessons->printed);
+    }
+}
+
 void lessons_add(void *context, const struct subject *subject)
 {
     struct lessons *lessons = context;
+
+    if (lessons->profiles == NULL) {
+        lessons->profiles = doc_object_new();
+        lessons->printed = doc_object_new();
+    }
+    if (kind_is(subject->kind, KIND_OWNER)) {
+        add_owner(lessons, subject);
+        return;
+    }
     AUTO_LINEAGE struct lineage lineage = {.subject = subject};
     AUTO_JSON json_object *links = learned_links_new(&lineage);
-
-    lessons->profiles = lessons->profiles != NULL ? lessons->profiles : doc_object_new();
     DOC_EACH_ITEM (link, links) {
         const struct ancestor *ancestor = learned_owner_of(&lineage, link.value);
 

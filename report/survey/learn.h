@@ -6,11 +6,13 @@
 /* Start from {0}. */
 struct lessons {
     json_object *profiles; /* by "group/kind" */
+    json_object *printed;  /* for report/survey/learn_family.h */
 };
 
 void lessons_done(struct lessons *lessons);
 
-/* The context is a struct lessons, and the subject a workload. It leaves out what the config has.
+/* The context is a struct lessons, and the subject a workload or an owner. It leaves out what the
+ * config has.
  */
 void lessons_add(void *context, const struct subject *subject);
 

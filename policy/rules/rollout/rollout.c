@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "model/workload.h"
+#include "policy/family/unmet.h"
 #include "policy/links/extras.h"
 #include "policy/links/links.h"
 #include "policy/links/owner_edit.h"
@@ -72,7 +73,8 @@ static void report_stale_pods(const struct subject *subject, struct findings *ou
     finding->found = stale < all && !is_rolling ? doc_share(doc_at(observed, "stalePods")) : NULL;
     finding->wanted = doc_string_new(mark);
     findings_recheck_at(out, subject->now + PODS_RECHECK_S);
-    if (is_inferred) {
+    if (is_inferred || (subject->guessed_owner != NULL &&
+                        object_annotation(subject->object, ROLLOUT_OPT_IN_ANNOTATION) == NULL)) {
         finding->basis = BASIS_INFERRED;
     } else if (!is_marked && !is_rolling) {
         finding->patch = rollout_mark_patch_new(subject->kind, subject->object, mark);
@@ -171,6 +173,7 @@ static const struct rule_check checks[] = {
     {STAGE_AUDIT, KIND_WORKLOAD, check_state, .reads_slots = FIELD_ROLLOUT,
      .reads = FIELDS(OWNER_FIELDS, CONTAINER_FIELD("name"), USES_FIELDS, LAST_ROLLOUT_FIELDS,
                      EXTRAS_FIELDS, ROLLOUT_MARK_PATH, "/metadata/creationTimestamp")},
+    {STAGE_AUDIT, KIND_OWNER, .run = unmet_check_bare_pods},
     {STAGE_VALIDATE, KIND_OWNER, owner_edit_check, .needs_more = owner_edit_needs_all,
      .reads_more = FIELDS(OWNER_EDIT_FIELDS)},
     {0},

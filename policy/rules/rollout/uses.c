@@ -17,7 +17,8 @@ bool uses_are_followed(const struct subject *subject)
 
     return kind_rolls(subject->kind) &&
            (text_equal(choice, "true") ||
-            (!text_equal(choice, "false") && owner.state != OWNER_NONE));
+            (!text_equal(choice, "false") &&
+             (owner.state != OWNER_NONE || subject->guessed_owner != NULL)));
 }
 
 /* Each word is a name or kind/name, as kubectl writes them, and the name may hold *. */
