@@ -13,6 +13,7 @@ static const struct flag flags[] = {
 static int run(const struct arguments *arguments, struct error *err)
 {
     AUTO(config_cleanup) struct config *config = NULL;
+    AUTO(installed_done) struct installed installed = {0};
     AUTO(coverage_done) struct coverage coverage = {0};
     const char *format = arguments_string(arguments, "output");
 
@@ -24,20 +25,26 @@ static int run(const struct arguments *arguments, struct error *err)
         return EXIT_ERROR;
     }
     struct cluster_audit audit = {config, .visit = coverage_add, .context = &coverage};
-    bool has_read = sweep_workloads(arguments, &audit, err);
+    bool has_read = sweep_workloads(arguments, &audit, &installed, err);
     AUTO(kube_client_cleanup) struct kube_client *client = audit.client;
 
     if (!has_read) {
         return EXIT_ERROR;
     }
     if (client != NULL) {
-        access_survey(&coverage, config, client, audit.timeout_ms);
+        access_survey(&coverage, audit.config, client, audit.timeout_ms);
     }
     AUTO_JSON json_object *document = coverage_document_new(&coverage);
+    if (installed.sentence != NULL) {
+        doc_set(document, "installed", doc_printable_new(installed.sentence));
+    }
     if (text_equal(format, "json")) {
         puts(doc_print(document));
     } else {
         coverage_print(document, stdout);
+        if (installed.sentence != NULL) {
+            printf("\n%s\n", doc_string_at(document, "installed"));
+        }
     }
     return EXIT_CLEAN;
 }

@@ -24,6 +24,7 @@ struct member {
     const struct arguments *arguments;
     const char *context; /* NULL for the current one */
     int64_t most_wait_ms;
+    struct installed installed;
     struct report report;
     pthread_t thread;
     bool has_thread;
@@ -78,14 +79,14 @@ static void *audit_member(void *context)
     AUTO_FREE char *kubectl = is_connected ? kubectl_new(member, client) : NULL;
 
     audit.kubectl = kubectl;
-    member->has_run =
-        is_connected && sweep_cluster(member->arguments, &audit, report, &member->err);
+    member->has_run = is_connected && sweep_cluster(member->arguments, &audit, &member->installed,
+                                                    report, &member->err);
     if (member->has_run && report->overviews != NULL) {
         access_survey(&report->coverage, report->config, client, audit.timeout_ms);
     }
     report_name_cluster(report, client != NULL ? kube_client_name(client) : member->context,
                         client != NULL ? kube_client_server(client) : NULL,
-                        member->has_run ? NULL : member->err.message);
+                        member->has_run ? NULL : member->err.message, member->installed.sentence);
     return NULL;
 }
 
@@ -169,6 +170,7 @@ bool fleet_audit(const struct arguments *arguments, struct report *report, struc
         }
         report_merge(report, &members[i].report);
         report_done(&members[i].report);
+        installed_done(&members[i].installed);
     }
     terminal_end_progress();
     return succeeded;

@@ -31,6 +31,8 @@ static bool make_values(const struct arguments *arguments, json_object **config,
 static int run(const struct arguments *arguments, struct error *err)
 {
     AUTO(config_cleanup) struct config *config = NULL;
+    /* An installed profile would hide its links, and the output may replace it. */
+    AUTO(installed_done) struct installed installed = {.is_unwanted = true};
     AUTO(lessons_done) struct lessons lessons = {0};
     AUTO_TEXT struct text text = {0};
 
@@ -38,7 +40,7 @@ static int run(const struct arguments *arguments, struct error *err)
         return EXIT_ERROR;
     }
     struct cluster_audit audit = {config, .visit = lessons_add, .context = &lessons};
-    bool has_read = sweep_workloads(arguments, &audit, err);
+    bool has_read = sweep_workloads(arguments, &audit, &installed, err);
     AUTO_JSON json_object *learned = lessons_config_new(&lessons);
 
     kube_client_free(audit.client);

@@ -97,6 +97,14 @@ void output_print_errors(const char *command, const struct report *report)
 int output_finish(const struct output *output, struct report *report, FILE *out)
 {
     output_print_errors(output->command, report);
+    /* The other formats say it themselves. */
+    DOC_EACH_ITEM (cluster, output->format == format_sarif ? report->clusters : NULL) {
+        if (doc_at(cluster.value, "installed") != NULL) {
+            fprintf(stderr, "holdfast %s: %s: %s\n", output->command,
+                    doc_string_at(cluster.value, "name"),
+                    doc_string_at(cluster.value, "installed"));
+        }
+    }
     report->shows_low = output->shows_low;
     if (output->baseline.counts != NULL) {
         baseline_apply(&output->baseline, report);

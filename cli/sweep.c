@@ -3,7 +3,6 @@
 #include "audit/files/walk.h"
 #include "base/terminal.h"
 #include "cli/output.h"
-#include "state/digest_key.h"
 
 bool sweep_connect(const struct arguments *arguments, struct kube_options options,
                    int64_t most_wait_ms, struct cluster_audit *audit, struct error *err)
@@ -22,28 +21,17 @@ bool sweep_connect(const struct arguments *arguments, struct kube_options option
                          audit->timeout_ms < most_wait_ms ? audit->timeout_ms : most_wait_ms, err);
 }
 
-bool sweep_cluster(const struct arguments *arguments, const struct cluster_audit *audit,
-                   struct report *report, struct error *err)
+bool sweep_cluster(const struct arguments *arguments, struct cluster_audit *audit,
+                   struct installed *installed, struct report *report, struct error *err)
 {
-    AUTO_FREE char *secret_key = NULL;
-    AUTO(state_done) struct state state = {0};
-    bool everywhere = arguments_has(arguments, "all-namespaces");
-    struct error ignored;
-
-    state_init(&state, audit->client, arguments_string(arguments, "state-namespace"),
-               arguments_string(arguments, "state-name"));
-    if (state.namespace != NULL && !state_load(&state, err)) {
+    if (!installed_adopt(arguments, audit, installed, err)) {
         return false;
     }
-    struct cluster_audit whole = *audit;
-    whole.namespace = everywhere ? NULL : text_or(arguments_string(arguments, "namespace"), NULL);
-    whole.state = &state;
-    /* Without the key, workloads that use a Secret are reported as unknown. */
-    if (state.namespace != NULL && audit->config->secret_namespaces.count > 0 &&
-        digest_key_load(&state, false, &secret_key, &ignored)) {
-        whole.secret_key = secret_key;
+    if (!arguments_has(arguments, "all-namespaces")) {
+        audit->namespace = text_or(arguments_string(arguments, "namespace"), NULL);
     }
-    return cluster_audit_run(&whole, report, err);
+    report->config = audit->config;
+    return cluster_audit_run(audit, report, err);
 }
 
 static void visit_workload(struct file_walk *walk, const struct subject *subject,
@@ -59,7 +47,7 @@ static void visit_workload(struct file_walk *walk, const struct subject *subject
 }
 
 bool sweep_workloads(const struct arguments *arguments, struct cluster_audit *audit,
-                     struct error *err)
+                     struct installed *installed, struct error *err)
 {
     AUTO(report_done) struct report report = {.config = audit->config};
 
@@ -72,7 +60,7 @@ bool sweep_workloads(const struct arguments *arguments, struct cluster_audit *au
 
         terminal_start_progress();
         bool has_run = sweep_connect(arguments, options, INT64_MAX, audit, err) &&
-                       sweep_cluster(arguments, audit, &report, err);
+                       sweep_cluster(arguments, audit, installed, &report, err);
         terminal_end_progress();
         if (!has_run) {
             return false;

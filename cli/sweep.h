@@ -3,6 +3,7 @@
 
 #include "audit/cluster/cluster.h"
 #include "cli/common.h"
+#include "cli/installed.h"
 
 // clang-format off
 #define FLAG_NAMESPACE \
@@ -11,7 +12,7 @@
     {"request-timeout", "DURATION", "For each request, retries included.", .fallback = "60s"}
 #define CLUSTER_FLAGS \
     {"all-namespaces", NULL, "Read the whole cluster, as by default.", .letter = 'A'}, \
-    {"state-namespace", "NS", .help = "Also use what the controller that runs there has recorded."}, \
+    {"state-namespace", "NS", .help = "Where Holdfast runs, if it is not found unaided."}, \
     FLAG_STATE_NAME, \
     FLAG_CONFIG, \
     FLAG_KUBECONFIG, \
@@ -23,11 +24,12 @@
 bool sweep_connect(const struct arguments *arguments, struct kube_options options,
                    int64_t most_wait_ms, struct cluster_audit *audit, struct error *err);
 
-/* Runs a connected audit, of which the caller has set the config and what it wants of it. */
-bool sweep_cluster(const struct arguments *arguments, const struct cluster_audit *audit,
-                   struct report *report, struct error *err);
+/* Runs a connected audit, of which the caller has set the config and what it wants of it. It
+ * and the report then borrow from `installed`, which starts from {0}. */
+bool sweep_cluster(const struct arguments *arguments, struct cluster_audit *audit,
+                   struct installed *installed, struct report *report, struct error *err);
 
 /* Gives the audit's `visit` each workload: of the files that the operands name, or else of the
  * cluster. Prints what could not be read, and is false then. */
 bool sweep_workloads(const struct arguments *arguments, struct cluster_audit *audit,
-                     struct error *err);
+                     struct installed *installed, struct error *err);

@@ -98,7 +98,8 @@ static int run(const struct arguments *arguments, struct error *err)
     struct undoing undoing = {&audit, .is_dry_run = arguments_has(arguments, "dry-run")};
 
     audit.context = &undoing;
-    bool has_read = sweep_workloads(arguments, &audit, err);
+    AUTO(installed_done) struct installed installed = {.is_unwanted = true};
+    bool has_read = sweep_workloads(arguments, &audit, &installed, err);
     kube_client_free(audit.client);
     if (has_read && undoing.found == 0) {
         puts("No DaemonSet has anything that Holdfast added.");

@@ -89,14 +89,20 @@ static void make_room(struct exceptions *exceptions, const struct config *config
     }
 }
 
-void exceptions_merge(struct exceptions *whole, const struct exceptions *part,
-                      const struct config *config, const char *cluster)
+void exceptions_merge(struct exceptions *whole, const struct config *config,
+                      const struct exceptions *part, const struct config *part_config,
+                      const char *cluster)
 {
+    AUTO_JSON json_object *own = part_config == config
+                                     ? doc_share(part->annotations)
+                                     : exceptions_list_new(part, part_config, time(NULL));
+
     make_room(whole, config);
-    for (size_t i = 0; part->matches != NULL && i < config->override_count; i++) {
+    for (size_t i = 0; part_config == config && part->matches != NULL && i < config->override_count;
+         i++) {
         whole->matches[i] += part->matches[i];
     }
-    DOC_EACH_ITEM (annotation, part->annotations) {
+    DOC_EACH_ITEM (annotation, own) {
         json_object *entry = doc_copy(annotation.value);
 
         if (cluster != NULL) {

@@ -16,9 +16,11 @@ void exceptions_done(struct exceptions *exceptions);
 /* Call for each judged object. */
 void exceptions_note(struct exceptions *exceptions, const struct subject *subject);
 
-/* Adds those of one cluster, under its name unless that is NULL. */
-void exceptions_merge(struct exceptions *whole, const struct exceptions *part,
-                      const struct config *config, const char *cluster);
+/* Adds those of one cluster, under its name unless that is NULL. The overrides of a config that
+ * is its own stay apart. */
+void exceptions_merge(struct exceptions *whole, const struct config *config,
+                      const struct exceptions *part, const struct config *part_config,
+                      const char *cluster);
 
 /* The JSON output's "exceptions", which may be empty. Each has a type, a state and a message. */
 json_object *exceptions_list_new(const struct exceptions *exceptions, const struct config *config,

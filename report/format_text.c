@@ -194,6 +194,9 @@ static void print_cluster(const json_object *cluster, bool is_alone, FILE *out)
         fprintf(out, "%" PRId64 " unknown", doc_int_at(cluster, "unknowns"));
     }
     fputs(".\n", out);
+    if (doc_at(cluster, "installed") != NULL) {
+        fprintf(out, "%s%s\n", is_alone ? "" : "  ", doc_string_at(cluster, "installed"));
+    }
 }
 
 void format_text(const struct report *report, FILE *out)

@@ -9,7 +9,7 @@ struct report report_part_of(const struct report *whole, const char *cluster)
 }
 
 void report_name_cluster(struct report *part, const char *name, const char *server,
-                         const char *failure)
+                         const char *failure, const char *installed)
 {
     json_object *cluster = doc_object_new();
 
@@ -21,6 +21,9 @@ void report_name_cluster(struct report *part, const char *name, const char *serv
     doc_set_int(cluster, "unknowns", (int64_t)part->unknowns);
     if (failure != NULL) {
         doc_set(cluster, "error", doc_printable_new(failure));
+    }
+    if (installed != NULL) {
+        doc_set(cluster, "installed", doc_printable_new(installed));
     }
     part->clusters = doc_array_new();
     doc_append(part->clusters, cluster);
@@ -45,7 +48,8 @@ void report_merge(struct report *whole, struct report *part)
     merge_list(&whole->errors, part->errors);
     merge_list(&whole->passed_over, part->passed_over);
     merge_list(&whole->clusters, part->clusters);
-    exceptions_merge(&whole->exceptions, &part->exceptions, whole->config, part->cluster);
+    exceptions_merge(&whole->exceptions, whole->config, &part->exceptions, part->config,
+                     part->cluster);
     if (whole->overviews != NULL) {
         doc_append(whole->overviews, report_overview_new(part));
     }

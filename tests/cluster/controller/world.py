@@ -277,7 +277,9 @@ class World:
         return config
 
     def audit(self, *flags, stateless=False):
-        if not stateless:
+        if stateless:
+            flags = ("--config", "/dev/null", *flags)
+        else:
             flags = ("--config", self.config_file(), "--state-namespace", chart.NAMESPACE, *flags)
         return commands.report(
             self.binary, "audit", "--kubeconfig", self.cluster.kubeconfig(), *flags
