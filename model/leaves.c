@@ -116,12 +116,23 @@ static bool is_flag(const char *word)
 static void add_word(struct leaves *leaves, const char *place, const char *word,
                      const char *previous)
 {
-    const char *flag = is_flag(word) ? word : previous;
-    const char *equals = strchr(flag, '=');
-    bool has_name = flag == word ? equals != NULL : is_flag(flag) && equals == NULL;
-    AUTO_FREE char *name = text_format("%.*s", has_name ? (int)strcspn(flag, "=") : 0, flag);
+    const char *equals = is_flag(word) ? strchr(word, '=') : NULL;
 
-    add(leaves, LEAF_WORD, place, name, has_name && flag == word ? equals + 1 : word, word);
+    if (equals != NULL) {
+        AUTO_FREE char *name = text_format("%.*s", (int)(equals - word), word);
+
+        add(leaves, LEAF_WORD, place, name, equals + 1, word);
+    } else if (is_flag(word)) {
+        /* After one dash, the value may be joined to the name, as a password is to -p. */
+        add(leaves, LEAF_WORD, place, word[1] == '-' ? word : "", word[1] == '-' ? "true" : word,
+            word);
+    } else if (is_flag(previous) && strchr(previous, '=') == NULL && leaves->count > 0) {
+        leaves->items[leaves->count - 1].name[0] = '\0';
+        add(leaves, LEAF_WORD, place, previous[1] == '-' || previous[2] == '\0' ? previous : "",
+            word, word);
+    } else {
+        add(leaves, LEAF_WORD, place, "", word, word);
+    }
 }
 
 /* One argument may be a whole command for a shell. */

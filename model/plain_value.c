@@ -153,14 +153,21 @@ bool plain_contradicts(const char *wanted, const char *found)
            strcasestr(found, wanted) == NULL && strcasestr(wanted, found) == NULL;
 }
 
+/* A version may have a v before it and a variant after it. A name with more after it is another. */
 bool plain_is_within(const char *value, const char *text)
 {
     size_t size = strlen(value);
+    bool is_numeric = isdigit((unsigned char)value[0]) != 0;
 
     for (const char *at = size > 0 ? strstr(text, value) : NULL; at != NULL;
          at = strstr(at + 1, value)) {
-        if ((at == text || !isalnum((unsigned char)at[-1]) || at[-1] == 'v') &&
-            !isalnum((unsigned char)at[size])) {
+        bool starts =
+            at == text || !isalnum((unsigned char)at[-1]) || (is_numeric && at[-1] == 'v');
+        bool goes_on = isalnum((unsigned char)at[size]) || at[size] == '_' ||
+                       (is_numeric ? at[size] == '.' && isdigit((unsigned char)at[size + 1])
+                                   : at[size] == '-');
+
+        if (starts && !goes_on) {
             return true;
         }
     }
@@ -169,10 +176,18 @@ bool plain_is_within(const char *value, const char *text)
 
 bool plain_is_commonplace(const char *value)
 {
-    return is_any_of(value,
-                     DOC_PATH("", "0", "0s", "false", "default", "none", "auto", "info", "Always",
-                              "IfNotPresent", "ClusterFirst", "ClusterIP", "Cluster",
-                              "RollingUpdate", "OrderedReady", "TCP", "HTTP", "default-scheduler"));
+    return text_matches_any(DOC_PATH("", "0", "0s", "false", "default", "none", "None", "auto",
+                                     "info", "ClusterFirst", "ClusterIP", "Cluster",
+                                     "RollingUpdate", "OrderedReady", "TCP", "HTTP",
+                                     "default-scheduler"),
+                            value);
+}
+
+bool plain_is_likely_default(const char *value)
+{
+    return plain_is_commonplace(value) ||
+           is_any_of(value, DOC_PATH("Always", "IfNotPresent", "Info", "ALL", "RuntimeDefault", "1",
+                                     "3", "5", "10", "30", "60"));
 }
 
 enum plain_rarity plain_rarity(const char *value)
@@ -189,7 +204,7 @@ enum plain_rarity plain_rarity(const char *value)
                    ? PLAIN_RARE
                    : PLAIN_COMMON;
     }
-    if (plain.type != PLAIN_TEXT || size < 5 || plain_is_commonplace(value)) {
+    if (plain.type != PLAIN_TEXT || size < 5 || plain_is_likely_default(value)) {
         return PLAIN_COMMON;
     }
     return is_one_word ? PLAIN_UNCOMMON : PLAIN_RARE;

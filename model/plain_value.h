@@ -15,6 +15,9 @@ bool plain_is_within(const char *value, const char *text);
 /* Whether it is what Go or Kubernetes gives a field that nobody set. */
 bool plain_is_commonplace(const char *value);
 
+/* Or what operators often give one. */
+bool plain_is_likely_default(const char *value);
+
 enum plain_rarity {
     PLAIN_COMMON,
     PLAIN_UNCOMMON, /* another setting is unlikely to have the same by chance */

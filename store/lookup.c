@@ -86,10 +86,11 @@ enum lookup_status lookup_namespace(struct lookup *lookup, const char *name, enu
 }
 
 /* Without the descriptions, which are most of it. */
-static const struct shape field_shape[6];
+static const struct shape field_shape[7];
 static const struct shape any_field_shape[] = {{"*", field_shape}, {0}};
-static const struct shape field_shape[6] = {
+static const struct shape field_shape[7] = {
     {"type", NULL},
+    {"default", NULL},
     {"properties", any_field_shape},
     {"items", field_shape},
     {"additionalProperties", field_shape},

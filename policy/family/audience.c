@@ -19,7 +19,8 @@ struct narrowing {
     const struct wishes *wishes;
     const struct wish *wish;
     struct words owners_kind;
-    struct words of_fact;
+    struct words of_fact; /* its name, and that of its config file */
+    bool may_start_again;
 };
 
 void audience_done(struct audience *audience)
@@ -120,11 +121,19 @@ struct name_to_match {
     struct words phrase;
     word_set telling;
     word_set required; /* those of them that do not repeat the owner's kind */
+    bool may_be_main;  /* it repeats that kind, and adds only a word such as "controller" */
 };
 
 static bool is_matched(const struct name_to_match *name, word_set spelt)
 {
     return (spelt & name->required) == name->required && (spelt & name->telling) != 0;
+}
+
+/* Nothing in its name sets it apart from its owner's other children. */
+static bool is_main(const struct narrowing *narrowing, const struct child *child)
+{
+    return (telling_of(&child->name) &
+            ~vocabulary_of_kind(&child->name, &narrowing->owners_kind)) == 0;
 }
 
 static uint32_t match(const struct narrowing *narrowing, const struct name_to_match *name,
@@ -134,9 +143,9 @@ static uint32_t match(const struct narrowing *narrowing, const struct name_to_ma
     uint32_t found = 0;
 
     if (evidence == BY_CHILD) {
-        return is_matched(name, spelt) && !has_rival(name->section, &name->phrase, child)
-                   ? EVERY_CONTAINER
-                   : 0;
+        bool is_it = is_matched(name, spelt) || (name->may_be_main && is_main(narrowing, child));
+
+        return is_it && !has_rival(name->section, &name->phrase, child) ? EVERY_CONTAINER : 0;
     }
     for (struct container each = containers_of(child); container_next(&each);) {
         struct words own = words_of(each.name);
@@ -174,10 +183,30 @@ static bool narrow_by(struct narrowing *narrowing, const struct name_to_match *n
     return count > 0;
 }
 
+static bool can_have(const struct wish *wish, const struct child *child)
+{
+    return wish->setting != NULL ? known_setting_fits(wish->setting, child->kind)
+                                 : wish->pod_field == NULL || child->kind->template != NULL;
+}
+
+static void start(struct narrowing *narrowing)
+{
+    struct audience *audience = &narrowing->audience;
+
+    audience->count = 0;
+    for (size_t i = 0; i < audience->family->count; i++) {
+        bool can = !narrowing->wish->section->is_off &&
+                   can_have(narrowing->wish, &audience->family->children[i]);
+
+        audience->containers[i] = can ? EVERY_CONTAINER : 0;
+        audience->count += can;
+    }
+}
+
 static bool narrow(struct narrowing *narrowing, const struct section *section)
 {
     const struct known_setting *setting = narrowing->wish->setting;
-    struct name_to_match name = {section, words_of(section->name), 0, 0};
+    struct name_to_match name = {section, .phrase = words_of(section->name)};
     word_set explained = vocabulary_of_kind(&name.phrase, &narrowing->of_fact);
 
     if (setting != NULL && setting->own_words != NULL) {
@@ -185,9 +214,20 @@ static bool narrow(struct narrowing *narrowing, const struct section *section)
     }
     name.telling = telling_of(&name.phrase) & ~explained;
     name.required = name.telling & ~vocabulary_of_kind(&name.phrase, &narrowing->owners_kind);
+    name.may_be_main = name.required != 0 && name.required != name.telling &&
+                       name.required == words_among(&name.phrase, DOC_PATH("controller", "server"));
+    if (name.may_be_main && section->is_item) {
+        start(narrowing);
+    }
     if (name.telling == 0 || narrow_by(narrowing, &name, BY_CHILD) ||
         narrow_by(narrowing, &name, BY_CONTAINER) || name.required == 0) {
         return true;
+    }
+    if (section->is_item && narrowing->audience.is_named && narrowing->may_start_again) {
+        /* The item names its component itself, whatever the sections around its list are called. */
+        narrowing->may_start_again = false;
+        start(narrowing);
+        return narrow(narrowing, section);
     }
     return !vocabulary_is_about_a_job(&name.phrase) &&
            (narrow_by(narrowing, &name, BY_IMAGE) ||
@@ -207,28 +247,23 @@ static bool narrow_inwards(struct narrowing *narrowing, const struct section *se
            ((holds_named_item && !vocabulary_is_about_a_job(&words)) || narrow(narrowing, section));
 }
 
-static bool can_have(const struct wish *wish, const struct child *child)
-{
-    return wish->setting != NULL ? known_setting_fits(wish->setting, child->kind)
-                                 : wish->pod_field == NULL || child->kind->template != NULL;
-}
-
 struct audience audience_of(const struct family *family, const struct wishes *wishes,
                             const struct wish *wish, const struct fact *fact)
 {
+    AUTO_FREE char *of_fact =
+        fact != NULL ? text_format("%s %s", fact->leaf->name,
+                                   fact->leaf->form == LEAF_LINE ? fact->leaf->place : "")
+                     : NULL;
     struct narrowing narrowing = {
         {family, .containers = memory_new((family->count + 1) * sizeof(uint32_t))},
         wishes,
         wish,
         words_of(doc_string_at(family->subject->object, "kind")),
-        words_of(fact != NULL ? fact->leaf->name : NULL),
+        words_of(of_fact),
+        .may_start_again = true,
     };
 
-    for (size_t i = 0; i < family->count && !wish->section->is_off; i++) {
-        narrowing.audience.containers[i] =
-            can_have(wish, &family->children[i]) ? EVERY_CONTAINER : 0;
-        narrowing.audience.count += narrowing.audience.containers[i] != 0;
-    }
+    start(&narrowing);
     if (narrowing.audience.count > 0 && !narrow_inwards(&narrowing, wish->section, false)) {
         memset(narrowing.audience.containers, 0, family->count * sizeof(uint32_t));
         narrowing.audience.count = 0;

@@ -153,7 +153,7 @@ static void try_by_name(const struct search *search, const struct child *child, 
         bool is_whole_name = text_equal(search->name.letters, fact->letters);
 
         if (plain_contradicts(leaf->value, fact->leaf->value) &&
-            (is_whole_name || plain_may_be_shown(leaf->value) || search->rarity == PLAIN_RARE)) {
+            (is_whole_name || plain_may_be_shown(leaf->value))) {
             add_match(search, child, fact, DISAGREES);
         } else if (is_whole_name && leaf->form != LEAF_LINE) {
             add_match(search, child, fact, AGREES_IN_NAME);

@@ -156,6 +156,82 @@ static void check_known_setting(struct unmet unmet, struct findings *out)
     }
 }
 
+/* Where all the other entries of a map of options went, if that is one config file; or NULL. */
+static const struct match *find_file_of_siblings(const struct unmet *unmet)
+{
+    const struct comparison *comparison = unmet->comparison;
+    const struct section *map = unmet->wish->section->outer;
+    const struct match *found = NULL;
+    size_t arrived = 0;
+
+    for (const struct match *match = comparison->matches;
+         match < comparison->matches + comparison->count; match++) {
+        if (match->wish->section->outer == map && match->basis == AGREES_IN_PLACE &&
+            match->leaf->form == LEAF_FIELD && match->fact->leaf->form == LEAF_LINE &&
+            strpbrk(match->leaf->name, "._") != NULL &&
+            (found == NULL || found->wish != match->wish)) {
+            found = match;
+            arrived++;
+        }
+    }
+    return arrived + 1 == doc_count(map->value) ? found : NULL;
+}
+
+/* An operator that copies a map of the program's options into its config file should copy all. */
+static void check_option(const struct unmet *unmet, struct findings *out)
+{
+    const struct leaf *leaf = unmet->wish->leaves.items;
+
+    if (unmet->wish->leaves.count != 1 || leaf->form != LEAF_FIELD || !asks_for_something(leaf) ||
+        leaf_is_secret(leaf) || strpbrk(strrchr(unmet->wish->pointer, '/'), "._~") == NULL ||
+        comparison_has_arrived(unmet->comparison, unmet->wish, leaf)) {
+        return;
+    }
+    const struct match *sibling = find_file_of_siblings(unmet);
+    for (size_t i = 0; sibling != NULL && i < sibling->child->leaves.count; i++) {
+        if (strcasestr(sibling->child->leaves.items[i].text, leaf->name) != NULL) {
+            return;
+        }
+    }
+    if (sibling != NULL) {
+        struct leaf line = *leaf;
+
+        line.form = LEAF_LINE;
+        wording_report(unmet->subject,
+                       (struct shortfall){unmet->wish, &line, sibling->child, NULL,
+                                          sibling->fact->leaf->place, BASIS_INFERRED},
+                       out);
+    }
+}
+
+/* One that joins a list into a flag or a variable should join all of it. */
+static void check_list(const struct unmet *unmet, struct findings *out)
+{
+    const struct comparison *comparison = unmet->comparison;
+    const struct leaves *leaves = &unmet->wish->leaves;
+    const struct match *joined = NULL;
+
+    for (size_t i = 0; i < comparison->count && leaves->count > 1; i++) {
+        const struct match *match = &comparison->matches[i];
+
+        if (match->wish == unmet->wish && match->basis == AGREES_IN_PLACE &&
+            match->leaf->form == LEAF_WORD && match->leaf->name[0] == '\0') {
+            joined = match;
+        }
+    }
+    for (size_t i = 0; joined != NULL && i < leaves->count; i++) {
+        if (plain_rarity(leaves->items[i].text) == PLAIN_RARE &&
+            asks_for_something(&leaves->items[i]) &&
+            !comparison_has_arrived(comparison, unmet->wish, &leaves->items[i]) &&
+            !family_waits_for_others(unmet->family, joined->child)) {
+            wording_report(unmet->subject,
+                           (struct shortfall){unmet->wish, &leaves->items[i], joined->child,
+                                              joined->fact, .basis = BASIS_INFERRED},
+                           out);
+        }
+    }
+}
+
 void unmet_check_settings(const struct subject *subject, struct findings *out)
 {
     struct family *family = family_of(subject);
@@ -166,6 +242,9 @@ void unmet_check_settings(const struct subject *subject, struct findings *out)
 
         if (wish->setting != NULL && !wish->section->is_off) {
             check_known_setting((struct unmet){subject, family, comparison, .wish = wish}, out);
+        } else if (wish->pod_field == NULL && !wish->section->is_off) {
+            check_option(&(struct unmet){subject, family, comparison, .wish = wish}, out);
+            check_list(&(struct unmet){subject, family, comparison, .wish = wish}, out);
         }
     }
     for (size_t i = 0; i < comparison->count; i++) {

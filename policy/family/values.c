@@ -108,37 +108,89 @@ static bool is_explained(const struct fact *fact, const char *from)
             fact->source->setting != NULL);
 }
 
+/* A variable, a label or an annotation, whose name the owner's user has made up. */
+static bool is_users_own(const struct fact *fact)
+{
+    return fact->source == NULL &&
+           (fact->leaf->form == LEAF_VARIABLE || strstr(fact->usual_place, "/metadata/") != NULL);
+}
+
+/* Whether two pointers lead into one map of the spec, such as a probe. */
+static bool are_akin(const char *from, const char *other)
+{
+    AUTO_FREE char *parent =
+        text_format("%.*s", (int)(text_or(strrchr(from, '/'), from) - from), from);
+
+    return text_equal(from, other) ||
+           (!text_equal(parent, "/spec") && pointer_is_within(other, parent));
+}
+
+/* What an operator keeps when it does follow an edit of that part is its default. */
+static bool has_operator_acted(const struct renewal *renewal, const json_object *link)
+{
+    const json_object *links = doc_at(renewal->earlier, "links");
+    const char *from = text_or(doc_string_at(link, "from"), "");
+
+    DOC_EACH_ITEM (other, doc_at(link, "fault") == NULL ? links : NULL) {
+        const char *others_from = text_or(doc_string_at(other.value, "from"), "");
+
+        if (!text_equal(doc_string_at(other.value, "to"), THE_CHILD_ITSELF) &&
+            (are_akin(from, others_from) || are_akin(others_from, from)) &&
+            !find_source(renewal->subject, links, other.value).is_unchanged &&
+            find_old_value(renewal->subject, other.value).fact == NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_lost(const struct renewal *renewal, const json_object *link,
+                    const struct child *child, const struct leaf *leaf)
+{
+    bool may_be_meant =
+        renewal->is_edited || (renewal->is_settling && doc_at(link, "fault") == NULL);
+
+    /* One that was never there to the letter cannot be told from another way to write it. */
+    return !may_be_meant && !kind_is(child->kind, KIND_POD) && !doc_true_at(link, "rewritten") &&
+           !plain_is_commonplace(leaf->text);
+}
+
+static bool may_be_default(const json_object *link, const struct fact *fact)
+{
+    const char *from = text_or(doc_string_at(link, "from"), "");
+    const char *value = fact->leaf->value;
+
+    if (is_users_own(fact) && text_ends_with(from, strrchr(fact->leaf->place, '/'))) {
+        return doc_true_at(link, "usual");
+    }
+    return doc_true_at(link, "usual") || plain_is_likely_default(value) ||
+           (text_equal(value, "true") && !text_ends_with(from, "/hostNetwork"));
+}
+
 static const char *fault_of(const struct renewal *renewal, const json_object *link)
 {
-    const struct subject *subject = renewal->subject;
     const struct comparison *comparison = comparison_of(renewal->family);
     const struct child *child = history_find_child(renewal->family, link);
-    struct source_now now = find_source(subject, doc_at(renewal->earlier, "links"), link);
+    struct source_now now = find_source(renewal->subject, doc_at(renewal->earlier, "links"), link);
 
     if (child == NULL || now.is_off ||
         (now.leaf != NULL && has_reached(comparison, now.leaf, link))) {
         return NULL;
     }
-    struct match old = find_old_value(subject, link);
+    const struct fact *old = find_old_value(renewal->subject, link).fact;
     if (now.is_unchanged) {
-        bool may_be_meant =
-            renewal->is_edited || (renewal->is_settling && doc_at(link, "fault") == NULL);
-
-        /* One that was never there to the letter cannot be told from another way to write it. */
-        return old.fact == NULL && !may_be_meant && !kind_is(child->kind, KIND_POD) &&
-                       !doc_true_at(link, "rewritten") && !plain_is_commonplace(now.leaf->text)
-                   ? FAULT_LOST
-                   : NULL;
+        return old == NULL && is_lost(renewal, link, child, now.leaf) ? FAULT_LOST : NULL;
     }
-    if (old.fact == NULL || is_explained(old.fact, doc_string_at(link, "from"))) {
+    if (old == NULL || is_explained(old, doc_string_at(link, "from")) ||
+        (now.leaf != NULL ? fact_holds(old, now.leaf) : may_be_default(link, old))) {
         return NULL;
     }
-    if (now.leaf != NULL) {
-        return fact_holds(old.fact, now.leaf) ? NULL : FAULT_STALE;
+    if (!is_users_own(old) && (has_operator_acted(renewal, link) ||
+                               (now.leaf != NULL && now.wish->setting == NULL &&
+                                comparison_has_arrived(comparison, now.wish, now.leaf)))) {
+        return NULL;
     }
-    return doc_true_at(link, "usual") || plain_is_commonplace(old.fact->leaf->value)
-               ? NULL
-               : FAULT_LEFTOVER;
+    return now.leaf != NULL ? FAULT_STALE : FAULT_LEFTOVER;
 }
 
 /* The engine of policy/links remembers a workload's pod fields, and numbers have their own rules.

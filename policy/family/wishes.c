@@ -124,6 +124,8 @@ static void visit_member(struct wishes *wishes, const struct section *outer,
     if (add_pod_field(wishes, section, key) || add_known_setting(wishes, section, key)) {
         return;
     }
+    /* A key such as "logger/level" is a path into a config file. */
+    key = strrchr(key, '/') != NULL ? strrchr(key, '/') + 1 : key;
     if (has_maps(member->value)) {
         visit(wishes, section, depth + 1);
     } else {

@@ -3,6 +3,7 @@
 #include "base/json/pointer.h"
 #include "model/object.h"
 #include "model/plain_value.h"
+#include "policy/links/schema.h"
 
 static char *field_title_new(const char *place)
 {
@@ -74,7 +75,8 @@ struct finding *wording_report(const struct subject *subject, struct shortfall s
 
     if (family_dismisses(subject, shortfall.child,
                          shortfall.basis == BASIS_PROFILE ? NULL : from) ||
-        wording_has_said(out, from, shortfall.child)) {
+        wording_has_said(out, from, shortfall.child) ||
+        (shortfall.basis == BASIS_INFERRED && schema_has_defaulted(subject, from))) {
         return NULL;
     }
     const char *place = fact != NULL ? fact->leaf->place : shortfall.place;

@@ -183,6 +183,14 @@ static bool read_as_container(struct reading *reading, const struct qualifier *q
     if (reading->has_skipped) {
         return false;
     }
+    if (words_are_all(&qualifier->words, DOC_PATH("sidecar"))) {
+        const struct container *container = &reading->slot->container;
+
+        reading->names_container = container->name != NULL && container_keeps_running(container) &&
+                                   !text_equal(container->name, reading->addressee->main_container);
+        reading->address.nearness += NEAR_BY_CONTAINER;
+        return reading->names_container && reading->slot->field == POD_RESOURCES;
+    }
     if (speaks_of(qualifier, &reading->addressee->component) == 0 &&
         !speaks_of_container(qualifier, reading->addressee->main_container)) {
         /* Any sidecar may be named after the owner's kind. */

@@ -207,6 +207,25 @@ char *schema_pointer_fault_new(const struct subject *subject, const struct owner
                              text_or(aside, ""));
 }
 
+bool schema_has_defaulted(const struct subject *subject, const char *pointer)
+{
+    struct api_version api = api_version_split(doc_string_at(subject->object, "apiVersion"));
+    const json_object *value = pointer_get(subject->object, pointer);
+    AUTO_JSON json_object *crd = NULL;
+    AUTO_TEXT struct text key = {0};
+
+    lookup_schema(subject->lookup, api.group, doc_string_at(subject->object, "kind"), &crd);
+    const json_object *schema = schema_of_version(crd, api.version);
+    while (schema != NULL && pointer_next(&pointer, &key)) {
+        schema = doc_at(schema, "items") != NULL ? doc_at(schema, "items")
+                                                 : doc_at(schema, "properties", key.data);
+        if (value != NULL && doc_equal(pointer_get(doc_at(schema, "default"), pointer), value)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 const struct profile *schema_find_misspelt(const struct subject *subject,
                                            const struct ancestor *ancestor)
 {
