@@ -110,11 +110,6 @@ static bool can_renew(const struct subject *subject)
     return family_is_comparable(family) && !comparison_of(family)->is_beyond_limits;
 }
 
-json_object *memory_of_present_new(const struct subject *subject)
-{
-    return can_renew(subject) ? renewed_new(subject, NULL, false) : NULL;
-}
-
 static json_object *of_profiles_new(const struct subject *subject)
 {
     const struct config *config = subject->config;
@@ -128,8 +123,11 @@ static json_object *of_profiles_new(const struct subject *subject)
                 ? profile_seen_links_new(&config->profiles[i], subject->object)
                 : NULL;
 
+        /* The last to have seen this owner has seen it last. */
+        if (!doc_is_empty(links)) {
+            doc_set(history, "links", doc_share(links));
+        }
         DOC_EACH_ITEM (link, links) {
-            doc_append(doc_ensure_array(history, "links"), doc_share(link.value));
             if (text_equal(doc_string_at(link.value, "from"), WHOLE_SPEC)) {
                 doc_set(history, "spec", doc_share(doc_at(link.value, "had")));
             }
@@ -140,6 +138,19 @@ static json_object *of_profiles_new(const struct subject *subject)
         doc_set_string(history, "spec", "unknown");
     }
     return doc_is_empty(history) ? NULL : STEAL(history);
+}
+
+json_object *memory_lessons_new(const struct subject *subject)
+{
+    AUTO_JSON json_object *present = can_renew(subject) ? renewed_new(subject, NULL, false) : NULL;
+    AUTO_JSON json_object *known = of_profiles_new(subject);
+    bool is_known = doc_count(doc_at(known, "links")) == doc_count(doc_at(present, "links"));
+
+    DOC_EACH_ITEM (link, doc_at(present, "links")) {
+        is_known = is_known &&
+                   doc_equal(link.value, history_find_link(doc_at(known, "links"), link.value));
+    }
+    return is_known ? NULL : STEAL(present);
 }
 
 const json_object *memory_observe(const struct subject *subject, json_object *record,

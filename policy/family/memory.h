@@ -3,8 +3,8 @@
 
 #include "policy/family/history.h"
 
-/* From nothing: the links that hold now. NULL if nothing can be compared. */
-json_object *memory_of_present_new(const struct subject *subject);
+/* From nothing: the links that hold now. NULL if there are none, or the config has just those. */
+json_object *memory_lessons_new(const struct subject *subject);
 
 /* Renews the one in a record, or else the one in the profiles' `seen`, and lends it. With
  * `keeps_record` it starts one where there is neither. */

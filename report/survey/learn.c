@@ -232,7 +232,7 @@ static void add_owner(struct lessons *lessons, const struct subject *subject)
 {
     struct ancestor owner = {.api = api_version_split(doc_string_at(subject->object, "apiVersion")),
                              .kind = doc_string_at(subject->object, "kind")};
-    AUTO_JSON json_object *history = memory_of_present_new(subject);
+    AUTO_JSON json_object *history = memory_lessons_new(subject);
 
     if (!doc_is_empty(doc_at(history, "links"))) {
         learn_family_links(subject, history, links_of_kind(lessons, subject, &owner),

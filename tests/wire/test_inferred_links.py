@@ -51,7 +51,8 @@ def family(spec, workloads):
 def findings(binary, objects, *flags):
     report = commands.report(binary, "check", *flags, "-", stdin=json.dumps(objects))
     assert report.status in (0, 1), report.stderr
-    return [finding for finding in report.findings if finding["rule"] != "toleration"]
+    others = "toleration", "settings", "children"
+    return [finding for finding in report.findings if finding["rule"] not in others]
 
 
 def main_has(container):
@@ -409,12 +410,21 @@ def test_a_family_beyond_the_limit_is_unknown_only_where_it_would_matter(binary)
     assert [(f["name"], f["result"]) for f in found] == [("main-0", "unknown")]
 
 
+def of_pod_fields(printed):
+    """Without the links to pointers, which test_settings.py is about."""
+    config = printed.get("config", printed)
+    for profile in config["operators"]:
+        profile["links"] = [link for link in profile["links"] if link["to"][0] != "/"]
+    config["operators"] = [profile for profile in config["operators"] if profile["links"]]
+    return printed
+
+
 @pytest.fixture
 def learn(binary, tmp_path):
     def run(objects, *flags):
         printed = programs.run(binary, "learn", *flags, "-", stdin=json.dumps(objects)).stdout
         (tmp_path / "learned.yaml").write_text(printed)
-        return yaml.safe_load(printed), ("--config", tmp_path / "learned.yaml")
+        return of_pod_fields(yaml.safe_load(printed)), ("--config", tmp_path / "learned.yaml")
 
     return run
 

@@ -156,8 +156,8 @@ cases:
     related: [*wants_b]
     result: denied
     says: --as-group=holdfast:break-glass --as-group=a
-  - name: only the first ten words of an exemption are checked for spelling
-    object: {metadata: {name: a, annotations: {holdfast.dev/ignore: "rbac,,,,,,,,,,typo"}}, spec: *empty}
+  - name: only the first few words of an exemption are checked for spelling
+    object: {metadata: {name: a, annotations: {holdfast.dev/ignore: "rbac,,,,,,,,,,,,,,,,,,,,,,,,typo"}}, spec: *empty}
     result: allowed
     quiet: true
 
