@@ -137,7 +137,6 @@ static void send_unsent(struct inspection *inspection)
 char *events_describe(const struct judgement *judgement, size_t rule, bool with_remedy)
 {
     const struct findings *findings = &judgement->findings;
-    AUTO_FREE char *title = subject_title(&judgement->subject);
     struct text text = {0};
 
     text_printf(&text, "[%s]", judgement->subject.config->rules[rule]->name);
@@ -145,6 +144,7 @@ char *events_describe(const struct judgement *judgement, size_t rule, bool with_
         const struct finding *finding = &findings->items[i];
 
         if (finding->rule == rule && finding->result == FINDING_VIOLATION) {
+            AUTO_FREE char *title = finding_title(finding, &judgement->subject);
             AUTO_FREE char *detail = finding_detail(finding);
 
             text_printf(&text, " %s: %s.", title, with_remedy ? detail : finding->problem);

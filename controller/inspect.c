@@ -7,6 +7,7 @@
 #include "controller/policy_report.h"
 #include "controller/repair/repair.h"
 #include "controller/weighing.h"
+#include "policy/links/learned.h"
 #include "state/links.h"
 
 enum {
@@ -23,6 +24,7 @@ void object_status_free(void *status)
 static void inspection_done(struct inspection *inspection)
 {
     free(inspection->forbidden_kind);
+    reading_done(&inspection->reading);
     repair_decision_done(&inspection->decision);
     judgement_done(&inspection->judgement);
     record_done(&inspection->record);
@@ -56,41 +58,65 @@ static void subscribe(struct controller_context *context, const char *reader,
     }
 }
 
+/* A change of status is no change of a term, and the end of a rollout is only that. */
+static void read_children_in_motion(const struct family *family, struct table *keys)
+{
+    for (size_t i = 0; i < family->count; i++) {
+        if (child_is_in_motion(&family->children[i])) {
+            AUTO_FREE char *key = key_print_of(family->children[i].object);
+
+            table_put(keys, key, NULL);
+        }
+    }
+}
+
 /* Returns whether the verdict hangs on other objects. */
 static bool judge(struct inspection *inspection, const json_object *object)
 {
     struct controller_context *context = inspection->context;
     struct judgement *judgement = &inspection->judgement;
-    AUTO(reading_done)
-    struct reading reading = {&context->view, .subject_put_us = inspection->put_us};
-    AUTO_LOOKUP struct lookup lookup = {&reading_source, .context = &reading};
+    struct reading *reading = &inspection->reading;
+    AUTO_JSON json_object *links = doc_copy(doc_at(inspection->record.memory, LINKS_KEY));
+    bool is_known = text_equal(inspection->record.uid, doc_string_at(object, "metadata", "uid"));
+    AUTO_LOOKUP struct lookup lookup = {&reading_source, .context = reading};
 
     judgement->subject = (struct subject){.config = context->config,
                                           .lookup = &lookup,
                                           .now = time(NULL),
                                           .watched_since = context->watched_since,
                                           .secret_key = context->secret_key};
+    reading->subject_put_us = inspection->put_us;
     judgement_make(judgement, &inspection->parts, object, &inspection->record, true);
-    inspection->is_early = reading.is_early;
+    inspection->is_early = reading->is_early;
+    /* They may be with a likely owner that has yet to be listed. */
+    if (reading->awaits_scout && is_known && links != NULL) {
+        doc_set(inspection->record.memory, LINKS_KEY, STEAL(links));
+    }
+    read_children_in_motion(&judgement->family, &reading->keys);
+    if (judgement->family.history != NULL) {
+        AUTO_FREE char *kind = key_print_kind(&inspection->parts);
+
+        table_put(&reading->keys, kind, NULL);
+    }
     for (size_t rule = 0; rule < MOST_RULES && inspection->forbidden_kind == NULL; rule++) {
         if (findings_count(&judgement->findings, rule, FINDING_UNKNOWN) > 0) {
-            inspection->forbidden_kind = STEAL(reading.forbidden_kind);
+            inspection->forbidden_kind = STEAL(reading->forbidden_kind);
         }
     }
     /* One owner that is in order teaches them for all of its kind. */
     stored_links_add(&context->state, &judgement->subject, &context->changes);
     judgement->subject.lookup = NULL;
     /* The words of a finding may count nodes, so any change of those then matters. */
-    if ((judgement->findings.count > 0 && reading.has_selected_nodes) ||
+    if ((judgement->findings.count > 0 && reading->has_selected_nodes) ||
         weighing_reads_nodes(inspection)) {
-        table_put(&reading.keys, STORE_NODES_KEY, NULL);
+        table_put(&reading->keys, STORE_NODES_KEY, NULL);
     }
     if (judgement->deleted && is_in_order(inspection)) {
-        table_done(&reading.keys);
+        table_done(&reading->keys);
     } else if (judgement->deleted) {
         inspection_again_at(inspection, inspection->now_ms + DELETED_RECHECK_MS);
     }
-    if (reading.failed) {
+    if (reading->failed) {
         inspection_again_at(inspection, inspection->now_ms + LIVE_RETRY_MS);
     }
     if (judgement->findings.recheck_at != 0) {
@@ -98,8 +124,8 @@ static bool judge(struct inspection *inspection, const json_object *object)
                             inspection->now_ms +
                                 (judgement->findings.recheck_at - judgement->subject.now) * 1000);
     }
-    subscribe(context, inspection->key, &reading.keys);
-    return table_count(&reading.keys) > 0;
+    subscribe(context, inspection->key, &reading->keys);
+    return table_count(&reading->keys) > 0;
 }
 
 /* Violations that change start their grace period again. */
@@ -188,6 +214,10 @@ static bool take_steps(struct inspection *inspection, const json_object *object)
 
     inspection->record = record_parse(context->config, state_get(&context->state, inspection->key));
     bool reads_others = judge(inspection, object);
+    if (inspection->reading.is_of_owner && inspection->is_early) {
+        inspection->is_put_off = true;
+        return true;
+    }
     for (size_t rule = 0; rule < context->config->rule_count; rule++) {
         time_drift(inspection, rule);
     }
@@ -201,7 +231,9 @@ static bool take_steps(struct inspection *inspection, const json_object *object)
         events_announce(inspection);
     }
     policy_report_publish(inspection);
-    repair_carry_out(inspection);
+    if (!inspection->reading.is_of_owner) {
+        repair_carry_out(inspection);
+    }
     count(inspection);
     store_record(inspection);
     return reads_others || !is_in_order(inspection) || inspection->again_ms != NEVER;
@@ -231,6 +263,19 @@ static enum lookup_status read_object(struct inspection *inspection, json_object
     return status;
 }
 
+static enum lookup_status read_owner(struct inspection *inspection, json_object **out)
+{
+    struct reading *reading = &inspection->reading;
+    enum lookup_status status = reading_get_owner(reading, &inspection->parts, out);
+
+    table_remove(&inspection->context->lost_records, inspection->key);
+    if (status != LOOKUP_ABSENT && *out == NULL) {
+        subscribe(inspection->context, inspection->key, &reading->keys);
+        inspection->is_put_off = reading->is_early || status == LOOKUP_UNKNOWN;
+    }
+    return status;
+}
+
 void inspect(struct controller_context *context, const char *key)
 {
     AUTO_FREE char *parts = text_copy(key);
@@ -246,9 +291,11 @@ void inspect(struct controller_context *context, const char *key)
                                     .status = status,
                                     .now_ms = clock_now_ms(),
                                     .again_ms = NEVER};
-    inspection.parts = kind_key(kind_find(inspection.parts.group, inspection.parts.kind),
-                                inspection.parts.namespace, inspection.parts.name);
-    enum lookup_status found = read_object(&inspection, &object);
+    const struct kind *kind = kind_find(inspection.parts.group, inspection.parts.kind);
+
+    inspection.parts.version = kind != NULL ? kind->version : NULL;
+    inspection.reading = (struct reading){&context->view, .is_of_owner = kind == NULL};
+    enum lookup_status found = (kind != NULL ? read_object : read_owner)(&inspection, &object);
 
     if (found == LOOKUP_UNKNOWN) {
         status->counts.queued = false;
@@ -265,7 +312,7 @@ void inspect(struct controller_context *context, const char *key)
     } else {
         table_remove(&context->gate_waiters, key);
     }
-    if (inspection.again_ms != NEVER || !is_in_order(&inspection)) {
+    if (inspection.again_ms != NEVER || inspection.is_put_off || !is_in_order(&inspection)) {
         table_put(&context->statuses, key, status);
     } else {
         object_status_free(status);

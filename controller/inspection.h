@@ -22,6 +22,7 @@ struct controller_context {
     struct kube_client *client;
     struct changes changes;
     struct controller_view view;
+    struct scout scout;
     struct readers readers;
     struct node_readers node_readers;
     struct queue queue;
@@ -65,6 +66,7 @@ struct inspection {
     const char *key;
     struct object_key parts;
     int64_t put_us; /* when the store got the object */
+    struct reading reading;
     struct record record;
     struct object_status *status;
     struct judgement judgement;
@@ -76,6 +78,7 @@ struct inspection {
     rule_set has_impact;  /* those whose findings have been through impact_weigh */
     char *forbidden_kind; /* the key of a kind of owner that leaves a finding unknown, or NULL */
     bool is_early; /* some kinds are not listed yet, so a finding that is missing may not be gone */
+    bool is_put_off; /* an owner cannot be judged yet, and all stays as it was */
     int64_t now_ms;
     int64_t again_ms; /* when to look again, though nothing changes */
 };

@@ -10,6 +10,7 @@
 #include "controller/repair/gate.h"
 #include "policy/evaluate.h"
 #include "policy/index.h"
+#include "policy/leads.h"
 #include "state/digest_key.h"
 
 /* For owners, and for the ConfigMaps and Secrets in use, so that many readers cost one read. */
@@ -92,6 +93,8 @@ static void follow_kinds(struct controller_context *context)
     /* Someone may delete or edit the state's ConfigMaps, and another controller may write them. */
     cache_follow_changes(context->view.cache, &(struct object_key){"", "v1", "ConfigMap",
                                                                    context->state.namespace, NULL});
+    cache_follow_changes(context->view.cache,
+                         &(struct object_key){CRD_GROUP, "v1", .kind = CRD_KIND});
     for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
         if (kind_is(kind, KIND_WORKLOAD) || rules_for(context->config, kind, STAGE_AUDIT) != 0) {
             cache_follow(
@@ -99,6 +102,16 @@ static void follow_kinds(struct controller_context *context)
                 &(struct followed){kind_key(kind, NULL, NULL), FOLLOW_WHOLE,
                                    .shape = fields_of_audit(context->config->fields, kind)});
         }
+    }
+}
+
+static void queue_remembered_owners(struct controller_context *context)
+{
+    AUTO(table_done) struct table keys = {0};
+
+    state_list(&context->state, NULL, &keys);
+    TABLE_EACH (row, &keys) {
+        queue_add(&context->queue, row.key, clock_now_ms());
     }
 }
 
@@ -117,8 +130,11 @@ static void note_change(struct controller_context *context, const char *key, con
     AUTO_FREE char *text = text_copy(key);
     struct object_key parts = key_split(text);
     const struct kind *kind = kind_find(parts.group, parts.kind);
+    const char *owner = scout_note_change(&context->scout, &parts);
 
-    if (kind != NULL && parts.name == NULL) {
+    if (owner != NULL) {
+        queue_add(&context->queue, owner, clock_now_ms());
+    } else if (kind != NULL && parts.name == NULL) {
         /* Its first list has ended: find what was deleted while we were away. */
         state_list(&context->state, &parts, woken);
     } else if (kind != NULL) {
@@ -163,7 +179,8 @@ static void take_changes(struct controller_context *context, int64_t deadline_ms
 static void retire_unread_kinds(struct loop *loop)
 {
     if (clock_now_ms() >= loop->retire_ms) {
-        cache_retire_unread(loop->context.view.cache, &loop->context.readers.by_source);
+        cache_retire_unread(loop->context.view.cache, &loop->context.readers.by_source,
+                            &loop->context.scout.sought);
         loop->retire_ms = clock_now_ms() + RETIRE_INTERVAL_MS;
     }
 }
@@ -174,7 +191,8 @@ static void queue_superseded(struct controller_context *context)
         AUTO_FREE char *text = text_copy(row.key);
         struct object_key parts = key_split(text);
 
-        if (!text_is_empty(parts.name) && kind_find(parts.group, parts.kind) != NULL &&
+        if (!text_is_empty(parts.name) &&
+            (kind_find(parts.group, parts.kind) != NULL || leads_group_has_owners(parts.group)) &&
             state_of_kind(context, &parts).is_followed) {
             table_put(&context->lost_records, row.key, NULL);
             queue_add(&context->queue, row.key, clock_now_ms());
@@ -226,6 +244,7 @@ static void *run(void *argument)
     load_state(loop);
     await_nodes(loop);
     follow_kinds(context);
+    queue_remembered_owners(context);
     context->watched_since = time(NULL);
     while (!loop->stopping) {
         int64_t work_ms =
@@ -233,7 +252,10 @@ static void *run(void *argument)
         int64_t wake_ms =
             earlier(earlier(work_ms, loop->sync_ms), earlier(loop->gate_ms, loop->retire_ms));
 
-        take_changes(context, idle ? wake_ms : 0);
+        take_changes(context, idle ? earlier(wake_ms, context->scout.next_ms) : 0);
+        if (!loop->stopping) {
+            scout_survey(&context->scout);
+        }
         retire_unread_kinds(loop);
         sync_state(loop);
         if (clock_now_ms() >= loop->gate_ms || (loop->gate_ms == NEVER && !gate_is_idle(context))) {
@@ -258,10 +280,12 @@ struct loop *loop_start(const struct loop_options *options)
     context->client = options->client;
     changes_init(&context->changes);
     struct store *store = store_new((struct store_options){
-        index_terms_new, options->config, &context->changes, .room_bytes = ROOM_BYTES});
+        scout_terms_new, options->config, &context->changes, .room_bytes = ROOM_BYTES});
     struct cache *cache = cache_new(options->client, store, &context->changes);
-    context->view = (struct controller_view){options->client, store, cache, &context->state,
-                                             &context->node_readers};
+    context->view = (struct controller_view){
+        options->client, store, cache, &context->state, &context->node_readers, &context->scout};
+    context->scout = (struct scout){options->client, store, cache, .changes = &context->changes};
+    scout_init(&context->scout);
     context->reports = (struct table){.free_value = free};
     cluster_watch_start(cache, config_reads_namespace_labels(options->config));
     namespace_counts_init(&context->metrics.by_namespace);
@@ -284,10 +308,12 @@ void loop_free(struct loop *loop)
     loop->stopping = true;
     changes_note(&context->changes, STORE_NODES_KEY, NULL); /* any change wakes it */
     bool stopped = pthread_timedjoin_np(loop->thread, NULL, &patience) == 0;
+    cache_cancel(context->scout.child_cache);
     cache_cancel(context->view.cache);
     if (!stopped) {
         pthread_join(loop->thread, NULL);
     }
+    scout_done(&context->scout);
     cache_free(context->view.cache);
     store_free(context->view.store);
     changes_done(&context->changes);

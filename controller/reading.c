@@ -5,7 +5,14 @@
 #include "base/clock.h"
 #include "controller/node_readers.h"
 #include "policy/fields.h"
+#include "policy/index.h"
+#include "policy/leads.h"
+#include "policy/ties.h"
 #include "state/links.h"
+#include "state/record.h"
+#include <string.h>
+
+#define MOST_FILLED_BYTES (16 * MIB)
 
 void reading_done(struct reading *reading)
 {
@@ -104,10 +111,7 @@ static bool is_readable(struct reading *reading, const struct object_key *key, s
 {
     AUTO_FREE char *kind = key_print_kind(key);
 
-    cache_follow(reading->view->cache,
-                 &(struct followed){{key->group, key->version, .kind = key->kind},
-                                    FOLLOW_OUTLINES,
-                                    .shape = fields_for_audited_owner});
+    scout_follow(reading->view->scout, key);
     table_put(&reading->keys, kind, NULL);
     struct cache_state state = cache_state(reading->view->cache, kind, why);
     if (state.is_forbidden) {
@@ -192,12 +196,101 @@ static bool are_settled(struct reading *reading, unsigned traits, struct error *
     return true;
 }
 
+static bool has_scouted(struct reading *reading, unsigned traits, struct error *why)
+{
+    const struct scout *scout = reading->view->scout;
+
+    if (reading->is_of_owner ? scout->has_children : scout->has_owners || traits != KIND_OWNER) {
+        return true;
+    }
+    table_put(&reading->keys, SCOUT_KEY, NULL);
+    reading->is_early = reading->awaits_scout = true;
+    return error_set(why, "owners and their children have not been listed yet");
+}
+
+static struct cache *cache_of(const struct reading *reading, const struct kind *kind)
+{
+    return kind != NULL && kind_is(kind, KIND_CHILD) ? reading->view->scout->child_cache
+                                                     : reading->view->cache;
+}
+
+static bool is_listed(struct reading *reading, const struct kind *kind)
+{
+    struct object_key all = kind_key(kind, NULL, NULL);
+    AUTO_FREE char *key = key_print(&all);
+    bool is_listed = cache_state(cache_of(reading, kind), key, NULL).is_readable;
+
+    if (!is_listed) {
+        table_put(&reading->keys, key, NULL);
+    }
+    return is_listed;
+}
+
+/* Reads live what the store had no room for. */
+static enum lookup_status fill(struct reading *reading, const json_object *outline,
+                               json_object **out, struct error *why)
+{
+    const struct kind *kind = kind_of_child(outline);
+    struct api_version api = api_version_split(doc_string_at(outline, "apiVersion"));
+    struct object_query query = {{api.group, api.version, doc_string_at(outline, "kind"),
+                                  object_namespace(outline), object_name(outline)},
+                                 .shape = kind != NULL ? leads_child_shape : NULL};
+    AUTO_FREE char *collection = key_print_kind(&query.key);
+    struct live live = live_of(reading);
+
+    if (reading->filled_bytes > MOST_FILLED_BYTES) {
+        error_write(why, "they are too large");
+        return LOOKUP_UNKNOWN;
+    }
+    live.gets_by_list = true;
+    enum lookup_status status =
+        cache_get_live(cache_of(reading, kind), collection, &live, &query, out, why);
+    reading->filled_bytes += strlen(doc_print(*out));
+    return note_outcome(reading, status);
+}
+
+/* What the store has of a kind that may no longer be listed is out of date. */
+static enum lookup_status list_family(struct reading *reading, const struct list_query *query,
+                                      json_object **out, struct error *why)
+{
+    AUTO_JSON json_object *stored = store_list_new(reading->view->store, query);
+    AUTO_JSON json_object *children = (query->traits & KIND_CHILD) != 0
+                                          ? store_list_new(reading->view->scout->children, query)
+                                          : NULL;
+    AUTO_JSON json_object *whole = doc_array_new();
+
+    doc_append_all(stored, children);
+    DOC_EACH_ITEM (item, stored) {
+        const struct kind *kind = kind_of_child(item.value);
+        AUTO_JSON json_object *filled = NULL;
+
+        if (kind != NULL && !is_listed(reading, kind)) {
+            continue;
+        }
+        if (doc_at(item.value, OUTLINE_TERMS) == NULL) {
+            doc_append(whole, doc_share(item.value));
+        } else if (fill(reading, item.value, &filled, why) == LOOKUP_UNKNOWN) {
+            return LOOKUP_UNKNOWN;
+        } else if (filled != NULL) {
+            doc_append(whole, STEAL(filled));
+        }
+    }
+    *out = STEAL(whole);
+    return LOOKUP_FOUND;
+}
+
 static enum lookup_status list(void *context, const struct list_query *query, json_object **out,
                                struct error *why)
 {
     struct reading *reading = context;
     struct live live = live_of(reading);
 
+    if (text_equal(query->term, TERM_OF_NONE)) {
+        *out = is_listed(reading, kind_of_child_named(query->collection.kind)) ? doc_array_new()
+                                                                               : NULL;
+        error_write(why, "it is not listed");
+        return *out != NULL ? LOOKUP_FOUND : LOOKUP_UNKNOWN;
+    }
     if (query->traits == 0 && (!reading_watches_owners_of(query->collection.group) ||
                                (reading->trusts_no_copy && query->term == NULL))) {
         return note_outcome(reading, live_list(&live, query, out, why));
@@ -207,9 +300,13 @@ static enum lookup_status list(void *context, const struct list_query *query, js
 
         table_put(&reading->keys, key, NULL);
     }
-    if (query->traits != 0 ? !are_settled(reading, query->traits, why)
-                           : !is_readable(reading, &query->collection, why)) {
+    if (query->traits != 0
+            ? !are_settled(reading, query->traits, why) || !has_scouted(reading, query->traits, why)
+            : !is_readable(reading, &query->collection, why)) {
         return LOOKUP_UNKNOWN;
+    }
+    if (reading->is_of_owner && (query->traits & (KIND_WORKLOAD | KIND_CHILD)) != 0) {
+        return list_family(reading, query, out, why);
     }
     *out = store_list_new(reading->view->store, query);
     return LOOKUP_FOUND;
@@ -237,3 +334,38 @@ static struct node_selection select_nodes(void *context, const struct needs *nee
 }
 
 const struct lookup_source reading_source = {get, list, nodes, select_nodes};
+
+enum lookup_status reading_get_owner(struct reading *reading, const struct object_key *key,
+                                     json_object **out)
+{
+    const struct controller_view *view = reading->view;
+    AUTO_FREE char *name = key_print(key);
+    AUTO_JSON json_object *record = doc_parse_printed(state_get(view->state, name));
+    AUTO_LOOKUP struct lookup lookup = {&reading_source, .context = reading};
+    struct object_key kind = {key->group, doc_string_at(record, VERSION_KEY), .kind = key->kind};
+    struct stored stored;
+    struct error ignored;
+
+    /* With all its children gone, nothing else leads to its kind. */
+    if (record != NULL) {
+        is_readable(reading, &kind, &ignored);
+    }
+    enum lookup_status status = reading_get_stored(view, key, &stored);
+    *out = stored.object;
+    if (status != LOOKUP_FOUND || stored.is_whole) {
+        return status == LOOKUP_UNKNOWN && record == NULL ? LOOKUP_ABSENT : status;
+    }
+    AUTO_FREE char *term = scout_own_term_new(name);
+    AUTO_JSON json_object *outlines =
+        store_list_new(view->store, &(struct list_query){.term = term});
+    const json_object *outline = doc_item(outlines, 0);
+    AUTO_JSON json_object *children =
+        outline != NULL ? index_children_new(&lookup, outline, 1) : NULL;
+
+    if (outline == NULL || reading->is_early ||
+        (record == NULL && doc_is_empty(children) &&
+         !ties_are_shown(&lookup, doc_at(outline, OUTLINE_TERMS)))) {
+        return LOOKUP_FOUND;
+    }
+    return fill(reading, outline, out, &ignored);
+}

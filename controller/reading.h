@@ -2,6 +2,7 @@
  * the verdict can be made again when one changes. For the loop's thread. */
 #pragma once
 
+#include "controller/scout.h"
 #include "kube/cluster_watch.h"
 #include "state/state.h"
 
@@ -14,6 +15,7 @@ struct controller_view {
     struct cache *cache;
     const struct state *state;
     struct node_readers *node_readers;
+    struct scout *scout;
 };
 
 /* The context of reading_source. Set the first three, and leave the rest zero. */
@@ -21,11 +23,14 @@ struct reading {
     const struct controller_view *view;
     int64_t subject_put_us;
     bool trusts_no_copy; /* but the index and what was learned, which the API server lacks */
+    bool is_of_owner;    /* so no outline will do for a child */
+    size_t filled_bytes; /* of the children that were read live for that */
     struct table keys;
     char *forbidden_kind; /* the key of a kind of owner that may not be read, or NULL */
     bool has_selected_nodes;
-    bool is_early; /* a kind has yet to be listed, and the reader is queued once it is */
-    bool failed;   /* a live read did, and no watch will say when it would work */
+    bool is_early;     /* a kind has yet to be listed, and the reader is queued once it is */
+    bool awaits_scout; /* it is early for owners, or for their children */
+    bool failed;       /* a live read did, and no watch will say when it would work */
 };
 
 void reading_done(struct reading *reading);
@@ -38,3 +43,8 @@ bool reading_watches_owners_of(const char *group);
 /* From the store alone. On LOOKUP_FOUND the object is NULL if only a part of it is kept. */
 enum lookup_status reading_get_stored(const struct controller_view *view,
                                       const struct object_key *key, struct stored *out);
+
+/* An owner, whole. It finds NULL for one that is not worth reading whole, since it has no child and
+ * no record; the reader is queued when it may have one. */
+enum lookup_status reading_get_owner(struct reading *reading, const struct object_key *key,
+                                     json_object **out);

@@ -1,12 +1,29 @@
 #include "controller/second_look.h"
 
 #include "base/clock.h"
+#include "kube/live.h"
+#include "policy/fields.h"
 
 void second_look_done(struct second_look *look)
 {
     judgement_done(&look->judgement);
     lookup_done(&look->lookup);
     reading_done(&look->reading);
+}
+
+static enum kube_status read_live(const struct inspection *inspection, json_object **out,
+                                  struct error *err)
+{
+    struct live live = {inspection->context->client, fields_for_audited_owner,
+                        clock_now_ms() + REQUEST_TIMEOUT_MS, .gets_by_list = true};
+    struct object_query query = {.key = inspection->parts};
+
+    if (!inspection->reading.is_of_owner) {
+        return kube_get(live.client, &query.key, NULL, live.deadline_ms, out, err);
+    }
+    query.key.version =
+        api_version_split(doc_string_at(inspection->judgement.object, "apiVersion")).version;
+    return live_get(&live, &query, out, err) != LOOKUP_UNKNOWN ? KUBE_OK : KUBE_FAILED;
 }
 
 enum kube_status second_look_take(const struct inspection *inspection, struct second_look *look,
@@ -23,10 +40,10 @@ enum kube_status second_look_take(const struct inspection *inspection, struct se
         error_write(err, "the nodes have not been read yet");
         return KUBE_CONFLICT;
     }
-    look->reading = (struct reading){&context->view, .trusts_no_copy = true};
+    look->reading = (struct reading){&context->view, .trusts_no_copy = true,
+                                     .is_of_owner = inspection->reading.is_of_owner};
     look->lookup = (struct lookup){&reading_source, .context = &look->reading};
-    enum kube_status status = kube_get(context->client, &inspection->parts, NULL,
-                                       clock_now_ms() + REQUEST_TIMEOUT_MS, &object, err);
+    enum kube_status status = read_live(inspection, &object, err);
     if (status != KUBE_OK && status != KUBE_NOT_FOUND) {
         return status;
     }

@@ -61,4 +61,5 @@ struct kube_watch {
     void *context;
     int seconds; /* after which the API server ends it; 0 for a few minutes */
     const char *field_selector;
+    const char *label_selector;
 };

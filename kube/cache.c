@@ -260,6 +260,7 @@ static struct collection *start(struct cache *cache, const struct followed *foll
         .context = collection,
         .page_items = copies ? COPIES_PAGE_ITEMS : 0,
         .watch_seconds = copies ? COPIES_WATCH_S : 0,
+        .label_selector = followed->label_selector,
     });
     table_put(&cache->collections, key, collection);
     return collection;
@@ -303,14 +304,14 @@ struct cache_state cache_state(struct cache *cache, const char *key, struct erro
     return state;
 }
 
-void cache_retire_unread(struct cache *cache, const struct table *read)
+void cache_retire_unread(struct cache *cache, const struct table *read, const struct table *sought)
 {
     pthread_mutex_lock(&cache->lock);
     TABLE_EACH (row, &cache->collections) {
         const struct collection *collection = find(cache, row.key);
 
         if (collection != NULL && collection->following == FOLLOW_OUTLINES &&
-            !table_has(read, collection->key)) {
+            !table_has(read, collection->key) && !table_has(sought, collection->key)) {
             informer_stop(collection->informer);
         }
     }

@@ -22,6 +22,7 @@ struct followed {
     const struct shape *shape;
     bool is_awaited;       /* its first list holds up the start */
     const char *if_unread; /* for the log, after "may not" or "could not"; or NULL */
+    const char *label_selector;
 };
 
 struct cache;
@@ -54,8 +55,8 @@ bool cache_follow_changes(struct cache *cache, const struct object_key *collecti
  * just met a reference to the kind, so a pause after a failure is cut short. */
 struct cache_state cache_state(struct cache *cache, const char *collection, struct error *why);
 
-/* Stops each FOLLOW_OUTLINES whose key is not among those that are read. */
-void cache_retire_unread(struct cache *cache, const struct table *read);
+/* Stops each FOLLOW_OUTLINES whose key is in neither set. */
+void cache_retire_unread(struct cache *cache, const struct table *read, const struct table *sought);
 
 /* Reads live, and keeps a copy if the watch of the collection will tell when that is out of date.
  */

@@ -113,6 +113,12 @@ enum kube_status kube_resolve(struct kube_client *client, const struct object_ke
     return discovery_resolve(client->discovery, ref, deadline_ms, out, err);
 }
 
+enum kube_status kube_custom_kinds(struct kube_client *client, int64_t deadline_ms,
+                                   json_object **out, struct error *err)
+{
+    return discovery_custom_kinds(client->discovery, deadline_ms, out, err);
+}
+
 static bool build_path(const struct call *call, struct text *path, struct error *err)
 {
     const struct object_key *ref = call->ref;
@@ -290,6 +296,7 @@ enum kube_status kube_watch(struct kube_client *client, const struct object_key 
     text_printf(&query, "?watch=true&allowWatchBookmarks=true&timeoutSeconds=%d", seconds);
     url_append_query(&query, "resourceVersion", resource_version->data);
     url_append_query(&query, "fieldSelector", watch->field_selector);
+    url_append_query(&query, "labelSelector", watch->label_selector);
     call.query = query.data;
     call.request = (struct request){
         .accept = watch->metadata_only ? ACCEPT_METADATA : NULL,

@@ -32,6 +32,11 @@ const char *kube_client_name(const struct kube_client *client);
 enum kube_status kube_resolve(struct kube_client *client, const struct object_key *ref,
                               int64_t deadline_ms, struct kube_resource *out, struct error *err);
 
+/* In one request, a map from the key of each custom kind that can be watched to its preferred
+ * version. An API server with no aggregated discovery gives only groups, with an empty kind. */
+enum kube_status kube_custom_kinds(struct kube_client *client, int64_t deadline_ms,
+                                   json_object **out, struct error *err);
+
 /* Reads an object live, cut down to the shape unless that is NULL. */
 enum kube_status kube_get(struct kube_client *client, const struct object_key *ref,
                           const struct shape *shape, int64_t deadline_ms, json_object **out,

@@ -24,22 +24,23 @@ static const struct followed watched[] = {
      FOLLOW_WHOLE,
      node_shape,
      true,
-     "list nodes, so until it can, no toleration is added unasked"},
+     .if_unread = "list nodes, so until it can, no toleration is added unasked"},
     {{NODE_POOL_GROUP, .kind = NODE_POOL_KIND},
      FOLLOW_WHOLE,
      node_pool_shape,
      true,
-     "list Karpenter's NodePools, so only the taints of existing nodes are seen"},
+     .if_unread = "list Karpenter's NodePools, so only the taints of existing nodes are seen"},
     {{"", "v1", .kind = "Namespace"},
      FOLLOW_WHOLE,
      bare_namespace,
      true,
-     "list namespaces, so their toleration whitelists and node selectors are not seen"},
+     .if_unread =
+         "list namespaces, so their toleration whitelists and node selectors are not seen"},
     {{RUNTIME_CLASS_GROUP, "v1", .kind = RUNTIME_CLASS_KIND},
      FOLLOW_WHOLE,
      runtime_class,
      true,
-     "list RuntimeClasses, so a pod that has one is brought to no further node"},
+     .if_unread = "list RuntimeClasses, so a pod that has one is brought to no further node"},
 };
 
 void cluster_watch_start(struct cache *cache, bool keeps_namespace_labels)

@@ -8,6 +8,10 @@
 #include "base/clock.h"
 #include "base/table.h"
 #include "kube/url.h"
+#include "model/object.h"
+
+#define ACCEPT_AGGREGATED(version) \
+    "application/json;g=apidiscovery.k8s.io;v=" version ";as=APIGroupDiscoveryList,"
 
 enum {
     MOST_ENTRIES = 512,
@@ -221,4 +225,59 @@ enum kube_status discovery_resolve(struct discovery *discovery, const struct obj
                     text_or(ref->group, ""));
     }
     return status;
+}
+
+static const struct shape served_resource[] = {
+    {"responseKind", SHAPE({"kind", NULL})}, {"verbs", NULL}, {0}};
+static const struct shape groups_shape[] = {
+    {"items", SHAPE({"metadata", NULL},
+                    {"versions", SHAPE({"version", NULL}, {"resources", served_resource})})},
+    {"groups", SHAPE({"name", NULL})},
+    {0}};
+
+/* The versions come in the order of preference. */
+static void add_kinds(const char *group, const json_object *versions, json_object *found)
+{
+    DOC_EACH_ITEM (version, api_group_is_custom(group) ? versions : NULL) {
+        DOC_EACH_ITEM (resource, doc_at(version.value, "resources")) {
+            AUTO_FREE char *key = key_print_kind(&(struct object_key){
+                group, .kind = doc_string_at(resource.value, "responseKind", "kind")});
+
+            if (doc_at(found, key) == NULL &&
+                doc_has_string(doc_at(resource.value, "verbs"), "watch")) {
+                doc_set_string(found, key, doc_string_at(version.value, "version"));
+            }
+        }
+    }
+}
+
+enum kube_status discovery_custom_kinds(struct discovery *discovery, int64_t deadline_ms,
+                                        json_object **out, struct error *err)
+{
+    AUTO_RESPONSE struct response response = {0};
+    AUTO_JSON json_object *doc = NULL;
+    struct request request = {.path = "/apis",
+                              .accept = ACCEPT_AGGREGATED("v2")
+                                  ACCEPT_AGGREGATED("v2beta1") "application/json",
+                              .deadline_ms = deadline_ms};
+    enum kube_status status = transport_send(discovery->transport, &request, &response, err);
+
+    if (status != KUBE_OK) {
+        return status;
+    }
+    if (!skim_parse(response.body.data, response.body.size, groups_shape, &doc, err)) {
+        return KUBE_FAILED;
+    }
+    *out = doc_object_new();
+    DOC_EACH_ITEM (group, doc_at(doc, "items")) {
+        add_kinds(text_or(doc_string_at(group.value, "metadata", "name"), ""),
+                  doc_at(group.value, "versions"), *out);
+    }
+    DOC_EACH_ITEM (group, doc_at(doc, "groups")) {
+        const char *name = text_or(doc_string_at(group.value, "name"), "");
+        AUTO_FREE char *key = key_print_kind(&(struct object_key){.group = name});
+
+        doc_set_string(*out, key, api_group_is_custom(name) ? "" : NULL);
+    }
+    return KUBE_OK;
 }

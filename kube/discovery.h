@@ -13,6 +13,10 @@ enum kube_status discovery_resolve(struct discovery *discovery, const struct obj
                                    int64_t deadline_ms, struct kube_resource *out,
                                    struct error *err);
 
+/* See kube_custom_kinds. */
+enum kube_status discovery_custom_kinds(struct discovery *discovery, int64_t deadline_ms,
+                                        json_object **out, struct error *err);
+
 void discovery_forget(struct discovery *discovery, const struct object_key *ref);
 
 /* The answer has just been seen to hold, so it need not be asked for again yet. */

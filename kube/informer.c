@@ -50,6 +50,7 @@ static enum kube_status catch_up(struct informer *informer, struct error *err)
 {
     const struct informer_options *options = &informer->options;
     struct kube_list list = {.field_selector = informer->field_selector,
+                             .label_selector = options->label_selector,
                              .shape = options->shape,
                              .metadata_only = options->changes_only,
                              .page_items = options->page_items,
@@ -85,8 +86,9 @@ static enum kube_status catch_up(struct informer *informer, struct error *err)
 static enum kube_status watch_once(struct informer *informer, struct error *err)
 {
     const struct informer_options *options = &informer->options;
-    struct kube_watch watch = {options->shape,   options->changes_only,  options->changed,
-                               options->context, options->watch_seconds, informer->field_selector};
+    struct kube_watch watch = {
+        options->shape,         options->changes_only,    options->changed,       options->context,
+        options->watch_seconds, informer->field_selector, options->label_selector};
     int64_t ends_ms = clock_now_ms() + options->watch_seconds * INT64_C(1000);
     enum kube_status status =
         kube_watch(options->client, &options->ref, &watch, &informer->resource_version, err);

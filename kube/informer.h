@@ -23,8 +23,9 @@ struct informer_options {
     void (*changed)(void *context, json_object *object, bool deleted);
     void (*moved)(void *context, enum informer_state state, const char *why);
     void *context;
-    int page_items;    /* 0 for the usual number */
-    int watch_seconds; /* how long one watch runs; 0 for a few minutes */
+    int page_items;             /* 0 for the usual number */
+    int watch_seconds;          /* how long one watch runs; 0 for a few minutes */
+    const char *label_selector; /* borrowed; or NULL */
 };
 
 struct informer;

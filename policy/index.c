@@ -19,7 +19,7 @@ void index_add(json_object *terms, char *owned_term)
 char *index_owned_term_new(const json_object *typed, const char *name, const char *namespace)
 {
     return text_format(
-        "owned/%s/%s/%s/%s", api_version_split(doc_string_at(typed, "apiVersion")).group,
+        OWNED_TERMS "%s/%s/%s/%s", api_version_split(doc_string_at(typed, "apiVersion")).group,
         text_or(doc_string_at(typed, "kind"), ""), text_or(namespace, ""), text_or(name, ""));
 }
 
@@ -128,6 +128,21 @@ json_object *index_terms_new(const void *config, const json_object *object)
             (*rule)->add_terms(config, kind, object, terms);
         }
     }
+    return terms;
+}
+
+json_object *index_child_terms_new(const void *unused, const json_object *object)
+{
+    const json_object *owner = object_controller(object);
+    json_object *terms = doc_array_new();
+
+    (void)unused;
+    if (object_is_custom(owner)) {
+        index_add(terms, index_owned_term_new(owner, doc_string_at(owner, "name"),
+                                              object_namespace(object)));
+    }
+    add_child_terms(kind_of_child(object), object, terms);
+    ties_add_terms(object, terms);
     return terms;
 }
 

@@ -5,8 +5,14 @@
 #include "model/rbac.h"
 #include "policy/config/config.h"
 
+#define TERM_OF_NONE "none"  /* asks only whether a kind of child can be listed */
+#define OWNED_TERMS "owned/" /* and then the key of an owner */
+
 /* For a store, whose context is the config. The object has its apiVersion and kind. */
 json_object *index_terms_new(const void *config, const json_object *object);
+
+/* For a store of child_kinds alone. One that can be nobody's child has none. */
+json_object *index_child_terms_new(const void *unused, const json_object *object);
 
 /* Adds a term, unless the list has it. */
 void index_add(json_object *terms, char *owned_term);

@@ -231,3 +231,60 @@ json_object *ties_children_new(struct lookup *lookup, const json_object *owner, 
     }
     return STEAL(children);
 }
+
+bool ties_is_childs_term(const char *term)
+{
+    return text_starts_with(term, OF_CHILDREN);
+}
+
+void ties_add_topic(const char *term, struct table *topics)
+{
+    if (!ties_is_childs_term(term)) {
+        return;
+    }
+    AUTO_FREE char *topic = text_copy(term + strlen(OF_CHILDREN));
+
+    /* Less its name and its namespace. */
+    for (int i = 0; i < 2 && strchr(topic, '/') != NULL; i++) {
+        *strrchr(topic, '/') = '\0';
+    }
+    table_put(topics, topic, NULL);
+}
+
+static bool has_topic(const struct table *topics, const char *sort, char *owned_topic)
+{
+    AUTO_FREE char *topic = owned_topic;
+    AUTO_FREE char *whole = text_format("%s/%s", sort, text_or(topic, ""));
+
+    return table_has(topics, whole);
+}
+
+bool ties_may_lead_to(const struct table *topics, const char *group, const char *kind)
+{
+    AUTO_FREE char *parts = text_copy(group);
+    /* Nothing of a child says that an owner's status names it. */
+    bool may = strstr(group, "operator") != NULL || has_topic(topics, "operator", stem_new(kind)) ||
+               has_topic(topics, "label", label_topic_new(group, kind));
+
+    for (char *rest = parts; rest != NULL && !may;) {
+        may = has_topic(topics, "operator", stem_new(strsep(&rest, ".")));
+    }
+    return may;
+}
+
+bool ties_are_shown(struct lookup *lookup, const json_object *terms)
+{
+    DOC_EACH_ITEM (term, terms) {
+        AUTO_JSON json_object *clue =
+            text_starts_with(doc_string(term.value), OF_OWNERS)
+                ? doc_string_new(doc_string(term.value) + strlen(OF_OWNERS))
+                : NULL;
+        AUTO_JSON json_object *found =
+            clue != NULL ? find_new(lookup, KIND_WORKLOAD | KIND_CHILD, clue, 1) : NULL;
+
+        if (!doc_is_empty(found)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -18,3 +18,14 @@ json_object *ties_guess_new(struct lookup *lookup, const json_object *child);
 
 /* A new list of the objects whose likely owner this is, or NULL if that is unknown. */
 json_object *ties_children_new(struct lookup *lookup, const json_object *owner, size_t most);
+
+bool ties_is_childs_term(const char *term);
+
+/* Adds to the set what a child's term says of the kind of its owner, if anything. */
+void ties_add_topic(const char *term, struct table *topics);
+
+/* Whether owners of that kind are worth reading, for children with those topics. */
+bool ties_may_lead_to(const struct table *topics, const char *group, const char *kind);
+
+/* Whether any child shows a clue that an owner with these terms has. */
+bool ties_are_shown(struct lookup *lookup, const json_object *terms);

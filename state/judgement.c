@@ -4,6 +4,7 @@
 
 #include "policy/evaluate.h"
 #include "policy/family/edits.h"
+#include "policy/family/history.h"
 #include "policy/family/memory.h"
 #include "policy/links/learned.h"
 #include "policy/links/lineage.h"
@@ -52,6 +53,23 @@ static void report_unread_owner(struct judgement *judgement, rule_set ran)
     }
 }
 
+static void observe_owner(struct judgement *judgement, json_object *memory, bool keeps_record)
+{
+    const char *version = api_version_split(doc_string_at(judgement->object, "apiVersion")).version;
+
+    /* In another version its fields may have other names, which is no edit. */
+    if (!text_equal(text_or(doc_string_at(memory, VERSION_KEY), version), version)) {
+        json_object_object_del(memory, HISTORY_KEY);
+    }
+    judgement->family.subject = &judgement->subject;
+    judgement->subject.family = &judgement->family;
+    judgement->links = edits_reached_links_new(
+        &judgement->subject, memory_observe(&judgement->subject, memory, keeps_record));
+    judgement->subject.links = judgement->links;
+    json_object_object_del(memory, VERSION_KEY);
+    doc_set_string(memory, VERSION_KEY, doc_at(memory, HISTORY_KEY) != NULL ? version : NULL);
+}
+
 static void judge_present(struct judgement *judgement, struct record *record, bool keeps_record)
 {
     const char *uid = doc_string_at(judgement->object, "metadata", "uid");
@@ -66,11 +84,7 @@ static void judge_present(struct judgement *judgement, struct record *record, bo
     record->deleted_at = 0;
     overrides_resolve(&judgement->subject, &judgement->overridden);
     if (kind_is(judgement->subject.kind, KIND_OWNER)) {
-        judgement->family.subject = &judgement->subject;
-        judgement->subject.family = &judgement->family;
-        judgement->links = edits_reached_links_new(
-            &judgement->subject, memory_observe(&judgement->subject, record->memory, keeps_record));
-        judgement->subject.links = judgement->links;
+        observe_owner(judgement, record->memory, keeps_record);
     }
     if (kind_is(judgement->subject.kind, KIND_WORKLOAD)) {
         judgement->guessed_owner = ties_guess_new(judgement->subject.lookup, judgement->object);
@@ -109,12 +123,15 @@ static void judge_deleted(struct judgement *judgement, const struct object_key *
                           struct record *record)
 {
     struct subject *subject = &judgement->subject;
+    bool is_owner = kind_is(subject->kind, KIND_OWNER);
+    struct kind own = {key->group, text_or(key->version, "v1"), .name = key->kind};
 
-    judgement->object = remembered_new(subject, key, record->memory);
+    judgement->object = is_owner ? NULL : remembered_new(subject, key, record->memory);
     judgement->deleted = true;
     judgement->forgotten = judgement->object == NULL;
     if (judgement->forgotten) {
-        judgement->object = kind_object_new(subject->kind, key->namespace, key->name);
+        judgement->object =
+            kind_object_new(is_owner ? &own : subject->kind, key->namespace, key->name);
     }
     doc_set_string(doc_at(judgement->object, "metadata"), "uid", record->uid);
     subject->object = judgement->object;
@@ -130,9 +147,11 @@ static void judge_deleted(struct judgement *judgement, const struct object_key *
 void judgement_make(struct judgement *judgement, const struct object_key *key,
                     const json_object *object, struct record *record, bool keeps_record)
 {
+    const struct kind *kind = kind_find(key->group, key->kind);
+
     judgement->object = doc_share(object);
     judgement->subject.object = object;
-    judgement->subject.kind = kind_find(key->group, key->kind);
+    judgement->subject.kind = kind != NULL ? kind : &owner_kind;
     judgement->subject.namespace = key->namespace;
     if (object != NULL) {
         judge_present(judgement, record, keeps_record);

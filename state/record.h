@@ -24,6 +24,8 @@
  *                    one, and the last three `times` that all were replaced
  *   evictions        a digest of its `placement`, the nodes' version `since` which it has run so,
  *                    and up to 100 `nodes` that it was evicted from, each with the taint's key
+ *   history, version of an owner: see policy/family/history.h; and the version of its API that
+ *                    this was read in
  *   links            a `list` of learned links (policy/links/learned.h), each perhaps `tentative`;
  *                    `pod`, a digest of the fields that can be linked, unchanged `since` then
  *
@@ -32,6 +34,8 @@
 
 #include "policy/repair.h"
 #include "state/state.h"
+
+#define VERSION_KEY "version"
 
 struct record {
     char *uid;

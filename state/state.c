@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/phrasebook.h"
 #include "model/kind.h"
+#include "policy/leads.h"
 #include "store/lookup.h"
 
 #define FORMAT_ANNOTATION "holdfast.dev/state-format"
@@ -406,13 +407,21 @@ bool state_sync(struct state *state, struct error *err)
     return works;
 }
 
+static bool is_of_an_owner(const char *key)
+{
+    AUTO_FREE char *parts = text_copy(key);
+    struct object_key split = key_split(parts);
+
+    return split.name != NULL && leads_group_has_owners(split.group);
+}
+
 void state_list(const struct state *state, const struct object_key *collection, struct table *keys)
 {
-    AUTO_FREE char *prefix = key_prefix_new(collection);
+    AUTO_FREE char *prefix = collection != NULL ? key_prefix_new(collection) : NULL;
 
     for (size_t i = 0; i < STATE_SHARDS; i++) {
         TABLE_EACH (row, &state->shards[i].texts) {
-            if (text_starts_with(row.key, prefix)) {
+            if (prefix != NULL ? text_starts_with(row.key, prefix) : is_of_an_owner(row.key)) {
                 table_put(keys, row.key, NULL);
             }
         }

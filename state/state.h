@@ -60,5 +60,5 @@ void state_note_change(struct state *state, const struct object_key *key, const 
 bool state_sync(struct state *state, struct error *err);
 bool state_is_synced(const struct state *state);
 
-/* Adds the keys of a collection's records to the set. */
+/* Adds the keys of a collection's records to the set; with NULL, those of all owners. */
 void state_list(const struct state *state, const struct object_key *collection, struct table *keys);

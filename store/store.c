@@ -21,7 +21,7 @@ struct entry {
     uint64_t digest;
     uint64_t terms_digest; /* 0 if it has none */
     int64_t put_us;
-    uint32_t generation; /* its low bits, which tell whether it has changed */
+    uint32_t gist; /* see gist_of */
     enum keeping keeping;
 };
 
@@ -67,7 +67,7 @@ void store_free(struct store *store)
 
 char *store_term_key_new(const char *term)
 {
-    return key_print(&(struct object_key){OWN_GROUP, .kind = "Index", .name = term});
+    return key_print(&(struct object_key){OWN_GROUP, .kind = INDEX_KIND, .name = term});
 }
 
 static json_object *terms_new(const struct store *store, const json_object *object)
@@ -99,7 +99,10 @@ static void unindex(struct store *store, const char *key, const struct entry *en
     if (entry->terms_digest != 0) {
         AUTO_FREE char *text = abridged_text_new(entry->text);
         AUTO_JSON json_object *object = build_tree(text);
-        AUTO_JSON json_object *terms = terms_new(store, object);
+        AUTO_JSON json_object *terms =
+            entry->keeping == KEEP_OUTLINE && !table_has(&store->in_room, key)
+                ? doc_share(doc_at(object, OUTLINE_TERMS))
+                : terms_new(store, object);
 
         touch_terms(store, terms, key, multimap_remove);
     }
@@ -147,12 +150,15 @@ static void give_up_room(struct store *store, const char *borrowed_key)
         return;
     }
     AUTO_FREE char *text = abridged_text_new(entry->text);
-    AUTO_TEXT struct text outline = {0};
+    AUTO_JSON json_object *whole = entry->terms_digest != 0 ? build_tree(text) : NULL;
+    AUTO_JSON json_object *outline = NULL;
     struct error ignored;
 
-    skim(text, strlen(text), SHAPE({"apiVersion", NULL}, {"kind", NULL}, {"metadata", metadata}),
-         &outline, NULL, &ignored);
-    abridge(store, key, entry, outline.data);
+    skim_parse(text, strlen(text),
+               SHAPE({"apiVersion", NULL}, {"kind", NULL}, {"metadata", metadata}), &outline,
+               &ignored);
+    doc_set(outline, OUTLINE_TERMS, whole != NULL ? terms_new(store, whole) : doc_array_new());
+    abridge(store, key, entry, doc_print(outline));
 }
 
 /* The entry may be gone afterwards. */
@@ -204,6 +210,27 @@ static void put_among_nodes(struct store *store, const char *key, const json_obj
     }
 }
 
+/* A digest that a write to the status leaves as it is. */
+static uint32_t gist_of(const json_object *object)
+{
+    const json_object *metadata = doc_at(object, "metadata");
+    uint64_t gist = 0;
+
+    /* A generation covers the spec, but neither labels nor annotations. */
+    DOC_EACH_MEMBER (member, doc_at(metadata, "generation") == NULL ? object : NULL) {
+        if (!text_equal(member.key, "metadata") && !text_equal(member.key, "status")) {
+            gist = gist * 31 + digest_number(doc_print(member.value));
+        }
+    }
+    DOC_EACH_MEMBER (member, metadata) {
+        if (!text_equal(member.key, "managedFields") &&
+            !text_equal(member.key, "resourceVersion")) {
+            gist = gist * 31 + digest_number(doc_print(member.value));
+        }
+    }
+    return (uint32_t)gist;
+}
+
 void store_put(struct store *store, const json_object *object, enum keeping keeping)
 {
     AUTO_FREE char *key = key_print_of(object);
@@ -212,11 +239,15 @@ void store_put(struct store *store, const json_object *object, enum keeping keep
         put_among_nodes(store, key, object);
         return;
     }
-    const char *text = doc_print(object);
     AUTO_JSON json_object *terms = terms_new(store, object);
+    if (store->options.needs_terms && doc_is_empty(terms)) {
+        store_remove(store, key);
+        return;
+    }
+    uint32_t gist = doc_is_empty(terms) ? 0 : gist_of(object);
+    const char *text = doc_print(object);
     uint64_t digest = digest_number(text);
     uint64_t terms_digest = doc_is_empty(terms) ? 0 : digest_number(doc_print(terms));
-    uint32_t generation = (uint32_t)doc_int_at(object, "metadata", "generation");
 
     pthread_mutex_lock(&store->lock);
     struct entry *entry = ensure_entry(store, key, keeping);
@@ -225,12 +256,11 @@ void store_put(struct store *store, const json_object *object, enum keeping keep
         if (entry->terms_digest != terms_digest) {
             unindex(store, key, entry);
             touch_terms(store, terms, key, multimap_add);
-        } else if (entry->generation != generation || generation == 0) {
+        } else if (entry->gist != gist) {
             /* A change of status is nothing to those who find it by a term. */
             touch_terms(store, terms, key, NULL);
         }
-        *entry =
-            (struct entry){entry->text, digest, terms_digest, entry->put_us, generation, keeping};
+        *entry = (struct entry){entry->text, digest, terms_digest, entry->put_us, gist, keeping};
         set_text(store, key, entry, text, false);
         changes_note(store->options.changes, key, NULL);
     }
@@ -341,6 +371,19 @@ void store_keys(struct store *store, const struct object_key *collection, struct
         if (text_starts_with(row.key, prefix)) {
             table_put(keys, row.key, NULL);
         }
+    }
+    pthread_mutex_unlock(&store->lock);
+}
+
+void store_each_term(struct store *store, void (*visit)(void *context, const char *term),
+                     void *context)
+{
+    pthread_mutex_lock(&store->lock);
+    TABLE_EACH (row, &store->index.lone_keys) {
+        visit(context, row.key);
+    }
+    TABLE_EACH (row, &store->index.key_lists) {
+        visit(context, row.key);
     }
     pthread_mutex_unlock(&store->lock);
 }

@@ -7,6 +7,10 @@
 #include "store/lookup.h"
 
 #define STORE_NODES_KEY "/Node//"
+#define INDEX_KIND "Index"
+
+/* Only an outline has this member, which lists the terms that the whole object had. */
+#define OUTLINE_TERMS "holdfast.dev/terms"
 
 /* What is left of an object when its room is needed. Those that were read longest ago go first. */
 enum keeping {
@@ -16,12 +20,13 @@ enum keeping {
 };
 
 struct store_options {
-    /* A list of strings, which for a KEEP_OUTLINE must follow from the outline. NULL: no index. */
+    /* A list of strings. NULL: no index. */
     json_object *(*terms_new)(const void *context, const json_object *object);
     const void *context;
     struct changes *changes; /* may be NULL */
     size_t room_bytes;
     size_t longest_text; /* a longer object never gets any of the room; 0 for no limit */
+    bool needs_terms;    /* an object that has none is not kept */
 };
 
 struct store;
@@ -65,7 +70,12 @@ json_object *store_list_new(struct store *store, const struct list_query *query)
 /* Adds the keys of a collection's objects to the set. */
 void store_keys(struct store *store, const struct object_key *collection, struct table *keys);
 
-/* The key that changes when an object gains or loses the term, or the spec of one that has it. */
+/* The visitor must not call the store. */
+void store_each_term(struct store *store, void (*visit)(void *context, const char *term),
+                     void *context);
+
+/* The key that changes when an object gains or loses the term, or one that has it changes in more
+ * than its status. */
 char *store_term_key_new(const char *term);
 
 struct nodes *store_nodes(const struct store *store);

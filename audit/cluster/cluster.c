@@ -22,8 +22,9 @@ struct sweep {
 
 static void show_progress(const struct sweep *sweep)
 {
-    terminal_show_progress("Reading %ss; %zu objects so far in %s", sweep->kind->name,
-                           sweep->report->objects, kube_client_name(sweep->audit->client));
+    terminal_show_progress("Reading %ss; %zu objects so far in %s",
+                           text_or(sweep->kind->name, "owner"), sweep->report->objects,
+                           kube_client_name(sweep->audit->client));
 }
 
 /* Once, with the first finding that they bear on. */
@@ -58,6 +59,10 @@ static void judge(struct sweep *sweep, const char *name)
                                                              .secret_key = audit->secret_key}};
 
     judgement_make(&judgement, &key, stored.object, &record, false);
+    if (judgement.subject.family != NULL && judgement.family.count == 0 &&
+        judgement.family.fault == NULL && judgement.family.history == NULL) {
+        return;
+    }
     if (audit->visit != NULL && !judgement.deleted) {
         audit->visit(audit->context, &judgement.subject);
     } else if (audit->visit == NULL && !judgement.forgotten) {
@@ -108,6 +113,58 @@ static void sweep_kind(struct sweep *sweep, rule_set rules)
     report_add_error(sweep->report, NULL, 0, message);
 }
 
+/* One whose children are all gone is known only to the controller's state. */
+static void add_remembered_owners(struct sweep *sweep)
+{
+    const struct cluster_audit *audit = sweep->audit;
+    AUTO(table_done) struct table keys = {0};
+
+    state_list(audit->state, NULL, &keys);
+    TABLE_EACH (row, &keys) {
+        AUTO_FREE char *parts = text_copy(row.key);
+        AUTO_JSON json_object *record = doc_parse_printed(state_get(audit->state, row.key));
+        struct object_key key = key_split(parts);
+
+        listings_add(&sweep->listings,
+                     &(struct object_key){key.group, doc_string_at(record, VERSION_KEY), key.kind,
+                                          .namespace = audit->namespace},
+                     &(struct error){0});
+    }
+}
+
+static void sweep_owners(struct sweep *sweep)
+{
+    const struct cluster_audit *audit = sweep->audit;
+    AUTO(table_done) struct table keys = {0};
+
+    show_progress(sweep);
+    add_remembered_owners(sweep);
+    /* Workloads that cannot be listed are an error already. */
+    if (!listings_add_families(&sweep->listings)) {
+        return;
+    }
+    /* Verdicts may list more. */
+    TABLE_EACH (row, &sweep->listings.owners) {
+        AUTO_FREE char *parts = text_copy(row.key);
+
+        if (audit->namespace == NULL || text_equal(key_split(parts).namespace, audit->namespace)) {
+            table_put(&keys, row.key, NULL);
+        }
+    }
+    TABLE_EACH (row, &keys) {
+        judge(sweep, row.key);
+    }
+    DOC_EACH_MEMBER (cause, table_count(&keys) > 0 ? sweep->listings.unlisted_children : NULL) {
+        if (doc_string(cause.value) != NULL) {
+            AUTO_FREE char *message =
+                text_format("cannot list the kind %s, so owners are judged without it: %s",
+                            cause.key, doc_string(cause.value));
+
+            report_pass_over(sweep->report, PASSED_UNLISTED, NULL, 0, message);
+        }
+    }
+}
+
 /* A mistyped namespace lists as empty, which would read as clean. */
 static bool check_namespace(const struct cluster_audit *audit, const char *name, struct error *err)
 {
@@ -153,6 +210,10 @@ bool cluster_audit_run(const struct cluster_audit *audit, struct report *report,
         if (is_wanted && (sweep.kind->namespaced || audit->namespace == NULL)) {
             sweep_kind(&sweep, rules);
         }
+    }
+    sweep.kind = &owner_kind;
+    if (audit->visit != NULL || rules_for(audit->config, &owner_kind, STAGE_AUDIT) != 0) {
+        sweep_owners(&sweep);
     }
     grid_finish(&report->grid, store_nodes(sweep.listings.store));
     listings_done(&sweep.listings);

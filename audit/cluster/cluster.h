@@ -13,7 +13,7 @@ struct cluster_audit {
     const struct state *state; /* the controller's, or an empty one */
     const char *secret_key;    /* its key for digests of Secrets, or NULL */
     bool plans;
-    /* Unless NULL, it gets each workload, and no finding is reported. */
+    /* Unless NULL, it gets each workload and owner, and no finding is reported. */
     void (*visit)(void *context, const struct subject *subject);
     void *context;
 };

@@ -5,6 +5,7 @@
 #include "model/node.h"
 #include "policy/fields.h"
 #include "policy/index.h"
+#include "policy/leads.h"
 #include "policy/pods.h"
 #include "state/links.h"
 
@@ -29,7 +30,9 @@ void listings_init(struct listings *listings)
     listings->store =
         store_new((struct store_options){index_terms_new, .context = listings->config});
     listings->outcomes = doc_object_new();
-    listings->owner_kinds = doc_object_new();
+    listings->children =
+        store_new((struct store_options){index_child_terms_new, .needs_terms = true});
+    listings->unlisted_children = doc_object_new();
     listings->pod_questions = doc_object_new();
     listings->single_reads = (struct lookup){&live_source, .context = listings};
 }
@@ -39,7 +42,10 @@ void listings_done(struct listings *listings)
     store_free(listings->store);
     json_object_put(listings->outcomes);
     table_done(&listings->denied);
-    json_object_put(listings->owner_kinds);
+    store_free(listings->children);
+    json_object_put(listings->unlisted_children);
+    json_object_put(listings->served);
+    table_done(&listings->owners);
     json_object_put(listings->pod_questions);
     lookup_done(&listings->single_reads);
 }
@@ -47,18 +53,13 @@ void listings_done(struct listings *listings)
 static bool keep(void *context, json_object *object)
 {
     struct listings *listings = context;
-    const json_object *owner = object_controller(object);
-    struct api_version api = api_version_split(doc_string_at(owner, "apiVersion"));
-    const struct kind *kind = kind_of(object);
 
     store_put(listings->store, object, KEEP_WHOLE);
-    if (api_group_is_custom(api.group) && !text_equal(api.group, OLM_GROUP) &&
-        (kind == NULL || kind_is(kind, KIND_WORKLOAD))) {
-        AUTO_FREE char *key =
-            key_print(&(struct object_key){api.group, .kind = doc_string_at(owner, "kind")});
+    if (leads_group_has_owners(api_version_split(doc_string_at(object, "apiVersion")).group)) {
+        AUTO_FREE char *key = key_print_of(object);
 
-        if (doc_at(listings->owner_kinds, key) == NULL) {
-            doc_set_string(listings->owner_kinds, key, api.version);
+        if (!nodes_hold(key)) {
+            table_put(&listings->owners, key, NULL);
         }
     }
     return true;
@@ -150,11 +151,54 @@ static enum lookup_status get(void *context, const struct object_query *query, j
     return lookup_get(&listings->single_reads, query, out, why);
 }
 
-/* Each of these lists may name more kinds. */
+static bool keep_child(void *children, json_object *object)
+{
+    store_put(children, object, KEEP_WHOLE);
+    return true;
+}
+
+/* Bare pods come first, since their owner may have no workload. */
+static void add_children(struct listings *listings)
+{
+    for (const struct kind *kind = child_kinds; kind->name != NULL; kind++) {
+        struct object_key collection = kind_key(kind, listings->namespace, NULL);
+        struct kube_list list = {.label_selector = leads_child_selector(kind),
+                                 .shape = leads_child_shape,
+                                 .page_items = KUBE_BULK_PAGE_ITEMS,
+                                 .page_timeout_ms = listings->timeout_ms,
+                                 .visit = keep_child,
+                                 .context = listings->children};
+        struct error err;
+
+        if (doc_at(listings->unlisted_children, kind->name) != NULL ||
+            (table_count(&listings->owners) == 0 &&
+             (!kind_is(kind, KIND_POD) || doc_is_empty(listings->served)))) {
+            continue;
+        }
+        if (kube_list(listings->client, &collection, &list, NULL, &err) == KUBE_OK) {
+            doc_set_bool(listings->unlisted_children, kind->name, false);
+        } else {
+            doc_set_string(listings->unlisted_children, kind->name, err.message);
+            store_remove_older(listings->children, &collection, INT64_MAX);
+        }
+    }
+}
+
+/* Each of these lists may lead to more kinds. */
 static void add_owner_kinds(struct listings *listings)
 {
-    while (listings->owner_kinds_listed < doc_count(listings->owner_kinds)) {
-        AUTO_JSON json_object *versions = doc_copy(listings->owner_kinds);
+    struct error ignored;
+
+    if (listings->served == NULL &&
+        kube_custom_kinds(listings->client, clock_now_ms() + listings->timeout_ms,
+                          &listings->served, &ignored) != KUBE_OK) {
+        listings->served = doc_object_new();
+    }
+    while (listings->outcomes_followed < doc_count(listings->outcomes)) {
+        listings->outcomes_followed = doc_count(listings->outcomes);
+        add_children(listings);
+        AUTO_JSON json_object *versions =
+            leads_owner_kinds_new(listings->store, listings->children, listings->served);
 
         DOC_EACH_MEMBER (version, versions) {
             AUTO_FREE char *text = text_copy(version.key);
@@ -162,9 +206,8 @@ static void add_owner_kinds(struct listings *listings)
 
             collection.version = doc_string(version.value);
             collection.namespace = listings->namespace;
-            listings_add(listings, &collection, &(struct error){0});
+            listings_add(listings, &collection, &ignored);
         }
-        listings->owner_kinds_listed = doc_count(versions);
     }
 }
 
@@ -181,10 +224,43 @@ static bool add_kinds(struct listings *listings, unsigned traits, struct error *
             return error_set(why, "%ss cannot be listed", kind->name);
         }
     }
-    if ((traits & KIND_OWNER) != 0) {
-        add_owner_kinds(listings);
+    if ((traits & (KIND_OWNER | KIND_CHILD)) == 0) {
+        return true;
     }
+    /* Any workload may lead to an owner. */
+    for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
+        struct object_key here = kind_key(kind, listings->namespace, NULL);
+
+        if (kind_is(kind, KIND_WORKLOAD)) {
+            listings_add(listings, &here, &(struct error){0});
+        }
+    }
+    add_owner_kinds(listings);
     return true;
+}
+
+bool listings_add_families(struct listings *listings)
+{
+    struct error ignored;
+
+    add_kinds(listings, KIND_OWNER, &ignored);
+    return table_count(&listings->owners) == 0 ||
+           add_kinds(listings, KIND_WORKLOAD | KIND_OWNER, &ignored);
+}
+
+/* For family_can_list. */
+static enum lookup_status list_none(struct listings *listings, const struct kind *kind,
+                                    json_object **out, struct error *why)
+{
+    struct object_key here = kind_key(kind, listings->namespace, NULL);
+    const char *cause = doc_string_at(listings->unlisted_children, kind->name);
+
+    if (kind_is(kind, KIND_WORKLOAD) ? !listings_add(listings, &here, why)
+                                     : cause != NULL && !error_set(why, "%s", cause)) {
+        return LOOKUP_UNKNOWN;
+    }
+    *out = doc_array_new();
+    return LOOKUP_FOUND;
 }
 
 static bool has_pods_of(struct listings *listings, const struct object_key *collection)
@@ -204,6 +280,9 @@ static enum lookup_status list(void *context, const struct list_query *query, js
     const struct object_key *collection = &query->collection;
     struct live live = live_of(listings);
 
+    if (text_equal(query->term, TERM_OF_NONE)) {
+        return list_none(listings, kind_of_child_named(collection->kind), out, why);
+    }
     if (query->term == NULL ||
         (key_is_of(collection, "", "Pod") && !has_pods_of(listings, collection))) {
         return live_list(&live, query, out, why);
@@ -213,6 +292,9 @@ static enum lookup_status list(void *context, const struct list_query *query, js
         return LOOKUP_UNKNOWN;
     }
     *out = store_list_new(listings->store, query);
+    AUTO_JSON json_object *children =
+        (query->traits & KIND_CHILD) != 0 ? store_list_new(listings->children, query) : NULL;
+    doc_append_all(*out, children);
     return LOOKUP_FOUND;
 }
 

@@ -18,11 +18,14 @@ struct listings {
     int64_t timeout_ms;
     const struct state *state;
     struct store *store;
-    json_object *outcomes;    /* by collection: true, or why it could not be listed */
-    struct table denied;      /* those of them that are forbidden, or not served */
-    json_object *owner_kinds; /* the apiVersion of each kind of owner that listed objects name */
-    size_t owner_kinds_listed;
-    json_object *pod_questions; /* by namespace, how many there have been */
+    json_object *outcomes;  /* by collection: true, or why it could not be listed */
+    struct table denied;    /* those of them that are forbidden, or not served */
+    struct store *children; /* of child_kinds, apart from the pods that workloads are asked for */
+    json_object *unlisted_children; /* by the name of each kind that was tried: why not, or false */
+    json_object *served;            /* see kube_custom_kinds; NULL until it is needed */
+    struct table owners;            /* the keys of those in the store */
+    size_t outcomes_followed;       /* how many there were when the leads were last followed */
+    json_object *pod_questions;     /* by namespace, how many there have been */
     struct lookup single_reads;
 };
 
@@ -35,6 +38,10 @@ bool listings_add(struct listings *listings, const struct object_key *collection
 
 /* Whether that failed because it is forbidden or not served, and so would fail again. */
 bool listings_is_denied(const struct listings *listings, const struct object_key *collection);
+
+/* Brings in all the owners that can be found, and their children. False if workloads cannot be
+ * listed. */
+bool listings_add_families(struct listings *listings);
 
 /* Lists them when they are first asked for. NULL if that fails. */
 struct nodes *listings_nodes(struct listings *listings, struct error *why);

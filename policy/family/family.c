@@ -250,10 +250,10 @@ bool family_can_list(const struct family *family, const char *kind_name)
 {
     const struct kind *kind = kind_of_child_named(kind_name);
     AUTO_JSON json_object *none =
-        kind != NULL
-            ? lookup_list_new(family->subject->lookup,
-                              &(struct list_query){kind_key(kind, NULL, NULL), .term = "none"})
-            : NULL;
+        kind != NULL ? lookup_list_new(
+                           family->subject->lookup,
+                           &(struct list_query){kind_key(kind, NULL, NULL), .term = TERM_OF_NONE})
+                     : NULL;
 
     return none != NULL;
 }

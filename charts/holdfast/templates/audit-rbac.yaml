@@ -37,11 +37,24 @@ rules:
     resources: [runtimeclasses]
     verbs: [get, list, watch]
   - apiGroups: [""]
-    resources: [events, pods]
+    resources: [events]
     verbs: [list]
   - apiGroups: [operators.coreos.com]
     resources: [clusterserviceversions]
-    verbs: [get]
+    verbs: [get, list, watch]
+  # Owners' other children.
+  - apiGroups: [""]
+    resources: [pods, services, persistentvolumeclaims]
+    verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses, networkpolicies]
+    verbs: [list, watch]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [list, watch]
   {{- include "holdfast.ownerRules" (dict "root" . "verbs" (list "get" "list" "watch")) | trim | nindent 2 }}
   {{- /* Values that are reused from a release without this key lack it. */}}
   {{- if dig "readCustomResources" true .Values.controller }}

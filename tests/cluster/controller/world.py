@@ -13,7 +13,7 @@ from harness.server import plain_get
 from harness.wait import PATIENCE_S, wait_for
 
 GRACE_S = 1
-RULES = ["toleration", "placement", "rbac", "rollout", "upgrade"]
+RULES = ["toleration", "placement", "rbac", "rollout", "upgrade", "settings", "children"]
 RECORD = "example.com/last-applied"
 CATCH_ALL = [objects.CATCH_ALL]
 
