@@ -52,7 +52,7 @@ def told(world, name, *parts, kind=None, reason="DriftFound"):
         ]
 
     try:
-        return wait_for(f"an Event on {name} with {parts}", find, 20)[-1]
+        return wait_for(f"an Event on {name} with {parts}", find)[-1]
     except TimeoutError as error:
         raise TimeoutError(f"{error}\n{world.release.controller.log_text[-3000:]}") from None
 
