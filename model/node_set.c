@@ -123,14 +123,3 @@ size_t node_set_remove_members(struct node_set *set, const struct node_members *
     }
     return count;
 }
-
-size_t node_set_count_members(const struct node_set *set, const struct node_members *members)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < members->word_count; i++) {
-        count += (size_t)__builtin_popcountll(set->words[members->words[i].index] &
-                                              members->words[i].bits);
-    }
-    return count;
-}

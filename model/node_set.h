@@ -47,5 +47,3 @@ void node_set_add_members(struct node_set *set, const struct node_members *membe
 
 /* Returns how many of them it had. */
 size_t node_set_remove_members(struct node_set *set, const struct node_members *members);
-
-size_t node_set_count_members(const struct node_set *set, const struct node_members *members);

@@ -79,15 +79,10 @@ static json_object *pods_impact_new(const struct subject *subject, const struct 
                : NULL;
 }
 
-static json_object *impact_new(const struct subject *subject, const struct findings *findings,
-                               size_t rule)
+json_object *impact_fixed_new(const struct subject *subject, const struct findings *findings,
+                              size_t rule)
 {
-    struct nodes *nodes = subject_nodes(subject);
-
-    if (nodes == NULL || nodes_count(nodes) == 0) {
-        return NULL;
-    }
-    AUTO_JSON json_object *fixed = doc_object_new();
+    json_object *fixed = doc_object_new();
     struct error ignored;
 
     doc_set(fixed, "metadata", doc_copy(doc_at(subject->object, "metadata")));
@@ -97,6 +92,18 @@ static json_object *impact_new(const struct subject *subject, const struct findi
             patch_apply(fixed, patch_of(&findings->items[i]), &ignored);
         }
     }
+    return fixed;
+}
+
+static json_object *impact_new(const struct subject *subject, const struct findings *findings,
+                               size_t rule)
+{
+    struct nodes *nodes = subject_nodes(subject);
+
+    if (nodes == NULL || nodes_count(nodes) == 0) {
+        return NULL;
+    }
+    AUTO_JSON json_object *fixed = impact_fixed_new(subject, findings, rule);
     AUTO_NEEDS struct needs now = subject_needs(subject, subject_pod(subject));
     AUTO_NEEDS struct needs then = subject_needs(subject, kind_pod(subject->kind, fixed));
     if (now.is_unknown || then.is_unknown) {

@@ -23,6 +23,10 @@ bool impact_decides(const struct config *config, const struct finding *finding);
  * none, and NULL if that is unknown. */
 void impact_weigh(const struct subject *subject, struct findings *findings, rule_set rules);
 
+/* The workload as that rule's impact supposes it, whether or not a fix is offered. */
+json_object *impact_fixed_new(const struct subject *subject, const struct findings *findings,
+                              size_t rule);
+
 /* Lends that of a rule. */
 const json_object *impact_of(const struct findings *findings, size_t rule);
 

@@ -4,9 +4,10 @@
 
 void entry_done(struct entry *entry)
 {
-    char *const owned[] = {entry->cluster,  entry->kind,       entry->namespace, entry->name,
-                           entry->path,     entry->message,    entry->file,      entry->impact,
-                           entry->affected, entry->edit_first, entry->fix,       entry->plan};
+    char *const owned[] = {entry->cluster,   entry->kind,       entry->namespace, entry->name,
+                           entry->path,      entry->message,    entry->file,      entry->impact,
+                           entry->affected,  entry->edit_first, entry->fix,       entry->plan,
+                           entry->fix_effect};
 
     for (size_t i = 0; i < ARRAY_LEN(owned); i++) {
         free(owned[i]);

@@ -10,6 +10,7 @@ struct entry {
     enum finding_basis basis;
     enum severity severity;
     bool is_known; /* to the baseline */
+    bool is_mended;
     char *cluster; /* NULL unless there are several */
     char *kind;
     char *namespace;
@@ -25,7 +26,8 @@ struct entry {
     char *affected;           /* the same as JSON, which takes a tenth of a tree's memory */
     const char *affected_key; /* "nodes" or "pods" */
     char *edit_first;
-    char *fix;
+    char *fix;        /* one for all of an object's entries that are mended, on the first of them */
+    char *fix_effect; /* on its pods */
     char *plan;
 };
 

@@ -1,13 +1,20 @@
 #include "report/exceptions.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "policy/evaluate.h"
+#include "policy/finding.h"
 #include "policy/overrides.h"
+
+enum {
+    MOST_NAMED = 10
+};
 
 void exceptions_done(struct exceptions *exceptions)
 {
-    free(exceptions->matches);
+    json_object_put(exceptions->matches);
     json_object_put(exceptions->annotations);
     table_done(&exceptions->namespaces);
 }
@@ -41,23 +48,77 @@ static void add_annotation(struct exceptions *exceptions, struct annotated objec
     doc_append(exceptions->annotations, entry);
 }
 
+/* Each of these gives an annotation's state, and appends what is wrong with it. */
+
+static const char *weigh_ignore(const struct subject *subject, const char *value, struct text *out)
+{
+    const struct config *config = subject->config;
+    AUTO_FREE char *words = text_copy(value);
+    bool names_a_rule = false;
+    bool is_misspelt = false;
+
+    for (char *rest = words; rest != NULL;) {
+        const char *word = strsep(&rest, IGNORE_SEPARATORS);
+
+        if (config_find_rule(config, word) < config->rule_count) {
+            names_a_rule = true;
+        } else if (word[0] != '\0' && !is_misspelt) {
+            text_printf(out, " names \"%.60s\", which is no rule", word);
+            is_misspelt = true;
+        }
+    }
+    return names_a_rule ? "inForce" : "unmatched";
+}
+
+static const char *weigh_undo(const struct subject *subject, const char *value, struct text *out)
+{
+    const char *fault = subject_adding_rule(subject)->additions->undo_fault(subject);
+
+    (void)value;
+    text_printf(out, "%s%s", fault != NULL ? " " : "", text_or(fault, ""));
+    return fault != NULL ? "misplaced" : "inForce";
+}
+
+static const char *weigh_unlock(const struct subject *subject, const char *value, struct text *out)
+{
+    AUTO_FREE char *end = text_format("%.*s", (int)strcspn(value, " "), value);
+    struct writer writer = {0};
+    time_t now = time(NULL);
+    time_t until = 0;
+
+    writer_note_unlock(subject->config, subject->object, now, &writer);
+    if (writer.breaks_glass) {
+        text_append(out, " (until then, no write of it is denied)");
+        return "inForce";
+    }
+    if (clock_parse(end, &until) && until <= now) {
+        return "expired";
+    }
+    text_append(out, " does nothing now; it takes a time within longestUnlock, a reason, and "
+                     "breakGlassGroups that are not empty");
+    return "unmatched";
+}
+
 static void note_annotations(struct exceptions *exceptions, const struct subject *subject)
 {
+    static const struct {
+        const char *key;
+        const char *(*weigh)(const struct subject *subject, const char *value, struct text *out);
+    } annotations[] = {{IGNORE_ANNOTATION, weigh_ignore},
+                       {UNDO_ANNOTATION, weigh_undo},
+                       {UNLOCK_ANNOTATION, weigh_unlock}};
     const json_object *object = subject->object;
     struct annotated title = {text_or(subject->kind->name, doc_string_at(object, "kind")),
                               subject->namespace, object_name(object)};
 
-    for (const char *const *key = DOC_PATH(IGNORE_ANNOTATION, UNDO_ANNOTATION); *key != NULL;
-         key++) {
-        if (object_annotation(object, *key) != NULL) {
-            const char *fault = text_equal(*key, UNDO_ANNOTATION)
-                                    ? subject_adding_rule(subject)->additions->undo_fault(subject)
-                                    : NULL;
-            AUTO_FREE char *detail =
-                text_format("%s=%.200s%s%s", *key, object_annotation(object, *key),
-                            fault != NULL ? " " : "", text_or(fault, ""));
+    for (size_t i = 0; i < ARRAY_LEN(annotations); i++) {
+        const char *value = object_annotation(object, annotations[i].key);
+        AUTO_TEXT struct text detail = {0};
 
-            add_annotation(exceptions, title, fault != NULL ? "misplaced" : "inForce", detail);
+        if (value != NULL) {
+            text_printf(&detail, "%s=%.200s", annotations[i].key, value);
+            const char *state = annotations[i].weigh(subject, value, &detail);
+            add_annotation(exceptions, title, state, detail.data);
         }
     }
     if (object_annotation(object, IGNORE_ANNOTATION) == NULL &&
@@ -85,8 +146,23 @@ static void make_room(struct exceptions *exceptions, const struct config *config
 {
     if (exceptions->annotations == NULL) {
         exceptions->annotations = doc_array_new();
-        exceptions->matches = memory_new((config->override_count + 1) * sizeof(size_t));
+        exceptions->matches = doc_array_new();
+        for (size_t i = 0; i < config->override_count; i++) {
+            doc_append(exceptions->matches, doc_object_new());
+        }
     }
+}
+
+static void add_name(json_object *matches, const char *name)
+{
+    if (doc_count(doc_at(matches, "names")) < MOST_NAMED) {
+        doc_append(doc_ensure_array(matches, "names"), doc_printable_new(name));
+    }
+}
+
+static void add_count(json_object *matches, int64_t count)
+{
+    doc_set_int(matches, "count", doc_int_at(matches, "count") + count);
 }
 
 void exceptions_merge(struct exceptions *whole, const struct config *config,
@@ -98,9 +174,16 @@ void exceptions_merge(struct exceptions *whole, const struct config *config,
                                      : exceptions_list_new(part, part_config, time(NULL));
 
     make_room(whole, config);
-    for (size_t i = 0; part_config == config && part->matches != NULL && i < config->override_count;
-         i++) {
-        whole->matches[i] += part->matches[i];
+    whole->exempt += part->exempt;
+    DOC_EACH_ITEM (matches, part_config == config ? part->matches : NULL) {
+        add_count(doc_item(whole->matches, matches.index), doc_int_at(matches.value, "count"));
+        DOC_EACH_ITEM (name, doc_at(matches.value, "names")) {
+            AUTO_FREE char *title =
+                text_format("%s%s%s", doc_string(name.value), cluster != NULL ? " in " : "",
+                            text_or(cluster, ""));
+
+            add_name(doc_item(whole->matches, matches.index), title);
+        }
     }
     DOC_EACH_ITEM (annotation, own) {
         json_object *entry = doc_copy(annotation.value);
@@ -116,21 +199,61 @@ void exceptions_merge(struct exceptions *whole, const struct config *config,
     }
 }
 
+bool exceptions_exempt(const struct subject *subject, size_t rule)
+{
+    return subject_settings(subject, rule).mode == MODE_IGNORE ||
+           object_ignores(subject->object, subject->config->rules[rule]->name);
+}
+
 void exceptions_note(struct exceptions *exceptions, const struct subject *subject)
 {
     const struct config *config = subject->config;
+    rule_set rules = rules_for(config, subject->kind, STAGE_AUDIT) & ~config->left_out;
+    bool is_exempt = false;
 
     make_room(exceptions, config);
     for (size_t i = 0; i < config->override_count; i++) {
-        exceptions->matches[i] += override_match(&config->overrides[i], subject) != OVERRIDE_MISSES;
+        if (override_match(&config->overrides[i], subject) != OVERRIDE_MISSES) {
+            AUTO_FREE char *title = subject_title(subject);
+
+            add_count(doc_item(exceptions->matches, i), 1);
+            add_name(doc_item(exceptions->matches, i), title);
+        }
     }
+    for (size_t id = 0; id < config->rule_count; id++) {
+        is_exempt |= (rules & RULE_BIT(id)) != 0 && exceptions_exempt(subject, id);
+    }
+    exceptions->exempt += is_exempt;
     note_annotations(exceptions, subject);
     note_namespace(exceptions, subject);
 }
 
-static json_object *override_entry_new(const struct config *config, size_t index, size_t matches,
-                                       time_t now)
+/* "sets toleration.mode to "warn" for DaemonSet a/b and 3 more" */
+static json_object *effect_new(const struct override *override, const json_object *matched)
 {
+    AUTO_JSON json_object *changes = doc_parse_printed(override->changes);
+    AUTO_TEXT struct text effect = {0};
+    int64_t unnamed = doc_int_at(matched, "count") - MOST_NAMED;
+
+    DOC_EACH_MEMBER (rule, changes) {
+        DOC_EACH_MEMBER (key, rule.value) {
+            text_printf(&effect, "%s %s.%s to %s", effect.size == 0 ? "sets" : " and", rule.key,
+                        key.key, finding_show(key.value).text);
+        }
+    }
+    DOC_EACH_ITEM (name, doc_at(matched, "names")) {
+        text_printf(&effect, "%s %s", name.index == 0 ? " for" : ",", doc_string(name.value));
+    }
+    if (unnamed > 0) {
+        text_printf(&effect, " and %" PRId64 " more", unnamed);
+    }
+    return doc_printable_new(text_string(&effect));
+}
+
+static json_object *override_entry_new(const struct config *config, size_t index,
+                                       const json_object *matched, time_t now)
+{
+    size_t matches = (size_t)doc_int_at(matched, "count");
     const struct override *override = &config->overrides[index];
     bool ended = override_has_ended(override, now);
     AUTO_TEXT struct text message = {0};
@@ -160,6 +283,7 @@ static json_object *override_entry_new(const struct config *config, size_t index
     doc_set_int(entry, "index", (int64_t)index);
     doc_set(entry, "rules", rules);
     doc_set_int(entry, "objects", (int64_t)matches);
+    doc_set(entry, "effect", effect_new(override, matched));
     doc_set_string(entry, "reason", override->reason);
     doc_set_string(entry, "until", override->until);
     return entry;
@@ -171,9 +295,7 @@ json_object *exceptions_list_new(const struct exceptions *exceptions, const stru
     json_object *list = doc_array_new();
 
     for (size_t i = 0; i < config->override_count; i++) {
-        size_t matches = exceptions->matches != NULL ? exceptions->matches[i] : 0;
-
-        doc_append(list, override_entry_new(config, i, matches, now));
+        doc_append(list, override_entry_new(config, i, doc_item(exceptions->matches, i), now));
     }
     doc_append_all(list, exceptions->annotations);
     return list;

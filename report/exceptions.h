@@ -6,12 +6,16 @@
 
 /* Start from {0}. */
 struct exceptions {
-    size_t *matches;          /* by override: how many objects it matches */
+    json_object *matches;     /* by override: {count, names} of the objects that it matches */
+    size_t exempt;            /* objects that an override or an annotation frees from a rule */
     json_object *annotations; /* entries of the list below */
     struct table namespaces;  /* that have been looked at */
 };
 
 void exceptions_done(struct exceptions *exceptions);
+
+/* Whether the rule passes the subject over, by its mode or by an annotation. */
+bool exceptions_exempt(const struct subject *subject, size_t rule);
 
 /* Call for each judged object. */
 void exceptions_note(struct exceptions *exceptions, const struct subject *subject);

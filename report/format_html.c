@@ -21,6 +21,14 @@ static void print_file(const char *name, FILE *out)
     }
 }
 
+static json_object *finding_new(const struct report *report, const struct entry *entry)
+{
+    json_object *finding = format_finding_new(report, entry);
+
+    doc_set_bool(finding, "mended", entry->is_mended);
+    return finding;
+}
+
 static void print_data(const struct report *report, FILE *out)
 {
     AUTO_JSON json_object *document = format_document_new(report);
@@ -31,12 +39,13 @@ static void print_data(const struct report *report, FILE *out)
     doc_set_string(document, "version", HOLDFAST_VERSION);
     doc_set_string(document, "time", clock_format(time(NULL)).text);
     doc_set_int(document, "objects", (int64_t)report->objects);
+    doc_set_int(document, "exemptObjects", (int64_t)report->exceptions.exempt);
     json_object *overviews = doc_ensure_array(document, "overviews");
     doc_append_all(overviews, report->overviews);
     if (doc_is_empty(overviews)) {
         doc_append(overviews, report_overview_new(report));
     }
-    format_with_findings(report, document, "findings", format_finding_new, buffer);
+    format_with_findings(report, document, "findings", finding_new, buffer);
     fclose(buffer);
     /* Only a "<" can end the element, and in JSON one stands only inside a string. */
     for (const char *rest = json; *rest != '\0';) {

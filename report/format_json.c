@@ -42,6 +42,7 @@ json_object *format_finding_new(const struct report *report, const struct entry 
     }
     doc_set_string(finding, "editFirst", entry->edit_first);
     doc_set_string(finding, "fix", entry->fix);
+    doc_set_string(finding, "fixEffect", entry->fix_effect);
     doc_set_string(finding, "plan", entry->plan);
     doc_set_string(finding, "severity", severity_name(entry->severity));
     doc_set_string(finding, "cluster", entry->cluster);
@@ -67,6 +68,12 @@ json_object *format_document_new(const struct report *report)
     AUTO_JSON json_object *exceptions =
         exceptions_list_new(&report->exceptions, report->config, time(NULL));
     set_if_any(document, "exceptions", exceptions);
+    for (size_t id = 0; id < report->config->rule_count; id++) {
+        if ((report_ignored_rules(report) & RULE_BIT(id)) != 0) {
+            doc_append(doc_ensure_array(document, "ignoredRules"),
+                       doc_string_new(report->config->rules[id]->name));
+        }
+    }
     set_if_any(document, "scope", report->scope);
     set_if_any(document, "clusters", report->clusters);
     set_if_any(document, "reviews", report->reviews);

@@ -50,8 +50,31 @@ static void print_extra(const char *label, const char *text, FILE *out)
     }
 }
 
-static void print_finding(const struct entry *entry, const struct palette *palette,
-                          struct text *last_title, FILE *out)
+/* The entry with the object's fix, if this is the gravest that it mends: a milder may be folded. */
+static const struct entry *fix_for(const struct report *report, const struct entry *entry)
+{
+    const struct entry *end = report->findings + report->finding_count;
+    const struct entry *holder = entry;
+
+    if (!entry->is_mended) {
+        return NULL;
+    }
+    while (holder->fix == NULL) {
+        holder--;
+    }
+    for (const struct entry *other = holder; other < end && (other == holder || other->fix == NULL);
+         other++) {
+        if (other->is_mended && !other->is_known &&
+            (other->severity == entry->severity ? other < entry
+                                                : other->severity > entry->severity)) {
+            return NULL;
+        }
+    }
+    return holder;
+}
+
+static void print_finding(const struct report *report, const struct entry *entry,
+                          const struct palette *palette, struct text *last_title, FILE *out)
 {
     AUTO_FREE char *title = title_new(entry);
 
@@ -67,8 +90,12 @@ static void print_finding(const struct entry *entry, const struct palette *palet
             entry->result == FINDING_VIOLATION ? palette->red : palette->yellow,
             entry_result_name(entry), palette->plain, entry->rule->name, entry->detail);
     print_extra("impact", entry->impact, out);
-    print_extra("edit first", entry->edit_first, out);
-    print_extra("fix", entry->fix, out);
+    const struct entry *holder = fix_for(report, entry);
+    if (holder != NULL) {
+        print_extra("edit first", holder->edit_first, out);
+        print_extra("fix", holder->fix, out);
+        print_extra("effect of the fix", holder->fix_effect, out);
+    }
     print_extra("plan", entry->plan, out);
 }
 
@@ -125,7 +152,7 @@ static void print_section(const struct report *report, enum severity severity, c
     }
     for (size_t i = 0; i < report->finding_count; i++) {
         if (is_new_at(&report->findings[i], severity)) {
-            print_finding(&report->findings[i], &palette, &last_title, out);
+            print_finding(report, &report->findings[i], &palette, &last_title, out);
         }
     }
     fputs(count > 0 ? "\n" : "", out);
@@ -177,6 +204,7 @@ static void print_exceptions(const struct report *report, FILE *out)
                 fprintf(out, "%s:\n", groups[i].heading);
             }
             fprintf(out, "  %s\n", doc_string_at(entry.value, "message"));
+            print_extra("effect", doc_string_at(entry.value, "effect"), out);
         }
         fputs(printed > 0 ? "\n" : "", out);
     }
@@ -197,6 +225,20 @@ static void print_cluster(const json_object *cluster, bool is_alone, FILE *out)
     if (doc_at(cluster, "installed") != NULL) {
         fprintf(out, "%s%s\n", is_alone ? "" : "  ", doc_string_at(cluster, "installed"));
     }
+}
+
+static void print_ignored_rules(const struct report *report, FILE *out)
+{
+    rule_set ignored = report_ignored_rules(report);
+    const char *separator = "Not checked where the config sets their mode to ignore: ";
+
+    for (size_t id = 0; id < report->config->rule_count; id++) {
+        if ((ignored & RULE_BIT(id)) != 0) {
+            fprintf(out, "%s%s", separator, report->config->rules[id]->name);
+            separator = ", ";
+        }
+    }
+    fputs(ignored != 0 ? ".\n" : "", out);
 }
 
 void format_text(const struct report *report, FILE *out)
@@ -220,6 +262,12 @@ void format_text(const struct report *report, FILE *out)
     passed_over_print(report->passed_over, out);
     DOC_EACH_ITEM (cluster, report->clusters) {
         print_cluster(cluster.value, doc_count(report->clusters) == 1, out);
+    }
+    print_ignored_rules(report, out);
+    if (report->objects == 0 && report->finding_count == 0 && report->errors != NULL) {
+        fputs("Nothing was checked: ", out);
+        print_count(doc_count(report->errors), "error", ".\n", out);
+        return;
     }
     fputs("Checked ", out);
     print_count(report->objects, "object", ": ", out);

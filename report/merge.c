@@ -53,6 +53,7 @@ void report_merge(struct report *whole, struct report *part)
     if (whole->overviews != NULL) {
         doc_append(whole->overviews, report_overview_new(part));
     }
+    whole->ignored_in_parts |= report_ignored_rules(part);
     whole->objects += part->objects;
     whole->violations += part->violations;
     whole->unknowns += part->unknowns;

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/yaml/lines.h"
@@ -152,6 +153,39 @@ static char *plan_new(const struct subject *subject, const struct finding *findi
     return printable_new(text.data);
 }
 
+static char *fix_effect_new(const struct subject *subject, const json_object *fixed)
+{
+    const struct kind *kind = subject->kind;
+
+    if (!kind_rolls(kind) ||
+        doc_equal(kind_template(kind, subject->object), kind_template(kind, fixed))) {
+        return NULL;
+    }
+    AUTO_NEEDS struct needs now = subject_needs(subject, subject_pod(subject));
+    AUTO_NEEDS struct needs then = subject_needs(subject, kind_pod(kind, fixed));
+    struct nodes *nodes = subject_nodes(subject);
+    struct text effect = {0};
+
+    text_append(&effect, "It replaces the pods");
+    if (now.is_daemon && nodes != NULL) {
+        AUTO_JSON json_object *moves = nodes_compare_new(nodes, &now, &then, 1);
+
+        DOC_EACH_MEMBER (move, moves) {
+            int64_t count = doc_int_at(move.value, "count");
+
+            text_printf(&effect, ", and %s %" PRId64 " node%s",
+                        text_equal(move.key, "lacking") ? "brings them to" : "takes them off",
+                        count, count == 1 ? "" : "s");
+        }
+    } else if (!doc_equal(doc_at(now.spec, "nodeSelector"), doc_at(then.spec, "nodeSelector")) ||
+               !doc_equal(doc_at(now.spec, "affinity"), doc_at(then.spec, "affinity")) ||
+               !doc_equal(doc_at(now.spec, "tolerations"), doc_at(then.spec, "tolerations"))) {
+        text_append(&effect, ", and may move them to other nodes");
+    }
+    text_append(&effect, ".");
+    return text_steal(&effect);
+}
+
 /* One command for all of an object's findings, so that its pods roll once. */
 static void add_fix(struct entry *entry, const struct subject *subject, const char *kubectl)
 {
@@ -167,6 +201,7 @@ static void add_fix(struct entry *entry, const struct subject *subject, const ch
     /* Whoever installed it would write the fault back. */
     entry->edit_first = origin != NULL ? printable_new(origin) : NULL;
     entry->fix = fix_command_new(subject, patch, kubectl);
+    entry->fix_effect = fix_effect_new(subject, copy);
 }
 
 void report_add(struct report *report, const struct subject *subject,
@@ -174,6 +209,7 @@ void report_add(struct report *report, const struct subject *subject,
 {
     AUTO_REPAIR_DECISION struct repair_decision decision = {0};
     bool needs_fix = source->kubectl != NULL && !source->deleted;
+    bool has_fix = false;
 
     report->objects += subject->family != NULL ? family_count_others(subject) : 1;
     exceptions_note(&report->exceptions, subject);
@@ -195,15 +231,28 @@ void report_add(struct report *report, const struct subject *subject,
             continue;
         }
         struct entry *entry = report_add_finding(report, subject, finding, source);
+        bool can_mend = finding->patch != NULL && finding->strands_pods == NULL;
 
-        if (finding->patch != NULL && finding->strands_pods == NULL && needs_fix) {
+        if (can_mend && needs_fix) {
             add_fix(entry, subject, source->kubectl);
             needs_fix = false;
+            has_fix = entry->fix != NULL;
         }
+        entry->is_mended = can_mend && has_fix;
         if (decision.plans != NULL) {
             entry->plan = plan_new(subject, finding, decision.plans[i], source);
         }
     }
+}
+
+rule_set report_ignored_rules(const struct report *report)
+{
+    rule_set ignored = report->ignored_in_parts;
+
+    for (size_t id = 0; id < report->config->rule_count; id++) {
+        ignored |= report->config->settings.of[id].mode == MODE_IGNORE ? RULE_BIT(id) : 0;
+    }
+    return ignored & ~report->config->left_out;
 }
 
 static void note_cluster(const struct report *report, json_object *entry)

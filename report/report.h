@@ -31,6 +31,7 @@ struct report {
     size_t violations;
     size_t unknowns;
     size_t known; /* to the baseline, and so in neither of those */
+    rule_set ignored_in_parts;
     bool has_baseline;
     bool shows_low; /* the text format prints findings of low severity in full */
 };
@@ -54,6 +55,9 @@ void report_add(struct report *report, const struct subject *subject,
 /* One finding by itself, with no fix or plan. Lends its entry until the next is added. */
 struct entry *report_add_finding(struct report *report, const struct subject *subject,
                                  const struct finding *finding, const struct source *source);
+
+/* Those that the config, or that of some cluster, switches off at its top. */
+rule_set report_ignored_rules(const struct report *report);
 
 /* Of this report alone. Call grid_finish first. */
 json_object *report_overview_new(const struct report *report);

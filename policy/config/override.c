@@ -1,6 +1,7 @@
 #include "policy/config/override.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -115,6 +116,7 @@ bool override_read(const json_object *root, const char *pointer, const struct pr
     AUTO_FREE char *rules = pointer_join(pointer, "rules");
 
     out->line = yaml_line_at(root, pointer);
+    out->changes = text_copy(doc_print(pointer_get(root, rules)));
     return setting_read(root, pointer, override_settings, out, err) &&
            check_match(root, pointer, err) &&
            check_names(root, pointer, profiles, profile_count, out, err) &&
@@ -128,6 +130,7 @@ void override_done(struct override *override)
 {
     setting_done(override_settings, override);
     settings_by_rule_done(&override->settings);
+    free(override->changes);
 }
 
 bool override_has_ended(const struct override *override, time_t now)

@@ -15,6 +15,7 @@ struct override {
     struct names operators;
 
     struct settings_by_rule settings;
+    char *changes; /* its `rules`, as JSON */
     char *reason;
     char *until;
     time_t ends_at; /* or 0 */

@@ -4,6 +4,7 @@
 
 #include "policy/evaluate.h"
 #include "policy/impact.h"
+#include "report/exceptions.h"
 #include "report/survey/pools.h"
 
 enum {
@@ -11,20 +12,29 @@ enum {
     MOST_SELECTED_KEYS = 30
 };
 
+/* How a DaemonSet stands with a node. page.js has the words for these. */
+enum state {
+    UNSELECTED = 'n',
+    RUNNING = 'r',
+    TAINTED = 't',
+    UNFIT = 'u', /* it gets a pod, which cannot run there */
+    MISSING = 'm',
+    PERHAPS_MISSING = 'p',
+    SURPLUS = 'x',
+    EXEMPT_MISSING = 'e',
+    EXEMPT_SURPLUS = 's',
+};
+
 struct grid_row {
-    char *namespace;
-    char *name;
-    struct node_set running;
-    struct node_set wanted;
+    json_object *entry;
+    char *states; /* by position */
 };
 
 void grid_done(struct grid *grid)
 {
     for (size_t i = 0; i < grid->row_count; i++) {
-        free(grid->rows[i].namespace);
-        free(grid->rows[i].name);
-        node_set_done(&grid->rows[i].running);
-        node_set_done(&grid->rows[i].wanted);
+        json_object_put(grid->rows[i].entry);
+        free(grid->rows[i].states);
     }
     free(grid->rows);
     json_object_put(grid->selected_keys);
@@ -55,45 +65,170 @@ static void count_keys(struct grid *grid, const struct needs *needs)
     }
 }
 
-/* The DaemonSet as its fix would leave it. */
-static json_object *fixed_new(const struct subject *subject, const struct findings *findings)
-{
-    for (size_t i = 0; i < findings->count; i++) {
-        if (impact_applies(subject->config, &findings->items[i])) {
-            json_object *copy = doc_copy(subject->object);
-            struct subject fixed = *subject;
+/* One row in the making. Each step paints over those before it. */
+struct painting {
+    struct grid *grid;
+    const struct subject *subject;
+    const struct nodes *nodes;
+    struct node_set running;
+    char *states;
+};
 
-            fixed.object = copy;
-            json_object_put(rules_fix(&fixed, copy, ALL_RULES, FIX_SUGGESTED));
-            return copy;
+static void paint_obstacles(const struct painting *painting, const struct needs *needs)
+{
+    AUTO_JSON json_object *spec = doc_shallow_copy(needs->spec);
+
+    doc_set(spec, "tolerations", doc_parse_printed("[{\"operator\":\"Exists\"}]"));
+    AUTO_NODE_SET struct node_set selected =
+        nodes_running(painting->nodes, &(struct needs){spec, .is_daemon = true});
+
+    for (size_t at = 0; node_set_seek(&selected, &at); at++) {
+        const struct node *node = nodes_at(painting->nodes, at);
+
+        if (node_set_has(&painting->running, at)) {
+            painting->states[at] = fit_unfitness(needs, node->class) != NULL ? UNFIT : RUNNING;
+        } else if (doc_is_empty(needs->imposed)) {
+            painting->states[at] = TAINTED;
+        } else {
+            enum obstacle_kind kind = fit_obstacle(needs, node, NULL, OBSTACLES_TO_PLACING).kind;
+
+            painting->states[at] = (char)(kind == OBSTACLE_NONE    ? UNFIT
+                                          : kind == OBSTACLE_TAINT ? TAINTED
+                                                                   : UNSELECTED);
         }
     }
-    return doc_share(subject->object);
+}
+
+static void paint_change(const struct painting *painting, const json_object *changed,
+                         enum state gained, enum state lost)
+{
+    const struct subject *subject = painting->subject;
+    AUTO_NEEDS struct needs needs = subject_needs(subject, kind_pod(subject->kind, changed));
+    AUTO_NODE_SET struct node_set wanted = nodes_running(painting->nodes, &needs);
+
+    count_keys(painting->grid, &needs);
+    for (size_t at = 0; node_set_seek(&wanted, &at); at++) {
+        if (!node_set_has(&painting->running, at)) {
+            painting->states[at] = (char)gained;
+        }
+    }
+    for (size_t at = 0; node_set_seek(&painting->running, &at); at++) {
+        if (!node_set_has(&wanted, at)) {
+            painting->states[at] = (char)lost;
+        }
+    }
+}
+
+/* What these rules would find, were it not exempt from them. */
+static void paint_exemptions(const struct painting *painting, rule_set exempt)
+{
+    struct subject bare = *painting->subject;
+    AUTO_JSON json_object *copy = doc_copy(bare.object);
+    AUTO_FINDINGS struct findings findings = {0};
+    struct overridden overridden = {.rules = ALL_RULES};
+
+    for (size_t id = 0; id < bare.config->rule_count; id++) {
+        overridden.settings[id] = subject_settings(&bare, id);
+        overridden.settings[id].mode = (exempt & RULE_BIT(id)) != 0 ? MODE_WARN : MODE_IGNORE;
+    }
+    if (object_annotation(copy, IGNORE_ANNOTATION) != NULL) {
+        json_object_object_del(doc_at(copy, "metadata", "annotations"), IGNORE_ANNOTATION);
+    }
+    bare.object = copy;
+    bare.overridden = &overridden;
+    rules_evaluate(&bare, STAGE_AUDIT, &findings);
+    for (size_t id = 0; id < bare.config->rule_count; id++) {
+        if (findings_count(&findings, id, FINDING_VIOLATION) > 0) {
+            AUTO_JSON json_object *fixed = impact_fixed_new(&bare, &findings, id);
+
+            paint_change(painting, fixed, EXEMPT_MISSING, EXEMPT_SURPLUS);
+        }
+    }
+}
+
+static void paint_findings(const struct painting *painting, const struct findings *findings)
+{
+    struct subject subject = *painting->subject;
+    size_t impacts = 0;
+
+    for (size_t i = 0; i < findings->count; i++) {
+        impacts += findings->items[i].impact != NULL;
+    }
+    /* A node may need two rules' fixes, and then be in the impact of neither. */
+    if (impacts > 1) {
+        AUTO_JSON json_object *fixed = doc_copy(subject.object);
+
+        subject.object = fixed;
+        json_object_put(rules_fix(&subject, fixed, ALL_RULES, FIX_SUGGESTED));
+        paint_change(painting, fixed, MISSING, SURPLUS);
+    }
+    for (enum severity severity = SEVERITY_LOW; severity <= SEVERITY_HIGH; severity++) {
+        for (size_t i = 0; i < findings->count; i++) {
+            const struct finding *finding = &findings->items[i];
+
+            if (finding->severity == severity && !doc_is_empty(finding->impact)) {
+                AUTO_JSON json_object *fixed =
+                    impact_fixed_new(painting->subject, findings, finding->rule);
+
+                paint_change(painting, fixed, severity == SEVERITY_HIGH ? MISSING : PERHAPS_MISSING,
+                             SURPLUS);
+            }
+        }
+    }
+}
+
+/* Of the rules that say where it belongs. Notes them in the entry, and whether one could not tell.
+ */
+static rule_set note_gaps(const struct subject *subject, const struct findings *findings,
+                          json_object *entry)
+{
+    const struct config *config = subject->config;
+    rule_set exempt = 0;
+
+    for (size_t id = 0; id < config->rule_count; id++) {
+        if (config->rules[id]->lacking_nodes == NULL) {
+            continue;
+        }
+        if ((config->left_out & RULE_BIT(id)) != 0 ||
+            findings_count(findings, id, FINDING_UNKNOWN) > 0 ||
+            (config->rules[id]->linked_fields != 0 && impact_of(findings, id) == NULL &&
+             findings_count(findings, id, FINDING_VIOLATION) > 0)) {
+            doc_set_bool(entry, "unsure", true);
+        } else if (exceptions_exempt(subject, id)) {
+            doc_append(doc_ensure_array(entry, "exempt"), doc_string_new(config->rules[id]->name));
+            exempt |= RULE_BIT(id);
+        }
+    }
+    return exempt;
 }
 
 void grid_add(struct grid *grid, const struct subject *subject, const struct findings *findings)
 {
     struct nodes *nodes = kind_is(subject->kind, KIND_PER_NODE) ? subject_nodes(subject) : NULL;
 
-    if (nodes == NULL || nodes_count(nodes) == 0) {
+    if (nodes == NULL || nodes_count(nodes) == 0 || doc_object(subject_pod(subject)) == NULL) {
         return;
     }
-    AUTO_JSON json_object *fixed = fixed_new(subject, findings);
-    AUTO_NEEDS struct needs now = subject_needs(subject, subject_pod(subject));
-    AUTO_NEEDS struct needs then = subject_needs(subject, kind_pod(subject->kind, fixed));
+    AUTO_NEEDS struct needs needs = subject_needs(subject, subject_pod(subject));
+    struct grid_row row = {doc_object_new(), memory_new(nodes_position_count(nodes))};
+    struct painting painting = {grid, subject, nodes, nodes_running(nodes, &needs), row.states};
+    rule_set exempt = note_gaps(subject, findings, row.entry);
 
     if (grid->selected_keys == NULL) {
         grid->selected_keys = doc_object_new();
     }
-    count_keys(grid, &now);
-    count_keys(grid, &then);
+    count_keys(grid, &needs);
+    memset(row.states, UNSELECTED, nodes_position_count(nodes));
+    paint_obstacles(&painting, &needs);
+    if (exempt != 0) {
+        paint_exemptions(&painting, exempt);
+    }
+    paint_findings(&painting, findings);
+    node_set_done(&painting.running);
+    doc_set(row.entry, "namespace", doc_printable_new(text_or(subject->namespace, "")));
+    doc_set(row.entry, "name", doc_printable_new(text_or(object_name(subject->object), "")));
     grid->rows = memory_grow(grid->rows, grid->row_count, sizeof *grid->rows);
-    grid->rows[grid->row_count++] = (struct grid_row){
-        text_copy(text_or(subject->namespace, "")),
-        text_copy(object_name(subject->object)),
-        nodes_running(nodes, &now),
-        nodes_running(nodes, &then),
-    };
+    grid->rows[grid->row_count++] = row;
 }
 
 /* The most used first. */
@@ -116,25 +251,21 @@ static json_object *selected_keys_new(const struct grid *grid)
     return keys;
 }
 
-static json_object *row_new(const struct grid_row *row, const struct pools *pools, size_t positions)
+static json_object *finish_row(struct grid_row *row, const struct pools *pools)
 {
-    json_object *entry = doc_object_new();
-    AUTO_TEXT struct text cells = {0};
-    AUTO_NODE_SET struct node_set right = node_set_empty(positions);
+    AUTO_FREE char *states = STEAL(row->states);
+    AUTO_TEXT struct text runs = {0};
 
-    node_set_unite(&right, &row->running);
-    node_set_keep(&right, &row->wanted, true);
-    for (size_t i = 0; i < pools->count; i++) {
-        size_t in_order = node_set_count_members(&right, &pools->members[i]);
+    for (size_t start = 0, end = 1; end <= pools->node_count; end++) {
+        char state = states[pools->positions[start]];
 
-        text_printf(&cells, "%s%zu,%zu,%zu", i > 0 ? " " : "", in_order,
-                    node_set_count_members(&row->wanted, &pools->members[i]) - in_order,
-                    node_set_count_members(&row->running, &pools->members[i]) - in_order);
+        if (end == pools->node_count || states[pools->positions[end]] != state) {
+            text_printf(&runs, "%zu%c", end - start, state);
+            start = end;
+        }
     }
-    doc_set(entry, "namespace", doc_printable_new(row->namespace));
-    doc_set(entry, "name", doc_printable_new(text_or(row->name, "")));
-    doc_set_string(entry, "cells", text_string(&cells));
-    return entry;
+    doc_set_string(row->entry, "states", text_string(&runs));
+    return STEAL(row->entry);
 }
 
 void grid_finish(struct grid *grid, const struct nodes *nodes)
@@ -149,7 +280,7 @@ void grid_finish(struct grid *grid, const struct nodes *nodes)
 
     doc_set(document, "pools", doc_share(pools.descriptions));
     for (size_t i = 0; i < grid->row_count; i++) {
-        doc_append(rows, row_new(&grid->rows[i], &pools, nodes_position_count(nodes)));
+        doc_append(rows, finish_row(&grid->rows[i], &pools));
     }
     grid->document = document;
 }

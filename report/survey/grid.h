@@ -19,6 +19,5 @@ void grid_done(struct grid *grid);
 void grid_add(struct grid *grid, const struct subject *subject, const struct findings *findings);
 
 /* Makes the document, {pools, daemonSets}, with the nodes that the subjects had. A DaemonSet's
- * `cells` is a text, to keep a large grid small. It has "running,missing,misplaced" for each pool,
- * with spaces in between. */
+ * `states` has one for each node that the pools name, as runs: "4r3x". */
 void grid_finish(struct grid *grid, const struct nodes *nodes);

@@ -4,10 +4,6 @@
 
 #define ROLE_PREFIX "node-role.kubernetes.io/"
 
-enum {
-    MOST_NAMES = 3
-};
-
 static const char *const pool_keys[] = {"eks.amazonaws.com/nodegroup",
                                         "cloud.google.com/gke-nodepool",
                                         "kubernetes.azure.com/agentpool", "karpenter.sh/nodepool"};
@@ -123,7 +119,6 @@ static void rank(struct group *groups, size_t count, struct pools *pools)
         sorted[i] = &groups[i];
     }
     qsort(sorted, count, sizeof(struct group *), compare_size);
-    pools->count = count < MOST_POOLS ? count : MOST_POOLS;
     for (size_t i = 0; i < count; i++) {
         bool is_mixed = i + 1 == MOST_POOLS && count > MOST_POOLS;
 
@@ -142,7 +137,7 @@ struct pools pools_of(const struct nodes *nodes, const json_object *label_keys)
     AUTO_FREE size_t *numbers = memory_new(positions * sizeof *numbers);
     AUTO_FREE struct group *groups = memory_new(positions * sizeof *groups);
     AUTO_JSON json_object *keys = split_all(nodes, label_keys, numbers);
-    struct pools pools = {.descriptions = doc_array_new()};
+    struct pools pools = {memory_new(positions * sizeof(size_t)), .descriptions = doc_array_new()};
     size_t count = 0;
 
     for (size_t at = 0; at < positions; at++) {
@@ -153,18 +148,14 @@ struct pools pools_of(const struct nodes *nodes, const json_object *label_keys)
         }
     }
     rank(groups, count, &pools);
-    for (size_t at = 0; at < positions; at++) {
-        if (nodes_at(nodes, at) == NULL) {
-            continue;
-        }
-        struct node_members *members = &pools.members[groups[numbers[at]].pool];
-        json_object *description = doc_item(pools.descriptions, groups[numbers[at]].pool);
+    DOC_EACH_ITEM (pool, pools.descriptions) {
+        json_object *names = doc_ensure_array(pool.value, "names");
 
-        node_members_add(members, at);
-        doc_set_int(description, "count", members->count);
-        if (members->count <= MOST_NAMES) {
-            doc_append(doc_ensure_array(description, "names"),
-                       doc_printable_new(nodes_at(nodes, at)->name));
+        for (size_t at = 0; at < positions; at++) {
+            if (nodes_at(nodes, at) != NULL && groups[numbers[at]].pool == pool.index) {
+                pools.positions[pools.node_count++] = at;
+                doc_append(names, doc_printable_new(nodes_at(nodes, at)->name));
+            }
         }
     }
     return pools;
@@ -172,8 +163,6 @@ struct pools pools_of(const struct nodes *nodes, const json_object *label_keys)
 
 void pools_done(struct pools *pools)
 {
-    for (size_t i = 0; i < pools->count; i++) {
-        node_members_done(&pools->members[i]);
-    }
+    free(pools->positions);
     json_object_put(pools->descriptions);
 }

@@ -8,10 +8,9 @@ enum {
 };
 
 struct pools {
-    struct node_members members[MOST_POOLS];
-    size_t count;
-    /* For each: {count, names, os, virtual, taints, labels}, or for the rest {count, names, mixed}.
-     */
+    size_t *positions; /* of all nodes, in the order of the descriptions and their names */
+    size_t node_count;
+    /* For each: {names, os, virtual, taints, labels}, or for the rest {names, mixed}. */
     json_object *descriptions;
 };
 

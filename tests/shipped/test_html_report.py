@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
@@ -13,7 +14,9 @@ from harness import ROOT, browser, commands, objects, programs
 from harness.api import ref
 from harness.wait import wait_for
 
+CONTROL = "node-role.kubernetes.io/control-plane"
 EXAMPLE = ROOT / "examples/cluster.yaml"
+EVERY_TAINT = ROOT / "examples/every-taint.yaml"
 MARKUP = "</script><!--<script><img src=x onerror=\"document.title='run'\">&amp;"
 # For the text of each element that has some: its contrast with the nearest background.
 CONTRASTS = """
@@ -77,7 +80,8 @@ def show(binary, chromium, tmp_path):
 
     def open_report(*arguments, stdin=()):
         text = json.dumps({"apiVersion": "v1", "kind": "List", "items": stdin})
-        asked = ("--config", ROOT / "examples/every-taint.yaml") if arguments[0] == "check" else ()
+        asked = ("--config", EVERY_TAINT) if arguments[0] == "check" else ()
+        asked = () if "--config" in arguments else asked
         done = programs.run(binary, *arguments, *asked, "-o", "html", stdin=text, check=False)
         (tmp_path / "report.html").write_text(done.stdout)
         chromium.get((tmp_path / "report.html").as_uri())
@@ -99,8 +103,8 @@ def test_it_opens_on_what_is_wrong_now(show):
 
 
 def test_the_grid_shows_where_agents_run_are_missing_and_do_not_belong(show):
-    everywhere = {"pool=web": "● 4", "pool=batch": "● 3", "pool=gpu": "● 2", "control-plane": "● 1"}
-    missing = {"pool=gpu": "▲ 2 missing", "control-plane": "▲ 1 missing"}
+    everywhere = {"pool=web": "● 4", "pool=batch": "● 3", "pool=gpu": "● 2", CONTROL: "● 1"}
+    missing = {"pool=gpu": "▲ 2 missing", CONTROL: "▲ 1 missing"}
     page = show("check", EXAMPLE)
     assert page.grid() == {
         "security/scanner": {"pool=web": "▲ 4 missing", "pool=batch": "✕ 3 too many"},
@@ -220,9 +224,177 @@ def test_5000_daemonsets_on_5000_nodes_that_all_differ(show):
     assert sum(map(int, re.findall(r"● (\d+)", first))) == len(range(0, 5000, 6))
     assert page.texts("#grid tbody small")[0] == "wrong on 833 nodes"
     page.find("#finding-pages button:last-child").click()
-    assert page.texts("#finding-pages span") == ["51 to 100 of 5,000 findings"]
+    assert page.texts("#finding-pages span") == ["51 to 100 of 5,000 objects"]
+    # The last of those 833, which no finding lists.
+    page.find("#finding-search").send_keys("node-4995")
+    assert "high DaemonSet agents/agent-0" in page.texts("#finding-list h3")
     page.find("#grid-search").send_keys("agent-4999")
     assert page.texts("#grid tbody th div") == ["agents/agent-4999"]
+
+
+def owned(name, wanted, **pod_spec):
+    """An owner with that nodeSelector, and its DaemonSet."""
+    owner = ref("example.com/v1", "Agent", name, name) | {"spec": {"nodeSelector": wanted}}
+    owner["metadata"]["uid"] = name
+    return [owner, objects.owned_by(owner, objects.daemonset(name, name, **pod_spec))]
+
+
+def annotated(obj, **annotations):
+    obj["metadata"]["annotations"] = {f"holdfast.dev/{k}": v for k, v in annotations.items()}
+    return obj
+
+
+def generated_cluster(seed):
+    choose = random.Random(seed).choice
+    taints = [[], [], *([{"key": "k", "effect": e}] for e in ("NoSchedule", "NoExecute"))]
+    items = [
+        objects.node(
+            f"n{i}",
+            {"pool": choose("abc"), "kubernetes.io/os": choose(["linux"] * 4 + ["windows"])},
+            choose(taints),
+        )
+        for i in range(24)
+    ]
+    # No node is in pool z, so there is no fix for an owner that asks for it.
+    selectors = [{"pool": pool} for pool in "abcz"] + [{"kubernetes.io/os": "parked"}]
+    for i in range(40):
+        spec = {
+            "nodeSelector": choose([{}, *selectors]),
+            "tolerations": choose([[], [objects.CATCH_ALL], [{"key": "k", "operator": "Exists"}]]),
+        }
+        family = owned(f"d{i}", choose(selectors), **spec)
+        items += family if i % 3 else [objects.daemonset(f"d{i}", f"d{i}", **spec)]
+    return items
+
+
+# For each node, by DaemonSet: the text of its cell, with the grid narrowed to that node.
+CELLS_BY_NODE = """
+const input = document.getElementById("grid-node");
+return Object.fromEntries(arguments[0].map((node) => {
+  input.value = node;
+  input.dispatchEvent(new Event("input"));
+  return [node, Object.fromEntries([...document.querySelectorAll("#grid tbody tr")]
+    .map((row) => [row.querySelector("div").innerText, row.querySelector("td").innerText]))];
+}));
+"""
+
+
+@pytest.mark.parametrize("config", [EVERY_TAINT, "/dev/null"], ids=["every taint", "defaults"])
+def test_every_node_in_an_impact_has_a_cell_that_agrees(binary, show, config):
+    seen = set()
+    for seed in range(3):
+        items = generated_cluster(seed)
+        check = ("check", "-", "--config", config)
+        found = commands.report(binary, *check, stdin=json.dumps(items)).findings
+        nodes = [item["metadata"]["name"] for item in items if item["kind"] == "Node"]
+        page = show(*check, stdin=items)
+        cells = page.driver.execute_script(CELLS_BY_NODE, nodes)
+        for finding in found:
+            row = f"{finding['namespace']}/{finding['name']}"
+            for group, affected in finding.get("nodes", {}).items():
+                agreeing = {"✕ 1 too many"} if group == "surplus" else {"▲ 1 missing"}
+                if group == "lacking" and finding["severity"] != "high":
+                    agreeing.add("△ 1 may be missing")
+                assert {cells[node][row] for node in affected["names"]} <= agreeing, finding
+                seen.add((group, "could run on no node" in finding["message"]))
+        drifted = {f"{f['namespace']}/{f['name']}" for f in found}
+        for node in items[: len(nodes)]:
+            for row, cell in cells[node["metadata"]["name"]].items():
+                assert row in drifted or not re.search("missing|too many", cell)
+                assert cell != "● 1" or node["metadata"]["labels"]["kubernetes.io/os"] == "linux"
+        severities = [finding["severity"] for finding in found]
+        counts = [str(severities.count(level)) for level in ("high", "medium", "low")]
+        assert page.texts(".tile strong")[:3] == counts
+        assert page.texts("#gravest .mark") == ["high"] * 5
+        assert re.fullmatch(r"and \d+ more objects with drift", page.find("#gravest-rest").text)
+    assert seen >= {("lacking", False), ("surplus", False), ("surplus", True)}
+
+
+def test_what_is_exempt_is_told_from_what_is_not_meant_to_be_there(show, tmp_path):
+    nodes = [objects.node(pool, {"pool": pool}) for pool in "abc"]
+    owner, moved = owned("moved", {"pool": "a"}, nodeSelector={"pool": "b"})
+    soon = (datetime.now(UTC) + timedelta(minutes=20)).strftime("%FT%TZ")
+    others = [
+        annotated(objects.daemonset(name, "x", tolerations=[objects.CATCH_ALL]), **annotations)
+        for name, annotations in {
+            "typo": {"ignore": "tolerations"},
+            "open": {"unlock": f"{soon} an incident"},
+            "shut": {"unlock": "2020-01-01T00:00:00Z an incident"},
+        }.items()
+    ]
+    override = {"match": {"names": ["moved"]}, "rules": {"toleration": {"mode": "ignore"}}}
+    (tmp_path / "config").write_text(json.dumps({"overrides": [override]}))
+    items = [*nodes, owner, annotated(moved, ignore="placement"), *others]
+    page = show("check", "-", "--config", tmp_path / "config", stdin=items)
+    cells = {"pool=a": "◇ 1 missing, exempt", "pool=b": "◇ 1 too many, exempt"}
+    assert page.grid()["moved/moved"] == cells
+    assert "not complete" in page.find("#headline").text and "exempt" in page.find("#gaps").text
+    listed = "\n".join(page.texts("#exception-list li"))
+    assert re.search(r'sets toleration.mode to "ignore" for .*DaemonSet moved/moved', listed)
+    assert re.search(
+        r'^matches nothing DaemonSet x/typo: .* "tolerations", which is no', listed, re.M
+    )
+    assert "in force DaemonSet x/open: holdfast.dev/unlock" in listed
+    assert "run out DaemonSet x/shut: holdfast.dev/unlock" in listed
+
+
+def test_ignored_rules_and_unreachable_clusters_do_not_read_as_clean(binary, show, tmp_path):
+    off = {rule: {"mode": "ignore"} for rule in ("toleration", "placement")}
+    (tmp_path / "off").write_text(json.dumps({"rules": off}))
+    check = ("check", EXAMPLE, "--config", tmp_path / "off")
+    page = show(*check)
+    assert "not complete" in page.find("#headline").text
+    assert "mode ignore for toleration, placement" in page.find("#gaps").text
+    assert "mode to ignore: toleration, placement." in programs.run(binary, *check).stdout
+
+    (tmp_path / "empty").write_text("{}")
+    audit = ("audit", "--kubeconfig", tmp_path / "empty", "--context=a", "--context=b")
+    assert show(*audit).find("#headline").text.startswith("Nothing was checked")
+    text = programs.run(binary, *audit, check=False).stdout
+    assert text.endswith("Nothing was checked: 2 errors.\n")
+
+
+def test_after_back_the_filters_show_what_is_applied(show, chromium):
+    page = show("check", EXAMPLE)
+    page.find("#finding-search").send_keys("shipper")
+    page.find("#grid-drifted").click()
+    chromium.get("about:blank")
+    chromium.back()
+    wait_for("the cards", lambda: page.texts("#finding-list h3"))
+    is_searching = page.find("#finding-search").get_property("value") != ""
+    assert len(page.texts("#finding-list h3")) == (1 if is_searching else 2)
+    assert len(page.grid()) == (2 if page.find("#grid-drifted").is_selected() else 4)
+
+
+# How many marks of the grid there are, and how many of them the page's width or a box cuts off.
+CUT_OFF = """
+const box = (element) => element.getBoundingClientRect();
+const marks = [...document.querySelectorAll("#grid td .mark")].map(box);
+const grid = box(document.getElementById("grid"));
+const right = Math.min(grid.right, document.documentElement.clientWidth);
+const cut = marks.filter((mark) => mark.right > right || mark.bottom > grid.bottom);
+return [marks.length, cut.length];
+"""
+
+
+def test_the_whole_grid_fits_paper_and_a_phone(show, chromium):
+    nodes = [objects.node(f"n{i}", {"eks.amazonaws.com/nodegroup": f"g-{i}"}) for i in range(20)]
+    page = show("check", "-", stdin=nodes + [objects.daemonset(f"d{i}", "a") for i in range(60)])
+    assert page.texts("#grid thead b")[0] == "eks.amazonaws.com/nodegroup=g-0"
+    page.find("#grid thead summary").click()
+    wait_for("the group's nodes", lambda: page.texts("#grid .names")[0] == "n0")
+    assert chromium.execute_script(CUT_OFF)[1] > 0
+    phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": True}
+    try:
+        chromium.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+        assert chromium.execute_script(CUT_OFF) == [50 * 20, 0]
+        chromium.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+        chromium.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
+        chromium.execute_script("dispatchEvent(new Event('beforeprint'))")
+        assert chromium.execute_script(CUT_OFF) == [60 * 20, 0]
+    finally:
+        chromium.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+        chromium.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
 
 
 @pytest.fixture
@@ -264,3 +436,24 @@ def test_a_fleet_has_a_grid_for_each_cluster_and_fixes_to_copy(
     (tmp_path / "config").write_text(json.dumps(config | {"current-context": "east"}))
     page = show("audit", "--kubeconfig", tmp_path / "config", "-n", namespace)
     assert page.find(".command code").text.startswith("kubectl --context=east patch ")
+
+
+@pytest.mark.usefixtures("node")
+def test_an_object_has_one_card_with_a_fix_that_says_what_it_does(show, binary, cluster, namespace):
+    cluster.install_crd(objects.crd("cards.example.com", "Agent", "agents"))
+    owner = ref("cards.example.com/v1", "Agent", "agent", namespace)
+    owner = cluster.api.create(owner | {"spec": {"nodeSelector": {"kubernetes.io/os": "linux"}}})
+    daemonset = objects.daemonset("agent", namespace, nodeSelector={"kubernetes.io/os": "windows"})
+    cluster.api.create(objects.owned_by(owner.json, daemonset))
+    audit = ("audit", "--kubeconfig", cluster.kubeconfig(), "-n", namespace)
+    found = commands.report(binary, *audit).findings
+    assert [(f["severity"], "fix" in f) for f in found] == [("low", True), ("high", False)]
+    effect = "It replaces the pods, and brings them to 1 node."
+
+    page = show(*audit)
+    Select(page.find("#finding-level")).select_by_value("high")
+    assert page.texts("#finding-list h3") == [f"high DaemonSet {namespace}/agent"]
+    assert page.texts(".finding .mark") == ["high", "low"]
+    assert f"It mends 2 of these 2 (placement, toleration). {effect}" in page.find(".fix").text
+    text = programs.run(binary, *audit, check=False).stdout
+    assert text.count("fix: kubectl") == 1 and effect in text
