@@ -7,6 +7,8 @@ extern const struct command serve_command;
 extern const struct command undo_command;
 extern const struct command check_command;
 extern const struct command audit_command;
+extern const struct command why_command;
+extern const struct command wait_command;
 extern const struct command learn_command;
 extern const struct command coverage_command;
 extern const struct command profiles_command;

@@ -37,19 +37,10 @@ struct member {
 static char *kubectl_new(const struct member *member, const struct kube_client *client)
 {
     bool is_for_page = member->report.overviews != NULL;
-    const char *context = is_for_page ? kube_client_context(client) : member->context;
-    struct text command = {0};
 
-    text_append(&command, "kubectl");
-    if (!is_for_page && arguments_has(member->arguments, "kubeconfig")) {
-        text_append(&command, " --kubeconfig=");
-        text_append_shell_word(&command, arguments_string(member->arguments, "kubeconfig"));
-    }
-    if (context != NULL) {
-        text_append(&command, " --context=");
-        text_append_shell_word(&command, context);
-    }
-    return text_steal(&command);
+    return is_for_page ? sweep_kubectl_new(NULL, kube_client_context(client))
+                       : sweep_kubectl_new(arguments_string(member->arguments, "kubeconfig"),
+                                           member->context);
 }
 
 /* Plugins that read the terminal take turns, and most need no input. So among several clusters each

@@ -70,3 +70,19 @@ bool sweep_workloads(const struct arguments *arguments, struct cluster_audit *au
     err->message[0] = '\0';
     return report.errors == NULL;
 }
+
+char *sweep_kubectl_new(const char *kubeconfig, const char *context)
+{
+    struct text command = {0};
+
+    text_append(&command, "kubectl");
+    if (kubeconfig != NULL) {
+        text_append(&command, " --kubeconfig=");
+        text_append_shell_word(&command, kubeconfig);
+    }
+    if (context != NULL) {
+        text_append(&command, " --context=");
+        text_append_shell_word(&command, context);
+    }
+    return text_steal(&command);
+}

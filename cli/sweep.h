@@ -33,3 +33,6 @@ bool sweep_cluster(const struct arguments *arguments, struct cluster_audit *audi
  * cluster. Prints what could not be read, and is false then. */
 bool sweep_workloads(const struct arguments *arguments, struct cluster_audit *audit,
                      struct installed *installed, struct error *err);
+
+/* "kubectl", with a flag for each of these that is not NULL. */
+char *sweep_kubectl_new(const char *kubeconfig, const char *context);

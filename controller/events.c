@@ -10,13 +10,14 @@
 
 enum {
     MESSAGE_BYTES = 1000,
+    TOLD_BYTES = 200,
     MOST_UNSENT = 16,
     FIRST_RETRY_MS = 2000,
     FORBIDDEN_WAIT_MS = 5000, /* an API server that has just started may refuse anyone */
 };
 
 static json_object *event_new(const json_object *object, const char *namespace,
-                              const struct event *event)
+                              const struct event *event, const json_object *related)
 {
     const char *uid = doc_string_at(object, "metadata", "uid");
     AUTO_FREE char *identity =
@@ -27,6 +28,9 @@ static json_object *event_new(const json_object *object, const char *namespace,
     struct timestamp now = clock_format(time(NULL));
 
     doc_set(doc, "involvedObject", object_reference_new(object));
+    if (related != NULL) {
+        doc_set(doc, "related", object_reference_new(related));
+    }
     doc_set_string(doc, "type", event->warning ? "Warning" : "Normal");
     doc_set_string(doc, "reason", event->reason);
     doc_set(doc, "message", doc_printable_new(message));
@@ -37,11 +41,14 @@ static json_object *event_new(const json_object *object, const char *namespace,
     return doc;
 }
 
-bool events_send(struct kube_client *client, const json_object *object, const struct event *event)
+/* `related`, unless NULL, is the workload that has the same Event, and of which the log has told.
+ */
+static bool send_event(struct kube_client *client, const json_object *object,
+                       const struct event *event, const json_object *related)
 {
     /* That is where kubectl looks for a cluster-scoped object's. */
     struct object_key ref = {"", "v1", "Event", text_or(object_namespace(object), "default"), NULL};
-    AUTO_JSON json_object *doc = event_new(object, ref.namespace, event);
+    AUTO_JSON json_object *doc = event_new(object, ref.namespace, event, related);
     struct error err;
     enum kube_status status =
         kube_create(client, &ref, doc, clock_now_ms() + REQUEST_TIMEOUT_MS, NULL, &err);
@@ -52,13 +59,18 @@ bool events_send(struct kube_client *client, const json_object *object, const st
                  object_name(object), "cause", err.message);
         return false;
     }
-    if (status != KUBE_CONFLICT) {
+    if (status != KUBE_CONFLICT && related == NULL) {
         log_at(event->warning ? LOG_LEVEL_WARN : LOG_LEVEL_INFO, "event", "reason", event->reason,
                "kind", doc_string_at(object, "kind"), "namespace", object_namespace(object), "name",
                object_name(object), "detail", event->message, "notStored",
                status != KUBE_OK ? err.message : NULL);
     }
     return true;
+}
+
+bool events_send(struct kube_client *client, const json_object *object, const struct event *event)
+{
+    return send_event(client, object, event, NULL);
 }
 
 static bool is_pausing(struct inspection *inspection)
@@ -77,6 +89,44 @@ static bool back_off(struct inspection *inspection)
     return false;
 }
 
+/* The finding that all owners with this operator have, if the Event is about that. */
+static const struct finding *find_shared(const struct judgement *judgement, const char *gist)
+{
+    for (size_t i = 0; i < judgement->findings.count; i++) {
+        const struct finding *finding = &judgement->findings.items[i];
+
+        if (finding->is_shared && strstr(gist, finding->problem) != NULL) {
+            return finding;
+        }
+    }
+    return NULL;
+}
+
+/* An Event's name comes from its occasion, so one that is sent twice is stored once. */
+static bool send_to_all(const struct inspection *inspection, struct event event, const char *gist)
+{
+    const struct judgement *judgement = &inspection->judgement;
+    struct kube_client *client = inspection->context->client;
+    const struct finding *shared = find_shared(judgement, gist);
+    struct event copy = event;
+
+    if (shared != NULL) {
+        const json_object *child = shared->child;
+        AUTO_JSON json_object *object =
+            object_new(doc_string_at(child, "apiVersion"), doc_string_at(child, "kind"),
+                       doc_string_at(child, "namespace"), doc_string_at(child, "name"));
+
+        doc_set_string(doc_at(object, "metadata"), "uid", doc_string_at(child, "uid"));
+        event.occasion = doc_print(shared->wanted);
+        return events_send(client, object, &event);
+    }
+    AUTO_FREE char *occasion = text_format("%s %s", inspection->key, event.occasion);
+    copy.occasion = occasion;
+    return events_send(client, judgement->object, &event) &&
+           (judgement->resource == NULL ||
+            send_event(client, judgement->resource, &copy, judgement->object));
+}
+
 /* `gist` is the part of the message that another controller would word alike. */
 static bool tell(struct inspection *inspection, const char *reason, bool warning,
                  const char *message, const char *gist)
@@ -86,8 +136,8 @@ static bool tell(struct inspection *inspection, const char *reason, bool warning
     if (is_pausing(inspection)) {
         return false;
     }
-    if (!events_send(inspection->context->client, inspection->judgement.object,
-                     &(struct event){reason, warning, message, occasion})) {
+    if (!send_to_all(inspection, (struct event){reason, warning, message, .occasion = occasion},
+                     gist)) {
         return back_off(inspection);
     }
     inspection->record.events++;
@@ -226,6 +276,11 @@ static void announce_open(struct inspection *inspection, size_t rule)
         if (!tell(inspection, "DriftFound", is_serious, message, gist)) {
             return;
         }
+        AUTO_FREE char *problems = events_describe(&inspection->judgement, rule, false);
+        AUTO_FREE char *start = text_format("%.*s", TOLD_BYTES, strchr(problems, ' ') + 1);
+
+        doc_set(record->told, inspection->context->config->rules[rule]->name,
+                doc_printable_new(start));
         record->reported[rule] = digest;
         record->reported_low &= ~RULE_BIT(rule);
     }
@@ -299,11 +354,15 @@ void events_announce(struct inspection *inspection)
                    is_sure_of_clearing(inspection, rule)) {
             rule_set *rolling = &inspection->record.repair.rolling;
             bool is_ours = (*rolling & RULE_BIT(rule)) != 0;
+            const char *name = config->rules[rule]->name;
+            const char *told = doc_string_at(inspection->record.told, name);
             AUTO_FREE char *message =
-                text_format("[%s] The drift is gone.", config->rules[rule]->name);
+                text_format("[%s] The drift is gone.%s%s", name, told != NULL ? " It was: " : "",
+                            text_or(told, ""));
 
             if (events_tell(inspection, is_ours ? "Repaired" : "DriftCleared", false, message)) {
                 *reported = 0;
+                json_object_object_del(inspection->record.told, name);
                 *rolling &= ~RULE_BIT(rule);
             }
         }

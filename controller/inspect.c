@@ -93,6 +93,10 @@ static bool judge(struct inspection *inspection, const json_object *object)
         doc_set(inspection->record.memory, LINKS_KEY, STEAL(links));
     }
     read_children_in_motion(&judgement->family, &reading->keys);
+    /* Nor is its operator's word that it has caught up. */
+    if (reading->is_of_owner && judgement->findings.count > 0) {
+        table_put(&reading->keys, inspection->key, NULL);
+    }
     if (judgement->family.history != NULL) {
         AUTO_FREE char *kind = key_print_kind(&inspection->parts);
 

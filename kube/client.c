@@ -92,6 +92,11 @@ void kube_client_cancel(struct kube_client *client)
     transport_cancel(client->transport);
 }
 
+const char *kube_client_namespace(const struct kube_client *client)
+{
+    return text_or(client->settings.namespace, "default");
+}
+
 const char *kube_client_context(const struct kube_client *client)
 {
     return client->settings.context;

@@ -26,6 +26,7 @@ const char *kube_client_server(const struct kube_client *client);
 
 /* Its kubeconfig context. In a pod there is none, and its name is then the URL. */
 const char *kube_client_context(const struct kube_client *client);
+const char *kube_client_namespace(const struct kube_client *client); /* of that context */
 const char *kube_client_name(const struct kube_client *client);
 
 /* Finds a kind through discovery. Found kinds are cached; others are asked for again. */

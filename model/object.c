@@ -91,6 +91,18 @@ int64_t object_version(const json_object *object)
     return strtoll(text_or(doc_string_at(object, "metadata", "resourceVersion"), "0"), NULL, 10);
 }
 
+int64_t object_observed_generation(const json_object *object)
+{
+    int64_t observed = doc_int_at(object, "status", "observedGeneration");
+
+    DOC_EACH_ITEM (condition, doc_at(object, "status", "conditions")) {
+        int64_t its = doc_int_at(condition.value, "observedGeneration");
+
+        observed = its > observed ? its : observed;
+    }
+    return observed;
+}
+
 bool object_is_terminating(const json_object *object)
 {
     return doc_at(object, "metadata", "deletionTimestamp") != NULL;

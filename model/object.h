@@ -39,6 +39,8 @@ const char *object_label(const json_object *object, const char *key);
 const char *object_annotation(const json_object *object, const char *key);
 const json_object *object_condition(const json_object *object, const char *type);
 int64_t object_version(const json_object *object); /* its resourceVersion, or 0 */
+int64_t
+object_observed_generation(const json_object *object); /* by its status or a condition; or 0 */
 bool object_is_terminating(const json_object *object);
 json_object *object_owners(const json_object *object); /* its ownerReferences */
 

@@ -35,6 +35,19 @@ bool workload_is_rolling(const struct kind *kind, const json_object *workload)
            updated < count_at(workload, kind->rollout.all_pods);
 }
 
+int64_t workload_updated_pods(const struct kind *kind, const json_object *workload)
+{
+    return count_at(workload, kind->rollout.updated_pods);
+}
+
+bool workload_may_have_old_pods(const struct kind *kind, const json_object *workload)
+{
+    int64_t updated = workload_updated_pods(kind, workload);
+
+    return updated < workload_wanted_pods(kind, workload) ||
+           updated < count_at(workload, kind->rollout.all_pods);
+}
+
 static bool is_stopped(const struct kind *kind, const json_object *workload)
 {
     const json_object *value =

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json/pointer.h"
+#include "policy/owners_operator.h"
 #include "policy/stranding.h"
 
 static bool covers(const struct rule_check *check, const struct kind *kind, unsigned stages)
@@ -186,6 +187,30 @@ static bool evaluate_rule(const struct subject *subject, size_t id, enum stage s
     return ran;
 }
 
+/* An operator that does not run has no logs, and is the cause of all that it has not carried out.
+ */
+static void blame_dead_operator(const struct subject *subject, struct findings *out)
+{
+    const json_object *owner =
+        subject->family != NULL ? subject->object : subject_likely_owner(subject);
+    AUTO_JSON json_object *operators = NULL;
+
+    for (size_t i = 0; i < out->count && object_is_custom(owner); i++) {
+        if (!text_starts_with(out->items[i].remedy, ASK_THE_OPERATOR)) {
+            continue;
+        }
+        operators = operators != NULL ? operators : owners_operators_new(subject, owner);
+        const json_object *down = owners_operator_down(operators);
+        if (down != NULL) {
+            AUTO_FREE char *title =
+                object_title("Deployment", object_namespace(down), object_name(down));
+
+            finding_set_remedy(&out->items[i], "its operator, %s, %s", title,
+                               owners_operator_ailment(down));
+        }
+    }
+}
+
 rule_set rules_evaluate(const struct subject *subject, enum stage stage, struct findings *out)
 {
     rule_set ran = 0;
@@ -195,6 +220,9 @@ rule_set rules_evaluate(const struct subject *subject, enum stage stage, struct 
     }
     for (size_t id = 0; id < subject->config->rule_count; id++) {
         ran |= evaluate_rule(subject, id, stage, out) ? RULE_BIT(id) : 0;
+    }
+    if (stage == STAGE_AUDIT) {
+        blame_dead_operator(subject, out);
     }
     if (stage == STAGE_VALIDATE) {
         check_exemption_spelling(subject, out);

@@ -3,6 +3,9 @@
 
 #include "policy/subject.h"
 
+/* Starts a remedy that rules_evaluate replaces if the operator does not run. */
+#define ASK_THE_OPERATOR "look at the operator's logs"
+
 enum finding_result {
     FINDING_VIOLATION,
     FINDING_UNKNOWN, /* something that the rule needed could not be read */
@@ -48,6 +51,7 @@ struct finding {
     char *remedy;              /* what a person can do about it, or NULL */
     char *caveat;              /* what to tell the writer when the patch is applied, or NULL */
     char *effect;    /* what the patch does to pods, such as "reaches 2 more nodes"; or NULL */
+    bool is_shared;  /* other owners have the very same, which is told once */
     bool is_weighed; /* the rule chose its severity, which its impact then does not change */
     const char *strands_pods; /* unless NULL, why nothing applies its patch */
     bool is_suggestion;       /* its patch is for a person to weigh, and no command applies it */

@@ -1,8 +1,13 @@
 #include "policy/pods.h"
 
+#include "base/clock.h"
 #include <string.h>
 
 #include "model/scheduling.h"
+
+enum {
+    STARTING_S = 300
+};
 
 static const struct shape container_status_shape[] = {
     {"state", SHAPE({"running", NULL}, {"waiting", SHAPE({"reason", NULL})})}, {0}};
@@ -14,7 +19,8 @@ const struct shape pod_shape[] = {
     {"spec", SHAPE({"nodeName", NULL}, {"affinity", SHAPE({"nodeAffinity", NULL})})},
     {"status", SHAPE({"phase", NULL}, {"containerStatuses", container_status_shape},
                      {"initContainerStatuses", container_status_shape},
-                     {"conditions", SHAPE({"type", NULL}, {"status", NULL}, {"reason", NULL})})},
+                     {"conditions", SHAPE({"type", NULL}, {"status", NULL}, {"reason", NULL},
+                                          {"message", NULL})})},
     {0},
 };
 
@@ -69,6 +75,31 @@ bool pods_is_unschedulable(const json_object *pod)
 {
     return text_equal(doc_string_at(object_condition(pod, "PodScheduled"), "reason"),
                       "Unschedulable");
+}
+
+const char *pods_ailment(const json_object *pod, time_t now)
+{
+    time_t created = now;
+
+    if (pods_is_ready(pod)) {
+        return NULL;
+    }
+    if (pods_is_unschedulable(pod)) {
+        return "Pending";
+    }
+    for (const char *const *list = DOC_PATH("initContainerStatuses", "containerStatuses");
+         *list != NULL; list++) {
+        DOC_EACH_ITEM (status, doc_at(pod, "status", *list)) {
+            const char *reason = doc_string_at(status.value, "state", "waiting", "reason");
+
+            if (text_ends_with(reason, "BackOff") || text_starts_with(reason, "Err") ||
+                text_ends_with(reason, "Error")) {
+                return reason;
+            }
+        }
+    }
+    clock_parse(doc_string_at(pod, "metadata", "creationTimestamp"), &created);
+    return now - created > STARTING_S ? "not ready" : NULL;
 }
 
 const char *pods_node_name(const json_object *pod)

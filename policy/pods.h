@@ -30,5 +30,8 @@ bool pods_has_failed(const json_object *pod);
 bool pods_is_ready(const json_object *pod);
 bool pods_is_unschedulable(const json_object *pod);
 
+/* What ails it, in a word or two; or NULL while it is ready, or may yet become so. */
+const char *pods_ailment(const json_object *pod, time_t now);
+
 /* Its node, or for a DaemonSet's pod that is not yet scheduled the one that it is meant for. */
 const char *pods_node_name(const json_object *pod);

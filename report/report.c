@@ -17,6 +17,7 @@ void report_done(struct report *report)
         entry_done(&report->findings[i]);
     }
     free(report->findings);
+    table_done(&report->shared);
     json_object_put(report->errors);
     json_object_put(report->reviews);
     json_object_put(report->passed_over);
@@ -204,6 +205,26 @@ static void add_fix(struct entry *entry, const struct subject *subject, const ch
     entry->fix_effect = fix_effect_new(subject, copy);
 }
 
+char *report_fix_new(const struct subject *subject, const char *kubectl)
+{
+    struct entry entry = {0};
+
+    add_fix(&entry, subject, kubectl);
+    char *fix = STEAL(entry.fix);
+    entry_done(&entry);
+    return fix;
+}
+
+static bool is_told_already(struct report *report, const struct subject *subject,
+                            const struct finding *finding)
+{
+    AUTO_FREE char *message = finding_message(finding, subject);
+    bool is_told = table_has(&report->shared, message);
+
+    table_put(&report->shared, message, NULL);
+    return is_told;
+}
+
 void report_add(struct report *report, const struct subject *subject,
                 const struct findings *findings, const struct source *source)
 {
@@ -227,7 +248,8 @@ void report_add(struct report *report, const struct subject *subject,
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
 
-        if (finding->result == FINDING_ADVICE) {
+        if (finding->result == FINDING_ADVICE ||
+            (finding->is_shared && is_told_already(report, subject, finding))) {
             continue;
         }
         struct entry *entry = report_add_finding(report, subject, finding, source);

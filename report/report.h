@@ -16,6 +16,7 @@ struct report {
     const struct config *config;
     struct entry *findings;
     size_t finding_count;
+    struct table shared;      /* the messages of those that several owners have */
     json_object *errors;      /* a list of {file, line, message} */
     json_object *reviews;     /* a list of {file, line, mutate, validate} */
     json_object *scope;       /* {rules, namespace}, where flags have narrowed the run; or NULL */
@@ -51,6 +52,9 @@ struct source {
 /* Adds a judged object's violations and unknowns. */
 void report_add(struct report *report, const struct subject *subject,
                 const struct findings *findings, const struct source *source);
+
+/* The command that applies all the known fixes of a judged object; or NULL. */
+char *report_fix_new(const struct subject *subject, const char *kubectl);
 
 /* One finding by itself, with no fix or plan. Lends its entry until the next is added. */
 struct entry *report_add_finding(struct report *report, const struct subject *subject,

@@ -23,6 +23,7 @@ void judgement_done(struct judgement *judgement)
     json_object_put(judgement->observations);
     json_object_put(judgement->links);
     json_object_put(judgement->guessed_owner);
+    json_object_put(judgement->resource);
     family_done(&judgement->family);
 }
 
@@ -102,6 +103,7 @@ static void judge_present(struct judgement *judgement, struct record *record, bo
     rule_set ran = rules_evaluate(&judgement->subject, STAGE_AUDIT, &judgement->findings);
     if (kind_is(judgement->subject.kind, KIND_WORKLOAD)) {
         report_unread_owner(judgement, ran);
+        judgement->resource = keeps_record ? lineage_resource_new(&judgement->subject) : NULL;
     }
 }
 

@@ -16,6 +16,7 @@ struct judgement {
     json_object *observations;
     json_object *links;
     json_object *guessed_owner;
+    json_object *resource; /* of a workload: the topmost custom resource above it, or NULL */
     struct family family;
 };
 

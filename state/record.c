@@ -5,12 +5,13 @@
 /* Every other key is a rule's. */
 static const char *const own_keys[] = {
     "uid",     "deleted",  "reported", "events",          "policyReport", "repairs", "nudges",
-    "attempt", "repaired", "gaveUp",   "spentBreakGlass", "reportedLow",  "rolling"};
+    "attempt", "repaired", "gaveUp",   "spentBreakGlass", "reportedLow",  "told",    "rolling"};
 
 void record_done(struct record *record)
 {
     free(record->uid);
     json_object_put(record->memory);
+    json_object_put(record->told);
     free(record->repair.attempt.version);
     free(record->repair.spent_break_glass);
     free(record->text);
@@ -63,6 +64,8 @@ struct record record_parse(const struct config *config, const char *text)
         .memory = doc_object(doc) != NULL ? doc_share(doc) : doc_object_new(),
         .deleted_at = doc_int_at(doc, "deleted"),
         .reported_low = read_rules(config, doc_at(doc, "reportedLow", "rules")),
+        .told =
+            doc_object_at(doc, "told") != NULL ? doc_share(doc_at(doc, "told")) : doc_object_new(),
         .events = doc_int_at(doc, "events"),
         .has_policy_report = doc_true_at(doc, "policyReport"),
         .repair = read_history(config, doc),
@@ -142,6 +145,9 @@ char *record_print(const struct config *config, const struct record *record)
     }
     if (record->reported_low != 0) {
         write_rules(config, doc_ensure_object(doc, "reportedLow"), record->reported_low);
+    }
+    if (!doc_is_empty(record->told)) {
+        doc_set(doc, "told", doc_share(record->told));
     }
     write_number(doc, "deleted", record->deleted_at);
     write_number(doc, "events", record->events);

@@ -3,6 +3,7 @@
  *   uid                       the object that the record is about
  *   reported, events,         what has been reported, so that a restart repeats nothing
  *     policyReport
+ *   told                      by rule, the start of what was reported, to say what has cleared
  *   reportedLow               the `rules` whose reported findings are low
  *   repairs, nudges, deleted  when it was repaired, caused a nudge or was deleted
  *   attempt                   a repair's write whose outcome is not known yet
@@ -43,6 +44,7 @@ struct record {
     time_t deleted_at;   /* when it was first seen to be gone, or 0 */
     uint64_t reported[MOST_RULES]; /* by rule: the digest of the findings that an Event announced */
     rule_set reported_low; /* of those, the ones that are low, and get a Warning if they rise */
+    json_object *told;     /* by rule name, the start of what that Event said */
     int64_t events;        /* how many have been sent */
     bool has_policy_report;
     struct repair_history repair;

@@ -60,7 +60,8 @@ static void judge(struct sweep *sweep, const char *name)
 
     judgement_make(&judgement, &key, stored.object, &record, false);
     if (judgement.subject.family != NULL && judgement.family.count == 0 &&
-        judgement.family.fault == NULL && judgement.family.history == NULL) {
+        judgement.family.fault == NULL && judgement.family.history == NULL &&
+        judgement.findings.count == 0) {
         return;
     }
     if (audit->visit != NULL && !judgement.deleted) {

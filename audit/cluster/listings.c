@@ -215,8 +215,12 @@ static void add_owner_kinds(struct listings *listings)
  */
 static bool add_kinds(struct listings *listings, unsigned traits, struct error *why)
 {
+    if (listings->is_narrow && (traits & KIND_RBAC) != 0) {
+        return error_set(why, "roles are not read");
+    }
     for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
-        struct object_key everywhere = kind_key(kind, NULL, NULL);
+        struct object_key everywhere =
+            kind_key(kind, listings->is_narrow ? listings->namespace : NULL, NULL);
         struct object_key here = kind_key(kind, listings->namespace, NULL);
 
         if ((kind->traits & traits) != 0 && !listings_add(listings, &everywhere, why) &&

@@ -17,6 +17,7 @@ struct listings {
     const char *namespace; /* NULL for all */
     int64_t timeout_ms;
     const struct state *state;
+    bool is_narrow; /* it lists nothing outside the namespace, and no roles */
     struct store *store;
     json_object *outcomes;  /* by collection: true, or why it could not be listed */
     struct table denied;    /* those of them that are forbidden, or not served */

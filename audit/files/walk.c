@@ -41,7 +41,8 @@ static void judge(struct file_walk *walk, const struct kind *kind, json_object *
 
     subject.guessed_owner = guess;
     subject.family = kind == &owner_kind ? &family : NULL;
-    if (kind == &owner_kind && family_of(&subject)->count == 0 && family.fault == NULL) {
+    if (kind == &owner_kind && family_of(&subject)->count == 0 && family.fault == NULL &&
+        doc_at(object, "status", "observedGeneration") == NULL) {
         return;
     }
     overrides_resolve(&subject, &overridden);

@@ -146,6 +146,7 @@ static bool read_context(const json_object *files, const char *name, struct sett
         !read_cluster(cluster, out, err)) {
         return false;
     }
+    out->namespace = text_copy(section_string(context, "namespace"));
     if (section_string(context, "user") == NULL) {
         return true;
     }

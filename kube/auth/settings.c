@@ -40,7 +40,8 @@ void settings_done(struct settings *settings)
                        settings->token_file,
                        settings->exec_api_version,
                        settings->exec_install_hint,
-                       settings->context};
+                       settings->context,
+                       settings->namespace};
 
     for (size_t i = 0; i < ARRAY_LEN(strings); i++) {
         free(strings[i]);

@@ -18,7 +18,8 @@ bool pem_source_read(const struct pem_source *source, struct text *out, struct e
 
 /* Absent values are NULL. Read-only once loaded, so that threads can share it. */
 struct settings {
-    char *context; /* NULL in a pod */
+    char *context;   /* NULL in a pod */
+    char *namespace; /* of that context */
     char *server;
     char *tls_server_name;
     char *proxy_url;

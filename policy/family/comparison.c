@@ -298,3 +298,24 @@ const struct comparison *comparison_of(struct family *family)
     }
     return comparison;
 }
+
+bool comparison_covers(struct family *family, const struct wish *wish)
+{
+    const struct comparison *comparison = comparison_of(family);
+
+    for (size_t i = 0; i < comparison->count; i++) {
+        if (comparison->matches[i].wish == wish && wish->pod_field == NULL) {
+            return true;
+        }
+    }
+    AUTO_AUDIENCE struct audience audience = audience_of(family, &comparison->wishes, wish, NULL);
+    for (size_t i = 0; i < family->count; i++) {
+        /* A workload says itself which pod fields it follows. */
+        if (audience_has(&audience, &family->children[i], NULL) &&
+            (wish->setting != NULL ||
+             (wish->pod_field != NULL && kind_is(family->children[i].kind, KIND_POD)))) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -37,6 +37,9 @@ const struct comparison *comparison_of(struct family *family);
 bool comparison_has_arrived(const struct comparison *comparison, const struct wish *wish,
                             const struct leaf *leaf);
 
+/* Whether a change of it would show: a child has its value or its name, or a place for it. */
+bool comparison_covers(struct family *family, const struct wish *wish);
+
 /* Whether the fact is where a child has that leaf of a known setting, whatever its value. */
 bool wish_has_place(const struct wish *wish, const struct leaf *leaf, const struct fact *fact);
 

@@ -284,7 +284,7 @@ struct finding *family_blame(struct finding *finding, const struct subject *subj
     finding->basis = basis;
     finding->is_weighed = true;
     if (basis == BASIS_PROFILE) {
-        return finding_set_remedy(finding, "look at the operator's logs");
+        return finding_set_remedy(finding, ASK_THE_OPERATOR);
     }
     AUTO_FREE char *remedy = links_dismissal_new(kind, from);
     return finding_set_remedy(finding, "%s", remedy);

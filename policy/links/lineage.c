@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "policy/finding.h"
 #include "policy/index.h"
 #include "policy/ties.h"
 
@@ -82,6 +83,24 @@ struct ancestor *lineage_at(struct lineage *lineage, size_t height)
     return height < lineage->count ? &lineage->ancestors[height] : NULL;
 }
 
+json_object *lineage_resource_new(const struct subject *subject)
+{
+    AUTO_LINEAGE struct lineage lineage = {.subject = subject};
+    const struct ancestor *top = NULL;
+
+    for (size_t height = 0; lineage_at(&lineage, height) != NULL; height++) {
+        const struct ancestor *ancestor = lineage_at(&lineage, height);
+        /* kafka.example.com and core.example.com are one operator's. */
+        bool is_same_operator = top == NULL || text_equal(strchr(ancestor->api.group, '.'),
+                                                          strchr(top->api.group, '.'));
+
+        if (ancestor->owner.state == OWNER_FOUND && !ancestor->is_mute && is_same_operator) {
+            top = ancestor;
+        }
+    }
+    return top != NULL ? doc_share(top->owner.object) : NULL;
+}
+
 bool ancestor_is_paused(const struct ancestor *ancestor)
 {
     return vocabulary_pauses(ancestor->owner.object);
@@ -137,8 +156,7 @@ char *links_dismissal_new(const char *owner_kind_name, const char *pointer)
     AUTO_FREE char *annotation = text_format(IGNORE_LINKS_ANNOTATION "=%s", pointer);
     struct text remedy = {0};
 
-    text_printf(&remedy,
-                "look at the operator's logs, or if this is on purpose, annotate the %s with ",
+    text_printf(&remedy, ASK_THE_OPERATOR ", or if this is on purpose, annotate the %s with ",
                 owner_kind_name);
     text_append_shell_word(&remedy, annotation);
     return text_steal(&remedy);

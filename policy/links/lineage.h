@@ -41,6 +41,10 @@ void lineage_done(struct lineage *lineage);
 /* The owner that many steps up, from 0; or NULL. Only the last may be other than OWNER_FOUND. */
 struct ancestor *lineage_at(struct lineage *lineage, size_t height);
 
+/* The custom resource that a user edits to change the subject: the topmost that could be read,
+ * short of one that has another operator. Or NULL. */
+json_object *lineage_resource_new(const struct subject *subject);
+
 /* Whether its spec, a label or an annotation tells its operator to leave it alone. */
 bool ancestor_is_paused(const struct ancestor *ancestor);
 

@@ -10,6 +10,7 @@
     RULE(upgrade) \
     RULE(settings) \
     RULE(children) \
+    RULE(progress) \
     /* the end */
 // clang-format on
 

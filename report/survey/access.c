@@ -1,8 +1,7 @@
 #include "report/survey/access.h"
 
 #include "base/clock.h"
-
-#define AUTHORIZATION_GROUP "authorization.k8s.io"
+#include "kube/access.h"
 
 struct asking {
     struct kube_client *client;
@@ -10,7 +9,6 @@ struct asking {
     struct error err;
 };
 
-/* A SubjectAccessReview is a question, and stores nothing. */
 static bool ask(struct asking *asking, const json_object *deployment, json_object *entry)
 {
     const char *account = text_or(
@@ -18,25 +16,15 @@ static bool ask(struct asking *asking, const json_object *deployment, json_objec
     const char *verb = text_ends_with(account, "-controller") ? "watch" : "get";
     AUTO_FREE char *user = text_format("system:serviceaccount:%s:%s",
                                        text_or(object_namespace(deployment), ""), account);
-    struct object_key ref = {AUTHORIZATION_GROUP, "v1", "SubjectAccessReview", NULL, NULL};
-    AUTO_JSON json_object *review = object_new(AUTHORIZATION_GROUP "/v1", ref.kind, NULL, "");
-    AUTO_JSON json_object *answer = NULL;
-    json_object *spec = doc_ensure_object(review, "spec");
-    json_object *wanted = doc_ensure_object(spec, "resourceAttributes");
+    struct object_key owners = {doc_string_at(entry, "group"),
+                                .kind = doc_string_at(entry, "kind")};
+    bool may = false;
 
-    doc_set_string(spec, "user", user);
-    for (const char *const *group = DOC_PATH("system:serviceaccounts", "system:authenticated");
-         *group != NULL; group++) {
-        doc_append(doc_ensure_array(spec, "groups"), doc_string_new(*group));
-    }
-    doc_set_string(wanted, "verb", verb);
-    doc_set_string(wanted, "group", doc_string_at(entry, "group"));
-    doc_set_string(wanted, "resource", doc_string_at(entry, "resource"));
-    if (kube_create(asking->client, &ref, review, clock_now_ms() + asking->timeout_ms, &answer,
-                    &asking->err) != KUBE_OK) {
+    if (!access_ask(asking->client, object_namespace(deployment), account, verb, &owners,
+                    clock_now_ms() + asking->timeout_ms, &may, &asking->err)) {
         return false;
     }
-    if (!doc_true_at(answer, "status", "allowed")) {
+    if (!may) {
         AUTO_FREE char *refusal = text_format("%s may not %s them", user, verb);
 
         coverage_note(entry, "unreadable", refusal);

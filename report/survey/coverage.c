@@ -176,26 +176,6 @@ static void add_under(struct coverage *coverage, struct lineage *lineage, struct
     }
 }
 
-static bool is_compared(const struct family *family, const struct comparison *comparison,
-                        const struct wish *wish)
-{
-    for (size_t i = 0; i < comparison->count; i++) {
-        if (comparison->matches[i].wish == wish && wish->pod_field == NULL) {
-            return true;
-        }
-    }
-    AUTO_AUDIENCE struct audience audience = audience_of(family, &comparison->wishes, wish, NULL);
-    for (size_t i = 0; i < family->count; i++) {
-        /* A workload says itself which pod fields it follows. */
-        if (audience_has(&audience, &family->children[i], NULL) &&
-            (wish->setting != NULL ||
-             (wish->pod_field != NULL && kind_is(family->children[i].kind, KIND_POD)))) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void add_owner(struct coverage *coverage, const struct subject *subject)
 {
     struct family *family = family_of(subject);
@@ -227,7 +207,7 @@ static void add_owner(struct coverage *coverage, const struct subject *subject)
                      doc_true_at(all, wish->pointer) ||
                          (is_read &&
                           !owner_dismisses(subject->config, subject->object, wish->pointer) &&
-                          is_compared(family, comparison, wish)));
+                          comparison_covers(family, wish)));
     }
 }
 

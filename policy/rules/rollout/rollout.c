@@ -2,7 +2,6 @@
  * Secret or its own custom resource changed. */
 #include <inttypes.h>
 
-#include "base/clock.h"
 #include "model/workload.h"
 #include "policy/family/unmet.h"
 #include "policy/links/extras.h"
@@ -99,36 +98,6 @@ static void check_config(const struct subject *subject, struct findings *out)
     }
 }
 
-/* All that can be seen with no profile. Most owners are not ours to read, so that is no finding. */
-static void check_lag(const struct subject *subject, struct owner *owner, struct findings *out)
-{
-    owner_read(subject, owner);
-    int64_t observed = doc_int_at(owner->object, "status", "observedGeneration");
-    int64_t generation = doc_int_at(owner->object, "metadata", "generation");
-    time_t changed = object_last_write(owner->object, "f:spec");
-    time_t due = changed + subject->config->owner_lag_ms / 1000;
-
-    if (owner->state != OWNER_FOUND || observed == 0 || observed >= generation || changed == 0) {
-        return;
-    }
-    if (subject->now < due) {
-        findings_recheck_at(out, due);
-        return;
-    }
-    struct finding *finding =
-        findings_add(out, subject, FINDING_VIOLATION, OWNERS_PATH,
-                     "its owner %s has been at generation %" PRId64
-                     " since %s, but status.observedGeneration is %" PRId64,
-                     owner->title, generation, clock_format(changed).text, observed);
-    finding_set_remedy(finding, "look at the operator's logs");
-    finding->wanted = doc_share(doc_at(owner->object, "metadata", "generation"));
-}
-
-static bool maps_fields(const struct owner *owner)
-{
-    return owner_profile(owner) != NULL && profile_maps_fields(owner->profile);
-}
-
 static bool is_edit_by_hand(const struct subject *subject)
 {
     return subject_is_persons_write(subject) && subject->old != NULL &&
@@ -146,7 +115,6 @@ static void check_write(const struct subject *subject, struct findings *out)
 
 static void check_state(const struct subject *subject, struct findings *out)
 {
-    AUTO_OWNER struct owner owner = owner_identify(subject);
     AUTO_LINEAGE struct lineage lineage = {.subject = subject};
 
     if (subject->observed != NULL) {
@@ -155,9 +123,6 @@ static void check_state(const struct subject *subject, struct findings *out)
         copied_values_check(subject, out);
     }
     links_check(&lineage, FIELD_ROLLOUT, out);
-    if (!maps_fields(&owner)) {
-        check_lag(subject, &owner, out);
-    }
 }
 
 #define LAST_ROLLOUT_FIELDS                                                       \

@@ -4,6 +4,7 @@
 #include "model/plain_value.h"
 #include "policy/family/edits.h"
 #include "policy/family/wording.h"
+#include "policy/owners_operator.h"
 
 enum {
     MOST_NAMED = 5,
@@ -39,6 +40,11 @@ void idle_edit_check(const struct subject *subject, const json_object *edit, str
     size_t named = 0;
 
     if (edit == NULL || family_waits_for_others(subject->family, NULL)) {
+        return;
+    }
+    AUTO_JSON json_object *operators = owners_operators_new(subject, subject->object);
+    /* The rule `progress` tells of that once. */
+    if (owners_operator_down(operators) != NULL) {
         return;
     }
     DOC_EACH_ITEM (field, doc_at(edit, "fields")) {

@@ -2,13 +2,11 @@
 
 #include <string.h>
 
-#include "base/clock.h"
 #include "model/workload.h"
 #include "policy/pods.h"
 #include "policy/rules/toleration/crowding.h"
 
 enum {
-    STARTING_S = 300,
     RECHECK_S = 30, /* pods and Events are not watched */
     CALM_RECHECK_S = 300,
     MOST_NAMED = 5,
@@ -66,32 +64,6 @@ static void report_refusal(const struct subject *subject, const struct ledger *l
     report(subject, ledger, harm, out);
 }
 
-/* What ails the pod, in a word or two; or NULL while it is ready, or may yet become so. */
-static const char *ailment_of(const json_object *pod, time_t now)
-{
-    time_t created = now;
-
-    if (pods_is_ready(pod)) {
-        return NULL;
-    }
-    if (pods_is_unschedulable(pod)) {
-        return "Pending";
-    }
-    for (const char *const *list = DOC_PATH("initContainerStatuses", "containerStatuses");
-         *list != NULL; list++) {
-        DOC_EACH_ITEM (status, doc_at(pod, "status", *list)) {
-            const char *reason = doc_string_at(status.value, "state", "waiting", "reason");
-
-            if (text_ends_with(reason, "BackOff") || text_starts_with(reason, "Err") ||
-                text_ends_with(reason, "Error")) {
-                return reason;
-            }
-        }
-    }
-    clock_parse(doc_string_at(pod, "metadata", "creationTimestamp"), &created);
-    return now - created > STARTING_S ? "not ready" : NULL;
-}
-
 /* Where no pod is ready on its own nodes either, the nodes are not the cause. */
 static bool fails_everywhere(struct nodes *nodes, const struct needs *own, const json_object *pods)
 {
@@ -121,7 +93,7 @@ static void report_ailing_pods(const struct subject *subject, const struct ledge
     text_append(&harm, "which brings it to nodes where its pod does not run:");
     DOC_EACH_ITEM (pod, pods) {
         const char *node = text_or(pods_node_name(pod.value), "");
-        const char *ailment = ailment_of(pod.value, subject->now);
+        const char *ailment = pods_ailment(pod.value, subject->now);
 
         if (ailment != NULL && (!only_pending || pods_is_unschedulable(pod.value)) &&
             !nodes_admit(nodes, own, node) && !nodes_is_in_transit(nodes, node) &&

@@ -5,6 +5,7 @@
 #include "model/image.h"
 #include "policy/index.h"
 #include "policy/operator.h"
+#include "policy/owners_operator.h"
 
 static const struct object_key deployments = {"apps", "v1", .kind = "Deployment"};
 
@@ -90,68 +91,6 @@ void operators_add_terms(const struct config *config, const struct kind *kind,
     }
 }
 
-/* By name, since its status matters, and an index does not tell of that. */
-static void add(const struct subject *subject, const json_object *indexed, json_object *operators)
-{
-    struct object_query query = {.key = deployments};
-
-    query.key.namespace = object_namespace(indexed);
-    query.key.name = object_name(indexed);
-    AUTO_FREE char *key = key_print(&query.key);
-    json_object *deployment = lookup_get_new(subject->lookup, &query);
-    if (deployment != NULL) {
-        doc_set(operators, key, deployment);
-    }
-}
-
-static void add_holders(const struct subject *subject, const struct owner *owner,
-                        struct service_account account, json_object *operators)
-{
-    AUTO_JSON json_object *workloads =
-        index_find_new(subject->lookup, KIND_WORKLOAD, index_runs_as_term_new(account));
-
-    DOC_EACH_ITEM (workload, workloads) {
-        /* What an operator runs may write the status of its owner too. */
-        if (text_equal(doc_string_at(workload.value, "kind"), deployments.kind) &&
-            !doc_equal(doc_at(object_controller(workload.value), "kind"),
-                       doc_at(owner->reference, "kind"))) {
-            add(subject, workload.value, operators);
-        }
-    }
-}
-
-void operators_add_by_rights(const struct subject *subject, const struct owner *owner,
-                             json_object *operators)
-{
-    struct api_version api = api_version_split(doc_string_at(owner->reference, "apiVersion"));
-    AUTO_JSON json_object *roles =
-        index_find_new(subject->lookup, KIND_RBAC, index_writes_term_new(api.group));
-
-    DOC_EACH_ITEM (role, roles) {
-        AUTO_JSON json_object *bindings =
-            rbac_role_operates(role.value, api.group, doc_string_at(owner->reference, "kind"))
-                ? index_find_new(subject->lookup, KIND_RBAC,
-                                 index_binds_term_new(doc_string_at(role.value, "kind"),
-                                                      object_namespace(role.value),
-                                                      object_name(role.value)))
-                : NULL;
-
-        DOC_EACH_ITEM (binding, bindings) {
-            const char *scope = text_or(object_namespace(binding.value), subject->namespace);
-
-            DOC_EACH_ITEM (each, text_equal(scope, subject->namespace)
-                                     ? doc_at(binding.value, "subjects")
-                                     : NULL) {
-                struct service_account account = rbac_subject_account(each.value, scope);
-
-                if (account.name != NULL) {
-                    add_holders(subject, owner, account, operators);
-                }
-            }
-        }
-    }
-}
-
 static bool serves(const struct subject *subject, const struct owner *owner,
                    const json_object *deployment)
 {
@@ -194,7 +133,7 @@ bool operators_add_declared(const struct subject *subject, const struct owner *o
 
     DOC_EACH_ITEM (deployment, naming) {
         if (serves(subject, owner, deployment.value)) {
-            add(subject, deployment.value, operators);
+            owners_operator_add(subject, deployment.value, operators);
         }
     }
     return status != LOOKUP_UNKNOWN;

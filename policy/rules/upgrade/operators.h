@@ -15,10 +15,7 @@ json_object *operator_images_new(const struct profile *profile, const json_objec
 void operators_add_terms(const struct config *config, const struct kind *kind,
                          const json_object *object, json_object *terms);
 
-/* These two add to a map by key. The first takes those that a profile or OLM says look after the
- * owner, and that may name a version of the image. The second takes those whose ServiceAccount may
- * write the owner's kind in the subject's namespace. */
+/* Adds to a map by key those that a profile or OLM says look after the owner, and that may name a
+ * version of the image. */
 bool operators_add_declared(const struct subject *subject, const struct owner *owner,
                             const char *image, json_object *operators, struct error *why);
-void operators_add_by_rights(const struct subject *subject, const struct owner *owner,
-                             json_object *operators);

@@ -6,6 +6,7 @@
 #include "model/image.h"
 #include "model/workload.h"
 #include "policy/finding.h"
+#include "policy/owners_operator.h"
 #include "policy/rules/upgrade/operators.h"
 
 /* What the owner's operators say of one image. */
@@ -156,7 +157,7 @@ static void check(const struct subject *subject, struct findings *out)
     }
     AUTO_JSON json_object *operators = doc_object_new();
     if (!is_named) {
-        operators_add_by_rights(subject, &owner, operators);
+        owners_operator_add_by_rights(subject, owner.reference, operators);
     }
     for (struct container each = {.pod = subject_pod(subject)}; container_next(&each);) {
         const char *image = doc_string_at(each.value, "image");

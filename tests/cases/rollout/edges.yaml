@@ -15,13 +15,6 @@ shared:
   - &third {metadata: {name: a, annotations: {deprecated.daemonset.template.generation: "3"}}, spec: {template: {spec: {}}}}
   - &deployment {kind: Deployment, metadata: {name: a, generation: 2, annotations: {deployment.kubernetes.io/revision: "3"}}, spec: {paused: true, template: {spec: {}}}, status: {observedGeneration: 2}}
   - &changed {stalePods: 1, pods: 2, changed: ConfigMap/a, revision: "3", mark: d}
-  - &written
-    - {time: "1970-01-01T00:01:40Z", fieldsV1: {"f:spec": {}}}
-    - {time: "1970-01-01T00:00:50Z", fieldsV1: {"f:spec": {}}}
-    - {time: "1970-01-01T00:09:00Z", fieldsV1: {"f:status": {}}}
-    - {time: never, fieldsV1: {"f:spec": {}}}
-  - &lagging {<<: *agent, metadata: {name: main, uid: u1, generation: 2, managedFields: *written}, status: {observedGeneration: 1}}
-  - &lag {stage: audit, object: *healthy, related: [*lagging], now: 400}
 
 cases:
   - name: a person's change of a mapped image is denied
@@ -63,11 +56,6 @@ cases:
   - name: nor is a delete
     <<: *write
     old: *drifted
-    result: allowed
-  - name: a write is never judged by its owner's lag
-    old: *healthy
-    object: *drifted
-    related: [*lagging]
     result: allowed
   - name: a Deployment that the profile leaves out gets only what is inferred
     <<: *write
@@ -264,31 +252,3 @@ cases:
     recheck: 30
     says: ConfigMap/a changed after 1 of its 2 pods started; run
     repairs: true
-
-  - name: an owner that has lagged for five minutes is a finding
-    <<: *lag
-    result: violation
-    says: >-
-      DaemonSet scan/agent: its owner Agent main has been at generation 2 since
-      1970-01-01T00:01:40Z, but status.observedGeneration is 1; look at the operator's logs
-  - name: a second earlier it is looked at again
-    <<: *lag
-    now: 399
-    result: clean
-    recheck: 400
-  - name: an owner that has caught up is clean
-    <<: *lag
-    related: [{<<: *lagging, status: {observedGeneration: 2}}]
-    result: clean
-  - name: so is one whose operator reports no generation
-    <<: *lag
-    related: [{<<: *lagging, status: {}}]
-    result: clean
-  - name: or that has no time of its last change
-    <<: *lag
-    related: [{<<: *lagging, metadata: {name: main, generation: 2}}]
-    result: clean
-  - name: or that was replaced
-    <<: *lag
-    related: [{<<: *lagging, metadata: {name: main, uid: u2, generation: 2, managedFields: *written}}]
-    result: clean

@@ -292,9 +292,9 @@ def test_an_owner_whose_observed_generation_lags_is_reported(world):
     # This kind has no status subresource, so each write raises the generation.
     world.api.patch(operator.owner, {"status": {"observedGeneration": 2}})
     world.api.patch(operator.owner, {"spec": {"debug": True}})
-    assert "status.observedGeneration is 2" in world.wait_for_event("DriftFound")["message"]
+    assert "status.observedGeneration is 2" in world.wait_for_event("DriftFound", "main")["message"]
     world.api.patch(operator.owner, {"status": {"observedGeneration": 4}})
-    world.wait_for_event("DriftCleared")
+    assert "observedGeneration is 2" in world.wait_for_event("DriftCleared", "main")["message"]
     assert world.generation() == 1
 
 

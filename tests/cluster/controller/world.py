@@ -13,7 +13,16 @@ from harness.server import plain_get
 from harness.wait import PATIENCE_S, wait_for
 
 GRACE_S = 1
-RULES = ["toleration", "placement", "rbac", "rollout", "upgrade", "settings", "children"]
+RULES = [
+    "toleration",
+    "placement",
+    "rbac",
+    "rollout",
+    "upgrade",
+    "settings",
+    "children",
+    "progress",
+]
 RECORD = "example.com/last-applied"
 CATCH_ALL = [objects.CATCH_ALL]
 
@@ -176,7 +185,8 @@ class World:
             for event in self.api.request("GET", f"/api/v1/events?fieldSelector={selector}").json[
                 "items"
             ]
-            if kind in (None, event["involvedObject"]["kind"])
+            # Without a kind, the copies that an owner gets of its workloads' are left out.
+            if (event["involvedObject"]["kind"] == kind if kind else "related" not in event)
             and event["involvedObject"].get("namespace", self.namespace) == self.namespace
         ]
         return sorted(found, key=lambda event: int(event["metadata"]["resourceVersion"]))

@@ -1,0 +1,25 @@
+/* Why a workload has no working pod on a node, and which command would give it one. */
+#pragma once
+
+#include "audit/why/inquiry.h"
+#include "model/fit.h"
+
+struct placing {
+    struct inquiry *inquiry;
+    const struct subject *subject; /* the workload */
+    const json_object *pods;       /* its own, or NULL if they are unknown */
+    json_object *step;
+};
+
+/* Adds the fault, if there is one. Returns what keeps it from being placed there at all. */
+enum obstacle_kind placing_explain_node(const struct placing *placing, const char *node,
+                                        enum cause cause);
+
+/* The nodes that a DaemonSet selects and is kept off, and any workload's pods that are missing or
+ * ail. */
+void placing_explain_all(const struct placing *placing);
+
+/* Adds the fault of a pod that is not ready, if there is one. `subject` is its workload, or NULL.
+ */
+void placing_explain_pod(struct inquiry *inquiry, const struct subject *subject,
+                         const json_object *pod, enum cause cause, json_object *step);

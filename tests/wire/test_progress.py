@@ -1,0 +1,139 @@
+"""The rule `progress`, and `why`, on files."""
+
+import json
+import time
+
+import pytest
+from families import LONG_AGO, blamed, check, child, owner, with_metadata, workload
+
+from harness import commands, objects, programs
+
+NOW = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+HALFWAY = {"observedGeneration": 1, "replicas": 2, "updatedReplicas": 1, "availableReplicas": 2}
+TZ = [{"name": "TZ", "value": "Europe/Oslo"}]
+
+
+def pod(name, parent, created=LONG_AGO, waiting=None):
+    status = {"phase": "Running", "conditions": [{"type": "Ready", "status": str(not waiting)}]}
+    if waiting:
+        status["containerStatuses"] = [{"state": {"waiting": {"reason": waiting}}}]
+    return with_metadata(child("Pod", name, parent, status=status), creationTimestamp=created)
+
+
+def rollout(newest=LONG_AGO, waiting=None, status=HALFWAY, kind="StatefulSet", **more):
+    rolling = workload(kind=kind, replicas=2, status=status, **more)
+    return [owner({}), rolling, pod("main-0", rolling), pod("main-1", rolling, newest, waiting)]
+
+
+ON_DELETE = {"updateStrategy": {"type": "OnDelete"}}
+PARTITION = {"updateStrategy": {"rollingUpdate": {"partition": 1}}}
+ROLLOUTS = {
+    "stalled": (rollout(), "medium"),
+    "on a crashing pod": (rollout(waiting="CrashLoopBackOff"), "high"),
+    "left paused": (rollout(kind="Deployment", spec={"paused": True}), "medium"),
+    "held, and not driven": (rollout(spec=ON_DELETE), "low"),
+    "slow": (rollout(NOW), None),
+    "driven on delete": (rollout(NOW, spec=ON_DELETE), None),
+    "driven by a partition": (rollout(NOW, spec=PARTITION), None),
+    "finished": (rollout(status=HALFWAY | {"updatedReplicas": 2}), None),
+    "nobody's": (rollout(parent=False), None),
+}
+
+
+@pytest.mark.parametrize("name", ROLLOUTS)
+def test_a_rollout_that_has_stopped_is_a_finding(binary, name):
+    family, severity = ROLLOUTS[name]
+    found = [(finding["rule"], finding["severity"]) for finding in check(binary, family)]
+    assert found == ([("progress", severity)] if severity else [])
+
+
+def edited(name="main", at=LONG_AGO, observed=1, spec=None):
+    written = [
+        {"time": at, "fieldsV1": {"f:spec": {}}},
+        {"time": NOW, "fieldsV1": {"f:status": {}}},
+    ]
+    made = owner(spec or {"a": 1}, name=name, status={"observedGeneration": observed})
+    return with_metadata(made, generation=2, managedFields=written)
+
+
+def test_an_owner_that_lags_is_a_finding_with_or_without_a_workload(binary):
+    assert (
+        blamed(binary, [edited()])
+        == blamed(binary, [edited(), workload()])
+        == ["progress Store/main"]
+    )
+    for healthy in (
+        edited(at=NOW),
+        edited(observed=2),
+        edited(observed=None),
+        edited(spec={"paused": True}),
+    ):
+        assert blamed(binary, [healthy, workload()]) == []
+
+
+def operator(replicas):
+    status = {"observedGeneration": 1, "availableReplicas": replicas, "updatedReplicas": replicas}
+    return workload("store-operator", "Deployment", replicas, parent=False, status=status)
+
+
+def test_a_dead_operator_is_told_once_as_the_cause(binary):
+    first, second = edited(spec={"env": TZ}), edited("other")
+    family = [first, workload(), second, workload("other", parent=second)]
+    settings, progress = check(binary, [*family, operator(0)])
+    assert (progress["rule"], progress["name"]) == ("progress", "store-operator")
+    assert "its operator, Deployment app/store-operator, is scaled to 0" in settings["message"]
+    assert "progress Deployment/store-operator" not in blamed(binary, [*family, operator(1)])
+
+
+def why(binary, family, *words):
+    return commands.report(binary, "why", *words, "-", stdin=json.dumps(family))
+
+
+@pytest.mark.parametrize(
+    "name", ["store/main", "stores.example.com/main", "sts/main", "StatefulSets/main"]
+)
+def test_why_starts_with_the_cause(binary, name):
+    family = [owner({"env": TZ, "flavour": "x"}), workload(), operator(1)]
+    told = why(binary, family, name)
+    assert told.status == 1 and told.document["answer"].startswith(
+        "StatefulSet app/main: variable TZ"
+    )
+    assert [step["role"] for step in told.document["tree"]["steps"]] == ["operator", "child"]
+    told = why(binary, [*family[:2], operator(0)], name).document
+    assert told["answer"].startswith(
+        "Its operator, Deployment app/store-operator: it is scaled to 0"
+    )
+    assert told["mend"] == "kubectl scale --replicas=1 deployment/store-operator -n app"
+
+
+def test_why_says_of_a_healthy_object_what_it_could_not_check(binary):
+    family = json.dumps([owner({"flavour": "x"}), workload()])
+    said = programs.run(binary, "why", "store/main", "-", stdin=family).stdout
+    assert said.startswith("Store app/main is in order, as far as it could be checked.")
+    assert "Not checked: 1 of the 1 fields" in said and "Not checked: the operator of Store" in said
+
+
+def test_why_names_the_taint_in_a_dump(binary):
+    node = objects.node("gpu-1", {}, [{"key": "gpu", "effect": "NoSchedule"}])
+    listed = {"tolerations": [{"key": "spot", "operator": "Exists"}]}
+    family = [owner(listed), workload("main", "DaemonSet", **listed), node]
+    for words in ("ds/main", "--node", "gpu-1"), ("node/gpu-1",):
+        told = why(binary, family, *words).document
+        assert "no pod on node gpu-1, because it does not tolerate the taint gpu" in told["answer"]
+        assert told["mend"].startswith("kubectl patch store.example.com/main -n app")
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["main"], "is not KIND/NAME"),
+        (["shop/main"], "is no kind"),
+        (["store/absent"], "the files have no store/absent"),
+        (["store/main"], "several namespaces"),
+        (["store/main", "-n", "app", "--node", "n9"], 'no node "n9"'),
+    ],
+)
+def test_why_refuses_what_it_cannot_find(binary, words, said):
+    family = json.dumps([owner({}), owner({}, namespace="other")])
+    done = programs.run(binary, "why", *words, "-", stdin=family, check=False)
+    assert done.returncode == 2 and said in done.stderr
