@@ -12,6 +12,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from benchmarks import controller, estate, fleet, loading
@@ -133,7 +134,27 @@ def measure_controller(
         process.stop()
 
 
-def measure_audit(binary: Path, directory: Path, cluster: ControlPlane) -> None:
+def measure_why(
+    binary: Path, directory: Path, cluster: ControlPlane, apps: list[estate.App], audit_s: float
+) -> None:
+    for kind, has_drifted in product(("Deployment", "DaemonSet"), (False, True)):
+        app = next(
+            a for a in apps if (a.kind, a.has_drifted, a.is_tolerant) == (kind, has_drifted, True)
+        )
+        words: list[str | Path] = [
+            binary,
+            "why",
+            f"agent.{app.operator.group}/{app.name}",
+            "-n",
+            app.namespace,
+        ]
+        title = f"why, {'drifted' if has_drifted else 'healthy'} {kind}"
+        why = Command(title, words, directory / "why", int(has_drifted), cluster.env())
+        interleave([why])
+        print(f"  {why.median / audit_s:.3f} of an audit's time")
+
+
+def measure_audit(binary: Path, directory: Path, cluster: ControlPlane) -> float:
     def get(name: str, kinds: str) -> Command:
         words = ["kubectl", "get", kinds, "-A", "-o", "json"]
         return Command(name, words, directory / "get", 0, cluster.env())
@@ -144,6 +165,7 @@ def measure_audit(binary: Path, directory: Path, cluster: ControlPlane) -> None:
     interleave([audit, most, pods], rounds=1)
     estate.expect_findings(json.loads(audit.output.read_text())["findings"], WORKLOADS)
     print(f"audit takes {audit.median / (most.median + pods.median):.2f} of kubectl's time")
+    return audit.median
 
 
 def run(binary: Path, directory: Path) -> None:
@@ -153,5 +175,5 @@ def run(binary: Path, directory: Path) -> None:
         print(f"Stored {loading.fill(cluster, apps, whole_nodes=True)} objects", flush=True)
         for number in range(ROUNDS):
             cluster.api.create(lone_daemonset(number))
-        measure_audit(binary, directory, cluster)
+        measure_why(binary, directory, cluster, apps, measure_audit(binary, directory, cluster))
         measure_controller(binary, directory, cluster, apps)

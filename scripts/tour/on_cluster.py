@@ -82,6 +82,7 @@ def _show_unseen(cluster: ControlPlane, binary: Path) -> None:
     print(f"\n5. {scenes.UNSEEN_TITLE}")
     cluster.api.create(scenes.stale_statefulset(cluster.api.create(scenes.DATABASE).json))
     scenes.show_unseen(binary, "audit", "-n", scenes.NAMESPACE, env=cluster.env("alice"))
+    scenes.show_why(binary, env=cluster.env("alice"))
 
 
 def _invitation(cluster: ControlPlane) -> str:

@@ -39,6 +39,7 @@ def _show_unseen(binary: Path) -> None:
     database = _with_uid(scenes.DATABASE)
     manifests = json.dumps(database) + json.dumps(scenes.stale_statefulset(database))
     scenes.show_unseen(binary, "check", "-", stdin=manifests)
+    scenes.show_why(binary, "-", stdin=manifests)
 
 
 def _with_uid(obj: Json) -> Json:

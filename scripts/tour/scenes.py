@@ -75,6 +75,15 @@ def show_unseen(
     expect(UNSEEN_EVIDENCE in done.stdout, "an inferred link")
 
 
+def show_why(binary: Path, *args: str, env: dict[str, str] | None = None, stdin: str = "") -> None:
+    """Of DATABASE, whose StatefulSet is stale."""
+    words = "why", "database/orders", "-n", NAMESPACE, *args
+    print(f"\n$ holdfast {shlex.join(words)}")
+    done = programs.run(binary, *words, env=env, stdin=stdin, check=False)
+    print((done.stderr + done.stdout).strip())
+    expect(UNSEEN_EVIDENCE in done.stdout.partition("\n")[0], "the cause in the first line")
+
+
 def expect(holds: bool, what: str) -> None:
     if not holds:
         raise SystemExit(f"The demo failed: expected {what}.")

@@ -228,7 +228,8 @@ def test_pods_of_a_kind_in_between_are_children_too(binary):
     between = child("PodSet", "main-brokers", spec={"size": 0})
     family = [owner({"env": TZ}), between, bare_pod("main-0", "a", between)]
     assert blamed(binary, family) == ["settings Pod/main-0"]
-    assert commands.report(binary, "check", "-", stdin=json.dumps(family)).document["objects"] > 0
+    said = programs.run(binary, "check", "-", stdin=json.dumps(family), check=False).stdout
+    assert "Checked 1 object" in said
 
 
 def flag(value):
