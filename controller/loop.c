@@ -93,8 +93,6 @@ static void follow_kinds(struct controller_context *context)
     /* Someone may delete or edit the state's ConfigMaps, and another controller may write them. */
     cache_follow_changes(context->view.cache, &(struct object_key){"", "v1", "ConfigMap",
                                                                    context->state.namespace, NULL});
-    cache_follow_changes(context->view.cache,
-                         &(struct object_key){CRD_GROUP, "v1", .kind = CRD_KIND});
     for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
         if (kind_is(kind, KIND_WORKLOAD) || rules_for(context->config, kind, STAGE_AUDIT) != 0) {
             cache_follow(
@@ -333,6 +331,10 @@ void loop_free(struct loop *loop)
 
 void loop_write_metrics(struct loop *loop, struct text *out)
 {
-    controller_metrics_write(&loop->context.metrics, loop->context.config,
-                             cache_health(loop->context.view.cache), out);
+    struct cache_health health = cache_health(loop->context.view.cache);
+
+    /* A kind of child that may not be listed is done without, but one that fails holds owners up.
+     */
+    health.failing += cache_health(loop->context.scout.child_cache).failing;
+    controller_metrics_write(&loop->context.metrics, loop->context.config, health, out);
 }

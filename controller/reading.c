@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "controller/node_readers.h"
+#include "model/leaves.h"
 #include "policy/fields.h"
 #include "policy/index.h"
 #include "policy/leads.h"
@@ -12,7 +13,13 @@
 #include "state/record.h"
 #include <string.h>
 
-#define MOST_FILLED_BYTES (16 * MIB)
+/* Of memory, for the ConfigMaps of one owner. */
+#define MOST_FAMILY_BYTES (32 * MIB)
+
+enum {
+    BYTES_OF_A_LEAF = 300,
+    COPIES_OF_A_TEXT = 3
+};
 
 void reading_done(struct reading *reading)
 {
@@ -226,6 +233,24 @@ static bool is_listed(struct reading *reading, const struct kind *kind)
     return is_listed;
 }
 
+/* For a list_query, whose filter points to a pointer to the bytes that are taken. */
+static bool takes_room(const void *filter, const json_object *object)
+{
+    size_t *taken = *(size_t *const *)filter;
+
+    DOC_EACH_MEMBER (file, doc_at(object, "data")) {
+        const char *text = text_or(doc_string(file.value), "");
+        size_t lines = 1;
+
+        for (const char *at = text; (at = strchr(at, '\n')) != NULL; at++) {
+            lines++;
+        }
+        *taken += COPIES_OF_A_TEXT * strlen(text) +
+                  BYTES_OF_A_LEAF * (lines <= MOST_LINES_IN_A_TEXT ? lines : 1);
+    }
+    return *taken <= MOST_FAMILY_BYTES;
+}
+
 /* Reads live what the store had no room for. */
 static enum lookup_status fill(struct reading *reading, const json_object *outline,
                                json_object **out, struct error *why)
@@ -238,14 +263,9 @@ static enum lookup_status fill(struct reading *reading, const json_object *outli
     AUTO_FREE char *collection = key_print_kind(&query.key);
     struct live live = live_of(reading);
 
-    if (reading->filled_bytes > MOST_FILLED_BYTES) {
-        error_write(why, "they are too large");
-        return LOOKUP_UNKNOWN;
-    }
     live.gets_by_list = true;
     enum lookup_status status =
         cache_get_live(cache_of(reading, kind), collection, &live, &query, out, why);
-    reading->filled_bytes += strlen(doc_print(*out));
     return note_outcome(reading, status);
 }
 
@@ -254,26 +274,33 @@ static enum lookup_status list_family(struct reading *reading, const struct list
                                       json_object **out, struct error *why)
 {
     AUTO_JSON json_object *stored = store_list_new(reading->view->store, query);
-    AUTO_JSON json_object *children = (query->traits & KIND_CHILD) != 0
-                                          ? store_list_new(reading->view->scout->children, query)
-                                          : NULL;
     AUTO_JSON json_object *whole = doc_array_new();
+    size_t *taken = &reading->family_bytes;
+    struct list_query bounded = {
+        .term = query->term, .accepts = takes_room, .filter = &taken, .most = query->most};
+    AUTO_JSON json_object *children = (query->traits & KIND_CHILD) != 0
+                                          ? store_list_new(reading->view->scout->children, &bounded)
+                                          : NULL;
 
     doc_append_all(stored, children);
     DOC_EACH_ITEM (item, stored) {
         const struct kind *kind = kind_of_child(item.value);
         AUTO_JSON json_object *filled = NULL;
 
-        if (kind != NULL && !is_listed(reading, kind)) {
+        if (*taken > MOST_FAMILY_BYTES || (kind != NULL && !is_listed(reading, kind))) {
             continue;
         }
         if (doc_at(item.value, OUTLINE_TERMS) == NULL) {
             doc_append(whole, doc_share(item.value));
         } else if (fill(reading, item.value, &filled, why) == LOOKUP_UNKNOWN) {
             return LOOKUP_UNKNOWN;
-        } else if (filled != NULL) {
+        } else if (filled != NULL && takes_room(&taken, filled)) {
             doc_append(whole, STEAL(filled));
         }
+    }
+    if (*taken > MOST_FAMILY_BYTES) {
+        error_write(why, "their ConfigMaps are too large");
+        return LOOKUP_UNKNOWN;
     }
     *out = STEAL(whole);
     return LOOKUP_FOUND;

@@ -24,7 +24,7 @@ struct reading {
     int64_t subject_put_us;
     bool trusts_no_copy; /* but the index and what was learned, which the API server lacks */
     bool is_of_owner;    /* so no outline will do for a child */
-    size_t filled_bytes; /* of the children that were read live for that */
+    size_t family_bytes; /* what those take, roughly */
     struct table keys;
     char *forbidden_kind; /* the key of a kind of owner that may not be read, or NULL */
     bool has_selected_nodes;

@@ -19,8 +19,11 @@ enum {
     REST_SHARE = 20, /* plus this many times as long as the survey took */
     DISCOVERY_LAG_MS = 2000,
     RETRY_MS = 60 * 1000,
-    REFRESH_MS = 10 * 60 * 1000,
+    REFRESH_MS = 10 * 60 * 1000, /* where CRDs cannot be watched */
+    IDLE_KINDS_A_RETRY = 10,
 };
+
+static const struct object_key crds = {CRD_GROUP, "v1", .kind = CRD_KIND};
 
 static int64_t earlier(int64_t a, int64_t b)
 {
@@ -67,6 +70,7 @@ const char *scout_note_change(struct scout *scout, const struct object_key *key)
     bool is_of_owner = text_starts_with(term, OWN_TERMS);
 
     if (key_is_of(key, CRD_GROUP, CRD_KIND)) {
+        scout->have_crds_changed |= key->name != NULL;
         scout->discovery_ms = earlier(scout->discovery_ms, clock_now_ms() + DISCOVERY_LAG_MS);
         scout->next_ms = earlier(scout->next_ms, scout->discovery_ms);
     } else if (leads_hang_on(term) || (is_of_owner && !scout->wants_children)) {
@@ -87,6 +91,7 @@ struct cache_state scout_follow(struct scout *scout, const struct object_key *ke
 static void discover(struct scout *scout)
 {
     json_object *served = NULL;
+    bool are_watched = cache_follow_changes(scout->cache, &crds);
     bool works = kube_custom_kinds(scout->client, clock_now_ms() + TIMEOUT_MS, &served,
                                    &(struct error){0}) == KUBE_OK;
 
@@ -94,7 +99,11 @@ static void discover(struct scout *scout)
         json_object_put(scout->served);
         scout->served = served;
     }
-    scout->discovery_ms = clock_now_ms() + (works ? REFRESH_MS : RETRY_MS);
+    /* Discovery may be well behind a CRD that has just changed. */
+    bool is_sure = works && !scout->have_crds_changed;
+    scout->have_crds_changed = false;
+    scout->discovery_ms =
+        is_sure && are_watched ? INT64_MAX : clock_now_ms() + (is_sure ? REFRESH_MS : RETRY_MS);
 }
 
 static bool is_coming(struct cache_state state)
@@ -203,7 +212,7 @@ void scout_survey(struct scout *scout)
     if (started_ms >= scout->discovery_ms) {
         discover(scout);
     }
-    if (scout->has_owners) {
+    if (scout->is_settled) {
         table_done(&scout->idle);
     }
     /* Each list may lead to more, so the leads are read only after all have ended. */
@@ -212,16 +221,19 @@ void scout_survey(struct scout *scout)
         has_workloads && follow_children(scout) && are_owners_listed(scout) && seek_owners(scout);
     bool has_children = is_settled && scout->wants_children;
     int64_t now_ms = clock_now_ms();
+    int64_t idle = (int64_t)table_count(&scout->idle);
 
     if (is_settled > scout->has_owners || has_children > scout->has_children) {
         changes_note(scout->changes, SCOUT_KEY, NULL);
     }
-    scout->has_owners = is_settled;
+    scout->is_settled = is_settled;
+    scout->has_owners |= is_settled;
     scout->has_children = has_children;
-    scout->rested_ms = now_ms + REST_MS * (int64_t)(1 + table_count(&scout->idle)) +
-                       earlier(REST_SHARE * (now_ms - started_ms), RETRY_MS);
-    scout->next_ms = !is_settled ? now_ms + POLL_MS
-                     : table_count(&scout->idle) > 0
-                         ? earlier(now_ms + RETRY_MS, scout->discovery_ms)
-                         : scout->discovery_ms;
+    scout->rested_ms =
+        now_ms + REST_MS * (1 + idle) + earlier(REST_SHARE * (now_ms - started_ms), RETRY_MS);
+    scout->next_ms = is_settled ? scout->discovery_ms : now_ms + POLL_MS;
+    if (idle > 0) {
+        scout->next_ms =
+            earlier(scout->next_ms, now_ms + RETRY_MS * (1 + idle / IDLE_KINDS_A_RETRY));
+    }
 }

@@ -20,9 +20,11 @@ struct scout {
     struct store *children;
     struct cache *child_cache;
 
-    bool has_owners;     /* no first list that may bring one is still to come */
-    bool has_children;   /* nor one that may bring a child */
-    bool wants_children; /* there has been an owner */
+    bool is_settled;        /* no first list is still to come */
+    bool has_owners;        /* that has been so once */
+    bool has_children;      /* it is so, and children are followed */
+    bool wants_children;    /* there has been an owner */
+    bool have_crds_changed; /* since the last discovery */
     json_object *served;
     struct table sought; /* the kinds that it keeps followed */
     struct table idle;   /* those that it found no use in, since it last had all */

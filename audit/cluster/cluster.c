@@ -5,6 +5,7 @@
 #include "base/terminal.h"
 #include "policy/evaluate.h"
 #include "policy/impact.h"
+#include "policy/leads.h"
 #include "state/judgement.h"
 #include "state/rollouts.h"
 
@@ -133,6 +134,40 @@ static void add_remembered_owners(struct sweep *sweep)
     }
 }
 
+static void pass_over_kind(struct sweep *sweep, const char *kind, const char *loss,
+                           const json_object *cause)
+{
+    if (doc_string(cause) != NULL) {
+        AUTO_FREE char *message =
+            text_format("cannot list the kind %s, so %s: %s", kind, loss, doc_string(cause));
+
+        report_pass_over(sweep->report, PASSED_UNLISTED, NULL, 0, message);
+    }
+}
+
+/* A workload has a finding of its own where its owner cannot be read, and other children have none.
+ */
+static void pass_over_unlisted(struct sweep *sweep)
+{
+    struct listings *listings = &sweep->listings;
+    AUTO_JSON json_object *named =
+        leads_owner_kinds_new(listings->children, listings->children, NULL);
+
+    DOC_EACH_MEMBER (cause,
+                     table_count(&listings->owners) > 0 ? listings->unlisted_children : NULL) {
+        pass_over_kind(sweep, cause.key, "owners are judged without it", cause.value);
+    }
+    DOC_EACH_MEMBER (version, named) {
+        AUTO_FREE char *parts = text_copy(version.key);
+        struct object_key kind = key_split(parts);
+
+        kind.namespace = listings->namespace;
+        AUTO_FREE char *key = key_print(&kind);
+        pass_over_kind(sweep, kind.kind, "its objects are not held against their children",
+                       doc_at(listings->outcomes, key));
+    }
+}
+
 static void sweep_owners(struct sweep *sweep)
 {
     const struct cluster_audit *audit = sweep->audit;
@@ -155,15 +190,7 @@ static void sweep_owners(struct sweep *sweep)
     TABLE_EACH (row, &keys) {
         judge(sweep, row.key);
     }
-    DOC_EACH_MEMBER (cause, table_count(&keys) > 0 ? sweep->listings.unlisted_children : NULL) {
-        if (doc_string(cause.value) != NULL) {
-            AUTO_FREE char *message =
-                text_format("cannot list the kind %s, so owners are judged without it: %s",
-                            cause.key, doc_string(cause.value));
-
-            report_pass_over(sweep->report, PASSED_UNLISTED, NULL, 0, message);
-        }
-    }
+    pass_over_unlisted(sweep);
 }
 
 /* A mistyped namespace lists as empty, which would read as clean. */

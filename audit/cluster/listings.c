@@ -157,7 +157,7 @@ static bool keep_child(void *children, json_object *object)
     return true;
 }
 
-/* Bare pods come first, since their owner may have no workload. */
+/* Bare pods come first, since their owner may have no workload. Those of one namespace are few. */
 static void add_children(struct listings *listings)
 {
     for (const struct kind *kind = child_kinds; kind->name != NULL; kind++) {
@@ -168,11 +168,12 @@ static void add_children(struct listings *listings)
                                  .page_timeout_ms = listings->timeout_ms,
                                  .visit = keep_child,
                                  .context = listings->children};
+        bool comes_first = kind_is(kind, KIND_POD) || listings->namespace != NULL;
         struct error err;
 
         if (doc_at(listings->unlisted_children, kind->name) != NULL ||
             (table_count(&listings->owners) == 0 &&
-             (!kind_is(kind, KIND_POD) || doc_is_empty(listings->served)))) {
+             (!comes_first || doc_is_empty(listings->served)))) {
             continue;
         }
         if (kube_list(listings->client, &collection, &list, NULL, &err) == KUBE_OK) {

@@ -2,10 +2,12 @@
 release with the chart's default values and rights, but for short waits."""
 
 import json
+import random
 
 import pytest
+import yaml
 
-from harness import chart, objects, programs
+from harness import chart, commands, objects, programs
 from harness.api import ref
 from harness.wait import wait_for
 from world import GRACE_S, RULES
@@ -13,6 +15,7 @@ from world import GRACE_S, RULES
 OPENSHIFT = "operator.openshift.io"
 GROUP = "db.example.com"
 PASSWORDS = ["hunter2-in-env", "hunter2-in-arg", "hunter2-in-file"]
+UNKNOWNS = 'holdfast_findings{rule="settings",result="unknown"}'
 NOTE = "example.com/team"
 
 
@@ -298,6 +301,67 @@ def command(world, *args):
     done = programs.run(world.binary, *args, *flags, *place, check=False)
     assert done.returncode in (0, 1), done.stderr
     return done.stdout + done.stderr
+
+
+def test_large_config_maps_are_compared_within_bounds(world):
+    api, namespace = world.api, world.namespace
+
+    def flock(name, count):
+        owner = ref(f"{GROUP}/v1", "Flock", name, namespace) | {"spec": {"cacheSize": 512}}
+        owner = api.create(owner).json
+        for number in range(count):
+            data = {"bulk": random.randbytes(480_000).hex(), "db.conf": "cache_size = 512\n"}
+            made = ref("v1", "ConfigMap", f"{name}-{number}", namespace) | {"data": data}
+            api.create(objects.owned_by(owner, made))
+        return owner
+
+    Database(world)  # With no owner of a workload or a pod, ConfigMaps are not followed.
+    small = flock("small", 1)
+    world.wait_for_state(f"/Flock/{namespace}/small\t", "cacheSize")
+    large = flock("large", 24)
+    wait_for("an unknown", lambda: world.metric(UNKNOWNS) == 1)
+    api.patch(small, {"spec": {"cacheSize": 768}})
+    told(world, "small", "[settings]", f"ConfigMap {namespace}/small-0", "768")
+    assert world.reasons("large") == []
+    print([l for l in open(f"/proc/{world.release.controller.process.pid}/status") if "HWM" in l])
+    api.request("DELETE", api.collection_path("v1", "ConfigMap", namespace))
+    for owner in small, large:
+        api.delete(owner)
+    wait_for("no record", lambda: f"/Flock/{namespace}/" not in world.state())
+
+
+def test_a_kind_of_child_that_may_not_be_listed_is_done_without(world):
+    api, namespace = world.api, world.namespace
+    database = Database(world)
+    wait_for_rest(world, "main", "StatefulSet")
+    world.wait_for_state(f"{database.key}\t", "Ingress", "podAnnotations")
+    world.stop_controller()
+    role = api.get(ref(objects.RBAC, "ClusterRole", f"{chart.NAME}-audit"))
+    withheld = {"services", "poddisruptionbudgets", "ingresses", "horizontalpodautoscalers"}
+    rules = [rule for rule in role["rules"] if not withheld & set(rule["resources"])]
+    api.apply(ref(objects.RBAC, "ClusterRole", role["metadata"]["name"]) | {"rules": rules}, "helm")
+    api.delete(ref(objects.RBAC, "ClusterRoleBinding", f"{chart.NAME}-audit-view"))
+    token = world.cluster.service_account_token(chart.NAMESPACE, chart.CONTROLLER)
+    limited = world.connect(token)
+    services = api.collection_path("v1", "Service")
+    wait_for("the loss", lambda: not limited.request("GET", services, check=False).ok)
+    world.release.start_controller()
+    world.settle()
+    world.settle()
+    assert warnings(world) == []
+    assert world.metric('holdfast_watches_failing{reason="forbidden"}') == 0
+
+    database.edit(logLevel="debug")
+    told(world, "main", "[settings]", f"StatefulSet {namespace}/main", kind="Database")
+    kubeconfig = yaml.safe_load(world.cluster.kubeconfig().read_text())
+    kubeconfig["users"][0]["user"] = {"token": token}
+    path = world.cluster.kubeconfig().with_name("limited.kubeconfig")
+    path.write_text(yaml.safe_dump(kubeconfig))
+    flags = ("--kubeconfig", path, "-n", namespace, "--state-namespace", chart.NAMESPACE)
+    report = commands.report(world.binary, "audit", *flags)
+    assert [f["rule"] for f in report.findings if f["rule"] != "rbac"] == ["settings"]
+    passed = [entry["message"] for entry in report.document["passedOver"]]
+    assert len([message for message in passed if "the kind Service," in message]) == 1
 
 
 def test_a_guess_holds_back_no_toleration_and_repairs_nothing(world):
