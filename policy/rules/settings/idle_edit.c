@@ -34,6 +34,19 @@ static bool calls_for_a_change(const struct subject *subject, const char *pointe
     return false;
 }
 
+/* The drift of one is told on its workload, and a second finding would only repeat that. */
+static bool is_a_pod_field(const struct subject *subject, const char *pointer)
+{
+    const struct wishes *wishes = &comparison_of(subject->family)->wishes;
+
+    for (const struct wish *wish = wishes->items; wish < wishes->items + wishes->count; wish++) {
+        if (wish->pod_field != NULL && text_equal(wish->pointer, pointer)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void idle_edit_check(const struct subject *subject, const json_object *edit, struct findings *out)
 {
     time_t at = doc_int_at(edit, "at");
@@ -53,6 +66,7 @@ void idle_edit_check(const struct subject *subject, const json_object *edit, str
             calls_for_a_change(subject, pointer) && edits_has_reached_before(subject, pointer);
 
         if (wording_has_said(out, pointer, NULL) || family_dismisses(subject, NULL, pointer) ||
+            is_a_pod_field(subject, pointer) ||
             (!has_reached && subject->now >= at + LOW_LASTS_S) || named++ >= MOST_NAMED) {
             continue;
         }

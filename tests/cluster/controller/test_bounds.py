@@ -56,9 +56,10 @@ def test_a_kind_is_watched_only_while_something_is_judged_by_it(world):
     world.install()
     staying = drift("staying", "Agent")
     before = threads()
-    drift("first", "Stranger")
+    first = drift("first", "Stranger")
     assert threads() == before + 1
     world.api.delete(world.get("first", "Deployment"))
+    world.api.delete(first)
     wait_for("its thread to end", lambda: threads() == before)
     drift("second", "Stranger")
     world.move(staying, "a")

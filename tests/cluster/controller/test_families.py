@@ -310,7 +310,7 @@ def test_large_config_maps_are_compared_within_bounds(world):
         owner = ref(f"{GROUP}/v1", "Flock", name, namespace) | {"spec": {"cacheSize": 512}}
         owner = api.create(owner).json
         for number in range(count):
-            data = {"bulk": random.randbytes(480_000).hex(), "db.conf": "cache_size = 512\n"}
+            data = {"bulk": random.randbytes(480_000).hex()}
             made = ref("v1", "ConfigMap", f"{name}-{number}", namespace) | {"data": data}
             api.create(objects.owned_by(owner, made))
         return owner
@@ -321,9 +321,8 @@ def test_large_config_maps_are_compared_within_bounds(world):
     large = flock("large", 24)
     wait_for("an unknown", lambda: world.metric(UNKNOWNS) == 1)
     api.patch(small, {"spec": {"cacheSize": 768}})
-    told(world, "small", "[settings]", f"ConfigMap {namespace}/small-0", "768")
+    told(world, "small", "[settings]", "/spec/cacheSize")
     assert world.reasons("large") == []
-    print([l for l in open(f"/proc/{world.release.controller.process.pid}/status") if "HWM" in l])
     api.request("DELETE", api.collection_path("v1", "ConfigMap", namespace))
     for owner in small, large:
         api.delete(owner)

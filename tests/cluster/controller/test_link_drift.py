@@ -150,7 +150,7 @@ def test_what_learn_prints_denies_and_repairs_once_the_chart_has_it(world):
         for name, strategy in strategies.items()
     }
     install(world)
-    learned = holdfast(world, "learn", "--values", "--config", world.config_file())
+    learned = holdfast(world, "learn", "--values", "-n", namespace, "--config", world.config_file())
     world.release.stop()
     world.release.upgrade(yaml.safe_load(learned), "--reuse-values")
     world.release.start()
@@ -224,7 +224,9 @@ def test_a_cronjob_is_learned_checked_audited_and_repaired_and_waits_for_no_roll
     api.create(objects.owned_by(owner, job))
     learned = holdfast(world, "learn", "--values", "-n", namespace)
     [profile] = yaml.safe_load(learned)["config"]["operators"]
-    assert [link["kinds"] for link in profile["links"]] == [["CronJob"]] * 2
+    assert [link["kinds"] for link in profile["links"]] == [["CronJob"]] * 3
+    [of_presence] = [link for link in profile["links"] if link["to"] == "/"]
+    profile["links"].remove(of_presence)
 
     api.patch(env, {"data": {"a": "2"}})
     owner = api.patch(owner, {"spec": {"backup": wish("b", 2)}}).json
