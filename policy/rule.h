@@ -133,6 +133,9 @@ struct rule {
     /* Adds terms of its own to those that policy/index.h files an object under. */
     void (*add_terms)(const struct config *config, const struct kind *kind,
                       const json_object *object, json_object *terms);
+    /* A list of what to tell whoever updates a Node, which is cut to node_shape. */
+    json_object *(*node_warnings_new)(struct lookup *lookup, const json_object *old,
+                                      const json_object *node);
     struct rule_memory memory;
     struct rule_repair repair;
     const struct rule_additions *additions; /* or NULL */

@@ -275,12 +275,34 @@ static void disown_fix(const struct subject *subject, struct verdict *verdict)
     }
 }
 
+static void warn_of_node(struct tally *tally)
+{
+    const struct subject *node = tally->subject;
+
+    for (size_t id = 0; id < node->config->rule_count; id++) {
+        const struct rule *rule = node->config->rules[id];
+        AUTO_JSON json_object *warnings =
+            rule->node_warnings_new != NULL && config_may_run(node->config, id)
+                ? rule->node_warnings_new(node->lookup, node->old, node->object)
+                : NULL;
+
+        DOC_EACH_ITEM (warning, warnings) {
+            warn(tally, "", doc_string(warning.value));
+            tally->decision.outcome = tally->decision.by_rule[id] = OUTCOME_WARNED;
+        }
+    }
+    conclude(tally);
+}
+
 struct decision admission_decide(const struct review *review, struct subject subject,
                                  enum stage stage)
 {
     struct tally tally = {.decision.outcome = OUTCOME_ALLOWED, .subject = &subject, .stage = stage};
     struct overridden overridden;
 
+    if (review->is_of_node && review->object != NULL) {
+        warn_of_node(&tally);
+    }
     if (review->kind == NULL) {
         return tally.decision;
     }

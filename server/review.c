@@ -65,6 +65,8 @@ static bool read_envelope(const struct config *config, struct review *review, st
         const char *group = doc_string_at(request, "kind", "group");
 
         review->kind = kind_find(group, review->kind_name);
+        review->is_of_node = text_is_empty(group) && text_equal(review->kind_name, "Node") &&
+                             text_equal(review->operation, "UPDATE");
         if (review->kind == NULL && text_equal(review->operation, "UPDATE") &&
             config_has_owner(config, group, review->kind_name)) {
             review->kind = &owner_kind;
@@ -174,6 +176,14 @@ bool review_parse(const struct config *config, const char *text, size_t size, en
     *out = (struct review){0};
     if (!parse_as(config, text, size, &shapes, out, err)) {
         return false;
+    }
+    if (out->is_of_node && stage == STAGE_VALIDATE) {
+        bool is_read =
+            parse_as(config, text, size, &(struct write_shapes){node_shape, node_shape}, out, err);
+
+        out->object = doc_object_at(out->doc, "request", "object");
+        out->old = doc_object_at(out->doc, "request", "oldObject");
+        return is_read;
     }
     if (!needs_more(config, out, stage)) {
         return true;

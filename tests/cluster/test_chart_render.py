@@ -330,3 +330,13 @@ def test_write_rights_come_only_with_what_is_switched_on(render, repair, names, 
         "reports": reports,
         "clusterreports": reports,
     }
+
+
+def test_the_webhook_on_taints_heeds_the_config(render):
+    def conditions(config):
+        webhooks = render({"config": config})["ValidatingWebhookConfiguration"]["webhooks"]
+        return [w["matchConditions"] for w in webhooks if w["name"] == "taints.holdfast.dev"]
+
+    [[condition]] = conditions({"automation": ["bot-*", "!system:x"]})
+    assert '"^(system:.*|eks:.*|aksService|bot-.*)$"' in condition["expression"]
+    assert conditions({"rules": {"toleration": {"mode": "ignore"}}}) == []

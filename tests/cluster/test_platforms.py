@@ -97,7 +97,7 @@ def test_on_autopilot_an_upgrade_works_and_excluded_namespaces_cause_no_call(clu
     for configuration in chart.CONFIGURATIONS:
         for webhook in cluster.api.get(configuration)["webhooks"]:
             assert "gke-managed-cim" in json.dumps(webhook["namespaceSelector"])
-            assert not [rule for rule in webhook["rules"] if "*" in rule["resources"]]
+            assert not [rule for rule in webhook["rules"] if {"*", "nodes"} & {*rule["resources"]}]
     assert is_injected(cluster, "team")
     role = cluster.api.create(objects.role("cluster-scoped")).json
     assert cluster.api.delete(role, dry_run=True).ok

@@ -457,3 +457,17 @@ def test_an_object_has_one_card_with_a_fix_that_says_what_it_does(show, binary, 
     assert f"It mends 2 of these 2 (placement, toleration). {effect}" in page.find(".fix").text
     text = programs.run(binary, *audit, check=False).stdout
     assert text.count("fix: kubectl") == 1 and effect in text
+
+
+def test_an_owners_finding_is_on_the_card_of_its_child(show):
+    owner = ref("example.com/v1", "Cache", "main", "app")
+    owner["metadata"]["uid"] = "1"
+    owner["spec"] = {"service": {"type": "NodePort"}, "flavour": "mint"}
+    service = ref("v1", "Service", "main", "app") | {"spec": {"type": "ClusterIP"}}
+    page = show("check", "-", stdin=[owner, objects.owned_by(owner, service)])
+    [card] = page.texts("#finding-list > li")
+    assert "Service app/main" in card and "[settings]" in card and "Cache app/main" in card
+    page.find("#operators summary").click()
+    shown = page.find("#operators").text
+    assert "1 of 2 fields compared" in shown and "Children: 1 Service" in shown
+    assert "Compared: /spec/service/type" in shown and "Not compared: /spec/flavour" in shown

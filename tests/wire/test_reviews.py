@@ -106,3 +106,27 @@ def test_both_tls_versions_work(server, version):
     connection.tls.minimum_version = connection.tls.maximum_version = version
     assert connection.exchange("GET", "/healthz").text == "ok\n"
     assert connection.sock.version() == version.name.replace("_", ".")
+
+
+def test_a_write_of_a_node_is_never_denied(serve):
+    server = serve()
+
+    def answer(old_taints, taints):
+        request = {
+            "uid": "1",
+            "kind": {"group": "", "kind": "Node"},
+            "operation": "UPDATE",
+            "userInfo": {"username": "alice"},
+            "oldObject": {"metadata": {"name": "n"}, "spec": {"taints": old_taints}},
+            "object": {"metadata": {"name": "n"}, "spec": {"taints": taints}},
+        }
+        review = {"apiVersion": "admission.k8s.io/v1", "request": request}
+        response = server.post("/validate", review).json["response"]
+        assert response["allowed"]
+        return response.get("warnings", [])
+
+    taint = {"key": "a", "effect": "NoExecute"}
+    [warning] = answer([taint], [taint | {"value": "new"}])
+    assert warning.startswith("Node n: Holdfast cannot tell which agents this evicts: ")
+    assert answer([taint], [taint, taint | {"effect": "NoSchedule"}]) == []
+    assert answer(7, [None, "text", {"effect": []}]) == answer([taint], {}) == []

@@ -144,3 +144,14 @@ request.kind.group == 'apps' && has(oldObject.spec.template.metadata.annotations
 {{- $exemption := "has(%[1]s.metadata.annotations) && 'holdfast.dev/ignore' in %[1]s.metadata.annotations ? %[1]s.metadata.annotations['holdfast.dev/ignore'] : ''" -}}
 oldObject == null ? has(object.metadata.ownerReferences) : (has(object.metadata.ownerReferences) || has(oldObject.metadata.ownerReferences)) && (object.spec.template != oldObject.spec.template || ({{ printf $exemption "object" }}) != ({{ printf $exemption "oldObject" }}))
 {{- end -}}
+
+{{/* CEL for a person's write that adds a NoExecute taint. The config's `automation` can spare more users, but never bring a kubelet or a ServiceAccount here. */}}
+{{- define "holdfast.taintCondition" -}}
+{{- $programs := list "system:.*" "eks:.*" "aksService" -}}
+{{- range get (.Values.config | default dict) "automation" | default list -}}
+  {{- if not (hasPrefix "!" .) }}{{ $programs = append $programs (regexQuoteMeta . | replace "\\*" ".*") }}{{ end -}}
+{{- end -}}
+(request.userInfo.username == 'system:admin' || !request.userInfo.username.matches({{ printf "^(%s)$" (uniq $programs | join "|") | toJson }}))
+{{- print " && has(object.spec.taints) && object.spec.taints.exists(t, t.effect == 'NoExecute' && !(has(oldObject.spec.taints) && oldObject.spec.taints.exists(o," }}
+{{- print " o.key == t.key && o.effect == t.effect && (has(o.value) ? o.value : '') == (has(t.value) ? t.value : ''))))" }}
+{{- end -}}

@@ -52,3 +52,16 @@ webhooks:
     {{- $edited := "has(object.spec) != has(oldObject.spec) || has(object.spec) && object.spec != oldObject.spec" }}
     {{- include "holdfast.webhook" (dict "root" $ "path" "/validate" "failurePolicy" "Ignore" "condition" $edited) | nindent 4 }}
   {{- end }}
+  {{- /* GKE Autopilot, for which excludeBy=condition is, may refuse a webhook on nodes. */}}
+  {{- $isAutopilot := or (eq (.Values.webhooks.excludeBy | default "") "condition") (.Capabilities.APIVersions.Has "auto.gke.io/v1") }}
+  {{- $toleration := get (get (.Values.config | default dict) "rules" | default dict) "toleration" | default dict }}
+  {{- if not (or $isAutopilot (eq (get $toleration "mode") "ignore")) }}
+  # It only ever warns, so it never fails closed.
+  - name: taints.holdfast.dev
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [nodes]
+        operations: [UPDATE]
+    {{- include "holdfast.webhook" (dict "root" . "path" "/validate" "failurePolicy" "Ignore" "condition" (include "holdfast.taintCondition" .)) | nindent 4 }}
+  {{- end }}

@@ -6,6 +6,7 @@
 #include "policy/rules/toleration/fight.h"
 #include "policy/rules/toleration/harm.h"
 #include "policy/rules/toleration/inspect.h"
+#include "policy/rules/toleration/new_taints.h"
 #include "policy/rules/toleration/rolling.h"
 #include "policy/rules/toleration/taint_pattern.h"
 #include "policy/rules/toleration/undo.h"
@@ -85,6 +86,7 @@ const struct rule toleration_rule = {
     .options = options,
     .fix_order = 40, /* last, since another fix may replace the tolerations */
     .lacking_nodes = "Tainted nodes that it selects and does not tolerate",
+    .node_warnings_new = new_taints_warnings_new,
     .memory = {FIELDS(FIGHT_KEY, EVICTIONS_KEY), .observe = observe},
     .repair = {.opt_in_label = "holdfast.dev/toleration"},
     .additions = &additions,
