@@ -210,7 +210,12 @@ size_t family_count_others(const struct subject *subject)
     size_t count = 0;
 
     for (size_t i = 0; i < family->count; i++) {
-        count += kind_is(family->children[i].kind, KIND_CHILD);
+        const json_object *parent = object_controller(family->children[i].object);
+        /* A custom resource in between counts its own. */
+        bool is_anothers = object_is_custom(parent) &&
+                           !doc_equal(doc_at(parent, "kind"), doc_at(subject->object, "kind"));
+
+        count += kind_is(family->children[i].kind, KIND_CHILD) && !is_anothers;
     }
     return count;
 }
