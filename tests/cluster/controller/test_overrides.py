@@ -38,13 +38,17 @@ def test_an_override_alone_switches_repair_on_and_gets_its_rights(world):
     report = world.audit("-n", world.namespace)
     assert report.brief("name", "rule") == [("reported", "placement")]
     exceptions = report.document["exceptions"]
+    # Each name is that of a DaemonSet and of its owner, whose bare pods the rule judges too.
     assert [(e["state"], e["objects"]) for e in exceptions] == [
-        ("inForce", 1),
-        ("inForce", 1),
-        ("expired", 1),
+        ("inForce", 2),
+        ("inForce", 2),
+        ("expired", 2),
         ("unmatched", 0),
     ]
-    assert exceptions[0]["message"].endswith("of placement matches 1 object: A trial")
+    assert exceptions[0]["message"].endswith("of placement matches 2 objects: A trial")
+    assert exceptions[0]["effect"].startswith("sets placement.repair to true for ")
+    for kind in "DaemonSet", "Agent":
+        assert f"{kind} {world.namespace}/repaired" in exceptions[0]["effect"]
 
 
 def test_the_controller_follows_the_clock_and_the_labels_of_namespaces(world):
