@@ -51,18 +51,18 @@ struct cache_state cache_follow(struct cache *cache, const struct followed *foll
 /* With FOLLOW_CHANGES. Returns whether they are being seen. */
 bool cache_follow_changes(struct cache *cache, const struct object_key *collection);
 
-/* Takes a printed key. `why`, unless NULL, gets the cause if it is not readable. Such a caller has
- * just met a reference to the kind, so a pause after a failure is cut short. */
-struct cache_state cache_state(struct cache *cache, const char *collection, struct error *why);
+/* Takes a collection's printed key. `why`, unless NULL, gets the cause if it is not readable. Such
+ * a caller has just met a reference to the kind, so a pause after a failure is cut short. */
+struct cache_state cache_state(struct cache *cache, const char *key, struct error *why);
 
 /* Stops each FOLLOW_OUTLINES whose key is in neither set. */
 void cache_retire_unread(struct cache *cache, const struct table *read, const struct table *sought);
 
-/* Reads live, and keeps a copy if the watch of the collection will tell when that is out of date.
+/* Reads live, and keeps a copy if the watch of `key` will tell when that is out of date.
  */
-enum lookup_status cache_get_live(struct cache *cache, const char *collection,
-                                  const struct live *live, const struct object_query *query,
-                                  json_object **out, struct error *why);
+enum lookup_status cache_get_live(struct cache *cache, const char *key, const struct live *live,
+                                  const struct object_query *query, json_object **out,
+                                  struct error *why);
 
 /* Counts of the collections that are followed. */
 struct cache_health {

@@ -46,10 +46,9 @@ struct kind {
     unsigned traits;
     bool namespaced;
     bool is_optional; /* a link covers it only by name, and who may not list it does without */
-    const char *const *template; /* the keys that lead to its pod template, and then NULL */
-    bool profiles_must_name; /* a profile without profile_key covers none, where else it covers all
-                              */
-    const char *profile_key; /* under which a profile names workloads of this kind */
+    bool profiles_must_name;        /* without profile_key a profile covers none, and not all */
+    const char *const *template;    /* the keys that lead to its pod template, and then NULL */
+    const char *profile_key;        /* under which a profile names workloads of this kind */
     const char *const *short_names; /* by which an owner may speak of it */
     struct rollout_fields rollout;  /* all zero for a kind whose running pods never roll */
 };

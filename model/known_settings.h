@@ -23,12 +23,12 @@ enum known_type {
 struct known_setting {
     const char *const *spellings; /* an owner's key ends in one of these */
     unsigned types;
-    const char *const *places;    /* a * stands for any item; findings name the first */
-    const char *kind;             /* of the child, if the places do not tell */
-    const char *const *members;   /* of it or its items; any others are the operator's own */
-    const char *const *values;    /* all that a string may be */
-    const char *const *own_words; /* those on the way to it that name no child */
     bool needs_own_word;
+    const char *const *places;        /* a * stands for any item; findings name the first */
+    const char *kind;                 /* of the child, if the places do not tell */
+    const char *const *members;       /* of it or its items; any others are the operator's own */
+    const char *const *values;        /* all that a string may be */
+    const char *const *own_words;     /* those on the way to it that name no child */
     const char *const *foreign_words; /* with one of these on the way, it is something else */
 };
 

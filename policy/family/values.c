@@ -179,7 +179,9 @@ static const char *fault_of(const struct renewal *renewal, const json_object *li
     }
     const struct fact *old = find_old_value(renewal->subject, link).fact;
     if (now.is_unchanged) {
-        return old == NULL && is_lost(renewal, link, child, now.leaf) ? FAULT_LOST : NULL;
+        return old == NULL && now.leaf != NULL && is_lost(renewal, link, child, now.leaf)
+                   ? FAULT_LOST
+                   : NULL;
     }
     if (old == NULL || is_explained(old, doc_string_at(link, "from")) ||
         (now.leaf != NULL ? fact_holds(old, now.leaf) : may_be_default(link, old))) {
@@ -250,7 +252,6 @@ static bool is_broken_from(const json_object *links, const struct match *match)
 void values_renew(const struct renewal *renewal)
 {
     const struct comparison *comparison = comparison_of(renewal->family);
-    const struct leaf *last = NULL;
     size_t linked = 0;
 
     DOC_EACH_ITEM (link, doc_at(renewal->earlier, "links")) {
@@ -265,8 +266,7 @@ void values_renew(const struct renewal *renewal)
     for (size_t i = 0; i < comparison->count; i++) {
         const struct match *match = &comparison->matches[i];
 
-        linked = match->leaf == last ? linked : 0;
-        last = match->leaf;
+        linked = i > 0 && match->leaf == comparison->matches[i - 1].leaf ? linked : 0;
         if (linked < MOST_LINKS_OF_A_VALUE && is_worth_a_link(match) &&
             !(match->basis == AGREES_IN_NAME &&
               is_broken_from(doc_at(renewal->next, "links"), match))) {
