@@ -212,7 +212,7 @@ def test_a_cronjob_is_learned_checked_audited_and_repaired_and_waits_for_no_roll
 
     def wish(pool, tag):
         image = f"example.com/dump:{tag}"
-        return {"schedule": "@daily", "nodeSelector": world.pool(pool), "image": image}
+        return {"schedule": "0 0 29 2 *", "nodeSelector": world.pool(pool), "image": image}
 
     for pool in "ab":
         world.node(pool, pool)
@@ -224,9 +224,9 @@ def test_a_cronjob_is_learned_checked_audited_and_repaired_and_waits_for_no_roll
     api.create(objects.owned_by(owner, job))
     learned = holdfast(world, "learn", "--values", "-n", namespace)
     [profile] = yaml.safe_load(learned)["config"]["operators"]
-    assert [link["kinds"] for link in profile["links"]] == [["CronJob"]] * 3
-    [of_presence] = [link for link in profile["links"] if link["to"] == "/"]
-    profile["links"].remove(of_presence)
+    assert [link["kinds"] for link in profile["links"]] == [["CronJob"]] * 4
+    assert {"/", "/spec/schedule"} < {link["to"] for link in profile["links"]}
+    profile["links"] = [link for link in profile["links"] if not link["to"].startswith("/")]
 
     api.patch(env, {"data": {"a": "2"}})
     owner = api.patch(owner, {"spec": {"backup": wish("b", 2)}}).json
