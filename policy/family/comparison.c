@@ -169,6 +169,10 @@ static void try_in_place(const struct search *search, const struct child *child,
         if (wish_has_place(wish, search->leaf, fact) && fact_holds(fact, search->leaf) &&
             audience_has(search->audience, child, fact->container)) {
             add_match(search, child, fact, AGREES_IN_PLACE);
+        } else if (wish->setting == KNOWN_REPLICAS && search->audience->count == 0 &&
+                   has_same_name(search, fact)) {
+            /* "cacheSize" counts no pods, since no child is a cache. */
+            try_by_name(search, child, fact);
         }
     } else if (wish->pod_field != NULL) {
         if (text_equal(search->leaf->value, fact->leaf->value) &&

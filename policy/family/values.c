@@ -209,7 +209,7 @@ static bool is_worth_a_link(const struct match *match)
                                              strstr(match->fact->usual_place, "elector") != NULL)) {
         return false;
     }
-    return match->basis != DISAGREES && wish->setting != KNOWN_REPLICAS &&
+    return match->basis != DISAGREES && !text_equal(match->fact->usual_place, "/spec/replicas") &&
            wish->setting != KNOWN_VOLUME_SIZE && !leaf_is_secret(match->leaf) &&
            !kind_is(match->child->kind, KIND_CLAIM | KIND_AUTOSCALER) &&
            (match->basis != AGREES_IN_NAME || match->fact->source == NULL);

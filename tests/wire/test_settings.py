@@ -102,6 +102,11 @@ SETTINGS = {
         config_map("a 1\nmax_clients = 20\n"),
         config_map("a 1\nmax_clients = 50\n"),
     ),
+    "a size that counts no pods": (
+        {"cacheSize": 512},
+        config_map("cache_size = 64\n"),
+        config_map("cache_size = 512\n"),
+    ),
     "XML": (
         {"maxClients": 50},
         config_map("<a>\n<max_clients>2</max_clients>\n"),

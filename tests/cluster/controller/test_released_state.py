@@ -21,7 +21,6 @@ LONG_AGO_S = 7200
 # The times of these records are set back, so that only the field under test explains what follows.
 OLD = {"apps/DaemonSet/shop/fought", "rbac.authorization.k8s.io/Role/shop/forgotten", "rollout"}
 UNTOUCHED = ["steady", "rolled", "waiting", "fought", "drifted", "narrow", "emptied", "deleted"]
-UNTOUCHED += ["lagging"]
 EMPTIED = {
     "ClusterRole/agent": "rules",
     "ClusterRoleBinding/agent": "subjects",
@@ -215,6 +214,11 @@ def test_learned_links_tell_that_a_value_was_removed(world):
         assert "no longer has" in world.wait_for_event("DriftFound", name)["message"]
     of_the_kind = "holdfast.dev/Links/example.com/Database"
     assert world.record(of_the_kind)["links"] == world.loaded[of_the_kind]["links"]
+
+
+def test_an_owners_lag_moves_from_its_workload_to_the_owner(world):
+    world.wait_for_event("DriftCleared", "lagging", "DaemonSet")
+    assert ("progress", "Probe", "lagging") in world.audit().brief("rule", "kind", "name")
 
 
 def test_nothing_else_is_announced_again_or_rolled_or_forgotten(world):
