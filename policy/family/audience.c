@@ -20,6 +20,7 @@ struct narrowing {
     const struct wish *wish;
     struct words owners_kind;
     struct words of_fact; /* its name, and that of its config file */
+    bool is_by_name;      /* so any child may have it */
     bool may_start_again;
 };
 
@@ -195,8 +196,9 @@ static void start(struct narrowing *narrowing)
 
     audience->count = 0;
     for (size_t i = 0; i < audience->family->count; i++) {
-        bool can = !narrowing->wish->section->is_off &&
-                   can_have(narrowing->wish, &audience->family->children[i]);
+        bool can =
+            !narrowing->wish->section->is_off &&
+            (narrowing->is_by_name || can_have(narrowing->wish, &audience->family->children[i]));
 
         audience->containers[i] = can ? EVERY_CONTAINER : 0;
         audience->count += can;
@@ -260,6 +262,7 @@ struct audience audience_of(const struct family *family, const struct wishes *wi
         wish,
         words_of(doc_string_at(family->subject->object, "kind")),
         words_of(of_fact),
+        .is_by_name = fact != NULL,
         .may_start_again = true,
     };
 
