@@ -223,6 +223,7 @@ rule_set rules_evaluate(const struct subject *subject, enum stage stage, struct 
     }
     if (stage == STAGE_AUDIT) {
         blame_dead_operator(subject, out);
+        findings_group_by_child(out);
     }
     if (stage == STAGE_VALIDATE) {
         check_exemption_spelling(subject, out);

@@ -144,6 +144,25 @@ uint64_t findings_digest(const struct findings *findings, size_t rule)
     return all.size > 0 ? digest_number(all.data) >> 12 | 1 : 0;
 }
 
+void findings_group_by_child(struct findings *findings)
+{
+    struct finding *items = findings->items;
+
+    for (size_t placed = 1; placed < findings->count; placed++) {
+        size_t next = placed;
+
+        while (next < findings->count && !doc_equal(items[next].child, items[placed - 1].child)) {
+            next++;
+        }
+        if (next < findings->count) {
+            struct finding moved = items[next];
+
+            memmove(items + placed + 1, items + placed, (next - placed) * sizeof moved);
+            items[placed] = moved;
+        }
+    }
+}
+
 void findings_move(struct findings *to, struct findings *from)
 {
     for (size_t i = 0; i < from->count; i++) {

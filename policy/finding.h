@@ -97,6 +97,9 @@ size_t findings_count(const struct findings *findings, size_t rule, enum finding
 /* Of a rule's violations: their paths, and found and wanted values. 0 if there are none. */
 uint64_t findings_digest(const struct findings *findings, size_t rule);
 
+/* Brings those that are about one child together, and otherwise keeps their order. */
+void findings_group_by_child(struct findings *findings);
+
 /* Leaves `from` empty. */
 void findings_move(struct findings *to, struct findings *from);
 

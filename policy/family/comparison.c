@@ -323,3 +323,11 @@ bool comparison_covers(struct family *family, const struct wish *wish)
     }
     return false;
 }
+
+bool leaf_asks_for_something(const struct leaf *leaf)
+{
+    return (leaf->form == LEAF_VARIABLE ? leaf->value[0] != '\0'
+                                        : !plain_is_commonplace(leaf->text)) &&
+           strstr(leaf->text, "{{") == NULL && strstr(leaf->text, "${") == NULL &&
+           (leaf->text[0] != '{' || !text_ends_with(leaf->text, "}"));
+}

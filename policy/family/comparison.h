@@ -45,3 +45,6 @@ bool wish_has_place(const struct wish *wish, const struct leaf *leaf, const stru
 
 /* Whether it says what the leaf does, alone or among other things. */
 bool fact_holds(const struct fact *fact, const struct leaf *leaf);
+
+/* False for a value that a default may have put there, or that the operator fills in. */
+bool leaf_asks_for_something(const struct leaf *leaf);

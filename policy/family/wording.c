@@ -26,8 +26,8 @@ char *wording_title_new(const struct leaf *leaf, const char *place, const char *
 {
     AUTO_FREE char *field = field_title_new(place);
     /* The name of a flag or a key is cut from a value, so it must look like no more than a name. */
-    bool is_named = leaf->form >= LEAF_VARIABLE && leaf->name[0] != '\0' &&
-                    (leaf->form == LEAF_VARIABLE || plain_may_be_shown(leaf->value));
+    bool is_named = leaf->name[0] != '\0' &&
+                    (text_starts_with(leaf->name, "--") || plain_may_be_shown(leaf->value));
     AUTO_FREE char *what = leaf->form == LEAF_VARIABLE ? text_format("variable %s", leaf->name)
                            : leaf->form == LEAF_FIELD || leaf->form == LEAF_ITEM_KEY
                                ? text_copy(field)
@@ -44,8 +44,9 @@ char *wording_title_new(const struct leaf *leaf, const char *place, const char *
 json_object *wording_value_new(const struct wish *wish, const struct leaf *leaf)
 {
     bool is_name = wish != NULL && wish->setting != NULL && (wish->setting->types & IS_NAME) != 0;
+    bool is_bare_flag = leaf->form == LEAF_WORD && text_equal(leaf->name, leaf->text);
 
-    return !leaf_is_secret(leaf) && (is_name || plain_may_be_shown(leaf->value))
+    return !leaf_is_secret(leaf) && !is_bare_flag && (is_name || plain_may_be_shown(leaf->value))
                ? doc_string_new(leaf->value)
                : NULL;
 }

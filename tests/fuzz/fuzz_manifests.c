@@ -68,7 +68,7 @@ static void judge(struct file_walk *walk, const struct subject *subject, json_ob
     struct survey *survey = walk->context;
     AUTO_FINDINGS struct findings findings = {0};
 
-    if (kind_is(subject->kind, KIND_WORKLOAD)) {
+    if (kind_is(subject->kind, KIND_WORKLOAD | KIND_OWNER)) {
         lessons_add(&survey->lessons, subject);
         coverage_add(&survey->coverage, subject);
     }

@@ -1,7 +1,7 @@
 /* A workload whose placement differs from its owner's runs on the wrong nodes. policy/links
  * compares the two. This file sees to it that a write cannot slip out from under its owner. */
 #include "model/scheduling.h"
-#include "policy/family/unmet.h"
+#include "policy/family/bare_pods.h"
 #include "policy/links/extras.h"
 #include "policy/links/links.h"
 #include "policy/links/owner_edit.h"
@@ -111,7 +111,7 @@ static const struct rule_check checks[] = {
      .reads = FIELDS(OWNER_FIELDS, CONTAINER_FIELD("name"), (POD_SPEC_PATH "/nodeName"))},
     {STAGE_AUDIT, KIND_WORKLOAD, parking_check, .reads_slots = FIELD_PLACEMENT,
      .reads = FIELDS(OWNER_FIELDS, CONTAINER_FIELD("name"), PARKING_WRITER_FIELDS)},
-    {STAGE_AUDIT, KIND_OWNER, .run = unmet_check_bare_pods},
+    {STAGE_AUDIT, KIND_OWNER, .run = bare_pods_check},
     {STAGE_VALIDATE, KIND_OWNER, owner_edit_check, .needs_more = owner_edit_needs_all,
      .reads_more = FIELDS(OWNER_EDIT_FIELDS)},
     {0},

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "model/workload.h"
-#include "policy/family/unmet.h"
+#include "policy/family/bare_pods.h"
 #include "policy/links/extras.h"
 #include "policy/links/links.h"
 #include "policy/links/owner_edit.h"
@@ -138,7 +138,7 @@ static const struct rule_check checks[] = {
     {STAGE_AUDIT, KIND_WORKLOAD, check_state, .reads_slots = FIELD_ROLLOUT,
      .reads = FIELDS(OWNER_FIELDS, CONTAINER_FIELD("name"), USES_FIELDS, LAST_ROLLOUT_FIELDS,
                      EXTRAS_FIELDS, ROLLOUT_MARK_PATH, "/metadata/creationTimestamp")},
-    {STAGE_AUDIT, KIND_OWNER, .run = unmet_check_bare_pods},
+    {STAGE_AUDIT, KIND_OWNER, .run = bare_pods_check},
     {STAGE_VALIDATE, KIND_OWNER, owner_edit_check, .needs_more = owner_edit_needs_all,
      .reads_more = FIELDS(OWNER_EDIT_FIELDS)},
     {0},

@@ -2,10 +2,11 @@
  * policy/family compares the two. */
 #include "policy/family/comparison.h"
 #include "policy/family/memory.h"
-#include "policy/family/unmet.h"
 #include "policy/family/values.h"
 #include "policy/rules/settings/idle_edit.h"
 #include "policy/rules/settings/named_links.h"
+#include "policy/rules/settings/own_values.h"
+#include "policy/rules/settings/unmet.h"
 
 static void check(const struct subject *subject, struct findings *out)
 {
@@ -26,7 +27,8 @@ static void check(const struct subject *subject, struct findings *out)
         return;
     }
     named_links_check(subject, out);
-    unmet_check_settings(subject, out);
+    unmet_check(subject, out);
+    own_values_check(subject, out);
     values_report(subject, memory_of(subject), out);
     idle_edit_check(subject, doc_at(memory_of(subject), "edit"), out);
 }

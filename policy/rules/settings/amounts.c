@@ -1,4 +1,4 @@
-#include "policy/family/amounts.h"
+#include "policy/rules/settings/amounts.h"
 
 #include "model/object.h"
 #include "model/quantity.h"
