@@ -53,7 +53,7 @@ static bool has_arrived(struct waiting *waiting)
     AUTO_FREE char *answer =
         text_format(arrival.is_by_silence ? "Nothing of %s is out of step. Its operator gave no "
                                             "sign of the edit, which may need no change."
-                                          : "%s has reached its children and their pods.",
+                                          : "All that %s asks for has arrived.",
                     doc_string(doc_item(question->arguments->operands, 0)));
     AUTO_JSON json_object *document = doc_object_new();
     doc_set(document, "answer", doc_printable_new(answer));

@@ -15,8 +15,12 @@ static bool check_node(struct inquiry *inquiry, const char *name, struct error *
                                         "/metadata/name", name)
                      : NULL;
 
+    if (name != NULL && found == NULL) {
+        return error_set(err, "--node: cannot read %s",
+                         text_or(doc_string(doc_item(inquiry->explanation.unchecked, 0)), "nodes"));
+    }
     return name == NULL || !doc_is_empty(found) ||
-           error_set(err, "--node: no node \"%s\" can be read", name);
+           error_set(err, "--node: there is no node \"%s\"", name);
 }
 
 static int run(const struct arguments *arguments, struct error *err)

@@ -103,6 +103,26 @@ int64_t object_observed_generation(const json_object *object)
     return observed;
 }
 
+char *object_complaint_new(const json_object *object)
+{
+    DOC_EACH_ITEM (condition, doc_at(object, "status", "conditions")) {
+        const char *type = doc_string_at(condition.value, "type");
+        const char *status = doc_string_at(condition.value, "status");
+        const char *const *bad =
+            text_equal(status, "True")
+                ? DOC_PATH("Degraded", "Failed", "Error", "Stalled", "Invalid*")
+                : DOC_PATH("Ready", "Available", "Reconciled", "Synced", "Valid");
+
+        if (type != NULL && (text_equal(status, "True") || text_equal(status, "False")) &&
+            text_matches_any(bad, type)) {
+            return text_format("%s=%s (%.100s): %.300s", type, status,
+                               text_or(doc_string_at(condition.value, "reason"), "no reason"),
+                               text_or(doc_string_at(condition.value, "message"), "no message"));
+        }
+    }
+    return NULL;
+}
+
 bool object_is_terminating(const json_object *object)
 {
     return doc_at(object, "metadata", "deletionTimestamp") != NULL;

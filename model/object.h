@@ -41,6 +41,10 @@ const json_object *object_condition(const json_object *object, const char *type)
 int64_t object_version(const json_object *object); /* its resourceVersion, or 0 */
 int64_t
 object_observed_generation(const json_object *object); /* by its status or a condition; or 0 */
+
+/* What a condition says has gone wrong, such as "Ready=False (InvalidSpec): ..."; or NULL. */
+char *object_complaint_new(const json_object *object);
+
 bool object_is_terminating(const json_object *object);
 json_object *object_owners(const json_object *object); /* its ownerReferences */
 

@@ -104,9 +104,31 @@ static bool is_down(const json_object *deployment)
             doc_int_at(deployment, "status", "availableReplicas") == 0);
 }
 
-json_object *owners_operators_new(const struct subject *subject, const json_object *owner)
+/* A cluster may have a namesake, so there it must also be near the owner, or write its status. */
+static void add_by_name(const struct subject *subject, const json_object *owner,
+                        json_object *operators)
 {
     struct api_version api = api_version_split(doc_string_at(owner, "apiVersion"));
+    AUTO_JSON json_object *named = doc_object_new();
+
+    api.group[strcspn(api.group, ".")] = '\0';
+    add_all(subject, owner, term_new(doc_string_at(owner, "kind")), named);
+    add_all(subject, owner, term_new(api.group), named);
+    DOC_EACH_MEMBER (each, named) {
+        bool is_it = subject->lookup->is_offline ||
+                     text_equal(object_namespace(each.value), subject->namespace);
+
+        DOC_EACH_ITEM (entry, doc_at(owner, "metadata", "managedFields")) {
+            is_it |= text_equal(doc_string_at(entry.value, "manager"), object_name(each.value));
+        }
+        if (is_it) {
+            doc_set(operators, each.key, doc_share(each.value));
+        }
+    }
+}
+
+json_object *owners_operators_new(const struct subject *subject, const json_object *owner)
+{
     json_object *operators = doc_object_new();
     AUTO_JSON json_object *entitled = doc_object_new();
 
@@ -121,9 +143,7 @@ json_object *owners_operators_new(const struct subject *subject, const json_obje
         }
     }
     if (doc_is_empty(operators)) {
-        api.group[strcspn(api.group, ".")] = '\0';
-        add_all(subject, owner, term_new(doc_string_at(owner, "kind")), operators);
-        add_all(subject, owner, term_new(api.group), operators);
+        add_by_name(subject, owner, operators);
     }
     DOC_EACH_MEMBER (each, entitled) {
         if (!is_down(each.value) &&

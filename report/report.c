@@ -210,7 +210,8 @@ char *report_fix_new(const struct subject *subject, const char *kubectl)
     struct entry entry = {0};
 
     add_fix(&entry, subject, kubectl);
-    char *fix = STEAL(entry.fix);
+    char *fix = entry.fix_effect != NULL ? text_format("%s  # %s", entry.fix, entry.fix_effect)
+                                         : STEAL(entry.fix);
     entry_done(&entry);
     return fix;
 }

@@ -4,11 +4,13 @@
 
 #include "base/clock.h"
 #include "model/workload.h"
+#include "policy/links/lineage.h"
 #include "policy/owners_operator.h"
 #include "policy/pods.h"
 
 enum {
-    SETTLING_S = 2 /* an operator writes one child after another */
+    SETTLING_S = 2,    /* an operator writes one child after another */
+    HEAD_START_S = 10, /* it may have answered this long before the wait began */
 };
 
 /* Whether the finding says that a value has not arrived. */
@@ -47,8 +49,9 @@ static char *awaited_of_workload_new(struct inquiry *inquiry, const json_object 
     int64_t wanted = workload_wanted_pods(kind, workload);
 
     if (drift != NULL || !kind_rolls(kind) ||
-        (!workload_is_rolling(kind, workload) && !workload_may_have_old_pods(kind, workload) &&
-         workload_unavailable_pods(kind, workload) == 0)) {
+        (!workload_is_rolling(kind, workload) && workload_unavailable_pods(kind, workload) == 0 &&
+         (!workload_may_have_old_pods(kind, workload) ||
+          lineage_asks_for_partition(&judgement.subject)))) {
         return drift;
     }
     return text_format("%s: of %" PRId64 " pods, %" PRId64 " are new and %" PRId64 " ready", title,
@@ -92,44 +95,62 @@ static time_t last_answer(const struct family *family)
     return latest;
 }
 
-struct arrival arrival_of(struct inquiry *inquiry, const json_object *object, time_t waited_s)
+/* For an operator that does not say which generation it has seen. */
+static struct arrival arrival_by_signs(struct inquiry *inquiry, const struct subject *owner,
+                                       time_t waited_s)
 {
-    if (!object_is_custom(object)) {
-        return (struct arrival){.awaited = awaited_of_workload_new(inquiry, object)};
-    }
-    int64_t observed = object_observed_generation(object);
-    int64_t generation = doc_int_at(object, "metadata", "generation");
-    if (observed < generation && doc_int_at(object, "status", "observedGeneration") > 0) {
-        return (struct arrival){
-            .awaited = text_format("its operator to see generation %" PRId64, generation)};
-    }
-    AUTO_JUDGEMENT struct judgement judgement = {0};
-    inquiry_judge(inquiry, object, &judgement);
-    const struct family *family = family_of(&judgement.subject);
-    char *awaited = drift_new(&judgement);
-    awaited = awaited != NULL ? awaited : awaited_of_children_new(inquiry, family);
-    if (awaited != NULL || (observed >= generation && waited_s >= SETTLING_S)) {
-        return (struct arrival){.awaited = awaited};
-    }
-    /* A write in the same second as the edit may have come before it. */
-    time_t edited = object_last_write(object, "f:spec");
-    bool has_answered = observed >= generation || (edited != 0 && last_answer(family) > edited);
-    if (has_answered) {
-        return (struct arrival){
-            .awaited = waited_s < SETTLING_S ? text_copy("its children to settle") : NULL};
-    }
-    bool is_quiet = waited_s >= ARRIVAL_PATIENCE_S ||
-                    (edited != 0 && judgement.subject.now - edited >= ARRIVAL_PATIENCE_S &&
-                     waited_s >= SETTLING_S);
-    if (!is_quiet || (family->count == 0 && doc_is_empty(doc_at(object, "status")))) {
+    time_t answered = last_answer(owner->family);
+    /* An edit that only removes a field leaves no time, so an old answer proves nothing. Nor does
+     * one in the same second as the edit. */
+    bool has_answered = answered > object_last_write(owner->object, "f:spec") &&
+                        answered >= owner->now - waited_s - HEAD_START_S;
+    bool has_begun = owner->family->count > 0 || !doc_is_empty(doc_at(owner->object, "status"));
+
+    if (!has_begun || (!has_answered && waited_s < ARRIVAL_PATIENCE_S)) {
         return (struct arrival){.awaited = text_copy("a sign that its operator has seen the edit")};
     }
     inquiry->listings.is_narrow = false;
-    AUTO_JSON json_object *operators = owners_operators_new(&judgement.subject, object);
+    AUTO_JSON json_object *operators = owners_operators_new(owner, owner->object);
     const json_object *down = owners_operator_down(operators);
-    return (struct arrival){down != NULL
-                                ? text_format("its operator %s, which %s", object_name(down),
-                                              owners_operator_ailment(down))
-                                : NULL,
-                            down == NULL};
+    if (down != NULL) {
+        return (struct arrival){.awaited =
+                                    text_format("its operator %s, which %s", object_name(down),
+                                                owners_operator_ailment(down))};
+    }
+    return (struct arrival){.is_by_silence = !has_answered};
+}
+
+static struct arrival arrival_of_owner(struct inquiry *inquiry, const json_object *owner,
+                                       time_t waited_s)
+{
+    int64_t observed = object_observed_generation(owner);
+    int64_t generation = doc_int_at(owner, "metadata", "generation");
+    AUTO_FREE char *complaint = object_complaint_new(owner);
+    AUTO_JUDGEMENT struct judgement judgement = {0};
+
+    if (observed > 0 && observed < generation) {
+        return (struct arrival){
+            .awaited = text_format("its operator to see generation %" PRId64, generation)};
+    }
+    inquiry_judge(inquiry, owner, &judgement);
+    char *awaited = drift_new(&judgement);
+    awaited =
+        awaited != NULL ? awaited : awaited_of_children_new(inquiry, family_of(&judgement.subject));
+    if (awaited == NULL && complaint != NULL) {
+        awaited = text_format("its operator, which says %s", complaint);
+    } else if (awaited == NULL && waited_s < SETTLING_S) {
+        awaited = text_copy("its children to settle");
+    }
+    return awaited != NULL || observed > 0
+               ? (struct arrival){.awaited = awaited}
+               : arrival_by_signs(inquiry, &judgement.subject, waited_s);
+}
+
+struct arrival arrival_of(struct inquiry *inquiry, const json_object *object, time_t waited_s)
+{
+    AUTO_JSON json_object *owner =
+        object_is_custom(object) ? doc_share(object) : inquiry_owner_new(inquiry, object);
+
+    return owner != NULL ? arrival_of_owner(inquiry, owner, waited_s)
+                         : (struct arrival){.awaited = awaited_of_workload_new(inquiry, object)};
 }

@@ -11,6 +11,7 @@ struct arrival {
     bool is_by_silence; /* nothing is awaited, but only since nothing has happened for that long */
 };
 
-/* The object is an owner or a workload. `waited_s` is how long the caller has seen this generation.
+/* The object is an owner, or a workload, which stands for its owner if it has one. `waited_s` is
+ * how long the caller has seen this generation.
  */
 struct arrival arrival_of(struct inquiry *inquiry, const json_object *object, time_t waited_s);

@@ -6,10 +6,8 @@
 #include "audit/why/placing.h"
 #include "model/workload.h"
 #include "policy/family/comparison.h"
-#include "policy/links/lineage.h"
 #include "policy/links/vocabulary.h"
 #include "policy/pods.h"
-#include "policy/ties.h"
 #include "report/report.h"
 
 enum {
@@ -76,11 +74,8 @@ static void describe_workload(const struct subject *subject, json_object *step)
     int64_t wanted = workload_wanted_pods(subject->kind, subject->object);
 
     if (kind_rolls(subject->kind) && doc_at(subject->object, "status") != NULL) {
-        steps_describe(step, "%" PRId64 " of %" PRId64 " pods ready%s",
-                       wanted - workload_unavailable_pods(subject->kind, subject->object), wanted,
-                       workload_may_have_old_pods(subject->kind, subject->object)
-                           ? ", and some run an old template"
-                           : "");
+        steps_describe(step, "%" PRId64 " of %" PRId64 " pods ready",
+                       wanted - workload_unavailable_pods(subject->kind, subject->object), wanted);
     }
 }
 
@@ -97,6 +92,7 @@ static void explain_workload(const struct focus *focus, const json_object *workl
     describe_workload(subject, step);
     add_findings(inquiry, &judgement, workload, step);
     if (!kind_rolls(subject->kind)) {
+        steps_note_unchecked(&inquiry->explanation, "the Jobs of %s", object_name(workload));
         return;
     }
     if (focus->pod != NULL) {
@@ -106,16 +102,25 @@ static void explain_workload(const struct focus *focus, const json_object *workl
     }
     /* Pods are many, and its status tells whether any is amiss. */
     bool needs_pods = focus->node != NULL || inquiry->lookup.is_offline ||
-                      !workload_has_finished(subject->kind, workload, 0);
+                      workload_may_have_old_pods(subject->kind, workload) ||
+                      workload_unavailable_pods(subject->kind, workload) > 0;
     if (needs_pods && pods_lookup(&inquiry->lookup, workload, subject->namespace, AGE_RECENT, &pods,
                                   &why) == LOOKUP_UNKNOWN) {
         steps_note_unchecked(&inquiry->explanation, "the pods of %s, since %s",
                              object_name(workload), why.message);
     }
-    struct placing placing = {inquiry, subject, pods, step};
+    struct placing placing = {inquiry, subject, pods, step,
+                              findings_count(&judgement.findings,
+                                             config_find_rule(subject->config, "progress"),
+                                             FINDING_VIOLATION) > 0};
     if (focus->node != NULL && (kind_is(subject->kind, KIND_PER_NODE) || focus->child != NULL)) {
         placing_explain_node(&placing, focus->node, CAUSE_ASKED);
     } else {
+        if (focus->node != NULL) {
+            steps_note_unchecked(&inquiry->explanation,
+                                 "whether %s fits node %s; ask about that workload itself",
+                                 object_name(workload), focus->node);
+        }
         placing_explain_all(&placing);
     }
 }
@@ -190,6 +195,10 @@ static void explain_owner(const struct focus *focus, const json_object *object)
     } else if (focus->child == NULL) {
         note_uncompared(inquiry, family);
     }
+    AUTO_FREE char *complaint = object_complaint_new(object);
+    if (complaint != NULL) {
+        steps_fault(root, CAUSE_COMPLAINT, NULL, "its operator says %s", complaint);
+    }
     add_children(focus, &judgement, root);
     /* It is looked for last, and shown first. */
     AUTO_JSON json_object *children = doc_share(doc_at(root, "steps"));
@@ -199,33 +208,18 @@ static void explain_owner(const struct focus *focus, const json_object *object)
     doc_append_all(doc_at(root, "steps"), children);
 }
 
-static json_object *top_owner_new(struct inquiry *inquiry, const json_object *object)
-{
-    const struct kind *kind = kind_of_child(object);
-    AUTO_JSON json_object *guess = ties_guess_new(&inquiry->lookup, object);
-    struct subject subject = {inquiry->audit->config,
-                              kind != NULL && kind_is(kind, KIND_WORKLOAD) ? kind : &owner_kind,
-                              object_namespace(object),
-                              object,
-                              .lookup = &inquiry->lookup,
-                              .guessed_owner = guess};
-    AUTO_OWNER struct owner direct = owner_identify(&subject);
-
-    owner_read(&subject, &direct);
-    if (direct.why != NULL) {
-        steps_note_unchecked(&inquiry->explanation, "its owner, since %s", direct.why);
-    }
-    return lineage_resource_new(&subject);
-}
-
 static void explain_from_child(struct focus focus, const json_object *child)
 {
-    AUTO_JSON json_object *owner = top_owner_new(focus.inquiry, child);
+    AUTO_JSON json_object *owner = inquiry_owner_new(focus.inquiry, child);
 
     focus.child = child;
     if (owner != NULL) {
         explain_owner(&focus, owner);
     } else {
+        if (kind_of_child(child)->template == NULL) {
+            steps_note_unchecked(&focus.inquiry->explanation,
+                                 "what it should be like, since no custom resource owns it");
+        }
         explain_child(&focus, child, steps_add(&focus.inquiry->explanation, NULL, "child", child));
     }
 }
@@ -253,10 +247,15 @@ static void explain_node(struct inquiry *inquiry, const json_object *node)
     AUTO_JSON json_object *here = inquiry_find_new(
         inquiry, (struct object_key){"", "v1", .kind = "Pod"}, "/spec/nodeName", object_name(node));
     struct nodes *nodes = lookup_nodes(&inquiry->lookup);
+    const json_object *ready = object_condition(node, "Ready");
     AUTO_TEXT struct text others = {0};
     size_t running = 0;
     size_t elsewhere = 0;
 
+    if (ready != NULL && !text_equal(doc_string_at(ready, "status"), "True")) {
+        steps_fault(root, CAUSE_ASKED, NULL, "it is not ready: %.300s",
+                    text_or(doc_string_at(ready, "message"), "its kubelet does not report"));
+    }
     DOC_EACH_ITEM (each, nodes != NULL ? all : NULL) {
         struct subject subject = {inquiry->audit->config,       kind,
                                   object_namespace(each.value), each.value,
@@ -282,10 +281,14 @@ static void explain_node(struct inquiry *inquiry, const json_object *node)
         if (obstacle.kind == OBSTACLE_NONE) {
             pods_lookup(&inquiry->lookup, each.value, subject.namespace, AGE_RECENT, &pods,
                         &(struct error){0});
+            /* Files that have other pods of this node would have its own too. */
+            pods = pods == NULL && inquiry->lookup.is_offline && !doc_is_empty(here)
+                       ? doc_array_new()
+                       : pods;
         }
         placing_explain_node(
             &(struct placing){inquiry, &subject, pods,
-                              steps_add(&inquiry->explanation, root, "child", each.value)},
+                              .step = steps_add(&inquiry->explanation, root, "child", each.value)},
             object_name(node), CAUSE_ASKED);
     }
     steps_describe(root, "%zu DaemonSets have a ready pod here", running);

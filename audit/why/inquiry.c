@@ -6,6 +6,8 @@
 #include "base/json/pointer.h"
 #include "policy/fields.h"
 #include "policy/impact.h"
+#include "policy/links/lineage.h"
+#include "policy/ties.h"
 
 void inquiry_start(struct inquiry *inquiry, const json_object *object)
 {
@@ -105,6 +107,25 @@ void inquiry_judge(struct inquiry *inquiry, const json_object *object, struct ju
                                     .secret_key = audit->secret_key};
     judgement_make(out, &key, object, &record, false);
     impact_weigh(&out->subject, &out->findings, ALL_RULES);
+}
+
+json_object *inquiry_owner_new(struct inquiry *inquiry, const json_object *object)
+{
+    const struct kind *kind = kind_of_child(object);
+    AUTO_JSON json_object *guess = ties_guess_new(&inquiry->lookup, object);
+    struct subject subject = {inquiry->audit->config,
+                              kind != NULL && kind_is(kind, KIND_WORKLOAD) ? kind : &owner_kind,
+                              object_namespace(object),
+                              object,
+                              .lookup = &inquiry->lookup,
+                              .guessed_owner = guess};
+    AUTO_OWNER struct owner direct = owner_identify(&subject);
+
+    owner_read(&subject, &direct);
+    if (direct.why != NULL) {
+        steps_note_unchecked(&inquiry->explanation, "its owner, since %s", direct.why);
+    }
+    return lineage_resource_new(&subject);
 }
 
 void inquiry_append_command(const struct inquiry *inquiry, const char *verb,

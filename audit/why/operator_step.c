@@ -60,14 +60,39 @@ static bool is_cluster_small(struct inquiry *inquiry)
     return doc_count(some) < FEW_DEPLOYMENTS;
 }
 
+/* True too if the API server does not say. */
+static bool may_watch(struct inquiry *inquiry, const struct subject *owner,
+                      const json_object *deployment)
+{
+    const struct cluster_audit *audit = inquiry->audit;
+    struct service_account account =
+        rbac_workload_account(kind_of(deployment), deployment, object_namespace(deployment));
+    struct api_version api = api_version_split(doc_string_at(owner->object, "apiVersion"));
+    struct object_key key = {api.group, api.version, doc_string_at(owner->object, "kind"),
+                             .namespace = owner->namespace};
+    bool may = true;
+    struct error why;
+
+    if (audit->client != NULL &&
+        !access_ask(audit->client, account.namespace, account.name, "watch", &key,
+                    clock_now_ms() + audit->timeout_ms, &may, &why)) {
+        steps_note_unchecked(&inquiry->explanation, "the operator's rights, since %s", why.message);
+    }
+    return may;
+}
+
 /* NULL if it was not looked for. */
 static json_object *operators_new(struct inquiry *inquiry, const struct subject *subject,
                                   bool is_suspect)
 {
     AUTO_JSON json_object *named =
         inquiry->audit->client != NULL ? by_usual_names_new(inquiry, subject->object) : NULL;
-    /* One that is down may be left over from an earlier install, beside one that works. */
+    /* One that is down or has no rights may be a namesake, or left over from an earlier install. */
     bool is_sure = !doc_is_empty(named) && owners_operator_down(named) == NULL;
+
+    DOC_EACH_MEMBER (each, named) {
+        is_sure = is_sure && may_watch(inquiry, subject, each.value);
+    }
 
     if (inquiry->listings.is_narrow &&
         (is_sure || (!is_suspect && doc_is_empty(named) && !is_cluster_small(inquiry)))) {
@@ -82,16 +107,7 @@ static json_object *operators_new(struct inquiry *inquiry, const struct subject 
 static void check_rights(struct inquiry *inquiry, const struct subject *subject,
                          const struct judgement *own, json_object *step)
 {
-    const json_object *owner = subject->object;
-    struct service_account account =
-        rbac_workload_account(own->subject.kind, own->object, object_namespace(own->object));
-    struct api_version api = api_version_split(doc_string_at(owner, "apiVersion"));
-    struct object_key key = {api.group, api.version, doc_string_at(owner, "kind"),
-                             .namespace = subject->namespace};
-    const struct cluster_audit *audit = inquiry->audit;
-    size_t rbac = config_find_rule(audit->config, "rbac");
-    bool may = true;
-    struct error why;
+    size_t rbac = config_find_rule(subject->config, "rbac");
 
     for (size_t i = 0; i < own->findings.count; i++) {
         const struct finding *finding = &own->findings.items[i];
@@ -102,15 +118,10 @@ static void check_rights(struct inquiry *inquiry, const struct subject *subject,
             return;
         }
     }
-    if (audit->client != NULL &&
-        !access_ask(audit->client, account.namespace, account.name, "watch", &key,
-                    clock_now_ms() + audit->timeout_ms, &may, &why)) {
-        steps_note_unchecked(&inquiry->explanation, "the operator's rights, since %s", why.message);
-    }
-    if (!may) {
+    if (!may_watch(inquiry, subject, own->object)) {
         steps_fault(step, CAUSE_OPERATOR, "restore its role and binding from their source",
-                    "it has lost its role: its ServiceAccount %s may not watch %s resources",
-                    account.name, key.kind);
+                    "it has lost its role: its ServiceAccount may not watch %s resources",
+                    doc_string_at(subject->object, "kind"));
     }
 }
 
@@ -128,7 +139,7 @@ static void check_running(struct inquiry *inquiry, const struct judgement *own, 
     if (!is_scaled_down) {
         pods_lookup(&inquiry->lookup, deployment, object_namespace(deployment), AGE_RECENT, &pods,
                     &(struct error){0});
-        placing_explain_all(&(struct placing){inquiry, &own->subject, pods, step});
+        placing_explain_all(&(struct placing){inquiry, &own->subject, pods, .step = step});
     }
 }
 
@@ -153,14 +164,17 @@ void operator_step_add(struct inquiry *inquiry, const struct subject *subject, j
 {
     int64_t observed = object_observed_generation(subject->object);
     int64_t generation = doc_int_at(subject->object, "metadata", "generation");
-    bool lags =
-        doc_int_at(subject->object, "status", "observedGeneration") > 0 && observed < generation;
+    bool lags = observed > 0 && observed < generation;
     AUTO_JSON json_object *operators = operators_new(inquiry, subject, is_suspect || lags);
     const json_object *deployment = choose(operators, subject->namespace);
     json_object *step = steps_add(&inquiry->explanation, parent, "operator", deployment);
     AUTO_TEXT struct text logs = {0};
 
-    if (deployment == NULL) {
+    if (deployment == NULL && table_count(&inquiry->listings.denied) > 0) {
+        steps_describe(step, "unknown");
+        steps_note_unchecked(&inquiry->explanation,
+                             "its operator, since you may not list all Deployments and roles");
+    } else if (deployment == NULL) {
         steps_describe(step, operators != NULL ? "not found" : "not found by its name");
         steps_note_unchecked(&inquiry->explanation,
                              "the operator of %s, since no Deployment is named after that kind%s",

@@ -1,5 +1,7 @@
 #include "audit/why/placing.h"
 
+#include <inttypes.h>
+
 #include "base/json/pointer.h"
 #include "model/workload.h"
 #include "policy/links/inference.h"
@@ -28,7 +30,7 @@ static void append_toleration_command(const struct placing *placing, const char 
 
     if (list == NULL || strchr(list, '=') != NULL) {
         inquiry_append_command(placing->inquiry, "edit", object, mend);
-        text_append(mend, "  # and add a toleration of that taint");
+        text_append(mend, "  # add a toleration of that taint, which replaces the pods");
         return;
     }
     bool has_any = doc_array(pointer_get(object, list)) != NULL;
@@ -44,6 +46,7 @@ static void append_toleration_command(const struct placing *placing, const char 
     inquiry_append_command(placing->inquiry, "patch", object, mend);
     text_append(mend, " --type=json -p ");
     text_append_shell_word(mend, doc_print(patch));
+    text_append(mend, "  # It replaces the pods, and brings them to every node with that taint.");
 }
 
 static void report_obstacle(const struct placing *placing, struct obstacle obstacle,
@@ -55,14 +58,21 @@ static void report_obstacle(const struct placing *placing, struct obstacle obsta
     AUTO_FREE char *pair = text_format("%s=%s", obstacle.what, text_or(label, ""));
     AUTO_TEXT struct text why = {0};
 
-    if (obstacle.kind == OBSTACLE_TAINT) {
+    if (obstacle.kind == OBSTACLE_TAINT &&
+        text_starts_with(obstacle.what, "node-role.kubernetes.io/")) {
+        /* Most agents are meant to stay off a control plane. */
+        text_printf(&why, "it does not tolerate the taint %s", obstacle.what);
+        cause = CAUSE_NOTE;
+    } else if (obstacle.kind == OBSTACLE_TAINT) {
         text_printf(&why, "it does not tolerate the taint %s", obstacle.what);
         append_toleration_command(placing, obstacle.what, &mend);
     } else if (obstacle.kind == OBSTACLE_SELECTOR && label != NULL) {
-        text_printf(&why, "its nodeSelector wants the label %s, which the node lacks", pair);
-        inquiry_append_command(placing->inquiry, "label --overwrite", node, &mend);
-        text_append(&mend, " ");
-        text_append_shell_word(&mend, pair);
+        /* Either may be wrong, and a node's label moves other pods too. */
+        text_printf(&why, "its nodeSelector wants the label %s", pair);
+        text_printf(&mend, "%s get nodes -L ",
+                    text_or(placing->inquiry->audit->kubectl, "kubectl"));
+        text_append_shell_word(&mend, obstacle.what);
+        text_append(&mend, "  # and correct the selector, or the node's label");
     } else {
         text_printf(
             &why,
@@ -117,8 +127,11 @@ void placing_explain_pod(struct inquiry *inquiry, const struct subject *subject,
                          const json_object *pod, enum cause cause, json_object *step)
 {
     const char *node = pods_node_name(pod);
-    const char *ailment = pods_ailment(pod, time(NULL));
-    bool is_waiting = doc_at(pod, "spec", "nodeName") == NULL;
+    const char *phase = doc_string_at(pod, "status", "phase");
+    const char *ailment = pods_has_failed(pod)
+                              ? text_or(doc_string_at(pod, "status", "reason"), phase)
+                              : pods_ailment(pod, time(NULL));
+    bool is_waiting = doc_at(pod, "spec", "nodeName") == NULL && text_equal(phase, "Pending");
     struct obstacle obstacle = is_waiting && node != NULL && subject != NULL
                                    ? find_obstacle(inquiry, subject, node, pod)
                                    : (struct obstacle){0};
@@ -128,10 +141,12 @@ void placing_explain_pod(struct inquiry *inquiry, const struct subject *subject,
                                         : is_waiting ? " for node "
                                                      : " on node ",
                                         text_or(node, ""));
-    const char *message = doc_string_at(object_condition(pod, "PodScheduled"), "message");
+    const char *message = text_or(doc_string_at(pod, "status", "message"),
+                                  doc_string_at(object_condition(pod, "PodScheduled"), "message"));
     AUTO_TEXT struct text mend = {0};
 
-    if (pods_is_ready(pod) || doc_is_empty(doc_at(pod, "status"))) {
+    if (pods_is_ready(pod) || text_equal(phase, "Succeeded") ||
+        doc_is_empty(doc_at(pod, "status"))) {
         return;
     }
     if (obstacle.kind != OBSTACLE_NONE) {
@@ -172,6 +187,38 @@ static bool report_refusal(const struct placing *placing, const char *start, enu
     return message != NULL;
 }
 
+/* The rule `progress` waits until it has lasted, and judges only what an operator made. */
+static void explain_rollout(const struct placing *placing, enum cause cause)
+{
+    const struct subject *subject = placing->subject;
+    int64_t old =
+        (int64_t)doc_count(placing->pods) - workload_updated_pods(subject->kind, subject->object);
+    const char *ailing = NULL;
+    AUTO_TEXT struct text mend = {0};
+
+    if (old <= 0 || doc_at(subject->object, "status") == NULL || placing->is_stall_told) {
+        return;
+    }
+    DOC_EACH_ITEM (pod, placing->pods) {
+        ailing = pods_ailment(pod.value, subject->now) != NULL ? object_name(pod.value) : ailing;
+    }
+    if (doc_true_at(subject->object, "spec", "paused")) {
+        inquiry_append_command(placing->inquiry, "rollout resume", subject->object, &mend);
+        text_append(&mend, "  # It replaces the pods.");
+        steps_fault(placing->step, cause, mend.data,
+                    "it is paused, so %" PRId64 " of its pods run an old template", old);
+    } else if (ailing != NULL) {
+        steps_fault(placing->step, cause, NULL,
+                    "its rollout waits for pod %s, so %" PRId64 " of its pods run an old template",
+                    ailing, old);
+    } else {
+        steps_fault(
+            placing->step, CAUSE_NOTE, NULL,
+            "%" PRId64 " of its pods run an old template, since %s", old,
+            text_or(workload_hold(subject->kind, subject->object), "its rollout is under way"));
+    }
+}
+
 enum obstacle_kind placing_explain_node(const struct placing *placing, const char *node,
                                         enum cause cause)
 {
@@ -183,6 +230,7 @@ enum obstacle_kind placing_explain_node(const struct placing *placing, const cha
             steps_describe(placing->step, "pod %s on %s is %s", object_name(pod.value), node,
                            pods_is_ready(pod.value) ? "ready" : "not ready");
             placing_explain_pod(placing->inquiry, subject, pod.value, cause, placing->step);
+            explain_rollout(placing, CAUSE_PODS);
             return OBSTACLE_NONE;
         }
     }
@@ -190,14 +238,16 @@ enum obstacle_kind placing_explain_node(const struct placing *placing, const cha
     bool is_kept_off = (obstacle.kind & OBSTACLES_TO_PLACING) != 0;
     if (!is_kept_off && placing->pods == NULL) {
         steps_describe(placing->step, "nothing keeps it off %s", node);
+        steps_note_unchecked(&placing->inquiry->explanation,
+                             "whether %s has a pod there, since its pods are unknown",
+                             object_name(subject->object));
     } else if (!is_kept_off && report_refusal(placing, start, cause)) {
         return OBSTACLE_NONE;
     } else if (obstacle.kind != OBSTACLE_NONE) {
         report_obstacle(placing, obstacle, node, start, cause);
     } else if (kind_is(subject->kind, KIND_PER_NODE)) {
         steps_fault(placing->step, cause, NULL,
-                    "%s, though nothing keeps it off; its controller may not have seen it yet",
-                    start);
+                    "%s, though nothing keeps it off, and no Event says why", start);
     } else {
         steps_fault(placing->step, CAUSE_NOTE, NULL, "%s, though one would fit there", start);
     }
@@ -229,7 +279,7 @@ static void explain_taints(const struct placing *placing)
     }
     if (selected == 0 && unselected != NULL) {
         report_obstacle(placing, nodes_obstacle(nodes, &needs, unselected, NULL, OBSTACLE_SELECTOR),
-                        unselected, "it runs on no node", CAUSE_NOTE);
+                        unselected, "it runs on no node", CAUSE_PODS);
     }
     DOC_EACH_MEMBER (taint, by_taint) {
         struct obstacle obstacle = {OBSTACLE_TAINT, ""};
@@ -253,12 +303,11 @@ void placing_explain_all(const struct placing *placing)
     int64_t missing =
         workload_wanted_pods(subject->kind, subject->object) - (int64_t)doc_count(placing->pods);
     size_t unready = 0;
+    AUTO_FREE char *start = text_format("it lacks %" PRId64 " of its pods", missing);
+    bool lacks_pods =
+        placing->pods != NULL && missing > 0 && !report_refusal(placing, start, CAUSE_PODS);
+    int64_t unavailable = workload_unavailable_pods(subject->kind, subject->object);
 
-    if (placing->pods != NULL && missing > 0) {
-        AUTO_FREE char *start = text_format("it lacks %lld of its pods", (long long)missing);
-
-        report_refusal(placing, start, CAUSE_PODS);
-    }
     DOC_EACH_ITEM (pod, placing->pods) {
         if (!pods_is_ready(pod.value) && unready++ < MOST_PODS_SHOWN) {
             placing_explain_pod(placing->inquiry, subject, pod.value, CAUSE_PODS, placing->step);
@@ -268,6 +317,15 @@ void placing_explain_all(const struct placing *placing)
         steps_fault(placing->step, CAUSE_NOTE, NULL, "%zu more of its pods are not ready",
                     unready - MOST_PODS_SHOWN);
     }
+    /* A StatefulSet makes the next only once the last is ready. */
+    if (lacks_pods && unready == 0) {
+        steps_fault(placing->step, CAUSE_PODS, NULL, "%s, and no Event says why", start);
+    } else if (placing->pods == NULL && unavailable > 0 &&
+               doc_at(subject->object, "status", "observedGeneration") != NULL) {
+        steps_fault(placing->step, CAUSE_PODS, NULL,
+                    "%" PRId64 " of its pods are missing or not ready", unavailable);
+    }
+    explain_rollout(placing, CAUSE_PODS);
     if (kind_is(subject->kind, KIND_PER_NODE)) {
         explain_taints(placing);
     }

@@ -9,6 +9,7 @@ struct placing {
     const struct subject *subject; /* the workload */
     const json_object *pods;       /* its own, or NULL if they are unknown */
     json_object *step;
+    bool is_stall_told; /* by a finding */
 };
 
 /* Adds the fault, if there is one. Returns what keeps it from being placed there at all. */

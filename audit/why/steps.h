@@ -13,8 +13,9 @@ enum cause {
     CAUSE_DRIFT,
     CAUSE_LAG,
     CAUSE_PODS,
-    CAUSE_MINOR, /* a finding of low severity, or one about what may happen later */
-    CAUSE_NOTE,  /* worth saying, and no fault */
+    CAUSE_COMPLAINT, /* the operator's own word, which often only repeats one of those */
+    CAUSE_MINOR,     /* a finding of low severity, or one about what may happen later */
+    CAUSE_NOTE,      /* worth saying, and no fault */
 };
 
 /* Start from {0}. */

@@ -1,5 +1,6 @@
 #include "audit/why/target.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 #include "base/clock.h"
@@ -45,9 +46,13 @@ static const struct shape naming[] = {
 
 static void add_crd(json_object *resources, const json_object *crd)
 {
+    const json_object *spelt = doc_at(crd, "spec", "names");
+    AUTO_JSON json_object *names = doc_array_new();
+
+    doc_append_all(names, doc_at(spelt, "shortNames"));
+    doc_append(names, doc_share(doc_at(spelt, "plural")));
     add_resource(resources, text_or(doc_string_at(crd, "spec", "group"), ""),
-                 text_or(doc_string_at(crd, "spec", "names", "kind"), ""),
-                 doc_at(crd, "spec", "names", "shortNames"));
+                 text_or(doc_string_at(spelt, "kind"), ""), names);
 }
 
 static void add_of_files(const struct packed_list *objects, json_object *resources)
@@ -79,6 +84,10 @@ static bool is_spelling_of(const char *written, const json_object *resource)
         text_matches_any(kind[stem] == 'y' ? DOC_PATH("y", "ys", "ies") : DOC_PATH("", "s", "es"),
                          name + stem);
 
+    /* A version may come first, as in deployments.v1.apps. */
+    if (text_starts_with(group, ".v") && isdigit((unsigned char)group[2])) {
+        group = strchr(group + 1, '.');
+    }
     return (is_kind || doc_has_string(doc_at(resource, "names"), name)) &&
            (group == NULL || text_starts_with(doc_string_at(resource, "group"), group + 1));
 }
@@ -157,10 +166,13 @@ bool target_find(struct inquiry *inquiry, const char *operand, const char *names
     struct object_key key = {doc_string_at(resource, "group"), NULL,
                              doc_string_at(resource, "kind"), namespace, slash + 1};
     if (audit->client != NULL) {
+        bool is_node = key_is_of(&key, "", "Node");
+
         key.version = text_is_empty(key.group) ? "v1" : NULL;
         return kube_get(audit->client, &key, NULL, clock_now_ms() + audit->timeout_ms, out, err) ==
                    KUBE_OK ||
-               error_wrap(err, "cannot read %s in namespace %s", operand, namespace);
+               error_wrap(err, "cannot read %s%s%s", operand, is_node ? "" : " in namespace ",
+                          is_node ? "" : namespace);
     }
     AUTO_JSON json_object *found = inquiry_find_new(
         inquiry, (struct object_key){key.group, .kind = key.kind}, "/metadata/name", key.name);

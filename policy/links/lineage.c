@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json/pointer.h"
 #include "policy/finding.h"
 #include "policy/index.h"
 #include "policy/ties.h"
@@ -99,6 +100,16 @@ json_object *lineage_resource_new(const struct subject *subject)
         }
     }
     return top != NULL ? doc_share(top->owner.object) : NULL;
+}
+
+bool lineage_asks_for_partition(const struct subject *subject)
+{
+    AUTO_JSON json_object *resource = lineage_resource_new(subject);
+
+    return subject->kind->rollout.partition != NULL &&
+           doc_int(pointer_get(subject->object, subject->kind->rollout.partition)) > 0 &&
+           (resource == NULL ||
+            strcasestr(doc_print(doc_at(resource, "spec")), "partition\":") != NULL);
 }
 
 bool ancestor_is_paused(const struct ancestor *ancestor)

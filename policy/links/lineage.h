@@ -45,6 +45,9 @@ struct ancestor *lineage_at(struct lineage *lineage, size_t height);
  * short of one that has another operator. Or NULL. */
 json_object *lineage_resource_new(const struct subject *subject);
 
+/* Whether a partition of the subject is its user's choice, and no step of its operator's. */
+bool lineage_asks_for_partition(const struct subject *subject);
+
 /* Whether its spec, a label or an annotation tells its operator to leave it alone. */
 bool ancestor_is_paused(const struct ancestor *ancestor);
 

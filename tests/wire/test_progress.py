@@ -113,6 +113,66 @@ def test_why_says_of_a_healthy_object_what_it_could_not_check(binary):
     assert "Not checked: 1 of the 1 fields" in said and "Not checked: the operator of Store" in said
 
 
+SETTLED = {"observedGeneration": 1, "updatedReplicas": 1, "availableReplicas": 1}
+REFUSAL = {"conditions": [{"type": "Ready", "status": "False", "reason": "InvalidSpec"}]}
+EVICTED = child("Pod", "p", False, status={"phase": "Failed", "reason": "Evicted"})
+DEAD = objects.node("n", {}) | {"status": {"conditions": [{"type": "Ready", "status": "Unknown"}]}}
+CONTROL_PLANE = objects.node(
+    "n", {}, [{"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}]
+)
+ANSWERS = {
+    "no pods": (
+        "sts/main",
+        [workload(status={"observedGeneration": 1})],
+        "1 of its pods are missing",
+    ),
+    "a refused spec": (
+        "store/main",
+        [owner({}, status=REFUSAL), workload(status=SETTLED)],
+        "InvalidSpec",
+    ),
+    "paused, and nobody's": (
+        "deploy/main",
+        rollout(kind="Deployment", spec={"paused": True}, parent=False),
+        "it is paused",
+    ),
+    "evicted": ("pod/p", [EVICTED], "is Evicted"),
+    "done": (
+        "pod/p",
+        [with_metadata(EVICTED, creationTimestamp=LONG_AGO) | {"status": {"phase": "Succeeded"}}],
+        "is in order",
+    ),
+    "a dead node": ("node/n", [DEAD], "it is not ready"),
+    "a control plane": ("node/n", [CONTROL_PLANE, workload(kind="DaemonSet")], "is in order"),
+    "a mistyped selector": (
+        "daemonsets.v1.apps/main",
+        [objects.node("n", {}), workload(kind="DaemonSet", nodeSelector={"pool": "typo"})],
+        "it runs on no node",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_the_first_sentence_of_why(binary, name):
+    asked, family, said = ANSWERS[name]
+    told = why(binary, family, asked)
+    assert said in told.document["answer"].split(". ")[0]
+    assert told.status == (said != "is in order")
+
+
+def test_a_partition_that_the_owner_asks_for_is_no_stall(binary):
+    _, *rest = rollout(spec=PARTITION)
+    assert blamed(binary, [owner({"a": 1}), *rest]) == ["progress StatefulSet/main"]
+    assert blamed(binary, [owner(PARTITION), *rest]) == []
+
+
+def test_a_pod_of_the_old_template_that_is_made_again_is_no_progress(binary):
+    *family, newest = rollout(NOW, status=HALFWAY | {"updateRevision": "2"})
+    for revision, count in ("1", 1), ("2", 0):
+        labelled = objects.labelled({"controller-revision-hash": revision}, newest)
+        assert len(check(binary, [*family, labelled])) == count
+
+
 def test_why_names_the_taint_in_a_dump(binary):
     node = objects.node("gpu-1", {}, [{"key": "gpu", "effect": "NoSchedule"}])
     listed = {"tolerations": [{"key": "spot", "operator": "Exists"}]}

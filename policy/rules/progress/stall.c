@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "model/workload.h"
 #include "policy/config/config.h"
-#include "policy/owner.h"
+#include "policy/links/lineage.h"
 #include "policy/pods.h"
 
 enum {
@@ -19,11 +19,29 @@ static time_t later_of(time_t time, const json_object *stamp)
     return clock_parse(doc_string(stamp), &other) && other > time ? other : time;
 }
 
-/* A pod that keeps crashing turns ready now and then, so only a new one counts. */
-static time_t last_step(time_t written, const json_object *pods)
+/* By its labels. A Deployment's pods have none that tells. */
+static bool is_known_to_be_old(const struct subject *subject, const json_object *pod)
 {
+    const char *revision = workload_revision(subject->kind, subject->object);
+    const char *own =
+        object_label(pod, kind_is(subject->kind, KIND_PER_NODE) ? "pod-template-generation"
+                                                                : "controller-revision-hash");
+
+    return own != NULL && revision != NULL && !text_equal(own, revision);
+}
+
+/* A pod that keeps crashing turns ready now and then, so only a new one counts. */
+static time_t last_step(const struct subject *subject, time_t written, const json_object *pods)
+{
+    const json_object *progressing = object_condition(subject->object, "Progressing");
+
+    if (text_equal(doc_string_at(progressing, "reason"), "ProgressDeadlineExceeded")) {
+        return written;
+    }
     DOC_EACH_ITEM (pod, pods) {
-        written = later_of(written, doc_at(pod.value, "metadata", "creationTimestamp"));
+        if (!is_known_to_be_old(subject, pod.value)) {
+            written = later_of(written, doc_at(pod.value, "metadata", "creationTimestamp"));
+        }
     }
     return written;
 }
@@ -60,20 +78,17 @@ static void report(const struct subject *subject, const json_object *pods, time_
                      " of its %zu pods run an old template, and none has been replaced since %s%s",
                      (int64_t)doc_count(pods) - workload_updated_pods(kind, subject->object),
                      doc_count(pods), clock_format(since).text, text_string(&cause));
-    const char *revision = ailing != NULL ? object_label(ailing, "controller-revision-hash") : NULL;
-    const char *wanted = doc_string_at(subject->object, "status", "updateRevision");
 
     if (is_paused) {
         finding_set_remedy(finding, "run kubectl rollout resume");
-    } else if (revision != NULL && wanted != NULL && !text_equal(revision, wanted)) {
+    } else if (ailing != NULL && is_known_to_be_old(subject, ailing)) {
         /* A StatefulSet waits for it to be ready before it replaces it. */
         finding_set_remedy(finding, "delete pod %s, so that it is made from the new template",
                            object_name(ailing));
     } else if (ailing != NULL) {
         finding_set_remedy(finding, "look at the Events and logs of pod %s", object_name(ailing));
     } else {
-        finding_set_remedy(finding, hold != NULL ? ASK_THE_OPERATOR ", or delete the old pods"
-                                                 : "look at its Events");
+        finding_set_remedy(finding, hold != NULL ? ASK_THE_OPERATOR : "look at its Events");
     }
     /* An operator that holds a rollout may be waiting for its user, or for a window. */
     finding->severity = ailing != NULL               ? SEVERITY_HIGH
@@ -98,11 +113,13 @@ void stall_check(const struct subject *subject, struct findings *out)
     if (subject->now >= since + timeout_s) {
         pods_lookup(subject->lookup, subject->object, subject->namespace, AGE_RECENT, &pods,
                     &(struct error){0});
-        since = last_step(since, pods);
+        since = last_step(subject, since, pods);
     }
     if (subject->now < since + timeout_s) {
         findings_recheck_at(out, since + timeout_s);
-    } else if (since != 0 && (int64_t)doc_count(pods) > updated) {
+    } else if (since != 0 && (int64_t)doc_count(pods) > updated &&
+               (workload_is_rolling(subject->kind, subject->object) ||
+                !lineage_asks_for_partition(subject))) {
         report(subject, pods, since, out);
         findings_recheck_at(out, subject->now + RECHECK_S);
     }

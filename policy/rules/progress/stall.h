@@ -5,6 +5,6 @@
 
 #define STALL_FIELDS                                                              \
     "/metadata/managedFields/time", "/metadata/managedFields/fieldsV1/f:spec/!*", \
-        "/status/updateRevision"
+        "/status/conditions/reason"
 
 void stall_check(const struct subject *subject, struct findings *out);

@@ -154,10 +154,10 @@ json_object *new_taints_warnings_new(struct lookup *lookup, const json_object *o
     for (size_t i = 0; i < after.taint_count && evicting < MOST_TAINTS; i++) {
         const struct taint *taint = &after.taints[i];
 
-        evicting += taint_evicts(taint);
         if (!taint_evicts(taint) || has_taint(&before, taint)) {
             continue;
         }
+        evicting++;
         if (pods == NULL && !find_agents(lookup, name, &pods, &daemonsets, &why)) {
             AUTO_FREE char *warning = text_format(
                 "Node %s: Holdfast cannot tell which agents this evicts: %s", name, why.message);

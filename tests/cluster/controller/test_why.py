@@ -151,7 +151,7 @@ def test_wait_passes_only_once_the_operator_has_followed(world, shops):
     unseen = ask(world, "wait", "shop/main", "--timeout", "1s")
     assert unseen.status == 1 and "Waiting for its operator to see generation 2" in unseen.stderr
     observe(world, owner)
-    ignored = ask(world, "wait", "shop/main", "--timeout", "3s")
+    ignored = ask(world, "wait", "deploy/main", "--timeout", "3s")
     assert ignored.status == 1 and "variable TZ is absent" in ignored.document["answer"]
 
     with ThreadPoolExecutor() as pool:
@@ -166,3 +166,8 @@ def test_wait_passes_only_once_the_operator_has_followed(world, shops):
     world.api.patch(owner, {"spec": {"flavour": "of no child"}})
     observe(world, owner)
     assert ask(world, "wait", "shop/main").status == 0
+
+    seen_before = {"type": "Ready", "status": "True", "observedGeneration": 1}
+    status = {"status": {"observedGeneration": None, "conditions": [seen_before]}}
+    world.api.request("PATCH", f"{world.api.path(owner)}/status", status, headers=MERGE)
+    assert "to see generation 3" in ask(world, "wait", "shop/main", "--timeout", "1s").stderr
