@@ -33,10 +33,11 @@ UNIT_TEST(a_repair_is_built_from_the_read_of_the_owner_that_it_was_checked_again
     AUTO_FINDINGS struct findings announced = {0};
     struct object_status status = {0};
     struct inspection inspection = {
-        .context = &(struct controller_context){.config = config,
-                                                .client = scripted_api_client(api),
-                                                .view = {scripted_api_client(api), store, cache,
-                                                         &(struct state){0}}},
+        .context =
+            &(struct controller_context){.config = config,
+                                         .client = scripted_api_client(api),
+                                         .view = {scripted_api_client(api), store, cache,
+                                                  &(struct state){0}, .scout = &(struct scout){0}}},
         .parts = {.group = "apps",
                   .version = "v1",
                   .kind = "DaemonSet",
