@@ -133,7 +133,8 @@ static bool follow_children(struct scout *scout)
         if (scout->wants_children || (kind_is(kind, KIND_POD) && !doc_is_empty(scout->served))) {
             are_listed &= !is_coming(cache_follow(
                 scout->child_cache,
-                &(struct followed){kind_key(kind, NULL, NULL), FOLLOW_OUTLINES, leads_child_shape,
+                &(struct followed){kind_key(kind, NULL, NULL), FOLLOW_OUTLINES,
+                                   .shape = leads_child_shape,
                                    .if_unread = "list a kind of child, so owners are judged "
                                                 "without it",
                                    .label_selector = leads_child_selector(kind)}));

@@ -19,8 +19,8 @@ enum following {
 struct followed {
     struct object_key collection;
     enum following following;
+    bool is_awaited; /* its first list holds up the start */
     const struct shape *shape;
-    bool is_awaited;       /* its first list holds up the start */
     const char *if_unread; /* for the log, after "may not" or "could not"; or NULL */
     const char *label_selector;
 };

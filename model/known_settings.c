@@ -24,7 +24,8 @@
 const struct known_setting known_settings[] = {
     {LIST("replicas", "replicaCount", "replicasCount", "instances", "nodes", "members", "size",
           "count"),
-     IS_NUMBER, .places = LIST("/spec/replicas"), .own_words = LIST("member", "layout", "topology"),
+     IS_NUMBER, .places = LIST("/spec/replicas"),
+     .own_words = LIST("member", "layout", "topology", "number", "num", "of"),
      .foreign_words = LIST("shard", "config", "configuration", "setting", "parameter", "extra",
                            "additional", STORAGE_WORDS)},
     {LIST("size", "storage", "capacity"), IS_QUANTITY,

@@ -23,12 +23,16 @@ void leaves_done(struct leaves *leaves)
 
 bool leaf_is_secret(const struct leaf *leaf)
 {
+    static const char *const anywhere[] = {
+        "*password*",  "*passwd*", "*pass",      "*passphrase*", "*pwd",        "*token",
+        "pin",         "*apikey",  "*accesskey", "*secretkey",   "*privatekey", "*clientsecret",
+        "*credential", NULL};
     struct words words = words_of(leaf->name);
-    word_set last = words_all(&words) & ~(words_all(&words) >> 1);
 
-    return (words_among(&words, DOC_PATH("password", "passwd", "pass", "passphrase", "pwd", "token",
-                                         "pin", "apikey", "accesskey", "secretkey", "privatekey")) &
-            last) != 0;
+    /* A field that ends in "secret" mostly names one, and a variable holds one. */
+    return text_matches_any(anywhere, words.letters) || text_equal(leaf->name, "-p") ||
+           (leaf->form >= LEAF_VARIABLE &&
+            words_among(&words, DOC_PATH("secret", "key", "pin", "pass", "token")) != 0);
 }
 
 const char *leaves_item_key(const json_object *item)

@@ -160,7 +160,7 @@ bool plain_is_within(const char *value, const char *text)
     bool is_numeric = isdigit((unsigned char)value[0]) != 0;
 
     for (const char *at = size > 0 ? strstr(text, value) : NULL; at != NULL;
-         at = strstr(at + 1, value)) {
+         at = strstr(at + size, value)) {
         bool starts =
             at == text || !isalnum((unsigned char)at[-1]) || (is_numeric && at[-1] == 'v');
         bool goes_on = isalnum((unsigned char)at[size]) || at[size] == '_' ||
@@ -187,7 +187,7 @@ bool plain_is_likely_default(const char *value)
 {
     return plain_is_commonplace(value) ||
            is_any_of(value, DOC_PATH("Always", "IfNotPresent", "Info", "ALL", "RuntimeDefault", "1",
-                                     "3", "5", "10", "30", "60"));
+                                     "3", "5", "10", "30", "60", "80", "443", "8080", "8443"));
 }
 
 enum plain_rarity plain_rarity(const char *value)

@@ -62,9 +62,9 @@ struct rule_check {
     enum exemption exemption;
 
     /* Readers keep only the fields that some check lists, and those in policy/fields.c. */
+    unsigned reads_slots; /* the rows of model/pod_field.h that have this trait */
     const char *const *reads;
     const char *const *reads_of_old; /* NULL for the same */
-    unsigned reads_slots;            /* and the rows of model/pod_field.h that have this trait */
 
     /* At admission, fields that are costly and seldom needed. Where `needs_more` says so of a write
      * that is cut to the fields above, the review is read again with these. */

@@ -6,6 +6,7 @@
 #include "model/kind.h"
 #include "model/object.h"
 #include "model/source.h"
+#include "policy/config/link.h"
 
 #define INSTANCE_LABEL "app.kubernetes.io/instance"
 #define OF_OWNERS "claims/"
@@ -49,16 +50,18 @@ static char *operator_stem_new(const char *manager)
  * group. */
 static char *label_topic_new(const char *domain, const char *key)
 {
-    const char *last_dot = strrchr(domain, '.');
-    const char *start = last_dot != NULL ? memrchr(domain, '.', (size_t)(last_dot - domain)) : NULL;
+    const char *vendor = domain;
     struct words words = words_of(key);
     word_set telling = words_all(&words) & ~words_among(&words, DOC_PATH("name"));
     struct text topic = {0};
 
+    while (strchr(vendor, '.') != strrchr(vendor, '.')) {
+        vendor = strchr(vendor, '.') + 1;
+    }
     while (word_set_count(telling) > 1) {
         telling &= telling - 1;
     }
-    text_printf(&topic, "%s/", start != NULL ? start + 1 : domain);
+    text_printf(&topic, "%s/", vendor);
     words_append(&words, telling, &topic);
     return text_steal(&topic);
 }
@@ -111,7 +114,8 @@ static void add_label_clues(json_object *clues, const json_object *child)
         const char *value = doc_string(label.value);
 
         /* Operators name what they make after its owner; a client with that label is not. */
-        if (slash == NULL || text_is_empty(value) || strstr(object_name(child), value) == NULL ||
+        if (slash == NULL || text_is_empty(value) ||
+            !link_name_has_owners(object_name(child), value) ||
             strstr(label.key, "kubernetes.io/") != NULL) {
             continue;
         }
@@ -136,6 +140,12 @@ static bool is_installed(const json_object *child)
 {
     AUTO_FREE char *source = source_describe(child);
 
+    DOC_EACH_ITEM (entry, doc_at(child, "metadata", "managedFields")) {
+        if (object_manager_is_by_hand(entry.value) &&
+            doc_at(entry.value, "fieldsV1", "f:spec", "f:selector") != NULL) {
+            return true;
+        }
+    }
     return source != NULL || strstr(object_name(child), "operator") != NULL ||
            strstr(object_name(child), "controller-manager") != NULL ||
            strcasecmp(text_or(object_label(child, MANAGED_BY_LABEL), ""), "helm") == 0;

@@ -107,7 +107,7 @@ static enum lookup_status get_owner_live(const struct reads *reads,
             reads->view->cache,
             &(struct followed){{key->group, key->version, .kind = key->kind},
                                FOLLOW_COPIES,
-                               fields_for_lookup,
+                               .shape = fields_for_lookup,
                                .if_unread = "watch a kind of owner, so each write reads it live"});
     }
     return status;

@@ -126,7 +126,7 @@ static void judge_deleted(struct judgement *judgement, const struct object_key *
 {
     struct subject *subject = &judgement->subject;
     bool is_owner = kind_is(subject->kind, KIND_OWNER);
-    struct kind own = {key->group, text_or(key->version, "v1"), .name = key->kind};
+    struct kind own = {text_or(key->group, ""), text_or(key->version, "v1"), .name = key->kind};
 
     judgement->object = is_owner ? NULL : remembered_new(subject, key, record->memory);
     judgement->deleted = true;

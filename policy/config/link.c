@@ -65,6 +65,21 @@ static bool check_seen(const struct link *link, const json_object *seen, struct 
     return true;
 }
 
+/* Any custom kind may be a child, so only what is nearly one of Kubernetes' own is refused. */
+static bool check_near_miss(const struct link *link, const struct kind *kind, struct error *err)
+{
+    for (size_t i = 0;
+         i < link->kinds.count && !link->tentative && strlen(kind->name) > strlen("Role"); i++) {
+        const char *name = link->kinds.patterns[i];
+
+        if (!text_equal(name, kind->name) && strpbrk(name, "*!") == NULL &&
+            text_distance(name, kind->name) <= 1) {
+            return error_set(err, "kinds: \"%s\" is no kind; the nearest is %s", name, kind->name);
+        }
+    }
+    return true;
+}
+
 static bool check_place(const struct link *link, const json_object *seen, struct error *err)
 {
     if (link->exact || link->containers.given || link->kinds.count == 0) {
@@ -74,8 +89,15 @@ static bool check_place(const struct link *link, const json_object *seen, struct
     if (link->tentative && doc_is_empty(doc_object(seen))) {
         return error_set(err, "a tentative link needs `seen`");
     }
-    if (!link->tentative && text_equal(link->place, "/")) {
-        return error_set(err, "a link to a child as a whole can only be tentative");
+    for (const struct kind *kind = child_kinds; kind->name != NULL; kind++) {
+        if (!check_near_miss(link, kind, err)) {
+            return false;
+        }
+    }
+    for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
+        if (!check_near_miss(link, kind, err)) {
+            return false;
+        }
     }
     DOC_EACH_MEMBER (owner, seen) {
         if (doc_object(doc_item(owner.value, 0)) == NULL || link->kinds.count != 1 ||
@@ -177,6 +199,13 @@ char *link_name_pattern_new(const char *name, const char *owner_name)
         }
     }
     return text_copy(name);
+}
+
+bool link_name_has_owners(const char *name, const char *owner_name)
+{
+    AUTO_FREE char *pattern = link_name_pattern_new(name, owner_name);
+
+    return !text_equal(pattern, name);
 }
 
 struct words link_name_words(const char *name, const char *owner_name)

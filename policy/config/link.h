@@ -41,6 +41,8 @@ bool link_names_container(const struct link *link, const char *name);
 /* The workload's name, with the placeholder where the owner's stands in it as whole words. */
 char *link_name_pattern_new(const char *name, const char *owner_name);
 
+bool link_name_has_owners(const char *name, const char *owner_name);
+
 /* The reverse. */
 char *link_name_filled_new(const char *pattern, const char *owner_name);
 

@@ -243,7 +243,7 @@ static bool add_link(const json_object *root, const char *pointer, void *context
     if (is_read && link.place != NULL) {
         add_seen_links(profile, &link, doc_at(pointer_get(root, pointer), "seen"));
     }
-    if (!is_read || (link.place != NULL && link.tentative)) {
+    if (!is_read || (link.place != NULL && (link.tentative || text_equal(link.place, "/")))) {
         link_done(&link);
     } else if (link.place != NULL) {
         profile->place_links =

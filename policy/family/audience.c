@@ -298,6 +298,9 @@ bool section_stands_for(const struct family *family, const struct wishes *wishes
         container != NULL ? words_of(doc_string_at(container, "name")) : child->name;
     struct words phrase = words_of(section->name);
     word_set own = telling_of(&name) & ~vocabulary_of_kind(&name, &kind) & ~words_numbers(&name);
+    /* "notifications" stands for notifications-controller too. */
+    own &= ~(words_among(&name, DOC_PATH("controller", "server")) &
+             ~vocabulary_of_kind(&name, &phrase));
     bool is_named = (own & vocabulary_of_kind(&name, &phrase)) != 0 &&
                     (telling_of(&phrase) & ~vocabulary_of_kind(&phrase, &name)) == 0;
 

@@ -1,9 +1,19 @@
 #include "policy/family/comparison.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 #include "model/object.h"
 #include "model/plain_value.h"
+#include "policy/links/vocabulary.h"
+
+/* Children are alike, so what was worked out for one fact mostly holds for the next. */
+struct last_namesake {
+    const struct fact *fact;
+    const struct child *child;
+    struct audience audience;
+    bool is_in_same_text;
+};
 
 /* One leaf of the owner, held against one fact after another. */
 struct search {
@@ -13,7 +23,8 @@ struct search {
     const struct leaf *leaf;
     struct words name;
     enum plain_rarity rarity;
-    const struct audience *audience; /* for a value of the operator's own, NULL */
+    const struct audience *audience; /* of a known setting */
+    struct last_namesake *last;
 };
 
 static void comparison_free(struct comparison *comparison)
@@ -137,18 +148,41 @@ static bool is_in_same_text(const struct search *search, const struct child *chi
     return false;
 }
 
+static bool is_addressed_to(const struct search *search, const struct child *child,
+                            const struct fact *fact)
+{
+    struct last_namesake *last = search->last;
+    bool is_in_same_place =
+        last->fact != NULL && text_equal(last->fact->leaf->place, fact->leaf->place);
+
+    if (search->leaf->form == LEAF_LINE && (!is_in_same_place || last->child != child)) {
+        last->is_in_same_text = is_in_same_text(search, child, fact);
+    } else if (search->leaf->form != LEAF_LINE &&
+               (last->fact == NULL || !text_equal(last->fact->leaf->name, fact->leaf->name) ||
+                (fact->leaf->form == LEAF_LINE && !is_in_same_place))) {
+        audience_done(&last->audience);
+        last->audience =
+            audience_of(search->family, &search->comparison->wishes, search->wish, fact);
+    }
+    last->fact = fact;
+    last->child = child;
+    return search->leaf->form == LEAF_LINE ? last->is_in_same_text
+                                           : audience_has(&last->audience, child, fact->container);
+}
+
 /* The same name says much, but with more or fewer words it may be another setting. */
 static void try_by_name(const struct search *search, const struct child *child, struct fact *fact)
 {
-    AUTO_AUDIENCE struct audience audience =
-        audience_of(search->family, &search->comparison->wishes, search->wish, fact);
     const struct leaf *leaf = search->leaf;
-    bool is_addressed = leaf->form == LEAF_LINE ? is_in_same_text(search, child, fact)
-                                                : audience_has(&audience, child, fact->container);
+    bool is_addressed = is_addressed_to(search, child, fact);
 
     if (plain_is_same(leaf->value, fact->leaf->value) ||
         plain_is_within(leaf->value, fact->leaf->value)) {
-        add_match(search, child, fact, is_addressed ? AGREES_IN_PLACE : AGREES_ELSEWHERE);
+        /* A fact that is left free is looked at again, by its value alone. */
+        if (is_addressed || search->rarity != PLAIN_COMMON ||
+            plain_is_likely_default(leaf->value) || leaf->form != LEAF_FIELD) {
+            add_match(search, child, fact, is_addressed ? AGREES_IN_PLACE : AGREES_ELSEWHERE);
+        }
     } else if (is_addressed && (leaf->form == LEAF_LINE || search->wish->leaves.count == 1)) {
         bool is_whole_name = text_equal(search->name.letters, fact->letters);
 
@@ -210,6 +244,25 @@ static bool is_same_setting(const struct search *search, const struct child *chi
            fact_holds(fact, search->leaf);
 }
 
+/* A common value, under a name that shares a word with the owner's, as `-loggerLevel` does with
+ * logLevel. That is too little to contradict, and enough to watch. */
+static bool is_under_a_like_name(const struct search *search, const struct fact *fact)
+{
+    const struct leaf *leaf = search->leaf;
+
+    if (search->wish->setting != NULL || fact->source != NULL || leaf->form != LEAF_FIELD ||
+        !is_programs_own(fact) || strcasecmp(leaf->value, fact->leaf->value) != 0 ||
+        plain_is_commonplace(leaf->value) || text_equal(leaf->value, "true")) {
+        return false;
+    }
+    struct words theirs = words_of(fact->leaf->name);
+    int shared = word_set_count(vocabulary_of_kind(&search->name, &theirs) &
+                                ~vocabulary_filler(&search->name));
+
+    return shared >= (plain_is_likely_default(leaf->value) ? 2 : 1) &&
+           !section_is_about_a_job(search->wish->section);
+}
+
 static void try_elsewhere(const struct search *search, const struct child *child, struct fact *fact)
 {
     /* A list of labels or hosts may end up in one flag, and two values in one line. */
@@ -219,6 +272,8 @@ static void try_elsewhere(const struct search *search, const struct child *child
 
     if (is_free && (is_there_by_value(search, fact) || is_same_setting(search, child, fact))) {
         add_match(search, child, fact, AGREES_ELSEWHERE);
+    } else if (is_under_a_like_name(search, fact)) {
+        add_match(search, child, fact, AGREES_IN_LIKE_NAME);
     }
 }
 
@@ -228,6 +283,7 @@ static void search_for(struct search search, attempt *try)
 {
     const json_object *owner = search.family->subject->object;
     const char *text = search.leaf->text;
+    struct last_namesake last = {0};
 
     search.name = words_of(search.leaf->form == LEAF_WORD && search.leaf->name[0] == '\0'
                                ? search.wish->key
@@ -237,16 +293,15 @@ static void search_for(struct search search, attempt *try)
         text_equal(text, object_name(owner)) || text_equal(text, object_namespace(owner))
             ? PLAIN_COMMON
             : plain_rarity(text);
-    if (try == try_elsewhere && search.wish->setting == NULL && search.rarity == PLAIN_COMMON) {
-        return;
-    }
-    for (size_t c = 0; c < search.family->count; c++) {
+    search.last = &last;
+    for (size_t c = 0; c < search.family->count && search.comparison->count < MOST_MATCHES; c++) {
         const struct child *child = &search.family->children[c];
 
         for (size_t f = 0; f < child->leaves.count; f++) {
             try(&search, child, &child->facts[f]);
         }
     }
+    audience_done(&last.audience);
 }
 
 static void search_for_all(struct family *family, struct comparison *comparison, attempt *try)
@@ -299,6 +354,7 @@ const struct comparison *comparison_of(struct family *family)
     if (!comparison->is_beyond_limits) {
         search_for_all(family, comparison, try_in_place);
         search_for_all(family, comparison, try_elsewhere);
+        comparison->is_beyond_limits = comparison->count >= MOST_MATCHES;
     }
     return comparison;
 }
@@ -316,7 +372,8 @@ bool comparison_covers(struct family *family, const struct wish *wish)
     for (size_t i = 0; i < family->count; i++) {
         /* A workload says itself which pod fields it follows. */
         if (audience_has(&audience, &family->children[i], NULL) &&
-            (wish->setting != NULL ||
+            ((wish->setting != NULL &&
+              !(wish->setting == KNOWN_REPLICAS && kind_is(family->children[i].kind, KIND_POD))) ||
              (wish->pod_field != NULL && kind_is(family->children[i].kind, KIND_POD)))) {
             return true;
         }

@@ -5,9 +5,11 @@
 
 /* The most pairs of an owner's value and a child's that are looked at. */
 #define MOST_COMPARISONS 50000000
+#define MOST_MATCHES 200000 /* of those, that agree or share a name */
 
 enum agreement_basis {
-    AGREES_IN_PLACE,  /* where Kubernetes has such a setting, or under the same name */
+    AGREES_IN_PLACE, /* where Kubernetes has such a setting, or under the same name */
+    AGREES_IN_LIKE_NAME,
     AGREES_ELSEWHERE, /* the value is there, and is unlikely to be by chance */
     AGREES_IN_NAME,   /* under the same name, in what may be the operator's words for it */
     DISAGREES,        /* under the same name, with a value that cannot mean the same */

@@ -22,11 +22,14 @@ static json_object *field_digests_new(const struct renewal *renewal)
 
     for (size_t i = 0; i < wishes->count && wishes->count <= MOST_FIELDS; i++) {
         const struct wish *wish = &wishes->items[i];
-        bool is_secret = wish->leaves.count == 1 && leaf_is_secret(wish->leaves.items);
+        AUTO_TEXT struct text values = {0};
 
+        for (const struct leaf *leaf = wish->leaves.items;
+             leaf < wish->leaves.items + wish->leaves.count; leaf++) {
+            text_printf(&values, "%s %s\n", leaf->place, leaf_is_secret(leaf) ? "" : leaf->text);
+        }
         doc_set(fields, wish->pointer,
-                history_digest_new(renewal->subject, wish->pointer,
-                                   is_secret ? "" : doc_print(wish->section->value)));
+                history_digest_new(renewal->subject, wish->pointer, text_string(&values)));
     }
     return fields;
 }

@@ -165,9 +165,16 @@ static struct child child_of(const json_object *object, const json_object *owner
                           .name = link_name_words(object_name(object), object_name(owner)),
                           .roles = roles_of(object)};
 
-    child.pattern = kind_is(child.kind, KIND_POD)
-                        ? text_copy("*")
-                        : link_name_pattern_new(object_name(object), object_name(owner));
+    child.pattern = link_name_pattern_new(object_name(object), object_name(owner));
+    if (kind_is(child.kind, KIND_POD)) {
+        AUTO_FREE char *whole = child.pattern;
+        size_t lasting = strcspn(whole, "0123456789");
+
+        while (lasting > 0 && whole[lasting] != '\0' && whole[lasting - 1] != '-') {
+            lasting--;
+        }
+        child.pattern = text_format("%.*s*", (int)lasting, whole);
+    }
     add_facts(&child);
     return child;
 }

@@ -19,7 +19,7 @@ struct child {
     const json_object *object;
     const struct kind *kind; /* owner_kind for a custom resource */
     const char *kind_name;
-    char *pattern;      /* its name as a link has it; "*" for a pod, whose name does not last */
+    char *pattern;      /* its name as a link has it; a pod's has * for its numbered end */
     struct words name;  /* without its owner's */
     struct words roles; /* by its labels */
     struct leaves leaves;

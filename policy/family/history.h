@@ -34,7 +34,8 @@ struct renewal {
     bool is_settling; /* it was edited a moment ago, so its operator may still be taking away */
 };
 
-/* Eight digits, which tell a change, and are too few to tell a password from other guesses. */
+/* Eight digits, which tell a change. A guess can be tested against them, so leave out what is named
+ * like a password. */
 json_object *history_digest_new(const struct subject *subject, const char *topic, const char *text);
 bool history_digest_is(const json_object *digest, const struct subject *subject, const char *topic,
                        const char *text);

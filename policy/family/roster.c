@@ -13,10 +13,15 @@ static bool is_of_presence(const json_object *link)
            text_equal(doc_string_at(link, "from"), WHOLE_SPEC);
 }
 
-/* Pods come and go, claims are kept on purpose, and an autoscaler may be the user's. */
+/* Pods come and go, as nodes do, claims are kept on purpose, and an autoscaler may be the user's.
+ */
 static bool is_on_the_roster(const struct child *child)
 {
-    return !kind_is(child->kind, KIND_POD | KIND_CLAIM | KIND_AUTOSCALER);
+    const json_object *pod = kind_pod(child->kind, child->object);
+    bool is_for_one_node = doc_at(pod, "nodeName") != NULL ||
+                           doc_at(pod, "nodeSelector", "kubernetes.io/hostname") != NULL;
+
+    return !kind_is(child->kind, KIND_POD | KIND_CLAIM | KIND_AUTOSCALER) && !is_for_one_node;
 }
 
 /* A name that ends in a hash or a colour is one of a series. */

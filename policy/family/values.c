@@ -109,20 +109,32 @@ static bool is_explained(const struct fact *fact, const char *from)
 }
 
 /* A variable, a label or an annotation, whose name the owner's user has made up. */
-static bool is_users_own(const struct fact *fact)
+static bool is_users_own(const json_object *link, const struct fact *fact)
 {
-    return fact->source == NULL &&
-           (fact->leaf->form == LEAF_VARIABLE || strstr(fact->usual_place, "/metadata/") != NULL);
+    const char *name = strrchr(fact->leaf->place, '/');
+
+    return text_ends_with(doc_string_at(link, "from"), name) &&
+           (fact->leaf->form == LEAF_VARIABLE ||
+            text_matches_any(DOC_PATH("*/metadata/labels/*", "*/metadata/annotations/*"),
+                             fact->usual_place));
 }
 
-/* Whether two pointers lead into one map of the spec, such as a probe. */
-static bool are_akin(const char *from, const char *other)
+/* The part of the owner that a pointer leads into, such as a probe: the outermost that is gone, or
+ * else the map that has it. */
+static char *part_new(const json_object *owner, const char *from)
 {
-    AUTO_FREE char *parent =
-        text_format("%.*s", (int)(text_or(strrchr(from, '/'), from) - from), from);
+    char *part = text_copy(from);
 
-    return text_equal(from, other) ||
-           (!text_equal(parent, "/spec") && pointer_is_within(other, parent));
+    for (bool is_first = true; strrchr(part, '/') != NULL; is_first = false) {
+        char *last = strrchr(part, '/');
+
+        *last = '\0';
+        if (strrchr(part, '/') == part || (!is_first && pointer_get(owner, part) != NULL)) {
+            *last = '/';
+            break;
+        }
+    }
+    return part;
 }
 
 /* What an operator keeps when it does follow an edit of that part is its default. */
@@ -130,12 +142,14 @@ static bool has_operator_acted(const struct renewal *renewal, const json_object 
 {
     const json_object *links = doc_at(renewal->earlier, "links");
     const char *from = text_or(doc_string_at(link, "from"), "");
+    AUTO_FREE char *part = part_new(renewal->subject->object, from);
 
     DOC_EACH_ITEM (other, doc_at(link, "fault") == NULL ? links : NULL) {
         const char *others_from = text_or(doc_string_at(other.value, "from"), "");
+        AUTO_FREE char *others_part = part_new(renewal->subject->object, others_from);
 
         if (!text_equal(doc_string_at(other.value, "to"), THE_CHILD_ITSELF) &&
-            (are_akin(from, others_from) || are_akin(others_from, from)) &&
+            (pointer_is_within(others_from, part) || pointer_is_within(from, others_part)) &&
             !find_source(renewal->subject, links, other.value).is_unchanged &&
             find_old_value(renewal->subject, other.value).fact == NULL) {
             return true;
@@ -160,7 +174,7 @@ static bool may_be_default(const json_object *link, const struct fact *fact)
     const char *from = text_or(doc_string_at(link, "from"), "");
     const char *value = fact->leaf->value;
 
-    if (is_users_own(fact) && text_ends_with(from, strrchr(fact->leaf->place, '/'))) {
+    if (is_users_own(link, fact)) {
         return doc_true_at(link, "usual");
     }
     return doc_true_at(link, "usual") || plain_is_likely_default(value) ||
@@ -187,9 +201,9 @@ static const char *fault_of(const struct renewal *renewal, const json_object *li
         (now.leaf != NULL ? fact_holds(old, now.leaf) : may_be_default(link, old))) {
         return NULL;
     }
-    if (!is_users_own(old) && (has_operator_acted(renewal, link) ||
-                               (now.leaf != NULL && now.wish->setting == NULL &&
-                                comparison_has_arrived(comparison, now.wish, now.leaf)))) {
+    if (!is_users_own(link, old) && (has_operator_acted(renewal, link) ||
+                                     (now.leaf != NULL && now.wish->setting == NULL &&
+                                      comparison_has_arrived(comparison, now.wish, now.leaf)))) {
         return NULL;
     }
     return now.leaf != NULL ? FAULT_STALE : FAULT_LEFTOVER;
@@ -229,6 +243,9 @@ static void add_link(const struct renewal *renewal, const struct match *match)
     if (earlier != NULL
             ? doc_true_at(earlier, "usual")
             : renewal->is_edited && subject->now - children_at >= LINKS_ACCIDENT_AFTER_S) {
+        doc_set_bool(link, "usual", true);
+    }
+    if (match->basis == AGREES_IN_LIKE_NAME) {
         doc_set_bool(link, "usual", true);
     }
     if (match->basis == AGREES_IN_NAME) {
@@ -276,9 +293,10 @@ void values_renew(const struct renewal *renewal)
     }
 }
 
-static void report_leftover(const struct subject *subject, const char *from, struct match old,
-                            struct findings *out)
+static void report_leftover(const struct subject *subject, const json_object *link,
+                            struct match old, struct findings *out)
 {
+    const char *from = doc_string_at(link, "from");
     const struct leaf *leaf = old.fact->leaf;
     AUTO_FREE char *title = wording_title_new(leaf, leaf->place, old.fact->container);
     AUTO_FREE char *owner = subject_title(subject);
@@ -289,9 +307,7 @@ static void report_leftover(const struct subject *subject, const char *from, str
                      title, text_or(doc_string(found), "as it was"), owner, from);
 
     /* An operator has defaults for fields, and seldom for the names that its user makes up. */
-    finding->severity = leaf->form == LEAF_VARIABLE || strstr(leaf->place, "/metadata/") != NULL
-                            ? SEVERITY_MEDIUM
-                            : SEVERITY_LOW;
+    finding->severity = is_users_own(link, old.fact) ? SEVERITY_MEDIUM : SEVERITY_LOW;
     family_blame(finding_set_values(finding, found, NULL), subject, old.child, from, BASIS_LEARNED);
 }
 
@@ -324,7 +340,7 @@ void values_report(const struct subject *subject, const json_object *history, st
                 finding->severity = SEVERITY_LOW;
             }
         } else if (old.fact != NULL && !wording_has_said(out, from, child)) {
-            report_leftover(subject, from, old, out);
+            report_leftover(subject, link.value, old, out);
         }
     }
 }

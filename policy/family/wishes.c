@@ -32,6 +32,14 @@ bool section_has_word(const struct section *section, const char *const *listed)
     return false;
 }
 
+bool section_is_about_a_job(const struct section *section)
+{
+    struct words words = words_of(section->name);
+
+    return vocabulary_is_about_a_job(&words) ||
+           (section->outer != NULL && section_is_about_a_job(section->outer));
+}
+
 static struct section *add_section(struct wishes *wishes, struct section section)
 {
     struct section *kept = memory_new(sizeof *kept);

@@ -5,6 +5,12 @@
 #include "model/plain_value.h"
 #include "policy/links/schema.h"
 
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789.-"
+
+enum {
+    LONGEST_SHOWN_NAME = 63
+};
+
 static char *field_title_new(const char *place)
 {
     AUTO_TEXT struct text title = {0};
@@ -43,7 +49,11 @@ char *wording_title_new(const struct leaf *leaf, const char *place, const char *
 
 json_object *wording_value_new(const struct wish *wish, const struct leaf *leaf)
 {
-    bool is_name = wish != NULL && wish->setting != NULL && (wish->setting->types & IS_NAME) != 0;
+    /* Some resources have a credential where others have the name of one. */
+    bool is_name = wish != NULL && wish->setting != NULL && (wish->setting->types & IS_NAME) != 0 &&
+                   (wish->setting->values != NULL ||
+                    (strlen(leaf->value) <= LONGEST_SHOWN_NAME &&
+                     leaf->value[strspn(leaf->value, NAME_CHARACTERS)] == '\0'));
     bool is_bare_flag = leaf->form == LEAF_WORD && text_equal(leaf->name, leaf->text);
 
     return !leaf_is_secret(leaf) && !is_bare_flag && (is_name || plain_may_be_shown(leaf->value))

@@ -518,7 +518,7 @@ function workloadItem(workload) {
       `${link.to}${container} follows ${link.from} (${link.basis}${link.exempt ? ", but exempt" : ""})`,
     );
   });
-  const lack = `: nothing is compared${workload.unknown ? `, because ${workload.unknown}` : ""}`;
+  const lack = `: no pod field is compared${workload.unknown ? `, because ${workload.unknown}` : ""}`;
   return element("li", {}, title(workload), links.length > 0 ? element("ul", {}, ...links) : lack);
 }
 

@@ -287,7 +287,7 @@ static void print_workload(const json_object *workload, FILE *out)
     const char *unknown = doc_string_at(workload, "unknown");
 
     fprintf(out, "  %s%s%s\n", title,
-            doc_is_empty(doc_at(workload, "links")) ? ": nothing is compared" : "",
+            doc_is_empty(doc_at(workload, "links")) ? ": no pod field is compared" : "",
             unknown != NULL ? ", because" : "");
     if (unknown != NULL) {
         fprintf(out, "    %s\n", unknown);

@@ -119,9 +119,10 @@ def test_a_plugin_runs_again_after_a_401_and_not_before(cluster, connect, owner,
     else:
         certificate, key = ((cluster.directory / f"bob.{e}").read_text() for e in ("crt", "key"))
         plugin(tmp_path, clientCertificateData=certificate, clientKeyData=key)
+    assert lookup(running, owner) == READ
     (tmp_path / "runs").unlink()
     assert [lookup(running, owner) for _ in range(5)] == [READ] * 5
-    assert (tmp_path / "runs").read_text() == "\n"
+    assert not (tmp_path / "runs").exists()
 
 
 def test_a_missing_plugin_gives_its_hint(connect, owner):

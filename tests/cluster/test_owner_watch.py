@@ -128,12 +128,9 @@ def test_an_old_copy_adds_no_toleration_that_the_operator_would_take_out(
 def test_an_old_copy_withholds_no_toleration_from_a_create(
     cluster, server, relay, owner, namespace
 ):
-    daemonset = owned_daemonset(owner, namespace, pool("a"))
-    held = metric(server.metrics_address, "holdfast_owner_copies_bytes")
-    cluster.api.patch(owner, {"spec": {"tolerations": OWN, "padding": random.randbytes(99).hex()}})
-    wait_for(
-        "the watch", lambda: metric(server.metrics_address, "holdfast_owner_copies_bytes") > held
-    )
+    daemonset = owned_daemonset(owner, namespace, pool("b"))
+    cluster.api.patch(owner, {"spec": {"tolerations": OWN, "nodeSelector": pool("b")}})
+    wait_for_copy(server, daemonset)
     relay.stall()
     cluster.api.patch(owner, {"spec": {"tolerations": None}})
     assert "patch" in ask(server, "/mutate", daemonset)

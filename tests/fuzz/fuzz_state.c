@@ -63,8 +63,10 @@ static void inspect(struct file_walk *walk, const struct object_key *key, const 
 static void judge(struct file_walk *walk, const struct subject *subject, json_object *object,
                   const struct source *source)
 {
-    struct object_key key = kind_key(subject->kind, subject->namespace, object_name(object));
+    AUTO_FREE char *printed = key_print_of(object);
+    struct object_key key = key_split(printed);
 
+    key.namespace = subject->namespace;
     (void)source;
     inspect(walk, &key, object, START_S);
     inspect(walk, &key, object, START_S + 600);

@@ -4,13 +4,16 @@ import json
 import time
 
 import pytest
-from families import LONG_AGO, blamed, check, child, owner, with_metadata, workload
 
+from families import LONG_AGO, blamed, check, child, owner, with_metadata, workload
 from harness import commands, objects, programs
 
-NOW = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 HALFWAY = {"observedGeneration": 1, "replicas": 2, "updatedReplicas": 1, "availableReplicas": 2}
 TZ = [{"name": "TZ", "value": "Europe/Oslo"}]
+
+
+def now():
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 def pod(name, parent, created=LONG_AGO, waiting=None):
@@ -28,29 +31,29 @@ def rollout(newest=LONG_AGO, waiting=None, status=HALFWAY, kind="StatefulSet", *
 ON_DELETE = {"updateStrategy": {"type": "OnDelete"}}
 PARTITION = {"updateStrategy": {"rollingUpdate": {"partition": 1}}}
 ROLLOUTS = {
-    "stalled": (rollout(), "medium"),
-    "on a crashing pod": (rollout(waiting="CrashLoopBackOff"), "high"),
-    "left paused": (rollout(kind="Deployment", spec={"paused": True}), "medium"),
-    "held, and not driven": (rollout(spec=ON_DELETE), "low"),
-    "slow": (rollout(NOW), None),
-    "driven on delete": (rollout(NOW, spec=ON_DELETE), None),
-    "driven by a partition": (rollout(NOW, spec=PARTITION), None),
-    "finished": (rollout(status=HALFWAY | {"updatedReplicas": 2}), None),
-    "nobody's": (rollout(parent=False), None),
+    "stalled": (rollout, "medium"),
+    "on a crashing pod": (lambda: rollout(waiting="CrashLoopBackOff"), "high"),
+    "left paused": (lambda: rollout(kind="Deployment", spec={"paused": True}), "medium"),
+    "held, and not driven": (lambda: rollout(spec=ON_DELETE), "low"),
+    "slow": (lambda: rollout(now()), None),
+    "driven on delete": (lambda: rollout(now(), spec=ON_DELETE), None),
+    "driven by a partition": (lambda: rollout(now(), spec=PARTITION), None),
+    "finished": (lambda: rollout(status=HALFWAY | {"updatedReplicas": 2}), None),
+    "nobody's": (lambda: rollout(parent=False), None),
 }
 
 
 @pytest.mark.parametrize("name", ROLLOUTS)
 def test_a_rollout_that_has_stopped_is_a_finding(binary, name):
-    family, severity = ROLLOUTS[name]
-    found = [(finding["rule"], finding["severity"]) for finding in check(binary, family)]
+    make_family, severity = ROLLOUTS[name]
+    found = [(finding["rule"], finding["severity"]) for finding in check(binary, make_family())]
     assert found == ([("progress", severity)] if severity else [])
 
 
 def edited(name="main", at=LONG_AGO, observed=1, spec=None):
     written = [
         {"time": at, "fieldsV1": {"f:spec": {}}},
-        {"time": NOW, "fieldsV1": {"f:status": {}}},
+        {"time": now(), "fieldsV1": {"f:status": {}}},
     ]
     made = owner(spec or {"a": 1}, name=name, status={"observedGeneration": observed})
     return with_metadata(made, generation=2, managedFields=written)
@@ -63,12 +66,12 @@ def test_an_owner_that_lags_is_a_finding_with_or_without_a_workload(binary):
         == ["progress Store/main"]
     )
     for healthy in (
-        edited(at=NOW),
         edited(observed=2),
         edited(observed=None),
         edited(spec={"paused": True}),
     ):
         assert blamed(binary, [healthy, workload()]) == []
+    assert blamed(binary, [edited(at=now()), workload()]) == []
 
 
 def operator(replicas):
@@ -167,7 +170,7 @@ def test_a_partition_that_the_owner_asks_for_is_no_stall(binary):
 
 
 def test_a_pod_of_the_old_template_that_is_made_again_is_no_progress(binary):
-    *family, newest = rollout(NOW, status=HALFWAY | {"updateRevision": "2"})
+    *family, newest = rollout(now(), status=HALFWAY | {"updateRevision": "2"})
     for revision, count in ("1", 1), ("2", 0):
         labelled = objects.labelled({"controller-revision-hash": revision}, newest)
         assert len(check(binary, [*family, labelled])) == count

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from families import (
     blamed,
     check,
@@ -14,7 +15,6 @@ from families import (
     with_metadata,
     workload,
 )
-
 from harness import commands, objects, programs
 
 STS = ["settings StatefulSet/main"]
@@ -148,6 +148,14 @@ GROWN = child(
 HEALTHY = {
     "an autoscaler": ({"replicas": 3}, [workload(replicas=7), AUTOSCALER]),
     "scaling of its own": ({"replicas": 3, "autoscaling": {"max": 9}}, [workload(replicas=7)]),
+    "a budget from the other end": (
+        {"pdb": {"maxUnavailable": 1}},
+        [child("PodDisruptionBudget", "main", spec={"minAvailable": 2})],
+    ),
+    "variables in a file": (
+        {"env": TZ},
+        [in_container(env=[{"name": "STORE_ENV_FILE", "value": "/e"}])],
+    ),
     "hibernation": ({"replicas": 3}, [workload(replicas=0)]),
     "zones": ({"replicas": 4}, [workload("main-a", replicas=2), workload("main-b", replicas=2)]),
     "one step at a time": ({"replicas": 3}, [workload(replicas=2, status=ROLLING)]),
@@ -275,6 +283,30 @@ HISTORIES = {
     ),
     "missing": (({"a": 1}, workload(), service()), ({"a": 1}, service()), ["children Store/main"]),
     "gone with an edit": (({"a": 1}, workload(), service()), ({"a": 2}, service()), []),
+    "gone with its node": (
+        ({"a": 1}, workload(), workload("main-n", nodeName="n")),
+        ({"a": 1}, workload()),
+        [],
+    ),
+    "a like name": (
+        ({"db": {"poolSize": "9Mi"}}, in_container(args=["--db-pool=9Mi"])),
+        ({"db": {"poolSize": "4Mi"}}, in_container(args=["--db-pool=9Mi"])),
+        STS,
+    ),
+    "a port that is the default": (
+        ({"httpsPort": 8443}, in_container(args=["--https-port=8443"])),
+        ({}, in_container(args=["--https-port=8443"])),
+        [],
+    ),
+    "a pool that is gone": (
+        (
+            {"pools": [{"name": "hot", "claim": "store-data", "tier": "hot-ssd"}]},
+            workload(spec={"serviceName": "store-data"}),
+            workload("main-hot", container={"args": ["hot-ssd"]}),
+        ),
+        ({"pools": []}, workload(spec={"serviceName": "store-data"})),
+        [],
+    ),
     "renamed": (({"a": 1}, workload(), service()), ({"a": 1}, workload("main-new"), service()), []),
     "files with only workloads": (({"a": 1}, workload(), service()), ({"a": 1}, workload()), []),
     "left behind": (
@@ -368,6 +400,22 @@ def test_no_password_is_in_any_output(binary, tmp_path):
     assert [text for text in outputs if "hunter2" in text] == []
 
 
+@pytest.mark.parametrize("name", ["PGPASSWORD", "DB_SECRET", "PASSWORD_ADMIN", "API_KEY"])
+def test_nothing_is_kept_or_shown_of_what_is_named_like_a_password(binary, tmp_path, name):
+    def env(value):
+        return [{"name": name, "value": value}]
+
+    flags = learned(binary, [owner({"env": env("4711")}), in_container(env=env("4711"))], tmp_path)
+    assert name not in flags[1].read_text()
+    [finding] = check(binary, [owner({"env": env("4712")}), in_container(env=env("4711"))])
+    assert name in finding["message"] and "471" not in finding["message"]
+
+
+def test_a_credential_in_place_of_a_name_is_not_shown(binary):
+    [finding] = check(binary, [owner({"pullSecret": "eyJhdXRocyI6e30="}), workload()])
+    assert "eyJ" not in finding["message"]
+
+
 def unowned(name, **labels):
     return workload(name, "Deployment", parent=False, labels=labels)
 
@@ -406,6 +454,7 @@ TIES = {
     ),
     "a like name": ([WANTING, unowned("main-store", app="store")], False),
     "a client": ([WANTING, unowned("shop", **{"db.example.com/store": "main"})], False),
+    "a longer name": ([WANTING, unowned("mainframe", **{"example.com/store": "main"})], False),
     "the operator itself": ([SINGLETON, unowned("store-operator", **MANAGED)], False),
     "a Helm release": (
         [

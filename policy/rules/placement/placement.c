@@ -110,6 +110,7 @@ static const struct rule_check checks[] = {
     {STAGE_VALIDATE, KIND_WORKLOAD, parking_check, .reads_slots = FIELD_PLACEMENT,
      .reads = FIELDS(OWNER_FIELDS, CONTAINER_FIELD("name"), (POD_SPEC_PATH "/nodeName"))},
     {STAGE_AUDIT, KIND_WORKLOAD, parking_check, .reads_slots = FIELD_PLACEMENT,
+     // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): a path is joined from its parts.
      .reads = FIELDS(OWNER_FIELDS, CONTAINER_FIELD("name"), PARKING_WRITER_FIELDS)},
     {STAGE_AUDIT, KIND_OWNER, .run = bare_pods_check},
     {STAGE_VALIDATE, KIND_OWNER, owner_edit_check, .needs_more = owner_edit_needs_all,

@@ -20,10 +20,11 @@ static void check(const struct subject *subject, struct findings *out)
         return;
     }
     if (comparison_of(family)->is_beyond_limits) {
-        findings_add(out, subject, FINDING_UNKNOWN, "/spec",
-                     "it is not compared with its children, because it has more than %d values, or "
-                     "one more than %d deep, or the two make more than %d pairs",
-                     MOST_WISHES, DEEPEST_OWNER_FIELD, MOST_COMPARISONS);
+        findings_add(
+            out, subject, FINDING_UNKNOWN, "/spec",
+            "it is not compared with its children, because it has more than %d values, or "
+            "one more than %d deep, or the two make more than %d pairs, or %d that are alike",
+            MOST_WISHES, DEEPEST_OWNER_FIELD, MOST_COMPARISONS, MOST_MATCHES);
         return;
     }
     named_links_check(subject, out);

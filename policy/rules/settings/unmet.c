@@ -87,6 +87,24 @@ static bool has_no_use_for(const struct known_setting *setting, const struct chi
             !text_equal(doc_string_at(spec, "type"), "LoadBalancer"));
 }
 
+/* A budget may count from the other end, and variables may be in a file that a Secret holds. */
+static bool has_it_in_other_words(const struct unmet *unmet, const struct child *child)
+{
+    const json_object *spec = doc_at(child->object, "spec");
+    bool has_file = false;
+
+    if (text_equal(child->kind_name, "PodDisruptionBudget") && unmet->wish->setting->kind != NULL) {
+        return doc_int(unmet->wish->section->value) > 0 &&
+               doc_int_at(spec, "minAvailable") + doc_int_at(spec, "maxUnavailable") > 1;
+    }
+    for (size_t i = 0; i < child->leaves.count && unmet->wish->setting == KNOWN_VARIABLES; i++) {
+        has_file |= text_ends_with(child->leaves.items[i].name, "ENV_FILE") ||
+                    (doc_object(unmet->wish->section->value) != NULL &&
+                     text_matches("*/envFrom/*/secretRef/*", child->leaves.items[i].place));
+    }
+    return has_file;
+}
+
 static bool may_rightly_differ(const struct unmet *unmet, const struct leaf *leaf,
                                const struct child *child, const struct fact *fact)
 {
@@ -97,7 +115,7 @@ static bool may_rightly_differ(const struct unmet *unmet, const struct leaf *lea
         return true;
     }
     if (fact == NULL) {
-        return has_no_use_for(unmet->wish->setting, child);
+        return has_no_use_for(unmet->wish->setting, child) || has_it_in_other_words(unmet, child);
     }
     bool is_anothers = fact->source != NULL && fact->source != unmet->wish &&
                        (fact->container == NULL || leaf->form >= LEAF_VARIABLE);

@@ -1,8 +1,6 @@
 """Stale placement and the evicted agent: drift that makes no request."""
 
 import json
-import os
-import signal
 from datetime import datetime
 
 import pytest
@@ -318,16 +316,12 @@ def test_a_controller_killed_midway_repairs_exactly_once(world, after):
 def test_an_api_server_restart_and_a_compaction_lose_no_finding(world):
     operator = world.operator()
     world.install(["toleration", "rollout", "upgrade"])
-    controller = world.release.controller.process.pid
-    os.kill(controller, signal.SIGSTOP)
-    try:
+    with world.controller_paused():
         world.cluster.restart()
         move(world, operator, "b")
         latest = world.api.create(ref("v1", "ConfigMap", "later", world.namespace)).json
         world.cluster.compact(int(latest["metadata"]["resourceVersion"]))
         world.cluster.restart()
-    finally:
-        os.kill(controller, signal.SIGCONT)
     world.wait_for_event("DriftFound")
     wait_for("the watches", lambda: world.metric('holdfast_watches_failing{reason="error"}') == 0)
     assert (world.generation(), world.reasons()) == (1, ["DriftFound"])

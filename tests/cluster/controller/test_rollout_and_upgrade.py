@@ -292,9 +292,14 @@ def test_an_owner_whose_observed_generation_lags_is_reported(world):
     # This kind has no status subresource, so each write raises the generation.
     world.api.patch(operator.owner, {"status": {"observedGeneration": 2}})
     world.api.patch(operator.owner, {"spec": {"debug": True}})
-    assert "status.observedGeneration is 2" in world.wait_for_event("DriftFound", "main")["message"]
+
+    def reasons():
+        events = world.events("main")
+        return [e["reason"] for e in events if "observedGeneration is 2" in e["message"]]
+
+    wait_for("the lag", lambda: reasons() == ["DriftFound"])
     world.api.patch(operator.owner, {"status": {"observedGeneration": 4}})
-    assert "observedGeneration is 2" in world.wait_for_event("DriftCleared", "main")["message"]
+    wait_for("its end", lambda: "DriftCleared" in reasons())
     assert world.generation() == 1
 
 

@@ -1,7 +1,5 @@
 """Many workloads use the same ConfigMaps."""
 
-import os
-import signal
 from itertools import count
 
 from harness import objects
@@ -97,12 +95,8 @@ def test_a_change_that_a_rollout_follows_at_once_is_no_finding(world):
     change_and_roll("2")
     world.settle()
     # Its watches then deliver the changes and the rollouts in any order.
-    controller = world.release.controller.process.pid
-    os.kill(controller, signal.SIGSTOP)
-    try:
+    with world.controller_paused():
         change_and_roll("3")
-    finally:
-        os.kill(controller, signal.SIGCONT)
     config_map(world, "unrolled", "2")
     world.wait_for_event("DriftFound", "unrolled")
     world.settle()

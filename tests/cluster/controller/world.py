@@ -2,8 +2,9 @@
 
 import json
 import re
+import signal
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from urllib.parse import quote
 
 import operators
@@ -65,6 +66,15 @@ class World:
             values | {"repair": {"restoreNames": [self.namespace] if restore else []}}
         )
         self.settle()
+
+    @contextmanager
+    def controller_paused(self):
+        process = self.release.controller.process
+        process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            process.send_signal(signal.SIGCONT)
 
     def connect(self, token):
         return self._stack.enter_context(closing(self.cluster.connect(token)))
