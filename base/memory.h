@@ -5,6 +5,11 @@
 
 #define PRINTF_LIKE(format_index, first) __attribute__((format(printf, format_index, first)))
 #define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+
+/* `name` points to each of them in turn. With a count of 0, `items` may be NULL. */
+#define ARRAY_EACH(name, items, count)                                                            \
+    for (const __typeof__(*(items)) *(name) = (items); (count) > 0 && (name) < (items) + (count); \
+         (name)++)
 #define KIB ((size_t)1024)
 #define MIB (KIB * KIB)
 

@@ -24,8 +24,7 @@ static json_object *field_digests_new(const struct renewal *renewal)
         const struct wish *wish = &wishes->items[i];
         AUTO_TEXT struct text values = {0};
 
-        for (const struct leaf *leaf = wish->leaves.items;
-             leaf < wish->leaves.items + wish->leaves.count; leaf++) {
+        ARRAY_EACH (leaf, wish->leaves.items, wish->leaves.count) {
             text_printf(&values, "%s %s\n", leaf->place, leaf_is_secret(leaf) ? "" : leaf->text);
         }
         doc_set(fields, wish->pointer,

@@ -52,8 +52,7 @@ static bool note_images(const struct renewal *renewal)
     const struct family *family = renewal->family;
     bool have_changed = false;
 
-    for (const struct child *child = family->children; child < family->children + family->count;
-         child++) {
+    ARRAY_EACH (child, family->children, family->count) {
         AUTO_TEXT struct text images = {0};
 
         DOC_EACH_ITEM (container, kind_is(child->kind, KIND_WORKLOAD)

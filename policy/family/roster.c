@@ -190,8 +190,7 @@ void roster_renew(const struct renewal *renewal)
             renewal_keep_broken(renewal, link.value, FAULT_MISSING);
         }
     }
-    for (const struct child *child = family->children; child < family->children + family->count;
-         child++) {
+    ARRAY_EACH (child, family->children, family->count) {
         if (!is_on_the_roster(child) || !has_a_lasting_name(child)) {
             continue;
         }

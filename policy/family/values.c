@@ -47,7 +47,7 @@ static struct source_now find_source(const struct subject *subject, const json_o
         now.is_off |=
             wishes->sections[i]->is_off && pointer_is_within(from, wishes->sections[i]->pointer);
     }
-    for (const struct wish *wish = wishes->items; wish < wishes->items + wishes->count; wish++) {
+    ARRAY_EACH (wish, wishes->items, wishes->count) {
         for (size_t i = 0; text_starts_with(from, wish->pointer) && i < wish->leaves.count; i++) {
             const struct leaf *leaf = &wish->leaves.items[i];
 
@@ -71,8 +71,7 @@ static struct match find_old_value(const struct subject *subject, const json_obj
     const struct family *family = subject->family;
     const char *to = doc_string_at(link, "to");
 
-    for (const struct child *child = family->children; child < family->children + family->count;
-         child++) {
+    ARRAY_EACH (child, family->children, family->count) {
         for (size_t i = history_link_names(link, child) ? 0 : child->leaves.count;
              i < child->leaves.count; i++) {
             const struct leaf *leaf = &child->leaves.items[i];

@@ -199,8 +199,7 @@ static void add_owner(struct coverage *coverage, const struct subject *subject)
 
         doc_set_int(counts, kind, doc_int_at(counts, kind) + 1);
     }
-    for (const struct wish *wish = comparison->wishes.items;
-         wish < comparison->wishes.items + comparison->wishes.count; wish++) {
+    ARRAY_EACH (wish, comparison->wishes.items, comparison->wishes.count) {
         json_object *all = doc_ensure_object(entry, "wishes");
 
         doc_set_bool(all, wish->pointer,

@@ -130,7 +130,7 @@ def test_an_old_copy_withholds_no_toleration_from_a_create(
 ):
     daemonset = owned_daemonset(owner, namespace, pool("b"))
     cluster.api.patch(owner, {"spec": {"tolerations": OWN, "nodeSelector": pool("b")}})
-    wait_for_copy(server, daemonset)
+    wait_for_copy(server, owned_daemonset(owner, namespace, pool("b"), tolerations=OWN))
     relay.stall()
     cluster.api.patch(owner, {"spec": {"tolerations": None}})
     assert "patch" in ask(server, "/mutate", daemonset)

@@ -10,8 +10,7 @@
 /* As a ConfigMap is that a workload mounts. */
 static bool is_referred_to(const struct family *family, const char *name)
 {
-    for (const struct child *child = family->children; child < family->children + family->count;
-         child++) {
+    ARRAY_EACH (child, family->children, family->count) {
         for (size_t i = 0; i < child->leaves.count; i++) {
             if (text_equal(child->leaves.items[i].value, name) &&
                 strcasestr(child->leaves.items[i].name, "name") != NULL &&
@@ -100,8 +99,7 @@ static void check_switched_off(const struct subject *subject, const struct wishe
 {
     const struct family *family = subject->family;
 
-    for (const struct child *child = family->children; child < family->children + family->count;
-         child++) {
+    ARRAY_EACH (child, family->children, family->count) {
         struct left_behind left = {child, NULL, section->pointer, BASIS_INFERRED};
 
         if (kind_is(child->kind, KIND_WORKLOAD | KIND_ON_REQUEST) &&

@@ -18,7 +18,7 @@ static bool calls_for_a_change(const struct subject *subject, const char *pointe
     const struct comparison *comparison = comparison_of(subject->family);
     const struct wishes *wishes = &comparison->wishes;
 
-    for (const struct wish *wish = wishes->items; wish < wishes->items + wishes->count; wish++) {
+    ARRAY_EACH (wish, wishes->items, wishes->count) {
         /* Those two have findings of their own, which know when they may rightly differ. */
         if (!text_equal(wish->pointer, pointer) || wish->section->is_off ||
             wish->pod_field != NULL || wish->setting != NULL) {
@@ -39,7 +39,7 @@ static bool is_a_pod_field(const struct subject *subject, const char *pointer)
 {
     const struct wishes *wishes = &comparison_of(subject->family)->wishes;
 
-    for (const struct wish *wish = wishes->items; wish < wishes->items + wishes->count; wish++) {
+    ARRAY_EACH (wish, wishes->items, wishes->count) {
         if (wish->pod_field != NULL && text_equal(wish->pointer, pointer)) {
             return true;
         }

@@ -15,8 +15,7 @@ static bool is_in_place(const struct link *link, const struct leaf *leaf, const 
 static void check_child(const struct subject *subject, const struct link *link,
                         const struct wish *wish, const struct child *child, struct findings *out)
 {
-    for (const struct leaf *leaf = wish->leaves.items;
-         leaf < wish->leaves.items + wish->leaves.count; leaf++) {
+    ARRAY_EACH (leaf, wish->leaves.items, wish->leaves.count) {
         AUTO_FREE char *place = text_format("%s%s", link->place, leaf->place);
         const struct fact *instead = NULL;
         /* The API server leaves these out. */
@@ -63,8 +62,7 @@ void named_links_check(const struct subject *subject, struct findings *out)
     const struct config *config = subject->config;
     struct api_version api = api_version_split(doc_string_at(subject->object, "apiVersion"));
 
-    for (const struct profile *profile = config->profiles;
-         profile < config->profiles + config->profile_count; profile++) {
+    ARRAY_EACH (profile, config->profiles, config->profile_count) {
         for (size_t i = 0;
              i < profile->place_link_count &&
              profile_has_owner(profile, api.group, doc_string_at(subject->object, "kind"));

@@ -18,8 +18,7 @@ static const struct match *find_file_of_siblings(const struct asked *asked)
     const struct match *found = NULL;
     size_t arrived = 0;
 
-    for (const struct match *match = comparison->matches;
-         match < comparison->matches + comparison->count; match++) {
+    ARRAY_EACH (match, comparison->matches, comparison->count) {
         if (match->wish->section->outer == map && match->basis == AGREES_IN_PLACE &&
             match->leaf->form == LEAF_FIELD && match->fact->leaf->form == LEAF_LINE &&
             strpbrk(match->leaf->name, "._") != NULL &&

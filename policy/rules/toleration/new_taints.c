@@ -109,7 +109,7 @@ static void warn_of(const char *node, const struct taint *taint, const json_obje
 
 static bool has_taint(const struct node_class *class, const struct taint *taint)
 {
-    for (const struct taint *its = class->taints; its < class->taints + class->taint_count; its++) {
+    ARRAY_EACH (its, class->taints, class->taint_count) {
         if (text_equal(its->key, taint->key) && text_equal(its->value, taint->value) &&
             text_equal(its->effect, taint->effect)) {
             return true;

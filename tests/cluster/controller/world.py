@@ -1,5 +1,6 @@
 """One test's namespace, its stand-in operator, and a Holdfast release that watches them."""
 
+import itertools
 import json
 import re
 import signal
@@ -14,6 +15,7 @@ from harness.server import plain_get
 from harness.wait import PATIENCE_S, wait_for
 
 GRACE_S = 1
+RESTARTS = itertools.count(1)
 RULES = [
     "toleration",
     "placement",
@@ -110,14 +112,16 @@ class World:
         for name, template in self._read_templates(api).items():
             if self._templates.get(name) not in (None, template):
                 running = {"startedAt": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}
+                # Without the count, a second restart within a second would be no write.
+                status = {
+                    "name": "c",
+                    "restartCount": next(RESTARTS),
+                    "state": {"running": running},
+                }
                 api.request(
                     "PATCH",
                     f"/api/v1/namespaces/{self.namespace}/pods/{name}-old/status",
-                    {
-                        "status": {
-                            "containerStatuses": [{"name": "c", "state": {"running": running}}]
-                        }
-                    },
+                    {"status": {"containerStatuses": [status]}},
                     headers={"Content-Type": "application/merge-patch+json"},
                 )
             if name in self._templates:
