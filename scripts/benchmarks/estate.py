@@ -246,6 +246,8 @@ class App:
         if self.kind == "Deployment":
             labels["pod-template-hash"] = "5d9c7b6f4"
             parent = ref("apps/v1", "ReplicaSet", f"{self.name}-5d9c7b6f4")
+        else:
+            labels["controller-revision-hash"] = "1"
         parent = stored(parent, "kube-controller-manager")
         containers = [{"name": "server", "image": self.operator.image}]
         for number in range(self.pod_count):

@@ -1,4 +1,4 @@
-"""The controller and holdfast audit in a cluster at Kubernetes' own limits.
+"""The controller, holdfast audit and holdfast why in a cluster at Kubernetes' own limits.
 
 It has 5,000 nodes of 13 KB, 150,000 pods, 10,000 workloads, their 10,000 owners of 100 kinds,
 10,000 ConfigMaps and 50,000 RBAC objects. The API server and etcd are real, but the objects are
