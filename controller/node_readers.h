@@ -2,7 +2,7 @@
  * row, so that is done in rounds. For one thread. Start from {0}. */
 #pragma once
 
-#include "store/readers.h"
+#include "controller/readers.h"
 #include "store/store.h"
 
 struct node_readers {

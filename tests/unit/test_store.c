@@ -1,7 +1,7 @@
 #include "store/store.h"
 
 #include "base/clock.h"
-#include "store/readers.h"
+#include "controller/readers.h"
 #include "tests/unit/unit.h"
 
 static json_object *owner_terms_new(const void *context, const json_object *object)

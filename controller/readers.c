@@ -1,4 +1,4 @@
-#include "store/readers.h"
+#include "controller/readers.h"
 
 #include <stdlib.h>
 #include <sys/queue.h>
