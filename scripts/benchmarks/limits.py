@@ -4,7 +4,7 @@ It has 5,000 nodes of 13 KB, 150,000 pods, 10,000 workloads, their 10,000 owners
 10,000 ConfigMaps and 50,000 RBAC objects. The API server and etcd are real, but the objects are
 written straight to etcd, and Kubernetes' controllers are stopped. The controller keeps no
 certificates. Delays are what exceeds the grace period, which is 10 s for the node and 1 s for the
-others. A run needs 10 GiB of memory and about 9 minutes.
+others. A run needs 10 GiB of memory and about 13 minutes.
 """
 
 import json
