@@ -186,6 +186,23 @@ static bool check_status(int status, struct error *err)
     return WEXITSTATUS(status) == 0 || error_set(err, "exited with %d", WEXITSTATUS(status));
 }
 
+static void cut_echo(const struct program *program, struct text *complaints)
+{
+    size_t size = complaints->size;
+
+    for (const char *const *words = program->echoes_after; words != NULL && *words != NULL;
+         words++) {
+        const char *found = strstr(text_string(complaints), *words);
+
+        if (found != NULL) {
+            text_truncate(complaints, (size_t)(found - complaints->data) + strlen(*words));
+        }
+    }
+    if (complaints->size < size) {
+        text_append(complaints, " ... (the rest may hold a secret; run it yourself to see it)");
+    }
+}
+
 /* The end of them, since warnings come before the error; on one line. Always false. */
 static bool quote(const struct text *complaints, struct error *err)
 {
@@ -216,5 +233,6 @@ bool program_run(const struct program *program, struct text *out, struct error *
             close(run.pipes[i].fd);
         }
     }
+    cut_echo(program, &complaints);
     return has_succeeded || quote(&complaints, err);
 }

@@ -70,6 +70,72 @@ char *text_steal(struct text *text)
     return string;
 }
 
+/* The size of the UTF-8 character that starts here, or 0. */
+static inline size_t decode(const unsigned char *at, uint32_t *code)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+
+    *code = *at;
+    if (*at < 0xc2 || *at > 0xf4) {
+        return *at < 0x80 ? 1 : 0;
+    }
+    size_t size = *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : 2;
+    *code &= 0x7fU >> size;
+    for (size_t i = 1; i < size; i++) {
+        if ((at[i] & 0xc0) != 0x80) {
+            return 0;
+        }
+        *code = *code << 6 | (at[i] & 0x3fU);
+    }
+    bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
+    return *code >= smallest[size] && *code <= 0x10ffff && !surrogate ? size : 0;
+}
+
+/* What steers a terminal, breaks a line, reorders text or shows as nothing. */
+static bool is_hidden(uint32_t code)
+{
+    static const uint32_t ranges[][2] = {
+        {0, 0x1f},          {0x7f, 0x9f},       {0xad, 0xad},       {0x34f, 0x34f},
+        {0x61c, 0x61c},     {0x115f, 0x1160},   {0x180e, 0x180e},   {0x200b, 0x200f},
+        {0x2028, 0x202e},   {0x2060, 0x206f},   {0x3164, 0x3164},   {0xfeff, 0xfeff},
+        {0xffa0, 0xffa0},   {0xfff9, 0xfffb},   {0xfffe, 0xffff},   {0x13430, 0x1343f},
+        {0x1bca0, 0x1bca3}, {0x1d173, 0x1d17a}, {0xe0000, 0xe0fff},
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(ranges) && code >= ranges[i][0]; i++) {
+        if (code <= ranges[i][1]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool text_is_utf8(const char *bytes, size_t size)
+{
+    uint32_t code = 0;
+
+    for (size_t i = 0, step = 0; i < size; i += step) {
+        step = decode((const unsigned char *)bytes + i, &code);
+        if (step == 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool text_is_printable(const char *string)
+{
+    uint32_t code = 0;
+
+    for (size_t step = 0; *string != '\0'; string += step) {
+        step = decode((const unsigned char *)string, &code);
+        if (step == 0 || is_hidden(code)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void text_append_shell_word(struct text *text, const char *word)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -79,53 +145,19 @@ void text_append_shell_word(struct text *text, const char *word)
         text_append(text, word);
         return;
     }
-    text_append(text, "'");
+    /* Escaped between plain quotes, it would name something else. */
+    bool needs_escapes = !text_is_printable(word);
+    text_append(text, needs_escapes ? "$'" : "'");
     for (; *word != '\0'; word++) {
-        if (*word == '\'') {
+        if (needs_escapes && strchr(plain, *word) == NULL) {
+            text_printf(text, "\\%03o", (unsigned char)*word);
+        } else if (*word == '\'') {
             text_append(text, "'\\''");
         } else {
             text_append_bytes(text, word, 1);
         }
     }
     text_append(text, "'");
-}
-
-/* The size of the printable UTF-8 character that starts here, or 0. */
-static inline size_t printable_size(const unsigned char *at)
-{
-    static const uint32_t smallest[] = {0, 0, 0xa0, 0x800, 0x10000};
-
-    if (*at < 0x80) {
-        return *at >= 0x20 && *at != 0x7f ? 1 : 0;
-    }
-    if (*at < 0xc2 || *at > 0xf4) {
-        return 0;
-    }
-    size_t size = *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : 2;
-    uint32_t code = *at & (0x7fU >> size);
-    for (size_t i = 1; i < size; i++) {
-        if ((at[i] & 0xc0) != 0x80) {
-            return 0;
-        }
-        code = code << 6 | (at[i] & 0x3fU);
-    }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= smallest[size] && code <= 0x10ffff && !surrogate ? size : 0;
-}
-
-bool text_is_utf8(const char *bytes, size_t size)
-{
-    const unsigned char *at = (const unsigned char *)bytes;
-
-    for (size_t i = 0, step = 0; i < size; i += step) {
-        bool is_c1_control = at[i] == 0xc2 && (at[i + 1] & 0xe0) == 0x80;
-
-        step = at[i] < 0x80 ? 1 : is_c1_control ? 2 : printable_size(at + i);
-        if (step == 0) {
-            return false;
-        }
-    }
-    return true;
 }
 
 static inline bool is_plain(unsigned char byte)
@@ -145,14 +177,23 @@ static void append_printable(struct text *text, const char *string, const char *
             at++;
         }
         text_append_bytes(text, (const char *)start, (size_t)(at - start));
-        size_t size = printable_size(at);
-        if (size > 0) {
+        if (*at == '\0') {
+            return;
+        }
+        uint32_t code = 0;
+        size_t size = decode(at, &code);
+        if (size == 0 || code < ' ') {
+            text_printf(text, "%s\\x%02x", escape, *at);
+        } else if (!is_hidden(code)) {
             text_append(text, size == 1 ? escape : "");
             text_append_bytes(text, (const char *)at, size);
-            at += size;
-        } else if (*at != '\0') {
-            text_printf(text, "%s\\x%02x", escape, *at++);
+        } else if (code <= 0xffff) {
+            text_printf(text, "%s\\u%04x", escape, (unsigned)code);
+        } else {
+            text_printf(text, "%s\\u%04x%s\\u%04x", escape, (unsigned)(0xd7c0 + (code >> 10)),
+                        escape, (unsigned)(0xdc00 + (code & 0x3ff)));
         }
+        at += size > 0 ? size : 1;
     }
 }
 

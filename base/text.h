@@ -53,8 +53,11 @@ void text_append_shell_word(struct text *text, const char *word);
 /* A NUL must come at or after the end. */
 bool text_is_utf8(const char *bytes, size_t size);
 
-/* Valid UTF-8 on one line: control characters and stray bytes become \xNN. */
+/* Valid UTF-8 on one line, that shows all it holds. ASCII's controls and stray bytes become \xNN.
+ * Other controls, and characters that reorder text or show as nothing, become \uNNNN, so that
+ * printed JSON keeps its meaning. */
 void text_append_printable(struct text *text, const char *string);
+bool text_is_printable(const char *string); /* as it is */
 
 /* The same as a JSON string, with its quotes. For output too frequent to build as a tree. */
 void text_append_json_string(struct text *text, const char *string);

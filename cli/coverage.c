@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/sweep.h"
 #include "report/survey/access.h"
 
@@ -36,16 +37,9 @@ static int run(const struct arguments *arguments, struct error *err)
     }
     AUTO_JSON json_object *document = coverage_document_new(&coverage);
     if (installed.sentence != NULL) {
-        doc_set(document, "installed", doc_printable_new(installed.sentence));
+        doc_set_string(document, "installed", installed.sentence);
     }
-    if (text_equal(format, "json")) {
-        puts(doc_print(document));
-    } else {
-        coverage_print(document, stdout);
-        if (installed.sentence != NULL) {
-            printf("\n%s\n", doc_string_at(document, "installed"));
-        }
-    }
+    output_print_document(arguments, document, coverage_print);
     return EXIT_CLEAN;
 }
 

@@ -21,11 +21,11 @@ static json_object *scope_new(const struct arguments *arguments)
         AUTO_FREE char *names = text_copy(doc_string(given.value));
 
         for (char *rest = names; rest != NULL;) {
-            doc_append(doc_ensure_array(scope, "rules"), doc_printable_new(strsep(&rest, ",")));
+            doc_append(doc_ensure_array(scope, "rules"), doc_string_new(strsep(&rest, ",")));
         }
     }
     if (!text_is_empty(namespace) && !arguments_has(arguments, "all-namespaces")) {
-        doc_set(scope, "namespace", doc_printable_new(namespace));
+        doc_set_string(scope, "namespace", namespace);
     }
     return scope;
 }
@@ -79,6 +79,26 @@ static bool fails(const struct output *output, const struct report *report)
         }
     }
     return false;
+}
+
+bool output_check_text_or_json(const struct arguments *arguments, struct error *err)
+{
+    const char *format = arguments_string(arguments, "output");
+
+    return text_equal(format, "text") || text_equal(format, "json") ||
+           error_set(err, "--output: \"%s\" is not text or json", format);
+}
+
+void output_print_document(const struct arguments *arguments, const json_object *document,
+                           void (*print_text)(const json_object *document, FILE *out))
+{
+    AUTO_JSON json_object *printable = doc_printable_copy(document);
+
+    if (text_equal(arguments_string(arguments, "output"), "json")) {
+        puts(doc_print(printable));
+    } else {
+        print_text(printable, stdout);
+    }
 }
 
 void output_print_errors(const char *command, const struct report *report)

@@ -32,6 +32,11 @@ void output_done(struct output *output);
 /* Has an empty report collect what the format needs. */
 void output_prepare(const struct output *output, struct report *report);
 
+/* For a command that prints one document, as text or as JSON. */
+bool output_check_text_or_json(const struct arguments *arguments, struct error *err);
+void output_print_document(const struct arguments *arguments, const json_object *document,
+                           void (*print_text)(const json_object *document, FILE *out));
+
 void output_print_errors(const char *command, const struct report *report);
 
 /* Errors also go to standard error. Returns the exit code. */

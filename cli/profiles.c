@@ -53,10 +53,13 @@ static int run(const struct arguments *arguments, struct error *err)
     printf("%-*s  %-*s  %-*s  SOURCE    COVERS\n", name, "NAME", kind, "OWNER", group, "GROUP");
     for (const struct profile *profile = config->profiles; profile < end; profile++) {
         AUTO_FREE char *coverage = coverage_new(profile);
+        AUTO_FREE char *row = text_format(
+            "%-*s  %-*s  %-*s  %-8s  %s", name, profile->name, kind,
+            text_or(profile->owner_kind, "-"), group, text_or(profile->owner_group, "-"),
+            profile->built_in ? "built-in" : "config", text_or(coverage, "-"));
+        AUTO_JSON json_object *printable = doc_printable_new(row);
 
-        printf("%-*s  %-*s  %-*s  %-8s  %s\n", name, profile->name, kind,
-               text_or(profile->owner_kind, "-"), group, text_or(profile->owner_group, "-"),
-               profile->built_in ? "built-in" : "config", text_or(coverage, "-"));
+        puts(doc_string(printable));
     }
     return EXIT_CLEAN;
 }

@@ -30,12 +30,11 @@ static bool read_files(struct question *question, struct error *err)
 bool question_open(struct question *question, struct error *err)
 {
     const struct arguments *arguments = question->arguments;
-    const char *format = arguments_string(arguments, "output");
     struct kube_options options = {.context = arguments_string(arguments, "context")};
 
     question->inquiry = (struct inquiry){&question->audit, .objects = &question->manifests.objects};
-    if (!text_equal(format, "text") && !text_equal(format, "json")) {
-        return error_set(err, "--output: \"%s\" is not text or json", format);
+    if (!output_check_text_or_json(arguments, err)) {
+        return false;
     }
     if (doc_is_empty(arguments->operands)) {
         return error_set(err, "name an object as KIND/NAME, such as ds/agent");
@@ -78,13 +77,7 @@ int question_answer(struct question *question, const char *node)
 
     explain(&question->inquiry, object, node);
     AUTO_JSON json_object *document = steps_document_new(&question->inquiry.explanation, title);
-    if (question->installed.sentence != NULL) {
-        doc_set(document, "installed", doc_printable_new(question->installed.sentence));
-    }
-    if (text_equal(arguments_string(question->arguments, "output"), "json")) {
-        puts(doc_print(document));
-    } else {
-        steps_print(document, stdout);
-    }
+    doc_set_string(document, "installed", question->installed.sentence);
+    output_print_document(question->arguments, document, steps_print);
     return doc_true_at(document, "inOrder") ? EXIT_CLEAN : EXIT_VIOLATIONS;
 }

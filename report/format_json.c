@@ -5,7 +5,8 @@
 void format_with_findings(const struct report *report, const json_object *document, const char *key,
                           format_convert *convert, FILE *out)
 {
-    const char *text = doc_print(document);
+    AUTO_JSON json_object *printable = doc_printable_copy(document);
+    const char *text = doc_print(printable);
     /* Quotes inside strings are escaped, so this can match only the key itself. */
     AUTO_FREE char *opening = text_format("\"%s\":[", key);
     const char *rest = strstr(text, opening) + strlen(opening);

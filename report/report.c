@@ -88,10 +88,11 @@ struct entry *report_add_finding(struct report *report, const struct subject *su
     }
     if (!doc_is_empty(finding->impact)) {
         AUTO_TEXT struct text sentences = {0};
+        AUTO_JSON json_object *affected = doc_printable_copy(finding->impact);
 
         impact_describe(finding->impact, entry->rule, &sentences);
-        entry->impact = text_copy(sentences.data);
-        entry->affected = text_copy(doc_print(finding->impact));
+        entry->impact = printable_new(sentences.data);
+        entry->affected = text_copy(doc_print(affected));
         entry->affected_key = kind_is(subject->kind, KIND_PER_NODE) ? "nodes" : "pods";
     }
     return entry;
@@ -122,7 +123,8 @@ static char *fix_command_new(const struct subject *subject, const json_object *p
         text_append_shell_word(&command, subject->namespace);
     }
     text_append(&command, " --field-manager=" FIX_MANAGER " --type=json -p ");
-    text_append_shell_word(&command, doc_print(patch));
+    AUTO_FREE char *json = printable_new(doc_print(patch));
+    text_append_shell_word(&command, json);
     return printable_new(command.data);
 }
 

@@ -7,29 +7,46 @@
 #include "base/path.h"
 #include "base/program.h"
 
-enum {
-    MOST_COMMAND_WORDS = 4
+/* Where the errors of Go's YAML readers go on to quote a value, which may be a Secret's. */
+#define YAML_ECHOES "unknown anchor", "yaml: anchor", "map key", " !!", "interface {}{"
+
+struct renderer {
+    const char *words[5];
+    const char *echoes_after[12];
+};
+
+/* Helm would take the namespace from the kubeconfig, and findings would differ by machine. */
+static const struct renderer helm = {
+    {"helm", "template", "--include-crds", "--namespace=default"},
+    {YAML_ECHOES, ": function", "iterate over", "cannot parse", "parsing ", "unable to cast",
+     "': '"},
+};
+static const struct renderer kustomize = {
+    {"kubectl", "kustomize"},
+    {YAML_ECHOES, "node contents", "in object", "with config", "patch from", "literal source",
+     "utf8 bytes"},
 };
 
 /* Helm prints this, and the chart's name and the template's path, before each document. */
 #define SOURCE_MARK "---\n# Source: "
 
 /* The folder is absolute, so neither program can take it for a flag or for something remote. */
-static bool run(const char *const command[MOST_COMMAND_WORDS + 1], const struct origin *origin,
+static bool run(const struct renderer *renderer, const struct origin *origin,
                 const json_object *arguments, int64_t timeout_ms, struct text *out,
                 struct report *report)
 {
     AUTO_FREE char *given = path_folder_new(origin->file);
     AUTO_FREE char *folder = path_resolve_new(given);
     AUTO_FREE const char **words =
-        memory_new((MOST_COMMAND_WORDS + 2 + doc_count(arguments)) * sizeof *words);
+        memory_new((ARRAY_LEN(renderer->words) + 1 + doc_count(arguments)) * sizeof *words);
     struct program program = {(char *const *)words, MANIFEST_FILE_LIMIT,
-                              .deadline_ms = clock_now_ms() + timeout_ms};
+                              .deadline_ms = clock_now_ms() + timeout_ms,
+                              .echoes_after = renderer->echoes_after};
     size_t count = 0;
     struct error err;
 
-    for (; command[count] != NULL; count++) {
-        words[count] = command[count];
+    for (; renderer->words[count] != NULL; count++) {
+        words[count] = renderer->words[count];
     }
     words[count++] = folder;
     DOC_EACH_ITEM (argument, arguments) {
@@ -39,7 +56,7 @@ static bool run(const char *const command[MOST_COMMAND_WORDS + 1], const struct 
         return true;
     }
     AUTO_FREE char *message =
-        text_format("%s: %s%s", command[0], err.message,
+        text_format("%s: %s%s", words[0], err.message,
                     clock_now_ms() >= program.deadline_ms ? "; --render-timeout sets it" : "");
     origin_report_error(origin, 0, message, report);
     return false;
@@ -67,9 +84,6 @@ void render_chart(struct manifests *manifests, const struct origin *origin,
                   const struct render_options *options, const json_object *excluded,
                   struct report *report)
 {
-    /* Helm would take the namespace from the kubeconfig, and findings would differ by machine. */
-    static const char *const command[MOST_COMMAND_WORDS + 1] = {
-        "helm", "template", "--include-crds", "--namespace=default", NULL};
     AUTO_TEXT struct text output = {0};
     AUTO_FREE char *folder = path_folder_new(origin->file);
     const char *operand = origin->operand != NULL && text_starts_with(folder, origin->operand)
@@ -77,7 +91,7 @@ void render_chart(struct manifests *manifests, const struct origin *origin,
                               : folder;
     size_t origin_count = manifests->origins.count;
 
-    if (!run(command, origin, options->helm_arguments, options->timeout_ms, &output, report)) {
+    if (!run(&helm, origin, options->helm_arguments, options->timeout_ms, &output, report)) {
         return;
     }
     for (size_t start = 0; start < output.size;) {
@@ -102,10 +116,10 @@ void render_chart(struct manifests *manifests, const struct origin *origin,
 void render_kustomization(struct manifests *manifests, const struct origin *origin,
                           const struct render_options *options, struct report *report)
 {
-    static const char *const command[MOST_COMMAND_WORDS + 1] = {"kubectl", "kustomize", NULL};
     AUTO_TEXT struct text output = {0};
 
-    if (run(command, origin, options->kustomize_arguments, options->timeout_ms, &output, report)) {
+    if (run(&kustomize, origin, options->kustomize_arguments, options->timeout_ms, &output,
+            report)) {
         read_rendered(manifests, origin, origin->file, &output, report);
     }
 }

@@ -217,6 +217,24 @@ json_object *doc_copy(const json_object *value)
     return copy;
 }
 
+json_object *doc_printable_copy(const json_object *value)
+{
+    if (doc_count(value) == 0) {
+        return doc_string(value) != NULL ? doc_printable_new(doc_string(value)) : doc_share(value);
+    }
+    json_object *copy = doc_object(value) != NULL ? doc_object_new() : doc_array_new();
+
+    DOC_EACH_MEMBER (member, value) {
+        AUTO_JSON json_object *key = doc_printable_new(member.key);
+
+        doc_set(copy, doc_string(key), doc_printable_copy(member.value));
+    }
+    DOC_EACH_ITEM (item, value) {
+        doc_append(copy, doc_printable_copy(item.value));
+    }
+    return copy;
+}
+
 json_object *doc_shallow_copy(const json_object *map)
 {
     json_object *copy = doc_object_new();

@@ -71,8 +71,9 @@ json_object *doc_array_new(void);
 json_object *doc_string_new(const char *string);    /* null for NULL */
 json_object *doc_printable_new(const char *string); /* through text_append_printable */
 json_object *doc_copy(const json_object *value);
-json_object *doc_shallow_copy(const json_object *map); /* a new map that shares its members */
-json_object *doc_share(const json_object *value);      /* one more reference to the same tree */
+json_object *doc_printable_copy(const json_object *value); /* with every string and key so */
+json_object *doc_shallow_copy(const json_object *map);     /* a new map that shares its members */
+json_object *doc_share(const json_object *value);          /* one more reference to the same tree */
 void doc_set(json_object *object, const char *key, json_object *owned_value);
 void doc_set_string(json_object *object, const char *key, const char *string); /* skips NULL */
 void doc_set_int(json_object *object, const char *key, int64_t number);

@@ -104,8 +104,10 @@ static bool read_alias(struct reader *reader, json_object **out)
     json_object *value = NULL;
 
     if (!json_object_object_get_ex(reader->anchors, name, &value)) {
-        return yaml_fault_set(reader->fault, event_line(reader),
-                              "no anchor &%s comes before *%s; quote it if it is text", name, name);
+        /* Its name may be a password that lacks its quotes. */
+        return yaml_fault_set(
+            reader->fault, event_line(reader),
+            "a value starts with *, but no such anchor comes before it; quote it if it is text");
     }
     if (!charge_alias(reader, value, reader->depth)) {
         return false;

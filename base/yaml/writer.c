@@ -87,7 +87,8 @@ void yaml_append(struct text *out, const json_object *doc)
 
     memory_check(yaml_emitter_initialize(&emitter) ? out : NULL);
     yaml_emitter_set_output(&emitter, append_output, out);
-    yaml_emitter_set_unicode(&emitter, 1);
+    /* libyaml would leave hidden characters as they are, unless it escapes all but ASCII. */
+    yaml_emitter_set_unicode(&emitter, text_is_printable(doc_print(doc)));
     yaml_emitter_set_width(&emitter, -1);
     yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING);
     yaml_emitter_emit(&emitter, &event);

@@ -17,14 +17,9 @@ void coverage_done(struct coverage *coverage)
 
 void coverage_note(json_object *entry, const char *key, const char *text)
 {
-    AUTO_JSON json_object *line = doc_printable_new(text);
-
-    DOC_EACH_ITEM (known, doc_at(entry, key)) {
-        if (doc_equal(known.value, line)) {
-            return;
-        }
+    if (!doc_has_string(doc_at(entry, key), text)) {
+        doc_append(doc_ensure_array(entry, key), doc_string_new(text));
     }
-    doc_append(doc_ensure_array(entry, key), STEAL(line));
 }
 
 json_object *coverage_of_kind(struct coverage *coverage, const struct config *config,
@@ -37,8 +32,8 @@ json_object *coverage_of_kind(struct coverage *coverage, const struct config *co
     if (!doc_is_empty(entry)) {
         return entry;
     }
-    doc_set(entry, "group", doc_printable_new(group));
-    doc_set(entry, "kind", doc_printable_new(kind));
+    doc_set_string(entry, "group", group);
+    doc_set_string(entry, "kind", kind);
     for (const char *const *key =
              DOC_PATH("profiles", "workloads", "unlinked", "unreadable", "problems");
          *key != NULL; key++) {
@@ -66,10 +61,10 @@ static void add_link(const struct survey *survey, const struct slot *slot, const
     const struct subject *subject = survey->lineage->subject;
     json_object *link = doc_object_new();
 
-    doc_set(link, "from", doc_printable_new(from));
+    doc_set_string(link, "from", from);
     doc_set_string(link, "to", slot->field->name);
     if (slot->container.name != NULL) {
-        doc_set(link, "container", doc_printable_new(slot->container.name));
+        doc_set_string(link, "container", slot->container.name);
     }
     doc_set_string(link, "basis", finding_basis_name(basis));
     for (size_t id = 0; id < subject->config->rule_count; id++) {
@@ -157,10 +152,10 @@ static void add_under(struct coverage *coverage, struct lineage *lineage, struct
     const struct profile *misspelt = schema_find_misspelt(subject, ancestor);
 
     doc_set_string(workload, "kind", subject->kind->name);
-    doc_set(workload, "namespace", doc_printable_new(text_or(subject->namespace, "")));
-    doc_set(workload, "name", doc_printable_new(object_name(subject->object)));
-    doc_set(workload, "owner",
-            doc_printable_new(text_or(doc_string_at(ancestor->owner.reference, "name"), "")));
+    doc_set_string(workload, "namespace", text_or(subject->namespace, ""));
+    doc_set_string(workload, "name", object_name(subject->object));
+    doc_set_string(workload, "owner",
+                   text_or(doc_string_at(ancestor->owner.reference, "name"), ""));
     doc_append(doc_at(entry, "workloads"), workload);
     struct survey survey = {lineage, ancestor, entry, doc_ensure_array(workload, "links")};
     if (misspelt != NULL) {
@@ -172,7 +167,7 @@ static void add_under(struct coverage *coverage, struct lineage *lineage, struct
     if (ancestor->owner.state == OWNER_FOUND) {
         add_links(&survey);
     } else if (ancestor->owner.why != NULL) {
-        doc_set(workload, "unknown", doc_printable_new(ancestor->owner.why));
+        doc_set_string(workload, "unknown", ancestor->owner.why);
     }
 }
 
@@ -238,8 +233,7 @@ static void sort_wishes(json_object *entry)
     DOC_EACH_MEMBER (wish, doc_at(entry, "wishes")) {
         bool is_linked = doc_at(entry, "linked", wish.key) != NULL;
 
-        doc_append(doc_true(wish.value) || is_linked ? compared : others,
-                   doc_printable_new(wish.key));
+        doc_append(doc_true(wish.value) || is_linked ? compared : others, doc_string_new(wish.key));
     }
     json_object_object_del(entry, "wishes");
 }
@@ -273,7 +267,7 @@ json_object *coverage_document_new(const struct coverage *coverage)
         }
     }
     if (coverage->note != NULL) {
-        doc_set(document, "note", doc_printable_new(coverage->note));
+        doc_set_string(document, "note", coverage->note);
     }
     return document;
 }
@@ -315,9 +309,7 @@ static void print_fields(const json_object *owner, FILE *out)
     const char *separator = "  children: ";
 
     DOC_EACH_MEMBER (kind, doc_at(owner, "children")) {
-        AUTO_JSON json_object *name = doc_printable_new(kind.key);
-
-        fprintf(out, "%s%lld %s", separator, (long long)doc_int(kind.value), doc_string(name));
+        fprintf(out, "%s%lld %s", separator, (long long)doc_int(kind.value), kind.key);
         separator = ", ";
     }
     fputs(doc_is_empty(doc_at(owner, "children")) ? "" : "\n", out);
@@ -361,5 +353,8 @@ void coverage_print(const json_object *document, FILE *out)
         yaml_append(&values, doc_at(document, "values"));
         fprintf(out, "\nAdd this to the chart's values, so that Holdfast can read them:\n%s",
                 values.data);
+    }
+    if (doc_at(document, "installed") != NULL) {
+        fprintf(out, "\n%s\n", doc_string_at(document, "installed"));
     }
 }

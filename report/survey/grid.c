@@ -225,8 +225,8 @@ void grid_add(struct grid *grid, const struct subject *subject, const struct fin
     }
     paint_findings(&painting, findings);
     node_set_done(&painting.running);
-    doc_set(row.entry, "namespace", doc_printable_new(text_or(subject->namespace, "")));
-    doc_set(row.entry, "name", doc_printable_new(text_or(object_name(subject->object), "")));
+    doc_set_string(row.entry, "namespace", text_or(subject->namespace, ""));
+    doc_set_string(row.entry, "name", text_or(object_name(subject->object), ""));
     grid->rows = memory_grow(grid->rows, grid->row_count, sizeof *grid->rows);
     grid->rows[grid->row_count++] = row;
 }

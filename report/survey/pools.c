@@ -23,7 +23,7 @@ static json_object *traits_new(const struct node *node, const json_object *keys)
     AUTO_FREE char **sorted = memory_resize(NULL, node->class->taint_count, sizeof *sorted);
     size_t count = 0;
 
-    doc_set(traits, "os", doc_printable_new(node->class->os));
+    doc_set_string(traits, "os", node->class->os);
     doc_set_bool(traits, "virtual", node->class->is_virtual);
     for (size_t i = 0; i < node->class->taint_count; i++) {
         const struct taint *taint = &node->class->taints[i];
@@ -36,14 +36,14 @@ static json_object *traits_new(const struct node *node, const json_object *keys)
     }
     text_sort((const char **)sorted, count);
     for (size_t i = 0; i < count; i++) {
-        doc_append(taints, doc_printable_new(sorted[i]));
+        doc_append(taints, doc_string_new(sorted[i]));
         free(sorted[i]);
     }
     for (size_t i = 0; i < node->label_count; i++) {
         const struct node_label *label = node->labels[i];
 
         if (text_starts_with(label->key, ROLE_PREFIX) || doc_at(keys, label->key) != NULL) {
-            doc_set(labels, label->key, doc_printable_new(label->value));
+            doc_set_string(labels, label->key, label->value);
         }
     }
     return traits;
@@ -154,7 +154,7 @@ struct pools pools_of(const struct nodes *nodes, const json_object *label_keys)
         for (size_t at = 0; at < positions; at++) {
             if (nodes_at(nodes, at) != NULL && groups[numbers[at]].pool == pool.index) {
                 pools.positions[pools.node_count++] = at;
-                doc_append(names, doc_printable_new(nodes_at(nodes, at)->name));
+                doc_append(names, doc_string_new(nodes_at(nodes, at)->name));
             }
         }
     }

@@ -56,9 +56,32 @@ add_to_image() {
     --config.label org.opencontainers.image.source="$homepage"
 }
 
+# containerd stores a name as it is given, and looks for it in full: with the default domain.
+full_image_name() {
+  local name=$1
+  if [[ ! $name =~ ^(localhost|[^/]*[.:][^/]*)/ ]]; then name=docker.io/$name; fi
+  if [[ $name =~ ^(index\.)?(docker\.io)/(.*/)?([^/]*)$ ]]; then
+    name=${BASH_REMATCH[2]}/${BASH_REMATCH[3]:-library/}${BASH_REMATCH[4]}
+  fi
+  echo "$name"
+}
+
+# Docker's classic store reads only this, and holds one processor's image under a tag. The first
+# gets the version as its tag, and each gets VERSION-ARCH.
+write_docker_manifest() {
+  local layout=$1 index=$2 name=$3 architecture digest
+  jq --raw-output '.manifests[] | "\(.platform.architecture) \(.digest)"' "$index" |
+    while read -r architecture digest; do
+      jq --arg tag "$name-$architecture" 'def blob: "blobs/" + (.digest | sub(":"; "/"));
+        {Config: (.config | blob), RepoTags: [$tag], Layers: [.layers[] | blob]}' \
+        "$layout/blobs/${digest/://}"
+    done | jq --slurp --arg name "$name" 'sort_by(.RepoTags) | .[0].RepoTags += [$name]'
+}
+
 # umoci has a tag for each processor. This puts them in one index, under the version.
 pack_image() {
-  local layout=$work/image index=$work/index.json digest
+  local layout=$work/image index=$work/index.json digest name
+  name=$(full_image_name "$image"):$version
   umoci gc --layout "$layout"
   jq --compact-output '{schemaVersion: 2, mediaType: "application/vnd.oci.image.index.v1+json",
     manifests: [.manifests[] | {mediaType, digest, size, platform:
@@ -67,12 +90,13 @@ pack_image() {
   digest=$(sha256sum <"$index" | cut -d ' ' -f 1)
   cp "$index" "$layout/blobs/sha256/$digest"
   jq --arg digest "sha256:$digest" --argjson size "$(stat -c %s "$index")" --arg version "$version" \
-    --arg image "$image" \
+    --arg name "$name" \
     '{schemaVersion, manifests: [{mediaType, digest: $digest, size: $size, annotations: {
       "org.opencontainers.image.ref.name": $version,
-      "io.containerd.image.name": "\($image):\($version)"}}]}' "$index" >"$layout/index.json"
+      "io.containerd.image.name": $name}}]}' "$index" >"$layout/index.json"
+  write_docker_manifest "$layout" "$index" "$name" >"$layout/manifest.json"
   chmod -R u=rwX,go=rX "$layout"
-  pack "$layout" oci-layout index.json blobs >"$out/holdfast-$version-image.tar"
+  pack "$layout" oci-layout index.json manifest.json blobs >"$out/holdfast-$version-image.tar"
 }
 
 # It holds no links, which krew refuses.

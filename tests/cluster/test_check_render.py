@@ -164,3 +164,16 @@ def test_fix_and_sarif_of_what_was_rendered(kubernetes_programs, binary, tmp_pat
         "artifactLocation": {"uri": "production/kustomization.yaml"},
         "region": {"startLine": 1},
     }
+
+
+def test_a_programs_error_is_not_quoted_where_it_echoes_a_secret(render):
+    secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData:\n  key: "
+    files = {}
+    for n, value in enumerate(["*hunter2", "{{hunter2}}", "!!int hunter2", "{[hunter2]: 1}"]):
+        files |= {f"c{n}/Chart.yaml": CHART, f"c{n}/templates/s.yaml": secret + value}
+        files |= {f"k{n}/kustomization.yaml": {"resources": ["s"]}, f"k{n}/s": secret + value}
+    files["g/kustomization.yaml"] = {"secretGenerator": [{"name": "s", "literals": ["hunter2"]}]}
+    files["p/kustomization.yaml"] = {"patches": [{"patch": secret + "a: hunter2"}]}
+    report = render(files, ".")
+    assert report.stderr.count("exited with 1") == 10 and "templates/s.yaml" in report.stderr
+    assert "hunter2" not in report.stderr + json.dumps(report.document)

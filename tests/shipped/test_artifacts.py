@@ -202,6 +202,28 @@ def test_the_packaged_chart_is_the_chart_with_the_images_name(dist):
     assert f'"{NAMES[3]}:{VERSION}"' in index
 
 
+def test_dockers_reader_finds_the_image_by_the_charts_name(need, dist):
+    need("skopeo")
+    archive = f"docker-archive:{dist}/holdfast-{VERSION}-image.tar:{NAMES[3]}:{VERSION}"
+    for suffix, architecture in ("", "amd64"), ("-arm64", "arm64"):
+        config = json.loads(programs.run("skopeo", "inspect", "--config", archive + suffix).stdout)
+        assert config["architecture"] == architecture
+
+
+def test_the_images_name_is_written_as_runtimes_look_it_up(need, tmp_path):
+    """skopeo completes a name by the rules that containerd uses, and writes it into an archive."""
+    need("skopeo", "umoci")
+    programs.run("umoci", "init", "--layout", tmp_path / "empty")
+    programs.run("umoci", "new", "--image", f"{tmp_path}/empty:1")
+    script = f'source {ROOT}/scripts/lib/artifacts.sh && full_image_name "$0"'
+    for number, name in enumerate(["holdfast", "a.b", "me/x", "localhost/x", "a:1/x", "a.b/c/x"]):
+        archive = tmp_path / f"{number}.tar"
+        target = f"docker-archive:{archive}:{name}:1"
+        programs.run("skopeo", "--insecure-policy", "copy", f"oci:{tmp_path}/empty:1", target)
+        [entry] = json.loads(programs.run("tar", "-xOf", archive, "manifest.json").stdout)
+        assert entry["RepoTags"] == [programs.run("bash", "-c", script, name).stdout.strip() + ":1"]
+
+
 def test_a_build_from_a_git_url_installs(second_source, tmp_path):
     programs.run(
         "cmake", "--install", second_source / "build-release" / NATIVE, "--prefix", tmp_path

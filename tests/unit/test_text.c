@@ -1,5 +1,7 @@
 #include "tests/unit/unit.h"
 
+#include <string.h>
+
 #include "base/text.h"
 
 UNIT_TEST(printf_grows_the_buffer)
@@ -36,7 +38,7 @@ UNIT_TEST(printable_text_is_one_line_of_utf8)
     AUTO_TEXT struct text text = {0};
 
     text_append_printable(&text, "é😀\n\x1b\xff\xc2\x85\xed\xa0\x80\xe2\x82");
-    assert_string_equal(text.data, "é😀\\x0a\\x1b\\xff\\xc2\\x85\\xed\\xa0\\x80\\xe2\\x82");
+    assert_string_equal(text.data, "é😀\\x0a\\x1b\\xff\\u0085\\xed\\xa0\\x80\\xe2\\x82");
 }
 
 UNIT_TEST(a_json_string_escapes_what_printable_text_leaves)
@@ -57,6 +59,19 @@ UNIT_TEST(the_nearest_word_takes_the_fewest_edits)
     assert_string_equal(text_nearest("NodeSelectors", words), "nodeSelector");
 }
 
+UNIT_TEST(what_hides_is_escaped_so_that_json_and_the_shell_read_it_back)
+{
+    AUTO_TEXT struct text text = {0};
+    const char *odd = u8"a\u202e'\U000e0041";
+
+    text_append_printable(&text, odd);
+    assert_string_equal(text.data, "a\\u202e'\\udb40\\udc41");
+    text_truncate(&text, 0);
+    text_append_shell_word(&text, odd);
+    assert_string_equal(text.data, "$'a\\342\\200\\256\\047\\363\\240\\201\\201'");
+    assert_true(text_is_utf8(odd, strlen(odd)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -66,6 +81,7 @@ int main(void)
         cmocka_unit_test(printable_text_is_one_line_of_utf8),
         cmocka_unit_test(a_json_string_escapes_what_printable_text_leaves),
         cmocka_unit_test(the_nearest_word_takes_the_fewest_edits),
+        cmocka_unit_test(what_hides_is_escaped_so_that_json_and_the_shell_read_it_back),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

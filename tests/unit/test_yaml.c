@@ -53,7 +53,7 @@ UNIT_TEST(errors_give_the_line_and_the_cause)
     expect_error("a: 1\na: 2", "line 2: the key \"a\" is repeated");
     expect_error("a: 1\n\tb: 2", "line 2: found a tab character");
     expect_error("a: 1\n---\nb: 2", "line 3: a second document");
-    expect_error("a: 1\nb: *x", "line 2: no anchor &x");
+    expect_error("a: 1\nb: *x", "line 2: a value starts with *, but no such anchor");
     expect_error("a: 1\nb: caf\xe9 x", "line 2: invalid");
     expect_error("<<: 1", "line 1: << takes a map");
     expect_error("a: !!binary aGk=", "line 1: !!binary is not supported");
