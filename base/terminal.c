@@ -18,13 +18,14 @@ enum {
 };
 
 static struct {
+    pthread_mutex_t input;
     pthread_mutex_t lock;  /* guards all below */
     struct ticker *ticker; /* NULL unless progress is shown */
     int64_t started_ms;
     struct text line;
     bool is_drawn;
     size_t borrowers;
-} terminal = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} terminal = {.input = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void draw(void)
 {
@@ -90,17 +91,37 @@ void terminal_end_progress(void)
     ticker_free(ticker);
 }
 
-void terminal_lend(void)
+void terminal_note(const char *line)
 {
+    AUTO_TEXT struct text printable = {0};
+
+    text_append_printable(&printable, line);
+    if (pthread_mutex_trylock(&terminal.input) == 0) {
+        pthread_mutex_lock(&terminal.lock);
+        erase();
+        fprintf(stderr, "%s\n", text_string(&printable));
+        pthread_mutex_unlock(&terminal.lock);
+        pthread_mutex_unlock(&terminal.input);
+    }
+}
+
+void terminal_lend(bool reads_input)
+{
+    if (reads_input) {
+        pthread_mutex_lock(&terminal.input);
+    }
     pthread_mutex_lock(&terminal.lock);
     terminal.borrowers++;
     erase();
     pthread_mutex_unlock(&terminal.lock);
 }
 
-void terminal_take_back(void)
+void terminal_take_back(bool reads_input)
 {
     pthread_mutex_lock(&terminal.lock);
     terminal.borrowers--;
     pthread_mutex_unlock(&terminal.lock);
+    if (reads_input) {
+        pthread_mutex_unlock(&terminal.input);
+    }
 }

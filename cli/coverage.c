@@ -1,51 +1,88 @@
 #include "cli/commands.h"
+#include "cli/fleet.h"
 #include "cli/output.h"
 #include "cli/sweep.h"
-#include "report/survey/access.h"
 
 static const struct flag flags[] = {
     FLAG_NAMESPACE,
     {"output", "FORMAT", "text or json.", .fallback = "text", .letter = 'o'},
     CLUSTER_FLAGS,
-    FLAG_CONTEXT,
+    FLEET_FLAGS,
     {0},
 };
+
+static void visit(void *report, const struct subject *subject)
+{
+    coverage_add(&((struct report *)report)->coverage, subject);
+}
+
+static json_object *cluster_document_new(const struct report *report, size_t index)
+{
+    const json_object *overview = doc_item(report->overviews, index);
+    json_object *document = doc_shallow_copy(doc_at(overview, "coverage"));
+
+    doc_set_string(document, "cluster", doc_string_at(overview, "cluster"));
+    doc_set_string(document, "installed",
+                   doc_string_at(doc_item(report->clusters, index), "installed"));
+    DOC_EACH_ITEM (error, report->errors) {
+        if (doc_equal(doc_at(error.value, "cluster"), doc_at(overview, "cluster"))) {
+            doc_append(doc_ensure_array(document, "errors"), doc_share(error.value));
+        }
+    }
+    return document;
+}
+
+static json_object *document_new(const struct report *report)
+{
+    if (report->clusters == NULL) {
+        return coverage_document_new(&report->coverage);
+    }
+    if (doc_at(doc_item(report->overviews, 0), "cluster") == NULL) {
+        return cluster_document_new(report, 0);
+    }
+    json_object *document = doc_object_new();
+    DOC_EACH_ITEM (cluster, report->clusters) {
+        doc_append(doc_ensure_array(document, "clusters"),
+                   cluster_document_new(report, cluster.index));
+    }
+    return document;
+}
+
+static void print_text(const json_object *document, FILE *out)
+{
+    DOC_EACH_ITEM (cluster, doc_at(document, "clusters")) {
+        fprintf(out, "%sCluster %s\n\n", cluster.index > 0 ? "\n" : "",
+                doc_string_at(cluster.value, "cluster"));
+        print_text(cluster.value, out);
+    }
+    DOC_EACH_ITEM (error, doc_at(document, "errors")) {
+        fprintf(out, "Incomplete: %s\n", doc_string_at(error.value, "message"));
+    }
+    if (doc_at(document, "clusters") == NULL) {
+        coverage_print(document, out);
+    }
+}
 
 static int run(const struct arguments *arguments, struct error *err)
 {
     AUTO(config_cleanup) struct config *config = NULL;
-    AUTO(installed_done) struct installed installed = {0};
-    AUTO(coverage_done) struct coverage coverage = {0};
-    const char *format = arguments_string(arguments, "output");
 
-    if (!text_equal(format, "text") && !text_equal(format, "json")) {
-        error_write(err, "--output: \"%s\" is not text or json", format);
+    if (!output_check_text_or_json(arguments, err) ||
+        !common_load_config(arguments, &config, err)) {
         return EXIT_ERROR;
     }
-    if (!common_load_config(arguments, &config, err)) {
+    AUTO(report_done) struct report report = {config, .overviews = doc_array_new()};
+    if (!fleet_survey(arguments, (struct fleet_survey){.visit = visit}, &report, err)) {
         return EXIT_ERROR;
     }
-    struct cluster_audit audit = {config, .visit = coverage_add, .context = &coverage};
-    bool has_read = sweep_workloads(arguments, &audit, &installed, err);
-    AUTO(kube_client_cleanup) struct kube_client *client = audit.client;
-
-    if (!has_read) {
-        return EXIT_ERROR;
-    }
-    if (client != NULL) {
-        access_survey(&coverage, audit.config, client, audit.timeout_ms);
-    }
-    AUTO_JSON json_object *document = coverage_document_new(&coverage);
-    if (installed.sentence != NULL) {
-        doc_set_string(document, "installed", installed.sentence);
-    }
-    output_print_document(arguments, document, coverage_print);
-    return EXIT_CLEAN;
+    AUTO_JSON json_object *document = document_new(&report);
+    output_print_document(arguments, document, print_text);
+    return report.errors == NULL ? EXIT_CLEAN : EXIT_ERROR;
 }
 
 const struct command coverage_command = {
     .name = "coverage",
-    .summary = "Show what is guarded and what is not, in files or else in the cluster.",
+    .summary = "Show what is guarded and what is not, in files or else in clusters.",
     .operands = "[FILE|DIR|- ...]",
     .flags = flags,
     .run = run,

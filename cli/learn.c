@@ -1,13 +1,13 @@
-#include "report/survey/learn.h"
 #include "base/yaml/writer.h"
 #include "cli/commands.h"
+#include "cli/fleet.h"
 #include "cli/sweep.h"
 
 static const struct flag flags[] = {
     FLAG_NAMESPACE,
     {"values", NULL, .help = "Print the chart's values, with the profiles of --config too."},
     CLUSTER_FLAGS,
-    FLAG_CONTEXT,
+    FLEET_FLAGS,
     {0},
 };
 
@@ -28,34 +28,40 @@ static bool make_values(const struct arguments *arguments, json_object **config,
     return true;
 }
 
+static void visit(void *report, const struct subject *subject)
+{
+    lessons_add(&((struct report *)report)->lessons, subject);
+}
+
 static int run(const struct arguments *arguments, struct error *err)
 {
     AUTO(config_cleanup) struct config *config = NULL;
-    /* An installed profile would hide its links, and the output may replace it. */
-    AUTO(installed_done) struct installed installed = {.is_unwanted = true};
-    AUTO(lessons_done) struct lessons lessons = {0};
     AUTO_TEXT struct text text = {0};
 
     if (!common_load_config(arguments, &config, err)) {
         return EXIT_ERROR;
     }
-    struct cluster_audit audit = {config, .visit = lessons_add, .context = &lessons};
-    bool has_read = sweep_workloads(arguments, &audit, &installed, err);
-    AUTO_JSON json_object *learned = lessons_config_new(&lessons);
-
-    kube_client_free(audit.client);
-    if (!has_read ||
-        (arguments_has(arguments, "values") && !make_values(arguments, &learned, err))) {
+    AUTO(report_done) struct report report = {.config = config};
+    /* An installed profile would hide its links, and the output may replace it. */
+    if (!fleet_survey(arguments, (struct fleet_survey){visit, .ignores_installed = true}, &report,
+                      err)) {
         return EXIT_ERROR;
+    }
+    AUTO_JSON json_object *learned = lessons_config_new(&report.lessons);
+    if (arguments_has(arguments, "values") && !make_values(arguments, &learned, err)) {
+        return EXIT_ERROR;
+    }
+    if (report.errors != NULL) {
+        text_append(&text, "# Incomplete: not every cluster could be read in full.\n");
     }
     yaml_append(&text, learned);
     fputs(text.data, stdout);
-    return EXIT_CLEAN;
+    return report.errors == NULL ? EXIT_CLEAN : EXIT_ERROR;
 }
 
 const struct command learn_command = {
     .name = "learn",
-    .summary = "Print profiles for the links that hold, in files or else in the cluster.",
+    .summary = "Print profiles for the links that hold, in files or else in clusters.",
     .operands = "[FILE|DIR|- ...]",
     .flags = flags,
     .run = run,

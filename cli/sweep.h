@@ -1,4 +1,4 @@
-/* The flags and the set-up of the commands that go through a cluster, or through files. */
+/* The flags and the set-up of the commands that go through a cluster. */
 #pragma once
 
 #include "audit/cluster/cluster.h"
@@ -28,11 +28,6 @@ bool sweep_connect(const struct arguments *arguments, struct kube_options option
  * and the report then borrow from `installed`, which starts from {0}. */
 bool sweep_cluster(const struct arguments *arguments, struct cluster_audit *audit,
                    struct installed *installed, struct report *report, struct error *err);
-
-/* Gives the audit's `visit` each workload: of the files that the operands name, or else of the
- * cluster. Prints what could not be read, and is false then. */
-bool sweep_workloads(const struct arguments *arguments, struct cluster_audit *audit,
-                     struct installed *installed, struct error *err);
 
 /* "kubectl", with a flag for each of these that is not NULL. */
 char *sweep_kubectl_new(const char *kubeconfig, const char *context);

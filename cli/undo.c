@@ -1,6 +1,8 @@
 #include "base/clock.h"
 #include "base/json/pointer.h"
+#include "base/terminal.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/sweep.h"
 #include "policy/evaluate.h"
 #include "state/claims.h"
@@ -99,8 +101,20 @@ static int run(const struct arguments *arguments, struct error *err)
 
     audit.context = &undoing;
     AUTO(installed_done) struct installed installed = {.is_unwanted = true};
-    bool has_read = sweep_workloads(arguments, &audit, &installed, err);
+    AUTO(report_done) struct report report = {.config = config};
+    struct kube_options options = {.context = arguments_string(arguments, "context")};
+
+    terminal_start_progress();
+    bool has_read = sweep_connect(arguments, options, INT64_MAX, &audit, err) &&
+                    sweep_cluster(arguments, &audit, &installed, &report, err);
+    terminal_end_progress();
     kube_client_free(audit.client);
+    output_print_errors(arguments->command->name, &report);
+    if (has_read) {
+        /* What is left there is from requests whose failure did not matter. */
+        err->message[0] = '\0';
+    }
+    has_read = has_read && report.errors == NULL;
     if (has_read && undoing.found == 0) {
         puts("No DaemonSet has anything that Holdfast added.");
     }

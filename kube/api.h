@@ -1,13 +1,25 @@
 /* What is asked of the Kubernetes API, and how it may answer. kube/client.h does the asking. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "model/key.h"
+
+/* How long one cluster is waited for, over all the requests of one thread. Waiting uses the time
+ * up, and each answer about objects gives back up to half of the whole. With none left, or once
+ * interrupted, every request fails. */
+struct kube_patience {
+    int64_t whole_ms;
+    int64_t left_ms;
+    const atomic_bool *is_interrupted;
+};
 
 struct kube_options {
     const char *kubeconfig; /* NULL: $KUBECONFIG, ~/.kube/config, then the pod's credentials */
     const char *context;    /* NULL: the current context */
     bool attended;          /* a person may be at the terminal, and exec plugins can ask them */
     bool withholds_input;   /* from all of them but those that always need it */
+    struct kube_patience *patience; /* borrowed; NULL for no limit */
 };
 
 enum kube_status {
@@ -46,7 +58,7 @@ struct kube_list {
     const struct shape *shape; /* of one item */
     bool metadata_only;        /* ask for PartialObjectMetadata */
     int page_items;            /* 0 for the usual number */
-    int64_t page_timeout_ms;   /* for each page, retries after a 429 included */
+    int64_t page_timeout_ms;   /* for each page, retries included */
     int64_t deadline_ms;       /* if set, for all pages together, in place of that */
     kube_visit *visit;
     void *context;

@@ -2,8 +2,10 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
+#include "base/table.h"
 #include "kube/auth/locate.h"
 #include "kube/decode.h"
 #include "kube/discovery.h"
@@ -12,8 +14,13 @@
 #define ACCEPT_METADATA \
     "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 
+/* The API server's cache ignores a limit. A list that is longer than this is read in pages instead.
+ */
+#define CACHED_LIST_BYTES (2 * MIB)
+
 enum {
     PAGE_ITEMS = 100,
+    MOST_PAGES = 20000,
     WATCH_S = 300,
     DEFAULT_PAGE_TIMEOUT_MS = 60 * 1000
 };
@@ -162,6 +169,7 @@ static enum kube_status send_call(struct kube_client *client, struct call *call,
         }
         request.path = path.data;
         request.gate = client->gate;
+        request.is_progress = true;
         status = transport_send(client->transport, &request, &call->response, err);
         if (status != KUBE_NOT_FOUND || call->response.names_object) {
             return status;
@@ -224,30 +232,106 @@ enum kube_status kube_get_version(struct kube_client *client, const struct objec
     return fetch_version(client, &call, out, err);
 }
 
-static enum kube_status fetch_page(struct kube_client *client, struct call *call,
-                                   const struct kube_list *list, const char *from, int *limit,
-                                   struct error *err)
+/* Where a list stands. */
+struct paging {
+    const struct kube_list *list;
+    int limit; /* 0 for all that is left */
+    bool is_cached;
+    bool may_start_again;
+    const char *from;     /* the continue token, which `tokens` holds; or NULL */
+    struct table tokens;  /* those of this pass */
+    struct text visited;  /* the keys of the objects so far, each with its NUL; */
+    struct table skipped; /* and once it has started again, the same as a set */
+};
+
+static void paging_done(struct paging *paging)
 {
-    for (;; *limit = (*limit + 3) / 4) {
+    table_done(&paging->tokens);
+    text_done(&paging->visited);
+    table_done(&paging->skipped);
+}
+
+static bool visit_once(void *context, json_object *object)
+{
+    struct paging *paging = context;
+    size_t start = paging->visited.size;
+
+    text_append(&paging->visited, text_or(doc_string_at(object, "metadata", "namespace"), ""));
+    text_append(&paging->visited, "/");
+    text_append(&paging->visited, text_or(doc_string_at(object, "metadata", "name"), ""));
+    bool is_known = table_has(&paging->skipped, paging->visited.data + start);
+    text_append_bytes(&paging->visited, "", 1);
+    return is_known || paging->list->visit(paging->list->context, object);
+}
+
+static enum kube_status fetch_page(struct kube_client *client, struct call *call,
+                                   struct paging *paging, struct error *err)
+{
+    const struct kube_list *list = paging->list;
+
+    for (;;) {
         AUTO_TEXT struct text query = {0};
 
-        text_printf(&query, "?limit=%d", *limit);
+        if (paging->limit > 0 && !paging->is_cached) {
+            text_printf(&query, "?limit=%d", paging->limit);
+        }
         url_append_query(&query, "fieldSelector", list->field_selector);
         url_append_query(&query, "labelSelector", list->label_selector);
-        url_append_query(&query, "continue", from);
-        url_append_query(&query, "resourceVersion", list->may_lag && from == NULL ? "0" : NULL);
+        url_append_query(&query, "continue", paging->from);
+        url_append_query(&query, "resourceVersion", paging->is_cached ? "0" : NULL);
         call->query = query.data;
+        call->request.most_bytes = paging->is_cached ? CACHED_LIST_BYTES : 0;
         call->request.deadline_ms =
             list->deadline_ms > 0
                 ? list->deadline_ms
                 : clock_now_ms() +
                       (list->page_timeout_ms > 0 ? list->page_timeout_ms : DEFAULT_PAGE_TIMEOUT_MS);
         enum kube_status status = send_call(client, call, err);
+        bool was_cached = paging->is_cached;
         call->query = NULL;
-        if (!call->response.too_large || *limit == 1) {
+        paging->is_cached = false;
+        if (!call->response.too_large || (paging->limit == 1 && !was_cached)) {
             return status;
         }
+        if (!was_cached) {
+            paging->limit = paging->limit > 0 ? (paging->limit + 3) / 4 : PAGE_ITEMS;
+        }
     }
+}
+
+static bool go_on_from(struct paging *paging, const char *token, struct error *err)
+{
+    if (table_has(&paging->tokens, token)) {
+        return error_set(err,
+                         "the API server repeats a continue token, so the list would never end");
+    }
+    paging->from = table_put(&paging->tokens, token, NULL);
+    return table_count(&paging->tokens) < MOST_PAGES ||
+           error_set(err, "the list has more than the limit of %d pages", MOST_PAGES);
+}
+
+/* The API server offers a token that goes on from the same object, as things are now. With none,
+ * the list starts again, in one piece that cannot expire. */
+static bool recover_from_expiry(struct paging *paging, const struct text *body, struct error *err)
+{
+    AUTO_JSON json_object *status = doc_parse_printed(body->data);
+    const char *token = doc_string_at(status, "metadata", "continue");
+
+    if (!text_is_empty(token)) {
+        return go_on_from(paging, token, err);
+    }
+    if (!paging->may_start_again) {
+        return false;
+    }
+    for (size_t at = 0; at < paging->visited.size; at += strlen(paging->visited.data + at) + 1) {
+        table_put(&paging->skipped, paging->visited.data + at, NULL);
+    }
+    table_done(&paging->tokens);
+    paging->from = NULL;
+    paging->limit = 0;
+    paging->may_start_again = false;
+    /* Objects with no name cannot be told apart. */
+    return !table_has(&paging->skipped, "/");
 }
 
 enum kube_status kube_list(struct kube_client *client, const struct object_key *ref,
@@ -255,35 +339,49 @@ enum kube_status kube_list(struct kube_client *client, const struct object_key *
                            struct error *err)
 {
     AUTO_CALL struct call call = {.ref = ref, .target = TARGET_LIST};
-    AUTO_JSON json_object *metadata = NULL;
-    int limit = list->page_items > 0 ? list->page_items : PAGE_ITEMS;
-    struct page page = {0};
+    AUTO(paging_done)
+    struct paging paging = {list, list->page_items > 0 ? list->page_items : PAGE_ITEMS,
+                            list->may_lag, .may_start_again = true};
+    /* A watch can follow only a list of one moment, so for that the caller must start again. */
+    bool may_recover = resource_version == NULL;
+    struct kube_list once = {.shape = list->shape, .visit = visit_once, .context = &paging};
 
     if (list->metadata_only) {
         call.request.accept =
             "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
     }
-    do {
-        enum kube_status status =
-            fetch_page(client, &call, list, doc_string_at(metadata, "continue"), &limit, err);
+    for (;;) {
+        enum kube_status status = fetch_page(client, &call, &paging, err);
+        struct page page = {0};
+
+        if (status == KUBE_GONE && may_recover && paging.from != NULL &&
+            recover_from_expiry(&paging, &call.response.body, err)) {
+            continue;
+        }
         if (status != KUBE_OK) {
             return status;
         }
         AUTO_FREE char *api_version =
             text_format("%s%s%s", text_or(ref->group, ""), text_is_empty(ref->group) ? "" : "/",
                         call.resource.version);
-        if (!page_read(&call.response.body, list, api_version, ref->kind, &page, err)) {
+        bool is_read = page_read(&call.response.body, may_recover ? &once : list, api_version,
+                                 ref->kind, &page, err);
+        AUTO_JSON json_object *metadata = page.metadata;
+        const char *token = doc_string_at(metadata, "continue");
+
+        if (is_read && (page.stopped || text_is_empty(token))) {
+            if (resource_version != NULL) {
+                text_truncate(resource_version, 0);
+                text_append(resource_version,
+                            text_or(doc_string_at(metadata, "resourceVersion"), ""));
+            }
+            return KUBE_OK;
+        }
+        if (!is_read || !go_on_from(&paging, token, err)) {
             error_prefix(err, "listing %s", call.resource.plural);
             return KUBE_FAILED;
         }
-        json_object_put(metadata);
-        metadata = page.metadata;
-    } while (!page.stopped && !text_is_empty(doc_string_at(metadata, "continue")));
-    if (resource_version != NULL) {
-        text_truncate(resource_version, 0);
-        text_append(resource_version, text_or(doc_string_at(metadata, "resourceVersion"), ""));
     }
-    return KUBE_OK;
 }
 
 enum kube_status kube_watch(struct kube_client *client, const struct object_key *ref,

@@ -47,8 +47,9 @@ enum kube_status kube_get(struct kube_client *client, const struct object_key *r
 enum kube_status kube_get_version(struct kube_client *client, const struct object_key *ref,
                                   int64_t deadline_ms, char **out, struct error *err);
 
-/* Pages through a collection, so that memory does not grow with it. `resource_version`, unless
- * NULL, gets the version to watch from. */
+/* Pages through a collection, and visits each object once. `resource_version`, unless NULL, gets
+ * the version to watch from; only then does a page that has expired end the list, with KUBE_GONE.
+ */
 enum kube_status kube_list(struct kube_client *client, const struct object_key *ref,
                            const struct kube_list *list, struct text *resource_version,
                            struct error *err);

@@ -1,6 +1,5 @@
 #include "kube/endpoint.h"
 
-#include <arpa/inet.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,29 +19,11 @@ static char *part_new(CURLU *url, CURLUPart part, unsigned flags)
     return copy;
 }
 
-static bool is_loopback(const char *host)
-{
-    unsigned char address[4];
-
-    return text_equal(host, "localhost") || text_equal(host, "[::1]") ||
-           (inet_pton(AF_INET, host, address) == 1 && address[0] == IN_LOOPBACKNET);
-}
-
-static char *proxy_new(const char *proxy_url, const char *host)
-{
-    /* Both as in kubectl: a SOCKS proxy resolves names, and loopback ignores $HTTPS_PROXY. */
-    if (text_starts_with(proxy_url, "socks5:")) {
-        return text_format("socks5h%s", strchr(proxy_url, ':'));
-    }
-    return text_copy(proxy_url == NULL && is_loopback(host) ? "" : proxy_url);
-}
-
 /* libcurl verifies the name in the URL, so that becomes the wanted one, and is sent elsewhere. */
-static bool rename_server(struct endpoint *endpoint, CURLU *url, const char *host,
+static bool rename_server(struct endpoint *endpoint, CURLU *url, const char *host, const char *port,
                           struct error *err)
 {
     const char *name = endpoint->settings->tls_server_name;
-    AUTO_FREE char *port = part_new(url, CURLUPART_PORT, CURLU_DEFAULT_PORT);
     AUTO_FREE char *route = text_format("::%s:%s", host, port);
     AUTO_FREE char *literal = text_format(strchr(name, ':') != NULL ? "[%s]" : "%s", name);
 
@@ -60,16 +41,16 @@ static bool locate(struct endpoint *endpoint, struct error *err)
     bool parsed = curl_url_set(url, CURLUPART_URL, settings->server, 0) == CURLUE_OK;
     AUTO_FREE char *scheme = part_new(url, CURLUPART_SCHEME, 0);
     AUTO_FREE char *host = part_new(url, CURLUPART_HOST, 0);
+    AUTO_FREE char *port = part_new(url, CURLUPART_PORT, CURLU_DEFAULT_PORT);
 
     if (!parsed || (!text_equal(scheme, "https") && !text_equal(scheme, "http")) ||
         strpbrk(settings->server, "?#") != NULL) {
-        return error_set(err, "server \"%s\" is not a URL such as https://host:6443",
-                         settings->server);
+        return error_set(err, "server is not a URL such as https://host:6443");
     }
-    if (settings->tls_server_name != NULL && !rename_server(endpoint, url, host, err)) {
+    if ((settings->tls_server_name != NULL && !rename_server(endpoint, url, host, port, err)) ||
+        !proxy_choose(settings->proxy_url, scheme, host, port, &endpoint->proxy, err)) {
         return false;
     }
-    endpoint->proxy = proxy_new(settings->proxy_url, host);
     endpoint->base_url = memory_check(part_new(url, CURLUPART_URL, 0));
     if (text_ends_with(endpoint->base_url, "/")) {
         endpoint->base_url[strlen(endpoint->base_url) - 1] = '\0';
@@ -94,7 +75,7 @@ void endpoint_done(struct endpoint *endpoint)
 {
     free(endpoint->base_url);
     free(endpoint->host_header);
-    free(endpoint->proxy);
+    proxy_done(&endpoint->proxy);
     curl_slist_free_all(endpoint->connect_to);
     memfile_done(&endpoint->authority);
     memfile_done(&endpoint->certificate);
@@ -120,8 +101,17 @@ void endpoint_configure(const struct endpoint *endpoint, CURL *curl)
                      text_or(endpoint->certificate.path, settings->certificate.path));
     curl_easy_setopt(curl, CURLOPT_SSLKEY, text_or(endpoint->key.path, settings->key.path));
     curl_easy_setopt(curl, CURLOPT_CONNECT_TO, endpoint->connect_to);
-    curl_easy_setopt(curl, CURLOPT_PROXY, endpoint->proxy);
-    if (settings->proxy_url != NULL) {
-        curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
+    curl_easy_setopt(curl, CURLOPT_USERPWD, settings->basic_login);
+    proxy_configure(&endpoint->proxy, curl);
+    /* kubectl holds an HTTPS proxy to the cluster's settings. */
+    if (authority != NULL) {
+        curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, authority);
     }
+    curl_easy_setopt(curl, CURLOPT_PROXY_SSL_VERIFYPEER, settings->insecure ? 0L : 1L);
+    curl_easy_setopt(curl, CURLOPT_PROXY_SSL_VERIFYHOST, settings->insecure ? 0L : 2L);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    /* Otherwise a stuck DNS lookup is waited for, past the deadline. */
+    curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);
+#endif
 }

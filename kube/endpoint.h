@@ -5,6 +5,7 @@
 
 #include "kube/auth/memfile.h"
 #include "kube/auth/settings.h"
+#include "kube/proxy.h"
 
 /* Start from {0}. Read-only once made, so that threads can share it. */
 struct endpoint {
@@ -12,7 +13,7 @@ struct endpoint {
     char *base_url;    /* with no slash at its end */
     char *host_header; /* NULL unless the URL holds the tls-server-name */
     struct curl_slist *connect_to;
-    char *proxy; /* NULL: as the environment says */
+    struct proxy proxy;
     /* For inline PEM: libcurl's GnuTLS build takes only paths. */
     struct memfile authority;
     struct memfile certificate;

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/clock.h"
 #include "kube/auth/credentials.h"
@@ -13,7 +14,10 @@
 enum {
     MOST_IDLE = 16,
     FIRST_BACKOFF_MS = 50,
+    LONGEST_BACKOFF_MS = 2000,
+    MOST_RETRIES = 10, /* as kubectl; a 429 has only the deadline */
     LONGEST_RETRY_AFTER_S = 3600,
+    NUDGE_MS = 500,
     QUOTED_BYTES = 600
 };
 
@@ -64,10 +68,21 @@ struct sink {
     const struct request *request;
     struct response *response;
     CURL *curl;
+    int64_t nudged_ms;
     bool hung_up;
     bool was_barred;
     struct error *why_barred;
 };
+
+static size_t limit_of(const struct request *request)
+{
+    return request->most_bytes > 0 ? request->most_bytes : TRANSPORT_RESPONSE_LIMIT;
+}
+
+static bool is_cancelled(const struct transport *transport)
+{
+    return transport->cancelled || settings_are_interrupted(transport->endpoint.settings);
+}
 
 static bool is_barred(struct sink *sink)
 {
@@ -108,7 +123,7 @@ static size_t collect(char *bytes, size_t size, size_t count, void *context)
     size_t before = response->body.size;
     long code = 0;
 
-    response->too_large = before + size * count > TRANSPORT_RESPONSE_LIMIT;
+    response->too_large = before + size * count > limit_of(sink->request);
     if (response->too_large || is_barred(sink)) {
         return 0;
     }
@@ -118,13 +133,42 @@ static size_t collect(char *bytes, size_t size, size_t count, void *context)
                                                                                      : 0;
 }
 
+/* libcurl gives the value, but cannot tell 0 from none. */
+static size_t note_header(char *line, size_t size, size_t count, void *context)
+{
+    static const char name[] = "Retry-After:";
+    struct response *response = context;
+
+    if (size * count > strlen(name) && strncasecmp(line, name, strlen(name)) == 0) {
+        response->retry_after_ms = 0;
+    }
+    return size * count;
+}
+
+/* Through an HTTPS proxy, libcurl 7.88 overlooks an answer that came in one record with a session
+ * ticket, and waits for ever. It looks again after a pause. */
+static void nudge(struct sink *sink)
+{
+    curl_off_t sent_us = 0;
+
+    curl_easy_getinfo(sink->curl, CURLINFO_PRETRANSFER_TIME_T, &sent_us);
+    if (sent_us > 0 && clock_now_ms() - sink->nudged_ms >= NUDGE_MS) {
+        sink->nudged_ms = clock_now_ms();
+        curl_easy_pause(sink->curl, CURLPAUSE_RECV);
+        curl_easy_pause(sink->curl, CURLPAUSE_CONT);
+    }
+}
+
 static int check_cancelled(void *context, curl_off_t down_total, curl_off_t down,
                            curl_off_t up_total, curl_off_t up)
 {
     struct sink *sink = context;
 
-    (void)down_total, (void)down, (void)up_total, (void)up;
-    return sink->transport->cancelled || is_barred(sink);
+    (void)down_total, (void)up_total, (void)up;
+    if (down == 0 && text_starts_with(sink->transport->endpoint.proxy.url, "https:")) {
+        nudge(sink);
+    }
+    return is_cancelled(sink->transport) || is_barred(sink);
 }
 
 void transport_cancel(struct transport *transport)
@@ -158,15 +202,11 @@ static bool connection_open(struct connection *connection, const struct endpoint
     curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     /* Each watch has a connection, and the default is four times this. */
     curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, 16384L);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, connection->problem);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_cancelled);
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
-    /* Otherwise a stuck DNS lookup is waited for, past the deadline. */
-    curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);
-#endif
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, note_header);
     if (login->certificate == NULL) {
         return true;
     }
@@ -289,6 +329,7 @@ static bool perform(struct transport *transport, struct connection *connection,
     }
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &sink);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, response);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &sink);
     /* To libcurl, 0 means no deadline. */
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, left_ms > 0 ? (long)left_ms : 1L);
@@ -302,9 +343,12 @@ static bool perform(struct transport *transport, struct connection *connection,
     }
     if (response->too_large) {
         return error_set(err, "the response is larger than the limit of %zu MiB",
-                         TRANSPORT_RESPONSE_LIMIT / MIB);
+                         limit_of(request) / MIB);
     }
     if (result != CURLE_OK && !sink.hung_up) {
+        response->was_cut_off = result == CURLE_RECV_ERROR || result == CURLE_SEND_ERROR ||
+                                result == CURLE_GOT_NOTHING || result == CURLE_PARTIAL_FILE ||
+                                result == CURLE_SSL_CONNECT_ERROR;
         return error_set(err, "%s: %s", endpoint->settings->server,
                          text_or(connection->problem, curl_easy_strerror(result)));
     }
@@ -313,12 +357,12 @@ static bool perform(struct transport *transport, struct connection *connection,
 }
 
 static bool exchange(struct transport *transport, const struct request *request,
-                     struct response *response, int64_t *retry_after_ms, struct error *err)
+                     struct response *response, struct error *err)
 {
     curl_off_t retry_after_s = 0;
 
     text_truncate(&response->body, 0);
-    *response = (struct response){.body = response->body};
+    *response = (struct response){.body = response->body, .retry_after_ms = -1};
     if (clock_now_ms() >= request->deadline_ms) {
         return error_set(err, "timed out before the API server could be asked");
     }
@@ -337,8 +381,10 @@ static bool exchange(struct transport *transport, const struct request *request,
         return answered;
     }
     curl_easy_getinfo(connection->curl, CURLINFO_RETRY_AFTER, &retry_after_s);
-    *retry_after_ms =
-        1000 * (retry_after_s < LONGEST_RETRY_AFTER_S ? retry_after_s : LONGEST_RETRY_AFTER_S);
+    if (retry_after_s > 0) {
+        response->retry_after_ms =
+            1000 * (retry_after_s < LONGEST_RETRY_AFTER_S ? retry_after_s : LONGEST_RETRY_AFTER_S);
+    }
     release(transport, STEAL(connection));
     return true;
 }
@@ -376,26 +422,89 @@ static enum kube_status explain(struct response *response, struct error *err)
     }
 }
 
+/* A write that may have happened is not sent twice, and a watch goes on from its last event. */
+static bool is_worth_a_retry(const struct request *request, const struct response *response,
+                             int retries)
+{
+    bool is_read = request->method == NULL;
+
+    if (response->code == 429) {
+        return true;
+    }
+    if (response->was_cut_off) {
+        return retries < MOST_RETRIES && is_read && request->on_line == NULL;
+    }
+    return retries < MOST_RETRIES && response->retry_after_ms >= 0 &&
+           (is_read ? response->code >= 500 : response->code == 503);
+}
+
+/* False if the request is out of time by then, or is no longer wanted. */
+static bool pause_until(const struct transport *transport, const struct request *request,
+                        int64_t until_ms)
+{
+    const struct kube_gate *gate = &request->gate;
+
+    while (until_ms < request->deadline_ms && !is_cancelled(transport) &&
+           (gate->admits == NULL || gate->admits(gate->context, 0, &(struct error){0}))) {
+        int64_t left_ms = until_ms - clock_now_ms();
+
+        if (left_ms <= 0) {
+            return true;
+        }
+        poll(NULL, 0, left_ms < 1000 ? (int)left_ms : 1000);
+    }
+    return false;
+}
+
+static enum kube_status send_with_retries(struct transport *transport,
+                                          const struct request *request, struct response *response,
+                                          struct error *err)
+{
+    bool logged_in_again = false;
+    int64_t backoff_ms = FIRST_BACKOFF_MS;
+
+    for (int retries = 0;; retries++) {
+        bool answered = exchange(transport, request, response, err);
+        int64_t wait_ms =
+            response->retry_after_ms > backoff_ms ? response->retry_after_ms : backoff_ms;
+
+        if (response->code == 401 && !logged_in_again) {
+            logged_in_again = true;
+        } else if (is_worth_a_retry(request, response, retries) &&
+                   pause_until(transport, request, clock_now_ms() + wait_ms)) {
+            backoff_ms *= backoff_ms * 2 < LONGEST_BACKOFF_MS ? 2 : 1;
+        } else {
+            return answered ? explain(response, err) : KUBE_FAILED;
+        }
+    }
+}
+
 enum kube_status transport_send(struct transport *transport, const struct request *request,
                                 struct response *response, struct error *err)
 {
-    bool logged_in_again = false;
+    const struct settings *settings = transport->endpoint.settings;
+    struct kube_patience *patience = settings->patience;
 
-    for (int64_t backoff_ms = FIRST_BACKOFF_MS;;) {
-        int64_t wait_ms = 0;
-
-        if (!exchange(transport, request, response, &wait_ms, err)) {
-            return KUBE_FAILED;
-        }
-        wait_ms = wait_ms > backoff_ms ? wait_ms : backoff_ms;
-        if (response->code == 401 && !logged_in_again) {
-            logged_in_again = true;
-        } else if (response->code == 429 && !transport->cancelled &&
-                   clock_now_ms() + wait_ms < request->deadline_ms) {
-            poll(NULL, 0, (int)wait_ms);
-            backoff_ms *= backoff_ms < 2000 ? 2 : 1;
-        } else {
-            return explain(response, err);
-        }
+    if (patience == NULL) {
+        return send_with_retries(transport, request, response, err);
     }
+    if (patience->left_ms <= 0 || settings_are_interrupted(settings)) {
+        *response = (struct response){.body = response->body};
+        error_write(err, "the cluster is no longer waited for");
+        return KUBE_FAILED;
+    }
+    struct request bounded = *request;
+    int64_t ends_ms = clock_now_ms() + patience->left_ms;
+    bounded.deadline_ms = request->deadline_ms < ends_ms ? request->deadline_ms : ends_ms;
+    enum kube_status status = send_with_retries(transport, &bounded, response, err);
+    int64_t left_ms = ends_ms - clock_now_ms();
+    left_ms += request->is_progress && status != KUBE_FAILED ? patience->whole_ms / 2 : 0;
+    /* libcurl's clock may end a request a moment early. */
+    patience->left_ms = left_ms > patience->whole_ms ? patience->whole_ms
+                        : left_ms > FIRST_BACKOFF_MS ? left_ms
+                                                     : 0;
+    if (status == KUBE_FAILED && settings_are_interrupted(settings)) {
+        error_write(err, "interrupted");
+    }
+    return status;
 }

@@ -1,5 +1,6 @@
 /* HTTP exchanges with the API server, over a pool of connections that threads may share. Logs in
- * again after a 401, waits out a 429 if the deadline allows, and follows no redirect. */
+ * again after a 401, and follows no redirect. If the deadline allows, it tries again after a 429, a
+ * 5xx with Retry-After, or a read that was cut off. */
 #pragma once
 
 #include "kube/auth/settings.h"
@@ -16,6 +17,8 @@ struct request {
     const char *content_type;
     const char *body;
     int64_t deadline_ms;
+    size_t most_bytes; /* 0 for TRANSPORT_RESPONSE_LIMIT */
+    bool is_progress;  /* its answer renews the settings' patience */
     /* Unless NULL, gets each line of a successful response as it arrives. False hangs up. */
     bool (*on_line)(void *context, const char *line, size_t size);
     void *context;
@@ -27,7 +30,9 @@ struct response {
     long code; /* 0 without an answer */
     struct text body;
     bool too_large;
-    bool names_object; /* an error is about one object, and not about the route to it */
+    bool was_cut_off;
+    int64_t retry_after_ms; /* -1 without that header */
+    bool names_object;      /* an error is about one object, and not about the route to it */
 };
 
 #define AUTO_RESPONSE AUTO(response_done)

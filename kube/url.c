@@ -41,3 +41,15 @@ void url_append_query(struct text *url, const char *key, const char *value)
         url_append_escaped(url, value);
     }
 }
+
+char *url_without_login_new(const char *url, char **login)
+{
+    const char *start = strstr(url, "://") + strlen("://");
+    const char *host = start + strcspn(start, "/?#");
+
+    while (host > start && host[-1] != '@') {
+        host--;
+    }
+    *login = host > start ? text_format("%.*s", (int)(host - 1 - start), start) : NULL;
+    return text_format("%.*s%s", (int)(start - url), url, host);
+}

@@ -18,3 +18,6 @@ bool url_append_group(struct text *url, const char *group, const char *version, 
 void url_append_query(struct text *url, const char *key, const char *value);
 
 void url_append_escaped(struct text *url, const char *text);
+
+/* A copy of a URL that has a scheme. `login` gets any USER:PASSWORD that it had, still escaped. */
+char *url_without_login_new(const char *url, char **login);

@@ -215,7 +215,9 @@ static void print_cluster(const json_object *cluster, bool is_alone, FILE *out)
     fprintf(out, "Cluster %s at %s", doc_string_at(cluster, "name"),
             doc_string_at(cluster, "time"));
     if (doc_at(cluster, "error") != NULL) {
-        fputs(": could not be audited", out);
+        fputs(doc_int_at(cluster, "objects") > 0 ? ": was audited only in part"
+                                                 : ": could not be audited",
+              out);
     } else if (!is_alone) {
         fputs(": ", out);
         print_count((size_t)doc_int_at(cluster, "violations"), "violation", ", ", out);

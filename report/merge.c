@@ -50,6 +50,7 @@ void report_merge(struct report *whole, struct report *part)
     merge_list(&whole->clusters, part->clusters);
     exceptions_merge(&whole->exceptions, whole->config, &part->exceptions, part->config,
                      part->cluster);
+    lessons_merge(&whole->lessons, &part->lessons);
     if (whole->overviews != NULL) {
         doc_append(whole->overviews, report_overview_new(part));
     }

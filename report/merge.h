@@ -7,7 +7,7 @@
  * NULL if there will be no other part. */
 struct report report_part_of(const struct report *whole, const char *cluster);
 
-/* Ends a part. The server may be NULL, and `failure` is unless the audit could not run.
+/* Ends a part. The server may be NULL, and `failure` is unless the audit could not run to its end.
  * `installed`, unless NULL, says whose config and state it went by. */
 void report_name_cluster(struct report *part, const char *name, const char *server,
                          const char *failure, const char *installed);

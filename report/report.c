@@ -26,6 +26,7 @@ void report_done(struct report *report)
     json_object_put(report->overviews);
     grid_done(&report->grid);
     coverage_done(&report->coverage);
+    lessons_done(&report->lessons);
     exceptions_done(&report->exceptions);
 }
 

@@ -7,6 +7,7 @@
 #include "report/passed_over.h"
 #include "report/survey/coverage.h"
 #include "report/survey/grid.h"
+#include "report/survey/learn.h"
 
 /* Of the JSON output. A new key does not change it. */
 #define REPORT_FORMAT_VERSION 1
@@ -28,6 +29,7 @@ struct report {
     json_object *overviews;
     struct grid grid;
     struct coverage coverage;
+    struct lessons lessons;
     size_t objects; /* that rules judged */
     size_t violations;
     size_t unknowns;

@@ -8,12 +8,14 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "kube/auth/oidc.h"
 
 enum {
     TOKEN_FILE_FRESH_MS = 30 * 1000,
     PLUGIN_TIMEOUT_MS = 60 * 1000,
     WATCHED_PLUGIN_TIMEOUT_MS = 15 * 60 * 1000,
-    PLUGIN_REST_MS = 1000
+    PLUGIN_REST_MS = 1000,
+    INTERRUPT_POLL_MS = 200
 };
 
 struct credentials {
@@ -122,15 +124,17 @@ static void *run_plugin(void *context)
     struct credentials *credentials = context;
     AUTO_LOGIN struct login login = {0};
     struct error err = {""};
-    bool succeeded = exec_run(credentials->settings, plugin_deadline_ms(credentials->settings),
-                              &credentials->closing, &login, &err);
+    const struct settings *settings = credentials->settings;
+    bool succeeded = settings->oidc_file != NULL ? oidc_log_in(settings, &login, &err)
+                                                 : exec_run(settings, plugin_deadline_ms(settings),
+                                                            &credentials->closing, &login, &err);
 
     pthread_mutex_lock(&credentials->lock);
     if (succeeded) {
         adopt(credentials, &login);
     }
     credentials->refresh_at_ms = succeeded ? INT64_MAX : clock_now_ms() + PLUGIN_REST_MS;
-    credentials->plugin_error = err;
+    credentials->plugin_error = succeeded ? (struct error){""} : err;
     credentials->plugin_running = false;
     pthread_cond_broadcast(&credentials->plugin_finished);
     pthread_mutex_unlock(&credentials->lock);
@@ -149,6 +153,11 @@ static bool plugin_is_due(const struct credentials *credentials)
  * would otherwise be killed every time; this way it serves the requests that follow. */
 static bool await_plugin(struct credentials *credentials, int64_t deadline_ms, struct error *err)
 {
+    const struct settings *settings = credentials->settings;
+
+    if (settings->exec_argv == NULL && settings->oidc_file == NULL) {
+        return true;
+    }
     if (!credentials->plugin_running && plugin_is_due(credentials)) {
         if (credentials->plugin_joinable) {
             pthread_join(credentials->plugin_thread, NULL);
@@ -156,14 +165,22 @@ static bool await_plugin(struct credentials *credentials, int64_t deadline_ms, s
         errno = pthread_create(&credentials->plugin_thread, NULL, run_plugin, credentials);
         credentials->plugin_joinable = credentials->plugin_running = errno == 0;
         if (!credentials->plugin_running) {
-            return error_set(err, "starting a thread for the exec plugin: %s", strerror(errno));
+            return error_set(err, "starting a thread to log in: %s", strerror(errno));
         }
     }
     while (credentials->plugin_running) {
-        if (!clock_condition_wait(&credentials->plugin_finished, &credentials->lock, deadline_ms)) {
-            return error_set(err, "timed out waiting for exec plugin %s",
-                             credentials->settings->exec_argv[0]);
+        if (settings_are_interrupted(settings)) {
+            return error_set(err, "interrupted while logging in");
         }
+        if (clock_now_ms() >= deadline_ms) {
+            return settings->exec_argv != NULL
+                       ? error_set(err, "timed out waiting for exec plugin %s",
+                                   settings->exec_argv[0])
+                       : error_set(err, "timed out waiting for the OIDC issuer");
+        }
+        int64_t look_ms = clock_now_ms() + INTERRUPT_POLL_MS;
+        clock_condition_wait(&credentials->plugin_finished, &credentials->lock,
+                             look_ms < deadline_ms ? look_ms : deadline_ms);
     }
     return credentials->plugin_error.message[0] == '\0' ||
            error_set(err, "%s", credentials->plugin_error.message);
@@ -179,7 +196,7 @@ bool credentials_get(struct credentials *credentials, int64_t deadline_ms, uint6
     if (settings->token_file != NULL && clock_now_ms() >= credentials->refresh_at_ms) {
         reread_token_file(credentials);
     }
-    bool usable = settings->exec_argv == NULL || await_plugin(credentials, deadline_ms, err);
+    bool usable = await_plugin(credentials, deadline_ms, err);
     if (usable && *generation != credentials->generation) {
         *generation = credentials->generation;
         *out = (struct login){text_copy(login->token), text_copy(login->certificate),
@@ -194,8 +211,8 @@ bool credentials_log_in(struct credentials *credentials, struct error *err)
     const struct settings *settings = credentials->settings;
 
     pthread_mutex_lock(&credentials->lock);
-    bool usable = !settings->attended || settings->exec_argv == NULL ||
-                  await_plugin(credentials, plugin_deadline_ms(settings), err);
+    bool usable =
+        !settings->attended || await_plugin(credentials, plugin_deadline_ms(settings), err);
     pthread_mutex_unlock(&credentials->lock);
     return usable;
 }

@@ -1,5 +1,5 @@
-/* The current login, kept fresh from a token file or an exec plugin. Threads may share one. Each
- * change of login starts a new generation, counted from 1. */
+/* The current login, kept fresh from a token file or a plugin: exec or OIDC. Threads may share one.
+ * Each change of login starts a new generation, counted from 1. */
 #pragma once
 
 #include "kube/auth/exec.h"

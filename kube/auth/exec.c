@@ -45,18 +45,9 @@ static bool read_output(const struct text *output, const char *api_version, stru
 
 static bool run_at_terminal(const struct program *plugin, struct text *out, struct error *err)
 {
-    /* Two plugins would take each other's answers. */
-    static pthread_mutex_t input = PTHREAD_MUTEX_INITIALIZER;
-
-    if (plugin->reads_input) {
-        pthread_mutex_lock(&input);
-    }
-    terminal_lend();
+    terminal_lend(plugin->reads_input);
     bool succeeded = program_run(plugin, out, err);
-    terminal_take_back();
-    if (plugin->reads_input) {
-        pthread_mutex_unlock(&input);
-    }
+    terminal_take_back(plugin->reads_input);
     return succeeded;
 }
 

@@ -1,5 +1,6 @@
 #include "kube/auth/kubeconfig.h"
 
+#include <curl/curl.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include "base/yaml/lines.h"
 #include "base/yaml/reader.h"
 #include "kube/auth/kubeconfig_user.h"
+#include "kube/url.h"
 
 // clang-format off
 #define TEXT(key) {key, json_type_string, NULL}
@@ -23,6 +25,8 @@ static const struct schema *const file_schema = SCHEMA(
     ENTRIES("cluster", TEXT("server"), TEXT("tls-server-name"), TEXT("proxy-url"),
             PEM("certificate-authority"), {"insecure-skip-tls-verify", json_type_boolean, NULL}),
     ENTRIES("user", TEXT("token"), TEXT("tokenFile"), PEM("client-certificate"), PEM("client-key"),
+            TEXT("username"), TEXT("password"),
+            {"auth-provider", json_type_object, SCHEMA(TEXT("name"), {"config", json_type_object, schema_strings})},
             TEXT("as"), TEXT("as-uid"), {"as-user-extra", json_type_object, NULL},
             {"exec", json_type_object, SCHEMA(TEXT("command"), TEXT("apiVersion"),
                                               {"args", json_type_array, schema_strings},
@@ -128,7 +132,13 @@ static bool read_cluster(struct section cluster, struct settings *out, struct er
         return section_refuse(cluster, "insecure-skip-tls-verify",
                               "cannot be used with a certificate authority", err);
     }
-    out->server = text_format("%s%s", strstr(server, "://") == NULL ? "https://" : "", server);
+    AUTO_FREE char *url =
+        text_format("%s%s", strstr(server, "://") == NULL ? "https://" : "", server);
+    AUTO_FREE char *login = NULL;
+    out->server = url_without_login_new(url, &login);
+    char *unescaped = login != NULL ? curl_easy_unescape(NULL, login, 0, NULL) : NULL;
+    out->basic_login = text_copy(unescaped);
+    curl_free(unescaped);
     out->tls_server_name = text_copy(section_string(cluster, "tls-server-name"));
     out->proxy_url = text_copy(proxy);
     return true;
@@ -151,7 +161,7 @@ static bool read_context(const json_object *files, const char *name, struct sett
         return true;
     }
     return find_entry(files, "user", section_string(context, "user"), &user, err) &&
-           kubeconfig_user_read(user, cluster, out, err);
+           kubeconfig_user_read(section_string(context, "user"), user, cluster, out, err);
 }
 
 bool kubeconfig_load(const struct kube_options *options, struct settings *out, struct error *err)

@@ -1,10 +1,13 @@
 #include "kube/auth/kubeconfig_user.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
 #include "base/base64.h"
+#include "base/path.h"
 #include "kube/url.h"
 
 /* The values are one string or a list of them. */
@@ -144,10 +147,34 @@ static bool read_exec(struct section exec, struct section cluster, struct settin
     return read_exec_env(exec, cluster, out, err);
 }
 
-static bool read_login(struct section user, struct section cluster, struct settings *out,
-                       struct error *err)
+static bool read_provider(const char *name, struct section user, struct settings *out,
+                          struct error *err)
 {
-    static const char *const unsupported[] = {"auth-provider", "username"};
+    if (!text_equal(doc_string_at(user.map, "auth-provider", "name"), "oidc")) {
+        return section_refuse(
+            user, "auth-provider",
+            "is not oidc, the only one that kubectl still has; use an exec plugin", err);
+    }
+    out->oidc_file = path_resolve_new(user.file);
+    out->oidc_user = text_copy(name);
+    return true;
+}
+
+/* The error leaves out the path: a secret that was put there by mistake would be shown. */
+static bool check_file(struct section user, const char *key, struct error *err)
+{
+    AUTO_FREE char *path = section_path_new(user, section_string(user, key));
+
+    if (path == NULL || access(path, R_OK) == 0) {
+        return true;
+    }
+    AUTO_FREE char *problem = text_format("must name a file: %s", strerror(errno));
+    return section_refuse(user, key, problem, err);
+}
+
+static bool read_login(const char *name, struct section user, struct section cluster,
+                       struct settings *out, struct error *err)
+{
     struct section exec = {user.file, doc_at(user.map, "exec")};
 
     if (!section_read_pem(user, "client-certificate", &out->certificate, err) ||
@@ -164,26 +191,32 @@ static bool read_login(struct section user, struct section cluster, struct setti
     }
     out->token = text_copy(section_string(user, "token"));
     out->token_file = section_path_new(user, section_string(user, "tokenFile"));
-    /* As in kubectl, a plugin runs only for a user who has nothing else. */
-    if (out->token != NULL || out->token_file != NULL || pem_source_is_given(&out->certificate)) {
+    if (!check_file(user, "client-certificate", err) || !check_file(user, "client-key", err) ||
+        (out->token == NULL && !check_file(user, "tokenFile", err))) {
+        return false;
+    }
+    if (out->token != NULL || out->token_file != NULL) {
         return true;
     }
-    for (size_t i = 0; i < ARRAY_LEN(unsupported); i++) {
-        if (doc_object_at(user.map, unsupported[i]) != NULL ||
-            section_string(user, unsupported[i]) != NULL) {
-            return section_refuse(
-                user, unsupported[i],
-                "is not supported; use a token, a client certificate or an exec plugin", err);
-        }
+    if (section_string(user, "username") != NULL) {
+        free(out->basic_login);
+        out->basic_login = text_format("%s:%s", section_string(user, "username"),
+                                       text_or(section_string(user, "password"), ""));
+        return true;
     }
-    return exec.map == NULL || read_exec(exec, cluster, out, err);
+    if (doc_at(user.map, "auth-provider") != NULL) {
+        return read_provider(name, user, out, err);
+    }
+    /* As in kubectl, a plugin runs only for a user who has nothing else. */
+    return exec.map == NULL || pem_source_is_given(&out->certificate) ||
+           read_exec(exec, cluster, out, err);
 }
 
-bool kubeconfig_user_read(struct section user, struct section cluster, struct settings *out,
-                          struct error *err)
+bool kubeconfig_user_read(const char *name, struct section user, struct section cluster,
+                          struct settings *out, struct error *err)
 {
     /* As in kubectl, credentials never travel without TLS. */
     return read_impersonation(user, out, err) &&
            (strncasecmp(out->server, "http://", strlen("http://")) == 0 ||
-            read_login(user, cluster, out, err));
+            read_login(name, user, cluster, out, err));
 }

@@ -1,8 +1,8 @@
-/* A kubeconfig's user: its token, certificate or exec plugin, and whom it impersonates. */
+/* A kubeconfig's user: how it logs in, and whom it impersonates. */
 #pragma once
 
 #include "kube/auth/kubeconfig_section.h"
 
 /* The settings must already hold the cluster's. */
-bool kubeconfig_user_read(struct section user, struct section cluster, struct settings *out,
-                          struct error *err);
+bool kubeconfig_user_read(const char *name, struct section user, struct section cluster,
+                          struct settings *out, struct error *err);

@@ -60,6 +60,7 @@ bool settings_locate(const struct kube_options *options, struct settings *out, s
 {
     gnutls_certificate_credentials_t trial = NULL;
 
+    out->patience = options->patience;
     if (!kubeconfig_load(options, out, err)) {
         return false;
     }

@@ -27,21 +27,15 @@ static void free_list(char **list)
 
 void settings_done(struct settings *settings)
 {
-    char *strings[] = {settings->server,
-                       settings->tls_server_name,
-                       settings->proxy_url,
-                       settings->authority.path,
-                       settings->authority.data,
-                       settings->certificate.path,
-                       settings->certificate.data,
-                       settings->key.path,
-                       settings->key.data,
-                       settings->token,
-                       settings->token_file,
-                       settings->exec_api_version,
-                       settings->exec_install_hint,
-                       settings->context,
-                       settings->namespace};
+    char *strings[] = {settings->server,           settings->tls_server_name,
+                       settings->proxy_url,        settings->authority.path,
+                       settings->authority.data,   settings->certificate.path,
+                       settings->certificate.data, settings->key.path,
+                       settings->key.data,         settings->token,
+                       settings->token_file,       settings->basic_login,
+                       settings->oidc_file,        settings->oidc_user,
+                       settings->exec_api_version, settings->exec_install_hint,
+                       settings->context,          settings->namespace};
 
     for (size_t i = 0; i < ARRAY_LEN(strings); i++) {
         free(strings[i]);
@@ -50,6 +44,11 @@ void settings_done(struct settings *settings)
     free_list(settings->exec_argv);
     free_list(settings->exec_env);
     *settings = (struct settings){0};
+}
+
+bool settings_are_interrupted(const struct settings *settings)
+{
+    return settings->patience != NULL && *settings->patience->is_interrupted;
 }
 
 bool settings_fits_header(const char *text)

@@ -20,7 +20,7 @@ bool pem_source_read(const struct pem_source *source, struct text *out, struct e
 struct settings {
     char *context;   /* NULL in a pod */
     char *namespace; /* of that context */
-    char *server;
+    char *server;    /* without any password that it had */
     char *tls_server_name;
     char *proxy_url;
     bool insecure;
@@ -29,18 +29,24 @@ struct settings {
     struct pem_source key;
     char *token;
     char *token_file;
+    char *basic_login;    /* USER:PASSWORD */
+    char *oidc_file;      /* the kubeconfig that holds the tokens of an auth-provider, */
+    char *oidc_user;      /* and their user's name there */
     char **impersonation; /* whole header lines; this list and the next two end in NULL */
     char **exec_argv;
     char **exec_env; /* NAME=value, on top of this process's own */
     char *exec_api_version;
     char *exec_install_hint;
-    bool attended; /* these two as in the options */
+    bool attended; /* these three as in the options */
     bool withholds_input;
+    struct kube_patience *patience;
     bool exec_reads_input;  /* the plugin gets this process's standard input, */
     bool exec_shows_errors; /* and its standard error */
 };
 
 void settings_done(struct settings *settings);
+
+bool settings_are_interrupted(const struct settings *settings);
 
 /* Adds to one of the lists above. */
 void settings_append(char ***list, char *owned_string);

@@ -365,7 +365,9 @@ function setUpSummary() {
   setUpGravest(drifted);
   for (const cluster of clusters.filter(({ installed }) => installed || clusters.length > 1)) {
     const outcome = cluster.error
-      ? "could not be audited"
+      ? cluster.objects > 0
+        ? "was audited only in part"
+        : "could not be audited"
       : `${counted(cluster.violations, "violation")} in ${counted(cluster.objects, "object")}`;
     const text = `${cluster.name} at ${cluster.time}: ${outcome}`;
     byId("clusters").append(

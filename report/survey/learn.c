@@ -263,6 +263,45 @@ void lessons_add(void *context, const struct subject *subject)
     }
 }
 
+static void merge_link(json_object *links, const json_object *link)
+{
+    AUTO_JSON json_object *general = doc_shallow_copy(link);
+
+    doc_set(general, "kind", doc_share(doc_item(doc_at(link, "kinds"), 0)));
+    doc_set(general, "container", doc_share(doc_item(doc_at(link, "containers"), 0)));
+    DOC_EACH_ITEM (name, doc_at(link, "names")) {
+        doc_set(general, "name", doc_share(name.value));
+        DOC_EACH_MEMBER (seen, doc_at(link, "seen")) {
+            /* An owner of the same name is still another owner. */
+            bool is_tentative =
+                learned_is_tentative(link) && !is_borne_out(links, general, "", seen.value);
+
+            print_link(links, general, is_tentative, seen.key, seen.value);
+        }
+    }
+}
+
+void lessons_merge(struct lessons *lessons, const struct lessons *part)
+{
+    if (lessons->profiles == NULL) {
+        *lessons = (struct lessons){doc_share(part->profiles), doc_share(part->printed)};
+        return;
+    }
+    DOC_EACH_MEMBER (profile, part->profiles) {
+        if (doc_at(lessons->profiles, profile.key) == NULL) {
+            doc_set(lessons->profiles, profile.key, doc_shallow_copy(profile.value));
+            doc_set(doc_at(lessons->profiles, profile.key), "links", doc_array_new());
+        }
+        json_object *links = doc_at(lessons->profiles, profile.key, "links");
+        DOC_EACH_ITEM (link, doc_at(profile.value, "links")) {
+            if (!learn_family_merge(doc_string_at(profile.value, "owner", "kind"), link.value,
+                                    part->printed, links, lessons->printed)) {
+                merge_link(links, link.value);
+            }
+        }
+    }
+}
+
 json_object *lessons_config_new(const struct lessons *lessons)
 {
     json_object *config = doc_object_new();

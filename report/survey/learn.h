@@ -16,5 +16,8 @@ void lessons_done(struct lessons *lessons);
  */
 void lessons_add(void *context, const struct subject *subject);
 
+/* Adds another cluster's. Of two owners with one name, the last is remembered. */
+void lessons_merge(struct lessons *lessons, const struct lessons *part);
+
 /* A config file. */
 json_object *lessons_config_new(const struct lessons *lessons);

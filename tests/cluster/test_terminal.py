@@ -122,6 +122,7 @@ def test_among_several_only_a_plugin_that_needs_input_takes_a_turn(cluster, audi
 
 def test_with_no_terminal_a_plugin_is_told_so_or_refused(audit):
     slow = audit("IfAvailable", "east", "west", pause=4)
-    assert programs.run(*slow, "--request-timeout=3s").stderr == ""
+    said = programs.run(*slow, "--request-timeout=3s").stderr.splitlines()
+    assert [line for line in said if "waiting for" not in line] == []
     refused = programs.run(*audit("Always", "east"), check=False)
     assert refused.returncode == 2 and "no terminal" in refused.stderr

@@ -16,6 +16,10 @@
 #define EMPTY ANSWER(200, "{}")
 #define JERRY "/apis/zoo.dev/v1/namespaces/n/mice/jerry"
 
+#define PAGE(next, items) \
+    ANSWER(200, "{\"metadata\":{\"continue\":\"" next "\"},\"items\":[" items "]}")
+#define MOUSE(name) "{\"metadata\":{\"name\":\"" name "\"}}"
+
 static const struct object_key jerry = {"zoo.dev", "v1", "Mouse", "n", "jerry"};
 static struct error err;
 
@@ -243,6 +247,64 @@ UNIT_TEST(writes_name_their_manager_and_leave_nothing_on_the_connection)
         "GET " JERRY "\n");
 }
 
+UNIT_TEST(a_5xx_is_retried_if_it_asks_for_that_and_no_write_can_have_happened)
+{
+    AUTO_API struct scripted_api *api = scripted_api_new(SCRIPT(
+        MICE, {503, "", "Retry-After", "0"}, {504, "", "retry-after", "1"}, EMPTY, ANSWER(503, ""),
+        {503, "", "Retry-After", "0"}, {504, "", "Retry-After", "0"}, EMPTY));
+
+    assert_int_equal(get(api, &jerry), KUBE_OK);
+    assert_int_equal(get(api, &jerry), KUBE_FAILED);
+    assert_int_equal(kube_delete(scripted_api_client(api), &jerry, soon(), &err), KUBE_FAILED);
+    unit_assert_contains(err.message, "504");
+}
+
+UNIT_TEST(a_list_that_expires_goes_on_or_starts_again_and_visits_each_object_once)
+{
+    AUTO_API struct scripted_api *api = scripted_api_new(
+        SCRIPT(MICE, PAGE("old", MOUSE("b")), ANSWER(410, "{\"metadata\":{\"continue\":\"new\"}}"),
+               PAGE("older", MOUSE("c")), ANSWER(410, ""),
+               PAGE("", MOUSE("a") "," MOUSE("c") "," MOUSE("d")), PAGE("old", ""),
+               ANSWER(410, "{\"metadata\":{\"continue\":\"new\"}}")));
+    AUTO_JSON json_object *items = doc_array_new();
+    AUTO_TEXT struct text names = {0};
+
+    assert_int_equal(list_into(api, items, NULL, NULL), KUBE_OK);
+    DOC_EACH_ITEM (item, items) {
+        text_append(&names, doc_string_at(item.value, "metadata", "name"));
+    }
+    assert_string_equal(names.data, "bcad");
+    const char *requests = scripted_api_requests(api);
+    unit_assert_contains(requests, "&continue=new\n");
+    unit_assert_contains(requests, "/mice?fieldSelector=a%20in%20%28b%29\n");
+    /* No watch could follow it. */
+    assert_int_equal(list_into(api, items, NULL, &names), KUBE_GONE);
+}
+
+UNIT_TEST(a_list_that_goes_in_a_circle_fails)
+{
+    AUTO_API struct scripted_api *api =
+        scripted_api_new(SCRIPT(MICE, PAGE("x", ""), PAGE("y", ""), PAGE("x", "")));
+
+    assert_int_equal(list_into(api, NULL, NULL, NULL), KUBE_FAILED);
+    unit_assert_contains(err.message, "repeats a continue token");
+}
+
+UNIT_TEST(a_long_list_is_not_taken_from_the_cache_which_ignores_a_limit)
+{
+    AUTO_FREE char *spaces = memory_new(3 * MIB);
+
+    memset(spaces, ' ', 3 * MIB - 1);
+    AUTO_API struct scripted_api *api =
+        scripted_api_new(SCRIPT(MICE, ANSWER(200, spaces), PAGE("", "")));
+    assert_int_equal(kube_list(scripted_api_client(api), &jerry,
+                               &(struct kube_list){.may_lag = true}, NULL, &err),
+                     KUBE_OK);
+    unit_assert_contains(
+        scripted_api_requests(api),
+        "/mice?resourceVersion=0\nGET /apis/zoo.dev/v1/namespaces/n/mice?limit=100\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -259,6 +321,10 @@ int main(void)
         cmocka_unit_test(a_visitor_ends_a_list_and_a_broken_page_fails_it),
         cmocka_unit_test(too_large_a_response_fails_a_get_and_shrinks_a_page),
         cmocka_unit_test(writes_name_their_manager_and_leave_nothing_on_the_connection),
+        cmocka_unit_test(a_5xx_is_retried_if_it_asks_for_that_and_no_write_can_have_happened),
+        cmocka_unit_test(a_list_that_expires_goes_on_or_starts_again_and_visits_each_object_once),
+        cmocka_unit_test(a_list_that_goes_in_a_circle_fails),
+        cmocka_unit_test(a_long_list_is_not_taken_from_the_cache_which_ignores_a_limit),
     };
 
     return cmocka_run_group_tests(tests, scratch_setup, scratch_teardown);

@@ -61,6 +61,7 @@ UNIT_TEST(the_first_file_to_name_something_wins_and_anchors_its_paths)
     mkdir("sub", 0700);
     scratch_write("first", "current-context: ''\nclusters: [{name: c, cluster: {server: one}}]");
     write_config("sub/second", "server: two, tls-server-name: lost", "tokenFile: token");
+    scratch_write("sub/token", "t");
     scratch_write("third", "{current-context: d, contexts: [{name: d, context: {cluster: c}}]}");
     setenv("KUBECONFIG", "first::missing:sub/second:third", 1);
     AUTO_SETTINGS struct settings current = load(NULL, NULL);
@@ -87,11 +88,12 @@ UNIT_TEST(errors_give_the_file_the_line_and_the_cause)
         {SERVER ", certificate-authority: a, certificate-authority-data: YWJj", "", "keep one"},
         {SERVER ", certificate-authority: a, insecure-skip-tls-verify: true", "", "cannot be used"},
         {SERVER, "token: \"a\\nb\"", "bad: line 6: token holds a line break"},
-        {SERVER, "tokenFile: gone", "gone: No such file"},
+        {SERVER, "tokenFile: gone", "line 6: tokenFile must name a file: No such file"},
+        {SERVER, "client-key: gone", "line 6: client-key must name a file: No such file"},
         {SERVER, "client-certificate: a", "client-key is missing"},
         {SERVER, "client-certificate-data: YWJj, client-key-data: YWJj", "are not a PEM cert"},
-        {SERVER, "auth-provider: {name: oidc}", "line 6: auth-provider is not supported"},
-        {SERVER, "username: a, password: b", "username is not supported"},
+        {SERVER, "auth-provider: {name: gcp}", "line 6: auth-provider is not oidc"},
+        {SERVER ", proxy-url: 'http://a:b@c:d'", "", "proxy-url is not a URL"},
         {SERVER, "as: \"a\\r\\nb\"", "as must hold text with no control"},
         {SERVER, "as-groups: [a]", "as is missing"},
         {SERVER, "exec: {command: a}", "apiVersion must be"},
@@ -152,7 +154,7 @@ UNIT_TEST(a_server_name_goes_in_the_url_and_the_host_in_the_route)
     assert_true(endpoint_init(&endpoint, &settings, &err));
     assert_string_equal(endpoint.base_url, "https://api/prefix");
     assert_string_equal(endpoint.connect_to->data, "::[::1]:443");
-    assert_string_equal(endpoint.proxy, "");
+    assert_null(endpoint.proxy.url);
 }
 
 int main(void)
