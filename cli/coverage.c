@@ -25,7 +25,9 @@ static json_object *cluster_document_new(const struct report *report, size_t ind
     doc_set_string(document, "installed",
                    doc_string_at(doc_item(report->clusters, index), "installed"));
     DOC_EACH_ITEM (error, report->errors) {
-        if (doc_equal(doc_at(error.value, "cluster"), doc_at(overview, "cluster"))) {
+        if (doc_at(overview, "cluster") == NULL ||
+            doc_equal(doc_at(error.value, "cluster"),
+                      doc_at(doc_item(report->clusters, index), "name"))) {
             doc_append(doc_ensure_array(document, "errors"), doc_share(error.value));
         }
     }

@@ -42,14 +42,20 @@ void url_append_query(struct text *url, const char *key, const char *value)
     }
 }
 
-char *url_without_login_new(const char *url, char **login)
+char *url_without_login_new(const char *text, char **login)
 {
-    const char *start = strstr(url, "://") + strlen("://");
-    const char *host = start + strcspn(start, "/?#");
+    struct text bare = {0};
 
-    while (host > start && host[-1] != '@') {
-        host--;
+    for (const char *start = strstr(text, "://"); start != NULL; start = strstr(text, "://")) {
+        start += strlen("://");
+        text_append_bytes(&bare, text, (size_t)(start - text));
+        for (text = start + strcspn(start, "/?#"); text > start && text[-1] != '@';) {
+            text--;
+        }
+        if (text > start && login != NULL && *login == NULL) {
+            *login = text_format("%.*s", (int)(text - 1 - start), start);
+        }
     }
-    *login = host > start ? text_format("%.*s", (int)(host - 1 - start), start) : NULL;
-    return text_format("%.*s%s", (int)(start - url), url, host);
+    text_append(&bare, text);
+    return text_steal(&bare);
 }

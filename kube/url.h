@@ -19,5 +19,5 @@ void url_append_query(struct text *url, const char *key, const char *value);
 
 void url_append_escaped(struct text *url, const char *text);
 
-/* A copy of a URL that has a scheme. `login` gets any USER:PASSWORD that it had, still escaped. */
-char *url_without_login_new(const char *url, char **login);
+/* A copy whose URLs have no USER:PASSWORD. `login`, unless NULL, gets the first, still escaped. */
+char *url_without_login_new(const char *text, char **login);

@@ -25,7 +25,7 @@ static json_object *entry_new(const char *type, const char *state, const char *m
 
     doc_set_string(entry, "type", type);
     doc_set_string(entry, "state", state);
-    doc_set(entry, "message", doc_printable_new(message));
+    doc_set_string(entry, "message", message);
     return entry;
 }
 
@@ -43,8 +43,8 @@ static void add_annotation(struct exceptions *exceptions, struct annotated objec
     json_object *entry = entry_new("annotation", state, message);
 
     doc_set_string(entry, "kind", object.kind);
-    doc_set(entry, "namespace", doc_printable_new(text_or(object.namespace, "")));
-    doc_set(entry, "name", doc_printable_new(object.name));
+    doc_set_string(entry, "namespace", text_or(object.namespace, ""));
+    doc_set_string(entry, "name", object.name);
     doc_append(exceptions->annotations, entry);
 }
 
@@ -156,7 +156,7 @@ static void make_room(struct exceptions *exceptions, const struct config *config
 static void add_name(json_object *matches, const char *name)
 {
     if (doc_count(doc_at(matches, "names")) < MOST_NAMED) {
-        doc_append(doc_ensure_array(matches, "names"), doc_printable_new(name));
+        doc_append(doc_ensure_array(matches, "names"), doc_string_new(name));
     }
 }
 
@@ -192,8 +192,8 @@ void exceptions_merge(struct exceptions *whole, const struct config *config,
             AUTO_FREE char *message =
                 text_format("%s: %s", cluster, doc_string_at(entry, "message"));
 
-            doc_set(entry, "cluster", doc_printable_new(cluster));
-            doc_set(entry, "message", doc_printable_new(message));
+            doc_set_string(entry, "cluster", cluster);
+            doc_set_string(entry, "message", message);
         }
         doc_append(whole->annotations, entry);
     }
@@ -247,7 +247,7 @@ static json_object *effect_new(const struct override *override, const json_objec
     if (unnamed > 0) {
         text_printf(&effect, " and %" PRId64 " more", unnamed);
     }
-    return doc_printable_new(text_string(&effect));
+    return doc_string_new(text_string(&effect));
 }
 
 static json_object *override_entry_new(const struct config *config, size_t index,
@@ -292,11 +292,11 @@ static json_object *override_entry_new(const struct config *config, size_t index
 json_object *exceptions_list_new(const struct exceptions *exceptions, const struct config *config,
                                  time_t now)
 {
-    json_object *list = doc_array_new();
+    AUTO_JSON json_object *list = doc_array_new();
 
     for (size_t i = 0; i < config->override_count; i++) {
         doc_append(list, override_entry_new(config, i, doc_item(exceptions->matches, i), now));
     }
     doc_append_all(list, exceptions->annotations);
-    return list;
+    return doc_printable_copy(list);
 }

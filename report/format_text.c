@@ -102,7 +102,6 @@ static void print_finding(const struct report *report, const struct entry *entry
 static void print_answer(const char *route, const json_object *response, FILE *out)
 {
     AUTO_TEXT struct text patch = {0};
-    AUTO_TEXT struct text printable = {0};
 
     if (doc_true_at(response, "allowed")) {
         fprintf(out, "  /%s: allowed\n", route);
@@ -110,11 +109,12 @@ static void print_answer(const char *route, const json_object *response, FILE *o
         fprintf(out, "  /%s: denied: %s\n", route, doc_string_at(response, "status", "message"));
     }
     if (base64_decode(doc_string_at(response, "patch"), &patch) && patch.size > 0) {
-        text_append_printable(&printable, patch.data);
-        fprintf(out, "    patch: %s\n", printable.data);
+        AUTO_JSON json_object *printable = doc_printable_new(patch.data);
+
+        print_extra("patch", doc_string(printable), out);
     }
     DOC_EACH_ITEM (warning, doc_at(response, "warnings")) {
-        fprintf(out, "    warning: %s\n", doc_string(warning.value));
+        print_extra("warning", doc_string(warning.value), out);
     }
 }
 

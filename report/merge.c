@@ -11,22 +11,18 @@ struct report report_part_of(const struct report *whole, const char *cluster)
 void report_name_cluster(struct report *part, const char *name, const char *server,
                          const char *failure, const char *installed)
 {
-    json_object *cluster = doc_object_new();
+    AUTO_JSON json_object *cluster = doc_object_new();
 
-    doc_set(cluster, "name", doc_printable_new(text_or(name, "")));
-    doc_set(cluster, "server", doc_printable_new(text_or(server, "")));
+    doc_set_string(cluster, "name", text_or(name, ""));
+    doc_set_string(cluster, "server", text_or(server, ""));
     doc_set_string(cluster, "time", clock_format(time(NULL)).text);
     doc_set_int(cluster, "objects", (int64_t)part->objects);
     doc_set_int(cluster, "violations", (int64_t)part->violations);
     doc_set_int(cluster, "unknowns", (int64_t)part->unknowns);
-    if (failure != NULL) {
-        doc_set(cluster, "error", doc_printable_new(failure));
-    }
-    if (installed != NULL) {
-        doc_set(cluster, "installed", doc_printable_new(installed));
-    }
+    doc_set_string(cluster, "error", failure);
+    doc_set_string(cluster, "installed", installed);
     part->clusters = doc_array_new();
-    doc_append(part->clusters, cluster);
+    doc_append(part->clusters, doc_printable_copy(cluster));
 }
 
 static void merge_list(json_object **whole, const json_object *part)

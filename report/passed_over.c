@@ -43,7 +43,7 @@ json_object *passed_over_entry_new(enum passed_over_reason reason, const char *d
         text_format("%s (%s)", text_or(detail, reasons[reason].one), reasons[reason].remark);
 
     doc_set_string(entry, "reason", reasons[reason].name);
-    doc_set(entry, "message", doc_printable_new(message));
+    doc_set_string(entry, "message", message);
     return entry;
 }
 

@@ -281,45 +281,36 @@ rule_set report_ignored_rules(const struct report *report)
     return ignored & ~report->config->left_out;
 }
 
-static void note_cluster(const struct report *report, json_object *entry)
-{
-    if (report->cluster != NULL) {
-        doc_set(entry, "cluster", doc_printable_new(report->cluster));
-    }
-}
-
 json_object *report_overview_new(const struct report *report)
 {
     json_object *overview = doc_object_new();
 
-    note_cluster(report, overview);
+    doc_set_string(overview, "cluster", report->cluster);
     doc_set(overview, "grid", doc_share(report->grid.document));
     doc_set(overview, "coverage", coverage_document_new(&report->coverage));
     return overview;
+}
+
+static void add_note(struct report *report, json_object **list, json_object *owned_entry,
+                     const char *file, size_t line)
+{
+    report_locate(owned_entry, file, line);
+    doc_set_string(owned_entry, "cluster", report->cluster);
+    *list = *list != NULL ? *list : doc_array_new();
+    doc_append(*list, doc_printable_copy(owned_entry));
+    json_object_put(owned_entry);
 }
 
 void report_add_error(struct report *report, const char *file, size_t line, const char *message)
 {
     json_object *entry = doc_object_new();
 
-    report_locate(entry, file, line);
-    note_cluster(report, entry);
-    doc_set(entry, "message", doc_printable_new(message));
-    if (report->errors == NULL) {
-        report->errors = doc_array_new();
-    }
-    doc_append(report->errors, entry);
+    doc_set_string(entry, "message", message);
+    add_note(report, &report->errors, entry, file, line);
 }
 
 void report_pass_over(struct report *report, enum passed_over_reason reason, const char *file,
                       size_t line, const char *detail)
 {
-    json_object *entry = passed_over_entry_new(reason, detail);
-
-    report_locate(entry, file, line);
-    note_cluster(report, entry);
-    if (report->passed_over == NULL) {
-        report->passed_over = doc_array_new();
-    }
-    doc_append(report->passed_over, entry);
+    add_note(report, &report->passed_over, passed_over_entry_new(reason, detail), file, line);
 }

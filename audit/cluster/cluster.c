@@ -191,6 +191,9 @@ static void sweep_owners(struct sweep *sweep)
         judge(sweep, row.key);
     }
     pass_over_unlisted(sweep);
+    if (sweep->listings.failure != NULL) {
+        report_add_error(sweep->report, NULL, 0, sweep->listings.failure);
+    }
 }
 
 /* A mistyped namespace lists as empty, which would read as clean. */

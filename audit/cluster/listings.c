@@ -48,6 +48,7 @@ void listings_done(struct listings *listings)
     table_done(&listings->owners);
     json_object_put(listings->pod_questions);
     lookup_done(&listings->single_reads);
+    free(listings->failure);
 }
 
 static bool keep(void *context, json_object *object)
@@ -157,6 +158,15 @@ static bool keep_child(void *children, json_object *object)
     return true;
 }
 
+/* One that is denied is left to the finding or the note that tells of it. */
+static void note_failure(struct listings *listings, enum kube_status status, const char *what,
+                         const struct error *err)
+{
+    if ((status == KUBE_FAILED || status == KUBE_GONE) && listings->failure == NULL) {
+        listings->failure = text_format("cannot list %ss: %s", what, err->message);
+    }
+}
+
 /* Bare pods come first, since their owner may have no workload. Those of one namespace are few. */
 static void add_children(struct listings *listings)
 {
@@ -176,7 +186,9 @@ static void add_children(struct listings *listings)
              (!comes_first || doc_is_empty(listings->served)))) {
             continue;
         }
-        if (kube_list(listings->client, &collection, &list, NULL, &err) == KUBE_OK) {
+        enum kube_status status = kube_list(listings->client, &collection, &list, NULL, &err);
+        note_failure(listings, status, kind->name, &err);
+        if (status == KUBE_OK) {
             doc_set_bool(listings->unlisted_children, kind->name, false);
         } else {
             doc_set_string(listings->unlisted_children, kind->name, err.message);
@@ -188,12 +200,14 @@ static void add_children(struct listings *listings)
 /* Each of these lists may lead to more kinds. */
 static void add_owner_kinds(struct listings *listings)
 {
-    struct error ignored;
+    struct error err;
 
-    if (listings->served == NULL &&
-        kube_custom_kinds(listings->client, clock_now_ms() + listings->timeout_ms,
-                          &listings->served, &ignored) != KUBE_OK) {
-        listings->served = doc_object_new();
+    if (listings->served == NULL) {
+        enum kube_status status = kube_custom_kinds(
+            listings->client, clock_now_ms() + listings->timeout_ms, &listings->served, &err);
+
+        note_failure(listings, status, "custom kind", &err);
+        listings->served = status == KUBE_OK ? listings->served : doc_object_new();
     }
     while (listings->outcomes_followed < doc_count(listings->outcomes)) {
         listings->outcomes_followed = doc_count(listings->outcomes);
@@ -207,7 +221,7 @@ static void add_owner_kinds(struct listings *listings)
 
             collection.version = doc_string(version.value);
             collection.namespace = listings->namespace;
-            listings_add(listings, &collection, &ignored);
+            listings_add(listings, &collection, &err);
         }
     }
 }

@@ -28,6 +28,7 @@ struct listings {
     size_t outcomes_followed;       /* how many there were when the leads were last followed */
     json_object *pod_questions;     /* by namespace, how many there have been */
     struct lookup single_reads;
+    char *failure; /* the first in looking for owners and children, which no finding would show */
 };
 
 void listings_init(struct listings *listings);

@@ -1,7 +1,6 @@
 #include "audit/files/catalog.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/digest.h"
 
@@ -198,23 +197,18 @@ static size_t nearest_copy(struct catalog *catalog, size_t object)
 /* NULL if it is hidden. */
 static json_object *lend(struct catalog *catalog, size_t index, bool is_owner)
 {
-    static const struct shape metadata[] = {
-        {"name", NULL}, {"namespace", NULL}, {"uid", NULL}, {0}};
-    static const struct shape identity[] = {
-        {"apiVersion", NULL}, {"kind", NULL}, {"metadata", metadata}, {0}};
+    const struct shape *identity =
+        SHAPE({"apiVersion", NULL}, {"kind", NULL},
+              {"metadata", SHAPE({"name", NULL}, {"namespace", NULL}, {"uid", NULL})});
     const struct catalog_object *object = &catalog->objects[index];
     bool is_hidden = catalog->hides_named && !object->packed->origin->is_related;
-    AUTO_JSON json_object *tree = NULL;
-    struct error ignored;
 
     if (is_hidden && !is_owner) {
         return NULL;
     }
-    skim_parse(object->packed->text, strlen(object->packed->text),
-               is_hidden ? identity : object->shape, &tree, &ignored);
     catalog->has_lent_named |= !object->packed->origin->is_related;
     catalog->has_hidden_owner |= is_hidden;
-    return STEAL(tree);
+    return packed_part_new(object->packed, is_hidden ? identity : object->shape);
 }
 
 json_object *catalog_find(struct catalog *catalog, const struct object_query *query)

@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/table.h"
 #include "base/yaml/reader.h"
+#include "kube/url.h"
 
 /* A name, or a map that has names under `key`, or a list of either. */
 struct field {
@@ -85,7 +86,9 @@ static bool add_input(const struct reading *reading, const char *name, enum kust
 static void note_only_rendered(const struct reading *reading, const char *what, const char *name)
 {
     if (reading->kustomization->only_rendered == NULL) {
-        reading->kustomization->only_rendered = text_format("%s%s", what, name);
+        AUTO_FREE char *shown = url_without_login_new(name, NULL);
+
+        reading->kustomization->only_rendered = text_format("%s%s", what, shown);
     }
 }
 

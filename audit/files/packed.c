@@ -37,6 +37,14 @@ void packed_list_done(struct packed_list *list)
     *list = (struct packed_list){0};
 }
 
+json_object *packed_part_new(const struct packed *packed, const struct shape *shape)
+{
+    json_object *tree = NULL;
+
+    skim_parse(packed->text, strlen(packed->text), shape, &tree, &(struct error){0});
+    return tree;
+}
+
 json_object *packed_tree_new(const struct packed *packed, size_t *line)
 {
     json_object *tree = build_tree(packed->text);

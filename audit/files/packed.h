@@ -2,6 +2,7 @@
 #pragma once
 
 #include "audit/files/origin.h"
+#include "base/json/shape.h"
 
 /* One allocation. */
 struct packed {
@@ -22,6 +23,9 @@ void packed_list_add(struct packed_list *list, const json_object *value,
 
 /* Leaves it empty. */
 void packed_list_done(struct packed_list *list);
+
+/* The value cut down to the shape, unless that is NULL, and with no lines. */
+json_object *packed_part_new(const struct packed *packed, const struct shape *shape);
 
 /* The value again, with its lines. `line` gets the first. What was rendered has none. */
 json_object *packed_tree_new(const struct packed *packed, size_t *line);

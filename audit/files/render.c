@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/program.h"
+#include "kube/url.h"
 
 /* Where the errors of Go's YAML readers go on to quote a value, which may be a Secret's. */
 #define YAML_ECHOES "unknown anchor", "yaml: anchor", "map key", " !!", "interface {}{"
@@ -55,8 +56,9 @@ static bool run(const struct renderer *renderer, const struct origin *origin,
     if (program_run(&program, out, &err)) {
         return true;
     }
+    AUTO_FREE char *cause = url_without_login_new(err.message, NULL);
     AUTO_FREE char *message =
-        text_format("%s: %s%s", words[0], err.message,
+        text_format("%s: %s%s", words[0], cause,
                     clock_now_ms() >= program.deadline_ms ? "; --render-timeout sets it" : "");
     origin_report_error(origin, 0, message, report);
     return false;

@@ -26,22 +26,13 @@ void tie_offer(struct tie *tie, const struct origin *viewer, struct tied_copy co
     tie->copies[tie->count++] = copy;
 }
 
-static json_object *tree_new(const struct packed *packed, const struct shape *shape)
-{
-    json_object *tree = NULL;
-    struct error ignored;
-
-    skim_parse(packed->text, strlen(packed->text), shape, &tree, &ignored);
-    return tree;
-}
-
 static bool differ(const struct packed *a, const struct packed *b, const struct shape *shape)
 {
     if (text_equal(a->text, b->text)) {
         return false;
     }
-    AUTO_JSON json_object *left = tree_new(a, shape);
-    AUTO_JSON json_object *right = tree_new(b, shape);
+    AUTO_JSON json_object *left = packed_part_new(a, shape);
+    AUTO_JSON json_object *right = packed_part_new(b, shape);
 
     return !doc_equal(left, right);
 }

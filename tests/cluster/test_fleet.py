@@ -60,6 +60,23 @@ def test_each_finding_names_its_cluster_and_its_fix_goes_there(binary, cluster, 
     assert commands.report(binary, *flags, "--all-contexts").status == 0
 
 
+def test_coverage_has_a_part_for_each_cluster_and_a_fix_spells_out_hidden_text(
+    binary, cluster, fleet
+):
+    odd = "west\u202e\x9b"
+    _, *flags = fleet(
+        ("east", "real", "admin"), (odd, "real", "alice"), ("down", "closed", "admin")
+    )
+    report = commands.report(binary, "coverage", *flags, "--all-contexts")
+    parts = [(p["unownedWorkloads"], "errors" in p) for p in report.document["clusters"]]
+    assert (report.status, parts) == (2, [(1, False), (1, False), (0, True)])
+
+    fix = commands.report(binary, "audit", *flags, f"--context={odd}").findings[0]["fix"]
+    assert fix.isascii()
+    programs.run("bash", "-c", fix, env=cluster.env())
+    assert commands.report(binary, "audit", *flags).status == 0
+
+
 def test_one_cluster_is_named_once_and_not_in_its_findings(binary, fleet):
     flags = fleet(("east", "real", "admin"))
     for more in [], ["--context=east", "--context=east"]:

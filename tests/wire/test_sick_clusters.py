@@ -42,6 +42,18 @@ def test_a_cluster_is_given_up_after_two_lists_that_hang(binary, fake_api, tmp_p
     assert "not read to the end" in report.document["clusters"][0]["error"]
 
 
+@pytest.mark.parametrize("route", ["/apis", "/api/v1/services"])
+def test_a_failure_that_no_finding_shows_is_an_error(binary, fake_api, tmp_path, route):
+    for code, is_error in (500, True), (403, False):
+        api = fake_api(
+            family("main", "a", "info"), lambda r, c=code: r.route == route and r.answer(c)
+        )
+        report = commands.report(
+            binary, "audit", *kubeconfig(tmp_path / "config", {"c": api.entry})
+        )
+        assert (report.status == 2) == is_error
+
+
 def test_answers_earn_a_slow_cluster_more_time(binary, fake_api, tmp_path):
     pages = list(range(22))
 

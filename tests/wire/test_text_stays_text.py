@@ -93,3 +93,8 @@ def test_a_syntax_error_does_not_quote_the_value(binary, tmp_path, value):
     for words in ["check"], ["audit", "--kubeconfig"], ["audit", "--config"]:
         printed = run(binary, *words, tmp_path / "file")
         assert "file" in printed and "hunter2" not in printed
+
+
+def test_a_remote_base_is_named_without_its_password(binary, tmp_path):
+    (tmp_path / "kustomization.yaml").write_text("resources: ['https://me:hunter2@localhost/a']")
+    assert "kustomization of https://localhost/a," in run(binary, "check", "-ojson", tmp_path)
