@@ -1,8 +1,28 @@
 {{- /*
-These run inside the API server, ahead of the webhooks, and so also while Holdfast is down. They only
-put back what a write drops, since that would restart the pods. policy/rules/toleration/ledger.h has
+This runs inside the API server, ahead of the webhooks, and so also while Holdfast is down. It only
+puts back what a write drops, since that would restart the pods. policy/rules/toleration/ledger.h has
 the other half of the trace in `status`, and policy/rules/toleration/fence.h of the mark in `values`.
+The API server converts both objects anew for each policy and each mutation, so there is one of each.
 */}}
+
+{{- /* CEL for a write that may drop some of a DaemonSet's additions, and is no undo, fix or repair. */}}
+{{- define "holdfast.dropsAdditions" -}}
+oldObject.metadata.?annotations[?'holdfast.dev/added-tolerations'].hasValue() && request.kind.kind == 'DaemonSet' &&
+(!object.metadata.?annotations[?'holdfast.dev/added-tolerations'].hasValue() ||
+object.metadata.annotations['holdfast.dev/added-tolerations'] == oldObject.metadata.annotations['holdfast.dev/added-tolerations'] &&
+(object.spec.template.spec.?tolerations != oldObject.spec.template.spec.?tolerations ||
+object.spec.template.spec.?affinity != oldObject.spec.template.spec.?affinity)) &&
+object.metadata.?annotations[?'holdfast.dev/undo'].orValue('') != 'toleration' &&
+request.userInfo.username != '{{ include "holdfast.controllerUser" . }}' &&
+!(has(request.options) && has(request.options.fieldManager) && request.options.fieldManager == 'holdfast-fix')
+{{- end }}
+
+{{- define "holdfast.dropsRolloutMark" -}}
+oldObject.spec.template.?metadata.?annotations[?'holdfast.dev/rollout-digest'].hasValue() &&
+!object.spec.template.?metadata.?annotations[?'holdfast.dev/rollout-digest'].hasValue() &&
+!object.metadata.?annotations[?'holdfast.dev/ignore'].orValue('').matches('(^|[,\\s])rollout($|[,\\s])')
+{{- end }}
+
 {{- $api := "" }}
 {{- range list "v1alpha1" "v1beta1" "v1" }}
   {{- if $.Capabilities.APIVersions.Has (printf "admissionregistration.k8s.io/%s/MutatingAdmissionPolicy" .) }}
@@ -17,7 +37,7 @@ the other half of the trace in `status`, and policy/rules/toleration/fence.h of 
 apiVersion: {{ $api }}
 kind: MutatingAdmissionPolicy
 metadata:
-  name: {{ $name }}-tolerations
+  name: {{ $name }}
   labels:
     {{- include "holdfast.labels" . | nindent 4 }}
 spec:
@@ -25,21 +45,12 @@ spec:
   reinvocationPolicy: Never
   matchConstraints:
     resourceRules:
-      - {apiGroups: [apps], apiVersions: [v1], resources: [daemonsets], operations: [UPDATE]}
+      - {apiGroups: [apps], apiVersions: [v1], resources: [daemonsets, deployments, statefulsets], operations: [UPDATE]}
   matchConditions:
-    - name: has-additions
-      expression: oldObject.metadata.?annotations[?'holdfast.dev/added-tolerations'].hasValue()
-    - name: no-undo
-      expression: object.metadata.?annotations[?'holdfast.dev/undo'].orValue('') != 'toleration'
-    - name: no-fix-or-repair
+    - name: drops-something
       expression: >-
-        request.userInfo.username != '{{ include "holdfast.controllerUser" . }}' &&
-        !(has(request.options) && has(request.options.fieldManager) && request.options.fieldManager == 'holdfast-fix')
-    - name: no-other-note
-      expression: >-
-        !object.metadata.?annotations[?'holdfast.dev/added-tolerations'].hasValue() ||
-        object.metadata.annotations['holdfast.dev/added-tolerations'] ==
-        oldObject.metadata.?annotations[?'holdfast.dev/added-tolerations'].orValue('')
+        {{- include "holdfast.dropsAdditions" . | nindent 8 }} ||
+        {{- include "holdfast.dropsRolloutMark" . | nindent 8 }}
   variables:
     - name: list
       expression: object.spec.template.spec.?tolerations.orValue([])
@@ -72,24 +83,26 @@ spec:
         variables.terms.map(term, size(term) == 0 ? dyn({}) : dyn({
         'matchExpressions': dyn(term.?matchExpressions.orValue([]) + variables.fence),
         'matchFields': dyn(term.?matchFields.orValue([]))}))
-  mutations:
+    - name: lacksNote
+      expression: >-
+        !object.metadata.?annotations[?'holdfast.dev/added-tolerations'].hasValue()
     # A write that drops the note has replaced the whole object. It takes back no undo, and forgets
-    # no withdrawn list. The next mutation restores a note that lists something.
+    # no withdrawn list. A note that lists something comes back with what it lists.
+    - name: lostAnnotations
+      expression: >-
+        (!variables.lacksNote ? [] : oldObject.metadata.annotations['holdfast.dev/added-tolerations'] == '[]' ?
+        ['withdrawn-tolerations', 'added-tolerations', 'undo'] : ['withdrawn-tolerations'])
+        .filter(key, ('holdfast.dev/' + key) in oldObject.metadata.annotations &&
+        !object.metadata.?annotations[?('holdfast.dev/' + key)].hasValue())
+  mutations:
     - patchType: JSONPatch
       jsonPatch:
         expression: >-
-          object.metadata.?annotations[?'holdfast.dev/added-tolerations'].hasValue() ? [] :
+          (!({{ include "holdfast.dropsAdditions" . | indent 10 | trim }}) ? [] :
           (has(object.metadata.annotations) ? [] : [JSONPatch{op: 'add', path: '/metadata/annotations', value: {}}]) +
-          (oldObject.metadata.annotations['holdfast.dev/added-tolerations'] == '[]' ?
-          ['withdrawn-tolerations', 'added-tolerations', 'undo'] : ['withdrawn-tolerations'])
-          .filter(key, ('holdfast.dev/' + key) in oldObject.metadata.annotations &&
-          !object.metadata.?annotations[?('holdfast.dev/' + key)].hasValue())
-          .map(key, JSONPatch{op: 'add', path: '/metadata/annotations/holdfast.dev~1' + key,
-          value: oldObject.metadata.annotations['holdfast.dev/' + key]})
-    - patchType: JSONPatch
-      jsonPatch:
-        expression: >-
-          size(variables.dropped) + size(variables.fence) == 0 ? [] :
+          variables.lostAnnotations.map(key, JSONPatch{op: 'add', path: '/metadata/annotations/holdfast.dev~1' + key,
+          value: oldObject.metadata.annotations['holdfast.dev/' + key]}) +
+          (size(variables.dropped) + size(variables.fence) == 0 ? [] :
           (size(variables.dropped) == 0 ? [] : [JSONPatch{op: 'add', path: '/spec/template/spec/tolerations',
           value: variables.list == variables.oldList.filter(t, !(t in variables.dropped)) ?
           variables.oldList : variables.list + variables.dropped}]) +
@@ -100,49 +113,22 @@ spec:
           [JSONPatch{op: 'add', path: '/spec/template/spec/affinity/nodeAffinity', value: {}}]) +
           [JSONPatch{op: 'add', path: '/spec/template/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution',
           value: {'nodeSelectorTerms': variables.fencedTerms}}]) +
-          (has(object.metadata.annotations) ? [] : [JSONPatch{op: 'add', path: '/metadata/annotations', value: {}}]) +
-          (object.metadata.?annotations[?'holdfast.dev/added-tolerations'].hasValue() ? [] :
+          (!variables.lacksNote ? [] :
           [JSONPatch{op: 'add', path: '/metadata/annotations/holdfast.dev~1added-tolerations', value: variables.droppedText}]) +
           [JSONPatch{op: 'add', path: '/status/conditions',
-          value: [{'type': 'holdfast.dev/Added', 'status': 'True', 'reason': 'Policy', 'message': string(variables.droppedText)}]}]
----
-apiVersion: {{ $api }}
-kind: MutatingAdmissionPolicy
-metadata:
-  name: {{ $name }}-rollout
-  labels:
-    {{- include "holdfast.labels" . | nindent 4 }}
-spec:
-  failurePolicy: Ignore
-  reinvocationPolicy: Never
-  matchConstraints:
-    resourceRules:
-      - {apiGroups: [apps], apiVersions: [v1], resources: [daemonsets, deployments, statefulsets], operations: [UPDATE]}
-  matchConditions:
-    - name: drops-the-mark
-      expression: >-
-        oldObject.spec.template.?metadata.?annotations[?'holdfast.dev/rollout-digest'].hasValue() &&
-        !object.spec.template.?metadata.?annotations[?'holdfast.dev/rollout-digest'].hasValue()
-    - name: not-exempt
-      expression: >-
-        !object.metadata.?annotations[?'holdfast.dev/ignore'].orValue('').matches('(^|[,\\s])rollout($|[,\\s])')
-  mutations:
-    - patchType: JSONPatch
-      jsonPatch:
-        expression: >-
+          value: [{'type': 'holdfast.dev/Added', 'status': 'True', 'reason': 'Policy', 'message': string(variables.droppedText)}]}])) +
+          (!({{ include "holdfast.dropsRolloutMark" . | indent 10 | trim }}) ? [] :
           (has(object.spec.template.metadata.annotations) ? [] :
           [JSONPatch{op: 'add', path: '/spec/template/metadata/annotations', value: {}}]) +
           [JSONPatch{op: 'add', path: '/spec/template/metadata/annotations/holdfast.dev~1rollout-digest',
-          value: oldObject.spec.template.metadata.annotations['holdfast.dev/rollout-digest']}]
-{{- range list "tolerations" "rollout" }}
+          value: oldObject.spec.template.metadata.annotations['holdfast.dev/rollout-digest']}])
 ---
 apiVersion: {{ $api }}
 kind: MutatingAdmissionPolicyBinding
 metadata:
-  name: {{ $name }}-{{ . }}
+  name: {{ $name }}
   labels:
-    {{- include "holdfast.labels" $ | nindent 4 }}
+    {{- include "holdfast.labels" . | nindent 4 }}
 spec:
-  policyName: {{ $name }}-{{ . }}
-{{- end }}
+  policyName: {{ $name }}
 {{- end }}
