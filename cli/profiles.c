@@ -7,14 +7,16 @@ static const struct flag flags[] = {FLAG_CONFIG, {0}};
 
 static char *coverage_new(const struct profile *profile)
 {
+    const struct links *links = &profile->links;
+    bool names_links = profile->place_links.count + profile->tentative_links.count > 0 ||
+                       (links->count > 0 && !links->items[links->count - 1].is_shorthand);
     const char *const parts[] = {
         profile->node_selector != NULL ? "nodeSelector" : NULL,
         profile->tolerations != NULL ? "tolerations" : NULL,
         profile->catch_all == CATCH_ALL_NEVER ? "no-catch-all" : NULL,
         profile->rbac_names.count + profile->rbac_labels.keys.count > 0 ? "rbac" : NULL,
         profile_maps_fields(profile) ? "fields" : NULL,
-        profile->link_count > 0 && !profile->links[profile->link_count - 1].is_shorthand ? "links"
-                                                                                         : NULL,
+        names_links ? "links" : NULL,
         profile->operator_deployments.count > 0 ? "upgrade" : NULL,
     };
     struct text coverage = {0};

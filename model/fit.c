@@ -83,7 +83,7 @@ static bool is_condition(const json_object *pod_spec, const struct taint *taint)
 bool fit_tolerates(const struct needs *needs, const json_object *tolerations,
                    const struct taint *taint)
 {
-    const json_object *lists[] = {tolerations, needs->supplied};
+    const json_object *lists[] = {tolerations_for_key(tolerations, taint->key), needs->supplied};
 
     /* The first that matches decides, even if it has a time limit and a later one has none. */
     for (size_t i = 0; i < ARRAY_LEN(lists); i++) {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/node_selector.h"
+#include "model/tolerations.h"
 
 #define NODE_PREFIX "/Node//"
 #define POOL_PREFIX NODE_POOL_GROUP "/" NODE_POOL_KIND "//"
@@ -210,13 +211,15 @@ static struct node_set running(const struct node_index *index, const struct need
 {
     struct node_set selected = node_selector_match(index, needs, with_imposed);
     AUTO_NODE_SET struct node_set rest = node_set_empty(index->position_count);
+    AUTO_JSON json_object *tolerations =
+        tolerations_indexed_new(doc_array_at(needs->spec, "tolerations"));
 
     node_set_unite(&rest, &selected);
     for (size_t at = 0; node_set_seek(&rest, &at);) {
         const struct node *node = &index->by_position[at]->node;
 
         node_set_remove_members(&rest, classmates(node));
-        if (fit_taint(needs, doc_at(needs->spec, "tolerations"), node->class) != NULL) {
+        if (fit_taint(needs, tolerations, node->class) != NULL) {
             node_set_remove_members(&selected, classmates(node));
         }
     }

@@ -6,6 +6,10 @@
 
 #include "model/unordered.h"
 
+enum {
+    FEW_TOLERATIONS = 8
+};
+
 json_object *toleration_new(const char *key, const char *value, const char *effect)
 {
     json_object *toleration = doc_object_new();
@@ -136,6 +140,43 @@ json_object *tolerations_without(const json_object *list, const json_object *rem
         }
     }
     return left;
+}
+
+json_object *tolerations_indexed_new(const json_object *list)
+{
+    if (doc_count(list) <= FEW_TOLERATIONS) {
+        return doc_share(list);
+    }
+    AUTO_JSON json_object *by_key = doc_object_new();
+    const json_object *keyless = doc_ensure_array(by_key, "");
+
+    DOC_EACH_ITEM (item, list) {
+        const char *key = text_or(doc_string_at(item.value, "key"), "");
+
+        if (doc_at(by_key, key) == NULL) {
+            doc_append_all(doc_ensure_array(by_key, key), keyless);
+        }
+        if (key[0] != '\0') {
+            doc_append(doc_at(by_key, key), doc_share(item.value));
+            continue;
+        }
+        if (doc_count(keyless) == FEW_TOLERATIONS) {
+            return doc_share(list);
+        }
+        DOC_EACH_MEMBER (each, by_key) {
+            doc_append(each.value, doc_share(item.value));
+        }
+    }
+    return STEAL(by_key);
+}
+
+const json_object *tolerations_for_key(const json_object *tolerations, const char *key)
+{
+    const json_object *for_key = doc_at(tolerations, key);
+
+    return for_key != NULL           ? for_key
+           : doc_object(tolerations) ? doc_at(tolerations, "")
+                                     : tolerations;
 }
 
 bool catch_all_is(const json_object *toleration)

@@ -33,6 +33,13 @@ bool tolerations_are_same(const json_object *a, const json_object *b);
  * itself. */
 json_object *tolerations_without(const json_object *list, const json_object *removed);
 
+/* The same tolerations in the form in which fit_tolerates tries them fastest on many taints: a long
+ * list becomes a map from each key to those that bear on it, with the keyless ones under "". */
+json_object *tolerations_indexed_new(const json_object *list);
+
+/* Of a list or of that form: those that may match a taint with this key, in their order. */
+const json_object *tolerations_for_key(const json_object *tolerations, const char *key);
+
 bool catch_all_is(const json_object *toleration);
 bool catch_all_in(const json_object *tolerations);
 json_object *catch_all_new(void);

@@ -33,7 +33,7 @@ struct rule_settings {
     int64_t grace_ms; /* how long the controller lets a finding last before it acts */
     union {
         max_align_t alignment;
-        char bytes[32];
+        char bytes[48];
     } options; /* the struct that the descriptor's `options` fill */
 };
 

@@ -253,10 +253,10 @@ static bool claims(const struct profile *profile, const json_object *workload,
     const char *name = object_name(workload);
     bool may_be_unnamed = is_namesake && kind_is(kind, KIND_PER_NODE);
 
-    for (size_t i = 0; i < profile->link_count; i++) {
-        const struct link *link = &profile->links[i];
+    for (size_t i = 0; i < profile->links.count; i++) {
+        const struct link *link = &profile->links.items[i];
 
-        if (!link->is_shorthand && !link->tentative && (may_be_unnamed || link->names.given) &&
+        if (!link->is_shorthand && (may_be_unnamed || link->names.given) &&
             link_names_workload(link, kind, name, owner_name)) {
             return true;
         }

@@ -158,8 +158,8 @@ bool unquoted_check_owner(const struct config *config, const json_object *owner,
         const struct profile *profile = &config->profiles[i];
         bool applies = profile_has_owner(profile, api.group, doc_string_at(owner, "kind"));
 
-        for (size_t j = 0; applies && j < profile->link_count; j++) {
-            const struct link *link = &profile->links[j];
+        for (size_t j = 0; applies && j < profile->links.count; j++) {
+            const struct link *link = &profile->links.items[j];
 
             if (!check_at(owner, link->from, role_of_field(link->to, ROLE_OWNER_SPEC), pointer,
                           err)) {

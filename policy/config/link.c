@@ -138,7 +138,7 @@ bool link_read(const json_object *root, const char *pointer, struct link *out, s
     if (out->to == NULL) {
         out->place = text_copy(doc_string_at(pointer_get(root, pointer), "to"));
     }
-    DOC_EACH_MEMBER (owner, out->place == NULL ? seen : NULL) {
+    DOC_EACH_MEMBER (owner, seen) {
         table_put(&out->seen, owner.key, text_copy(doc_print(owner.value)));
     }
     return check_complete(out, seen, err) || setting_blame(root, pointer, err);
@@ -156,25 +156,9 @@ bool link_names_kind(const struct link *link, const struct kind *kind)
     return link->kinds.given ? names_match(&link->kinds, kind->name) : !kind->is_optional;
 }
 
-char *link_name_filled_new(const char *pattern, const char *owner_name)
-{
-    const char *mark = strstr(text_or(pattern, ""), OWNER_PLACEHOLDER);
-
-    return mark == NULL ? text_copy(text_or(pattern, ""))
-                        : text_format("%.*s%s%s", (int)(mark - pattern), pattern,
-                                      text_or(owner_name, ""), mark + strlen(OWNER_PLACEHOLDER));
-}
-
 bool link_names_child(const struct link *link, const char *name, const char *owner_name)
 {
-    AUTO(names_done) struct names names = {0};
-
-    for (size_t i = 0; i < link->names.count; i++) {
-        AUTO_FREE char *filled = link_name_filled_new(link->names.patterns[i], owner_name);
-
-        names_add(&names, filled);
-    }
-    return !link->names.given || names_match(&names, name);
+    return !link->names.given || names_match_under(&link->names, name, text_or(owner_name, ""));
 }
 
 bool link_names_workload(const struct link *link, const struct kind *kind, const char *name,
@@ -211,7 +195,7 @@ bool link_name_has_owners(const char *name, const char *owner_name)
 struct words link_name_words(const char *name, const char *owner_name)
 {
     AUTO_FREE char *pattern = link_name_pattern_new(name, owner_name);
-    AUTO_FREE char *rest = link_name_filled_new(pattern, "-");
+    AUTO_FREE char *rest = names_filled_new(pattern, "-");
 
     return words_of(rest);
 }

@@ -7,9 +7,6 @@
 #include "model/pod_field.h"
 #include "policy/config/setting.h"
 
-/* In a link's names, it stands for the owner's. */
-#define OWNER_PLACEHOLDER "{owner}"
-
 struct link {
     char *from;
     const struct pod_field *to; /* NULL if it is to a place */
@@ -42,9 +39,6 @@ bool link_names_container(const struct link *link, const char *name);
 char *link_name_pattern_new(const char *name, const char *owner_name);
 
 bool link_name_has_owners(const char *name, const char *owner_name);
-
-/* The reverse. */
-char *link_name_filled_new(const char *pattern, const char *owner_name);
 
 /* The words of a child's name, without its owner's. */
 struct words link_name_words(const char *name, const char *owner_name);

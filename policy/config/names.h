@@ -3,15 +3,23 @@
 
 #include "base/error.h"
 
+/* In a link's names, it stands for the owner's. */
+#define OWNER_PLACEHOLDER "{owner}"
+
 struct names {
     char **patterns;
     size_t count;
+    struct name_index *index;
     bool given; /* by a config file, even if empty */
 };
 
 /* An exclusion wins wherever it stands. A list of only exclusions matches everything else, and an
  * empty list matches nothing. */
 bool names_match(const struct names *names, const char *name);
+
+/* The same, with the owner's name in place of the placeholder. */
+bool names_match_under(const struct names *names, const char *name, const char *owner_name);
+char *names_filled_new(const char *pattern, const char *owner_name);
 
 /* The first pattern that is a plain name, or NULL. */
 const char *names_first_literal(const struct names *names);

@@ -151,8 +151,8 @@ static bool check_complete(const struct profile *profile, bool names_links, stru
         return error_set(err, "links need the owner's kind");
     }
     /* Under any other link the workload may have more than its owner gives anyway. */
-    for (size_t i = 0; i < profile->link_count; i++) {
-        if (profile->links[i].to == POD_TOLERATIONS && profile->links[i].exact) {
+    for (size_t i = 0; i < profile->links.count; i++) {
+        if (profile->links.items[i].to == POD_TOLERATIONS && profile->links.items[i].exact) {
             return true;
         }
     }
@@ -161,10 +161,18 @@ static bool check_complete(const struct profile *profile, bool names_links, stru
                err, "extraTolerations need a tolerations pointer, or an exact link to tolerations");
 }
 
-static struct link *append_link(struct profile *profile)
+static struct link *append_link(struct links *links)
 {
-    profile->links = memory_grow(profile->links, profile->link_count, sizeof *profile->links);
-    return &profile->links[profile->link_count++];
+    links->items = memory_grow(links->items, links->count, sizeof *links->items);
+    return &links->items[links->count++];
+}
+
+static void links_done(struct links *links)
+{
+    for (size_t i = 0; i < links->count; i++) {
+        link_done(&links->items[i]);
+    }
+    free(links->items);
 }
 
 static void add_shorthand(struct profile *profile, const struct pod_field *to, const char *from,
@@ -173,7 +181,7 @@ static void add_shorthand(struct profile *profile, const struct pod_field *to, c
     if (from == NULL) {
         return;
     }
-    struct link *link = append_link(profile);
+    struct link *link = append_link(&profile->links);
     *link = (struct link){text_copy(from), to, .exact = true, .is_shorthand = true};
     if (container != NULL) {
         names_add(&link->containers, container);
@@ -206,32 +214,57 @@ static void add_shorthands(struct profile *profile)
     }
 }
 
-static void add_seen_links(struct profile *profile, const struct link *link,
-                           const json_object *seen)
+static void seen_by_free(void *value)
 {
-    profile->seen_links.free_value = free;
-    DOC_EACH_MEMBER (owner, seen) {
-        DOC_EACH_ITEM (digests, owner.value) {
-            AUTO_JSON json_object *whole = doc_shallow_copy(doc_object(digests.value));
-            const char *earlier = table_get(&profile->seen_links, owner.key);
+    free(((struct seen_by *)value)->links);
+    free(value);
+}
 
-            doc_set_string(whole, "from", link->from);
-            doc_set_string(whole, "to", link->place);
-            doc_set_string(whole, "kind", link->kinds.patterns[0]);
-            doc_set_string(whole, "name", link->names.patterns[0]);
-            table_put(&profile->seen_links, owner.key,
-                      text_format("%s%s%s", text_or(earlier, ""), earlier != NULL ? "," : "",
-                                  doc_print(whole)));
+static void index_by_seen_owner(struct profile *profile, const struct links *links)
+{
+    profile->by_seen_owner.free_value = seen_by_free;
+    ARRAY_EACH (link, links->items, links->count) {
+        TABLE_EACH (owner, &link->seen) {
+            struct seen_by *seen_by = table_get(&profile->by_seen_owner, owner.key);
+
+            if (seen_by == NULL) {
+                seen_by = memory_new(sizeof *seen_by);
+                table_put(&profile->by_seen_owner, owner.key, seen_by);
+            }
+            seen_by->links = memory_grow(seen_by->links, seen_by->count, sizeof(struct link *));
+            seen_by->links[seen_by->count++] = link;
         }
     }
+}
+
+struct seen_by profile_seen_by(const struct profile *profile, const char *owner_key)
+{
+    const struct seen_by *seen_by = table_get(&profile->by_seen_owner, owner_key);
+
+    return seen_by != NULL ? *seen_by : (struct seen_by){0};
 }
 
 json_object *profile_seen_links_new(const struct profile *profile, const json_object *owner)
 {
     AUTO_FREE char *key = link_owner_key_new(owner);
-    AUTO_FREE char *list = text_format("[%s]", text_or(table_get(&profile->seen_links, key), ""));
+    struct seen_by seen_by = profile_seen_by(profile, key);
+    json_object *list = doc_array_new();
 
-    return doc_parse_printed(list);
+    for (size_t i = 0; i < seen_by.count; i++) {
+        const struct link *link = seen_by.links[i];
+        AUTO_JSON json_object *seen = link->place != NULL ? link_seen_new(link, owner) : NULL;
+
+        DOC_EACH_ITEM (digests, seen) {
+            json_object *whole = doc_shallow_copy(doc_object(digests.value));
+
+            doc_set_string(whole, "from", link->from);
+            doc_set_string(whole, "to", link->place);
+            doc_set_string(whole, "kind", link->kinds.patterns[0]);
+            doc_set_string(whole, "name", link->names.patterns[0]);
+            doc_append(list, whole);
+        }
+    }
+    return list;
 }
 
 static bool add_link(const json_object *root, const char *pointer, void *context, struct error *err)
@@ -240,18 +273,10 @@ static bool add_link(const json_object *root, const char *pointer, void *context
     struct link link;
     bool is_read = link_read(root, pointer, &link, err);
 
-    if (is_read && link.place != NULL) {
-        add_seen_links(profile, &link, doc_at(pointer_get(root, pointer), "seen"));
-    }
-    if (!is_read || (link.place != NULL && (link.tentative || text_equal(link.place, "/")))) {
-        link_done(&link);
-    } else if (link.place != NULL) {
-        profile->place_links =
-            memory_grow(profile->place_links, profile->place_link_count, sizeof link);
-        profile->place_links[profile->place_link_count++] = link;
-    } else {
-        *append_link(profile) = link;
-    }
+    /* A link to a whole child says only what was seen. */
+    *append_link(link.tentative || text_equal(link.place, "/") ? &profile->tentative_links
+                 : link.place != NULL                          ? &profile->place_links
+                                                               : &profile->links) = link;
     return is_read;
 }
 
@@ -333,22 +358,21 @@ bool profile_read(const json_object *root, const char *pointer, struct profile *
     }
     out->has_only_links = has_only_links(keys);
     add_shorthands(out);
-    return setting_read_list(root, pointer, "links", "links", add_link, out, err) &&
-           (check_complete(out, doc_at(keys, "links") != NULL || out->ignored_links.given, err) ||
-            setting_blame(root, pointer, err));
+    if (!setting_read_list(root, pointer, "links", "links", add_link, out, err)) {
+        return false;
+    }
+    index_by_seen_owner(out, &out->place_links);
+    index_by_seen_owner(out, &out->tentative_links);
+    return check_complete(out, doc_at(keys, "links") != NULL || out->ignored_links.given, err) ||
+           setting_blame(root, pointer, err);
 }
 
 void profile_done(struct profile *profile)
 {
-    for (size_t i = 0; i < profile->link_count; i++) {
-        link_done(&profile->links[i]);
-    }
-    for (size_t i = 0; i < profile->place_link_count; i++) {
-        link_done(&profile->place_links[i]);
-    }
-    free(profile->links);
-    free(profile->place_links);
-    table_done(&profile->seen_links);
+    links_done(&profile->links);
+    links_done(&profile->place_links);
+    links_done(&profile->tentative_links);
+    table_done(&profile->by_seen_owner);
     setting_done(profile_keys().table, profile);
     free(profile->default_tolerations);
     free(profile->extra_tolerations);

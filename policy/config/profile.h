@@ -16,6 +16,17 @@ enum default_when {
     DEFAULT_WHEN_UNSTORED, /* absent from a manifest that the API server has yet to default */
 };
 
+struct links {
+    struct link *items;
+    size_t count;
+};
+
+/* The links whose `seen` has one owner. */
+struct seen_by {
+    const struct link **links;
+    size_t count;
+};
+
 struct profile {
     char *name;
     char *owner_group;
@@ -39,12 +50,11 @@ struct profile {
     struct names operator_deployments;
     struct names image_variables;
     bool sets_image;
-    struct link *links; /* those that the keys above stand for come first */
-    size_t link_count;
-    struct link *place_links; /* those whose `to` is a pointer, unless they are tentative */
-    size_t place_link_count;
-    struct table
-        seen_links; /* by owner, the `seen` of all such links, as the items of a JSON list */
+    /* Certain links to pod fields. Those that the keys above stand for come first. */
+    struct links links;
+    struct links place_links; /* certain links to a pointer in a child */
+    struct links tentative_links;
+    struct table by_seen_owner; /* a struct seen_by each, of the last two */
     struct names ignored_links; /* pointers from which nothing is inferred or learned */
     bool has_only_links;
     bool built_in;
@@ -78,6 +88,9 @@ bool profile_takes_default(const struct profile *profile, const json_object *own
 
 /* Whether it maps any of its owner's fields to a workload's, beyond placement. */
 bool profile_maps_fields(const struct profile *profile);
+
+/* `owner_key` is from link_owner_key_new. */
+struct seen_by profile_seen_by(const struct profile *profile, const char *owner_key);
 
 /* What its links to pointers have seen of that owner, as those of policy/family/history.h. */
 json_object *profile_seen_links_new(const struct profile *profile, const json_object *owner);

@@ -308,18 +308,19 @@ const json_object *learned_seen(const struct subject *subject, const struct ance
 }
 
 /* But not those that the controller remembers, since its memory is newer. */
-static void add_tentative_of_profiles(const struct subject *subject,
-                                      const struct ancestor *ancestor, const struct slot *slot,
-                                      json_object *links)
+static void add_tentative_of_profile(const struct subject *subject, struct profile_links each,
+                                     const struct slot *slot, json_object *links)
 {
-    for (struct profile_links each = {subject->config, ancestor, .only_tentative = true};
-         profile_links_next(&each);) {
-        if (!profile_links_cover_field(&each, subject, slot->field, slot->container.name)) {
-            continue;
-        }
-        AUTO_JSON json_object *seen = link_seen_new(each.link, ancestor->owner.object);
-        if (seen != NULL && learned_seen(subject, ancestor, slot, each.link->from) == NULL) {
-            doc_append(links, link_new(ancestor, slot, each.link->from, seen, true));
+    AUTO_FREE char *owner = link_owner_key_new(each.ancestor->owner.object);
+    struct seen_by seen_by = profile_seen_by(each.profile, owner);
+
+    for (size_t i = 0; i < seen_by.count; i++) {
+        each.link = seen_by.links[i];
+        if (profile_links_cover_field(&each, subject, slot->field, slot->container.name) &&
+            learned_seen(subject, each.ancestor, slot, each.link->from) == NULL) {
+            AUTO_JSON json_object *seen = link_seen_new(each.link, each.ancestor->owner.object);
+
+            doc_append(links, link_new(each.ancestor, slot, each.link->from, seen, true));
         }
     }
 }
@@ -340,7 +341,13 @@ json_object *learned_for_slot_new(struct lineage *lineage, const struct ancestor
             doc_append(found, doc_share(link.value));
         }
     }
-    add_tentative_of_profiles(subject, ancestor, slot, found);
+    ARRAY_EACH (profile, subject->config->profiles, subject->config->profile_count) {
+        if (profile->tentative_links.count > 0 &&
+            profile_has_owner(profile, ancestor->api.group, ancestor->kind)) {
+            add_tentative_of_profile(subject, (struct profile_links){NULL, ancestor, profile, NULL},
+                                     slot, found);
+        }
+    }
     if (of_kind != NULL) {
         name = link_name_pattern_new(object_name(subject->object),
                                      object_name(ancestor->owner.object));

@@ -139,9 +139,10 @@ bool object_dismisses(const json_object *object, const char *pointer)
 static bool leaves_out(const struct profile *profile, const struct subject *subject,
                        const char *pointer)
 {
-    for (size_t i = 0; i < profile->link_count; i++) {
-        if (profile->links[i].is_shorthand && pod_field_is(profile->links[i].to, FIELD_PLACEMENT) &&
-            text_equal(profile->links[i].from, pointer)) {
+    for (size_t i = 0; i < profile->links.count; i++) {
+        if (profile->links.items[i].is_shorthand &&
+            pod_field_is(profile->links.items[i].to, FIELD_PLACEMENT) &&
+            text_equal(profile->links.items[i].from, pointer)) {
             return profile_names_workloads(profile, subject->kind) &&
                    !profile_covers(profile, subject->kind, object_name(subject->object));
         }
@@ -267,28 +268,19 @@ const json_object *ancestor_family(const struct lineage *lineage, struct ancesto
     return ancestor->family;
 }
 
-static bool step_to_next_link(struct profile_links *each)
+bool profile_links_next(struct profile_links *each)
 {
     const struct config *config = each->config;
 
-    if (each->link != NULL && ++each->link < each->profile->links + each->profile->link_count) {
+    if (each->link != NULL &&
+        ++each->link < each->profile->links.items + each->profile->links.count) {
         return true;
     }
     each->profile = each->profile == NULL ? config->profiles : each->profile + 1;
     for (; each->profile < config->profiles + config->profile_count; each->profile++) {
-        if (each->profile->link_count > 0 &&
+        if (each->profile->links.count > 0 &&
             profile_has_owner(each->profile, each->ancestor->api.group, each->ancestor->kind)) {
-            each->link = each->profile->links;
-            return true;
-        }
-    }
-    return false;
-}
-
-bool profile_links_next(struct profile_links *each)
-{
-    while (step_to_next_link(each)) {
-        if (each->link->tentative == each->only_tentative) {
+            each->link = each->profile->links.items;
             return true;
         }
     }

@@ -73,7 +73,7 @@ char *links_dismissal_new(const char *owner_kind_name, const char *pointer);
 bool ancestor_dismisses(const struct lineage *lineage, const struct ancestor *ancestor,
                         const char *pointer);
 
-/* Walks the links that profiles give for an owner's kind:
+/* Walks the certain links to pod fields that profiles give for an owner's kind:
  *
  *     for (struct profile_links each = {config, ancestor}; profile_links_next(&each);) */
 struct profile_links {
@@ -81,7 +81,6 @@ struct profile_links {
     const struct ancestor *ancestor;
     const struct profile *profile;
     const struct link *link;
-    bool only_tentative; /* otherwise it passes over those */
 };
 
 bool profile_links_next(struct profile_links *each);

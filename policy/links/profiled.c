@@ -13,10 +13,10 @@ struct profiled_fields profiled_fields_of(const struct subject *subject)
     for (size_t i = 0; i < config->profile_count; i++) {
         const struct profile *profile = &config->profiles[i];
 
-        for (size_t j = 0; j < profile->link_count; j++) {
-            const struct link *link = &profile->links[j];
+        for (size_t j = 0; j < profile->links.count; j++) {
+            const struct link *link = &profile->links.items[j];
 
-            if (!link->tentative && (!link->is_shorthand || profile == owner_profile(&direct)) &&
+            if ((!link->is_shorthand || profile == owner_profile(&direct)) &&
                 profile_link_covers(profile, link, subject->kind, object_name(subject->object),
                                     "*")) {
                 fields.all |= POD_FIELD_BIT(link->to);

@@ -4,7 +4,6 @@
 
 #include "policy/family/memory.h"
 #include "policy/links/learned.h"
-#include "report/survey/learn_family.h"
 
 void lessons_done(struct lessons *lessons)
 {
@@ -105,88 +104,87 @@ struct precedent {
     bool bears_it_out;
 };
 
+static void add_precedent(const struct subject *subject, const struct profile_links *each,
+                          const char *owner, const json_object *link, struct precedent *precedent)
+{
+    if (each->link->to == NULL || !is_about_same_slot(each, subject, link) ||
+        !text_equal(each->link->from, doc_string_at(link, "from"))) {
+        return;
+    }
+    AUTO_JSON json_object *earlier = doc_parse_printed(table_get(&each->link->seen, owner));
+
+    precedent->has_this_owner |= earlier != NULL;
+    precedent->bears_it_out |=
+        has_another_value(&each->link->seen, owner, doc_at(link, "seen")) ||
+        (earlier != NULL && has_followed(subject, each->link->to, link, earlier));
+}
+
 static struct precedent find_precedent(const struct subject *subject,
                                        const struct ancestor *ancestor, const char *owner,
                                        const json_object *link)
 {
     struct precedent precedent = {0};
 
-    for (struct profile_links each = {subject->config, ancestor, .only_tentative = true};
-         profile_links_next(&each);) {
-        if (!is_about_same_slot(&each, subject, link) ||
-            !text_equal(each.link->from, doc_string_at(link, "from"))) {
-            continue;
-        }
-        AUTO_JSON json_object *earlier = doc_parse_printed(table_get(&each.link->seen, owner));
+    ARRAY_EACH (profile, subject->config->profiles, subject->config->profile_count) {
+        bool applies = profile_has_owner(profile, ancestor->api.group, ancestor->kind);
 
-        precedent.has_this_owner |= earlier != NULL;
-        precedent.bears_it_out |=
-            has_another_value(&each.link->seen, owner, doc_at(link, "seen")) ||
-            (earlier != NULL && has_followed(subject, each.link->to, link, earlier));
+        for (size_t i = 0; applies && i < profile->tentative_links.count; i++) {
+            struct profile_links each = {NULL, ancestor, profile,
+                                         &profile->tentative_links.items[i]};
+
+            add_precedent(subject, &each, owner, link, &precedent);
+        }
     }
     return precedent;
 }
 
-static void add_name(json_object *printed, const char *key, const char *name)
+static json_object *list_of_one_new(const char *item)
 {
-    if (name != NULL && !doc_has_string(doc_at(printed, key), name)) {
-        doc_append(doc_ensure_array(printed, key), doc_string_new(name));
-    }
+    json_object *list = doc_array_new();
+
+    doc_append(list, doc_string_new(item));
+    return list;
 }
 
-/* Workloads of one kind share a link, unless it is tentative. Past the end if there is none. */
-static size_t index_of_printed(const json_object *links, const json_object *general,
-                               bool is_tentative)
+/* The key in `printed`. Workloads of one kind share a link, unless it is tentative. */
+static char *id_new(const json_object *general, const char *state, bool with_name)
 {
-    DOC_EACH_ITEM (known, links) {
-        if (doc_equal(doc_at(known.value, "from"), doc_at(general, "from")) &&
-            doc_equal(doc_at(known.value, "to"), doc_at(general, "to")) &&
-            doc_equal(doc_item(doc_at(known.value, "kinds"), 0), doc_at(general, "kind")) &&
-            doc_equal(doc_item(doc_at(known.value, "containers"), 0),
-                      doc_at(general, "container")) &&
-            learned_is_tentative(known.value) == is_tentative &&
-            (!is_tentative ||
-             doc_has_string(doc_at(known.value, "names"), doc_string_at(general, "name")))) {
-            return known.index;
-        }
+    struct text id = {0};
+
+    for (const char *const *key = DOC_PATH("group", "owner", "from", "to", "kind", "container");
+         *key != NULL; key++) {
+        text_printf(&id, "%s ", doc_print(doc_at(general, *key)));
     }
-    return doc_count(links);
+    text_printf(&id, "%s %s", state, with_name ? doc_string_at(general, "name") : "");
+    return id.data;
 }
 
-static json_object *ensure_printed(json_object *links, const json_object *general,
-                                   bool is_tentative)
+/* The link as it stands in the profile's list, which gets it if it is new. */
+static json_object *ensure_printed(struct lessons *lessons, json_object *links,
+                                   const json_object *general, bool is_tentative)
 {
-    size_t index = index_of_printed(links, general, is_tentative);
+    AUTO_FREE char *id = id_new(general, is_tentative ? "tentative" : "certain", is_tentative);
+    json_object *link = doc_ensure_object(lessons->printed, id);
 
-    if (index == doc_count(links)) {
-        json_object *link = doc_object_new();
-
+    if (doc_is_empty(link)) {
         doc_set_string(link, "from", doc_string_at(general, "from"));
         doc_set_string(link, "to", doc_string_at(general, "to"));
-        add_name(link, "kinds", doc_string_at(general, "kind"));
-        doc_ensure_array(link, "names");
-        add_name(link, "containers", doc_string_at(general, "container"));
+        doc_set(link, "kinds", list_of_one_new(doc_string_at(general, "kind")));
+        doc_set(link, "names", list_of_one_new(doc_string_at(general, "name")));
+        if (doc_at(general, "container") != NULL) {
+            doc_set(link, "containers", list_of_one_new(doc_string_at(general, "container")));
+        }
         if (is_tentative) {
             doc_set_bool(link, "tentative", true);
         }
-        doc_append(links, link);
+        doc_append(links, doc_share(link));
     }
-    json_object *printed = json_object_array_get_idx(links, index);
-    add_name(printed, "names", doc_string_at(general, "name"));
-    return printed;
+    return link;
 }
 
-/* Whether another owner has shown the link for certain, or with another value. */
-static bool is_borne_out(const json_object *links, const json_object *general, const char *owner,
-                         const json_object *seen)
+/* A link stays tentative only while its owners have one value, so the first speaks for all. */
+static bool is_borne_out(const json_object *tentative, const char *owner, const json_object *seen)
 {
-    const json_object *certain = doc_item(links, index_of_printed(links, general, false));
-    const json_object *tentative = doc_item(links, index_of_printed(links, general, true));
-
-    if (doc_has_string(doc_at(certain, "names"), doc_string_at(general, "name"))) {
-        return true;
-    }
-    /* A link stays tentative only while its owners have one value, so the first speaks for all. */
     DOC_EACH_MEMBER (other, doc_at(tentative, "seen")) {
         if (!text_equal(other.key, owner)) {
             return !doc_equal(other.value, seen);
@@ -196,19 +194,43 @@ static bool is_borne_out(const json_object *links, const json_object *general, c
 }
 
 /* A certain link takes the place of the tentative one, with all that it has seen. */
-static void print_link(json_object *links, const json_object *general, bool is_tentative,
-                       const char *owner, const json_object *seen)
+static json_object *make_certain(struct lessons *lessons, json_object *links,
+                                 const json_object *general, const json_object *tentative)
 {
-    json_object *all_seen = doc_ensure_object(ensure_printed(links, general, is_tentative), "seen");
-    size_t index = index_of_printed(links, general, true);
+    json_object *certain = ensure_printed(lessons, links, general, false);
 
-    if (!is_tentative && index < doc_count(links)) {
-        DOC_EACH_MEMBER (other, doc_at(doc_item(links, index), "seen")) {
-            doc_set(all_seen, other.key, doc_share(other.value));
-        }
-        json_object_array_del_idx(links, index, 1);
+    if (!doc_equal(doc_item(doc_at(certain, "names"), 0), doc_at(general, "name"))) {
+        doc_append(doc_at(certain, "names"), doc_share(doc_at(general, "name")));
     }
-    doc_set(all_seen, owner, doc_share(seen));
+    DOC_EACH_MEMBER (other, doc_at(tentative, "seen")) {
+        doc_set(doc_ensure_object(certain, "seen"), other.key, doc_share(other.value));
+    }
+    for (size_t i = doc_count(links); tentative != NULL && i-- > 0;) {
+        if (doc_item(links, i) == tentative) {
+            json_object_array_del_idx(links, i, 1);
+            break;
+        }
+    }
+    return certain;
+}
+
+/* The link that now stands for this one, with the workload's name among its own. */
+static json_object *print_link(struct lessons *lessons, json_object *links,
+                               const json_object *general, bool is_tentative, const char *owner,
+                               const json_object *seen)
+{
+    AUTO_FREE char *tentative_id = id_new(general, "tentative", true);
+    AUTO_FREE char *certain_id = id_new(general, "certain", true);
+    const json_object *tentative = doc_at(lessons->printed, tentative_id);
+
+    if (doc_at(lessons->printed, certain_id) == NULL) {
+        if (is_tentative && !is_borne_out(tentative, owner, seen)) {
+            return ensure_printed(lessons, links, general, true);
+        }
+        doc_set(lessons->printed, certain_id,
+                doc_share(make_certain(lessons, links, general, tentative)));
+    }
+    return doc_at(lessons->printed, certain_id);
 }
 
 static void add_lesson(struct lessons *lessons, struct lineage *lineage,
@@ -224,19 +246,34 @@ static void add_lesson(struct lessons *lessons, struct lineage *lineage,
         return;
     }
     json_object *links = links_of_kind(lessons, lineage->subject, ancestor);
-    print_link(links, general, is_tentative && !is_borne_out(links, general, owner, seen), owner,
-               seen);
+    json_object *printed = print_link(lessons, links, general, is_tentative, owner, seen);
+
+    doc_set(doc_ensure_object(printed, "seen"), owner, doc_share(seen));
 }
 
+/* The links of an owner's history are all tentative, and one may have seen several values. */
 static void add_owner(struct lessons *lessons, const struct subject *subject)
 {
     struct ancestor owner = {.api = api_version_split(doc_string_at(subject->object, "apiVersion")),
                              .kind = doc_string_at(subject->object, "kind")};
     AUTO_JSON json_object *history = memory_lessons_new(subject);
+    AUTO_FREE char *owner_key = link_owner_key_new(subject->object);
 
-    if (!doc_is_empty(doc_at(history, "links"))) {
-        learn_family_links(subject, history, links_of_kind(lessons, subject, &owner),
-                           lessons->printed);
+    DOC_EACH_ITEM (link, doc_at(history, "links")) {
+        AUTO_JSON json_object *general = doc_shallow_copy(link.value);
+        json_object *seen = doc_object_new();
+
+        doc_set_string(general, "group", owner.api.group);
+        doc_set_string(general, "owner", owner.kind);
+        for (const char *const *key = DOC_PATH("given", "had", "rewritten", "usual"); *key != NULL;
+             key++) {
+            if (doc_at(link.value, *key) != NULL) {
+                doc_set(seen, *key, doc_share(doc_at(link.value, *key)));
+            }
+        }
+        json_object *printed =
+            ensure_printed(lessons, links_of_kind(lessons, subject, &owner), general, true);
+        doc_append(doc_ensure_array(doc_ensure_object(printed, "seen"), owner_key), seen);
     }
 }
 
@@ -263,21 +300,28 @@ void lessons_add(void *context, const struct subject *subject)
     }
 }
 
-static void merge_link(json_object *links, const json_object *link)
+static void merge_link(struct lessons *lessons, const json_object *profile, const json_object *link)
 {
+    json_object *links = doc_at(profile, "links");
+    struct doc_member first_seen = doc_member_first(doc_at(link, "seen"));
     AUTO_JSON json_object *general = doc_shallow_copy(link);
+    bool is_of_history = text_starts_with(doc_string_at(link, "to"), "/");
+    json_object *printed = NULL;
 
+    doc_member_load(&first_seen);
+    doc_set(general, "group", doc_share(doc_at(profile, "owner", "group")));
+    doc_set(general, "owner", doc_share(doc_at(profile, "owner", "kind")));
     doc_set(general, "kind", doc_share(doc_item(doc_at(link, "kinds"), 0)));
     doc_set(general, "container", doc_share(doc_item(doc_at(link, "containers"), 0)));
     DOC_EACH_ITEM (name, doc_at(link, "names")) {
         doc_set(general, "name", doc_share(name.value));
-        DOC_EACH_MEMBER (seen, doc_at(link, "seen")) {
-            /* An owner of the same name is still another owner. */
-            bool is_tentative =
-                learned_is_tentative(link) && !is_borne_out(links, general, "", seen.value);
-
-            print_link(links, general, is_tentative, seen.key, seen.value);
-        }
+        /* An owner of the same name is still another owner. */
+        printed = is_of_history ? ensure_printed(lessons, links, general, true)
+                                : print_link(lessons, links, general, learned_is_tentative(link),
+                                             "", first_seen.value);
+    }
+    DOC_EACH_MEMBER (seen, doc_at(link, "seen")) {
+        doc_set(doc_ensure_object(printed, "seen"), seen.key, doc_share(seen.value));
     }
 }
 
@@ -292,12 +336,8 @@ void lessons_merge(struct lessons *lessons, const struct lessons *part)
             doc_set(lessons->profiles, profile.key, doc_shallow_copy(profile.value));
             doc_set(doc_at(lessons->profiles, profile.key), "links", doc_array_new());
         }
-        json_object *links = doc_at(lessons->profiles, profile.key, "links");
         DOC_EACH_ITEM (link, doc_at(profile.value, "links")) {
-            if (!learn_family_merge(doc_string_at(profile.value, "owner", "kind"), link.value,
-                                    part->printed, links, lessons->printed)) {
-                merge_link(links, link.value);
-            }
+            merge_link(lessons, doc_at(lessons->profiles, profile.key), link.value);
         }
     }
 }

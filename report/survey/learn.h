@@ -6,7 +6,7 @@
 /* Start from {0}. */
 struct lessons {
     json_object *profiles; /* by "group/kind" */
-    json_object *printed;  /* for report/survey/learn_family.h */
+    json_object *printed;  /* their links, by what each is about */
 };
 
 void lessons_done(struct lessons *lessons);

@@ -19,7 +19,7 @@ COMPARING = [
     "changes",
     "bounds",
 ]
-NAMES = [*COMPARING, "limits", "latency", "flood", "soak"]
+NAMES = [*COMPARING, "lopsided", "limits", "latency", "flood", "soak"]
 
 parser = argparse.ArgumentParser(prog="scripts/bench")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))

@@ -1,6 +1,8 @@
-"""How holdfast check grows with its input.
+"""How holdfast check grows with its input, and how it compares with Kyverno's CLI.
 
-Times are medians of interleaved rounds, and memory is the peak resident size.
+Times are medians of interleaved rounds, and memory is the peak resident size. Kyverno has one
+policy, which wants the catch-all toleration, and Holdfast all its rules. Both must find the tenth
+of 1,000 DaemonSets that lack it.
 """
 
 import json
@@ -8,9 +10,10 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks import population
-from benchmarks.measure import Command, interleave
-from harness import Json
+from benchmarks import contenders, population
+from benchmarks.measure import Command, interleave, ratios, spread
+from harness import Json, objects
+from harness.programs import isolated_env
 
 SIZES = [1000, 10000]
 
@@ -44,6 +47,28 @@ def measure_lists(binary: Path, directory: Path) -> None:
             )
 
 
+def compare_with_kyverno(binary: Path, directory: Path) -> None:
+    manifests, lacking = directory / "daemonsets.yaml", SIZES[0] // population.DRIFT_EVERY
+    daemonsets = (
+        objects.daemonset(
+            f"agent-{number}", "default", tolerations=[] if number < lacking else [objects.CATCH_ALL]
+        )
+        for number in range(SIZES[0])
+    )
+    manifests.write_text(yaml.dump_all(daemonsets, Dumper=yaml.CDumper))
+    policy = contenders.PEERS / "toleration-kyverno.yaml"
+    ours = Command("holdfast check", [binary, "check", manifests], directory / "ours", 1)
+    words: list[str | Path] = ["kyverno", "apply", policy, "--resource", manifests]
+    # With no kubeconfig, it has no cluster to ask.
+    theirs = Command("kyverno apply", words, directory / "theirs", 1, isolated_env(directory))
+    interleave([ours, theirs], rounds=5)
+    assert ours.output.read_text().count("lacks the catch-all") == lacking
+    assert f"pass: {SIZES[0] - lacking}, fail: {lacking}," in theirs.output.read_text()
+    times = spread(ratios(theirs.processor_s, ours.processor_s))
+    memory = theirs.peak_mib / ours.peak_mib
+    print(f"Kyverno takes {times} times the processor time, and {memory:.0f} times the memory")
+
+
 def run(binary: Path, directory: Path, other: Path | None = None) -> None:
     commands = []
     for size in SIZES:
@@ -65,3 +90,4 @@ def run(binary: Path, directory: Path, other: Path | None = None) -> None:
             group[0].compare(group[1])
     print(f"ten times the input takes {commands[1].median / commands[0].median:.1f} times as long")
     measure_lists(binary, directory)
+    compare_with_kyverno(binary, directory)

@@ -12,3 +12,8 @@ function request()
   sent = sent + 1
   return requests[sent % #requests + 1]
 end
+
+-- In milliseconds, on each connection.
+function delay()
+  return 30
+end

@@ -27,7 +27,7 @@ static void report_missing(const struct subject *subject, const json_object *lin
 {
     const char *kind = text_or(doc_string_at(link, "kind"), "");
     AUTO_FREE char *name =
-        link_name_filled_new(doc_string_at(link, "name"), object_name(subject->object));
+        names_filled_new(doc_string_at(link, "name"), object_name(subject->object));
     AUTO_FREE char *path = text_format("/children/%s/%s", kind, name);
     bool serves = text_matches_any(
         DOC_PATH("Deployment", "StatefulSet", "DaemonSet", "Service", "Ingress"), kind);

@@ -64,10 +64,10 @@ void named_links_check(const struct subject *subject, struct findings *out)
 
     ARRAY_EACH (profile, config->profiles, config->profile_count) {
         for (size_t i = 0;
-             i < profile->place_link_count &&
+             i < profile->place_links.count &&
              profile_has_owner(profile, api.group, doc_string_at(subject->object, "kind"));
              i++) {
-            check_link(subject, &profile->place_links[i], out);
+            check_link(subject, &profile->place_links.items[i], out);
         }
     }
 }

@@ -9,6 +9,7 @@ struct draft {
     const struct terrain *terrain;
     const json_object *whitelist;
     json_object *additions;
+    json_object *all; /* its own tolerations with those */
     const char *refuser;
     const json_object *conceded; /* unfit nodes that these tolerations reach need not be avoided */
 };
@@ -83,7 +84,20 @@ static const char *refuser_of(const struct draft *draft, const json_object *more
                : "the toleration whitelist of its namespace";
 }
 
-static bool brings_harm(const struct draft *draft, const json_object *tolerations)
+static bool bears_on(const json_object *tolerations, const struct node_class *class)
+{
+    for (size_t i = 0; i < class->taint_count; i++) {
+        DOC_EACH_ITEM (item, tolerations) {
+            if (toleration_matches(item.value, &class->taints[i])) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* `all` has `more` among them. */
+static bool brings_harm(const struct draft *draft, const json_object *more, const json_object *all)
 {
     const struct terrain *terrain = draft->terrain;
 
@@ -91,7 +105,7 @@ static bool brings_harm(const struct draft *draft, const json_object *toleration
         const struct node_class *class = terrain->nodes->groups[i].class;
 
         if (terrain->standings[i] >= STANDING_WAITS && (class->traits & terrain->fenceable) == 0 &&
-            standing_obstacle(terrain, tolerations, class) == NULL &&
+            bears_on(more, class) && standing_obstacle(terrain, all, class) == NULL &&
             (draft->conceded == NULL ||
              standing_obstacle(terrain, draft->conceded, class) != NULL)) {
             return true;
@@ -109,34 +123,36 @@ static bool try_adding(struct draft *draft, const json_object *more)
 
     /* A twin of one of its own could not be told from that later. */
     if (doc_count(additions) > MOST_TOLERATIONS || doc_count(not_own) < doc_count(more) ||
-        brings_harm(draft, all)) {
+        brings_harm(draft, more, all)) {
         return false;
     }
     const char *refuser = refuser_of(draft, more);
-    draft->refuser = text_or(refuser, draft->refuser);
-    doc_append_all(draft->additions, refuser == NULL ? more : NULL);
-    return refuser == NULL;
+    if (refuser != NULL) {
+        draft->refuser = refuser;
+        return false;
+    }
+    doc_append_all(draft->additions, more);
+    json_object_put(draft->all);
+    draft->all = STEAL(all);
+    return true;
 }
 
 /* True too if it has that one already. */
 static bool try_one(struct draft *draft, json_object *owned_toleration)
 {
     AUTO_JSON json_object *more = doc_array_new();
-    AUTO_JSON json_object *present = ledger_placed_new(draft->terrain->own, draft->additions);
 
     doc_append(more, owned_toleration);
-    return has_effective(present, owned_toleration) || try_adding(draft, more);
+    return has_effective(draft->all, owned_toleration) || try_adding(draft, more);
 }
 
 /* The fewest and widest tolerations that reach these nodes and none to be avoided. There are none
  * for a node whose taints an unfit one shares, unless a fence tells the two apart. */
 static bool reach(struct draft *draft, const struct node_class *class)
 {
-    AUTO_JSON json_object *present = ledger_placed_new(draft->terrain->own, draft->additions);
-
     for (enum precision precision = BY_KEY; precision < PRECISION_COUNT; precision++) {
         AUTO_JSON json_object *more =
-            standing_lacking_new(draft->terrain, present, class, precision);
+            standing_lacking_new(draft->terrain, draft->all, class, precision);
 
         if (doc_is_empty(more) || try_adding(draft, more)) {
             return true;
@@ -148,10 +164,10 @@ static bool reach(struct draft *draft, const struct node_class *class)
 /* Keeps the pod on nodes that it has reached, though unfit ones now share their taints. */
 static void hold_on(struct draft *draft, const struct node_class *class)
 {
-    AUTO_JSON json_object *present = ledger_placed_new(draft->terrain->own, draft->additions);
-    AUTO_JSON json_object *least = standing_lacking_new(draft->terrain, present, class, BY_EFFECT);
+    AUTO_JSON json_object *least =
+        standing_lacking_new(draft->terrain, draft->all, class, BY_EFFECT);
 
-    doc_append_all(least, present);
+    doc_append_all(least, draft->all);
     draft->conceded = least;
     reach(draft, class);
     draft->conceded = NULL;
@@ -220,7 +236,8 @@ static void add_less_than_catch_all(struct draft *draft)
             try_one(draft, toleration_new(key, NULL, NULL));
         }
     }
-    for (size_t i = 0; i < terrain->nodes->count; i++) {
+    for (size_t i = 0; i < terrain->nodes->count && doc_count(draft->additions) < MOST_TOLERATIONS;
+         i++) {
         const struct node_class *class = terrain->nodes->groups[i].class;
 
         if ((terrain->standings[i] == STANDING_ASKED || terrain->standings[i] == STANDING_HELD) &&
@@ -235,7 +252,7 @@ static void add_less_than_catch_all(struct draft *draft)
 static node_traits fence_for(const struct draft *draft)
 {
     const struct terrain *terrain = draft->terrain;
-    AUTO_JSON json_object *all = ledger_placed_new(draft->terrain->own, draft->additions);
+    AUTO_JSON json_object *all = tolerations_indexed_new(draft->all);
     node_traits fence =
         fence_opened_by(draft->additions, terrain->fenceable) | terrain->earlier.fence;
 
@@ -253,12 +270,15 @@ static node_traits fence_for(const struct draft *draft)
 struct additions additions_choose(const struct terrain *terrain, const json_object *whitelist,
                                   const char **refuser)
 {
-    struct draft draft = {terrain, whitelist, .additions = doc_array_new()};
+    struct draft draft = {terrain, whitelist, .additions = doc_array_new(),
+                          .all = doc_share(terrain->own)};
 
     if (!additions_are_needless(terrain->own) &&
         !(may_have_catch_all(terrain) && try_one(&draft, catch_all_new()))) {
         add_less_than_catch_all(&draft);
     }
+    struct additions additions = {draft.additions, fence_for(&draft)};
+    json_object_put(draft.all);
     *refuser = draft.refuser;
-    return (struct additions){draft.additions, fence_for(&draft)};
+    return additions;
 }

@@ -85,7 +85,7 @@ void effect_done(struct effect *effect)
     free(effect->missed);
     free(effect->unfit);
     free(effect->fenced);
-    json_object_put(effect->beyond.tolerations);
+    table_done(&effect->keys_beyond);
 }
 
 /* All of its tolerations, and its fence. */
@@ -97,13 +97,12 @@ static bool reaches(const struct terrain *terrain, struct additions all,
 }
 
 static void go_beyond(const struct terrain *terrain, const struct node_class *class,
-                      struct additions *beyond)
+                      struct effect *effect)
 {
-    if (doc_count(beyond->tolerations) < MOST_TOLERATIONS) {
-        AUTO_JSON json_object *so_far = beyond->tolerations;
-        AUTO_JSON json_object *more = standing_lacking_new(terrain, so_far, class, BY_KEY);
-
-        beyond->tolerations = ledger_placed_new(so_far, more);
+    for (size_t i = 0; i < class->taint_count; i++) {
+        if (standing_is_blocked(terrain, terrain->own, &class->taints[i])) {
+            table_put(&effect->keys_beyond, class->taints[i].key, NULL);
+        }
     }
 }
 
@@ -119,12 +118,12 @@ static void count_staying_off(const struct terrain *terrain, size_t i, const cha
     tally_add(&tallies->kept_off, word, group->count);
     if (terrain->standings[i] == STANDING_ASKED) {
         tally_add(&tallies->missed, word, group->count);
-        go_beyond(terrain, group->class, &effect->beyond);
+        go_beyond(terrain, group->class, effect);
     } else if (terrain->standings[i] == STANDING_AVOIDED && !terrain->options->taints.given) {
         const struct taint *evictor = fit_evictor(&terrain->needs, group->class);
 
         tally_add(&tallies->unasked, word, group->count);
-        go_beyond(terrain, group->class, &effect->beyond);
+        go_beyond(terrain, group->class, effect);
         effect->stays_off_evictor |= evictor != NULL && !standing_is_passing(terrain, evictor);
     }
 }
@@ -164,12 +163,11 @@ static void count_group(const struct terrain *terrain, size_t i, const struct ad
 
 struct effect effect_of(const struct terrain *terrain, struct additions from, struct additions to)
 {
-    const json_object *own = terrain->own;
-    AUTO_JSON json_object *before = ledger_placed_new(own, from.tolerations);
-    AUTO_JSON json_object *after = ledger_placed_new(own, to.tolerations);
+    AUTO_JSON json_object *before = standing_with_new(terrain, from.tolerations);
+    AUTO_JSON json_object *after = standing_with_new(terrain, to.tolerations);
     const struct additions all[2] = {{before, from.fence}, {after, to.fence}};
     struct tallies tallies = {0};
-    struct effect effect = {.beyond = {doc_share(to.tolerations), terrain->shunned}};
+    struct effect effect = {.shunned = terrain->shunned};
     struct text change = {0};
     struct text kept_off = {0};
 

@@ -11,9 +11,10 @@ struct effect {
     char *missed;   /* the same, of those that it is asked to reach and cannot */
     char *unfit;    /* "reaches 1 unfit node: 1 windows", with the additions that it has */
     char *fenced;   /* "keeps it off 1 node: 1 arm64", of those that it would reach by itself */
-    struct additions beyond; /* what would also bring it to the unasked and the missed */
-    bool gains;              /* real nodes */
-    bool gains_unasked;      /* also nodes to come */
+    struct table keys_beyond; /* of the taints that keep it off the unasked and the missed */
+    node_traits shunned;      /* the fence that would go with tolerations of those */
+    bool gains;               /* real nodes */
+    bool gains_unasked;       /* also nodes to come */
     bool loses;
     bool stays_off_evictor; /* among the unasked is one with a NoExecute taint */
 };

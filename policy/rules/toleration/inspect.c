@@ -1,5 +1,6 @@
 #include "policy/rules/toleration/inspect.h"
 
+#include "base/json/pointer.h"
 #include "policy/rules/toleration/advice.h"
 #include "policy/rules/toleration/evictions.h"
 #include "policy/rules/toleration/rewrite.h"
@@ -128,9 +129,17 @@ static json_object *impact_patch_new(const struct advice *advice)
     if (effect->unasked == NULL && effect->missed == NULL && !effect->gains_unasked) {
         return NULL;
     }
-    struct additions all = {effect->beyond.tolerations,
-                            effect->fenced != NULL ? advice->wanted.fence : effect->beyond.fence};
-    return rewrite_patch_new(advice->subject, &advice->ledger, all, all.tolerations);
+    AUTO_JSON json_object *tolerations = doc_array_new();
+    json_object *patch = doc_array_new();
+
+    doc_append_all(tolerations, advice->wanted.tolerations);
+    TABLE_EACH (row, &effect->keys_beyond) {
+        doc_append(tolerations, toleration_new(row.key, NULL, NULL));
+    }
+    node_traits fence = effect->fenced != NULL ? advice->wanted.fence : effect->shunned;
+    patch_append(patch, "add", kind_path(advice->subject->kind, POD_SPEC_PATH).text,
+                 ledger_pod_new(&advice->ledger, (struct additions){tolerations, fence}));
+    return patch;
 }
 
 static bool is_left_to_owner(const struct advice *advice, const json_object *evicted)

@@ -49,11 +49,18 @@ bool standing_is_passing(const struct terrain *terrain, const struct taint *tain
     return taint->is_passing || node_selection_is_startup(terrain->nodes, taint);
 }
 
-static bool lastingly_blocks(const struct terrain *terrain, const json_object *tolerations,
-                             const struct taint *taint)
+bool standing_is_blocked(const struct terrain *terrain, const json_object *tolerations,
+                         const struct taint *taint)
 {
     return !fit_tolerates(&terrain->needs, tolerations, taint) &&
            !standing_is_passing(terrain, taint);
+}
+
+json_object *standing_with_new(const struct terrain *terrain, const json_object *additions)
+{
+    AUTO_JSON json_object *all = ledger_placed_new(terrain->own, additions);
+
+    return tolerations_indexed_new(all);
 }
 
 json_object *standing_lacking_new(const struct terrain *terrain, const json_object *present,
@@ -64,7 +71,7 @@ json_object *standing_lacking_new(const struct terrain *terrain, const json_obje
     for (size_t i = 0; i < class->taint_count; i++) {
         const struct taint *taint = &class->taints[i];
 
-        if (lastingly_blocks(terrain, present, taint) &&
+        if (standing_is_blocked(terrain, present, taint) &&
             !fit_tolerates(&terrain->needs, more, taint)) {
             doc_append(more, toleration_new(taint->key, precision >= BY_VALUE ? taint->value : NULL,
                                             precision >= BY_EFFECT ? taint->effect : NULL));
@@ -78,7 +85,7 @@ static const struct taint *lasting_obstacle(const struct terrain *terrain,
                                             const struct node_class *class)
 {
     for (size_t i = 0; i < class->taint_count; i++) {
-        if (lastingly_blocks(terrain, tolerations, &class->taints[i])) {
+        if (standing_is_blocked(terrain, tolerations, &class->taints[i])) {
             return &class->taints[i];
         }
     }
@@ -107,7 +114,7 @@ const struct taint *standing_obstacle(const struct terrain *terrain, const json_
 void standing_note_held(const struct terrain *terrain, struct table *held)
 {
     const json_object *own = terrain->own;
-    AUTO_JSON json_object *all = ledger_placed_new(own, terrain->earlier.tolerations);
+    AUTO_JSON json_object *all = standing_with_new(terrain, terrain->earlier.tolerations);
 
     for (size_t i = 0; i < terrain->nodes->count; i++) {
         const struct node_class *class = terrain->nodes->groups[i].class;
@@ -193,7 +200,7 @@ static bool is_asked_for(const struct terrain *terrain, const struct node_class 
     for (size_t i = 0; i < class->taint_count; i++) {
         const struct taint *taint = &class->taints[i];
 
-        if (lastingly_blocks(terrain, terrain->own, taint) &&
+        if (standing_is_blocked(terrain, terrain->own, taint) &&
             !(terrain->options->taints.given ? options_want_key(terrain->options, taint->key)
                                              : was_evicted_by(terrain, taint->key))) {
             return false;

@@ -54,6 +54,13 @@ void terrain_done(struct terrain *terrain);
 /* Notes the classes that only its earlier additions bring the pod to. */
 void standing_note_held(const struct terrain *terrain, struct table *held);
 
+/* Its own tolerations with these, only for the functions below. */
+json_object *standing_with_new(const struct terrain *terrain, const json_object *additions);
+
+/* Whether that taint lasts, and keeps off a pod with these tolerations. */
+bool standing_is_blocked(const struct terrain *terrain, const json_object *tolerations,
+                         const struct taint *taint);
+
 /* What keeps the pod from such nodes with these tolerations in place of its own; or NULL. Where a
  * lasting taint keeps it off by itself, a passing one is not trusted to. */
 const struct taint *standing_obstacle(const struct terrain *terrain, const json_object *tolerations,
