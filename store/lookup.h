@@ -45,7 +45,8 @@ struct list_query {
     const void *filter;
     const struct shape *shape;
     enum lookup_age age;
-    size_t most; /* 0 for all */
+    size_t most;        /* 0 for all */
+    bool needs_the_end; /* if there are `most` with the term, an index may give NULL for them */
 };
 
 /* On LOOKUP_FOUND the caller owns *out. On LOOKUP_UNKNOWN, why says what was missing. */

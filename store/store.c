@@ -402,13 +402,16 @@ static void keys_with_term(struct store *store, const struct list_query *query, 
 json_object *store_list_new(struct store *store, const struct list_query *query)
 {
     AUTO(table_done) struct table keys = {0};
-    json_object *list = doc_array_new();
 
     if (query->term != NULL) {
         keys_with_term(store, query, &keys);
     } else {
         store_keys(store, &query->collection, &keys);
     }
+    if (query->needs_the_end && table_count(&keys) >= query->most) {
+        return NULL;
+    }
+    json_object *list = doc_array_new();
     TABLE_EACH (row, &keys) {
         pthread_mutex_lock(&store->lock);
         const struct entry *entry = table_get(&store->entries, row.key);

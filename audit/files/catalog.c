@@ -226,18 +226,35 @@ json_object *catalog_find(struct catalog *catalog, const struct object_query *qu
     return text_is_empty(query->key.namespace) ? NULL : catalog_find(catalog, &cluster_scoped);
 }
 
+/* Moves to the next entry of the run that the viewer sees. */
+static bool seek_seen(struct catalog *catalog, uint64_t digest, size_t *position)
+{
+    for (; has_digest(&catalog->terms, *position, digest); (*position)++) {
+        size_t index = catalog->terms.items[*position].object;
+
+        if (nearest_copy(catalog, index) == index) {
+            return true;
+        }
+    }
+    return false;
+}
+
 json_object *catalog_list_new(struct catalog *catalog, const struct list_query *query,
                               bool of_owners)
 {
     uint64_t digest = digest_number(query->term);
-    json_object *list = doc_array_new();
+    size_t first = search(&catalog->terms, digest);
+    size_t count = 0;
     bool has_room = true;
 
-    for (size_t i = search(&catalog->terms, digest);
-         has_room && has_digest(&catalog->terms, i, digest); i++) {
-        size_t index = catalog->terms.items[i].object;
-        AUTO_JSON json_object *object =
-            nearest_copy(catalog, index) == index ? lend(catalog, index, of_owners) : NULL;
+    for (size_t i = first; query->needs_the_end && seek_seen(catalog, digest, &i); i++) {
+        if (++count == query->most) {
+            return NULL;
+        }
+    }
+    json_object *list = doc_array_new();
+    for (size_t i = first; has_room && seek_seen(catalog, digest, &i); i++) {
+        AUTO_JSON json_object *object = lend(catalog, catalog->terms.items[i].object, of_owners);
 
         has_room = list_query_offer(query, object, list);
     }

@@ -35,7 +35,7 @@ def taint_keys(size: int) -> Iterator[Json]:
         yield objects.daemonset(f"agent-{number}", NAMESPACE)
 
 
-def one_owner(size: int) -> Iterator[Json]:
+def one_owner(size: int, kind: str = "DaemonSet") -> Iterator[Json]:
     """Each has drifted from its owner's selector, and has the owner's other settings."""
     env = [{"name": "REGION", "value": "north"}]
     parent = owner("main", {"nodeSelector": {"pool": "a"}, "env": env, "logLevel": "debug"})
@@ -43,7 +43,7 @@ def one_owner(size: int) -> Iterator[Json]:
     for number in range(size):
         container = {"name": "agent", "image": "agent:1", "env": env, "args": ["--log-level=debug"]}
         pod = {"nodeSelector": {"pool": "b"}, "containers": [container]}
-        made = objects.daemonset(f"main-{number}", NAMESPACE, tolerations=[objects.CATCH_ALL], **pod)
+        made = objects.workload(kind, f"main-{number}", NAMESPACE, tolerations=[objects.CATCH_ALL], **pod)
         yield objects.owned_by(parent, made)
 
 
@@ -79,7 +79,14 @@ CASES = [
         lambda _: AGENTS,
         {"rules": {"toleration": {"taints": ["tenant-*"]}}},
     ),
-    Case("Drifted workloads under one owner", one_owner, "placement", lambda size: size),
+    Case("Drifted DaemonSets under one owner", one_owner, "placement", lambda size: size),
+    # So large a family is beyond inference, which each finding then says.
+    Case(
+        "Drifted Deployments under one owner",
+        lambda size: one_owner(size, "Deployment"),
+        "placement",
+        lambda size: size,
+    ),
     Case(
         "Owners in a learned config",
         lambda size: many_owners(size, has_drifted=True),

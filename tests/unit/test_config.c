@@ -168,6 +168,20 @@ UNIT_TEST(an_exclusion_wins_wherever_it_stands)
     assert_false(names_match(&names, "z"));
 }
 
+UNIT_TEST(plain_names_patterns_and_the_owners_placeholder_mix)
+{
+    AUTO(names_done) struct names names = {0};
+
+    names_add(&names, "plain");
+    names_add(&names, "{owner}-agent");
+    assert_true(names_match_under(&names, "plain", "main"));
+    assert_true(names_match_under(&names, "main-agent", "main"));
+    assert_true(names_match_under(&names, "any-agent", "*"));
+    assert_false(names_match_under(&names, "other-agent", "main"));
+    names_add(&names, "!pl*");
+    assert_false(names_match(&names, "plain"));
+}
+
 UNIT_TEST(an_unrepaired_namespace_adds_to_any_list_of_excluded_ones)
 {
     AUTO_JSON json_object *doc = unit_doc_new("excludeNamespaces: ['!team-*']");
@@ -185,6 +199,7 @@ UNIT_TEST(an_unrepaired_namespace_adds_to_any_list_of_excluded_ones)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(plain_names_patterns_and_the_owners_placeholder_mix),
         cmocka_unit_test(an_unrepaired_namespace_adds_to_any_list_of_excluded_ones),
         cmocka_unit_test(a_file_changes_only_what_it_names),
         cmocka_unit_test(a_profile_takes_what_it_leaves_out_from_the_built_in_one_for_its_owner),
