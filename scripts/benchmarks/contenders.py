@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import programs
+from harness import chart, programs
 from harness.wait import wait_for
 
 PEERS = Path(__file__).parent / "peers"
@@ -32,9 +32,8 @@ def _running(name: str, path: str, words: Sequence[str | Path], home: Path) -> I
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [str(word).replace("{port}", str(port)) for word in words]
-    process = subprocess.Popen(
-        command, cwd=home, env=programs.isolated_env(home), stderr=subprocess.DEVNULL
-    )
+    env = programs.isolated_env(home) | ({} if name == OTHER else chart.MALLOC_ENV)
+    process = subprocess.Popen(command, cwd=home, env=env, stderr=subprocess.DEVNULL)
     try:
         with socket.socket() as probe:
             wait_for(name, lambda: probe.connect_ex(("127.0.0.1", port)) == 0)

@@ -30,6 +30,9 @@ imagePullPolicy: {{ $image.pullPolicy }}
 env:
   - name: POD_IP
     valueFrom: {fieldRef: {fieldPath: status.podIP}}
+  # Each thread would otherwise hoard up to 230 KiB of freed blocks, and too few of the small ones.
+  - name: GLIBC_TUNABLES
+    value: glibc.malloc.tcache_max=104:glibc.malloc.tcache_count=48
 readinessProbe:
   httpGet: {path: /readyz, port: metrics}
   periodSeconds: 5
