@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    FIRST_CAPACITY = 256
+};
+
 void text_done(struct text *text)
 {
     free(text->data);
@@ -17,7 +21,7 @@ void text_reserve(struct text *text, size_t extra)
     size_t needed = text->size + extra + 1;
 
     if (text->data == NULL || needed > text->capacity) {
-        size_t doubled = text->capacity > 0 ? text->capacity * 2 : 512;
+        size_t doubled = text->capacity > 0 ? text->capacity * 2 : FIRST_CAPACITY;
 
         text->capacity = needed > doubled ? needed : doubled;
         text->data = memory_resize(text->data, text->capacity, 1);
@@ -64,9 +68,17 @@ const char *text_string(const struct text *text)
 
 char *text_steal(struct text *text)
 {
-    text_reserve(text, 0);
-    char *string = memory_resize(text->data, text->size + 1, 1);
-    *text = (struct text){0};
+    char *string = NULL;
+
+    /* To cut a first buffer down would leave a hole in the heap, where malloc reuses a whole one.
+     */
+    if (text->capacity <= FIRST_CAPACITY) {
+        string = memcpy(memory_resize(NULL, text->size + 1, 1), text_string(text), text->size);
+        string[text->size] = '\0';
+    } else {
+        string = memory_resize(STEAL(text->data), text->size + 1, 1);
+    }
+    text_done(text);
     return string;
 }
 

@@ -2,16 +2,22 @@
 
 #include "base/words.h"
 
+static char *qualified_name_new(const json_object *deployment)
+{
+    return text_format("%s/%s", text_or(object_namespace(deployment), ""), object_name(deployment));
+}
+
+static bool has_name(const struct profile *profile, const char *qualified)
+{
+    return names_match(&profile->operator_deployments, strchr(qualified, '/') + 1) ||
+           names_match(&profile->operator_deployments, qualified);
+}
+
 bool operator_is_named_by(const struct profile *profile, const json_object *deployment)
 {
-    if (profile->operator_deployments.count == 0) {
-        return false;
-    }
-    AUTO_FREE char *qualified =
-        text_format("%s/%s", text_or(object_namespace(deployment), ""), object_name(deployment));
+    AUTO_FREE char *qualified = qualified_name_new(deployment);
 
-    return names_match(&profile->operator_deployments, object_name(deployment)) ||
-           names_match(&profile->operator_deployments, qualified);
+    return has_name(profile, qualified);
 }
 
 const char *operator_olm_owner(const json_object *deployment)
@@ -26,8 +32,10 @@ const char *operator_olm_owner(const json_object *deployment)
 
 bool operator_is(const struct config *config, const json_object *deployment)
 {
-    for (size_t i = 0; i < config->profile_count; i++) {
-        if (operator_is_named_by(&config->profiles[i], deployment)) {
+    AUTO_FREE char *qualified = qualified_name_new(deployment);
+
+    ARRAY_EACH (profile, config->profiles, config->profile_count) {
+        if (has_name(profile, qualified)) {
             return true;
         }
     }

@@ -20,9 +20,11 @@ static void add_clue(json_object *clues, const char *sort, const char *topic, co
                      const char *name)
 {
     AUTO_FREE char *clue =
-        text_format("%s/%s/%s/%s", sort, topic, text_or(namespace, ""), text_or(name, ""));
+        text_is_empty(topic)
+            ? NULL
+            : text_format("%s/%s/%s/%s", sort, topic, text_or(namespace, ""), text_or(name, ""));
 
-    if (!text_is_empty(topic) && !doc_has_string(clues, clue)) {
+    if (clue != NULL && !doc_has_string(clues, clue)) {
         doc_append(clues, doc_string_new(clue));
     }
 }

@@ -15,28 +15,13 @@ void file_owners_done(struct file_owners *owners)
     nodes_free(owners->related_nodes);
 }
 
-static char *place_new(const char *kind, const char *namespace)
-{
-    return key_print(&(struct object_key){.kind = kind, .namespace = namespace});
-}
-
 static void note_name(struct file_owners *owners, const struct object_key *key,
                       const json_object *object)
 {
-    AUTO_FREE char *place = place_new(key->kind, key->namespace);
+    json_object *of_kind = doc_ensure_object(owners->names, key->kind);
 
-    doc_set_string(doc_ensure_object(owners->names, place), key->name,
+    doc_set_string(doc_ensure_object(of_kind, text_or(key->namespace, "")), key->name,
                    doc_string_at(object, "apiVersion"));
-}
-
-static bool is_profiled(const struct config *config, const struct object_key *key)
-{
-    for (size_t i = 0; i < config->profile_count; i++) {
-        if (profile_has_owner(&config->profiles[i], key->group, key->kind)) {
-            return true;
-        }
-    }
-    return false;
 }
 
 /* For a workload that leaves its namespace to kubectl or Helm. */
@@ -91,7 +76,7 @@ static void add(struct file_owners *owners, const struct packed *packed)
         struct object_key anywhere = in_any_namespace(key);
 
         index_add(terms, key_print(&anywhere));
-        if (is_profiled(owners->config, &key)) {
+        if (config_has_owner(owners->config, key.group, key.kind)) {
             note_name(owners, &key, object);
             note_name(owners, &anywhere, object);
         }
@@ -124,7 +109,8 @@ bool file_owners_include(struct file_owners *owners, const json_object *object)
     AUTO_LOOKUP struct lookup lookup = file_owners_lookup(owners);
     AUTO_JSON json_object *owned = index_owned_new(&lookup, object, NULL, 1);
 
-    return is_nameless || !doc_is_empty(owned) || is_profiled(owners->config, &key);
+    return is_nameless || !doc_is_empty(owned) ||
+           config_has_owner(owners->config, key.group, key.kind);
 }
 
 /* Files with no pod of a workload are not taken to say that it has none. */
@@ -166,11 +152,11 @@ static enum lookup_status get_object(struct file_owners *owners, const struct ob
     if (*out != NULL) {
         return LOOKUP_FOUND;
     }
-    AUTO_FREE char *place = place_new(key->kind, key->namespace);
     error_write(why, "it is not in the input");
     /* A group's CRDs come together. */
     return lookup_is_absent_offline(key) ||
-                   (key_is_of(key, OWN_GROUP, SCHEMA_KIND) && doc_at(owners->names, place) != NULL)
+                   (key_is_of(key, OWN_GROUP, SCHEMA_KIND) &&
+                    doc_at(owners->names, key->kind, text_or(key->namespace, "")) != NULL)
                ? LOOKUP_ABSENT
                : LOOKUP_UNKNOWN;
 }
@@ -301,9 +287,9 @@ json_object *file_owners_infer(const struct file_owners *owners, const json_obje
             continue;
         }
         for (size_t j = 0; j < ARRAY_LEN(namespaces) && reference == NULL; j++) {
-            AUTO_FREE char *place = place_new(profile->owner_kind, namespaces[j]);
-
-            reference = reference_new(profile, doc_at(owners->names, place), workload);
+            reference = reference_new(
+                profile, doc_at(owners->names, profile->owner_kind, text_or(namespaces[j], "")),
+                workload);
         }
     }
     return reference;

@@ -51,7 +51,9 @@ def compare_with_kyverno(binary: Path, directory: Path) -> None:
     manifests, lacking = directory / "daemonsets.yaml", SIZES[0] // population.DRIFT_EVERY
     daemonsets = (
         objects.daemonset(
-            f"agent-{number}", "default", tolerations=[] if number < lacking else [objects.CATCH_ALL]
+            f"agent-{number}",
+            "default",
+            tolerations=[] if number < lacking else [objects.CATCH_ALL],
         )
         for number in range(SIZES[0])
     )

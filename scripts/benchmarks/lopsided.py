@@ -43,7 +43,9 @@ def one_owner(size: int, kind: str = "DaemonSet") -> Iterator[Json]:
     for number in range(size):
         container = {"name": "agent", "image": "agent:1", "env": env, "args": ["--log-level=debug"]}
         pod = {"nodeSelector": {"pool": "b"}, "containers": [container]}
-        made = objects.workload(kind, f"main-{number}", NAMESPACE, tolerations=[objects.CATCH_ALL], **pod)
+        made = objects.workload(
+            kind, f"main-{number}", NAMESPACE, tolerations=[objects.CATCH_ALL], **pod
+        )
         yield objects.owned_by(parent, made)
 
 
