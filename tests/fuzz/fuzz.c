@@ -21,6 +21,15 @@ void fuzz_expect(bool condition, const char *format, ...)
     }
 }
 
+void fuzz_expect_printable(char *output)
+{
+    while (output != NULL) {
+        const char *line = strsep(&output, "\n");
+
+        fuzz_expect(text_is_printable(line), "a hidden character is in: %s", line);
+    }
+}
+
 const struct config *fuzz_config(void)
 {
     static const char text[] = "operators:\n"

@@ -1,5 +1,6 @@
 /* The input is a scene whose Setup has `records`: what a controller has stored, by key. Each object
- * is judged in their light twice, as the controller would, and once more as deleted. */
+ * is judged in their light twice, as the controller would, twice more if it has a `nextSpec`, and
+ * once as deleted. */
 #include "state/judgement.h"
 #include "state/links.h"
 #include "state/rollouts.h"
@@ -70,6 +71,12 @@ static void judge(struct file_walk *walk, const struct subject *subject, json_ob
     (void)source;
     inspect(walk, &key, object, START_S);
     inspect(walk, &key, object, START_S + 600);
+    if (doc_at(object, "nextSpec") != NULL && doc_object_at(object, "metadata") != NULL) {
+        doc_set(object, "spec", doc_copy(doc_at(object, "nextSpec")));
+        doc_set_int(doc_at(object, "metadata"), "generation", 1000);
+        inspect(walk, &key, object, START_S + 700);
+        inspect(walk, &key, object, START_S + 1100);
+    }
     inspect(walk, &key, NULL, START_S + 1200);
 }
 

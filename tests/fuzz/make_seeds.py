@@ -10,6 +10,8 @@ from pathlib import Path
 from harness import ROOT, Json, cases
 
 RELEASED = ROOT / "tests/released"
+# Each of its inputs is judged many times over.
+WHY_EVERY = 10
 
 
 def scene(objects: list[Json], **setup: object) -> Json:
@@ -56,7 +58,8 @@ def main(directory: Path) -> None:
     shutil.copytree(ROOT / "tests/fuzz/seeds", directory, dirs_exist_ok=True)
     shutil.copytree(ROOT / "tests/reviews", directory / "review", dirs_exist_ok=True)
     shutil.copytree(ROOT / "policy/profiles", directory / "config", dirs_exist_ok=True)
-    (directory / "state").mkdir(exist_ok=True)
+    for target in "state", "why":
+        shutil.copytree(ROOT / "tests/fuzz/seeds/manifests", directory / target, dirs_exist_ok=True)
     for state in RELEASED.glob("*/state.json"):
         for number, stored in enumerate(released_scenes(state.parent)):
             (directory / f"state/{state.parent.name}-{number}.json").write_text(json.dumps(stored))
@@ -72,6 +75,8 @@ def main(directory: Path) -> None:
             "state": scene(objects, config=case.get("config"), records=remembered(subject)),
             "config": case.get("config", {}),
         }
+        if number % WHY_EVERY == 0:
+            seeds["why"] = seeds["manifests"]
         for target, seed in seeds.items():
             (directory / target / f"case-{number}.json").write_text(json.dumps(seed, default=str))
 

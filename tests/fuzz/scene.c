@@ -28,6 +28,7 @@ void scene_read(struct scene *scene, const uint8_t *data, size_t size)
     }
     scene->config = scene->own_config != NULL ? scene->own_config : fuzz_config();
     scene->report.config = scene->config;
+    scene->report.overviews = doc_array_new();
 }
 
 void scene_done(struct scene *scene)
@@ -39,7 +40,7 @@ void scene_done(struct scene *scene)
     text_done(&scene->input);
 }
 
-void scene_print_report(const struct scene *scene)
+void scene_print_report(struct scene *scene)
 {
     AUTO_FREE char *text = NULL;
     AUTO_JSON json_object *doc = NULL;
@@ -51,5 +52,10 @@ void scene_print_report(const struct scene *scene)
     fflush(out);
     fuzz_expect(doc_parse(text, size, &doc, &err), "%s, in:\n%s", err.message, text);
     format_text(&scene->report, out);
+    if (scene->input.size % 8 == 0) {
+        doc_append(scene->report.overviews, report_overview_new(&scene->report));
+        format_html(&scene->report, out);
+    }
     fclose(out);
+    fuzz_expect_printable(text);
 }

@@ -17,5 +17,5 @@ struct scene {
 void scene_read(struct scene *scene, const uint8_t *data, size_t size);
 void scene_done(struct scene *scene);
 
-/* Prints the report as text, and as JSON or SARIF, which must parse. */
-void scene_print_report(const struct scene *scene);
+/* Prints the report as text, as JSON or SARIF, which must parse, and now and then as HTML. */
+void scene_print_report(struct scene *scene);

@@ -1,6 +1,6 @@
 apiVersion: example.com/v1
 kind: Store
-metadata: {name: main, namespace: app, generation: 2}
+metadata: {name: main, namespace: app, uid: s, generation: 2}
 spec:
   replicas: 2
   logLevel: debug
@@ -12,6 +12,7 @@ spec:
   storage: {size: 2Gi}
   settings: {max_clients: "5", work_mem: 8MB}
   nodeSelector: {pool: a}
+nextSpec: {replicas: 3, logLevel: info, args: [--fast], storage: {size: 3Gi}}
 status:
   observedGeneration: 1
   generations: [{resource: deployments, namespace: app, name: web}]
