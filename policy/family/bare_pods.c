@@ -4,14 +4,6 @@
 #include "policy/config/config.h"
 #include "policy/family/comparison.h"
 
-struct asked {
-    const struct subject *subject;
-    const struct family *family;
-    const struct comparison *comparison;
-    const struct wish *wish;
-    const struct audience *audience;
-};
-
 static bool pod_holds(const struct child *child, const struct owner_field *field)
 {
     for (struct slot slot = slot_before(field->field, child->kind, child->object);

@@ -32,6 +32,15 @@ struct comparison {
     bool is_beyond_limits;
 };
 
+/* One wish, as a check holds it against the children. */
+struct asked {
+    const struct subject *subject;
+    const struct family *family;
+    const struct comparison *comparison;
+    const struct wish *wish;
+    const struct audience *audience; /* NULL where the check needs none */
+};
+
 /* Made once for the family, which is comparable. */
 const struct comparison *comparison_of(struct family *family);
 

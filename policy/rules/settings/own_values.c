@@ -3,13 +3,6 @@
 #include "model/plain_value.h"
 #include "policy/family/wording.h"
 
-struct asked {
-    const struct subject *subject;
-    const struct family *family;
-    const struct comparison *comparison;
-    const struct wish *wish;
-};
-
 /* Where all the other entries of a map of options went, if that is one config file; or NULL. */
 static const struct match *find_file_of_siblings(const struct asked *asked)
 {
@@ -95,8 +88,8 @@ void own_values_check(const struct subject *subject, struct findings *out)
         const struct wish *wish = &comparison->wishes.items[i];
 
         if (wish->setting == NULL && wish->pod_field == NULL && !wish->section->is_off) {
-            check_option(&(struct asked){subject, family, comparison, wish}, out);
-            check_list(&(struct asked){subject, family, comparison, wish}, out);
+            check_option(&(struct asked){subject, family, comparison, .wish = wish}, out);
+            check_list(&(struct asked){subject, family, comparison, .wish = wish}, out);
         }
     }
     for (size_t i = 0; i < comparison->count; i++) {

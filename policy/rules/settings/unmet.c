@@ -8,27 +8,19 @@ enum {
     MOST_BLAMED = 3 /* of the children that one value may be for */
 };
 
-struct unmet {
-    const struct subject *subject;
-    const struct family *family;
-    const struct comparison *comparison;
-    const struct wish *wish;
-    const struct audience *audience;
-};
-
 /* A child that follows another field of the same sort may have it in place of this one. */
-static bool follows_another(const struct unmet *unmet, const struct child *child)
+static bool follows_another(const struct asked *asked, const struct child *child)
 {
-    const struct wish *wish = unmet->wish;
+    const struct wish *wish = asked->wish;
     bool adds_up = (wish->setting->types & (IS_NAMED_ITEMS | IS_STRINGS | IS_STRING_MAP)) != 0;
 
-    for (size_t i = 0; i < unmet->comparison->count && wish->setting != KNOWN_VOLUME_SIZE; i++) {
-        const struct match *match = &unmet->comparison->matches[i];
+    for (size_t i = 0; i < asked->comparison->count && wish->setting != KNOWN_VOLUME_SIZE; i++) {
+        const struct match *match = &asked->comparison->matches[i];
         const struct section *theirs = match->wish->section->outer;
 
         if (match->child == child && match->wish != wish && match->basis == AGREES_IN_PLACE &&
             match->wish->setting == wish->setting &&
-            audience_has(unmet->audience, child, match->fact->container) &&
+            audience_has(asked->audience, child, match->fact->container) &&
             (!adds_up || !pointer_is_within(wish->section->outer->pointer, theirs->pointer))) {
             return true;
         }
@@ -36,14 +28,14 @@ static bool follows_another(const struct unmet *unmet, const struct child *child
     return false;
 }
 
-static const struct fact *find_in_place(const struct unmet *unmet, const struct leaf *leaf,
+static const struct fact *find_in_place(const struct asked *asked, const struct leaf *leaf,
                                         const struct child *child)
 {
     for (size_t i = 0; i < child->leaves.count; i++) {
         const struct fact *fact = &child->facts[i];
 
-        if (wish_has_place(unmet->wish, leaf, fact) &&
-            audience_has(unmet->audience, child, fact->container) &&
+        if (wish_has_place(asked->wish, leaf, fact) &&
+            audience_has(asked->audience, child, fact->container) &&
             (leaf->form != LEAF_WORD ||
              (leaf->name[0] != '\0' && text_equal(leaf->name, fact->leaf->name)))) {
             return fact;
@@ -52,10 +44,10 @@ static const struct fact *find_in_place(const struct unmet *unmet, const struct 
     return NULL;
 }
 
-static char *place_new(const struct unmet *unmet, const struct leaf *leaf,
+static char *place_new(const struct asked *asked, const struct leaf *leaf,
                        const struct child *child)
 {
-    const char *place = unmet->wish->setting->places[0];
+    const char *place = asked->wish->setting->places[0];
 
     if (!text_starts_with(place, CONTAINER_PATH)) {
         return text_format("%s%s", kind_path(child->kind, place).text, leaf->place);
@@ -63,7 +55,7 @@ static char *place_new(const struct unmet *unmet, const struct leaf *leaf,
     AUTO_FREE char *container = NULL;
     DOC_EACH_ITEM (each, doc_at(kind_pod(child->kind, child->object), "containers")) {
         if (container == NULL &&
-            audience_has(unmet->audience, child, doc_string_at(each.value, "name"))) {
+            audience_has(asked->audience, child, doc_string_at(each.value, "name"))) {
             container = leaves_item_place_new(
                 kind_path(child->kind, POD_SPEC_PATH "/containers").text, each.value, each.index);
         }
@@ -88,36 +80,36 @@ static bool has_no_use_for(const struct known_setting *setting, const struct chi
 }
 
 /* A budget may count from the other end, and variables may be in a file that a Secret holds. */
-static bool has_it_in_other_words(const struct unmet *unmet, const struct child *child)
+static bool has_it_in_other_words(const struct asked *asked, const struct child *child)
 {
     const json_object *spec = doc_at(child->object, "spec");
     bool has_file = false;
 
-    if (text_equal(child->kind_name, "PodDisruptionBudget") && unmet->wish->setting->kind != NULL) {
-        return doc_int(unmet->wish->section->value) > 0 &&
+    if (text_equal(child->kind_name, "PodDisruptionBudget") && asked->wish->setting->kind != NULL) {
+        return doc_int(asked->wish->section->value) > 0 &&
                doc_int_at(spec, "minAvailable") + doc_int_at(spec, "maxUnavailable") > 1;
     }
-    for (size_t i = 0; i < child->leaves.count && unmet->wish->setting == KNOWN_VARIABLES; i++) {
+    for (size_t i = 0; i < child->leaves.count && asked->wish->setting == KNOWN_VARIABLES; i++) {
         has_file |= text_ends_with(child->leaves.items[i].name, "ENV_FILE") ||
-                    (doc_object(unmet->wish->section->value) != NULL &&
+                    (doc_object(asked->wish->section->value) != NULL &&
                      text_matches("*/envFrom/*/secretRef/*", child->leaves.items[i].place));
     }
     return has_file;
 }
 
-static bool may_rightly_differ(const struct unmet *unmet, const struct leaf *leaf,
+static bool may_rightly_differ(const struct asked *asked, const struct leaf *leaf,
                                const struct child *child, const struct fact *fact)
 {
     const json_object *spec = doc_at(child->object, "spec");
 
-    if (text_equal(unmet->wish->setting->kind, "Service") &&
+    if (text_equal(asked->wish->setting->kind, "Service") &&
         text_equal(doc_string_at(spec, "clusterIP"), "None")) {
         return true;
     }
     if (fact == NULL) {
-        return has_no_use_for(unmet->wish->setting, child) || has_it_in_other_words(unmet, child);
+        return has_no_use_for(asked->wish->setting, child) || has_it_in_other_words(asked, child);
     }
-    bool is_anothers = fact->source != NULL && fact->source != unmet->wish &&
+    bool is_anothers = fact->source != NULL && fact->source != asked->wish &&
                        (fact->container == NULL || leaf->form >= LEAF_VARIABLE);
     bool is_operators_label = strstr(fact->usual_place, "/labels/") != NULL &&
                               (doc_at(spec, "selector", "matchLabels", leaf->name) != NULL ||
@@ -132,50 +124,50 @@ static bool is_peer_of(const struct child *first, const struct child *child)
     return kind_is(child->kind, KIND_WORKLOAD) && child->name.count == first->name.count;
 }
 
-static void report_leaf(const struct unmet *unmet, const struct leaf *leaf, struct findings *out)
+static void report_leaf(const struct asked *asked, const struct leaf *leaf, struct findings *out)
 {
     const struct child *first = NULL;
     size_t blamed = 0;
 
-    for (size_t i = 0; i < unmet->family->count && blamed < MOST_BLAMED; i++) {
-        const struct child *child = &unmet->family->children[i];
+    for (size_t i = 0; i < asked->family->count && blamed < MOST_BLAMED; i++) {
+        const struct child *child = &asked->family->children[i];
 
-        if (!audience_has(unmet->audience, child, NULL) || follows_another(unmet, child) ||
-            family_waits_for_others(unmet->family, child) ||
+        if (!audience_has(asked->audience, child, NULL) || follows_another(asked, child) ||
+            family_waits_for_others(asked->family, child) ||
             (first != NULL && !is_peer_of(first, child))) {
             continue;
         }
-        const struct fact *fact = find_in_place(unmet, leaf, child);
-        AUTO_FREE char *place = place_new(unmet, leaf, child);
-        if (!may_rightly_differ(unmet, leaf, child, fact)) {
+        const struct fact *fact = find_in_place(asked, leaf, child);
+        AUTO_FREE char *place = place_new(asked, leaf, child);
+        if (!may_rightly_differ(asked, leaf, child, fact)) {
             wording_report(
-                unmet->subject,
-                (struct shortfall){unmet->wish, leaf, child, fact, place, BASIS_INFERRED}, out);
+                asked->subject,
+                (struct shortfall){asked->wish, leaf, child, fact, place, BASIS_INFERRED}, out);
             first = first != NULL ? first : child;
             blamed++;
         }
     }
 }
 
-static void check_known_setting(struct unmet unmet, struct findings *out)
+static void check_known_setting(struct asked asked, struct findings *out)
 {
-    const struct wish *wish = unmet.wish;
+    const struct wish *wish = asked.wish;
     AUTO_AUDIENCE struct audience audience = {0};
 
-    unmet.audience = &audience;
+    asked.audience = &audience;
     for (size_t i = 0; i < wish->leaves.count; i++) {
         const struct leaf *leaf = &wish->leaves.items[i];
 
-        if (comparison_has_arrived(unmet.comparison, wish, leaf) ||
+        if (comparison_has_arrived(asked.comparison, wish, leaf) ||
             !leaf_asks_for_something(leaf)) {
             continue;
         }
-        audience = audience_of(unmet.family, &unmet.comparison->wishes, wish, NULL);
+        audience = audience_of(asked.family, &asked.comparison->wishes, wish, NULL);
         if (!(wish->setting == KNOWN_REPLICAS
-                  ? amounts_excuse_replicas(unmet.family, wish, &audience)
+                  ? amounts_excuse_replicas(asked.family, wish, &audience)
                   : wish->setting == KNOWN_VOLUME_SIZE &&
-                        amounts_excuse_volume_size(unmet.family, wish, &audience))) {
-            report_leaf(&unmet, leaf, out);
+                        amounts_excuse_volume_size(asked.family, wish, &audience))) {
+            report_leaf(&asked, leaf, out);
         }
         return;
     }
@@ -190,7 +182,7 @@ void unmet_check(const struct subject *subject, struct findings *out)
         const struct wish *wish = &comparison->wishes.items[i];
 
         if (wish->setting != NULL && !wish->section->is_off) {
-            check_known_setting((struct unmet){subject, family, comparison, .wish = wish}, out);
+            check_known_setting((struct asked){subject, family, comparison, .wish = wish}, out);
         }
     }
 }
