@@ -6,7 +6,8 @@ Each namespace has one of them or none, so single requests can take turns.
 The policies are the same two DaemonSet rules. The idle webhooks, the floor, get the same calls as
 Holdfast. There are 1,000 writes in each namespace, or fewer with 100 custom resources or more. They
 are dry-run creates, unless they are applied again. Figures are the time added to that of no
-admission.
+admission. The chart's own admission policy is bound to Holdfast's namespace alone, so that it
+counts against Holdfast. Two rows are without it, as on Kubernetes before 1.36.
 
 The chart's webhooks for DaemonSets have no matchConditions, since one costs each write about 0.3
 ms, by apiserver_admission_match_condition_evaluation_seconds, and would spare only rare calls.
@@ -40,6 +41,8 @@ PROFILE = {
     "nodeSelector": "/spec/nodeSelector",
 }
 VALUES = {"config": {"excludeNamespaces": NAMESPACES[:-1], "operators": [PROFILE]}}
+BINDING = ref("admissionregistration.k8s.io/v1beta1", "MutatingAdmissionPolicyBinding", chart.NAME)
+POLICIES_RELOAD_S = 3
 
 
 def register_floor(api: Api, address: str, ca_file: Path) -> None:
@@ -128,6 +131,8 @@ def count_wrong_denials(api: Api, owner: Json, writes: int) -> int:
 
 
 def measure(api: Api) -> None:
+    only_ours = {"matchLabels": {"kubernetes.io/metadata.name": "holdfast"}}
+    api.patch(BINDING, {"spec": {"matchResources": {"namespaceSelector": only_ours}}})
     owners = add_owners(api, range(1))
     wait_for("both guards", lambda: all(guards(api, n, owners[n]) for n in ("cel", "holdfast")))
 
@@ -150,9 +155,16 @@ def measure(api: Api) -> None:
     compare("Unowned", create, daemonsets(False), 1000)
     compare("Unowned, with the catch-all", create, daemonsets(False, tolerations=catch_all), 1000)
     compare("Owned, with the catch-all", create, daemonsets(True, tolerations=catch_all), 1000)
-    in_order = applied("in-order", daemonsets(True, tolerations=catch_all))
-    compare("Owned, with the catch-all, applied again", api.apply, in_order, 1000)
-    compare("Owned, applied again", api.apply, applied("patched", daemonsets(True)), 1000)
+    stored = {
+        "Owned, with the catch-all": applied("in-order", daemonsets(True, tolerations=catch_all)),
+        "Owned": applied("patched", daemonsets(True)),
+    }
+    for title, bodies in stored.items():
+        compare(f"{title}, applied again", api.apply, bodies, 1000)
+    api.delete(BINDING)
+    time.sleep(POLICIES_RELOAD_S)
+    for title, bodies in stored.items():
+        compare(f"{title}, applied again with no policy", api.apply, bodies, 1000)
     compare("Owned, 1 custom resource", create, daemonsets(True), 1000)
     denied = count_wrong_denials(api, owners["holdfast"], 1000)
     print(f"Correct writes denied right after their owner changed: {denied} of 1,000")

@@ -5,14 +5,14 @@ The servers share a core, so the nodes of each report only while it is being mea
 The API server is a stand-in, with 200 namespaces. Each node is 13 KB of JSON. They are in nine
 pools, eight of them tainted, and report their status 500 times a second in all, with no change of a
 label or a taint. The reviews are the three small ones of `throughput`, under the default config.
-Figures are the median of five interleaved rounds of 1 s. At the end a node gets a new taint, and
-the run fails unless an answer shows it within 2 s.
+Figures are the median of seven interleaved rounds of 2 s, in which OPA takes its turn too. At the
+end a node gets a new taint, and the run fails unless an answer shows it within 2 s.
 """
 
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -90,15 +90,15 @@ def watch_alone(subject: Subject) -> None:
     print(f"{REPORTS_A_SECOND} reports a second and no review: {share:.1%} of a core", flush=True)
 
 
-def compare(subjects: list[Subject], body: Path, label: str) -> None:
+def compare(subjects: list[Subject], opa: Contender, body: Path, label: str) -> None:
     rates: dict[str, list[float]] = {subject.server.name: [] for subject in subjects}
+    rates[opa.name] = []
     busy = dict.fromkeys(rates, 0.0)
     delivered_before = subjects[0].api.delivered
     for _ in range(ROUNDS):
-        for subject in subjects:
-            server = subject.server
+        for server, api in *((each.server, each.api) for each in subjects), (opa, None):
             before = processor_s(server.pid)
-            with subject.api.reporting(REPORTS_A_SECOND):
+            with api.reporting(REPORTS_A_SECOND) if api else nullcontext():
                 rates[server.name].append(result_of(Load(server, body, SECONDS).start()).rate)
             busy[server.name] += (processor_s(server.pid) - before) / SECONDS / ROUNDS
     reports = (subjects[0].api.delivered - delivered_before) / SECONDS / ROUNDS
@@ -127,12 +127,13 @@ def run(binary: Path, directory: Path, other: Path | None = None) -> None:
         subjects = [watching, stack.enter_context(started(EMPTY, binary, directory, []))]
         if other:
             subjects.append(stack.enter_context(started(OTHER, other, directory, nodes)))
+        opa = stack.enter_context(contenders.opa(directory))
         wait_for("both watches", lambda: watching.api.watched == set(watching.api.collections))
         assert "keeps off" in watching.warnings(), watching.warnings()
         watch_alone(watching)
         for label, review in REVIEWS.items():
             (directory / "body.json").write_bytes(encode(review))
-            compare(subjects, directory / "body.json", label)
+            compare(subjects, opa, directory / "body.json", label)
         check_it_kept_up(watching)
         print("Peak memory")
         for subject in subjects:
