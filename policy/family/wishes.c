@@ -115,6 +115,13 @@ static bool has_maps(const json_object *value)
     return doc_object(value) != NULL || doc_object(doc_item(value, 0)) != NULL;
 }
 
+/* As `tokens: {TOKEN: user}` is. The pointer of a wish is shown and stored, so it has none. */
+static bool may_be_keyed_by_secrets(const char *key)
+{
+    return text_matches_any(DOC_PATH("*tokens", "*apikeys", "*accesskeys", "*passwords"),
+                            words_of(key).letters);
+}
+
 static void visit(struct wishes *wishes, const struct section *outer, size_t depth);
 
 static void visit_member(struct wishes *wishes, const struct section *outer,
@@ -134,10 +141,10 @@ static void visit_member(struct wishes *wishes, const struct section *outer,
     }
     /* A key such as "logger/level" is a path into a config file. */
     key = strrchr(key, '/') != NULL ? strrchr(key, '/') + 1 : key;
-    if (has_maps(member->value)) {
-        visit(wishes, section, depth + 1);
-    } else {
+    if (!has_maps(member->value)) {
         add_wish(wishes, (struct wish){.key = key}, section, 0, member->value);
+    } else if (!may_be_keyed_by_secrets(key)) {
+        visit(wishes, section, depth + 1);
     }
 }
 

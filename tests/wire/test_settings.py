@@ -152,6 +152,10 @@ HEALTHY = {
         {"pdb": {"maxUnavailable": 1}},
         [child("PodDisruptionBudget", "main", spec={"minAvailable": 2})],
     ),
+    "the same for two replicas": (
+        {"replicas": 2, "pdb": {"maxUnavailable": 1}},
+        [child("PodDisruptionBudget", "main", spec={"minAvailable": 1})],
+    ),
     "variables in a file": (
         {"env": TZ},
         [in_container(env=[{"name": "STORE_ENV_FILE", "value": "/e"}])],
@@ -409,6 +413,14 @@ def test_nothing_is_kept_or_shown_of_what_is_named_like_a_password(binary, tmp_p
     assert name not in flags[1].read_text()
     [finding] = check(binary, [owner({"env": env("4712")}), in_container(env=env("4711"))])
     assert name in finding["message"] and "471" not in finding["message"]
+
+
+@pytest.mark.parametrize("name", ["tokens", "apiKeys", "static_tokens"])
+def test_nothing_is_kept_of_a_map_that_may_be_keyed_by_secrets(binary, tmp_path, name):
+    state = [owner({name: {"Zq9x-hunter2": "admin-user"}}), config_map("Zq9x-hunter2,admin-user\n")]
+    assert "hunter2" not in learned(binary, state, tmp_path)[1].read_text()
+    state[0] = owner({"users": {"Zq9x-hunter2": "admin-user"}})
+    assert "hunter2" in learned(binary, state, tmp_path)[1].read_text()
 
 
 def test_a_credential_in_place_of_a_name_is_not_shown(binary):

@@ -86,8 +86,12 @@ static bool has_it_in_other_words(const struct asked *asked, const struct child 
     bool has_file = false;
 
     if (text_equal(child->kind_name, "PodDisruptionBudget") && asked->wish->setting->kind != NULL) {
-        return doc_int(asked->wish->section->value) > 0 &&
-               doc_int_at(spec, "minAvailable") + doc_int_at(spec, "maxUnavailable") > 1;
+        int64_t wanted = doc_int(asked->wish->section->value);
+        int64_t rest = doc_int_at(spec, "minAvailable") + doc_int_at(spec, "maxUnavailable");
+
+        return wanted > 0 &&
+               (rest > 1 ||
+                wanted == doc_int_at(asked->subject->object, "spec", "replicas") - rest);
     }
     for (size_t i = 0; i < child->leaves.count && asked->wish->setting == KNOWN_VARIABLES; i++) {
         has_file |= text_ends_with(child->leaves.items[i].name, "ENV_FILE") ||
