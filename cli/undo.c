@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/sweep.h"
 #include "policy/evaluate.h"
+#include "policy/field_managers.h"
 #include "state/claims.h"
 
 static const struct flag flags[] = {
@@ -47,18 +48,22 @@ static json_object *patch_new(const struct subject *stored)
     return patch;
 }
 
-static bool send(const struct undoing *undoing, const struct subject *subject, struct error *err)
+/* With nothing to take out, it only finishes what a run that was killed may have left. */
+static bool send(const struct undoing *undoing, const struct subject *subject, bool takes_out,
+                 struct error *err)
 {
     struct kube_client *client = undoing->audit->client;
     struct object_key ref =
         kind_key(subject->kind, subject->namespace, object_name(subject->object));
     int64_t deadline_ms = clock_now_ms() + undoing->audit->timeout_ms;
-    AUTO_JSON json_object *patch = patch_new(subject);
-    json_object *stored = NULL;
+    AUTO_JSON json_object *patch = takes_out ? patch_new(subject) : NULL;
 
-    return kube_patch(client, &ref, KUBE_PATCH_JSON, patch, deadline_ms, &stored, err) == KUBE_OK &&
-           (claims_give_up(client, &ref, stored, deadline_ms, err) ||
-            error_wrap(err, "it is done, but Holdfast is still the manager of those fields"));
+    if (takes_out &&
+        kube_patch(client, &ref, KUBE_PATCH_JSON, patch, deadline_ms, NULL, err) != KUBE_OK) {
+        return false;
+    }
+    return claims_give_up(client, &ref, deadline_ms, err) == KUBE_OK ||
+           error_wrap(err, "it is done, but Holdfast is still the manager of those fields");
 }
 
 static void undo(void *context, const struct subject *subject)
@@ -67,11 +72,16 @@ static void undo(void *context, const struct subject *subject)
     AUTO_FREE char *added = subject_adding_rule(subject)->additions->describe_new(subject);
     AUTO_TEXT struct text line = {0};
     struct error err;
+    bool may_be_claimed = kind_is(subject->kind, KIND_WORKLOAD) &&
+                          field_managers_hold(subject->object, "/spec", OWN_MANAGER, NULL);
 
-    if (added == NULL || object_is_terminating(subject->object)) {
+    if ((added == NULL && !may_be_claimed) || object_is_terminating(subject->object)) {
         return;
     }
-    bool is_done = undoing->is_dry_run || send(undoing, subject, &err);
+    bool is_done = undoing->is_dry_run || send(undoing, subject, added != NULL, &err);
+    if (is_done && added == NULL) {
+        return;
+    }
     AUTO_FREE char *title = subject_title(subject);
     AUTO_FREE char *said =
         is_done ? text_format("%s: %s %s", title,

@@ -19,7 +19,7 @@ enum {
 static json_object *event_new(const json_object *object, const char *namespace,
                               const struct event *event, const json_object *related)
 {
-    const char *uid = doc_string_at(object, "metadata", "uid");
+    const char *uid = event->is_by_name ? NULL : doc_string_at(object, "metadata", "uid");
     AUTO_FREE char *identity =
         text_format("%s %s %s", text_or(uid, ""), event->reason, event->occasion);
     AUTO_FREE char *name = text_format("holdfast.%s", digest_of(identity).hex);
@@ -178,9 +178,10 @@ static void send_unsent(struct inspection *inspection)
     AUTO_JSON json_object *unsent = STEAL(inspection->status->unsent_events);
 
     DOC_EACH_ITEM (kept, unsent) {
-        events_report_act(inspection, &(struct event){doc_string_at(kept.value, "reason"), false,
-                                                      doc_string_at(kept.value, "message"),
-                                                      doc_string_at(kept.value, "occasion")});
+        events_report_act(inspection,
+                          &(struct event){doc_string_at(kept.value, "reason"), false,
+                                          doc_string_at(kept.value, "message"),
+                                          .occasion = doc_string_at(kept.value, "occasion")});
     }
 }
 
@@ -317,7 +318,8 @@ static bool send_forbidden_kind(const struct inspection *inspection)
                  deadline_ms, &crd, &ignored) != KUBE_OK) {
         crd = object_new(CRD_GROUP "/v1", CRD_KIND, NULL, name);
     }
-    return events_send(client, crd, &(struct event){"OwnerUnreadable", true, message, name});
+    return events_send(client, crd,
+                       &(struct event){"OwnerUnreadable", true, message, .occasion = name});
 }
 
 static void announce_forbidden_kind(struct inspection *inspection)

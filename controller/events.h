@@ -10,6 +10,7 @@ struct event {
     /* The same object, reason and occasion make the same name, so a controller that was killed, or
      * a second one, cannot say a thing twice. */
     const char *occasion;
+    bool is_by_name; /* the occasion names the object, whose UID may change meanwhile */
 };
 
 /* False if it should be tried again. The object needs its apiVersion, kind, name and UID. */

@@ -16,7 +16,7 @@ json_object *field_managers_disown_new(const struct kind *kind, const json_objec
         }
         AUTO_FREE char *name_path = text_format("/metadata/managedFields/%zu/manager", entry.index);
         AUTO_FREE char *path = text_format("/metadata/managedFields/%zu/fieldsV1", entry.index);
-        json_object *fields = doc_object_new();
+        AUTO_JSON json_object *fields = doc_object_new();
         json_object *inner = fields;
         bool is_in_spec = kind->template != NULL && object_held_by(entry.value, "/spec") != NULL;
 
@@ -28,8 +28,10 @@ json_object *field_managers_disown_new(const struct kind *kind, const json_objec
         doc_ensure_object(
             doc_ensure_object(doc_ensure_object(inner, "f:metadata"), "f:annotations"),
             "f:" ROLLOUT_MARK);
-        patch_append(patch, "test", name_path, doc_string_new(manager));
-        patch_append(patch, "replace", path, fields);
+        if (!doc_equal(fields, doc_at(entry.value, "fieldsV1"))) {
+            patch_append(patch, "test", name_path, doc_string_new(manager));
+            patch_append(patch, "replace", path, STEAL(fields));
+        }
     }
     return patch;
 }

@@ -4,11 +4,12 @@
 
 #include "model/kind.h"
 
-/* The field manager of the commands that an audit suggests. */
+/* The field managers of Holdfast's own writes, and of the commands that an audit suggests. */
+#define OWN_MANAGER "holdfast"
 #define FIX_MANAGER "holdfast-fix"
 
 /* A patch that shrinks the manager's entries to the one annotation that is ours. They stay for
- * their time, which dates the rollout. */
+ * their time, which dates the rollout. It is empty if that is done already. */
 json_object *field_managers_disown_new(const struct kind *kind, const json_object *object,
                                        const char *manager);
 

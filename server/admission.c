@@ -264,11 +264,12 @@ static void act_on_all(struct tally *tally, rule_set ran)
     }
 }
 
-/* A fix's command would otherwise own the fields that it set, and the next apply would conflict. */
+/* A fix or a repair would otherwise own the fields that it set, and the next apply would conflict.
+ */
 static void disown_fix(const struct subject *subject, struct verdict *verdict)
 {
     AUTO_JSON json_object *disowning =
-        field_managers_disown_new(subject->kind, subject->object, FIX_MANAGER);
+        field_managers_disown_new(subject->kind, subject->object, subject->writer->field_manager);
 
     if (!doc_is_empty(disowning)) {
         doc_append_all(patch_of(verdict), disowning);

@@ -60,7 +60,8 @@ static bool read_envelope(const struct config *config, struct review *review, st
     review->writer = writer_classify(config, doc_at(request, "userInfo"));
     review->dry_run = doc_true_at(request, "dryRun");
     review->writer.field_manager = doc_string_at(request, "options", "fieldManager");
-    review->is_fix = text_equal(review->writer.field_manager, FIX_MANAGER);
+    review->is_fix = text_equal(review->writer.field_manager, FIX_MANAGER) ||
+                     text_equal(review->writer.field_manager, OWN_MANAGER);
     if (text_is_empty(doc_string_at(request, "subResource"))) {
         const char *group = doc_string_at(request, "kind", "group");
 

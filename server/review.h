@@ -22,7 +22,7 @@ struct review {
     const json_object *old;
     bool is_of_node; /* an update of one, which has no `kind` and only ever gets warnings */
     bool dry_run;
-    bool is_fix;      /* it comes from a command that an audit suggested */
+    bool is_fix;      /* it comes from Holdfast, or a command that an audit suggested */
     char *unreadable; /* why the objects cannot be judged, or NULL */
 };
 

@@ -6,24 +6,25 @@ enum {
     ATTEMPTS = 5
 };
 
-bool claims_give_up(struct kube_client *client, const struct object_key *ref,
-                    json_object *owned_stored, int64_t deadline_ms, struct error *err)
+enum kube_status claims_give_up(struct kube_client *client, const struct object_key *ref,
+                                int64_t deadline_ms, struct error *err)
 {
-    AUTO_JSON json_object *stored = owned_stored;
+    enum kube_status status = KUBE_CONFLICT;
 
     /* Its status is changing just now, and each change reorders the entries. */
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        AUTO_JSON json_object *patch =
-            field_managers_disown_new(kind_find(ref->group, ref->kind), stored, "holdfast");
+    for (int attempt = 0; attempt < ATTEMPTS && status != KUBE_OK; attempt++) {
+        AUTO_JSON json_object *stored = NULL;
 
-        json_object_put(STEAL(stored));
-        if (doc_is_empty(patch) ||
-            kube_patch(client, ref, KUBE_PATCH_JSON, patch, deadline_ms, NULL, err) == KUBE_OK) {
-            return true;
-        }
-        if (kube_get(client, ref, NULL, deadline_ms, &stored, err) != KUBE_OK) {
+        status = kube_get(client, ref, SHAPE({"metadata", SHAPE({"managedFields", NULL})}),
+                          deadline_ms, &stored, err);
+        if (status != KUBE_OK) {
             break;
         }
+        AUTO_JSON json_object *patch =
+            field_managers_disown_new(kind_find(ref->group, ref->kind), stored, OWN_MANAGER);
+        if (!doc_is_empty(patch)) {
+            status = kube_patch(client, ref, KUBE_PATCH_JSON, patch, deadline_ms, NULL, err);
+        }
     }
-    return false;
+    return status == KUBE_NOT_FOUND ? KUBE_OK : status;
 }

@@ -4,6 +4,7 @@
 
 #include "kube/client.h"
 
-/* Gives that claim up. `owned_stored` is the object as the write left it. */
-bool claims_give_up(struct kube_client *client, const struct object_key *ref,
-                    json_object *owned_stored, int64_t deadline_ms, struct error *err);
+/* Gives that claim up, unless that is done already. The webhook does it within the write itself,
+ * but it may be down, and sees no creation of a role. */
+enum kube_status claims_give_up(struct kube_client *client, const struct object_key *ref,
+                                int64_t deadline_ms, struct error *err);

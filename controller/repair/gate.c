@@ -32,7 +32,8 @@ bool gate_admits(struct inspection *inspection)
     if (obstacle != NULL && !table_has(&context->gate_waiters, inspection->key)) {
         AUTO_FREE char *message = text_format("Its repair waits for %s.", obstacle);
 
-        events_report_act(inspection, &(struct event){"RepairWaiting", false, message, message});
+        events_report_act(inspection,
+                          &(struct event){"RepairWaiting", false, message, .occasion = message});
     }
     return obstacle == NULL;
 }
@@ -146,7 +147,7 @@ static void raise_alarm(struct controller_context *context, const struct gate_re
                     workload_unavailable_pods(kind_of(workload), workload), rules);
 
     if (events_send(context->client, workload,
-                    &(struct event){"RolloutStuck", true, message, occasion})) {
+                    &(struct event){"RolloutStuck", true, message, .occasion = occasion})) {
         *alarm = (struct backoff){.until_ms = NEVER};
     } else {
         backoff_fail(alarm, clock_now_ms(), STUCK_POLL_MS);

@@ -8,6 +8,7 @@
 #include "controller/repair/gate.h"
 #include "controller/repair/nudge.h"
 #include "controller/repair/write.h"
+#include "state/claims.h"
 
 enum {
     CONFLICT_RETRY_MS = 200,
@@ -38,7 +39,7 @@ static void back_off(struct inspection *inspection, rule_set rules, enum kube_st
 
         controller_metrics_count_repair(&context->metrics, rules, REPAIR_FAILED);
         events_send(context->client, inspection->judgement.object,
-                    &(struct event){"RepairFailed", true, message, message});
+                    &(struct event){"RepairFailed", true, message, .occasion = message});
     }
 }
 
@@ -51,7 +52,8 @@ static void announce_nudge(struct inspection *inspection, size_t rule, const jso
     AUTO_FREE char *occasion = text_format("%" PRId64 " %s", ++inspection->record.events, message);
 
     controller_metrics_count_repair(&inspection->context->metrics, RULE_BIT(rule), REPAIR_NUDGED);
-    events_report_act(inspection, &(struct event){"OperatorNudged", false, message, occasion});
+    events_report_act(inspection,
+                      &(struct event){"OperatorNudged", false, message, .occasion = occasion});
 }
 
 static void nudge(struct inspection *inspection, size_t rule)
@@ -112,11 +114,30 @@ static bool awaits_pods(const struct findings *findings, size_t rule)
     return awaits;
 }
 
+static bool give_up_claims(struct inspection *inspection)
+{
+    struct error err;
+    enum kube_status status = claims_give_up(inspection->context->client, &inspection->parts,
+                                             clock_now_ms() + REQUEST_TIMEOUT_MS, &err);
+
+    if (status != KUBE_OK) {
+        back_off(inspection, inspection->record.repair.attempt.rules, status,
+                 "it is written, but Holdfast is still the manager of those fields, so a "
+                 "server-side apply needs --force-conflicts",
+                 &err);
+    }
+    return status == KUBE_OK;
+}
+
+/* The attempt stays in the record until its last step is done, whoever does that. */
 static void finish_attempt(struct inspection *inspection)
 {
     struct controller_context *context = inspection->context;
     struct repair_history *history = &inspection->record.repair;
 
+    if (!give_up_claims(inspection)) {
+        return;
+    }
     for (size_t rule = 0; rule < context->config->rule_count; rule++) {
         if ((history->attempt.rules & RULE_BIT(rule)) == 0) {
             continue;
@@ -130,11 +151,11 @@ static void finish_attempt(struct inspection *inspection)
                               inspection->status->digests[rule] == 0 ? " The drift is gone." : "");
         /* By the attempt alone, so that whoever finishes it after a restart says nothing twice. */
         AUTO_FREE char *occasion =
-            text_format("%" PRId64 " %s %s", (int64_t)history->attempt.at,
+            text_format("%s %" PRId64 " %s %s", inspection->key, (int64_t)history->attempt.at,
                         text_or(history->attempt.version, ""), context->config->rules[rule]->name);
 
         events_report_act(inspection, &(struct event){awaits ? "RolloutStarted" : "Repaired", false,
-                                                      message, occasion});
+                                                      message, occasion, .is_by_name = true});
         /* If it comes back, or never went, the operator gets its grace period again. */
         inspection->status->digests[rule] = 0;
         if (awaits) {
@@ -151,19 +172,20 @@ static void finish_attempt(struct inspection *inspection)
     inspection_again_at(inspection, clock_now_ms() + FIRST_RETRY_MS);
 }
 
-/* An attempt of another controller, of one that died, or whose answer was lost. */
+/* An attempt of another controller, of one that died, or whose answer was lost. It may still be
+ * under way, so it is left alone for a while, but for the claims, which hold up the operator. */
 static void settle_attempt(struct inspection *inspection)
 {
     int64_t wait_s =
         inspection->record.repair.attempt.at + WRITE_LANDING_S - inspection->judgement.subject.now;
-    enum kube_status status = wait_s > 0 ? KUBE_FAILED : repair_write_verify(inspection);
+    enum kube_status status = repair_write_verify(inspection);
 
-    if (status == KUBE_OK) {
+    if (status == KUBE_OK && wait_s <= 0) {
         finish_attempt(inspection);
-    } else if (status == KUBE_REFUSED) {
+    } else if (status == KUBE_REFUSED && wait_s <= 0) {
         take_attempt_back(inspection);
         inspection_again_at(inspection, inspection->now_ms);
-    } else {
+    } else if (status != KUBE_OK || give_up_claims(inspection)) {
         inspection_again_at(inspection,
                             inspection->now_ms + (wait_s > 0 ? wait_s : WRITE_LANDING_S) * 1000);
     }

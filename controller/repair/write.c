@@ -7,7 +7,6 @@
 #include "base/log.h"
 #include "controller/second_look.h"
 #include "policy/evaluate.h"
-#include "state/claims.h"
 
 void repair_write_done(struct repair_write *write)
 {
@@ -98,19 +97,12 @@ enum kube_status repair_write_verify(const struct inspection *inspection)
 enum kube_status repair_write_send(const struct inspection *inspection,
                                    const struct repair_write *write, struct error *err)
 {
-    json_object *stored = NULL;
     /* Unlike a POST, an apply names the object in its URL, so the right to create can be limited
      * by name. It is not forced, so it yields to an object that has come back different. */
     enum kube_status status =
         kube_patch(inspection->context->client, &inspection->parts,
                    write->live != NULL ? KUBE_PATCH_JSON : KUBE_PATCH_APPLY, write->patch,
-                   clock_now_ms() + REQUEST_TIMEOUT_MS, &stored, err);
-    struct error why;
+                   clock_now_ms() + REQUEST_TIMEOUT_MS, NULL, err);
 
-    if (status == KUBE_OK && !claims_give_up(inspection->context->client, &inspection->parts,
-                                             stored, clock_now_ms() + REQUEST_TIMEOUT_MS, &why)) {
-        log_warn("still the manager of repaired fields", "object", inspection->key, "cause",
-                 why.message);
-    }
     return status == KUBE_FAILED ? repair_write_verify(inspection) : status;
 }

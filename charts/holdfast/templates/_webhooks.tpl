@@ -114,7 +114,7 @@ matchConditions:
   operations: [CREATE, UPDATE]
 {{- end -}}
 
-{{/* CEL for a write that drops the rollout annotation, is of a DaemonSet with additions or an undo, is an audit's fix, or breaks glass. */}}
+{{/* CEL for a write that drops the rollout annotation, is of a DaemonSet with additions or an undo, is a repair or an audit's fix, or breaks glass. */}}
 {{- define "holdfast.keepCondition" -}}
 {{- $groups := list -}}
 {{- range dig "breakGlassGroups" (list "holdfast:break-glass") (.Values.config | default dict) -}}
@@ -123,7 +123,7 @@ matchConditions:
 request.kind.group == 'apps' && has(oldObject.spec.template.metadata.annotations) && 'holdfast.dev/rollout-digest' in oldObject.spec.template.metadata.annotations && !(has(object.spec.template.metadata.annotations) && 'holdfast.dev/rollout-digest' in object.spec.template.metadata.annotations)
 {{- print " || request.kind.kind == 'DaemonSet' && [object, oldObject].exists(o, has(o.metadata.annotations) && ('holdfast.dev/undo' in o.metadata.annotations || 'holdfast.dev/added-tolerations' in o.metadata.annotations))" }}
 {{- print " || has(object.metadata.annotations) && 'holdfast.dev/unlock' in object.metadata.annotations" }}
-{{- print " || has(request.options) && has(request.options.fieldManager) && request.options.fieldManager == 'holdfast-fix'" }}
+{{- print " || has(request.options) && has(request.options.fieldManager) && request.options.fieldManager in ['holdfast', 'holdfast-fix']" }}
 {{- with $groups }} || has(request.userInfo.groups) && request.userInfo.groups.exists(g, g.matches({{ printf "^(%s)$" (join "|" .) | toJson }})){{ end }}
 {{- end -}}
 

@@ -234,6 +234,8 @@ def test_a_server_side_apply_meets_no_conflict_after_a_repair_and_a_rollback_wor
     world.cluster.kubectl("apply", "--server-side", "-f", "-", stdin=manifest)
     world.install(["toleration"])
     world.wait_for_event("Repaired")
+    # The webhook gives up the claim within that write, so no kill can come between.
+    assert len(world.requests("patch", "daemonsets")) == 1
     world.cluster.kubectl("apply", "--server-side", "-f", "-", stdin=manifest)
     assert world.generation() == 2
     target = ("daemonset/agent", "-n", world.namespace)
