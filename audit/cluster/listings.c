@@ -173,6 +173,7 @@ static void add_children(struct listings *listings)
     for (const struct kind *kind = child_kinds; kind->name != NULL; kind++) {
         struct object_key collection = kind_key(kind, listings->namespace, NULL);
         struct kube_list list = {.label_selector = leads_child_selector(kind),
+                                 .may_lag = leads_child_selector(kind) != NULL,
                                  .shape = leads_child_shape,
                                  .page_items = KUBE_BULK_PAGE_ITEMS,
                                  .page_timeout_ms = listings->timeout_ms,

@@ -6,9 +6,10 @@
 #include "state/state.h"
 #include "store/store.h"
 
-/* The API server goes through a whole namespace to answer for one workload's pods, so one that is
- * asked about more often than this is listed once instead. */
-#define MOST_SINGLE_POD_LISTS 3
+/* The API server goes through a whole namespace to answer for one workload's pods, though in its
+ * cache and over 100 times as fast as it lists them. One that is asked about more often is listed
+ * instead. */
+#define MOST_SINGLE_POD_LISTS 64
 
 /* Set the first five, call listings_init, and do not move it. */
 struct listings {

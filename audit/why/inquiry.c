@@ -84,6 +84,8 @@ json_object *inquiry_find_new(struct inquiry *inquiry, struct object_key collect
     }
     struct list_query query = {
         collection, .field_selector = selector.data,
+        /* In etcd, a search of all namespaces would decode every object. */
+        .age = kind != NULL && collection.namespace == NULL ? AGE_RECENT : AGE_CURRENT,
         .shape = kind != NULL ? fields_of_audit(inquiry->audit->config->fields, kind) : NULL};
     if (lookup_list(&inquiry->lookup, &query, &found, &why) == LOOKUP_UNKNOWN) {
         steps_note_unchecked(&inquiry->explanation, "%ss, since %s", collection.kind, why.message);

@@ -48,10 +48,15 @@ UNIT_TEST(the_list_of_one_namespace_says_nothing_of_another)
 
 UNIT_TEST(a_namespace_whose_pods_are_often_asked_for_is_listed_once_with_the_same_answers)
 {
-    AUTO_API struct scripted_api *api = scripted_api_new(SCRIPT(
+    struct scripted_answer script[MOST_SINGLE_POD_LISTS + 3] = {
         ANSWER(200, "{\"resources\":[{\"name\":\"pods\",\"kind\":\"Pod\",\"namespaced\":true}]}"),
-        PODS(SELECTED), PODS(SELECTED), PODS(SELECTED),
-        PODS(SELECTED "," POD("web-0", "web", "\"app\":\"store\"", "Running"))));
+        [MOST_SINGLE_POD_LISTS + 1] =
+            PODS(SELECTED "," POD("web-0", "web", "\"app\":\"store\"", "Running"))};
+
+    for (size_t i = 1; i <= MOST_SINGLE_POD_LISTS; i++) {
+        script[i] = (struct scripted_answer)PODS(SELECTED);
+    }
+    AUTO_API struct scripted_api *api = scripted_api_new(script);
     AUTO(config_cleanup) struct config *config = unit_config_new("{}");
     AUTO(listings_done)
     struct listings listings = {config, scripted_api_client(api), .timeout_ms = 20000};
