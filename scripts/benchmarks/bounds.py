@@ -36,7 +36,7 @@ PROFILE = {
     "owner": {"group": GROUP, "kind": "Router"},
     "links": [{"from": "/spec/nodeSelector", "to": "nodeSelector"}],
 }
-RETIRE_S = 15
+RETIRE_S = 60
 VALUES = yaml.safe_load((chart.CHART / "values.yaml").read_text())
 
 Figures = dict[str, float]
@@ -185,7 +185,14 @@ def list_resources(cluster: ControlPlane, last: Json, binary: Path) -> Figures:
         return usage(process)
 
 
-def follow_kinds(cluster: ControlPlane, parents: Sequence[Json], binary: Path) -> Figures:
+def follow_kinds(cluster: ControlPlane, count: int, binary: Path) -> Figures:
+    kinds = [f"Kind{number}" for number in range(count)]
+    parents: list[Json] = []
+    for kind in kinds:
+        cluster.api.create(crd(kind))
+    for kind in kinds:
+        cluster.install_crd(crd(kind))
+        parents.append(wait_for(kind, partial(try_to_create, cluster, owner(kind, "main"))))
     with controlling(cluster, binary, parents) as process:
 
         def threads() -> int:
@@ -193,9 +200,13 @@ def follow_kinds(cluster: ControlPlane, parents: Sequence[Json], binary: Path) -
 
         figures, most = usage(process), threads()
         delete_workloads(cluster)
+        for parent in parents:
+            cluster.api.delete(crd(parent["kind"]))
         with suppress(TimeoutError):
             wait_for("the threads to end", lambda: threads() <= most - len(parents), RETIRE_S)
-        return figures | {"threads": most, "threads once the workloads are gone": threads()}
+        for parent in parents:
+            cluster.api.wait_until_gone(crd(parent["kind"]))
+        return figures | {"threads": most, "threads once the kinds are gone": threads()}
 
 
 class Case:
@@ -245,15 +256,8 @@ def measure_resources(cluster: ControlPlane, builds: dict[str, Path]) -> None:
 
 def measure_kinds(cluster: ControlPlane, builds: dict[str, Path]) -> None:
     case = Case("controller, kinds of owner", limit_mib(VALUES["controller"]), builds)
-    parents: list[Json] = []
     for count in KINDS:
-        kinds = [f"Kind{number}" for number in range(len(parents), count)]
-        for kind in kinds:
-            cluster.api.create(crd(kind))
-        for kind in kinds:
-            cluster.install_crd(crd(kind))
-            parents.append(wait_for(kind, partial(try_to_create, cluster, owner(kind, "main"))))
-        case.measure(count, partial(follow_kinds, cluster, parents))
+        case.measure(count, partial(follow_kinds, cluster, count))
 
 
 def try_to_create(cluster: ControlPlane, obj: Json) -> Json | None:

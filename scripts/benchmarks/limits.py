@@ -4,7 +4,8 @@ It has 5,000 nodes of 13 KB, 150,000 pods, 10,000 workloads, their 10,000 owners
 10,000 ConfigMaps and 50,000 RBAC objects. The API server and etcd are real, but the objects are
 written straight to etcd, and Kubernetes' controllers are stopped. The controller keeps no
 certificates. Delays are what exceeds the grace period, which is 10 s for the node and 1 s for the
-others. A run needs 10 GiB of memory and about 13 minutes.
+others. kubectl lists the kinds that the audit did, by the API server's log: pods too, since only
+they tell an audit which nodes drift affects. A run needs 10 GiB of memory and about 9 minutes.
 """
 
 import json
@@ -25,8 +26,9 @@ from harness.wait import wait_for
 
 NODES, WORKLOADS, PODS_A_WORKLOAD = 5000, 10000, 15
 USER = "alice"
-SETTLED_S, QUIET_S = 6, 35
-ROUNDS = 4
+GOAL_MIB = 160  # also what the chart requests
+SETTLED_S, QUIET_S = 3, 20
+ROUNDS = 2
 # Short, to save time. That of toleration is the default: a shorter one would end while the
 # controller is still judging the other workloads that a change of the nodes concerns.
 GRACE_S = {"toleration": 10, "placement": 1, "rbac": 1, "rollout": 1}
@@ -38,8 +40,6 @@ TITLES = {
     "rbac": "A role",
     "toleration": "A new node",
 }
-RBAC_KINDS = "roles,rolebindings,clusterroles,clusterrolebindings"
-KINDS = f"daemonsets,deployments,statefulsets,{RBAC_KINDS},nodes"
 
 # The rule that it breaks, the object whose Event tells of it, and the change.
 Change = tuple[str, Json, Callable[[], object]]
@@ -118,18 +118,24 @@ def measure_delays(cluster: ControlPlane, process: Process, apps: list[estate.Ap
 
 def measure_controller(
     binary: Path, directory: Path, cluster: ControlPlane, apps: list[estate.App]
-) -> None:
+) -> tuple[float, float]:
+    """Returns the seconds until it has judged every object, and its peak in MiB."""
     config = directory / "config.yaml"
     config.write_text(json.dumps(CONFIG))
     flags = ("--config", config)
+    started = time.monotonic()
     process, _ = controller.start(binary, directory, cluster, WORKLOADS, *flags, user=USER)
     try:
         pid = process.process.pid
+        wait_for("its first pass", lambda: "has judged every object" in process.log_text, 600)
+        seconds = time.monotonic() - started
+        print(f"Every object judged after {seconds:.0f} s", flush=True)
         wait_until_idle(pid, SETTLED_S)
         print(f"Idle after {processor_s(pid):.0f} s of processor time", flush=True)
         measure_quiet(cluster, pid)
         measure_delays(cluster, process, apps)
-        print(f"Resident {memory_mib(pid):.0f} MiB, peak {memory_mib(pid, 'VmHWM'):.0f} MiB")
+        print(f"Resident {memory_mib(pid):.0f} MiB")
+        return seconds, memory_mib(pid, "VmHWM")
     finally:
         process.stop()
 
@@ -150,22 +156,34 @@ def measure_why(
         ]
         title = f"why, {'drifted' if has_drifted else 'healthy'} {kind}"
         why = Command(title, words, directory / "why", int(has_drifted), cluster.env())
-        interleave([why])
+        interleave([why], rounds=1)
         print(f"  {why.median / audit_s:.3f} of an audit's time")
 
 
-def measure_audit(binary: Path, directory: Path, cluster: ControlPlane) -> float:
-    def get(name: str, kinds: str) -> Command:
-        words = ["kubectl", "get", kinds, "-A", "-o", "json"]
+def listed_kinds(cluster: ControlPlane) -> set[str]:
+    """As kubectl names them."""
+    listed = (entry["objectRef"] for entry in cluster.audit_log() if entry["verb"] == "list")
+    return {f"{each['resource']}.{each.get('apiGroup', '')}".rstrip(".") for each in listed}
+
+
+def measure_audit(binary: Path, directory: Path, cluster: ControlPlane) -> tuple[float, float]:
+    """Returns its seconds, and kubectl's."""
+
+    def get(name: str, kinds: set[str]) -> Command:
+        words = ["kubectl", "get", ",".join(sorted(kinds)), "-A", "-o", "json"]
         return Command(name, words, directory / "get", 0, cluster.env())
 
     words: list[str | Path] = [binary, "audit", "-o", "json"]
-    audit = Command("holdfast audit", words, directory / "audit", 1, cluster.env())
-    most, pods = get("kubectl, but for pods", KINDS), get("kubectl, pods", "pods")
-    interleave([audit, most, pods], rounds=1)
+    audit = Command("holdfast audit", words, directory / "audit", 1, cluster.env(USER))
+    interleave([audit], rounds=1)
     estate.expect_findings(json.loads(audit.output.read_text())["findings"], WORKLOADS)
-    print(f"audit takes {audit.median / (most.median + pods.median):.2f} of kubectl's time")
-    return audit.median
+    kinds = listed_kinds(cluster)
+    assert "pods" in kinds, kinds
+    # Apart, since kubectl holds all that it lists in memory.
+    most, pods = get("kubectl, but for pods", kinds - {"pods"}), get("kubectl, pods", {"pods"})
+    interleave([most, pods], rounds=1)
+    print(f"Those are {len(kinds)} kinds", flush=True)
+    return audit.median, most.median + pods.median
 
 
 def run(binary: Path, directory: Path) -> None:
@@ -175,5 +193,9 @@ def run(binary: Path, directory: Path) -> None:
         print(f"Stored {loading.fill(cluster, apps, whole_nodes=True)} objects", flush=True)
         for number in range(ROUNDS):
             cluster.api.create(lone_daemonset(number))
-        measure_why(binary, directory, cluster, apps, measure_audit(binary, directory, cluster))
-        measure_controller(binary, directory, cluster, apps)
+        audit_s, kubectl_s = measure_audit(binary, directory, cluster)
+        measure_why(binary, directory, cluster, apps, audit_s)
+        start_s, peak_mib = measure_controller(binary, directory, cluster, apps)
+    print(f"The controller's first start: {start_s / audit_s:.2f} audits (goal: 2 at most)")
+    print(f"The controller's peak: {peak_mib:.0f} MiB, {peak_mib / GOAL_MIB:.2f} of {GOAL_MIB} MiB")
+    print(f"An audit: {audit_s / kubectl_s:.2f} of kubectl's time (goal: 0.35 at most)")
