@@ -14,6 +14,11 @@ struct timestamp {
 
 /* Monotonic. */
 int64_t clock_now_us(void);
+
+static inline int64_t clock_earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
 int64_t clock_now_ms(void);
 
 /* A condition for waits with a deadline. A wait is false once that has passed. */

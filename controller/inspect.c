@@ -43,21 +43,6 @@ static bool is_in_order(const struct inspection *inspection)
     return true;
 }
 
-/* From now on the reader is queued when one of these keys changes, and no other. */
-static void subscribe(struct controller_context *context, const char *reader,
-                      const struct table *keys)
-{
-    AUTO(table_done) struct table unread = {0};
-
-    readers_set(&context->readers, reader, keys, &unread);
-    TABLE_EACH (row, &unread) {
-        table_remove(&context->node_readers.selections, row.key);
-        if (text_starts_with(row.key, "/Secret/")) {
-            store_remove(context->view.store, row.key);
-        }
-    }
-}
-
 /* A change of status is no change of a term, and the end of a rollout is only that. */
 static void read_children_in_motion(const struct family *family, struct table *keys)
 {
@@ -128,7 +113,7 @@ static bool judge(struct inspection *inspection, const json_object *object)
                             inspection->now_ms +
                                 (judgement->findings.recheck_at - judgement->subject.now) * 1000);
     }
-    subscribe(context, inspection->key, &reading->keys);
+    readers_set(&context->readers, inspection->key, &reading->keys);
     return table_count(&reading->keys) > 0;
 }
 
@@ -274,7 +259,7 @@ static enum lookup_status read_owner(struct inspection *inspection, json_object 
 
     table_remove(&inspection->context->lost_records, inspection->key);
     if (status != LOOKUP_ABSENT && *out == NULL) {
-        subscribe(inspection->context, inspection->key, &reading->keys);
+        readers_set(&inspection->context->readers, inspection->key, &reading->keys);
         inspection->is_put_off = reading->is_early || status == LOOKUP_UNKNOWN;
     }
     return status;

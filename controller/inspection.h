@@ -31,6 +31,7 @@ struct controller_context {
     struct table gate_waiters; /* the keys whose repair waits for a rollout, oldest first */
     struct table lost_records; /* the keys whose record another writer has replaced or removed */
     bool gate_has_moved;       /* so one of those may be let through */
+    int64_t gate_ms;           /* when to call gate_check */
     struct backoff stuck_alarms[HIGHEST_MOST_ROLLOUTS]; /* when each one's Event is next due */
     char *secret_key;                                   /* for digests of Secrets, or NULL */
     struct table told_kinds; /* the forbidden kinds of owner that an Event has named */

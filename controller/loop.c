@@ -22,7 +22,8 @@ enum {
     BUSY_SYNC_SHARE = 8,       /* plus this many times as long as the last one took */
     LONGEST_SYNC_DELAY_MS = 30000,
     STATE_RETRY_MS = 5000,
-    NODES_POLL_MS = 20,
+    LISTS_POLL_MS = 20,
+    LONGEST_LISTING_MS = 90000,
     RETIRE_INTERVAL_MS = 5000,
     STOP_WAIT_S = 3
 };
@@ -31,16 +32,12 @@ struct loop {
     struct controller_context context;
     int64_t sync_ms;
     int64_t sync_took_ms;
-    int64_t gate_ms;
     int64_t retire_ms;
+    int64_t listing_until_ms; /* 0 once the first lists have ended; see note_first_lists */
+    bool has_judged_all;
     pthread_t thread;
     atomic_bool stopping;
 };
-
-static int64_t earlier(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
 
 static void note_state_trouble(struct loop *loop, const struct error *err)
 {
@@ -84,7 +81,7 @@ static void load_state(struct loop *loop)
 static void await_nodes(struct loop *loop)
 {
     while (!loop->stopping && cluster_watch_is_starting(loop->context.view.cache)) {
-        pause_for(loop, NODES_POLL_MS);
+        pause_for(loop, LISTS_POLL_MS);
     }
 }
 
@@ -95,10 +92,11 @@ static void follow_kinds(struct controller_context *context)
                                                                    context->state.namespace, NULL});
     for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
         if (kind_is(kind, KIND_WORKLOAD) || rules_for(context->config, kind, STAGE_AUDIT) != 0) {
-            cache_follow(
-                context->view.cache,
-                &(struct followed){kind_key(kind, NULL, NULL), FOLLOW_WHOLE,
-                                   .shape = fields_of_audit(context->config->fields, kind)});
+            cache_follow(context->view.cache,
+                         &(struct followed){
+                             kind_key(kind, NULL, NULL), FOLLOW_WHOLE,
+                             .shape = fields_of_audit(context->config->fields, kind),
+                             .page_items = kind_is(kind, KIND_RBAC) ? KUBE_BULK_PAGE_ITEMS : 0});
         }
     }
 }
@@ -122,9 +120,10 @@ static struct cache_state state_of_kind(const struct controller_context *context
 }
 
 /* Adds the objects that are to be judged again to `woken`. */
-static void note_change(struct controller_context *context, const char *key, const char *version,
+static void note_change(struct loop *loop, const char *key, const char *version,
                         struct table *woken)
 {
+    struct controller_context *context = &loop->context;
     AUTO_FREE char *text = text_copy(key);
     struct object_key parts = key_split(text);
     const struct kind *kind = kind_find(parts.group, parts.kind);
@@ -136,9 +135,8 @@ static void note_change(struct controller_context *context, const char *key, con
         /* Its first list has ended: find what was deleted while we were away. */
         state_list(&context->state, &parts, woken);
     } else if (kind != NULL) {
-        /* The first list of RBAC objects goes ahead of the workloads, which wait on the API server.
-         * They are quick, get their baselines sooner, and free their memory for the rest. */
-        bool goes_first = kind_is(kind, KIND_RBAC) && !state_of_kind(context, &parts).is_readable;
+        /* RBAC objects need no other list, and free their memory once they have a baseline. */
+        bool goes_first = kind_is(kind, KIND_RBAC) && loop->listing_until_ms != 0;
 
         queue_add(&context->queue, key, goes_first ? 0 : clock_now_ms());
     }
@@ -156,30 +154,55 @@ static void note_change(struct controller_context *context, const char *key, con
     }
 }
 
-static void take_changes(struct controller_context *context, int64_t deadline_ms)
+static void take_changes(struct loop *loop, int64_t deadline_ms)
 {
+    struct controller_context *context = &loop->context;
     AUTO(table_done) struct table changed = changes_take(&context->changes, deadline_ms);
     AUTO(table_done) struct table woken = {0};
 
     TABLE_EACH (row, &changed) {
-        note_change(context, row.key, row.value, &woken);
+        note_change(loop, row.key, row.value, &woken);
     }
     if (clock_now_ms() >= node_readers_next_ms(&context->node_readers)) {
         node_readers_wake(&context->node_readers, &context->readers,
                           cluster_watch_nodes(context->view.cache, context->view.store),
-                          clock_now_ms(), &woken);
+                          clock_now_ms(), &context->queue);
     }
     TABLE_EACH (row, &woken) {
         queue_add(&context->queue, row.key, clock_now_ms());
     }
 }
 
-static void retire_unread_kinds(struct loop *loop)
+static bool is_wanted(const void *argument, const char *kind)
 {
-    if (clock_now_ms() >= loop->retire_ms) {
-        cache_retire_unread(loop->context.view.cache, &loop->context.readers.by_source,
-                            &loop->context.scout.sought);
-        loop->retire_ms = clock_now_ms() + RETIRE_INTERVAL_MS;
+    const struct controller_context *context = argument;
+
+    return readers_exist(&context->readers, kind) || table_has(&context->scout.sought, kind);
+}
+
+/* The watches, selections of nodes and copies of Secrets that no verdict hangs on. */
+static void retire_unread(struct loop *loop)
+{
+    struct controller_context *context = &loop->context;
+    AUTO(table_done) struct table secrets = {0};
+
+    if (clock_now_ms() < loop->retire_ms) {
+        return;
+    }
+    loop->retire_ms = clock_now_ms() + RETIRE_INTERVAL_MS;
+    cache_retire(context->view.cache, is_wanted, context);
+    TABLE_EACH (row, &context->node_readers.selections) {
+        if (!readers_exist(&context->readers, row.key)) {
+            table_remove(&context->node_readers.selections, row.key);
+        }
+    }
+    if (context->secret_key != NULL) {
+        store_keys(context->view.store, &(struct object_key){"", .kind = "Secret"}, &secrets);
+    }
+    TABLE_EACH (row, &secrets) {
+        if (!readers_exist(&context->readers, row.key)) {
+            store_remove(context->view.store, row.key);
+        }
     }
 }
 
@@ -204,8 +227,8 @@ static void sync_state(struct loop *loop)
     struct controller_context *context = &loop->context;
     int64_t now_ms = clock_now_ms();
     bool busy = queue_next_ms(&context->queue) <= now_ms;
-    int64_t busy_delay_ms =
-        earlier(BUSY_SYNC_DELAY_MS + BUSY_SYNC_SHARE * loop->sync_took_ms, LONGEST_SYNC_DELAY_MS);
+    int64_t busy_delay_ms = clock_earlier(BUSY_SYNC_DELAY_MS + BUSY_SYNC_SHARE * loop->sync_took_ms,
+                                          LONGEST_SYNC_DELAY_MS);
     struct error err;
 
     if (state_is_synced(&context->state)) {
@@ -218,6 +241,8 @@ static void sync_state(struct loop *loop)
 
         loop->sync_took_ms = works ? clock_now_ms() - now_ms : 0;
         note_state_trouble(loop, works ? NULL : &err);
+        /* Another controller may have taken the gate. */
+        context->gate_ms = context->gate_ms != NEVER ? context->gate_ms : now_ms;
         loop->sync_ms = state_is_synced(&context->state)
                             ? NEVER
                             : clock_now_ms() + (works ? SYNC_DELAY_MS : STATE_RETRY_MS);
@@ -225,12 +250,56 @@ static void sync_state(struct loop *loop)
     queue_superseded(context);
 }
 
-/* The repair that has waited longest for an open gate, or else the queue's first key; or NULL. */
-static char *next_key(struct controller_context *context)
+static struct cache_health health_of(struct loop *loop)
 {
-    char *waiter = gate_next_waiter(context);
+    struct cache_health health = cache_health(loop->context.view.cache);
 
-    return waiter != NULL ? waiter : queue_pop(&context->queue, clock_now_ms());
+    /* A kind of child that may not be listed is done without, but one that fails holds owners up.
+     */
+    health.failing += cache_health(loop->context.scout.child_cache).failing;
+    return health;
+}
+
+static bool are_all_listed(const struct controller_context *context)
+{
+    for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
+        struct object_key all = kind_key(kind, NULL, NULL);
+
+        if (cache_is_coming(state_of_kind(context, &all))) {
+            return false;
+        }
+    }
+    return context->scout.is_settled &&
+           context->scout.has_children == context->scout.wants_children;
+}
+
+/* A workload that is judged while the first lists come in is judged again after each, and reads its
+ * ConfigMaps one by one. So it waits, unless a list fails or hangs. */
+static void note_first_lists(struct loop *loop)
+{
+    struct controller_context *context = &loop->context;
+    bool are_listed = are_all_listed(context);
+
+    if (loop->listing_until_ms != 0) {
+        context->watched_since = time(NULL);
+        if (are_listed || clock_now_ms() >= loop->listing_until_ms || health_of(loop).failing > 0) {
+            loop->listing_until_ms = 0;
+        }
+    }
+    if (are_listed && queue_next_ms(&context->queue) > clock_now_ms()) {
+        loop->has_judged_all = true;
+        log_info("has judged every object");
+    }
+}
+
+/* The repair that has waited longest for an open gate, or else the queue's first key; or NULL. */
+static char *next_key(struct loop *loop)
+{
+    char *waiter = gate_next_waiter(&loop->context);
+
+    return waiter != NULL
+               ? waiter
+               : queue_pop(&loop->context.queue, loop->listing_until_ms != 0 ? 0 : clock_now_ms());
 }
 
 static void *run(void *argument)
@@ -244,25 +313,29 @@ static void *run(void *argument)
     follow_kinds(context);
     queue_remembered_owners(context);
     context->watched_since = time(NULL);
+    loop->listing_until_ms = clock_now_ms() + LONGEST_LISTING_MS;
     while (!loop->stopping) {
-        int64_t work_ms =
-            earlier(queue_next_ms(&context->queue), node_readers_next_ms(&context->node_readers));
-        int64_t wake_ms =
-            earlier(earlier(work_ms, loop->sync_ms), earlier(loop->gate_ms, loop->retire_ms));
+        int64_t queue_ms = loop->listing_until_ms != 0 ? clock_now_ms() + LISTS_POLL_MS
+                                                       : queue_next_ms(&context->queue);
+        int64_t work_ms = clock_earlier(queue_ms, node_readers_next_ms(&context->node_readers));
+        int64_t wake_ms = clock_earlier(clock_earlier(work_ms, loop->sync_ms),
+                                        clock_earlier(context->gate_ms, loop->retire_ms));
 
-        take_changes(context, idle ? earlier(wake_ms, context->scout.next_ms) : 0);
+        take_changes(loop, idle ? clock_earlier(wake_ms, context->scout.next_ms) : 0);
         if (!loop->stopping) {
             scout_survey(&context->scout);
         }
-        retire_unread_kinds(loop);
+        retire_unread(loop);
         sync_state(loop);
-        if (clock_now_ms() >= loop->gate_ms || (loop->gate_ms == NEVER && !gate_is_idle(context))) {
-            loop->gate_ms = gate_check(context);
+        if (clock_now_ms() >= context->gate_ms) {
+            context->gate_ms = gate_check(context);
         }
-        AUTO_FREE char *key = loop->stopping ? NULL : next_key(context);
+        AUTO_FREE char *key = loop->stopping ? NULL : next_key(loop);
         idle = key == NULL;
         if (key != NULL) {
             inspect(context, key);
+        } else if (!loop->has_judged_all) {
+            note_first_lists(loop);
         }
     }
     sync_state(loop);
@@ -290,7 +363,6 @@ struct loop *loop_start(const struct loop_options *options)
     context->statuses.free_value = object_status_free;
     state_init(&context->state, options->client, options->namespace, options->state_name);
     loop->sync_ms = NEVER;
-    loop->gate_ms = NEVER;
     memory_check(pthread_create(&loop->thread, NULL, run, loop) == 0 ? loop : NULL);
     return loop;
 }
@@ -331,10 +403,5 @@ void loop_free(struct loop *loop)
 
 void loop_write_metrics(struct loop *loop, struct text *out)
 {
-    struct cache_health health = cache_health(loop->context.view.cache);
-
-    /* A kind of child that may not be listed is done without, but one that fails holds owners up.
-     */
-    health.failing += cache_health(loop->context.scout.child_cache).failing;
-    controller_metrics_write(&loop->context.metrics, loop->context.config, health, out);
+    controller_metrics_write(&loop->context.metrics, loop->context.config, health_of(loop), out);
 }

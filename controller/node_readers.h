@@ -2,6 +2,7 @@
  * row, so that is done in rounds. For one thread. Start from {0}. */
 #pragma once
 
+#include "controller/queue.h"
 #include "controller/readers.h"
 #include "store/store.h"
 
@@ -22,7 +23,7 @@ int64_t node_readers_next_ms(const struct node_readers *rounds);
 const char *node_readers_note(struct node_readers *rounds, const struct needs *needs,
                               const struct node_selection *selection);
 
-/* Adds to the set the readers of each such key that no longer holds, and those of all nodes.
+/* Queues the readers of each such key that no longer holds, and those of all nodes.
  * `nodes` is NULL if they are unknown. */
 void node_readers_wake(struct node_readers *rounds, const struct readers *readers,
-                       struct nodes *nodes, int64_t now_ms, struct table *woken);
+                       struct nodes *nodes, int64_t now_ms, struct queue *queue);

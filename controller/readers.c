@@ -3,86 +3,80 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-struct link {
-    struct source *source;
-    const struct reader *reader;
-    LIST_ENTRY(link) siblings; /* the other links to that source */
+#include "base/digest.h"
+
+enum {
+    BUCKETS = 1 << 16 /* at Kubernetes' limits, about 120,000 keys are read */
 };
 
-/* Here and below, the key is the table's. */
-struct source {
-    const char *key;
-    LIST_HEAD(, link) links;
+struct link {
+    uint64_t source;    /* its digest: a collision only has an object judged once more */
+    const char *reader; /* the table's key */
+    LIST_ENTRY(link) neighbours;
 };
+
+LIST_HEAD(link_list, link);
 
 struct reader {
-    const char *key;
     size_t count;
     struct link links[];
 };
 
 void readers_done(struct readers *readers)
 {
-    table_done(&readers->by_source);
+    free(readers->buckets);
     table_done(&readers->by_reader);
 }
 
-static struct source *ensure_source(struct readers *readers, const char *key)
-{
-    struct source *source = table_get(&readers->by_source, key);
-
-    if (source == NULL) {
-        source = memory_new(sizeof *source);
-        readers->by_source.free_value = free;
-        source->key = table_put(&readers->by_source, key, source);
-    }
-    return source;
-}
-
-static struct reader *reader_new(struct readers *readers, const struct table *sources)
-{
-    struct reader *reader = memory_new(sizeof *reader + table_count(sources) * sizeof(struct link));
-
-    TABLE_EACH (row, sources) {
-        struct link *link = &reader->links[reader->count++];
-
-        link->reader = reader;
-        link->source = ensure_source(readers, row.key);
-        LIST_INSERT_HEAD(&link->source->links, link, siblings);
-    }
-    return reader;
-}
-
-void readers_set(struct readers *readers, const char *reader, const struct table *sources,
-                 struct table *unread)
+void readers_set(struct readers *readers, const char *reader, const struct table *sources)
 {
     struct reader *before = table_get(&readers->by_reader, reader);
-    /* The new links first, so that a source which stays is never without one. */
-    struct reader *now = table_count(sources) > 0 ? reader_new(readers, sources) : NULL;
 
     for (size_t i = 0; before != NULL && i < before->count; i++) {
-        struct source *source = before->links[i].source;
-
-        LIST_REMOVE(&before->links[i], siblings);
-        if (LIST_EMPTY(&source->links)) {
-            table_put(unread, source->key, NULL);
-            table_remove(&readers->by_source, source->key);
-        }
+        LIST_REMOVE(&before->links[i], neighbours);
     }
-    readers->by_reader.free_value = free;
-    if (now != NULL) {
-        now->key = table_put(&readers->by_reader, reader, now);
-    } else {
+    if (table_count(sources) == 0) {
         table_remove(&readers->by_reader, reader);
+        return;
     }
+    if (readers->buckets == NULL) {
+        readers->buckets = memory_new(BUCKETS * sizeof *readers->buckets);
+        readers->by_reader.free_value = free;
+    }
+    struct reader *now = memory_new(sizeof *now + table_count(sources) * sizeof(struct link));
+    const char *key = table_put(&readers->by_reader, reader, now);
+
+    TABLE_EACH (row, sources) {
+        struct link *link = &now->links[now->count++];
+
+        *link = (struct link){digest_number(row.key), .reader = key};
+        LIST_INSERT_HEAD(&readers->buckets[link->source % BUCKETS], link, neighbours);
+    }
+}
+
+/* The next link to that source after `link`, or with NULL the first. */
+static const struct link *next_link(const struct readers *readers, uint64_t source,
+                                    const struct link *link)
+{
+    link = link != NULL               ? LIST_NEXT(link, neighbours)
+           : readers->buckets != NULL ? LIST_FIRST(&readers->buckets[source % BUCKETS])
+                                      : NULL;
+    while (link != NULL && link->source != source) {
+        link = LIST_NEXT(link, neighbours);
+    }
+    return link;
+}
+
+bool readers_exist(const struct readers *readers, const char *source)
+{
+    return next_link(readers, digest_number(source), NULL) != NULL;
 }
 
 void readers_find(const struct readers *readers, const char *source, struct table *found)
 {
-    const struct source *read = table_get(&readers->by_source, source);
+    uint64_t digest = digest_number(source);
 
-    for (const struct link *link = read != NULL ? LIST_FIRST(&read->links) : NULL; link != NULL;
-         link = LIST_NEXT(link, siblings)) {
-        table_put(found, link->reader->key, NULL);
+    for (const struct link *link = NULL; (link = next_link(readers, digest, link)) != NULL;) {
+        table_put(found, link->reader, NULL);
     }
 }

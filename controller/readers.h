@@ -5,16 +5,16 @@
 #include "base/table.h"
 
 struct readers {
-    struct table by_source;
+    struct link_list *buckets; /* by the digest of a key, which is all that is kept of it */
     struct table by_reader;
 };
 
 void readers_done(struct readers *readers);
 
-/* Replaces the set of keys that the reader has read. Adds those that nobody reads now to `unread`.
- */
-void readers_set(struct readers *readers, const char *reader, const struct table *sources,
-                 struct table *unread);
+/* Replaces the set of keys that the reader has read. */
+void readers_set(struct readers *readers, const char *reader, const struct table *sources);
+
+bool readers_exist(const struct readers *readers, const char *source);
 
 /* Adds each reader of the source to the set. */
 void readers_find(const struct readers *readers, const char *source, struct table *found);

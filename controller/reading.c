@@ -54,33 +54,49 @@ static enum lookup_status note_outcome(struct reading *reading, enum lookup_stat
     return status;
 }
 
+static struct cache *cache_of(const struct reading *reading, const struct kind *kind)
+{
+    return kind != NULL && kind_is(kind, KIND_CHILD) ? reading->view->scout->child_cache
+                                                     : reading->view->cache;
+}
+
 /* Of a kind that is too many or too secret to list, or one that kube/cluster_watch.h keeps. */
 static enum lookup_status get_copy(struct reading *reading, const struct object_query *query,
                                    json_object **out, struct error *why)
 {
     const struct controller_view *view = reading->view;
     const struct object_key *key = &query->key;
+    const struct kind *child =
+        key_is_of(key, "", "ConfigMap") ? kind_of_child_named(key->kind) : NULL;
     /* The right to watch Secrets is granted namespace by namespace. */
     struct object_key collection = {key->group, key->version, key->kind,
                                     .namespace =
                                         text_equal(key->kind, "Secret") ? key->namespace : NULL};
     AUTO_FREE char *collection_key = key_print(&collection);
-    bool is_watched = cache_follow_changes(view->cache, &collection);
-    AUTO_STORED struct stored stored = store_get(view->store, key);
+    struct cache *cache = cache_of(reading, child);
+    struct cache_state state =
+        child != NULL
+            ? scout_follow_child(view->scout, child)
+            : cache_follow(cache, &(struct followed){collection, .following = FOLLOW_CHANGES});
+    AUTO_STORED struct stored stored =
+        store_get(child != NULL ? view->scout->children : view->store, key);
+    int64_t current_us = stored.read_us > state.listed_us ? stored.read_us : state.listed_us;
+    struct object_query shaped = *query;
     struct live live = live_of(reading);
 
     note(reading, key, collection.namespace, NULL);
     note(reading, key, key->namespace, key->name);
-    if (stored.is_whole && (is_watched || query->age == AGE_AT_HAND) &&
-        (query->age >= AGE_RECENT || stored.put_us > reading->subject_put_us)) {
+    if (stored.is_whole &&
+        ((state.is_readable && !state.is_failing) || query->age == AGE_AT_HAND) &&
+        (query->age >= AGE_RECENT || current_us > reading->subject_put_us)) {
         *out = STEAL(stored.object);
         return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
     }
-    if (query->age == AGE_AT_HAND && !cache_state(view->cache, collection_key, why).is_readable) {
+    if (query->age == AGE_AT_HAND && !cache_state(cache, collection_key, why).is_readable) {
         return LOOKUP_UNKNOWN;
     }
-    return note_outcome(reading,
-                        cache_get_live(view->cache, collection_key, &live, query, out, why));
+    shaped.shape = child != NULL ? scout_child_shape(child) : query->shape;
+    return note_outcome(reading, cache_get_live(cache, collection_key, &live, &shaped, out, why));
 }
 
 static enum lookup_status get_schema(struct reading *reading, const struct object_query *query,
@@ -194,7 +210,7 @@ static bool are_settled(struct reading *reading, unsigned traits, struct error *
         struct cache_state state =
             key != NULL ? cache_state(reading->view->cache, key, NULL) : (struct cache_state){0};
 
-        if (state.is_followed && !state.is_readable && !state.is_forbidden) {
+        if (cache_is_coming(state)) {
             table_put(&reading->keys, key, NULL);
             reading->is_early = true;
             return error_set(why, "%ss have not been listed yet", kind->name);
@@ -213,12 +229,6 @@ static bool has_scouted(struct reading *reading, unsigned traits, struct error *
     table_put(&reading->keys, SCOUT_KEY, NULL);
     reading->is_early = reading->awaits_scout = true;
     return error_set(why, "owners and their children have not been listed yet");
-}
-
-static struct cache *cache_of(const struct reading *reading, const struct kind *kind)
-{
-    return kind != NULL && kind_is(kind, KIND_CHILD) ? reading->view->scout->child_cache
-                                                     : reading->view->cache;
 }
 
 static bool is_listed(struct reading *reading, const struct kind *kind)
@@ -259,7 +269,7 @@ static enum lookup_status fill(struct reading *reading, const json_object *outli
     struct api_version api = api_version_split(doc_string_at(outline, "apiVersion"));
     struct object_query query = {{api.group, api.version, doc_string_at(outline, "kind"),
                                   object_namespace(outline), object_name(outline)},
-                                 .shape = kind != NULL ? leads_child_shape : NULL};
+                                 .shape = kind != NULL ? scout_child_shape(kind) : NULL};
     AUTO_FREE char *collection = key_print_kind(&query.key);
     struct live live = live_of(reading);
 
@@ -295,6 +305,7 @@ static enum lookup_status list_family(struct reading *reading, const struct list
         } else if (fill(reading, item.value, &filled, why) == LOOKUP_UNKNOWN) {
             return LOOKUP_UNKNOWN;
         } else if (filled != NULL && takes_room(&taken, filled)) {
+            json_object_object_del(filled, "binaryData"); /* it is not compared, nor counted */
             doc_append(whole, STEAL(filled));
         }
     }

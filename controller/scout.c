@@ -8,6 +8,7 @@
 #include "policy/fields.h"
 #include "policy/index.h"
 #include "policy/leads.h"
+#include "state/state.h"
 
 #define CHILD_ROOM_BYTES (16 * MIB)
 #define OWN_TERMS "is/"
@@ -25,10 +26,15 @@ enum {
 
 static const struct object_key crds = {CRD_GROUP, "v1", .kind = CRD_KIND};
 
-static int64_t earlier(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
+/* For owners, whose children they are, and for the workloads that use them. */
+static const struct shape config_map_shape[] = {
+    {"metadata",
+     SHAPE({"annotations", SHAPE({"kubectl.kubernetes.io/last*", skim_drop}, {"*", NULL})},
+           {"managedFields", object_write_times_shape}, {"*", NULL})},
+    {"data", NULL},
+    {"binaryData", NULL},
+    {0},
+};
 
 void scout_init(struct scout *scout)
 {
@@ -71,10 +77,10 @@ const char *scout_note_change(struct scout *scout, const struct object_key *key)
 
     if (key_is_of(key, CRD_GROUP, CRD_KIND)) {
         scout->have_crds_changed |= key->name != NULL;
-        scout->discovery_ms = earlier(scout->discovery_ms, clock_now_ms() + DISCOVERY_LAG_MS);
-        scout->next_ms = earlier(scout->next_ms, scout->discovery_ms);
+        scout->discovery_ms = clock_earlier(scout->discovery_ms, clock_now_ms() + DISCOVERY_LAG_MS);
+        scout->next_ms = clock_earlier(scout->next_ms, scout->discovery_ms);
     } else if (leads_hang_on(term) || (is_of_owner && !scout->wants_children)) {
-        scout->next_ms = earlier(scout->next_ms, scout->rested_ms);
+        scout->next_ms = clock_earlier(scout->next_ms, scout->rested_ms);
     }
     scout->wants_children |= is_of_owner;
     return is_of_owner ? term + strlen(OWN_TERMS) : NULL;
@@ -106,22 +112,38 @@ static void discover(struct scout *scout)
         is_sure && are_watched ? INT64_MAX : clock_now_ms() + (is_sure ? REFRESH_MS : RETRY_MS);
 }
 
-static bool is_coming(struct cache_state state)
-{
-    return state.is_followed && !state.is_readable && !state.is_forbidden;
-}
-
 static bool are_workloads_listed(struct scout *scout)
 {
     for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
         struct object_key all = kind_key(kind, NULL, NULL);
         AUTO_FREE char *key = key_print(&all);
 
-        if (kind_is(kind, KIND_WORKLOAD) && is_coming(cache_state(scout->cache, key, NULL))) {
+        if (kind_is(kind, KIND_WORKLOAD) && cache_is_coming(cache_state(scout->cache, key, NULL))) {
             return false;
         }
     }
     return true;
+}
+
+const struct shape *scout_child_shape(const struct kind *kind)
+{
+    return text_equal(kind->name, "ConfigMap") ? config_map_shape : leads_child_shape;
+}
+
+struct cache_state scout_follow_child(struct scout *scout, const struct kind *kind)
+{
+    struct followed followed = {
+        kind_key(kind, NULL, NULL), FOLLOW_OUTLINES, .shape = scout_child_shape(kind),
+        .if_unread = "list a kind of child, so owners are judged without it",
+        .label_selector = leads_child_selector(kind),
+        /* In etcd, the API server would decode every pod to find a few. */
+        .may_lag = kind_is(kind, KIND_POD)};
+
+    if (followed.shape == config_map_shape) {
+        followed.following = FOLLOW_INDEXED;
+        followed.label_selector = "!" STATE_LABEL;
+    }
+    return cache_follow(scout->child_cache, &followed);
 }
 
 /* Returns whether they are listed. Bare pods come first, since their owner may have no workload. */
@@ -131,13 +153,7 @@ static bool follow_children(struct scout *scout)
 
     for (const struct kind *kind = child_kinds; kind->name != NULL; kind++) {
         if (scout->wants_children || (kind_is(kind, KIND_POD) && !doc_is_empty(scout->served))) {
-            are_listed &= !is_coming(cache_follow(
-                scout->child_cache,
-                &(struct followed){kind_key(kind, NULL, NULL), FOLLOW_OUTLINES,
-                                   .shape = leads_child_shape,
-                                   .if_unread = "list a kind of child, so owners are judged "
-                                                "without it",
-                                   .label_selector = leads_child_selector(kind)}));
+            are_listed &= !cache_is_coming(scout_follow_child(scout, kind));
         }
     }
     return are_listed;
@@ -149,7 +165,7 @@ static bool are_owners_listed(struct scout *scout)
     TABLE_EACH (row, &scout->sought) {
         struct cache_state state = cache_state(scout->cache, row.key, NULL);
 
-        if (is_coming(state) && !state.is_failing) {
+        if (cache_is_coming(state) && !state.is_failing) {
             return false;
         }
     }
@@ -231,10 +247,10 @@ void scout_survey(struct scout *scout)
     scout->has_owners |= is_settled;
     scout->has_children = has_children;
     scout->rested_ms =
-        now_ms + REST_MS * (1 + idle) + earlier(REST_SHARE * (now_ms - started_ms), RETRY_MS);
+        now_ms + REST_MS * (1 + idle) + clock_earlier(REST_SHARE * (now_ms - started_ms), RETRY_MS);
     scout->next_ms = is_settled ? scout->discovery_ms : now_ms + POLL_MS;
     if (idle > 0) {
         scout->next_ms =
-            earlier(scout->next_ms, now_ms + RETRY_MS * (1 + idle / IDLE_KINDS_A_RETRY));
+            clock_earlier(scout->next_ms, now_ms + RETRY_MS * (1 + idle / IDLE_KINDS_A_RETRY));
     }
 }

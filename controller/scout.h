@@ -49,5 +49,10 @@ const char *scout_note_change(struct scout *scout, const struct object_key *key)
 /* Follows a kind of owner, for as long as some verdict reads its key. */
 struct cache_state scout_follow(struct scout *scout, const struct object_key *key);
 
+/* Follows a kind of child for good, into `children`. The ConfigMaps that workloads use come from
+ * the same watch. */
+struct cache_state scout_follow_child(struct scout *scout, const struct kind *kind);
+const struct shape *scout_child_shape(const struct kind *kind);
+
 /* Does nothing before `next_ms`. */
 void scout_survey(struct scout *scout);

@@ -36,7 +36,7 @@ enum kube_status second_look_take(const struct inspection *inspection, struct se
                                         .deleted_at = inspection->record.deleted_at};
     struct cache_state nodes = cache_state(context->view.cache, STORE_NODES_KEY, NULL);
 
-    if (nodes.is_followed && !nodes.is_readable && !nodes.is_forbidden) {
+    if (cache_is_coming(nodes)) {
         error_write(err, "the nodes have not been read yet");
         return KUBE_CONFLICT;
     }

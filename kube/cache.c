@@ -87,6 +87,11 @@ static void raise_version(uint64_t *highest, const json_object *object, uint64_t
     *highest = version > *highest ? version : *highest;
 }
 
+static bool tells_all_changes(const struct collection *collection)
+{
+    return collection->following == FOLLOW_CHANGES || collection->following == FOLLOW_INDEXED;
+}
+
 /* Without it, a write to fields that no rule reads is no change. Repair reads it live. */
 static void drop_version(json_object *object)
 {
@@ -107,19 +112,20 @@ static void object_changed(void *context, json_object *object, bool deleted)
     collection->stalls_at_ms = clock_now_ms() + STALLED_MS;
     raise_version(&collection->watched_version, object, 0);
     pthread_mutex_unlock(&cache->lock);
+    if (!nodes_hold(key) && !tells_all_changes(collection)) {
+        drop_version(object);
+    }
     if (deleted || following == FOLLOW_CHANGES) {
         store_remove(cache->store, key);
-        changes_note(cache->changes, key,
-                     deleted ? NULL : doc_string_at(object, "metadata", "resourceVersion"));
-    } else {
-        if (!nodes_hold(key)) {
-            drop_version(object);
-        }
-        store_put(cache->store, object,
-                  following == FOLLOW_WHOLE      ? KEEP_WHOLE
-                  : following == FOLLOW_OUTLINES ? KEEP_OUTLINE
-                                                 : KEEP_NOTHING);
+    } else if (store_put(cache->store, object,
+                         following == FOLLOW_WHOLE    ? KEEP_WHOLE
+                         : following == FOLLOW_COPIES ? KEEP_NOTHING
+                                                      : KEEP_OUTLINE) ||
+               !tells_all_changes(collection)) {
+        return;
     }
+    changes_note(cache->changes, key,
+                 deleted ? NULL : doc_string_at(object, "metadata", "resourceVersion"));
 }
 
 /* `why` is NULL if it works. */
@@ -163,6 +169,7 @@ static void informer_moved(void *context, enum informer_state move, const char *
     }
     if (is_listed && !cache->is_cancelled) {
         collection->changed_us = clock_now_us();
+        collection->state.listed_us = collection->listed_us;
         store_remove_older(cache->store, &key,
                            collection->following == FOLLOW_CHANGES ? INT64_MAX
                                                                    : collection->listed_us);
@@ -183,7 +190,7 @@ static void informer_moved(void *context, enum informer_state move, const char *
     collection->has_ended = move == INFORMER_ENDED;
     if (before.is_readable != collection->state.is_readable || collection->has_ended ||
         before.is_forbidden != collection->state.is_forbidden ||
-        (move == INFORMER_SYNCED && collection->following == FOLLOW_CHANGES)) {
+        (move == INFORMER_SYNCED && tells_all_changes(collection))) {
         changes_note(cache->changes, collection->key, NULL);
     }
     pthread_mutex_unlock(&cache->lock);
@@ -258,12 +265,18 @@ static struct collection *start(struct cache *cache, const struct followed *foll
         .changed = object_changed,
         .moved = informer_moved,
         .context = collection,
-        .page_items = copies ? COPIES_PAGE_ITEMS : 0,
+        .page_items = copies ? COPIES_PAGE_ITEMS : followed->page_items,
         .watch_seconds = copies ? COPIES_WATCH_S : 0,
         .label_selector = followed->label_selector,
+        .may_lag = followed->may_lag,
     });
     table_put(&cache->collections, key, collection);
     return collection;
+}
+
+bool cache_is_coming(struct cache_state state)
+{
+    return state.is_followed && !state.is_readable && !state.is_forbidden;
 }
 
 struct cache_state cache_follow(struct cache *cache, const struct followed *followed)
@@ -304,14 +317,15 @@ struct cache_state cache_state(struct cache *cache, const char *key, struct erro
     return state;
 }
 
-void cache_retire_unread(struct cache *cache, const struct table *read, const struct table *sought)
+void cache_retire(struct cache *cache, bool (*is_wanted)(const void *context, const char *key),
+                  const void *context)
 {
     pthread_mutex_lock(&cache->lock);
     TABLE_EACH (row, &cache->collections) {
         const struct collection *collection = find(cache, row.key);
 
         if (collection != NULL && collection->following == FOLLOW_OUTLINES &&
-            !table_has(read, collection->key) && !table_has(sought, collection->key)) {
+            !is_wanted(context, collection->key)) {
             informer_stop(collection->informer);
         }
     }
@@ -328,12 +342,15 @@ static void keep(struct collection *collection, struct object_key key, json_obje
     struct cache_state state = state_of(collection);
     bool will_tell = collection->following == FOLLOW_COPIES
                          ? state.is_current && object != NULL
-                         : collection->following == FOLLOW_CHANGES && state.is_readable;
+                         : tells_all_changes(collection) && state.is_readable;
 
     /* As the watch would have put it: a query does not say whether its kind has namespaces. */
-    if (collection->following != FOLLOW_CHANGES) {
+    if (!tells_all_changes(collection)) {
         key.namespace = object_namespace(object);
         drop_version(object);
+    } else if (collection->following == FOLLOW_INDEXED && object != NULL) {
+        doc_set_string(object, "apiVersion", key.version);
+        doc_set_string(object, "kind", key.kind);
     }
     store_put_copy(collection->cache->store, &key, object, read_us,
                    will_tell && collection->changed_us < read_us);

@@ -14,6 +14,7 @@ enum following {
     /* For kinds that are too many or too secret to list: only what was read live is kept, until it
      * changes. */
     FOLLOW_CHANGES,
+    FOLLOW_INDEXED, /* outlines of those that the store needs, and changes of the rest */
 };
 
 struct followed {
@@ -23,6 +24,8 @@ struct followed {
     const struct shape *shape;
     const char *if_unread; /* for the log, after "may not" or "could not"; or NULL */
     const char *label_selector;
+    int page_items; /* 0 for the usual number */
+    bool may_lag;   /* as in struct kube_list */
 };
 
 struct cache;
@@ -43,7 +46,11 @@ struct cache_state {
     bool is_forbidden; /* that is why */
     bool is_starting;  /* its first list is still coming in, and has neither stalled nor failed */
     bool is_current;   /* for FOLLOW_COPIES: nothing shows its watch to be dead or behind */
+    int64_t listed_us; /* the store has all changes from before then, by clock_now_us() */
 };
+
+/* Whether its first list is still to come. */
+bool cache_is_coming(struct cache_state state);
 
 /* Starts to follow it, unless that is done already in any way. */
 struct cache_state cache_follow(struct cache *cache, const struct followed *followed);
@@ -55,8 +62,9 @@ bool cache_follow_changes(struct cache *cache, const struct object_key *collecti
  * a caller has just met a reference to the kind, so a pause after a failure is cut short. */
 struct cache_state cache_state(struct cache *cache, const char *key, struct error *why);
 
-/* Stops each FOLLOW_OUTLINES whose key is in neither set. */
-void cache_retire_unread(struct cache *cache, const struct table *read, const struct table *sought);
+/* Stops each FOLLOW_OUTLINES whose key is not wanted. */
+void cache_retire(struct cache *cache, bool (*is_wanted)(const void *context, const char *key),
+                  const void *context);
 
 /* Reads live, and keeps a copy if the watch of `key` will tell when that is out of date.
  */

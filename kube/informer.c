@@ -54,6 +54,7 @@ static enum kube_status catch_up(struct informer *informer, struct error *err)
                              .shape = options->shape,
                              .metadata_only = options->changes_only,
                              .page_items = options->page_items,
+                             .may_lag = options->may_lag,
                              .visit = visit,
                              .context = informer};
 

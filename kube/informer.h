@@ -26,6 +26,7 @@ struct informer_options {
     int page_items;             /* 0 for the usual number */
     int watch_seconds;          /* how long one watch runs; 0 for a few minutes */
     const char *label_selector; /* borrowed; or NULL */
+    bool may_lag;               /* as in struct kube_list */
 };
 
 struct informer;

@@ -13,7 +13,6 @@
 
 #define FORMAT_ANNOTATION "holdfast.dev/state-format"
 #define FORMAT "1"
-#define STATE_LABEL "holdfast.dev/state"
 
 enum {
     TIMEOUT_MS = 10000,

@@ -11,6 +11,7 @@
 #include "kube/client.h"
 
 #define STATE_SHARDS 64
+#define STATE_LABEL "holdfast.dev/state"
 
 struct state_shard {
     struct table texts;   /* to a struct abridged each */

@@ -21,6 +21,7 @@ struct entry {
     uint64_t digest;
     uint64_t terms_digest; /* 0 if it has none */
     int64_t put_us;
+    int64_t read_us;
     uint32_t gist; /* see gist_of */
     enum keeping keeping;
 };
@@ -231,18 +232,18 @@ static uint32_t gist_of(const json_object *object)
     return (uint32_t)gist;
 }
 
-void store_put(struct store *store, const json_object *object, enum keeping keeping)
+bool store_put(struct store *store, const json_object *object, enum keeping keeping)
 {
     AUTO_FREE char *key = key_print_of(object);
 
     if (nodes_hold(key)) {
         put_among_nodes(store, key, object);
-        return;
+        return true;
     }
     AUTO_JSON json_object *terms = terms_new(store, object);
     if (store->options.needs_terms && doc_is_empty(terms)) {
         store_remove(store, key);
-        return;
+        return false;
     }
     uint32_t gist = doc_is_empty(terms) ? 0 : gist_of(object);
     const char *text = doc_print(object);
@@ -252,7 +253,8 @@ void store_put(struct store *store, const json_object *object, enum keeping keep
     pthread_mutex_lock(&store->lock);
     struct entry *entry = ensure_entry(store, key, keeping);
     entry->put_us = clock_now_us();
-    if (entry->digest != digest) {
+    /* A live read may have come first, and its copy is not indexed. */
+    if (entry->digest != digest || entry->terms_digest != terms_digest) {
         if (entry->terms_digest != terms_digest) {
             unindex(store, key, entry);
             touch_terms(store, terms, key, multimap_add);
@@ -260,11 +262,13 @@ void store_put(struct store *store, const json_object *object, enum keeping keep
             /* A change of status is nothing to those who find it by a term. */
             touch_terms(store, terms, key, NULL);
         }
-        *entry = (struct entry){entry->text, digest, terms_digest, entry->put_us, gist, keeping};
+        *entry =
+            (struct entry){entry->text, digest, terms_digest, entry->put_us, .gist = gist, keeping};
         set_text(store, key, entry, text, false);
         changes_note(store->options.changes, key, NULL);
     }
     pthread_mutex_unlock(&store->lock);
+    return true;
 }
 
 void store_put_copy(struct store *store, const struct object_key *key, const json_object *object,
@@ -280,6 +284,7 @@ void store_put_copy(struct store *store, const struct object_key *key, const jso
         entry = ensure_entry(store, name, KEEP_NOTHING);
         entry->digest = digest;
         entry->put_us = read_us > entry->put_us ? read_us : entry->put_us;
+        entry->read_us = read_us;
         set_text(store, name, entry, text, true);
     }
     pthread_mutex_unlock(&store->lock);
@@ -344,7 +349,9 @@ struct stored store_get(struct store *store, const struct object_key *key)
 
     pthread_mutex_lock(&store->lock);
     struct entry *entry = table_get(&store->entries, name);
-    struct stored stored = {entry != NULL, .put_us = entry != NULL ? entry->put_us : 0};
+    struct stored stored = entry != NULL
+                               ? (struct stored){true, .put_us = entry->put_us, entry->read_us}
+                               : (struct stored){0};
     if (entry != NULL &&
         (entry->keeping == KEEP_WHOLE || table_take(&store->in_room, name) != NULL)) {
         text = abridged_text_new(entry->text);

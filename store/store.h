@@ -35,8 +35,8 @@ struct store *store_new(struct store_options options);
 void store_free(struct store *store);
 DEFINE_CLEANUP(store)
 
-/* The object has its apiVersion and kind. */
-void store_put(struct store *store, const json_object *object, enum keeping keeping);
+/* The object has its apiVersion and kind. False if it is not kept, for lack of terms. */
+bool store_put(struct store *store, const json_object *object, enum keeping keeping);
 
 /* Keeps what a live read found, which is NULL for an object that does not exist. That is no change,
  * so it fills an outline only if it is the same object. It adds a KEEP_NOTHING if it `may_add`. */
@@ -56,6 +56,7 @@ struct stored {
     bool is_whole;       /* and more than an outline, or what is left after a release */
     json_object *object; /* if so, a new tree, or NULL for one that is known not to exist */
     int64_t put_us;
+    int64_t read_us; /* when the last live read that found it so began, or 0 */
 };
 
 #define AUTO_STORED AUTO(stored_done)

@@ -36,7 +36,7 @@ controller:
   # Kubernetes' own and those of withheld-groups.yaml.
   readCustomResources: true
   resources:
-    requests: {cpu: 10m, memory: 128Mi}
+    requests: {cpu: 10m, memory: 160Mi}
     limits: {memory: 256Mi}
 
 # Holdfast's config file; docs/configuration.md lists its keys.

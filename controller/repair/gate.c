@@ -13,22 +13,14 @@ enum {
     STUCK_POLL_MS = 3000,
 };
 
-bool gate_is_idle(const struct controller_context *context)
-{
-    for (size_t place = 0; place < HIGHEST_MOST_ROLLOUTS; place++) {
-        if (state_get(&context->state, rollouts_place_key(place).text) != NULL) {
-            return false;
-        }
-    }
-    return true;
-}
-
 bool gate_admits(struct inspection *inspection)
 {
-    const struct controller_context *context = inspection->context;
+    struct controller_context *context = inspection->context;
     AUTO_FREE char *obstacle =
         rollouts_obstacle_new(context->config, &context->state, inspection->key);
 
+    /* Its own rollout is to be followed, or the one that it waits for. */
+    context->gate_ms = clock_earlier(context->gate_ms, clock_now_ms() + POLL_MS);
     if (obstacle != NULL && !table_has(&context->gate_waiters, inspection->key)) {
         AUTO_FREE char *message = text_format("Its repair waits for %s.", obstacle);
 
@@ -199,9 +191,7 @@ int64_t gate_check(struct controller_context *context)
     bool is_stuck = false;
 
     for (size_t place = 0; place < HIGHEST_MOST_ROLLOUTS; place++) {
-        int64_t its_ms = check_place(context, place, &is_stuck);
-
-        again_ms = its_ms < again_ms ? its_ms : again_ms;
+        again_ms = clock_earlier(again_ms, check_place(context, place, &is_stuck));
     }
     context->metrics.rollout_stuck = is_stuck;
     context->gate_has_moved = true;

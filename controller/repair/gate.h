@@ -7,9 +7,6 @@
 /* A write that has not landed this long after it was counted never will. */
 #define WRITE_LANDING_S (REQUEST_TIMEOUT_MS / 1000 + 5)
 
-/* Whether no repair's rollout is under way. */
-bool gate_is_idle(const struct controller_context *context);
-
 /* Whether the inspected workload may roll now. If not, an Event says once what it waits for. */
 bool gate_admits(struct inspection *inspection);
 

@@ -20,10 +20,9 @@ static void put(struct nodes *nodes, const char *yaml)
 static void subscribe(struct readers *readers, const char *reader, const char *key)
 {
     AUTO(table_done) struct table keys = {0};
-    AUTO(table_done) struct table unread = {0};
 
     table_put(&keys, key, NULL);
-    readers_set(readers, reader, &keys, &unread);
+    readers_set(readers, reader, &keys);
 }
 
 static const char *noted(struct node_readers *rounds, struct nodes *nodes, const char *pod_yaml)
@@ -38,7 +37,7 @@ static const char *noted(struct node_readers *rounds, struct nodes *nodes, const
 static void expect_woken(struct nodes *nodes, const char *change, const char *wanted)
 {
     AUTO(readers_done) struct readers readers = {0};
-    AUTO(table_done) struct table found = {0};
+    AUTO(queue_done) struct queue found = {0};
     AUTO(node_readers_done) struct node_readers rounds = {0};
     AUTO_TEXT struct text woken = {0};
 
@@ -50,8 +49,8 @@ static void expect_woken(struct nodes *nodes, const char *change, const char *wa
         noted(&rounds, nodes, "{nodeSelector: {pool: c}, imposed: {RuntimeClass: {kata: ''}}}"));
     put(nodes, change);
     node_readers_wake(&rounds, &readers, nodes, 0, &found);
-    TABLE_EACH (row, &found) {
-        text_printf(&woken, "%s ", row.key);
+    for (char *key; (key = queue_pop(&found, INT64_MAX - 1)) != NULL; free(key)) {
+        text_printf(&woken, "%s ", key);
     }
     assert_string_equal(woken.data, wanted);
 }
@@ -73,7 +72,7 @@ UNIT_TEST(a_selection_is_judged_again_only_when_its_classes_of_nodes_change)
 UNIT_TEST(a_change_after_a_calm_is_soon_judged_and_later_ones_wait_for_each_other)
 {
     AUTO(readers_done) struct readers readers = {0};
-    AUTO(table_done) struct table found = {0};
+    AUTO(queue_done) struct queue found = {0};
     struct node_readers rounds = {0};
 
     node_readers_note_change(&rounds, 10000);

@@ -164,35 +164,33 @@ UNIT_TEST(the_index_and_the_room_hold_through_any_sequence)
     }
 }
 
-static void read_only(struct readers *readers, const char *reader, const char *source,
-                      struct table *unread)
+static void read_only(struct readers *readers, const char *reader, const char *source)
 {
     AUTO(table_done) struct table sources = {0};
 
     if (source != NULL) {
         table_put(&sources, source, NULL);
     }
-    readers_set(readers, reader, &sources, unread);
+    readers_set(readers, reader, &sources);
 }
 
 UNIT_TEST(a_change_wakes_only_those_who_last_read_it)
 {
     AUTO(readers_done) struct readers readers = {0};
-    AUTO(table_done) struct table unread = {0};
     AUTO(table_done) struct table woken = {0};
 
-    read_only(&readers, "a", "owner", &unread);
-    read_only(&readers, "b", "owner", &unread);
-    read_only(&readers, "a", "other", &unread);
-    read_only(&readers, "b", "owner", &unread);
+    read_only(&readers, "a", "owner");
+    read_only(&readers, "b", "owner");
+    read_only(&readers, "a", "other");
+    read_only(&readers, "b", "owner");
     readers_find(&readers, "owner", &woken);
     assert_true(table_count(&woken) == 1 && table_has(&woken, "b"));
-    assert_int_equal(table_count(&unread), 0);
-    read_only(&readers, "b", NULL, &unread);
+    assert_true(readers_exist(&readers, "owner"));
+    read_only(&readers, "b", NULL);
     table_done(&woken);
     readers_find(&readers, "owner", &woken);
     assert_int_equal(table_count(&woken), 0);
-    assert_true(table_has(&unread, "owner"));
+    assert_false(readers_exist(&readers, "owner"));
 }
 
 UNIT_TEST(a_printed_key_splits_into_its_parts)

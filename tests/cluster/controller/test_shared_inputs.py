@@ -65,6 +65,20 @@ def test_an_edited_input_is_read_once_for_all_its_users(world):
     wait_for("each user", lambda: world.metric(violations) == USERS)
 
 
+def test_an_owners_config_map_comes_from_the_one_watch_and_is_never_read(world):
+    owner = world.owned()
+    owned = objects.owned_by(owner, ref("v1", "ConfigMap", "owned", world.namespace))
+    world.api.apply(owned | {"data": {"a": "1"}})
+    workload(world, "DaemonSet", "user", ["owned"])
+    world.install()
+    wait_until_recorded(world, 1)
+    world.release.controller.wait_for_log("has judged every object")
+    before = reads(world)
+    world.api.apply(owned | {"data": {"a": "2"}})
+    assert "ConfigMap/owned changed" in world.wait_for_event("DriftFound", "user")["message"]
+    assert reads(world) == before
+
+
 def test_an_input_that_is_edited_all_the_time_holds_up_no_repair(world):
     owner = world.owned()
     start(world)
