@@ -49,18 +49,6 @@ static void note_state_trouble(struct loop *loop, const struct error *err)
     }
 }
 
-/* The changes that come meanwhile are dropped, so call it only before anything is judged. */
-static void pause_for(struct loop *loop, int64_t pause_ms)
-{
-    int64_t until_ms = clock_now_ms() + pause_ms;
-
-    while (!loop->stopping && clock_now_ms() < until_ms) {
-        struct table ignored = changes_take(&loop->context.changes, until_ms);
-
-        table_done(&ignored);
-    }
-}
-
 /* Without it, every finding would be announced again, and repairs would go uncounted. */
 static void load_state(struct loop *loop)
 {
@@ -71,18 +59,17 @@ static void load_state(struct loop *loop)
            !(state_load(&context->state, &err) &&
              (context->config->secret_namespaces.count == 0 ||
               digest_key_load(&context->state, true, &context->secret_key, &err)))) {
+        int64_t retry_ms = clock_now_ms() + STATE_RETRY_MS;
+
         note_state_trouble(loop, &err);
-        pause_for(loop, STATE_RETRY_MS);
+        /* Nothing has been judged yet, so the changes that come meanwhile can be dropped. */
+        while (!loop->stopping && clock_now_ms() < retry_ms) {
+            struct table ignored = changes_take(&context->changes, retry_ms);
+
+            table_done(&ignored);
+        }
     }
     note_state_trouble(loop, NULL);
-}
-
-/* Otherwise each DaemonSet would be judged twice, first as if the nodes were unknown. */
-static void await_nodes(struct loop *loop)
-{
-    while (!loop->stopping && cluster_watch_is_starting(loop->context.view.cache)) {
-        pause_for(loop, LISTS_POLL_MS);
-    }
 }
 
 static void follow_kinds(struct controller_context *context)
@@ -280,6 +267,9 @@ static void note_first_lists(struct loop *loop)
     struct controller_context *context = &loop->context;
     bool are_listed = are_all_listed(context);
 
+    if (cluster_watch_is_starting(context->view.cache)) {
+        return;
+    }
     if (loop->listing_until_ms != 0) {
         context->watched_since = time(NULL);
         if (are_listed || clock_now_ms() >= loop->listing_until_ms || health_of(loop).failing > 0) {
@@ -309,7 +299,6 @@ static void *run(void *argument)
     bool idle = false;
 
     load_state(loop);
-    await_nodes(loop);
     follow_kinds(context);
     queue_remembered_owners(context);
     context->watched_since = time(NULL);

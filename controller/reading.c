@@ -27,9 +27,9 @@ void reading_done(struct reading *reading)
     table_done(&reading->keys);
 }
 
-bool reading_watches_owners_of(const char *group)
+static bool watches_owners_of(const char *group)
 {
-    /* These are asked for seldom, and are many or large. */
+    /* These are asked for seldom, and are many or large, so they are read one at a time. */
     return !text_is_empty(group) && !text_equal(group, OLM_GROUP);
 }
 
@@ -189,13 +189,13 @@ static enum lookup_status get(void *context, const struct object_query *query, j
     }
     if (reading->trusts_no_copy) {
         /* Of most kinds of owner, the controller may only list and watch. */
-        live.gets_by_list = query->reference != NULL && reading_watches_owners_of(key->group);
+        live.gets_by_list = query->reference != NULL && watches_owners_of(key->group);
         return live_get(&live, query, out, why);
     }
     if (key_is_of(key, OWN_GROUP, SCHEMA_KIND)) {
         return get_schema(reading, query, out, why);
     }
-    if (reading_watches_owners_of(key->group) && !cluster_watch_keeps(key)) {
+    if (watches_owners_of(key->group) && !cluster_watch_keeps(key)) {
         return get_followed(reading, query, out, why);
     }
     return query->age != AGE_CURRENT ? get_copy(reading, query, out, why)
@@ -329,7 +329,7 @@ static enum lookup_status list(void *context, const struct list_query *query, js
         error_write(why, "it is not listed");
         return *out != NULL ? LOOKUP_FOUND : LOOKUP_UNKNOWN;
     }
-    if (query->traits == 0 && (!reading_watches_owners_of(query->collection.group) ||
+    if (query->traits == 0 && (!watches_owners_of(query->collection.group) ||
                                (reading->trusts_no_copy && query->term == NULL))) {
         return note_outcome(reading, live_list(&live, query, out, why));
     }

@@ -37,9 +37,6 @@ void reading_done(struct reading *reading);
 
 extern const struct lookup_source reading_source;
 
-/* False for the groups whose owners are read one at a time. */
-bool reading_watches_owners_of(const char *group);
-
 /* From the store alone. On LOOKUP_FOUND the object is NULL if only a part of it is kept. */
 enum lookup_status reading_get_stored(const struct controller_view *view,
                                       const struct object_key *key, struct stored *out);

@@ -35,7 +35,8 @@ void repair_decision_done(struct repair_decision *decision)
     free(decision->plans);
 }
 
-uint64_t repair_digest(const struct findings *findings, rule_set rules)
+/* Of the violations of a set of rules. */
+static uint64_t repair_digest(const struct findings *findings, rule_set rules)
 {
     uint64_t digest = 0;
 

@@ -76,6 +76,3 @@ struct repair_decision {
 void repair_decision_done(struct repair_decision *decision);
 
 struct repair_decision repair_decide(const struct repair_case *repair);
-
-/* Of the violations of a set of rules. */
-uint64_t repair_digest(const struct findings *findings, rule_set rules);

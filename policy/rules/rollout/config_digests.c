@@ -120,6 +120,14 @@ static time_t last_rollout(const json_object *workload)
                : latest;
 }
 
+static time_t last_data_write(const json_object *source)
+{
+    time_t data = object_last_write(source, "f:data");
+    time_t binary = object_last_write(source, "f:binaryData");
+
+    return data > binary ? data : binary;
+}
+
 /* A change that was seen before the rollout is in it. Only when both came unseen does managedFields
  * have to tell which was first, and it misses a write that only removes fields. */
 static bool rolled_since(const struct comparison *comparison, const char *title, const char *digest,
@@ -134,8 +142,7 @@ static bool rolled_since(const struct comparison *comparison, const char *title,
         return true;
     }
     time_t rollout = last_rollout(subject->object);
-    return rollout == 0 || (object_last_write(source, "f:data") <= rollout &&
-                            object_last_write(source, "f:binaryData") <= rollout);
+    return rollout == 0 || last_data_write(source) <= rollout;
 }
 
 static bool read_source(struct comparison *comparison, const struct used *used, json_object **out)
@@ -158,14 +165,6 @@ static bool read_source(struct comparison *comparison, const struct used *used, 
     return !lacks_required(*out, used->use) ||
            error_set(&comparison->unknown, "%s, or a key of it that its pods need, is missing",
                      used->title);
-}
-
-static time_t last_data_write(const json_object *source)
-{
-    time_t data = object_last_write(source, "f:data");
-    time_t binary = object_last_write(source, "f:binaryData");
-
-    return data > binary ? data : binary;
 }
 
 /* managedFields miss a write that only removes keys. Its time is then taken to be the earliest that
