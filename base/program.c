@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <regex.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -186,21 +187,18 @@ static bool check_status(int status, struct error *err)
     return WEXITSTATUS(status) == 0 || error_set(err, "exited with %d", WEXITSTATUS(status));
 }
 
-static void cut_echo(const struct program *program, struct text *complaints)
+static void keep_quotable(const char *quotable, struct text *complaints)
 {
-    size_t size = complaints->size;
+    AUTO_FREE char *all = text_steal(complaints);
+    regex_t pattern;
+    regmatch_t match;
 
-    for (const char *const *words = program->echoes_after; words != NULL && *words != NULL;
-         words++) {
-        const char *found = strstr(text_string(complaints), *words);
-
-        if (found != NULL) {
-            text_truncate(complaints, (size_t)(found - complaints->data) + strlen(*words));
-        }
+    memory_check(regcomp(&pattern, quotable, REG_EXTENDED | REG_NEWLINE) == 0 ? all : NULL);
+    for (const char *at = all; regexec(&pattern, at, 1, &match, 0) == 0; at += match.rm_eo) {
+        text_printf(complaints, "%.*s ... ", (int)(match.rm_eo - match.rm_so), at + match.rm_so);
     }
-    if (complaints->size < size) {
-        text_append(complaints, " ... (the rest may hold a secret; run it yourself to see it)");
-    }
+    regfree(&pattern);
+    text_append(complaints, "(the rest may hold a secret; run it yourself to see it)");
 }
 
 /* The end of them, since warnings come before the error; on one line. Always false. */
@@ -233,6 +231,8 @@ bool program_run(const struct program *program, struct text *out, struct error *
             close(run.pipes[i].fd);
         }
     }
-    cut_echo(program, &complaints);
+    if (!has_succeeded && complaints.size > 0 && program->quotable != NULL) {
+        keep_quotable(program->quotable, &complaints);
+    }
     return has_succeeded || quote(&complaints, err);
 }

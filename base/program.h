@@ -15,8 +15,9 @@ struct program {
     const atomic_bool *cancelled;
     char *const *variables; /* NAME=value, on top of this process's own */
     const char *install_hint;
-    /* After any of these it may echo its input, so an error quotes it no further. */
-    const char *const *echoes_after;
+    /* For one that may echo a secret of its input: an error quotes only what matches this extended
+     * regular expression. */
+    const char *quotable;
     bool reads_input;  /* it gets this process's standard input, */
     bool shows_errors; /* and its standard error, which an error then does not quote */
     /* A process group, so that the children of a script are killed with it. Such a program cannot

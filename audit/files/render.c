@@ -8,24 +8,36 @@
 #include "base/program.h"
 #include "kube/url.h"
 
-/* Where the errors of Go's YAML readers go on to quote a value, which may be a Secret's. */
-#define YAML_ECHOES "unknown anchor", "yaml: anchor", "map key", " !!", "interface {}{"
+/* Both programs echo values, which may be a Secret's, in too many wordings to list. So these are
+ * the parts of an error that are known to hold none: places, and the usual causes. */
+#define QUOTABLE_OF_BOTH                                                                        \
+    "line [0-9]+|(did not|could not) find expected [a-z ':,-]+|mapping values are not allowed|" \
+    "unknown anchor|already defined|no such file or directory|permission denied|"               \
+    "unknown (shorthand )?flag: [-a-z']+"
 
 struct renderer {
     const char *words[5];
-    const char *echoes_after[12];
+    const char *quotable;
 };
 
-/* Helm would take the namespace from the kubeconfig, and findings would differ by machine. */
+/* Helm would take the namespace from the kubeconfig, and findings would differ by machine. An
+ * "execution error" is what the chart's author wrote for `required` or `fail`. */
 static const struct renderer helm = {
     {"helm", "template", "--include-crds", "--namespace=default"},
-    {YAML_ECHOES, ": function", "iterate over", "cannot parse", "parsing ", "unable to cast",
-     "': '"},
+    QUOTABLE_OF_BOTH
+    "|execution error at .*|parse error (on|at)|"
+    "[^ \"(]+/templates/[^ \":]+:[0-9:]*|<\\.Values[.[:alnum:]_]*>|nil pointer|"
+    "error calling [[:alnum:]]+|cannot load [[:alpha:]]+\\.yaml|"
+    "missing in charts/ directory: .*|chart\\.metadata\\..*|chart requires kubeVersion.*|"
+    "values don't meet the specifications of the schema|- at '/[^']*'",
 };
 static const struct renderer kustomize = {
     {"kubectl", "kustomize"},
-    {YAML_ECHOES, "node contents", "in object", "with config", "patch from", "literal source",
-     "utf8 bytes"},
+    QUOTABLE_OF_BOTH
+    "|accumulating resources from '[^'?]*'|cycle detected|is not in or below|"
+    "missing (metadata\\.name|Resource metadata)|trouble configuring builtin [[:alpha:]]+|"
+    "already registered id: [^ ']+|no matches for Id [^ ;]+|must specify --enable-helm|"
+    "invalid Kustomization|unknown field \"[[:alpha:]]+\"|cannot merge or replace",
 };
 
 /* Helm prints this, and the chart's name and the template's path, before each document. */
@@ -42,7 +54,7 @@ static bool run(const struct renderer *renderer, const struct origin *origin,
         memory_new((ARRAY_LEN(renderer->words) + 1 + doc_count(arguments)) * sizeof *words);
     struct program program = {(char *const *)words, MANIFEST_FILE_LIMIT,
                               .deadline_ms = clock_now_ms() + timeout_ms,
-                              .echoes_after = renderer->echoes_after};
+                              .quotable = renderer->quotable};
     size_t count = 0;
     struct error err;
 

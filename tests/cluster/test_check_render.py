@@ -174,6 +174,11 @@ def test_a_programs_error_is_not_quoted_where_it_echoes_a_secret(render):
         files |= {f"k{n}/kustomization.yaml": {"resources": ["s"]}, f"k{n}/s": secret + value}
     files["g/kustomization.yaml"] = {"secretGenerator": [{"name": "s", "literals": ["hunter2"]}]}
     files["p/kustomization.yaml"] = {"patches": [{"patch": secret + "a: hunter2"}]}
+    for n, value in enumerate(["{{ $hunter2 }}", "{{ urlParse .Values.p }}", "{{ eq . . }}"]):
+        files |= {f"d{n}/Chart.yaml": CHART, f"d{n}/templates/s.yaml": secret + value}
+        files[f"d{n}/values.yaml"] = {"p": "%hunter2"}
+    files["f/kustomization.yaml"] = {"secretGenerator": [{"name": "s", "files": ["a=b=hunter2"]}]}
+    files |= {"s/kustomization.yaml": {"resources": ["s"]}, "s/s": secret + "a\n--- hunter2\n"}
     report = render(files, ".")
-    assert report.stderr.count("exited with 1") == 10 and "templates/s.yaml" in report.stderr
+    assert report.stderr.count("exited with 1") == 15 and "templates/s.yaml" in report.stderr
     assert "hunter2" not in report.stderr + json.dumps(report.document)
