@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -108,15 +107,12 @@ static bool take_lock(const char *lock)
 bool kubeconfig_edit_provider(const char *path, const char *user, const json_object *changes,
                               struct error *err)
 {
-    static pthread_mutex_t editing = PTHREAD_MUTEX_INITIALIZER;
     AUTO_FREE char *lock = text_format("%s.lock", path);
-
-    pthread_mutex_lock(&editing);
     bool is_locked = take_lock(lock);
     bool succeeded = edit(path, user, changes, err);
+
     if (is_locked) {
         unlink(lock);
     }
-    pthread_mutex_unlock(&editing);
     return succeeded || error_wrap(err, "storing the new tokens");
 }

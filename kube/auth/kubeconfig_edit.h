@@ -9,6 +9,7 @@ json_object *kubeconfig_provider_at(const json_object *kubeconfig, const char *u
 /* Ask this before tokens are spent. */
 bool kubeconfig_check_editable(const char *path, struct error *err);
 
-/* Sets those members of that config. As with kubectl, the file loses its comments. */
+/* Sets those members of that config, for one thread at a time. As with kubectl, the file loses its
+ * comments. */
 bool kubeconfig_edit_provider(const char *path, const char *user, const json_object *changes,
                               struct error *err);

@@ -155,9 +155,11 @@ static bool read_provider(const char *name, struct section user, struct settings
             user, "auth-provider",
             "is not oidc, the only one that kubectl still has; use an exec plugin", err);
     }
+    out->token = text_copy(doc_string_at(user.map, "auth-provider", "config", "id-token"));
     out->oidc_file = path_resolve_new(user.file);
     out->oidc_user = text_copy(name);
-    return true;
+    return settings_fits_header(out->token) ||
+           section_refuse(user, "auth-provider", "has a control character in its id-token", err);
 }
 
 /* The error leaves out the path: a secret that was put there by mistake would be shown. */

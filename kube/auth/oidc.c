@@ -1,12 +1,15 @@
 #include "kube/auth/oidc.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include "base/base64.h"
 #include "base/clock.h"
-#include "base/table.h"
+#include "base/path.h"
 #include "base/yaml/reader.h"
 #include "kube/auth/kubeconfig_edit.h"
 #include "kube/endpoint.h"
@@ -131,21 +134,14 @@ static bool ask_for_tokens(const json_object *config, const char *url, json_obje
     return is_granted;
 }
 
-static bool renew(const struct settings *settings, json_object *config, struct error *err)
+static bool renew(const struct settings *settings, json_object *config, const char *url,
+                  struct error *err)
 {
-    const char *issuer = text_or(doc_string_at(config, "idp-issuer-url"), "");
-    AUTO_FREE char *url = text_format("%s%s.well-known/openid-configuration", issuer,
-                                      text_ends_with(issuer, "/") ? "" : "/");
-    AUTO(question_done) struct question discovery = {.url = url};
     AUTO_JSON json_object *tokens = NULL;
     AUTO_JSON json_object *changes = doc_object_new();
 
-    if (issuer[0] == '\0' || text_is_empty(doc_string_at(config, "refresh-token"))) {
-        return error_set(err, "it needs a refresh-token and an idp-issuer-url; log in again");
-    }
-    if (!kubeconfig_check_editable(settings->oidc_file, err) || !ask(config, &discovery, err) ||
-        !ask_for_tokens(config, text_or(doc_string_at(discovery.answer, "token_endpoint"), ""),
-                        &tokens, err)) {
+    if (!kubeconfig_check_editable(settings->oidc_file, err) ||
+        !ask_for_tokens(config, url, &tokens, err)) {
         return false;
     }
     const char *id_token = text_or(doc_string_at(tokens, "id_token"), NULL);
@@ -157,52 +153,74 @@ static bool renew(const struct settings *settings, json_object *config, struct e
             error_set(err, "the issuer gave no id_token; log in with the scope openid"));
 }
 
-/* Reads the file anew, since kubectl or another context may have renewed the token. */
-static bool log_in(const struct settings *settings, struct login *out, struct error *err)
+static bool is_fresh(const char *token)
 {
-    AUTO_JSON json_object *doc = NULL;
-
-    if (!yaml_read_file(settings->oidc_file, &doc, err)) {
-        return false;
-    }
-    json_object *config = kubeconfig_provider_at(doc, settings->oidc_user);
-    if (expiry_of(doc_string_at(config, "id-token")) <= time(NULL) &&
-        !renew(settings, config, err)) {
-        return error_wrap(err, "renewing its id-token");
-    }
-    const char *token = doc_string_at(config, "id-token");
-    *out = (struct login){text_copy(token), .expiry = expiry_of(token)};
-    return settings_fits_header(token) ||
-           error_set(err, "its id-token holds a line break or another control character");
+    return expiry_of(token) > time(NULL);
 }
 
-/* Contexts that share a user take turns, and a slow issuer holds up no other user. */
-static pthread_mutex_t *turn_of(const char *user)
+/* kubectl or another context may have renewed the token. Replaces *config. */
+static bool read_anew(const struct settings *settings, json_object **config, struct error *err)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static struct table turns;
+    AUTO_JSON json_object *doc = NULL;
+    bool is_read = yaml_read_file(settings->oidc_file, &doc, err);
 
-    pthread_mutex_lock(&lock);
-    if (!table_has(&turns, user)) {
-        table_put(&turns, user, memory_new(sizeof(pthread_mutex_t)));
-        pthread_mutex_init(table_get(&turns, user), NULL);
+    json_object_put(*config);
+    *config = doc_share(kubeconfig_provider_at(doc, settings->oidc_user));
+    return is_read;
+}
+
+/* An issuer that is shown a refresh token twice may revoke its successor. So threads take turns,
+ * and processes too where the folder can be locked; the file itself gets replaced. */
+static bool renew_in_turn(const struct settings *settings, json_object **config, const char *url,
+                          struct error *err)
+{
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    AUTO_FREE char *path = path_folder_new(settings->oidc_file);
+    int64_t late_ms = clock_now_ms() + ISSUER_TIMEOUT_MS;
+
+    pthread_mutex_lock(&turn);
+    int folder = open(path, O_RDONLY | O_CLOEXEC);
+    (void)flock(folder, LOCK_EX);
+    /* Or many contexts would each wait out a stuck issuer, one after the other. */
+    bool is_late = settings_are_interrupted(settings) || clock_now_ms() >= late_ms;
+    bool succeeded = read_anew(settings, config, err) &&
+                     (is_fresh(doc_string_at(*config, "id-token")) ||
+                      (is_late ? error_set(err, "gave up waiting for its turn")
+                               : renew(settings, *config, url, err)));
+    close(folder);
+    pthread_mutex_unlock(&turn);
+    return succeeded;
+}
+
+/* The issuer is first asked out of turn, so that a dead one holds up no other user. */
+static bool refresh(const struct settings *settings, json_object **config, struct error *err)
+{
+    const char *issuer = text_or(doc_string_at(*config, "idp-issuer-url"), "");
+    AUTO_FREE char *url = text_format("%s%s.well-known/openid-configuration", issuer,
+                                      text_ends_with(issuer, "/") ? "" : "/");
+    AUTO(question_done) struct question discovery = {.url = url};
+
+    if (issuer[0] == '\0' || text_is_empty(doc_string_at(*config, "refresh-token"))) {
+        return error_set(err, "it needs a refresh-token and an idp-issuer-url; log in again");
     }
-    pthread_mutex_t *turn = table_get(&turns, user);
-    pthread_mutex_unlock(&lock);
-    return turn;
+    return ask(*config, &discovery, err) &&
+           renew_in_turn(settings, config,
+                         text_or(doc_string_at(discovery.answer, "token_endpoint"), ""), err);
 }
 
 bool oidc_log_in(const struct settings *settings, struct login *out, struct error *err)
 {
-    pthread_mutex_t *turn = turn_of(settings->oidc_user);
-    int64_t asked_ms = clock_now_ms();
+    AUTO_JSON json_object *config = NULL;
 
-    pthread_mutex_lock(turn);
-    /* Or many contexts would each wait out a dead issuer, one after the other. */
-    bool is_late =
-        settings_are_interrupted(settings) || clock_now_ms() - asked_ms >= ISSUER_TIMEOUT_MS;
-    bool succeeded =
-        is_late ? error_set(err, "gave up waiting for its issuer") : log_in(settings, out, err);
-    pthread_mutex_unlock(turn);
-    return succeeded || error_wrap(err, "OIDC user %s", settings->oidc_user);
+    /* A kubeconfig that came through a pipe cannot be read again. */
+    if ((path_is_file(settings->oidc_file) || !is_fresh(settings->token)) &&
+        !(read_anew(settings, &config, err) &&
+          (is_fresh(doc_string_at(config, "id-token")) || refresh(settings, &config, err)))) {
+        return error_wrap(err, "OIDC user %s: renewing its id-token", settings->oidc_user);
+    }
+    const char *token = text_or(doc_string_at(config, "id-token"), settings->token);
+    *out = (struct login){text_copy(token), .expiry = expiry_of(token)};
+    return settings_fits_header(token) ||
+           error_set(err, "OIDC user %s: its id-token holds a control character",
+                     settings->oidc_user);
 }
