@@ -21,7 +21,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(JSONC REQUIRED IMPORTED_TARGET json-c>=0.15)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(GNUTLS REQUIRED IMPORTED_TARGET gnutls>=3.6.3)
-pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.80)
 
 # All but main, so that tests can link it. scripts/check_includes.py keeps the folders apart.
 set(folders audit base certs cli controller http kube model policy report server state store)

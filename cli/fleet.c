@@ -109,7 +109,7 @@ static bool is_whole(struct member *member)
     }
     return member->patience.left_ms > 0 ||
            error_set(&member->err,
-                     "too long with too few answers, so this cluster was not read to the end; "
+                     "too long with no answer, so this cluster was not read to the end; "
                      "--request-timeout gives it more time");
 }
 
@@ -272,7 +272,7 @@ static bool read_clusters(const struct arguments *arguments, struct fleet_survey
 
         members[i] = (struct member){&fleet,
                                      context,
-                                     {patience_ms, patience_ms, &is_interrupted},
+                                     {patience_ms, patience_ms, .is_interrupted = &is_interrupted},
                                      .installed.is_unwanted = survey.ignores_installed,
                                      .report = report_part_of(report, is_alone ? NULL : context)};
     }

@@ -5,13 +5,14 @@
 
 #include "model/key.h"
 
-/* How long one cluster is waited for, over all the requests of one thread. Waiting uses the time
- * up, and each answer about objects gives back up to half of the whole. With none left, or once
- * interrupted, every request fails. */
+/* How long one cluster is waited for, over all the requests of one thread. Waiting in vain uses
+ * the time up, and any part of an answer about objects gives all of it back. With none left, or
+ * once interrupted, every request fails. */
 struct kube_patience {
     int64_t whole_ms;
     int64_t left_ms;
     const atomic_bool *is_interrupted;
+    int64_t ends_ms; /* during a request */
 };
 
 struct kube_options {

@@ -235,33 +235,15 @@ enum kube_status kube_get_version(struct kube_client *client, const struct objec
 /* Where a list stands. */
 struct paging {
     const struct kube_list *list;
-    int limit; /* 0 for all that is left */
+    int limit;
     bool is_cached;
-    bool may_start_again;
-    const char *from;     /* the continue token, which `tokens` holds; or NULL */
-    struct table tokens;  /* those of this pass */
-    struct text visited;  /* the keys of the objects so far, each with its NUL; */
-    struct table skipped; /* and once it has started again, the same as a set */
+    const char *from;    /* the continue token, which `tokens` holds; or NULL */
+    struct table tokens; /* all so far */
 };
 
 static void paging_done(struct paging *paging)
 {
     table_done(&paging->tokens);
-    text_done(&paging->visited);
-    table_done(&paging->skipped);
-}
-
-static bool visit_once(void *context, json_object *object)
-{
-    struct paging *paging = context;
-    size_t start = paging->visited.size;
-
-    text_append(&paging->visited, text_or(doc_string_at(object, "metadata", "namespace"), ""));
-    text_append(&paging->visited, "/");
-    text_append(&paging->visited, text_or(doc_string_at(object, "metadata", "name"), ""));
-    bool is_known = table_has(&paging->skipped, paging->visited.data + start);
-    text_append_bytes(&paging->visited, "", 1);
-    return is_known || paging->list->visit(paging->list->context, object);
 }
 
 static enum kube_status fetch_page(struct kube_client *client, struct call *call,
@@ -272,7 +254,7 @@ static enum kube_status fetch_page(struct kube_client *client, struct call *call
     for (;;) {
         AUTO_TEXT struct text query = {0};
 
-        if (paging->limit > 0 && !paging->is_cached) {
+        if (!paging->is_cached) {
             text_printf(&query, "?limit=%d", paging->limit);
         }
         url_append_query(&query, "fieldSelector", list->field_selector);
@@ -294,7 +276,7 @@ static enum kube_status fetch_page(struct kube_client *client, struct call *call
             return status;
         }
         if (!was_cached) {
-            paging->limit = paging->limit > 0 ? (paging->limit + 3) / 4 : PAGE_ITEMS;
+            paging->limit = (paging->limit + 3) / 4;
         }
     }
 }
@@ -310,28 +292,13 @@ static bool go_on_from(struct paging *paging, const char *token, struct error *e
            error_set(err, "the list has more than the limit of %d pages", MOST_PAGES);
 }
 
-/* The API server offers a token that goes on from the same object, as things are now. With none,
- * the list starts again, in one piece that cannot expire. */
+/* The API server offers a token that goes on from the same object, as things are now. */
 static bool recover_from_expiry(struct paging *paging, const struct text *body, struct error *err)
 {
     AUTO_JSON json_object *status = doc_parse_printed(body->data);
     const char *token = doc_string_at(status, "metadata", "continue");
 
-    if (!text_is_empty(token)) {
-        return go_on_from(paging, token, err);
-    }
-    if (!paging->may_start_again) {
-        return false;
-    }
-    for (size_t at = 0; at < paging->visited.size; at += strlen(paging->visited.data + at) + 1) {
-        table_put(&paging->skipped, paging->visited.data + at, NULL);
-    }
-    table_done(&paging->tokens);
-    paging->from = NULL;
-    paging->limit = 0;
-    paging->may_start_again = false;
-    /* Objects with no name cannot be told apart. */
-    return !table_has(&paging->skipped, "/");
+    return !text_is_empty(token) && go_on_from(paging, token, err);
 }
 
 enum kube_status kube_list(struct kube_client *client, const struct object_key *ref,
@@ -341,10 +308,7 @@ enum kube_status kube_list(struct kube_client *client, const struct object_key *
     AUTO_CALL struct call call = {.ref = ref, .target = TARGET_LIST};
     AUTO(paging_done)
     struct paging paging = {list, list->page_items > 0 ? list->page_items : PAGE_ITEMS,
-                            list->may_lag, .may_start_again = true};
-    /* A watch can follow only a list of one moment, so for that the caller must start again. */
-    bool may_recover = resource_version == NULL;
-    struct kube_list once = {.shape = list->shape, .visit = visit_once, .context = &paging};
+                            .is_cached = list->may_lag};
 
     if (list->metadata_only) {
         call.request.accept =
@@ -354,7 +318,7 @@ enum kube_status kube_list(struct kube_client *client, const struct object_key *
         enum kube_status status = fetch_page(client, &call, &paging, err);
         struct page page = {0};
 
-        if (status == KUBE_GONE && may_recover && paging.from != NULL &&
+        if (status == KUBE_GONE && resource_version == NULL &&
             recover_from_expiry(&paging, &call.response.body, err)) {
             continue;
         }
@@ -364,8 +328,7 @@ enum kube_status kube_list(struct kube_client *client, const struct object_key *
         AUTO_FREE char *api_version =
             text_format("%s%s%s", text_or(ref->group, ""), text_is_empty(ref->group) ? "" : "/",
                         call.resource.version);
-        bool is_read = page_read(&call.response.body, may_recover ? &once : list, api_version,
-                                 ref->kind, &page, err);
+        bool is_read = page_read(&call.response.body, list, api_version, ref->kind, &page, err);
         AUTO_JSON json_object *metadata = page.metadata;
         const char *token = doc_string_at(metadata, "continue");
 

@@ -47,9 +47,8 @@ enum kube_status kube_get(struct kube_client *client, const struct object_key *r
 enum kube_status kube_get_version(struct kube_client *client, const struct object_key *ref,
                                   int64_t deadline_ms, char **out, struct error *err);
 
-/* Pages through a collection, and visits each object once. `resource_version`, unless NULL, gets
- * the version to watch from; only then does a page that has expired end the list, with KUBE_GONE.
- */
+/* Pages through a collection. `resource_version`, unless NULL, gets the version to watch from. A
+ * watch can follow only a list of one moment, so then a page that has expired gives KUBE_GONE. */
 enum kube_status kube_list(struct kube_client *client, const struct object_key *ref,
                            const struct kube_list *list, struct text *resource_version,
                            struct error *err);

@@ -15,7 +15,8 @@ enum {
     MOST_IDLE = 16,
     FIRST_BACKOFF_MS = 50,
     LONGEST_BACKOFF_MS = 2000,
-    MOST_RETRIES = 10, /* as kubectl; a 429 has only the deadline */
+    MOST_RETRIES = 10,          /* as kubectl; a 429 has only the deadline */
+    MOST_HANDSHAKE_RETRIES = 2, /* a reset cannot be told from a server that speaks no TLS */
     LONGEST_RETRY_AFTER_S = 3600,
     NUDGE_MS = 500,
     QUOTED_BYTES = 600
@@ -81,7 +82,10 @@ static size_t limit_of(const struct request *request)
 
 static bool is_cancelled(const struct transport *transport)
 {
-    return transport->cancelled || settings_are_interrupted(transport->endpoint.settings);
+    const struct kube_patience *patience = transport->endpoint.settings->patience;
+
+    return transport->cancelled ||
+           (patience != NULL && (*patience->is_interrupted || clock_now_ms() >= patience->ends_ms));
 }
 
 static bool is_barred(struct sink *sink)
@@ -120,6 +124,7 @@ static size_t collect(char *bytes, size_t size, size_t count, void *context)
 {
     struct sink *sink = context;
     struct response *response = sink->response;
+    struct kube_patience *patience = sink->transport->endpoint.settings->patience;
     size_t before = response->body.size;
     long code = 0;
 
@@ -129,6 +134,10 @@ static size_t collect(char *bytes, size_t size, size_t count, void *context)
     }
     text_append_bytes(&response->body, bytes, size * count);
     curl_easy_getinfo(sink->curl, CURLINFO_RESPONSE_CODE, &code);
+    if (patience != NULL && sink->request->is_progress && code == 200) {
+        patience->left_ms = patience->whole_ms;
+        patience->ends_ms = clock_now_ms() + patience->left_ms;
+    }
     return sink->request->on_line == NULL || code != 200 || pass_lines(sink, before) ? size * count
                                                                                      : 0;
 }
@@ -145,14 +154,25 @@ static size_t note_header(char *line, size_t size, size_t count, void *context)
     return size * count;
 }
 
+/* When a connection that it has used before ends with no answer, libcurl sends the request again by
+ * itself, even a write that has happened. */
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the type
+static int send_once(void *context, char *server, char *client, int server_port, int client_port)
+{
+    struct sink *sink = context;
+    bool is_repeated_write = sink->response->was_sent && sink->request->method != NULL;
+
+    (void)server, (void)client, (void)server_port, (void)client_port;
+    sink->response->was_sent = true;
+    sink->response->was_cut_off = is_repeated_write;
+    return is_repeated_write ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+}
+
 /* Through an HTTPS proxy, libcurl 7.88 overlooks an answer that came in one record with a session
  * ticket, and waits for ever. It looks again after a pause. */
 static void nudge(struct sink *sink)
 {
-    curl_off_t sent_us = 0;
-
-    curl_easy_getinfo(sink->curl, CURLINFO_PRETRANSFER_TIME_T, &sent_us);
-    if (sent_us > 0 && clock_now_ms() - sink->nudged_ms >= NUDGE_MS) {
+    if (sink->response->was_sent && clock_now_ms() - sink->nudged_ms >= NUDGE_MS) {
         sink->nudged_ms = clock_now_ms();
         curl_easy_pause(sink->curl, CURLPAUSE_RECV);
         curl_easy_pause(sink->curl, CURLPAUSE_CONT);
@@ -207,6 +227,7 @@ static bool connection_open(struct connection *connection, const struct endpoint
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_cancelled);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, note_header);
+    curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, send_once);
     if (login->certificate == NULL) {
         return true;
     }
@@ -331,6 +352,7 @@ static bool perform(struct transport *transport, struct connection *connection,
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &sink);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, response);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &sink);
+    curl_easy_setopt(curl, CURLOPT_PREREQDATA, &sink);
     /* To libcurl, 0 means no deadline. */
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, left_ms > 0 ? (long)left_ms : 1L);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
@@ -345,10 +367,17 @@ static bool perform(struct transport *transport, struct connection *connection,
         return error_set(err, "the response is larger than the limit of %zu MiB",
                          limit_of(request) / MIB);
     }
+    if (response->was_cut_off) {
+        return error_set(err, "%s: the connection ended before the answer to a write",
+                         endpoint->settings->server);
+    }
     if (result != CURLE_OK && !sink.hung_up) {
-        response->was_cut_off = result == CURLE_RECV_ERROR || result == CURLE_SEND_ERROR ||
-                                result == CURLE_GOT_NOTHING || result == CURLE_PARTIAL_FILE ||
-                                result == CURLE_SSL_CONNECT_ERROR;
+        /* A proxy's refusal is an error in receiving too, and its password must not be tried again.
+         */
+        response->was_cut_off =
+            response->was_sent ? result == CURLE_RECV_ERROR || result == CURLE_SEND_ERROR ||
+                                     result == CURLE_GOT_NOTHING || result == CURLE_PARTIAL_FILE
+                               : result == CURLE_SSL_CONNECT_ERROR;
         return error_set(err, "%s: %s", endpoint->settings->server,
                          text_or(connection->problem, curl_easy_strerror(result)));
     }
@@ -363,7 +392,7 @@ static bool exchange(struct transport *transport, const struct request *request,
 
     text_truncate(&response->body, 0);
     *response = (struct response){.body = response->body, .retry_after_ms = -1};
-    if (clock_now_ms() >= request->deadline_ms) {
+    if (clock_now_ms() >= request->deadline_ms || is_cancelled(transport)) {
         return error_set(err, "timed out before the API server could be asked");
     }
     AUTO(connection_cleanup)
@@ -426,16 +455,12 @@ static enum kube_status explain(struct response *response, struct error *err)
 static bool is_worth_a_retry(const struct request *request, const struct response *response,
                              int retries)
 {
-    bool is_read = request->method == NULL;
+    bool may_pass = response->was_cut_off ? request->on_line == NULL
+                                          : response->code >= 500 && response->retry_after_ms >= 0;
 
-    if (response->code == 429) {
-        return true;
-    }
-    if (response->was_cut_off) {
-        return retries < MOST_RETRIES && is_read && request->on_line == NULL;
-    }
-    return retries < MOST_RETRIES && response->retry_after_ms >= 0 &&
-           (is_read ? response->code >= 500 : response->code == 503);
+    return response->code == 429 ||
+           (may_pass && request->method == NULL &&
+            retries < (response->was_sent ? MOST_RETRIES : MOST_HANDSHAKE_RETRIES));
 }
 
 /* False if the request is out of time by then, or is no longer wanted. */
@@ -482,29 +507,21 @@ static enum kube_status send_with_retries(struct transport *transport,
 enum kube_status transport_send(struct transport *transport, const struct request *request,
                                 struct response *response, struct error *err)
 {
-    const struct settings *settings = transport->endpoint.settings;
-    struct kube_patience *patience = settings->patience;
+    struct kube_patience *patience = transport->endpoint.settings->patience;
 
     if (patience == NULL) {
         return send_with_retries(transport, request, response, err);
     }
-    if (patience->left_ms <= 0 || settings_are_interrupted(settings)) {
-        *response = (struct response){.body = response->body};
-        error_write(err, "the cluster is no longer waited for");
-        return KUBE_FAILED;
+    patience->ends_ms = clock_now_ms() + patience->left_ms;
+    enum kube_status status = send_with_retries(transport, request, response, err);
+    if (status == KUBE_FAILED) {
+        int64_t left_ms = patience->ends_ms - clock_now_ms();
+
+        /* libcurl's clock may end a request a moment early. */
+        patience->left_ms = left_ms > FIRST_BACKOFF_MS ? left_ms : 0;
     }
-    struct request bounded = *request;
-    int64_t ends_ms = clock_now_ms() + patience->left_ms;
-    bounded.deadline_ms = request->deadline_ms < ends_ms ? request->deadline_ms : ends_ms;
-    enum kube_status status = send_with_retries(transport, &bounded, response, err);
-    int64_t left_ms = ends_ms - clock_now_ms();
-    left_ms += request->is_progress && status != KUBE_FAILED ? patience->whole_ms / 2 : 0;
-    /* libcurl's clock may end a request a moment early. */
-    patience->left_ms = left_ms > patience->whole_ms ? patience->whole_ms
-                        : left_ms > FIRST_BACKOFF_MS ? left_ms
-                                                     : 0;
-    if (status == KUBE_FAILED && settings_are_interrupted(settings)) {
-        error_write(err, "interrupted");
+    if (status == KUBE_FAILED && response->code == 0 && is_cancelled(transport)) {
+        error_write(err, *patience->is_interrupted ? "interrupted" : "no longer waited for");
     }
     return status;
 }

@@ -1,6 +1,6 @@
 /* HTTP exchanges with the API server, over a pool of connections that threads may share. Logs in
- * again after a 401, and follows no redirect. If the deadline allows, it tries again after a 429, a
- * 5xx with Retry-After, or a read that was cut off. */
+ * again after a 401, and follows no redirect. If the deadline allows, it tries again after a 429,
+ * and a read also after a 5xx with Retry-After or when it was cut off. */
 #pragma once
 
 #include "kube/auth/settings.h"
@@ -30,6 +30,7 @@ struct response {
     long code; /* 0 without an answer */
     struct text body;
     bool too_large;
+    bool was_sent;
     bool was_cut_off;
     int64_t retry_after_ms; /* -1 without that header */
     bool names_object;      /* an error is about one object, and not about the route to it */

@@ -4,11 +4,15 @@ import json
 import re
 import shlex
 import socket
+from contextlib import closing
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 
 from harness import commands, objects, programs
 from harness.api import ref
+from harness.server import make_certificates
+from wire.fake_api import FakeApi, kubeconfig
 
 
 @pytest.fixture
@@ -75,6 +79,32 @@ def test_coverage_has_a_part_for_each_cluster_and_a_fix_spells_out_hidden_text(
     assert fix.isascii()
     programs.run("bash", "-c", fix, env=cluster.env())
     assert commands.report(binary, "audit", *flags).status == 0
+
+
+def test_a_list_goes_on_after_etcd_has_forgotten_its_start(binary, cluster, namespace, tmp_path):
+    for name in "abc":
+        cluster.api.create(objects.daemonset(name, namespace))
+    codes = []
+
+    def forward(request):
+        route, query = request.route, dict(parse_qsl(urlsplit(request.path).query))
+        if route.endswith("/daemonsets"):
+            query["limit"] = "1"
+        if "continue" in query and 410 not in codes:
+            later = cluster.api.create(ref("v1", "ConfigMap", "later", namespace)).json
+            cluster.compact(int(later["metadata"]["resourceVersion"]))
+            # The server's cache would know that moment for minutes more, but Events have none.
+            route = f"/api/v1/namespaces/{namespace}/events"
+        answer = cluster.api.request("GET", f"{route}?{urlencode(query)}", check=False)
+        codes.append(answer.status)
+        return request.answer(answer.status, None if answer.status == 404 else answer.json)
+
+    certificates = make_certificates(binary, tmp_path / "certificates", "127.0.0.1")
+    with closing(FakeApi(certificates, fault=forward)) as api:
+        flags = kubeconfig(tmp_path / "config", {"c": api.entry})
+        report = commands.report(binary, "audit", *flags, "-n", namespace, "--config=/dev/null")
+    assert (report.status, report.brief("name")) == (1, [("a",), ("b",), ("c",)])
+    assert codes.count(410) == 1
 
 
 def test_one_cluster_is_named_once_and_not_in_its_findings(binary, fleet):

@@ -54,7 +54,9 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection,
     }
     text_append(&api->requests, "\n");
     pthread_mutex_unlock(&api->lock);
-
+    if (next.code == HANG_UP) {
+        return MHD_NO;
+    }
     const char *body = text_or(next.body, "");
     struct MHD_Response *response =
         MHD_create_response_from_buffer(strlen(body), (void *)body, MHD_RESPMEM_MUST_COPY);

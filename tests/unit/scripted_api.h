@@ -11,6 +11,9 @@ struct scripted_answer {
     const char *value;
 };
 
+/* In place of a code: it reads the request, and closes the connection. */
+#define HANG_UP 1
+
 #define SCRIPT(...) ((const struct scripted_answer[]){__VA_ARGS__, {0}})
 #define ANSWER(status, json)             \
     {                                    \

@@ -247,38 +247,46 @@ UNIT_TEST(writes_name_their_manager_and_leave_nothing_on_the_connection)
         "GET " JERRY "\n");
 }
 
-UNIT_TEST(a_5xx_is_retried_if_it_asks_for_that_and_no_write_can_have_happened)
+UNIT_TEST(a_read_is_retried_after_a_5xx_that_asks_for_that)
 {
-    AUTO_API struct scripted_api *api = scripted_api_new(SCRIPT(
-        MICE, {503, "", "Retry-After", "0"}, {504, "", "retry-after", "1"}, EMPTY, ANSWER(503, ""),
-        {503, "", "Retry-After", "0"}, {504, "", "Retry-After", "0"}, EMPTY));
+    AUTO_API struct scripted_api *api =
+        scripted_api_new(SCRIPT(MICE, {503, "", "Retry-After", "0"}, {504, "", "retry-after", "1"},
+                                EMPTY, ANSWER(503, ""), EMPTY));
 
     assert_int_equal(get(api, &jerry), KUBE_OK);
     assert_int_equal(get(api, &jerry), KUBE_FAILED);
-    assert_int_equal(kube_delete(scripted_api_client(api), &jerry, soon(), &err), KUBE_FAILED);
-    unit_assert_contains(err.message, "504");
 }
 
-UNIT_TEST(a_list_that_expires_goes_on_or_starts_again_and_visits_each_object_once)
+UNIT_TEST(a_write_that_may_have_happened_is_not_sent_again)
+{
+    AUTO_API struct scripted_api *api =
+        scripted_api_new(SCRIPT(MICE, {503, "", "Retry-After", "0"}, ANSWER(HANG_UP, ""), EMPTY,
+                                ANSWER(HANG_UP, ""), EMPTY));
+    AUTO_JSON json_object *mouse = doc_object_new();
+    struct kube_client *client = scripted_api_client(api);
+
+    assert_int_equal(kube_delete(client, &jerry, soon(), &err), KUBE_FAILED);
+    assert_int_equal(kube_create(client, &jerry, mouse, soon(), NULL, &err), KUBE_FAILED);
+    unit_assert_contains(err.message, "before the answer to a write");
+    assert_int_equal(get(api, &jerry), KUBE_OK);
+    assert_int_equal(get(api, &jerry), KUBE_OK);
+}
+
+UNIT_TEST(a_list_that_expires_goes_on_with_the_token_that_is_offered)
 {
     AUTO_API struct scripted_api *api = scripted_api_new(
-        SCRIPT(MICE, PAGE("old", MOUSE("b")), ANSWER(410, "{\"metadata\":{\"continue\":\"new\"}}"),
-               PAGE("older", MOUSE("c")), ANSWER(410, ""),
-               PAGE("", MOUSE("a") "," MOUSE("c") "," MOUSE("d")), PAGE("old", ""),
+        SCRIPT(MICE, PAGE("old", MOUSE("a")), ANSWER(410, "{\"metadata\":{\"continue\":\"new\"}}"),
+               PAGE("", MOUSE("b")), PAGE("old", ""), ANSWER(410, ""), PAGE("old", ""),
                ANSWER(410, "{\"metadata\":{\"continue\":\"new\"}}")));
     AUTO_JSON json_object *items = doc_array_new();
-    AUTO_TEXT struct text names = {0};
+    AUTO_TEXT struct text version = {0};
 
     assert_int_equal(list_into(api, items, NULL, NULL), KUBE_OK);
-    DOC_EACH_ITEM (item, items) {
-        text_append(&names, doc_string_at(item.value, "metadata", "name"));
-    }
-    assert_string_equal(names.data, "bcad");
-    const char *requests = scripted_api_requests(api);
-    unit_assert_contains(requests, "&continue=new\n");
-    unit_assert_contains(requests, "/mice?fieldSelector=a%20in%20%28b%29\n");
+    assert_int_equal(doc_count(items), 2);
+    unit_assert_contains(scripted_api_requests(api), "&continue=new\n");
+    assert_int_equal(list_into(api, items, NULL, NULL), KUBE_GONE);
     /* No watch could follow it. */
-    assert_int_equal(list_into(api, items, NULL, &names), KUBE_GONE);
+    assert_int_equal(list_into(api, items, NULL, &version), KUBE_GONE);
 }
 
 UNIT_TEST(a_list_that_goes_in_a_circle_fails)
@@ -321,8 +329,9 @@ int main(void)
         cmocka_unit_test(a_visitor_ends_a_list_and_a_broken_page_fails_it),
         cmocka_unit_test(too_large_a_response_fails_a_get_and_shrinks_a_page),
         cmocka_unit_test(writes_name_their_manager_and_leave_nothing_on_the_connection),
-        cmocka_unit_test(a_5xx_is_retried_if_it_asks_for_that_and_no_write_can_have_happened),
-        cmocka_unit_test(a_list_that_expires_goes_on_or_starts_again_and_visits_each_object_once),
+        cmocka_unit_test(a_read_is_retried_after_a_5xx_that_asks_for_that),
+        cmocka_unit_test(a_write_that_may_have_happened_is_not_sent_again),
+        cmocka_unit_test(a_list_that_expires_goes_on_with_the_token_that_is_offered),
         cmocka_unit_test(a_list_that_goes_in_a_circle_fails),
         cmocka_unit_test(a_long_list_is_not_taken_from_the_cache_which_ignores_a_limit),
     };

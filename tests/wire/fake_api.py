@@ -86,7 +86,7 @@ class Request(BaseHTTPRequestHandler):
         else:
             self.answer(404)
 
-    do_POST = do_GET
+    do_POST = do_CONNECT = do_GET
 
     def log_message(self, *_):
         pass

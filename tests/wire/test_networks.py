@@ -2,7 +2,9 @@
 
 import base64
 import json
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from urllib.parse import parse_qs
 
@@ -11,6 +13,7 @@ import yaml
 
 from fake_api import FakeProxy, kubeconfig
 from harness import programs
+from harness.wait import PATIENCE_S
 
 
 def audit(binary, flags, env=None):
@@ -63,6 +66,14 @@ def test_a_read_that_is_cut_off_or_put_off_is_tried_again(binary, fake_api, tmp_
 
     done = audit(binary, kubeconfig(tmp_path / "config", {"c": fake_api(fault=fault).entry}))
     assert (done.returncode, faults) == (0, [])
+
+
+def test_a_proxy_that_refuses_a_password_is_asked_once(binary, fake_api, tmp_path):
+    tunnels = []
+    proxy = fake_api(fault=lambda r: not tunnels.append(r.command) and r.answer(407))
+    entry = proxy.entry | {"proxy-url": proxy.url.replace("//", "//me:wrong@")}
+    done = audit(binary, kubeconfig(tmp_path / "config", {"c": entry}))
+    assert (done.returncode, tunnels) == (2, ["CONNECT"]) and "407" in done.stderr
 
 
 def test_a_password_is_sent_and_never_shown(binary, fake_api, tmp_path):
@@ -127,6 +138,23 @@ def test_oidc_renews_a_token_once_and_stores_what_kubectl_would(binary, fake_api
     env = {"PATH": programs.search_path(), "HOME": str(tmp_path)}
     programs.run("kubectl", *flags, "get", "--raw", "/api/v1", env=env)
     assert api.logins == {f"Bearer {fresh}", f"Bearer {issuer.tokens['id_token']}"}
+
+
+def test_oidc_takes_turns_with_other_processes_and_reads_a_pipe(binary, fake_api, tmp_path):
+    issuer, path = Issuer(fake_api), tmp_path / "config"
+    flags = kubeconfig(path, {"c": fake_api().entry}, issuer.user(id_token(-1)))
+    together, answer = threading.Barrier(3, timeout=PATIENCE_S), issuer.answer
+
+    def answer_together(request):
+        if request.command == "GET":
+            together.wait()
+        return answer(request)
+
+    issuer.api.fault = answer_together
+    with ThreadPoolExecutor(3) as pool:
+        assert [d.stderr for d in pool.map(lambda _: audit(binary, flags), range(3))] == [""] * 3
+    assert issuer.refresh_token == "hunter2&+"
+    programs.run(binary, "audit", "--kubeconfig=/dev/stdin", env={}, stdin=path.read_text())
 
 
 def test_oidc_that_fails_keeps_the_refresh_token_and_does_not_show_it(binary, fake_api, tmp_path):
