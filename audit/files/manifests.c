@@ -48,7 +48,7 @@ static bool is_misspelt(const char *group, const char *kind)
             return true;
         }
     }
-    return text_equal(group, RBAC_GROUP);
+    return text_equal(group, RBAC_GROUP) || (group[0] == '\0' && strcasecmp(kind, "List") == 0);
 }
 
 /* Whether rules can take the object at its word. If not, passing over it would read as clean. */

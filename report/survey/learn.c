@@ -241,8 +241,10 @@ static void add_lesson(struct lessons *lessons, struct lineage *lineage,
     AUTO_FREE char *owner = link_owner_key_new(ancestor->owner.object);
     struct precedent precedent = find_precedent(lineage->subject, ancestor, owner, link);
     bool is_tentative = learned_is_tentative(link) && !precedent.bears_it_out;
+    /* A config could not name such a workload, and no cluster has one. */
+    bool has_name = strspn(text_or(doc_string_at(general, "name"), "!"), "!") == 0;
 
-    if (is_tentative && precedent.has_this_owner) {
+    if (!has_name || (is_tentative && precedent.has_this_owner)) {
         return;
     }
     json_object *links = links_of_kind(lessons, lineage->subject, ancestor);

@@ -234,3 +234,10 @@ def test_a_list_is_never_one_tree(within, tmp_path, start):
     (tmp_path / "list").write_text(start + json.dumps(LIST | {"items": items}))
     done = within(32, '"$0" check "$1"/list', tmp_path)
     assert "Checked 4000 objects: 0 violations" in done.stdout
+
+
+@pytest.mark.parametrize("kind", ["LIST", "list"])
+def test_a_list_in_the_wrong_case_does_not_pass_for_clean(binary, kind):
+    listed = {"apiVersion": "v1", "kind": kind, "items": [objects.daemonset("agent", "app")]}
+    done = programs.run(binary, "check", "-", stdin=json.dumps(listed), check=False)
+    assert done.returncode == 2 and f"Kubernetes serves no {kind} in v1" in done.stderr
