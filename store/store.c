@@ -286,6 +286,9 @@ void store_put_copy(struct store *store, const struct object_key *key, const jso
         entry->put_us = read_us > entry->put_us ? read_us : entry->put_us;
         entry->read_us = read_us;
         set_text(store, name, entry, text, true);
+    } else if (entry != NULL && entry->put_us < read_us && table_has(&store->in_room, name)) {
+        /* Its watch is behind. To whoever has seen the newer one, this would be a change back. */
+        give_up_room(store, name);
     }
     pthread_mutex_unlock(&store->lock);
 }

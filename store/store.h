@@ -39,7 +39,8 @@ DEFINE_CLEANUP(store)
 bool store_put(struct store *store, const json_object *object, enum keeping keeping);
 
 /* Keeps what a live read found, which is NULL for an object that does not exist. That is no change,
- * so it fills an outline only if it is the same object. It adds a KEEP_NOTHING if it `may_add`. */
+ * so it fills an outline only if it is the same object, and an older one gives up its room. It adds
+ * a KEEP_NOTHING if it `may_add`. */
 void store_put_copy(struct store *store, const struct object_key *key, const json_object *object,
                     int64_t read_us, bool may_add);
 

@@ -86,6 +86,23 @@ UNIT_TEST(what_was_read_longest_ago_makes_room_and_a_large_unread_object_takes_n
     assert_string_equal(state_of(store, "first"), "whole");
 }
 
+UNIT_TEST(a_live_read_that_differs_drops_an_older_copy_and_spares_a_later_one)
+{
+    AUTO(store_cleanup) struct store *store = store_new((struct store_options){.room_bytes = 9000});
+    AUTO_JSON json_object *newer = thing_new("a", NULL, 10);
+    struct object_key key = key_of("a");
+
+    put(store, thing_new("a", NULL, 0), KEEP_OUTLINE);
+    store_put_copy(store, &key, newer, 1, true);
+    assert_string_equal(state_of(store, "a"), "whole");
+    store_put_copy(store, &key, newer, clock_now_us() + 1, true);
+    assert_string_equal(state_of(store, "a"), "part");
+    store_put(store, newer, KEEP_OUTLINE);
+    assert_string_equal(state_of(store, "a"), "whole");
+    store_put_copy(store, &key, NULL, clock_now_us() + 1, true);
+    assert_string_equal(state_of(store, "a"), "part");
+}
+
 UNIT_TEST(a_copy_may_say_that_there_is_no_such_object)
 {
     AUTO(store_cleanup) struct store *store = store_new((struct store_options){.room_bytes = 1000});
@@ -208,6 +225,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_object_is_found_in_its_namespace_or_else_in_none),
         cmocka_unit_test(what_was_read_longest_ago_makes_room_and_a_large_unread_object_takes_none),
+        cmocka_unit_test(a_live_read_that_differs_drops_an_older_copy_and_spares_a_later_one),
         cmocka_unit_test(a_copy_may_say_that_there_is_no_such_object),
         cmocka_unit_test(a_change_of_status_is_nothing_to_the_readers_of_a_term),
         cmocka_unit_test(the_index_and_the_room_hold_through_any_sequence),

@@ -9,7 +9,6 @@ from contextlib import closing
 import operators
 from harness import objects, programs
 from harness.api import ref
-from harness.server import Process
 from harness.tripwire import Tripwire
 from harness.wait import wait_for
 from world import CATCH_ALL
@@ -116,11 +115,11 @@ class Killer:
     """Runs Holdfast, and kills it at each step in `pending`, once."""
 
     def __init__(self, cluster, binary, directory):
-        self.api, self.binary, self.directory = cluster.api, binary, directory
+        self.api, self.binary = cluster.api, binary
         self.pending, self.seen = set(), set()
         self.controller = self.victim = None
-        self.tripwire = Tripwire(cluster, self._on_write)
-        self.kubeconfig = self.tripwire.write_kubeconfig(directory / "kubeconfig")
+        self.tripwire = Tripwire(cluster, directory)
+        self.tripwire.after_write = self._on_write
 
     def _on_write(self, path, body):
         steps = set(steps_in(path, body))
@@ -134,10 +133,7 @@ class Killer:
         rule = {"repair": repair, "gracePeriod": "0s"}
         rules = dict.fromkeys(["placement", "toleration", "rollout", "rbac"], rule)
         config = operators.VALUES["config"] | {"rules": rules, "mostRollouts": 20}
-        (self.directory / "config.yaml").write_text(json.dumps(config))
-        command = [self.binary, "controller", "--namespace=default", "--metrics-listen=127.0.0.1:0"]
-        command += ["--kubeconfig", self.kubeconfig, "--config", self.directory / "config.yaml"]
-        self.controller = Process(command, self.directory)
+        self.controller = self.tripwire.run_controller(self.binary, "default", config)
         self.victim = self.controller.process
 
     def run_until_killed(self):
@@ -198,7 +194,7 @@ def test_a_kill_at_any_step_leaves_nothing_behind(cluster, binary, tmp_path):
             assert taken - {"DriftCleared"} == set(steps), case.namespace
 
         undone = next(case for case in cases if case.kind == "toleration")
-        undo = [binary, "undo", "-n", undone.namespace, "--kubeconfig", killer.kubeconfig]
+        undo = [binary, "undo", "-n", undone.namespace, "--kubeconfig", killer.tripwire.kubeconfig]
         killer.pending = {(undone.namespace, "write")}
         killer.victim = subprocess.Popen(undo)
         wait_for("its write", lambda: not killer.pending)

@@ -1,5 +1,6 @@
 """Many workloads use the same ConfigMaps."""
 
+import threading
 from itertools import count
 
 from harness import objects
@@ -115,3 +116,32 @@ def test_a_change_that_a_rollout_follows_at_once_is_no_finding(world):
     world.wait_for_event("DriftFound", "unrolled")
     world.settle()
     assert [name for name in kinds if world.events(name)] == []
+
+
+def test_a_watch_that_lags_behind_a_live_read_is_no_change_back(world, tmp_path):
+    """A rollout has its inputs read live. The copy that the watch has left is older than that."""
+    owned = objects.owned_by(world.owned(), ref("v1", "ConfigMap", "owned", world.namespace))
+    world.api.apply(owned | {"data": {"a": "1"}})
+    config_map(world, "plain")
+    users = {name: workload(world, "DaemonSet", name, [name]) for name in ("owned", "plain")}
+    tripwire, flows = world.run_behind_tripwire(tmp_path), threading.Event()
+    wait_until_recorded(world, len(users))
+
+    def inputs():
+        return [world.record(f"apps/DaemonSet/{world.namespace}/{n}")["inputs"] for n in users]
+
+    before = inputs()
+    tripwire.before_answer = lambda path: path.startswith("/api/v1/configmaps?") and flows.wait()
+    try:
+        for name, user in users.items():
+            world.api.patch(ref("v1", "ConfigMap", name, world.namespace), {"data": {"a": "2"}})
+            world.api.patch(user, {"spec": {"template": {"metadata": {"labels": {"v": "2"}}}}})
+            world.wait_for_restart(name)
+        for user in users.values():
+            world.api.patch(user, {"metadata": {"labels": {"look": "again"}}})
+        world.settle()
+        wait_for("the new digests", lambda: all(each not in before for each in inputs()))
+    finally:
+        flows.set()
+    world.settle()
+    assert [name for name in users if world.events(name)] == []

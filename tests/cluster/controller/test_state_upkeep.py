@@ -1,12 +1,11 @@
 """Someone else deletes, damages or writes the controller's state."""
 
-from itertools import count, pairwise
-
 import pytest
 
 from harness import chart, objects
 from harness.wait import wait_for
 
+LOST_RACES = 12  # more than the controller tries in one go
 DAMAGED = "a state ConfigMap is damaged"
 DAMAGES = {"no tab": "a line with no tab\n", "not JSON": 'apps/DaemonSet/a/b\t{"uid":\n'}
 
@@ -93,25 +92,22 @@ def test_two_controllers_repair_once_and_do_not_trouble_each_other(world):
     } == {"state failing": {0}, "logged": [], "cleared": [], "repairs": {(2, 1)}}
 
 
-def test_a_write_of_the_state_that_loses_to_another_is_no_failure(world):
+def test_a_write_of_the_state_that_loses_to_another_is_no_failure(world, tmp_path):
     """Two controllers seldom collide twice in a row, so the test is the other writer."""
-    key = next(iter(start(world)))
-    shard, numbers, role = world.shard_of(key), count(), objects.role(world.namespace)
-    earlier = len(world.cluster.audit_log())
+    role, _ = world.operator(rbac=True).rbac
+    key = f"rbac.authorization.k8s.io/ClusterRole//{world.namespace}"
+    tripwire = world.run_behind_tripwire(tmp_path)
+    world.wait_for_state(f"{key}\t", "baseline")
+    shard, other = world.shard_of(key), world.connect(world.cluster.token("admin"))
+    races = list(range(LOST_RACES))
 
-    def lost_twice_in_a_row():
-        world.api.patch(role, {"metadata": {"labels": {"round": str(next(numbers))}}})
-        for _ in range(50):
-            world.api.patch(shard, {"metadata": {"annotations": {"write": str(next(numbers))}}})
-        codes = [
-            entry["responseStatus"]["code"]
-            for entry in world.cluster.audit_log()[earlier:]
-            if entry["verb"] == "update" and entry["objectRef"]["name"] == shard["metadata"]["name"]
-        ]
-        return (409, 409) in pairwise(codes)
+    def get_there_first(path, _):
+        if races and path.startswith(other.path(shard)):
+            other.patch(shard, {"metadata": {"annotations": {"race": str(races.pop())}}})
 
-    wait_for("two conflicts", lost_twice_in_a_row)
-    assert world.metric("holdfast_state_failing") == 0
+    tripwire.before_write = get_there_first
     world.api.patch(role, {"metadata": {"labels": {"round": "last"}}})
     world.wait_for_state(f"{key}\t", '"last"')
+    assert races == []
+    assert world.metric("holdfast_state_failing") == 0
     assert world.release.controller.logs("cannot use the state") == []

@@ -6,12 +6,14 @@ import re
 import signal
 import time
 from contextlib import closing, contextmanager
+from types import SimpleNamespace
 from urllib.parse import quote
 
 import operators
 from harness import chart, commands, objects, released, stand_in_operator
 from harness.api import ref
 from harness.server import plain_get
+from harness.tripwire import Tripwire
 from harness.wait import PATIENCE_S, wait_for
 
 GRACE_S = 1
@@ -68,6 +70,16 @@ class World:
             values | {"repair": {"restoreNames": [self.namespace] if restore else []}}
         )
         self.settle()
+
+    def run_behind_tripwire(self, directory, repair=()):
+        """Only the controller, in place of a release."""
+        self.api.apply(ref("v1", "Namespace", chart.NAMESPACE))
+        tripwire = self._stack.enter_context(closing(Tripwire(self.cluster, directory)))
+        config = self.values(repair)["config"]
+        controller = tripwire.run_controller(self.binary, chart.NAMESPACE, config)
+        self._stack.callback(controller.stop)
+        self.release = SimpleNamespace(controller=controller)
+        return tripwire
 
     @contextmanager
     def controller_paused(self):
