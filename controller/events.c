@@ -169,6 +169,7 @@ void events_report_act(struct inspection *inspection, const struct event *event)
         doc_set_string(kept, "reason", event->reason);
         doc_set_string(kept, "message", event->message);
         doc_set_string(kept, "occasion", event->occasion);
+        doc_set_bool(kept, "byName", event->is_by_name);
         doc_append(status->unsent_events, kept);
     }
 }
@@ -181,7 +182,8 @@ static void send_unsent(struct inspection *inspection)
         events_report_act(inspection,
                           &(struct event){doc_string_at(kept.value, "reason"), false,
                                           doc_string_at(kept.value, "message"),
-                                          .occasion = doc_string_at(kept.value, "occasion")});
+                                          .occasion = doc_string_at(kept.value, "occasion"),
+                                          doc_true_at(kept.value, "byName")});
     }
 }
 

@@ -276,19 +276,20 @@ void repair_carry_out(struct inspection *inspection)
     const struct repair_decision *decision = &inspection->decision;
     struct controller_context *context = inspection->context;
     struct object_status *status = inspection->status;
+    bool is_unsettled = inspection->record.repair.attempt.at != 0;
 
     status->counts.queued = false;
     inspection_again_at(inspection, decision->again_ms);
     if (!decision->stays_given_up) {
         inspection->record.repair.given_up = 0;
     }
-    if (inspection->record.repair.attempt.at != 0) {
-        settle_attempt(inspection);
-        return;
-    }
-    if ((decision->nudge | decision->write | decision->give_up) != 0 &&
+    if ((is_unsettled || (decision->nudge | decision->write | decision->give_up) != 0) &&
         inspection->now_ms < status->repair_backoff.until_ms) {
         inspection_again_at(inspection, status->repair_backoff.until_ms);
+        return;
+    }
+    if (is_unsettled) {
+        settle_attempt(inspection);
         return;
     }
     for (size_t rule = 0; rule < context->config->rule_count; rule++) {

@@ -2,6 +2,7 @@
 
 import json
 import socket
+import time
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import pairwise
@@ -41,7 +42,7 @@ def refusers(code, name, rule, condition, dead_port):
 
 
 @contextmanager
-def refusing(world, code, resource, name="agent"):
+def refusing(world, code, resource, name="agent", only="true"):
     """Refuses the controller's updates of that DaemonSet, or its Events about it."""
     events = resource == "events"
     rule = {
@@ -52,7 +53,7 @@ def refusing(world, code, resource, name="agent"):
     }
     condition = (
         f"request.userInfo.username in ['{chart.CONTROLLER_USER}', 'admin']"
-        f" && object.{'involvedObject' if events else 'metadata'}.name == '{name}'"
+        f" && object.{'involvedObject' if events else 'metadata'}.name == '{name}' && {only}"
     )
 
     def status():
@@ -139,6 +140,26 @@ def test_a_refused_repair_does_not_hold_up_another(world, code):
         world.move(other, "b")
         world.wait_for_event("Repaired", "other", timeout_s=AT_ONCE_S)
     world.wait_for_event("Repaired")
+
+
+def test_a_claim_that_cannot_be_given_up_is_told_and_tried_again_with_pauses(world):
+    owner = world.owned()
+    world.install(["placement"])
+    world.stop_webhook()
+    with refusing(world, 422, "daemonsets", only="object.spec == oldObject.spec"):
+        started = time.monotonic()
+        world.move(owner, "b")
+        assert "--force-conflicts" in world.wait_for_event("RepairFailed")["message"]
+        for number in range(10):
+            world.by_hand(world.get(), {"metadata": {"labels": {"look": str(number)}}})
+        world.settle()
+        # The pauses double from 2 s. Only the end of the drift cuts one short.
+        assert 2 ** (world.metric(FAILED) - 1) <= time.monotonic() - started + 2
+        assert "Repaired" not in world.reasons()
+    world.wait_for_event("Repaired")
+    [claim] = [e for e in world.get()["metadata"]["managedFields"] if e["manager"] == "holdfast"]
+    assert "f:nodeSelector" not in json.dumps(claim)
+    assert world.generation() == 2
 
 
 def set_the_gate_back(world, seconds):
