@@ -268,8 +268,14 @@ static void act_on_all(struct tally *tally, rule_set ran)
  */
 static void disown_fix(const struct subject *subject, struct verdict *verdict)
 {
+    const char *manager = subject->writer->field_manager;
+
+    /* Neither applies a spec. A tool that has the same name needs its claim to remove a field. */
+    if (field_managers_hold(subject->object, "/spec", manager, "Apply")) {
+        return;
+    }
     AUTO_JSON json_object *disowning =
-        field_managers_disown_new(subject->kind, subject->object, subject->writer->field_manager);
+        field_managers_disown_new(subject->kind, subject->object, manager);
 
     if (!doc_is_empty(disowning)) {
         doc_append_all(patch_of(verdict), disowning);

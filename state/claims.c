@@ -12,7 +12,8 @@ enum kube_status claims_give_up(struct kube_client *client, const struct object_
     enum kube_status status = KUBE_CONFLICT;
 
     /* Its status is changing just now, and each change reorders the entries. */
-    for (int attempt = 0; attempt < ATTEMPTS && status != KUBE_OK; attempt++) {
+    for (int attempt = 0; attempt < ATTEMPTS && status != KUBE_OK && status != KUBE_FORBIDDEN;
+         attempt++) {
         AUTO_JSON json_object *stored = NULL;
 
         status = kube_get(client, ref, SHAPE({"metadata", SHAPE({"managedFields", NULL})}),

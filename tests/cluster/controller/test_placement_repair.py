@@ -236,6 +236,10 @@ def test_a_server_side_apply_meets_no_conflict_after_a_repair_and_a_rollback_wor
     world.wait_for_event("Repaired")
     # The webhook gives up the claim within that write, so no kill can come between.
     assert len(world.requests("patch", "daemonsets")) == 1
+    # Another tool of that name keeps its own claim, without which it could remove nothing.
+    namesake = objects.daemonset("namesake", world.namespace, tolerations=CATCH_ALL)
+    applied = world.api.apply(namesake, "holdfast").json
+    assert "f:containers" in str(applied["metadata"]["managedFields"])
     world.cluster.kubectl("apply", "--server-side", "-f", "-", stdin=manifest)
     assert world.generation() == 2
     target = ("daemonset/agent", "-n", world.namespace)
