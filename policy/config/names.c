@@ -48,6 +48,11 @@ bool names_match(const struct names *names, const char *name)
     return names_match_under(names, name, NULL);
 }
 
+bool names_can_list(const char *name)
+{
+    return !text_is_empty(name) && name[0] != '!';
+}
+
 const char *names_first_literal(const struct names *names)
 {
     for (size_t i = 0; i < names->count; i++) {

@@ -21,6 +21,9 @@ bool names_match(const struct names *names, const char *name);
 bool names_match_under(const struct names *names, const char *name, const char *owner_name);
 char *names_filled_new(const char *pattern, const char *owner_name);
 
+/* False for what a list would not take for a name. No object in a cluster has such a name. */
+bool names_can_list(const char *name);
+
 /* The first pattern that is a plain name, or NULL. */
 const char *names_first_literal(const struct names *names);
 

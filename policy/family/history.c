@@ -71,10 +71,8 @@ void renewal_add(const struct renewal *renewal, json_object *owned_link)
 {
     AUTO_JSON json_object *link = owned_link;
     json_object *links = doc_ensure_array(renewal->next, "links");
-    /* A config could not name such a child, and no cluster has one. */
-    bool has_name = strspn(text_or(doc_string_at(link, "name"), "!"), "!") == 0;
 
-    if (has_name && doc_count(links) < MOST_LINKS_OF_AN_OWNER &&
+    if (names_can_list(doc_string_at(link, "name")) && doc_count(links) < MOST_LINKS_OF_AN_OWNER &&
         history_find_link(links, link) == NULL) {
         doc_append(links, STEAL(link));
     }

@@ -241,8 +241,9 @@ static void add_lesson(struct lessons *lessons, struct lineage *lineage,
     AUTO_FREE char *owner = link_owner_key_new(ancestor->owner.object);
     struct precedent precedent = find_precedent(lineage->subject, ancestor, owner, link);
     bool is_tentative = learned_is_tentative(link) && !precedent.bears_it_out;
-    /* A config could not name such a workload, and no cluster has one. */
-    bool has_name = strspn(text_or(doc_string_at(general, "name"), "!"), "!") == 0;
+    const json_object *container = doc_at(general, "container");
+    bool has_name = names_can_list(doc_string_at(general, "name")) &&
+                    (container == NULL || names_can_list(doc_string(container)));
 
     if (!has_name || (is_tentative && precedent.has_this_owner)) {
         return;

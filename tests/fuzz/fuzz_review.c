@@ -90,7 +90,7 @@ static enum lookup_status list_related(void *context, const struct list_query *q
         if (text_equal(doc_string_at(item.value, "kind"), key->kind) &&
             (key->name == NULL || text_equal(object_name(object), key->name))) {
             /* The client gives each item the apiVersion of its list. */
-            if (kind_find(key->group, key->kind) != NULL && kind_of(object) == NULL) {
+            if (kind_find(key->group, key->kind) != NULL && kind_of(item.value) == NULL) {
                 continue;
             }
             list_query_offer(query, object, *out);
