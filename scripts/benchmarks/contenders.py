@@ -1,6 +1,7 @@
 """The servers that are compared. Each listens on loopback with the certificate in `directory`."""
 
 import json
+import re
 import socket
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,10 @@ from harness.wait import wait_for
 PEERS = Path(__file__).parent / "peers"
 ON_FIRST_CORE = ("taskset", "-c", "0")
 OTHER = "The other build"
+# What the chart gives its pods, for processes that are started without it.
+MALLOC_ENV = dict(
+    re.findall(r"(GLIBC_TUNABLES)\s+value: (\S+)", (chart.CHART / "templates/_pod.tpl").read_text())
+)
 
 
 @dataclass
@@ -32,7 +37,7 @@ def _running(name: str, path: str, words: Sequence[str | Path], home: Path) -> I
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [str(word).replace("{port}", str(port)) for word in words]
-    env = programs.isolated_env(home) | ({} if name == OTHER else chart.MALLOC_ENV)
+    env = programs.isolated_env(home) | ({} if name == OTHER else MALLOC_ENV)
     process = subprocess.Popen(command, cwd=home, env=env, stderr=subprocess.DEVNULL)
     try:
         with socket.socket() as probe:

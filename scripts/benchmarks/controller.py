@@ -9,9 +9,9 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import population
+from benchmarks import contenders, population
 from benchmarks.measure import memory_mib, processor_s
-from harness import Json, chart, control_plane
+from harness import Json, control_plane
 from harness.api import ref
 from harness.server import Process, plain_get
 from harness.wait import wait_for
@@ -39,7 +39,7 @@ def start(
     command: list[str | Path] = [binary, "controller", "--namespace=default", *flags]
     command += ["--metrics-listen=127.0.0.1:0", "--kubeconfig", cluster.kubeconfig(user)]
     started = time.monotonic()
-    process = Process(command, directory, chart.MALLOC_ENV)
+    process = Process(command, directory, contenders.MALLOC_ENV)
     with ExitStack() as on_failure:
         on_failure.callback(process.process.kill)
         address = process.wait_for_log("started")["metrics"]

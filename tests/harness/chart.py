@@ -2,7 +2,6 @@
 
 import base64
 import json
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -26,11 +25,6 @@ CONFIGURATIONS = [
     ref("admissionregistration.k8s.io/v1", f"{kind}WebhookConfiguration", NAME)
     for kind in ("Mutating", "Validating")
 ]
-
-# For benchmarks that start a process without the chart.
-MALLOC_ENV = dict(
-    re.findall(r"(GLIBC_TUNABLES)\s+value: (\S+)", (CHART / "templates/_pod.tpl").read_text())
-)
 
 # With no kube-proxy, the Service's port must be the container's own. With no endpoints to
 # drain, there is no reason to delay a shutdown.

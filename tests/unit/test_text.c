@@ -62,6 +62,7 @@ UNIT_TEST(the_nearest_word_takes_the_fewest_edits)
 UNIT_TEST(what_hides_is_escaped_so_that_json_and_the_shell_read_it_back)
 {
     AUTO_TEXT struct text text = {0};
+    // NOLINTNEXTLINE(misc-misleading-bidirectional): that character is what is tested
     const char *odd = u8"a\u202e'\U000e0041";
 
     text_append_printable(&text, odd);
