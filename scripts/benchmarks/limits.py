@@ -5,7 +5,7 @@ It has 5,000 nodes of 13 KB, 150,000 pods, 10,000 workloads, their 10,000 owners
 written straight to etcd, and Kubernetes' controllers are stopped. The controller keeps no
 certificates. Delays are what exceeds the grace period, which is 10 s for the node and 1 s for the
 others. kubectl lists the kinds that the audit did, by the API server's log: pods too, since only
-they tell an audit which nodes drift affects. A run needs 10 GiB of memory and about 9 minutes.
+they tell an audit which nodes drift affects. A run needs 10 GiB of memory and about 8 minutes.
 """
 
 import json

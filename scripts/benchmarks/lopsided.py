@@ -18,6 +18,11 @@ SIZES = (500, 5000)
 AGENTS = 50
 LINUX = {"kubernetes.io/os": "linux"}
 NAMESPACE = "default"
+PROFILE = {
+    "name": "agent",
+    "owner": {"group": "example.com", "kind": "Agent"},
+    "links": [{"from": "/spec/nodeSelector", "to": "nodeSelector"}],
+}
 
 
 def owner(name: str, spec: Json) -> Json:
@@ -70,6 +75,7 @@ class Case:
     findings: Callable[[int], int]
     config: Json = field(default_factory=dict)
     learned_from: Callable[[int], Iterator[Json]] | None = None
+    status: int = 1
 
 
 CASES = [
@@ -82,12 +88,19 @@ CASES = [
         {"rules": {"toleration": {"taints": ["tenant-*"]}}},
     ),
     Case("Drifted DaemonSets under one owner", one_owner, "placement", lambda size: size),
-    # So large a family is beyond inference, which each finding then says.
     Case(
-        "Drifted Deployments under one owner",
+        "Drifted Deployments under one owner, with a link",
         lambda size: one_owner(size, "Deployment"),
         "placement",
         lambda size: size,
+        {"operators": [PROFILE]},
+    ),
+    Case(
+        "The same with no link: too many for inference, and so each unknown",
+        lambda size: one_owner(size, "Deployment"),
+        "placement",
+        lambda size: size,
+        status=0,
     ),
     Case(
         "Owners in a learned config",
@@ -121,7 +134,9 @@ def measure(binary: Path, directory: Path, case: Case) -> None:
             learning.append(Command(f"learn, {size}", [binary, "learn", before], config))
         files = written(directory / f"{size}.yaml", case.generate(size))
         words: list[str | Path] = [binary, "check", "-o", "json", "--config", config, files]
-        checking.append(Command(f"check, {size}", words, directory / f"findings-{size}", 1))
+        checking.append(
+            Command(f"check, {size}", words, directory / f"findings-{size}", case.status)
+        )
     if learning:
         compare(f"{case.title}, to learn it", *learning)
     compare(case.title, *checking)
