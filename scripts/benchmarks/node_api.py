@@ -95,8 +95,8 @@ class Handler(BaseHTTPRequestHandler):
         if url.path == "/api/v1":
             self.answer(encode(DISCOVERY))
         elif url.path not in self.server.collections:
-            # This cluster has no Karpenter.
-            if not self.path.startswith("/apis/karpenter.sh"):
+            # This cluster has no Karpenter, and no RuntimeClasses.
+            if not self.path.startswith(("/apis/karpenter.sh", "/apis/node.k8s.io")):
                 self.server.unexpected.append(self.path)
             self.send_error(404)
         elif "watch" in query:
