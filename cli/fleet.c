@@ -187,8 +187,8 @@ static void run_side_by_side(struct fleet *fleet)
     }
     pthread_mutex_lock(&fleet->lock);
     while (fleet->running > 0) {
-        if (!has_noted && fleet->running < fleet->count && clock_now_ms() + LAGGARD_MS < note_ms) {
-            note_ms = clock_now_ms() + LAGGARD_MS;
+        if (!has_noted && fleet->running < fleet->count) {
+            note_ms = clock_earlier(note_ms, clock_now_ms() + LAGGARD_MS);
         }
         if (!clock_condition_wait(&fleet->one_ended, &fleet->lock, note_ms) && fleet->running > 0) {
             note_laggards(fleet);

@@ -265,11 +265,11 @@ static bool are_all_listed(const struct controller_context *context)
 static void note_first_lists(struct loop *loop)
 {
     struct controller_context *context = &loop->context;
-    bool are_listed = are_all_listed(context);
 
     if (cluster_watch_is_starting(context->view.cache)) {
         return;
     }
+    bool are_listed = are_all_listed(context);
     if (loop->listing_until_ms != 0) {
         context->watched_since = time(NULL);
         if (are_listed || clock_now_ms() >= loop->listing_until_ms || health_of(loop).failing > 0) {

@@ -476,7 +476,7 @@ static bool pause_until(const struct transport *transport, const struct request 
         if (left_ms <= 0) {
             return true;
         }
-        poll(NULL, 0, left_ms < 1000 ? (int)left_ms : 1000);
+        poll(NULL, 0, (int)clock_earlier(left_ms, 1000));
     }
     return false;
 }

@@ -154,14 +154,27 @@ json_object *index_find_new(struct lookup *lookup, unsigned traits, char *owned_
         lookup, &(struct list_query){.traits = traits, .term = term, .most = MOST_FOUND});
 }
 
-json_object *index_owned_new(struct lookup *lookup, const json_object *owner, const char *namespace,
-                             size_t most)
+static json_object *owned_new(struct lookup *lookup, const json_object *owner,
+                              const char *namespace, struct list_query query)
 {
     AUTO_FREE char *term = index_owned_term_new(owner, object_name(owner), namespace);
 
-    return lookup_list_new(
-        lookup,
-        &(struct list_query){.traits = KIND_WORKLOAD | KIND_OWNER, .term = term, .most = most});
+    query.traits = KIND_WORKLOAD | KIND_OWNER;
+    query.term = term;
+    return lookup_list_new(lookup, &query);
+}
+
+json_object *index_owned_new(struct lookup *lookup, const json_object *owner, const char *namespace,
+                             size_t most)
+{
+    return owned_new(lookup, owner, namespace, (struct list_query){.most = most});
+}
+
+json_object *index_all_owned_new(struct lookup *lookup, const json_object *owner,
+                                 const char *namespace, size_t too_many)
+{
+    return owned_new(lookup, owner, namespace,
+                     (struct list_query){.most = too_many, .needs_the_end = true});
 }
 
 /* False if they are unknown. */

@@ -25,7 +25,11 @@ json_object *index_find_new(struct lookup *lookup, unsigned traits, char *owned_
 json_object *index_owned_new(struct lookup *lookup, const json_object *owner, const char *namespace,
                              size_t most);
 
-/* The same with its children of every kind, or with those of a workload: its claims, the
+/* The same for one to whom a part is of no use: with that many, it may give NULL and read none. */
+json_object *index_all_owned_new(struct lookup *lookup, const json_object *owner,
+                                 const char *namespace, size_t too_many);
+
+/* As index_owned_new, with its children of every kind, or with those of a workload: its claims, the
  * autoscalers that drive it, and what it owns but for its pods. */
 json_object *index_children_new(struct lookup *lookup, const json_object *parent, size_t most);
 

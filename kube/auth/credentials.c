@@ -178,9 +178,8 @@ static bool await_plugin(struct credentials *credentials, int64_t deadline_ms, s
                                    settings->exec_argv[0])
                        : error_set(err, "timed out waiting for the OIDC issuer");
         }
-        int64_t look_ms = clock_now_ms() + INTERRUPT_POLL_MS;
         clock_condition_wait(&credentials->plugin_finished, &credentials->lock,
-                             look_ms < deadline_ms ? look_ms : deadline_ms);
+                             clock_earlier(clock_now_ms() + INTERRUPT_POLL_MS, deadline_ms));
     }
     return credentials->plugin_error.message[0] == '\0' ||
            error_set(err, "%s", credentials->plugin_error.message);

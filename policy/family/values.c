@@ -244,11 +244,10 @@ static void add_link(const struct renewal *renewal, const struct match *match)
             : renewal->is_edited && subject->now - children_at >= LINKS_ACCIDENT_AFTER_S) {
         doc_set_bool(link, "usual", true);
     }
-    if (match->basis == AGREES_IN_LIKE_NAME) {
-        doc_set_bool(link, "usual", true);
-    }
     if (match->basis == AGREES_IN_NAME) {
         doc_set_bool(link, "rewritten", true);
+    }
+    if (match->basis == AGREES_IN_NAME || match->basis == AGREES_IN_LIKE_NAME) {
         doc_set_bool(link, "usual", true);
     }
     renewal_add(renewal, link);

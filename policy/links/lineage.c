@@ -215,13 +215,9 @@ static bool gather(struct gathering *gathering, const json_object *owner, size_t
 {
     const struct subject *subject = gathering->subject;
     const char *uid = doc_string_at(owner, "metadata", "uid");
-    AUTO_FREE char *term = index_owned_term_new(
-        owner, object_name(owner), object_namespace(owner) != NULL ? subject->namespace : NULL);
-    struct list_query owned = {.traits = KIND_WORKLOAD | KIND_OWNER,
-                               .term = term,
-                               .most = MOST_IN_A_FAMILY + 1,
-                               .needs_the_end = true};
-    AUTO_JSON json_object *children = lookup_list_new(subject->lookup, &owned);
+    AUTO_JSON json_object *children = index_all_owned_new(
+        subject->lookup, owner, object_namespace(owner) != NULL ? subject->namespace : NULL,
+        MOST_IN_A_FAMILY + 1);
     AUTO_JSON json_object *tied = depth == 0 && children != NULL && subject->guessed_owner != NULL
                                       ? ties_children_new(subject->lookup, owner, MOST_CHILDREN)
                                       : NULL;
