@@ -214,11 +214,41 @@ void text_append_printable(struct text *text, const char *string)
     append_printable(text, string, "");
 }
 
+char *text_printable_new(const char *string)
+{
+    AUTO_TEXT struct text printable = {0};
+
+    text_append_printable(&printable, text_or(string, ""));
+    /* Without the room to grow that a buffer has. */
+    return string != NULL ? text_copy(text_string(&printable)) : NULL;
+}
+
 void text_append_json_string(struct text *text, const char *string)
 {
     text_append(text, "\"");
     append_printable(text, string, "\\");
     text_append(text, "\"");
+}
+
+void text_list_done(struct text_list *list)
+{
+    text_done(&list->text);
+}
+
+void text_list_add(struct text_list *list, const char *format, ...)
+{
+    va_list arguments;
+
+    if (++list->count > list->most) {
+        text_truncate(&list->text, list->named_size);
+        text_printf(&list->text, " and %zu more", list->count - list->most);
+        return;
+    }
+    text_append(&list->text, list->count > 1 ? ", " : "");
+    va_start(arguments, format);
+    text_vprintf(&list->text, format, arguments);
+    va_end(arguments);
+    list->named_size = list->text.size;
 }
 
 char *text_copy(const char *string)

@@ -57,10 +57,23 @@ bool text_is_utf8(const char *bytes, size_t size);
  * Other controls, and characters that reorder text or show as nothing, become \uNNNN, so that
  * printed JSON keeps its meaning. */
 void text_append_printable(struct text *text, const char *string);
-bool text_is_printable(const char *string); /* as it is */
+char *text_printable_new(const char *string); /* NULL for NULL */
+bool text_is_printable(const char *string);   /* as it is */
 
 /* The same as a JSON string, with its quotes. For output too frequent to build as a tree. */
 void text_append_json_string(struct text *text, const char *string);
+
+/* Reads "a, b and 3 more" after each addition. Set `most`, and leave the rest zero. */
+struct text_list {
+    size_t most;
+    size_t count;
+    size_t named_size;
+    struct text text;
+};
+
+#define AUTO_TEXT_LIST AUTO(text_list_done)
+void text_list_done(struct text_list *list);
+void text_list_add(struct text_list *list, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* text_copy(NULL) is NULL. */
 char *text_copy(const char *string);

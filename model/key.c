@@ -14,12 +14,19 @@ char *key_print(const struct object_key *key)
     return text_steal(&text);
 }
 
+struct object_key key_of_object(const json_object *object, struct api_version *api)
+{
+    *api = api_version_split(doc_string_at(object, "apiVersion"));
+    return (struct object_key){api->group, api->version, doc_string_at(object, "kind"),
+                               object_namespace(object), object_name(object)};
+}
+
 char *key_print_of(const json_object *object)
 {
-    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
+    struct api_version api;
+    struct object_key key = key_of_object(object, &api);
 
-    return key_print(&(struct object_key){api.group, api.version, doc_string_at(object, "kind"),
-                                          object_namespace(object), object_name(object)});
+    return key_print(&key);
 }
 
 char *key_print_kind(const struct object_key *key)

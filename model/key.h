@@ -3,6 +3,8 @@
 
 #include "model/object.h"
 
+struct api_version;
+
 /* With a NULL name it names a collection. Every part may be untrusted text. */
 struct object_key {
     const char *group;   /* NULL or "" for the core group */
@@ -11,6 +13,9 @@ struct object_key {
     const char *namespace; /* ignored for a cluster-scoped kind; of a collection, NULL means all */
     const char *name;
 };
+
+/* Borrows from the object, and from `api`, which it fills. */
+struct object_key key_of_object(const json_object *object, struct api_version *api);
 
 /* "group/kind/namespace/name". No part but the last can hold a slash. */
 char *key_print(const struct object_key *key);

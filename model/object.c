@@ -249,6 +249,12 @@ char *object_title(const char *kind, const char *namespace, const char *name)
                        text_is_empty(namespace) ? "" : "/", text_or(name, "(unnamed)"));
 }
 
+char *object_title_of(const json_object *object)
+{
+    return object_title(doc_string_at(object, "kind"), object_namespace(object),
+                        object_name(object));
+}
+
 const json_object *object_controller(const json_object *object)
 {
     const json_object *references = doc_array(object_owners(object));

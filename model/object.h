@@ -82,3 +82,4 @@ void object_patch_annotation(const json_object *object, const char *metadata_pat
 
 /* "DaemonSet scan/aide", or without a namespace "ClusterRole view". */
 char *object_title(const char *kind, const char *namespace, const char *name);
+char *object_title_of(const json_object *object);

@@ -14,6 +14,17 @@ UNIT_TEST(printf_grows_the_buffer)
     assert_true(text_ends_with(text.data, " a|7"));
 }
 
+UNIT_TEST(a_list_names_the_first_few_and_counts_the_rest)
+{
+    AUTO_TEXT_LIST struct text_list list = {.most = 2};
+    const char *const stages[] = {"n0", "n0, n1", "n0, n1 and 1 more", "n0, n1 and 2 more"};
+
+    for (size_t i = 0; i < ARRAY_LEN(stages); i++) {
+        text_list_add(&list, "n%zu", i);
+        assert_string_equal(list.text.data, stages[i]);
+    }
+}
+
 UNIT_TEST(only_the_star_is_special_in_a_pattern)
 {
     assert_true(text_matches("a*b*c", "a-b-b-c"));
@@ -77,6 +88,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(printf_grows_the_buffer),
+        cmocka_unit_test(a_list_names_the_first_few_and_counts_the_rest),
         cmocka_unit_test(only_the_star_is_special_in_a_pattern),
         cmocka_unit_test(a_shell_word_stays_one_word),
         cmocka_unit_test(printable_text_is_one_line_of_utf8),
