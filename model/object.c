@@ -20,6 +20,16 @@ struct api_version api_version_split(const char *api_version)
     return parts;
 }
 
+struct api_version object_api(const json_object *object)
+{
+    return api_version_split(doc_string_at(object, "apiVersion"));
+}
+
+const char *object_kind_name(const json_object *object)
+{
+    return doc_string_at(object, "kind");
+}
+
 bool api_group_is_custom(const char *group)
 {
     /* A list, since CRDs such as the Gateway API's also end in k8s.io. */

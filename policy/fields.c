@@ -22,10 +22,11 @@ struct fields {
 
 /* Which checks to gather fields from. */
 struct selection {
+    const struct rule *const *rules;
+    bool has_overrides;
     unsigned stages;
     const struct kind *kind; /* NULL for all */
     bool of_old;
-    bool with_more;
 };
 
 static const char *const *const always = FIELDS("/metadata/deletionTimestamp");
@@ -51,35 +52,28 @@ static void add_paths(json_object *paths, const char *const *more)
     }
 }
 
-/* Whose fields are gathered. */
-struct readers_of_fields {
-    const struct rule *const *rules;
-    bool has_overrides;
-};
-
 /* They may still start with TEMPLATE_PATH. */
-static json_object *paths_new(struct readers_of_fields readers, struct selection selection,
-                              const struct kind *kind)
+static json_object *paths_new(struct selection selection, const struct kind *kind)
 {
     json_object *paths = doc_array_new();
     bool validates = (selection.stages & (STAGE_VALIDATE | STAGE_AUDIT)) != 0;
+    bool with_more = selection.kind != NULL && selection.stages != STAGE_AUDIT;
     const struct rollout_fields *rollout = &kind->rollout;
 
     add_paths(paths, always);
     add_paths(paths, validates || !selection.of_old ? for_identity : NULL);
     add_paths(paths, validates ? for_validation : NULL);
-    add_paths(paths, readers.has_overrides ? for_overrides : NULL);
+    add_paths(paths, selection.has_overrides ? for_overrides : NULL);
     /* For the disowning of a fix. */
-    add_paths(paths, selection.with_more ? FIELDS("/metadata/managedFields") : NULL);
-    for (const struct rule *const *rules = readers.rules; *rules != NULL; rules++) {
+    add_paths(paths, with_more ? FIELDS("/metadata/managedFields") : NULL);
+    for (const struct rule *const *rules = selection.rules; *rules != NULL; rules++) {
         for (const struct rule_check *check = (*rules)->checks; check->run != NULL; check++) {
             if ((check->stages & selection.stages) != 0 && (check->kinds & kind->traits) != 0) {
                 bool less = selection.of_old && check->reads_of_old != NULL;
 
                 add_paths(paths, less ? check->reads_of_old : check->reads);
-                add_paths(paths, selection.with_more ? check->reads_more : NULL);
-                slot_append_paths(check->reads_slots |
-                                      (selection.with_more ? check->reads_more_slots : 0),
+                add_paths(paths, with_more ? check->reads_more : NULL);
+                slot_append_paths(check->reads_slots | (with_more ? check->reads_more_slots : 0),
                                   check->stages == STAGE_AUDIT, paths);
             }
         }
@@ -99,10 +93,10 @@ static json_object *paths_new(struct readers_of_fields readers, struct selection
     return paths;
 }
 
-static void add_paths_of_kind(struct readers_of_fields readers, struct selection selection,
-                              const struct kind *kind, json_object *spelt)
+static void add_paths_of_kind(struct selection selection, const struct kind *kind,
+                              json_object *spelt)
 {
-    AUTO_JSON json_object *paths = paths_new(readers, selection, kind);
+    AUTO_JSON json_object *paths = paths_new(selection, kind);
 
     DOC_EACH_ITEM (path, paths) {
         struct kind_path whole = kind_path(kind, doc_string(path.value));
@@ -113,40 +107,39 @@ static void add_paths_of_kind(struct readers_of_fields readers, struct selection
     }
 }
 
-static struct shape *selected_shape_new(struct readers_of_fields readers,
-                                        struct selection selection)
+static struct shape *selected_shape_new(struct selection selection)
 {
     AUTO_JSON json_object *paths = doc_array_new();
 
-    add_paths_of_kind(readers, selection, selection.kind != NULL ? selection.kind : &owner_kind,
-                      paths);
+    add_paths_of_kind(selection, selection.kind != NULL ? selection.kind : &owner_kind, paths);
     for (const struct kind *kind = kinds; selection.kind == NULL && kind->name != NULL; kind++) {
-        add_paths_of_kind(readers, selection, kind, paths);
+        add_paths_of_kind(selection, kind, paths);
     }
     return shape_new(paths);
 }
 
-static struct write_shapes write_shapes_new(struct readers_of_fields readers, unsigned stages,
+static struct write_shapes write_shapes_new(struct selection selection, unsigned stages,
                                             const struct kind *kind)
 {
-    return (struct write_shapes){
-        selected_shape_new(readers, (struct selection){stages, kind, false, kind != NULL}),
-        selected_shape_new(readers, (struct selection){stages, kind, true, kind != NULL})};
+    selection.stages = stages;
+    selection.kind = kind;
+    struct selection of_old = selection;
+    of_old.of_old = true;
+    return (struct write_shapes){selected_shape_new(selection), selected_shape_new(of_old)};
 }
 
 struct fields *fields_new(const struct rule *const *rules, bool has_overrides)
 {
-    struct readers_of_fields readers = {rules, has_overrides};
+    struct selection all = {rules, .has_overrides = has_overrides};
     struct fields *fields = memory_new(sizeof *fields);
 
-    fields->mutation = write_shapes_new(readers, STAGE_MUTATE | STAGE_KEEP, NULL);
-    fields->validation = write_shapes_new(readers, STAGE_VALIDATE, NULL);
-    fields->writes[kind_index(&owner_kind)] =
-        write_shapes_new(readers, ADMISSION_STAGES, &owner_kind);
+    fields->mutation = write_shapes_new(all, STAGE_MUTATE | STAGE_KEEP, NULL);
+    fields->validation = write_shapes_new(all, STAGE_VALIDATE, NULL);
+    fields->writes[kind_index(&owner_kind)] = write_shapes_new(all, ADMISSION_STAGES, &owner_kind);
     for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
-        fields->writes[kind_index(kind)] = write_shapes_new(readers, ADMISSION_STAGES, kind);
+        fields->writes[kind_index(kind)] = write_shapes_new(all, ADMISSION_STAGES, kind);
         fields->audits[kind_index(kind)] =
-            selected_shape_new(readers, (struct selection){STAGE_AUDIT, .kind = kind});
+            selected_shape_new((struct selection){rules, has_overrides, STAGE_AUDIT, .kind = kind});
     }
     return fields;
 }

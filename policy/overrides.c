@@ -12,20 +12,17 @@ static const struct profile *profile_of(const struct subject *subject)
 {
     const struct config *config = subject->config;
     const json_object *object = subject_latest(subject);
-    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
 
-    for (size_t i = 0; i < config->profile_count; i++) {
-        const struct profile *profile = &config->profiles[i];
-
-        if (kind_is(subject->kind, KIND_RBAC)
-                ? profile_selects_rbac(profile, subject->old != NULL ? subject->old : object)
-                : kind_is(subject->kind, KIND_OWNER) &&
-                      profile_has_owner(profile, api.group, doc_string_at(object, "kind"))) {
+    ARRAY_EACH (profile, config->profiles, config->profile_count) {
+        if (kind_is(subject->kind, KIND_RBAC) &&
+            profile_selects_rbac(profile, subject->old != NULL ? subject->old : object)) {
             return profile;
         }
     }
+    const struct profile *own =
+        kind_is(subject->kind, KIND_OWNER) ? config_next_profile(config, object, NULL) : NULL;
     AUTO_OWNER struct owner owner = owner_identify(subject);
-    return owner.profile;
+    return own != NULL ? own : owner.profile;
 }
 
 enum override_match override_match(const struct override *override, const struct subject *subject)

@@ -14,34 +14,22 @@ void owner_done(struct owner *owner)
 static const struct profile *find_profile(const struct config *config, const json_object *reference,
                                           const struct kind *workload_kind, const char *name)
 {
-    struct api_version api = api_version_split(doc_string_at(reference, "apiVersion"));
-    const char *kind = doc_string_at(reference, "kind");
     const struct profile *first = NULL;
-    const struct profile *of_links = NULL;
 
-    for (size_t i = 0; i < config->profile_count; i++) {
-        const struct profile *profile = &config->profiles[i];
-
-        if (!profile_has_owner(profile, api.group, kind)) {
-            continue;
+    PROFILES_EACH (profile, config, reference) {
+        if (!profile->has_only_links && profile_covers(profile, workload_kind, name)) {
+            return profile;
         }
-        if (profile->has_only_links) {
-            of_links = of_links != NULL ? of_links : profile;
-        } else {
-            if (workload_kind == NULL || profile_covers(profile, workload_kind, name)) {
-                return profile;
-            }
-            first = first != NULL ? first : profile;
+        if (first == NULL || (first->has_only_links && !profile->has_only_links)) {
+            first = profile;
         }
     }
-    return first != NULL ? first : of_links;
+    return first;
 }
 
 bool owner_is_custom(const struct config *config, const json_object *reference)
 {
-    struct api_version api = api_version_split(doc_string_at(reference, "apiVersion"));
-
-    return api_group_is_custom(api.group) || find_profile(config, reference, NULL, "") != NULL;
+    return object_is_custom(reference) || config_next_profile(config, reference, NULL) != NULL;
 }
 
 struct owner owner_identify(const struct subject *subject)

@@ -107,6 +107,23 @@ size_t config_find_rule(const struct config *config, const char *name)
     return id;
 }
 
+const struct profile *config_next_profile(const struct config *config, const json_object *typed,
+                                          const struct profile *previous)
+{
+    const char *kind = doc_string_at(typed, "kind");
+
+    for (size_t i = previous != NULL ? (size_t)(previous - config->profiles) + 1 : 0;
+         i < config->profile_count; i++) {
+        const struct profile *profile = &config->profiles[i];
+
+        if (text_equal(profile->owner_kind, kind) &&
+            profile_has_owner(profile, object_api(typed).group, kind)) {
+            return profile;
+        }
+    }
+    return NULL;
+}
+
 bool config_has_owner(const struct config *config, const char *group, const char *kind)
 {
     for (size_t i = 0; i < config->profile_count; i++) {

@@ -45,6 +45,15 @@ bool config_has_key(const char *key);
 
 bool config_has_profile(const struct config *config, const char *name);
 
+/* `name` points to each profile for the kind of `typed`, which is an owner or a reference to one.
+ */
+#define PROFILES_EACH(name, config, typed)                                                        \
+    for (const struct profile *(name) = config_next_profile(config, typed, NULL); (name) != NULL; \
+         (name) = config_next_profile(config, typed, name))
+
+const struct profile *config_next_profile(const struct config *config, const json_object *typed,
+                                          const struct profile *previous);
+
 /* Whether any profile names this kind as its owner. */
 bool config_has_owner(const struct config *config, const char *group, const char *kind);
 

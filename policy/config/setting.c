@@ -22,16 +22,6 @@ bool setting_blame(const json_object *root, const char *pointer, struct error *e
     return error_wrap(err, "line %zu", line > 0 ? line : 1);
 }
 
-const char *labels_find(const struct labels *labels, const char *name)
-{
-    for (size_t i = 0; i < labels->keys.count; i++) {
-        if (text_matches(labels->keys.patterns[i], name)) {
-            return labels->values.patterns[i];
-        }
-    }
-    return NULL;
-}
-
 bool labels_select(const struct labels *labels, const json_object *object)
 {
     for (size_t i = 0; i < labels->keys.count; i++) {

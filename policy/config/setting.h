@@ -10,9 +10,6 @@ struct labels {
     struct names values;
 };
 
-/* The value of the first key that, as a pattern, matches the name; or NULL. */
-const char *labels_find(const struct labels *labels, const char *name);
-
 /* Whether it has all of them. Their values are patterns. */
 bool labels_select(const struct labels *labels, const json_object *object);
 

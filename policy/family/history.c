@@ -41,12 +41,10 @@ bool history_link_names(const json_object *link, const struct child *child)
 const struct child *history_find_child(const struct family *family, const json_object *link)
 {
     const char *name = doc_string_at(link, "name");
-    const char *kind = doc_string_at(link, "kind");
 
-    for (size_t i = 0; i < family->count; i++) {
-        if (text_equal(name, family->children[i].pattern) &&
-            text_equal(kind, family->children[i].kind_name)) {
-            return &family->children[i];
+    ARRAY_EACH (child, family->children, family->count) {
+        if (text_equal(name, child->pattern) && history_link_names(link, child)) {
+            return child;
         }
     }
     return NULL;

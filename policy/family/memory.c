@@ -111,16 +111,10 @@ static bool can_renew(const struct subject *subject)
 
 static json_object *of_profiles_new(const struct subject *subject)
 {
-    const struct config *config = subject->config;
-    struct api_version api = api_version_split(doc_string_at(subject->object, "apiVersion"));
     AUTO_JSON json_object *history = doc_object_new();
 
-    for (size_t i = 0; i < config->profile_count; i++) {
-        AUTO_JSON json_object *links =
-            profile_has_owner(&config->profiles[i], api.group,
-                              doc_string_at(subject->object, "kind"))
-                ? profile_seen_links_new(&config->profiles[i], subject->object)
-                : NULL;
+    PROFILES_EACH (profile, subject->config, subject->object) {
+        AUTO_JSON json_object *links = profile_seen_links_new(profile, subject->object);
 
         /* The last to have seen this owner has seen it last. */
         if (!doc_is_empty(links)) {

@@ -55,18 +55,6 @@ static json_object *link_new(const struct ancestor *ancestor, const struct slot 
     return link;
 }
 
-static bool is_explained(const struct owner_fields *fields, const struct pod_field *type,
-                         const json_object *part)
-{
-    for (size_t i = 0; i < fields->count; i++) {
-        if (fields->items[i].field == type && fields->items[i].value != NULL &&
-            pod_field_contains(type, fields->items[i].value, part)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 json_object *learned_leftovers_new(struct lineage *lineage, struct ancestor *ancestor,
                                    const struct slot *slot, const json_object *seen,
                                    const json_object *present)
@@ -83,7 +71,7 @@ json_object *learned_leftovers_new(struct lineage *lineage, struct ancestor *anc
         }
         has_all &= slot_holds(slot, part.value);
         if (slot_holds(slot, part.value) &&
-            !is_explained(ancestor_fields(lineage, ancestor), slot->field, part.value)) {
+            !owner_fields_contain(ancestor_fields(lineage, ancestor), slot->field, part.value)) {
             doc_append(leftovers, doc_share(part.value));
         }
     }
@@ -161,7 +149,7 @@ static bool is_explained_below(struct lineage *lineage, const struct ancestor *a
 {
     for (struct ancestor *nearer = lineage->ancestors; nearer < ancestor; nearer++) {
         if (!nearer->is_mute &&
-            is_explained(ancestor_fields(lineage, nearer), field->field, field->value)) {
+            owner_fields_contain(ancestor_fields(lineage, nearer), field->field, field->value)) {
             return true;
         }
     }
@@ -341,12 +329,9 @@ json_object *learned_for_slot_new(struct lineage *lineage, const struct ancestor
             doc_append(found, doc_share(link.value));
         }
     }
-    ARRAY_EACH (profile, subject->config->profiles, subject->config->profile_count) {
-        if (profile->tentative_links.count > 0 &&
-            profile_has_owner(profile, ancestor->api.group, ancestor->kind)) {
-            add_tentative_of_profile(subject, (struct profile_links){NULL, ancestor, profile, NULL},
-                                     slot, found);
-        }
+    PROFILES_EACH (profile, subject->config, ancestor->owner.reference) {
+        add_tentative_of_profile(subject, (struct profile_links){NULL, ancestor, profile, NULL},
+                                 slot, found);
     }
     if (of_kind != NULL) {
         name = link_name_pattern_new(object_name(subject->object),

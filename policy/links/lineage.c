@@ -152,11 +152,8 @@ static bool leaves_out(const struct profile *profile, const struct subject *subj
 
 bool owner_dismisses(const struct config *config, const json_object *owner, const char *pointer)
 {
-    struct api_version api = api_version_split(doc_string_at(owner, "apiVersion"));
-
-    for (size_t i = 0; i < config->profile_count; i++) {
-        if (profile_has_owner(&config->profiles[i], api.group, doc_string_at(owner, "kind")) &&
-            names_match(&config->profiles[i].ignored_links, pointer)) {
+    PROFILES_EACH (profile, config, owner) {
+        if (names_match(&profile->ignored_links, pointer)) {
             return true;
         }
     }
@@ -179,10 +176,8 @@ bool ancestor_dismisses(const struct lineage *lineage, const struct ancestor *an
 {
     const struct config *config = lineage->subject->config;
 
-    for (size_t i = 0; i < config->profile_count; i++) {
-        if (profile_has_owner(&config->profiles[i], ancestor->api.group, ancestor->kind) &&
-            ancestor->owner.uncovered &&
-            leaves_out(&config->profiles[i], lineage->subject, pointer)) {
+    PROFILES_EACH (profile, config, ancestor->owner.reference) {
+        if (ancestor->owner.uncovered && leaves_out(profile, lineage->subject, pointer)) {
             return true;
         }
     }
@@ -269,21 +264,16 @@ const json_object *ancestor_family(const struct lineage *lineage, struct ancesto
 
 bool profile_links_next(struct profile_links *each)
 {
-    const struct config *config = each->config;
-
     if (each->link != NULL &&
         ++each->link < each->profile->links.items + each->profile->links.count) {
         return true;
     }
-    each->profile = each->profile == NULL ? config->profiles : each->profile + 1;
-    for (; each->profile < config->profiles + config->profile_count; each->profile++) {
-        if (each->profile->links.count > 0 &&
-            profile_has_owner(each->profile, each->ancestor->api.group, each->ancestor->kind)) {
-            each->link = each->profile->links.items;
-            return true;
-        }
-    }
-    return false;
+    do {
+        each->profile =
+            config_next_profile(each->config, each->ancestor->owner.reference, each->profile);
+    } while (each->profile != NULL && each->profile->links.count == 0);
+    each->link = each->profile != NULL ? each->profile->links.items : NULL;
+    return each->link != NULL;
 }
 
 bool profile_links_cover(const struct profile_links *each, const struct kind *kind,

@@ -142,8 +142,7 @@ static void report(struct edit edit, struct findings *out)
 void owner_edit_check(const struct subject *subject, struct findings *out)
 {
     unsigned traits = subject->config->rules[subject->rule]->linked_fields;
-    struct ancestor owner = {.api = api_version_split(doc_string_at(subject->object, "apiVersion")),
-                             .kind = doc_string_at(subject->object, "kind")};
+    struct ancestor owner = {.owner.reference = subject->object};
     AUTO_JSON json_object *told = doc_object_new();
 
     for (struct profile_links each = {subject->config, .ancestor = &owner};

@@ -285,6 +285,18 @@ void owner_fields_done(struct owner_fields *fields)
     free(fields->items);
 }
 
+bool owner_fields_contain(const struct owner_fields *fields, const struct pod_field *type,
+                          const json_object *part)
+{
+    ARRAY_EACH (field, fields->items, fields->count) {
+        if (field->field == type && field->value != NULL &&
+            pod_field_contains(type, field->value, part)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool owner_fields_read(const json_object *owner, const char *pointer, const struct pod_field *field,
                        json_object **out)
 {

@@ -41,6 +41,10 @@ struct owner_fields {
 struct owner_fields owner_fields_of(const json_object *owner);
 void owner_fields_done(struct owner_fields *fields);
 
+/* Whether one of that type says all that the part does. */
+bool owner_fields_contain(const struct owner_fields *fields, const struct pod_field *type,
+                          const json_object *part);
+
 /* Whether the owner's spec picks a template of that name, as in {podTemplate: cold}. */
 bool owner_fields_refer_to(const json_object *owner, const char *name);
 

@@ -125,12 +125,9 @@ static struct precedent find_precedent(const struct subject *subject,
 {
     struct precedent precedent = {0};
 
-    ARRAY_EACH (profile, subject->config->profiles, subject->config->profile_count) {
-        bool applies = profile_has_owner(profile, ancestor->api.group, ancestor->kind);
-
-        for (size_t i = 0; applies && i < profile->tentative_links.count; i++) {
-            struct profile_links each = {NULL, ancestor, profile,
-                                         &profile->tentative_links.items[i]};
+    PROFILES_EACH (profile, subject->config, ancestor->owner.reference) {
+        ARRAY_EACH (known, profile->tentative_links.items, profile->tentative_links.count) {
+            struct profile_links each = {NULL, ancestor, profile, known};
 
             add_precedent(subject, &each, owner, link, &precedent);
         }

@@ -58,11 +58,7 @@ static bool is_owners_wish(struct lineage *lineage)
                     ? pod_field_is_commonplace(type, part.value) && strange_os(pod) == NULL
                     : doc_at(part.value, "nodeAffinity") == NULL;
 
-            for (size_t i = 0; i < fields->count; i++) {
-                is_given |= fields->items[i].field == type && fields->items[i].value != NULL &&
-                            pod_field_contains(type, fields->items[i].value, part.value);
-            }
-            has_all &= is_given;
+            has_all &= is_given || owner_fields_contain(fields, type, part.value);
         }
     }
     return has_all;

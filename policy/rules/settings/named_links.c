@@ -59,15 +59,9 @@ static void check_link(const struct subject *subject, const struct link *link, s
 
 void named_links_check(const struct subject *subject, struct findings *out)
 {
-    const struct config *config = subject->config;
-    struct api_version api = api_version_split(doc_string_at(subject->object, "apiVersion"));
-
-    ARRAY_EACH (profile, config->profiles, config->profile_count) {
-        for (size_t i = 0;
-             i < profile->place_links.count &&
-             profile_has_owner(profile, api.group, doc_string_at(subject->object, "kind"));
-             i++) {
-            check_link(subject, &profile->place_links.items[i], out);
+    PROFILES_EACH (profile, subject->config, subject->object) {
+        ARRAY_EACH (link, profile->place_links.items, profile->place_links.count) {
+            check_link(subject, link, out);
         }
     }
 }
