@@ -10,13 +10,13 @@ struct api_version api_version_split(const char *api_version)
 {
     const char *whole = text_or(api_version, "");
     const char *slash = strchr(whole, '/');
-    struct api_version parts = {.version = slash != NULL ? slash + 1 : whole};
+    struct api_version parts;
+    size_t size = slash != NULL ? (size_t)(slash - whole) : 0;
 
-    if (slash != NULL) {
-        size_t size = (size_t)(slash - whole);
-
-        memcpy(parts.group, whole, size < sizeof parts.group ? size : sizeof parts.group - 1);
-    }
+    size = size < sizeof parts.group ? size : sizeof parts.group - 1;
+    memcpy(parts.group, whole, size);
+    parts.group[size] = '\0';
+    parts.version = slash != NULL ? slash + 1 : whole;
     return parts;
 }
 
@@ -48,14 +48,11 @@ bool api_group_is_custom(const char *group)
         "resource.k8s.io",
         "scheduling.k8s.io",
         "storage.k8s.io",
+        NULL,
     };
 
-    for (size_t i = 0; i < ARRAY_LEN(built_in); i++) {
-        if (text_equal(group, built_in[i])) {
-            return false;
-        }
-    }
-    return strchr(group, '.') != NULL;
+    return strchr(group, '.') != NULL &&
+           !(text_ends_with(group, ".k8s.io") && text_matches_any(built_in, group));
 }
 
 bool object_is_custom(const json_object *object)
@@ -299,12 +296,6 @@ const json_object *object_held_by(const json_object *entry, const char *pointer)
 bool object_manager_is_by_hand(const json_object *entry)
 {
     /* Wrappers and version managers rename the binary, as in .kubectl-wrapped or kubectl.exe. */
-    static const char *const patterns[] = {"kubectl*", ".kubectl*", "oc", "oc.exe", "oc-*", ".oc*"};
-
-    for (size_t i = 0; i < ARRAY_LEN(patterns); i++) {
-        if (text_matches(patterns[i], doc_string_at(entry, "manager"))) {
-            return true;
-        }
-    }
-    return false;
+    return text_matches_any(DOC_PATH("kubectl*", ".kubectl*", "oc", "oc.exe", "oc-*", ".oc*"),
+                            doc_string_at(entry, "manager"));
 }

@@ -5,11 +5,6 @@
 
 #include "model/kind.h"
 
-static const char *const switched_off[] = {"disabled", "disable",   "paused",    "pause",
-                                           "suspend",  "suspended", "unmanaged", NULL};
-
-static const char *const switches[] = {"enabled", "enable", "deploy", "install", NULL};
-
 static const char *const filler[] = {
     "additional",   "advanced",  "affinity",   "all",        "app",           "assignment",
     "common",       "component", "compute",    "config",     "configuration", "container",
@@ -65,40 +60,59 @@ unsigned vocabulary_kinds(const struct words *words)
     return found;
 }
 
-static bool says_any(const json_object *map, const char *const *keys, bool truth)
-{
-    for (; *keys != NULL; keys++) {
-        const json_object *value = doc_at(map, *keys);
+enum state {
+    SWITCHED_ON = 1 << 0,
+    REMOVED = 1 << 1,
+    LEFT_ALONE = 1 << 2,
+};
 
-        if (json_object_is_type(value, json_type_boolean)
-                ? doc_true(value) == truth
-                : strcasecmp(text_or(doc_string(value), ""), truth ? "true" : "false") == 0) {
-            return true;
+static const struct {
+    const char *key;
+    const char *value;
+    enum state state;
+} switches[] = {
+    {"enabled", "true", SWITCHED_ON},        {"enabled", "false", REMOVED},
+    {"enable", "true", SWITCHED_ON},         {"enable", "false", REMOVED},
+    {"deploy", "true", SWITCHED_ON},         {"deploy", "false", REMOVED},
+    {"install", "true", SWITCHED_ON},        {"install", "false", REMOVED},
+    {"disabled", "true", REMOVED},           {"disable", "true", REMOVED},
+    {"managementState", "removed", REMOVED}, {"managementState", "unmanaged", LEFT_ALONE},
+    {"create", "false", LEFT_ALONE},         {"unmanaged", "true", LEFT_ALONE},
+    {"paused", "true", LEFT_ALONE},          {"pause", "true", LEFT_ALONE},
+    {"suspend", "true", LEFT_ALONE},         {"suspended", "true", LEFT_ALONE},
+};
+
+static bool is_in_state(const json_object *map, unsigned states)
+{
+    DOC_EACH_MEMBER (member, map) {
+        const char *value = doc_string(member.value);
+
+        if (json_object_is_type(member.value, json_type_boolean)) {
+            value = doc_true(member.value) ? "true" : "false";
+        }
+        for (size_t i = 0; value != NULL && i < ARRAY_LEN(switches); i++) {
+            if ((switches[i].state & states) != 0 && text_equal(member.key, switches[i].key) &&
+                strcasecmp(value, switches[i].value) == 0) {
+                return true;
+            }
         }
     }
     return false;
 }
 
-static bool is_in_state(const json_object *map, const char *state)
-{
-    return strcasecmp(text_or(doc_string_at(map, "managementState"), ""), state) == 0;
-}
-
 bool vocabulary_is_removed(const json_object *map)
 {
-    return says_any(map, switches, false) || says_any(map, DOC_PATH("disabled", "disable"), true) ||
-           is_in_state(map, "removed");
+    return is_in_state(map, REMOVED);
 }
 
 bool vocabulary_is_switched_on(const json_object *map)
 {
-    return says_any(map, switches, true);
+    return is_in_state(map, SWITCHED_ON);
 }
 
 bool vocabulary_is_off(const json_object *map)
 {
-    return vocabulary_is_removed(map) || says_any(map, DOC_PATH("create"), false) ||
-           says_any(map, switched_off, true) || is_in_state(map, "unmanaged");
+    return is_in_state(map, REMOVED | LEFT_ALONE);
 }
 
 static bool is_pause(const char *key, const char *value)
@@ -107,7 +121,8 @@ static bool is_pause(const char *key, const char *value)
     struct words words = words_of(slash != NULL ? slash + 1 : key);
     word_set topic = words_among(&words, DOC_PATH("reconcile", "reconciliation", "reconciling"));
     word_set on = words_among(&words, DOC_PATH("enabled", "enable", "managed"));
-    word_set off = words_among(&words, switched_off);
+    word_set off = words_among(&words, DOC_PATH("disabled", "disable", "paused", "pause", "suspend",
+                                                "suspended", "unmanaged"));
 
     /* With any other word, as in "disable-metrics", it is about something else. */
     return words.count > 0 && (topic | on | off) == words_all(&words) &&
