@@ -88,10 +88,10 @@ static void sweep_kind(struct sweep *sweep, rule_set rules)
     const struct cluster_audit *audit = sweep->audit;
     struct object_key ref = kind_key(sweep->kind, audit->namespace, NULL);
     AUTO(table_done) struct table keys = {0};
-    struct error err;
 
     show_progress(sweep);
-    if (listings_add(&sweep->listings, &ref, &err)) {
+    const struct outcome *outcome = listings_add(&sweep->listings, &ref);
+    if (outcome->is_listed) {
         store_keys(sweep->listings.store, &ref, &keys);
         state_list(audit->state, &ref, &keys);
         TABLE_EACH (row, &keys) {
@@ -102,8 +102,8 @@ static void sweep_kind(struct sweep *sweep, rule_set rules)
         }
         return;
     }
-    AUTO_FREE char *message = text_format("cannot list %ss: %s", ref.kind, err.message);
-    if (sweep->kind->is_optional && listings_is_denied(&sweep->listings, &ref)) {
+    AUTO_FREE char *message = text_format("cannot list %ss: %s", ref.kind, outcome->why.message);
+    if (sweep->kind->is_optional && outcome->is_denied) {
         report_pass_over(sweep->report, PASSED_UNLISTED, NULL, 0, message);
         return;
     }
@@ -127,19 +127,18 @@ static void add_remembered_owners(struct sweep *sweep)
         AUTO_JSON json_object *record = doc_parse_printed(state_get(audit->state, row.key));
         struct object_key key = key_split(parts);
 
-        listings_add(&sweep->listings,
-                     &(struct object_key){key.group, doc_string_at(record, VERSION_KEY), key.kind,
-                                          .namespace = audit->namespace},
-                     &(struct error){0});
+        key = (struct object_key){key.group, doc_string_at(record, VERSION_KEY), key.kind,
+                                  .namespace = audit->namespace};
+        listings_add(&sweep->listings, &key);
     }
 }
 
 static void pass_over_kind(struct sweep *sweep, const char *kind, const char *loss,
-                           const json_object *cause)
+                           const struct outcome *outcome)
 {
-    if (doc_string(cause) != NULL) {
+    if (outcome != NULL && !outcome->is_listed) {
         AUTO_FREE char *message =
-            text_format("cannot list the kind %s, so %s: %s", kind, loss, doc_string(cause));
+            text_format("cannot list the kind %s, so %s: %s", kind, loss, outcome->why.message);
 
         report_pass_over(sweep->report, PASSED_UNLISTED, NULL, 0, message);
     }
@@ -153,9 +152,9 @@ static void pass_over_unlisted(struct sweep *sweep)
     AUTO_JSON json_object *named =
         leads_owner_kinds_new(listings->children, listings->children, NULL);
 
-    DOC_EACH_MEMBER (cause,
-                     table_count(&listings->owners) > 0 ? listings->unlisted_children : NULL) {
-        pass_over_kind(sweep, cause.key, "owners are judged without it", cause.value);
+    TABLE_EACH (row, &listings->child_outcomes) {
+        pass_over_kind(sweep, row.key, "owners are judged without it",
+                       table_count(&listings->owners) > 0 ? row.value : NULL);
     }
     DOC_EACH_MEMBER (version, named) {
         AUTO_FREE char *parts = text_copy(version.key);
@@ -164,7 +163,7 @@ static void pass_over_unlisted(struct sweep *sweep)
         kind.namespace = listings->namespace;
         AUTO_FREE char *key = key_print(&kind);
         pass_over_kind(sweep, kind.kind, "its objects are not held against their children",
-                       doc_at(listings->outcomes, key));
+                       table_get(&listings->outcomes, key));
     }
 }
 

@@ -29,10 +29,10 @@ void listings_init(struct listings *listings)
 
     listings->store =
         store_new((struct store_options){index_terms_new, .context = listings->config});
-    listings->outcomes = doc_object_new();
+    listings->outcomes.free_value = free;
     listings->children =
         store_new((struct store_options){index_child_terms_new, .needs_terms = true});
-    listings->unlisted_children = doc_object_new();
+    listings->child_outcomes.free_value = free;
     listings->pod_questions = doc_object_new();
     listings->single_reads = (struct lookup){&live_source, .context = listings};
 }
@@ -40,10 +40,9 @@ void listings_init(struct listings *listings)
 void listings_done(struct listings *listings)
 {
     store_free(listings->store);
-    json_object_put(listings->outcomes);
-    table_done(&listings->denied);
+    table_done(&listings->outcomes);
     store_free(listings->children);
-    json_object_put(listings->unlisted_children);
+    table_done(&listings->child_outcomes);
     json_object_put(listings->served);
     table_done(&listings->owners);
     json_object_put(listings->pod_questions);
@@ -77,47 +76,63 @@ static const struct shape *shape_of(const struct listings *listings, const struc
                                                              : fields_for_audited_owner;
 }
 
-bool listings_add(struct listings *listings, const struct object_key *collection, struct error *err)
+/* One that is denied is left to the finding or the note that tells of it. */
+static void note_failure(struct listings *listings, enum kube_status status, const char *what,
+                         const struct error *err)
+{
+    if ((status == KUBE_FAILED || status == KUBE_GONE) && listings->failure == NULL) {
+        listings->failure = text_format("cannot list %ss: %s", what, err->message);
+    }
+}
+
+/* The query comes with what differs from one kind to the next. */
+static enum kube_status attempt(const struct listings *listings,
+                                const struct object_key *collection, struct kube_list query,
+                                struct outcome *out)
+{
+    query.page_items = KUBE_BULK_PAGE_ITEMS;
+    query.page_timeout_ms = listings->timeout_ms;
+    enum kube_status status = kube_list(listings->client, collection, &query, NULL, &out->why);
+
+    out->is_listed = status == KUBE_OK ||
+                     (status == KUBE_NO_SUCH_KIND && api_group_is_custom(collection->group));
+    out->is_denied = status == KUBE_FORBIDDEN || status == KUBE_NO_SUCH_KIND;
+    return status;
+}
+
+const struct outcome *listings_add(struct listings *listings, const struct object_key *collection)
 {
     AUTO_FREE char *key = key_print(collection);
     AUTO_FREE char *everywhere = key_print_kind(collection);
+    struct outcome *outcome = table_get(&listings->outcomes, everywhere);
 
-    if (doc_true_at(listings->outcomes, everywhere)) {
-        return true;
+    if (outcome == NULL || !outcome->is_listed) {
+        outcome = table_get(&listings->outcomes, key);
     }
-    if (doc_at(listings->outcomes, key) == NULL) {
-        struct kube_list list = {.shape = shape_of(listings, collection),
-                                 .page_items = KUBE_BULK_PAGE_ITEMS,
-                                 .page_timeout_ms = listings->timeout_ms,
-                                 .visit = keep,
-                                 .context = listings};
-        enum kube_status status = kube_list(listings->client, collection, &list, NULL, err);
+    if (outcome == NULL) {
+        struct kube_list query = {
+            .shape = shape_of(listings, collection), .visit = keep, .context = listings};
 
-        if (status == KUBE_OK ||
-            (status == KUBE_NO_SUCH_KIND && api_group_is_custom(collection->group))) {
-            doc_set_bool(listings->outcomes, key, true);
-        } else {
-            doc_set_string(listings->outcomes, key, err->message);
-        }
-        if (status == KUBE_FORBIDDEN || status == KUBE_NO_SUCH_KIND) {
-            table_put(&listings->denied, key, NULL);
-        }
+        outcome = memory_new(sizeof *outcome);
+        attempt(listings, collection, query, outcome);
+        table_put(&listings->outcomes, key, outcome);
+        listings->was_denied |= outcome->is_denied;
     }
-    return doc_true_at(listings->outcomes, key) ||
-           error_set(err, "%s", doc_string_at(listings->outcomes, key));
+    return outcome;
 }
 
-bool listings_is_denied(const struct listings *listings, const struct object_key *collection)
+static bool has_listed(struct listings *listings, const struct object_key *collection,
+                       struct error *why)
 {
-    AUTO_FREE char *key = key_print(collection);
+    const struct outcome *outcome = listings_add(listings, collection);
 
-    return table_has(&listings->denied, key);
+    return outcome->is_listed || error_set(why, "%s", outcome->why.message);
 }
 
 struct nodes *listings_nodes(struct listings *listings, struct error *why)
 {
-    listings_add(listings, &(struct object_key){NODE_POOL_GROUP, .kind = NODE_POOL_KIND}, why);
-    return listings_add(listings, &(struct object_key){"", "v1", .kind = "Node"}, why)
+    listings_add(listings, &(struct object_key){NODE_POOL_GROUP, .kind = NODE_POOL_KIND});
+    return has_listed(listings, &(struct object_key){"", "v1", .kind = "Node"}, why)
                ? store_nodes(listings->store)
                : NULL;
 }
@@ -144,7 +159,7 @@ static enum lookup_status get(void *context, const struct object_query *query, j
     bool is_listed =
         query->shape == NULL &&
         (listings->namespace == NULL || text_equal(key->namespace, listings->namespace)) &&
-        listings_add(listings, &collection, why);
+        has_listed(listings, &collection, why);
     *out = store_get(listings->store, key).object;
     if (*out != NULL || is_listed) {
         return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
@@ -158,41 +173,28 @@ static bool keep_child(void *children, json_object *object)
     return true;
 }
 
-/* One that is denied is left to the finding or the note that tells of it. */
-static void note_failure(struct listings *listings, enum kube_status status, const char *what,
-                         const struct error *err)
-{
-    if ((status == KUBE_FAILED || status == KUBE_GONE) && listings->failure == NULL) {
-        listings->failure = text_format("cannot list %ss: %s", what, err->message);
-    }
-}
-
 /* Bare pods come first, since their owner may have no workload. Those of one namespace are few. */
 static void add_children(struct listings *listings)
 {
     for (const struct kind *kind = child_kinds; kind->name != NULL; kind++) {
         struct object_key collection = kind_key(kind, listings->namespace, NULL);
-        struct kube_list list = {.label_selector = leads_child_selector(kind),
-                                 .may_lag = leads_child_selector(kind) != NULL,
-                                 .shape = leads_child_shape,
-                                 .page_items = KUBE_BULK_PAGE_ITEMS,
-                                 .page_timeout_ms = listings->timeout_ms,
-                                 .visit = keep_child,
-                                 .context = listings->children};
+        struct kube_list query = {.label_selector = leads_child_selector(kind),
+                                  .may_lag = leads_child_selector(kind) != NULL,
+                                  .shape = leads_child_shape,
+                                  .visit = keep_child,
+                                  .context = listings->children};
         bool comes_first = kind_is(kind, KIND_POD) || listings->namespace != NULL;
-        struct error err;
 
-        if (doc_at(listings->unlisted_children, kind->name) != NULL ||
+        if (table_has(&listings->child_outcomes, kind->name) ||
             (table_count(&listings->owners) == 0 &&
              (!comes_first || doc_is_empty(listings->served)))) {
             continue;
         }
-        enum kube_status status = kube_list(listings->client, &collection, &list, NULL, &err);
-        note_failure(listings, status, kind->name, &err);
-        if (status == KUBE_OK) {
-            doc_set_bool(listings->unlisted_children, kind->name, false);
-        } else {
-            doc_set_string(listings->unlisted_children, kind->name, err.message);
+        struct outcome *outcome = memory_new(sizeof *outcome);
+        table_put(&listings->child_outcomes, kind->name, outcome);
+        note_failure(listings, attempt(listings, &collection, query, outcome), kind->name,
+                     &outcome->why);
+        if (!outcome->is_listed) {
             store_remove_older(listings->children, &collection, INT64_MAX);
         }
     }
@@ -210,8 +212,8 @@ static void add_owner_kinds(struct listings *listings)
         note_failure(listings, status, "custom kind", &err);
         listings->served = status == KUBE_OK ? listings->served : doc_object_new();
     }
-    while (listings->outcomes_followed < doc_count(listings->outcomes)) {
-        listings->outcomes_followed = doc_count(listings->outcomes);
+    while (listings->outcomes_followed < table_count(&listings->outcomes)) {
+        listings->outcomes_followed = table_count(&listings->outcomes);
         add_children(listings);
         AUTO_JSON json_object *versions =
             leads_owner_kinds_new(listings->store, listings->children, listings->served);
@@ -222,7 +224,7 @@ static void add_owner_kinds(struct listings *listings)
 
             collection.version = doc_string(version.value);
             collection.namespace = listings->namespace;
-            listings_add(listings, &collection, &err);
+            listings_add(listings, &collection);
         }
     }
 }
@@ -239,8 +241,8 @@ static bool add_kinds(struct listings *listings, unsigned traits, struct error *
             kind_key(kind, listings->is_narrow ? listings->namespace : NULL, NULL);
         struct object_key here = kind_key(kind, listings->namespace, NULL);
 
-        if ((kind->traits & traits) != 0 && !listings_add(listings, &everywhere, why) &&
-            !listings_add(listings, &here, why) && kind->namespaced && !kind->is_optional) {
+        if ((kind->traits & traits) != 0 && !listings_add(listings, &everywhere)->is_listed &&
+            !listings_add(listings, &here)->is_listed && kind->namespaced && !kind->is_optional) {
             return error_set(why, "%ss cannot be listed", kind->name);
         }
     }
@@ -252,7 +254,7 @@ static bool add_kinds(struct listings *listings, unsigned traits, struct error *
         struct object_key here = kind_key(kind, listings->namespace, NULL);
 
         if (kind_is(kind, KIND_WORKLOAD)) {
-            listings_add(listings, &here, &(struct error){0});
+            listings_add(listings, &here);
         }
     }
     add_owner_kinds(listings);
@@ -273,10 +275,12 @@ static enum lookup_status list_none(struct listings *listings, const struct kind
                                     json_object **out, struct error *why)
 {
     struct object_key here = kind_key(kind, listings->namespace, NULL);
-    const char *cause = doc_string_at(listings->unlisted_children, kind->name);
+    const struct outcome *outcome = kind_is(kind, KIND_WORKLOAD)
+                                        ? listings_add(listings, &here)
+                                        : table_get(&listings->child_outcomes, kind->name);
 
-    if (kind_is(kind, KIND_WORKLOAD) ? !listings_add(listings, &here, why)
-                                     : cause != NULL && !error_set(why, "%s", cause)) {
+    if (outcome != NULL && !outcome->is_listed) {
+        *why = outcome->why;
         return LOOKUP_UNKNOWN;
     }
     *out = doc_array_new();
@@ -289,8 +293,7 @@ static bool has_pods_of(struct listings *listings, const struct object_key *coll
     int64_t questions = doc_int_at(listings->pod_questions, namespace) + 1;
 
     doc_set_int(listings->pod_questions, namespace, questions);
-    return questions > MOST_SINGLE_POD_LISTS &&
-           listings_add(listings, collection, &(struct error){0});
+    return questions > MOST_SINGLE_POD_LISTS && listings_add(listings, collection)->is_listed;
 }
 
 static enum lookup_status list(void *context, const struct list_query *query, json_object **out,
@@ -308,7 +311,7 @@ static enum lookup_status list(void *context, const struct list_query *query, js
         return live_list(&live, query, out, why);
     }
     if (query->traits != 0 ? !add_kinds(listings, query->traits, why)
-                           : !listings_add(listings, collection, why)) {
+                           : !has_listed(listings, collection, why)) {
         return LOOKUP_UNKNOWN;
     }
     *out = store_list_new(listings->store, query);

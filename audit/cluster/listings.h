@@ -11,6 +11,13 @@
  * instead. */
 #define MOST_SINGLE_POD_LISTS 64
 
+/* What came of the one attempt to list a collection. */
+struct outcome {
+    bool is_listed;
+    bool is_denied; /* it is forbidden or not served, and so would fail again */
+    struct error why;
+};
+
 /* Set the first five, call listings_init, and do not move it. */
 struct listings {
     const struct config *config;
@@ -20,14 +27,14 @@ struct listings {
     const struct state *state;
     bool is_narrow; /* it lists nothing outside the namespace, and no roles */
     struct store *store;
-    json_object *outcomes;  /* by collection: true, or why it could not be listed */
-    struct table denied;    /* those of them that are forbidden, or not served */
+    struct table outcomes;  /* by collection */
+    bool was_denied;        /* any of those */
     struct store *children; /* of child_kinds, apart from the pods that workloads are asked for */
-    json_object *unlisted_children; /* by the name of each kind that was tried: why not, or false */
-    json_object *served;            /* see kube_custom_kinds; NULL until it is needed */
-    struct table owners;            /* the keys of those in the store */
-    size_t outcomes_followed;       /* how many there were when the leads were last followed */
-    json_object *pod_questions;     /* by namespace, how many there have been */
+    struct table child_outcomes; /* by the name of the kind */
+    json_object *served;         /* see kube_custom_kinds; NULL until it is needed */
+    struct table owners;         /* the keys of those in the store */
+    size_t outcomes_followed;    /* how many there were when the leads were last followed */
+    json_object *pod_questions;  /* by namespace, how many there have been */
     struct lookup single_reads;
     char *failure; /* the first in looking for owners and children, which no finding would show */
 };
@@ -36,11 +43,7 @@ void listings_init(struct listings *listings);
 void listings_done(struct listings *listings);
 
 /* Brings a collection into the store, unless that was tried already. */
-bool listings_add(struct listings *listings, const struct object_key *collection,
-                  struct error *err);
-
-/* Whether that failed because it is forbidden or not served, and so would fail again. */
-bool listings_is_denied(const struct listings *listings, const struct object_key *collection);
+const struct outcome *listings_add(struct listings *listings, const struct object_key *collection);
 
 /* Brings in all the owners that can be found, and their children. False if workloads cannot be
  * listed. */

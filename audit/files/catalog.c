@@ -4,18 +4,11 @@
 
 #include "base/digest.h"
 
-/* Objects of one key, as when a repository has several environments. They are a run of the keys. */
-struct copies {
-    size_t start;
-    size_t count;
-    const struct origin *viewer; /* for whom `nearest` was last chosen */
-    struct tie nearest;
-};
-
 struct catalog_object {
-    const struct packed *packed; /* NULL once it is replaced */
+    const struct packed *packed;
     const struct shape *shape;
-    struct copies *copies; /* NULL if it is the only one; the last of them owns it */
+    uint64_t key;
+    struct tie *nearest; /* on the last of several copies: those that were last chosen */
 };
 
 /* The digest stands for a key or a term. The odds that two of a million share one are 3e-8. */
@@ -26,35 +19,41 @@ struct catalog_entry {
 
 void catalog_done(struct catalog *catalog)
 {
-    for (size_t i = 0; i < catalog->keys.count; i++) {
-        struct copies *copies = catalog->objects[catalog->keys.items[i].object].copies;
-
-        if (copies != NULL && i + 1 == copies->start + copies->count) {
-            tie_done(&copies->nearest);
-            free(copies);
+    ARRAY_EACH (object, catalog->objects, catalog->object_count) {
+        if (object->nearest != NULL) {
+            free(object->nearest->copies);
+            free(object->nearest);
         }
     }
     free(catalog->objects);
-    free(catalog->keys.items);
-    free(catalog->terms.items);
+    free(catalog->entries);
 }
 
-static void add_entry(struct catalog_entries *entries, const char *name, size_t object)
+/* Another than that of a term which reads the same. */
+static uint64_t key_digest(const char *key)
 {
-    entries->items = memory_grow(entries->items, entries->count, sizeof *entries->items);
-    entries->items[entries->count++] = (struct catalog_entry){digest_number(name), object};
+    return ~digest_number(key);
+}
+
+static void add_entry(struct catalog *catalog, uint64_t digest)
+{
+    catalog->entries =
+        memory_grow(catalog->entries, catalog->entry_count, sizeof *catalog->entries);
+    catalog->entries[catalog->entry_count++] =
+        (struct catalog_entry){digest, catalog->object_count};
 }
 
 void catalog_add(struct catalog *catalog, const char *key, const json_object *terms,
                  const struct packed *packed, const struct shape *shape)
 {
-    add_entry(&catalog->keys, key, catalog->object_count);
+    struct catalog_object object = {packed, shape, .key = key_digest(key)};
+
+    add_entry(catalog, object.key);
     DOC_EACH_ITEM (term, terms) {
-        add_entry(&catalog->terms, doc_string(term.value), catalog->object_count);
+        add_entry(catalog, digest_number(doc_string(term.value)));
     }
-    catalog->objects =
-        memory_grow(catalog->objects, catalog->object_count, sizeof *catalog->objects);
-    catalog->objects[catalog->object_count++] = (struct catalog_object){packed, shape, NULL};
+    catalog->objects = memory_grow(catalog->objects, catalog->object_count, sizeof object);
+    catalog->objects[catalog->object_count++] = object;
 }
 
 /* Entries of one digest stay in the order of the input. */
@@ -67,94 +66,22 @@ static int compare_entries(const void *left, const void *right)
                                   : (a->object > b->object) - (a->object < b->object);
 }
 
-static void sort(struct catalog_entries *entries)
-{
-    if (entries->count > 0) {
-        qsort(entries->items, entries->count, sizeof *entries->items, compare_entries);
-    }
-}
-
-static void drop_replaced(const struct catalog *catalog, struct catalog_entries *entries)
-{
-    size_t kept = 0;
-
-    for (size_t i = 0; i < entries->count; i++) {
-        if (catalog->objects[entries->items[i].object].packed != NULL) {
-            entries->items[kept++] = entries->items[i];
-        }
-    }
-    entries->count = kept;
-}
-
-static struct catalog_object *object_at(const struct catalog *catalog, size_t key_position)
-{
-    return &catalog->objects[catalog->keys.items[key_position].object];
-}
-
-/* Where the run of equal keys that starts there ends. */
-static size_t run_end(const struct catalog_entries *keys, size_t start)
-{
-    size_t end = start + 1;
-
-    while (end < keys->count && keys->items[end].digest == keys->items[start].digest) {
-        end++;
-    }
-    return end;
-}
-
-static void mark_replaced(const struct catalog *catalog, size_t start, size_t end)
-{
-    size_t highest_rank = object_at(catalog, end - 1)->packed->origin->rank;
-
-    for (size_t i = start; i + 1 < end; i++) {
-        const struct origin *origin = object_at(catalog, i)->packed->origin;
-
-        if (origin->rank < highest_rank || origin == object_at(catalog, i + 1)->packed->origin) {
-            object_at(catalog, i)->packed = NULL;
-        }
-    }
-}
-
-static void join_copies(const struct catalog *catalog, size_t start, size_t end)
-{
-    struct copies *copies = memory_new(sizeof *copies);
-
-    *copies = (struct copies){.start = start, .count = end - start};
-    for (size_t i = start; i < end; i++) {
-        object_at(catalog, i)->copies = copies;
-    }
-}
-
-static void for_each_repeated_key(const struct catalog *catalog,
-                                  void (*visit)(const struct catalog *, size_t start, size_t end))
-{
-    for (size_t start = 0, end = 0; start < catalog->keys.count; start = end) {
-        end = run_end(&catalog->keys, start);
-        if (end - start > 1) {
-            visit(catalog, start, end);
-        }
-    }
-}
-
 void catalog_sort(struct catalog *catalog)
 {
-    sort(&catalog->keys);
-    sort(&catalog->terms);
-    for_each_repeated_key(catalog, mark_replaced);
-    drop_replaced(catalog, &catalog->keys);
-    drop_replaced(catalog, &catalog->terms);
-    for_each_repeated_key(catalog, join_copies);
+    if (catalog->entry_count > 0) {
+        qsort(catalog->entries, catalog->entry_count, sizeof *catalog->entries, compare_entries);
+    }
 }
 
-/* The position of the first entry that has the digest, if any has. */
-static size_t search(const struct catalog_entries *entries, uint64_t digest)
+/* The position of the first entry whose digest is no less. */
+static size_t search(const struct catalog *catalog, uint64_t digest)
 {
     size_t low = 0;
 
-    for (size_t high = entries->count; low < high;) {
+    for (size_t high = catalog->entry_count; low < high;) {
         size_t middle = low + (high - low) / 2;
 
-        if (entries->items[middle].digest < digest) {
+        if (catalog->entries[middle].digest < digest) {
             low = middle + 1;
         } else {
             high = middle;
@@ -163,50 +90,133 @@ static size_t search(const struct catalog_entries *entries, uint64_t digest)
     return low;
 }
 
-static bool has_digest(const struct catalog_entries *entries, size_t position, uint64_t digest)
+/* NULL unless there is such an entry, and it has that digest. */
+static struct catalog_object *object_at(const struct catalog *catalog, size_t position,
+                                        uint64_t digest)
 {
-    return position < entries->count && entries->items[position].digest == digest;
+    return position < catalog->entry_count && catalog->entries[position].digest == digest
+               ? &catalog->objects[catalog->entries[position].object]
+               : NULL;
 }
 
-/* The copy of the object that the viewer sees. */
-static size_t nearest_copy(struct catalog *catalog, size_t object)
+static const struct origin *origin_of(const struct catalog_object *object)
 {
-    struct copies *copies = catalog->objects[object].copies;
+    return object->packed->origin;
+}
 
-    if (copies == NULL) {
-        return object;
-    }
-    struct tie *tie = &copies->nearest;
-    if (tie->count == 0 || copies->viewer != catalog->viewer) {
-        tie_done(tie);
-        for (size_t i = copies->start; i < copies->start + copies->count; i++) {
-            tie_offer(
-                tie, catalog->viewer,
-                (struct tied_copy){object_at(catalog, i)->packed, catalog->keys.items[i].object});
+/* Within one file the last counts, and with no viewer the last of all. */
+static void gather_nearest(const struct catalog *catalog, const struct catalog_object *last,
+                           struct tie *tie)
+{
+    size_t greatest = 0;
+
+    for (size_t i = search(catalog, last->key); object_at(catalog, i, last->key) != NULL; i++) {
+        const struct catalog_object *copy = object_at(catalog, i, last->key);
+
+        if (origin_of(copy)->rank < origin_of(last)->rank) {
+            continue;
         }
-        tie_settle(tie, catalog->objects[object].shape);
-        copies->viewer = catalog->viewer;
+        size_t nearness =
+            tie->viewer != NULL ? origin_nearness(tie->viewer, origin_of(copy)) : i + 1;
+        if (nearness < greatest) {
+            continue;
+        }
+        if (nearness > greatest) {
+            tie->count = 0;
+        } else if (tie->count > 0 && text_equal(origin_of(tie->copies[tie->count - 1])->resolved,
+                                                origin_of(copy)->resolved)) {
+            tie->count--;
+        }
+        greatest = nearness;
+        tie->copies = memory_grow(tie->copies, tie->count, sizeof(struct catalog_object *));
+        tie->copies[tie->count++] = copy;
     }
-    bool is_hidden = catalog->hides_named && !tie->copies[0].packed->origin->is_related;
+}
+
+static bool differ(const struct catalog_object *a, const struct catalog_object *b)
+{
+    if (text_equal(a->packed->text, b->packed->text)) {
+        return false;
+    }
+    AUTO_JSON json_object *left = packed_part_new(a->packed, a->shape);
+    AUTO_JSON json_object *right = packed_part_new(b->packed, a->shape);
+
+    return !doc_equal(left, right);
+}
+
+static void swap(struct tie *tie, size_t a, size_t b)
+{
+    const struct catalog_object *kept = tie->copies[a];
+
+    tie->copies[a] = tie->copies[b];
+    tie->copies[b] = kept;
+}
+
+static void settle(struct tie *tie)
+{
+    for (size_t i = 1; i < tie->count && origin_of(tie->copies[0])->is_related; i++) {
+        if (!origin_of(tie->copies[i])->is_related) {
+            swap(tie, 0, i);
+        }
+    }
+    for (size_t i = 1; i < tie->count; i++) {
+        if (differ(tie->copies[0], tie->copies[i])) {
+            swap(tie, 1, i);
+            return;
+        }
+    }
+    tie->count = 1;
+}
+
+void tie_explain(const struct tie *tie, struct error *why)
+{
+    AUTO_FREE char *more = tie->count > 2 ? text_format(", as are %zu more", tie->count - 2) : NULL;
+
+    error_write(
+        why,
+        "the copies in %s and %s differ and are equally near%s; check one environment at a time",
+        origin_of(tie->copies[0])->file, origin_of(tie->copies[1])->file, text_or(more, ""));
+}
+
+/* The copy of that key that the viewer sees, or NULL if there is none. */
+static const struct catalog_object *nearest_copy(struct catalog *catalog, uint64_t key)
+{
+    size_t end = search(catalog, key + 1);
+    struct catalog_object *last = object_at(catalog, end - 1, key);
+
+    if (last == NULL || object_at(catalog, end - 2, key) == NULL) {
+        return last;
+    }
+    if (last->nearest == NULL) {
+        last->nearest = memory_new(sizeof *last->nearest);
+    }
+    struct tie *tie = last->nearest;
+    if (tie->count == 0 || tie->viewer != catalog->viewer) {
+        *tie = (struct tie){catalog->viewer, .copies = tie->copies};
+        gather_nearest(catalog, last, tie);
+        settle(tie);
+    }
+    bool is_hidden = catalog->hides_named && !origin_of(tie->copies[0])->is_related;
     if (!is_hidden && tie->count > (catalog->tie != NULL ? catalog->tie->count : 1)) {
         catalog->tie = tie;
     }
-    return tie->copies[catalog->choice % tie->count].object;
+    return tie->copies[catalog->choice % tie->count];
 }
 
 /* NULL if it is hidden. */
-static json_object *lend(struct catalog *catalog, size_t index, bool is_owner)
+static json_object *lend(struct catalog *catalog, const struct catalog_object *object,
+                         bool is_owner)
 {
     const struct shape *identity =
         SHAPE({"apiVersion", NULL}, {"kind", NULL},
               {"metadata", SHAPE({"name", NULL}, {"namespace", NULL}, {"uid", NULL})});
-    const struct catalog_object *object = &catalog->objects[index];
-    bool is_hidden = catalog->hides_named && !object->packed->origin->is_related;
+    bool is_named = !origin_of(object)->is_related;
+    bool is_hidden = catalog->hides_named && is_named;
 
     if (is_hidden && !is_owner) {
         return NULL;
     }
-    catalog->has_lent_named |= !object->packed->origin->is_related;
+    catalog->has_lent_named |= is_named;
     catalog->has_hidden_owner |= is_hidden;
     return packed_part_new(object->packed, is_hidden ? identity : object->shape);
 }
@@ -214,36 +224,32 @@ static json_object *lend(struct catalog *catalog, size_t index, bool is_owner)
 json_object *catalog_find(struct catalog *catalog, const struct object_query *query)
 {
     AUTO_FREE char *key = key_print(&query->key);
-    uint64_t digest = digest_number(key);
-    size_t position = search(&catalog->keys, digest);
+    const struct catalog_object *object = nearest_copy(catalog, key_digest(key));
     struct object_query cluster_scoped = *query;
 
-    if (has_digest(&catalog->keys, position, digest)) {
-        return lend(catalog, nearest_copy(catalog, catalog->keys.items[position].object),
-                    query->reference != NULL);
+    if (object != NULL) {
+        return lend(catalog, object, query->reference != NULL);
     }
     cluster_scoped.key.namespace = NULL;
     return text_is_empty(query->key.namespace) ? NULL : catalog_find(catalog, &cluster_scoped);
 }
 
-/* Moves to the next entry of the run that the viewer sees. */
+/* Moves to the next entry with that digest that the viewer sees. */
 static bool seek_seen(struct catalog *catalog, uint64_t digest, size_t *position)
 {
-    for (; has_digest(&catalog->terms, *position, digest); (*position)++) {
-        size_t index = catalog->terms.items[*position].object;
+    const struct catalog_object *object = object_at(catalog, *position, digest);
 
-        if (nearest_copy(catalog, index) == index) {
-            return true;
-        }
+    while (object != NULL && nearest_copy(catalog, object->key) != object) {
+        object = object_at(catalog, ++*position, digest);
     }
-    return false;
+    return object != NULL;
 }
 
 json_object *catalog_list_new(struct catalog *catalog, const struct list_query *query,
                               bool of_owners)
 {
     uint64_t digest = digest_number(query->term);
-    size_t first = search(&catalog->terms, digest);
+    size_t first = search(catalog, digest);
     size_t count = 0;
     bool has_room = true;
 
@@ -254,7 +260,7 @@ json_object *catalog_list_new(struct catalog *catalog, const struct list_query *
     }
     json_object *list = doc_array_new();
     for (size_t i = first; has_room && seek_seen(catalog, digest, &i); i++) {
-        AUTO_JSON json_object *object = lend(catalog, catalog->terms.items[i].object, of_owners);
+        AUTO_JSON json_object *object = lend(catalog, object_at(catalog, i, digest), of_owners);
 
         has_room = list_query_offer(query, object, list);
     }

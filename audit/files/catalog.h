@@ -1,21 +1,28 @@
-/* Finds the objects of an input by key and by the terms of policy/index.h. It is filled once and
- * then sorted, and keeps no names, so it takes far less memory than the objects do. */
+/* Finds the objects of an input by key and by the terms of policy/index.h, and chooses among the
+ * copies of one. It is filled once and then sorted, and keeps no names, so it takes far less memory
+ * than the objects do. */
 #pragma once
 
-#include "audit/files/tie.h"
+#include "audit/files/packed.h"
 #include "store/lookup.h"
 
-struct catalog_entries {
-    struct catalog_entry *items;
+/* The copies of one object that are nearest to a viewer, and equally so. The first stands for all,
+ * and is a named one if there is any. There is a second only if that differs from it. */
+struct tie {
+    const struct origin *viewer;
+    const struct catalog_object **copies;
     size_t count;
 };
+
+/* For a tie of several copies: which they are, and the way out. */
+void tie_explain(const struct tie *tie, struct error *why);
 
 /* Start from {0}. */
 struct catalog {
     struct catalog_object *objects;
     size_t object_count;
-    struct catalog_entries keys;
-    struct catalog_entries terms;
+    struct catalog_entry *entries;
+    size_t entry_count;
     /* Who is asking: of an object's copies, lookups get the one nearest to it. NULL gets the last.
      */
     const struct origin *viewer;

@@ -1,7 +1,5 @@
 #include "audit/files/commented_json.h"
 
-#include <string.h>
-
 /* 0 if there is none. */
 static size_t first_comment_line(const char *at)
 {

@@ -20,8 +20,7 @@ void deployers_note(const json_object *object, const struct source *source, stru
 
     for (size_t i = 0; i < ARRAY_LEN(deployers); i++) {
         if (text_equal(deployers[i].group, api.group) && text_equal(deployers[i].kind, kind)) {
-            AUTO_FREE char *title =
-                object_title(kind, object_namespace(object), object_name(object));
+            AUTO_FREE char *title = object_title_of(object);
 
             report_pass_over(report, deployers[i].reason, source->file, source->line, title);
         }

@@ -46,12 +46,13 @@ static bool is_of_rules(const void *rules, const struct finding *finding)
     return (*(const rule_set *)rules & RULE_BIT(finding->rule)) != 0;
 }
 
-static rule_set undecided_rules(struct file_owners *owners, const struct subject *subject,
-                                const struct findings *findings)
+static rule_set mark_undecided(struct file_owners *owners, const struct subject *subject,
+                               struct findings *findings)
 {
     struct catalog *catalog = &owners->objects;
     size_t choices = catalog->tie != NULL ? catalog->tie->count : 0;
-    rule_set undecided = 0;
+    rule_set rules = 0;
+    struct error why;
 
     for (catalog->choice = 1; catalog->choice < choices && catalog->choice < MOST_TRIED_COPIES;
          catalog->choice++) {
@@ -60,24 +61,15 @@ static rule_set undecided_rules(struct file_owners *owners, const struct subject
         evaluate_afresh(owners, subject, &other);
         for (size_t rule = 0; rule < subject->config->rule_count; rule++) {
             if (findings_digest(findings, rule) != findings_digest(&other, rule)) {
-                undecided |= RULE_BIT(rule);
+                rules |= RULE_BIT(rule);
             }
         }
     }
     catalog->choice = 0;
-    return undecided;
-}
-
-static rule_set mark_undecided(struct file_owners *owners, const struct subject *subject,
-                               struct findings *findings)
-{
-    rule_set rules = undecided_rules(owners, subject, findings);
-    struct error why;
-
     if (rules == 0) {
         return 0;
     }
-    tie_explain(owners->objects.tie, &why);
+    tie_explain(catalog->tie, &why);
     drop_if(findings, is_of_rules, &rules);
     for (size_t rule = 0; rule < subject->config->rule_count; rule++) {
         if ((rules & RULE_BIT(rule)) != 0) {

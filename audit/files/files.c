@@ -2,14 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
 #include "audit/files/commented_json.h"
 #include "audit/files/exclusion.h"
 #include "audit/files/folder.h"
-#include "audit/files/readers.h"
 #include "audit/files/render_plan.h"
 #include "audit/files/unrendered.h"
 #include "base/file.h"
@@ -42,14 +40,6 @@ static bool load(const struct origin *origin, struct text *out, struct report *r
     return true;
 }
 
-static bool is_in_chart(const struct layout *layout, const struct origin *origin,
-                        const char *const *places)
-{
-    AUTO_FREE char *chart = layout_chart_new(layout, origin->resolved, places);
-
-    return chart != NULL;
-}
-
 /* False if it is no such file. */
 static bool read_commented_json(const struct origin *origin, const struct text *contents,
                                 struct report *report)
@@ -77,14 +67,15 @@ static void read_file(struct manifests *manifests, const struct layout *layout,
         origin_pass_over(origin, PASSED_KUSTOMIZE_DATA, report);
     } else if (!load(origin, &contents, report)) {
         return;
-    } else if (is_in_chart(layout, origin, template_places) &&
+    } else if (layout_chart_at(layout, origin->resolved, template_places) != NULL &&
                strstr(contents.data, "{{") != NULL) {
         origin_pass_over(origin, PASSED_HELM_TEMPLATE, report);
     } else if (role == ROLE_PATCH) {
         if (manifests_check_syntax(manifests, origin, &contents, report)) {
             origin_pass_over(origin, PASSED_KUSTOMIZE_PATCH, report);
         }
-    } else if (role == ROLE_NONE && is_in_chart(layout, origin, values_places)) {
+    } else if (role == ROLE_NONE &&
+               layout_chart_at(layout, origin->resolved, values_places) != NULL) {
         /* Values may well have a key `kind`. */
         manifests_check_syntax(manifests, origin, &contents, report);
     } else if (!read_commented_json(origin, &contents, report)) {
@@ -130,8 +121,7 @@ void files_read(struct manifests *manifests, const struct file_choice *choice,
         layout_survey(&layout, files->items[i]->resolved);
     }
     if (choice->renders) {
-        readers_add(files, &layout, choice->excluded);
-        render_plan_make(&plan, &layout, files);
+        render_plan_make(&plan, &layout, files, choice->excluded);
     }
     unrendered_note(files, &layout, &plan, report);
     /* Rendering adds origins of its own. */

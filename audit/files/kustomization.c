@@ -1,7 +1,6 @@
 #include "audit/files/kustomization.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/file.h"
 #include "base/path.h"
@@ -10,32 +9,28 @@
 #include "kube/url.h"
 
 /* A name, or a map that has names under `key`, or a list of either. */
-struct field {
+static const struct field {
     const char *name;
-    const char *key;
     enum kustomize_role role;
-};
-
-static const char *const resource_fields[] = {"resources", "bases", "components"};
-static const char *const plugin_fields[] = {"generators", "transformers", "validators"};
-
-static const struct field fields[] = {
-    {"patches", "path", ROLE_PATCH},         {"patchesStrategicMerge", NULL, ROLE_PATCH},
-    {"patchesJson6902", "path", ROLE_PATCH}, {"configMapGenerator", "files", ROLE_DATA},
-    {"secretGenerator", "files", ROLE_DATA}, {"configurations", NULL, ROLE_DATA},
-    {"replacements", "path", ROLE_DATA},
-};
-
-static const struct {
-    const char *kind;
-    struct field field;
-} plugins[] = {
-    {"PatchTransformer", {"path", NULL, ROLE_PATCH}},
-    {"PatchJson6902Transformer", {"path", NULL, ROLE_PATCH}},
-    {"PatchStrategicMergeTransformer", {"paths", NULL, ROLE_PATCH}},
-    {"ReplacementTransformer", {"replacements", "path", ROLE_DATA}},
-    {"ConfigMapGenerator", {"files", NULL, ROLE_DATA}},
-    {"SecretGenerator", {"files", NULL, ROLE_DATA}},
+    const char *key;
+    const char *plugin; /* the kind that has it; NULL for a kustomization */
+} fields[] = {
+    {"resources", .role = ROLE_RESOURCE},
+    {"bases", .role = ROLE_RESOURCE},
+    {"components", .role = ROLE_RESOURCE},
+    {"patches", ROLE_PATCH, .key = "path"},
+    {"patchesStrategicMerge", .role = ROLE_PATCH},
+    {"patchesJson6902", ROLE_PATCH, .key = "path"},
+    {"configMapGenerator", ROLE_DATA, .key = "files"},
+    {"secretGenerator", ROLE_DATA, .key = "files"},
+    {"configurations", .role = ROLE_DATA},
+    {"replacements", ROLE_DATA, .key = "path"},
+    {"path", ROLE_PATCH, .plugin = "PatchTransformer"},
+    {"path", ROLE_PATCH, .plugin = "PatchJson6902Transformer"},
+    {"paths", ROLE_PATCH, .plugin = "PatchStrategicMergeTransformer"},
+    {"replacements", ROLE_DATA, "path", "ReplacementTransformer"},
+    {"files", ROLE_DATA, .plugin = "ConfigMapGenerator"},
+    {"files", ROLE_DATA, .plugin = "SecretGenerator"},
 };
 
 struct reading {
@@ -69,16 +64,12 @@ static char *input_file_new(const char *folder, const char *name)
 /* False if the name is no file's. */
 static bool add_input(const struct reading *reading, const char *name, enum kustomize_role role)
 {
-    struct kustomization *kustomization = reading->kustomization;
     /* A generator's file may be given as KEY=FILE. */
     const char *equals = role == ROLE_DATA ? strchr(name, '=') : NULL;
-    char *file = input_file_new(reading->folder, equals != NULL ? equals + 1 : name);
+    AUTO_FREE char *file = input_file_new(reading->folder, equals != NULL ? equals + 1 : name);
 
-    if (file != NULL) {
-        kustomization->inputs = memory_grow(kustomization->inputs, kustomization->input_count,
-                                            sizeof *kustomization->inputs);
-        kustomization->inputs[kustomization->input_count++] =
-            (struct kustomization_input){file, role};
+    if (file != NULL && role > doc_int_at(reading->kustomization->inputs, file)) {
+        doc_set_int(reading->kustomization->inputs, file, role);
     }
     return file != NULL;
 }
@@ -150,19 +141,15 @@ static json_object *documents_new(const char *file, const char *text)
     return STEAL(documents);
 }
 
-static void add_plugin_inputs(const struct reading *reading, const json_object *plugin)
+static void add_fields(const struct reading *reading, const json_object *doc, const char *plugin)
 {
-    const char *kind = doc_string_at(plugin, "kind");
-
-    for (size_t i = 0; i < ARRAY_LEN(plugins); i++) {
-        const struct field *field = &plugins[i].field;
-
-        if (text_equal(kind, plugins[i].kind)) {
-            add_inputs(reading, doc_at(plugin, field->name), field->key, field->role);
+    ARRAY_EACH (field, fields, ARRAY_LEN(fields)) {
+        if (text_equal(plugin, field->plugin)) {
+            add_inputs(reading, doc_at(doc, field->name), field->key, field->role);
         }
     }
-    if (text_equal(kind, "HelmChartInflationGenerator")) {
-        add_chart(reading, plugin, doc_string_at(plugin, "chartHome"));
+    if (text_equal(plugin, "HelmChartInflationGenerator")) {
+        add_chart(reading, doc, doc_string_at(doc, "chartHome"));
     }
 }
 
@@ -182,7 +169,7 @@ static void read_plugins(struct reading *reading, const char *folder, const char
         table_put(&reading->plugin_files, file, NULL);
     }
     DOC_EACH_ITEM (document, documents) {
-        add_plugin_inputs(reading, document.value);
+        add_fields(reading, document.value, text_or(doc_string_at(document.value, "kind"), "none"));
         DOC_EACH_ITEM (resource, file != NULL ? doc_at(document.value, "resources") : NULL) {
             if (doc_string(resource.value) != NULL) {
                 read_plugins(reading, inner, doc_string(resource.value));
@@ -193,14 +180,10 @@ static void read_plugins(struct reading *reading, const char *folder, const char
 
 static void read_fields(struct reading *reading, const json_object *doc)
 {
-    for (size_t i = 0; i < ARRAY_LEN(resource_fields); i++) {
-        add_inputs(reading, doc_at(doc, resource_fields[i]), NULL, ROLE_RESOURCE);
-    }
-    for (size_t i = 0; i < ARRAY_LEN(fields); i++) {
-        add_inputs(reading, doc_at(doc, fields[i].name), fields[i].key, fields[i].role);
-    }
-    for (size_t i = 0; i < ARRAY_LEN(plugin_fields); i++) {
-        DOC_EACH_ITEM (item, doc_at(doc, plugin_fields[i])) {
+    add_fields(reading, doc, NULL);
+    for (const char *const *list = DOC_PATH("generators", "transformers", "validators");
+         *list != NULL; list++) {
+        DOC_EACH_ITEM (item, doc_at(doc, *list)) {
             if (!text_is_empty(doc_string(item.value))) {
                 add_input(reading, doc_string(item.value), ROLE_RESOURCE);
                 read_plugins(reading, reading->folder, doc_string(item.value));
@@ -235,20 +218,15 @@ struct kustomization *kustomization_read_new(const char *file)
     }
     struct reading reading = {memory_new(sizeof *reading.kustomization), .folder = folder};
     reading.kustomization->is_component = text_equal(doc_string_at(doc, "kind"), "Component");
+    reading.kustomization->inputs = doc_object_new();
     read_fields(&reading, doc);
     table_done(&reading.plugin_files);
     return reading.kustomization;
 }
 
-void kustomization_free(struct kustomization *kustomization)
+void kustomization_free(void *kustomization)
 {
-    if (kustomization == NULL) {
-        return;
-    }
-    for (size_t i = 0; i < kustomization->input_count; i++) {
-        free(kustomization->inputs[i].file);
-    }
-    free(kustomization->inputs);
-    free(kustomization->only_rendered);
+    json_object_put(((struct kustomization *)kustomization)->inputs);
+    free(((struct kustomization *)kustomization)->only_rendered);
     free(kustomization);
 }

@@ -12,15 +12,10 @@ enum kustomize_role {
     ROLE_RESOURCE, /* whole objects, or another kustomization */
 };
 
-struct kustomization_input {
-    char *file; /* resolved; for a folder, its kustomization file */
-    enum kustomize_role role;
-};
-
 struct kustomization {
     bool is_component; /* only another kustomization can render it */
-    struct kustomization_input *inputs;
-    size_t input_count;
+    /* From each resolved file to its role. A folder's is its kustomization file. */
+    json_object *inputs;
     char *only_rendered; /* its first chart, or resource that is no file here; or NULL */
 };
 
@@ -29,4 +24,4 @@ char *kustomization_find_new(const char *folder);
 
 /* NULL for a file that is no kustomization, or that cannot be read. */
 struct kustomization *kustomization_read_new(const char *file);
-void kustomization_free(struct kustomization *kustomization);
+void kustomization_free(void *kustomization);

@@ -5,14 +5,10 @@
 
 #include "base/path.h"
 
-static void free_kustomization(void *kustomization)
-{
-    kustomization_free(kustomization);
-}
-
 struct layout layout_empty(void)
 {
-    return (struct layout){.kustomizations.free_value = free_kustomization,
+    return (struct layout){.charts.free_value = free,
+                           .kustomizations.free_value = kustomization_free,
                            .roles = doc_object_new()};
 }
 
@@ -45,13 +41,11 @@ static void note_kustomization(struct layout *layout, const char *folder)
         return;
     }
     table_put(&layout->kustomizations, file, kustomization);
-    for (size_t i = 0; i < kustomization->input_count; i++) {
-        const struct kustomization_input *input = &kustomization->inputs[i];
-
-        if (input->role > layout_role(layout, input->file)) {
-            doc_set_int(layout->roles, input->file, input->role);
+    DOC_EACH_MEMBER (input, kustomization->inputs) {
+        if (doc_int(input.value) > layout_role(layout, input.key)) {
+            doc_set(layout->roles, input.key, doc_share(input.value));
         }
-        layout_survey(layout, input->file);
+        layout_survey(layout, input.key);
     }
 }
 
@@ -67,7 +61,7 @@ void layout_survey(struct layout *layout, const char *file)
 
     table_put(&layout->surveyed, folder, NULL);
     if (path_is_file(chart)) {
-        table_put(&layout->charts, folder, NULL);
+        table_put(&layout->charts, folder, STEAL(chart));
     }
     note_kustomization(layout, folder);
     if (access(git, F_OK) != 0) {
@@ -75,34 +69,34 @@ void layout_survey(struct layout *layout, const char *file)
     }
 }
 
-void layout_add_inputs(const struct layout *layout, const char *file, struct table *out)
+void layout_add_inputs(const struct layout *layout, const char *file, bool through_bases,
+                       struct table *out)
 {
     const struct kustomization *kustomization = layout_kustomization_at(layout, file);
 
-    for (size_t i = 0; kustomization != NULL && i < kustomization->input_count; i++) {
-        const char *input = kustomization->inputs[i].file;
+    DOC_EACH_MEMBER (input, kustomization != NULL ? kustomization->inputs : NULL) {
+        const struct kustomization *inner = layout_kustomization_at(layout, input.key);
+        bool is_new = !table_has(out, input.key);
 
-        if (!table_has(out, input)) {
-            table_put(out, input, NULL);
-            layout_add_inputs(layout, input, out);
+        table_put(out, input.key, NULL);
+        if (is_new && inner != NULL && (through_bases || inner->is_component)) {
+            layout_add_inputs(layout, input.key, through_bases, out);
         }
     }
 }
 
-char *layout_chart_new(const struct layout *layout, const char *file, const char *const *patterns)
+const char *layout_chart_at(const struct layout *layout, const char *file,
+                            const char *const *patterns)
 {
-    AUTO_FREE char *folder = path_folder_new(file);
+    AUTO_FREE char *folder = text_copy(file);
 
-    while (file[0] == '/') {
-        if (table_has(&layout->charts, folder) &&
-            text_matches_any(patterns, path_within_at(folder, file))) {
-            return path_join(folder, CHART_FILE);
+    for (char *slash = strrchr(folder, '/'); slash != NULL; slash = strrchr(folder, '/')) {
+        *slash = '\0';
+        const char *chart = table_get(&layout->charts, text_or(folder, "/"));
+
+        if (chart != NULL && text_matches_any(patterns, file + strlen(folder) + 1)) {
+            return chart;
         }
-        if (text_equal(folder, "/")) {
-            break;
-        }
-        AUTO_FREE char *inner = folder;
-        folder = path_folder_new(inner);
     }
     return NULL;
 }

@@ -9,7 +9,7 @@
 
 struct layout {
     struct table surveyed;       /* folders */
-    struct table charts;         /* folders */
+    struct table charts;         /* from a folder to its Chart.yaml */
     struct table kustomizations; /* by file */
     json_object *roles;          /* by file */
 };
@@ -26,9 +26,12 @@ enum kustomize_role layout_role(const struct layout *layout, const char *file);
 /* NULL unless the file is one. */
 const struct kustomization *layout_kustomization_at(const struct layout *layout, const char *file);
 
-/* Adds, as keys, the files that a kustomization reads, at any remove. */
-void layout_add_inputs(const struct layout *layout, const char *file, struct table *out);
+/* Adds, as keys, the files that a kustomization reads: by itself, through its components, and if so
+ * asked through its bases. */
+void layout_add_inputs(const struct layout *layout, const char *file, bool through_bases,
+                       struct table *out);
 
 /* The Chart.yaml of the nearest chart in which the file's path matches one of the patterns, which
  * end in NULL; or NULL. */
-char *layout_chart_new(const struct layout *layout, const char *file, const char *const *patterns);
+const char *layout_chart_at(const struct layout *layout, const char *file,
+                            const char *const *patterns);

@@ -1,6 +1,5 @@
 #include "audit/files/manifests.h"
 
-#include <string.h>
 #include <strings.h>
 
 #include "audit/files/unquoted.h"

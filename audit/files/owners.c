@@ -1,7 +1,5 @@
 #include "audit/files/owners.h"
 
-#include <string.h>
-
 #include "base/json/build.h"
 #include "model/node.h"
 #include "policy/index.h"
@@ -52,9 +50,8 @@ static void add_node(struct file_owners *owners, const json_object *object,
 static void add(struct file_owners *owners, const struct packed *packed)
 {
     AUTO_JSON json_object *object = build_tree(packed->text);
-    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
-    struct object_key key = {api.group, api.version, doc_string_at(object, "kind"),
-                             object_namespace(object), object_name(object)};
+    struct api_version api;
+    struct object_key key = key_of_object(object, &api);
     AUTO_JSON json_object *terms = index_terms_new(owners->config, object);
     const struct kind *kind = kind_of(object);
     const struct shape *shape = NULL;
@@ -102,7 +99,6 @@ struct file_owners file_owners_of(const struct config *config, const struct pack
 bool file_owners_include(struct file_owners *owners, const json_object *object)
 {
     struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
-    struct object_key key = {api.group, .kind = doc_string_at(object, "kind")};
     /* A name that is no string cannot be compared, so the owner would go unnoticed. */
     bool is_nameless =
         doc_at(object, "metadata", "name") != NULL && text_is_empty(object_name(object));
@@ -110,7 +106,7 @@ bool file_owners_include(struct file_owners *owners, const json_object *object)
     AUTO_JSON json_object *owned = index_owned_new(&lookup, object, NULL, 1);
 
     return is_nameless || !doc_is_empty(owned) ||
-           config_has_owner(owners->config, key.group, key.kind);
+           config_has_owner(owners->config, api.group, doc_string_at(object, "kind"));
 }
 
 /* Files with no pod of a workload are not taken to say that it has none. */
@@ -204,11 +200,6 @@ void file_owners_view_from(struct file_owners *owners, const struct origin *orig
     owners->objects.tie = NULL;
 }
 
-bool file_owners_have_lent_named(const struct file_owners *owners)
-{
-    return owners->objects.has_lent_named;
-}
-
 /* The longest name in the set that is a run of whole dash-separated words of the workload's. */
 static char *namesake_new(const json_object *names, const char *workload)
 {
@@ -239,9 +230,7 @@ static bool claims(const struct profile *profile, const json_object *workload,
     const char *name = object_name(workload);
     bool may_be_unnamed = is_namesake && kind_is(kind, KIND_PER_NODE);
 
-    for (size_t i = 0; i < profile->links.count; i++) {
-        const struct link *link = &profile->links.items[i];
-
+    ARRAY_EACH (link, profile->links.items, profile->links.count) {
         if (!link->is_shorthand && (may_be_unnamed || link->names.given) &&
             link_names_workload(link, kind, name, owner_name)) {
             return true;
@@ -276,21 +265,19 @@ static json_object *reference_new(const struct profile *profile, const json_obje
 
 json_object *file_owners_infer(const struct file_owners *owners, const json_object *workload)
 {
-    const char *namespaces[] = {object_namespace(workload),
-                                object_namespace(workload) != NULL ? NULL : LOOKUP_ANY_NAMESPACE};
-    json_object *reference = NULL;
+    const char *namespace = object_namespace(workload);
+    const char *elsewhere = namespace != NULL ? "" : LOOKUP_ANY_NAMESPACE;
 
-    for (size_t i = 0; i < owners->config->profile_count && reference == NULL; i++) {
-        const struct profile *profile = &owners->config->profiles[i];
+    ARRAY_EACH (profile, owners->config->profiles, owners->config->profile_count) {
+        const json_object *names = doc_at(owners->names, text_or(profile->owner_kind, ""));
+        json_object *reference =
+            reference_new(profile, doc_at(names, text_or(namespace, "")), workload);
 
-        if (profile->owner_kind == NULL) {
-            continue;
-        }
-        for (size_t j = 0; j < ARRAY_LEN(namespaces) && reference == NULL; j++) {
-            reference = reference_new(
-                profile, doc_at(owners->names, profile->owner_kind, text_or(namespaces[j], "")),
-                workload);
+        reference = reference != NULL ? reference
+                                      : reference_new(profile, doc_at(names, elsewhere), workload);
+        if (reference != NULL) {
+            return reference;
         }
     }
-    return reference;
+    return NULL;
 }

@@ -27,9 +27,6 @@ struct lookup file_owners_lookup(struct file_owners *owners);
 /* Lookups from now on are for an object of this origin. */
 void file_owners_view_from(struct file_owners *owners, const struct origin *origin);
 
-/* Whether any since then got an object that is not merely related. */
-bool file_owners_have_lent_named(const struct file_owners *owners);
-
 /* Hand-written manifests seldom have ownerReferences. This makes the one that a profile implies
  * for such a workload, or returns NULL. */
 json_object *file_owners_infer(const struct file_owners *owners, const json_object *workload);

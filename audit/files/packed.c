@@ -1,7 +1,6 @@
 #include "audit/files/packed.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/json/build.h"
 #include "base/json/skim.h"

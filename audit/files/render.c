@@ -1,7 +1,5 @@
 #include "audit/files/render.h"
 
-#include <string.h>
-
 #include "audit/files/exclusion.h"
 #include "base/clock.h"
 #include "base/path.h"

@@ -1,9 +1,12 @@
 #include "audit/files/render_plan.h"
 
+#include "audit/files/exclusion.h"
 #include "base/path.h"
 #include "base/yaml/reader.h"
 
 static const char *const chart_inputs[] = {"templates/*", "crds/*", "charts/*", "files/*", NULL};
+static const char *const chart_places[] = {"templates/*", "crds/*",   "charts/*",   "files/*",
+                                           "ci/*",        "*values*", "Chart.lock", NULL};
 static const char *const anything[] = {"*", NULL};
 
 void render_plan_done(struct render_plan *plan)
@@ -26,16 +29,16 @@ static bool is_application_chart(const char *file)
 }
 
 /* The outermost of the planned charts that have the file in such a place; or NULL. */
-static char *outer_chart_new(const struct render_plan *plan, const struct layout *layout,
-                             const char *file, const char *const *places)
+static const char *outer_chart_at(const struct render_plan *plan, const struct layout *layout,
+                                  const char *file, const char *const *places)
 {
-    AUTO_FREE char *chart = layout_chart_new(layout, file, places);
+    const char *chart = layout_chart_at(layout, file, places);
 
     if (chart == NULL) {
         return NULL;
     }
-    char *outer = outer_chart_new(plan, layout, chart, chart_inputs);
-    return outer != NULL || !table_has(&plan->charts, chart) ? outer : STEAL(chart);
+    return text_or(outer_chart_at(plan, layout, chart, chart_inputs),
+                   table_has(&plan->charts, chart) ? chart : NULL);
 }
 
 static void plan_charts(struct render_plan *plan, const struct layout *layout,
@@ -48,8 +51,8 @@ static void plan_charts(struct render_plan *plan, const struct layout *layout,
     }
     for (size_t i = 0; i < files->count; i++) {
         const struct origin *file = files->items[i];
-        AUTO_FREE char *reader = outer_chart_new(plan, layout, file->resolved, chart_inputs);
-        AUTO_FREE char *around = outer_chart_new(plan, layout, file->resolved, anything);
+        const char *reader = outer_chart_at(plan, layout, file->resolved, chart_inputs);
+        const char *around = outer_chart_at(plan, layout, file->resolved, anything);
 
         if (reader != NULL) {
             table_put(&plan->covered, file->resolved, NULL);
@@ -74,7 +77,7 @@ static void plan_kustomizations(struct render_plan *plan, const struct layout *l
         if (kustomization == NULL || kustomization->is_component) {
             continue;
         }
-        layout_add_inputs(layout, file, &inputs);
+        layout_add_inputs(layout, file, true, &inputs);
         /* Those in a circle all stay, so that kubectl can complain of it. */
         bool is_circular = table_has(&inputs, file);
         table_put(&plan->kustomizations, file, NULL);
@@ -98,9 +101,58 @@ static void plan_kustomizations(struct render_plan *plan, const struct layout *l
     }
 }
 
-void render_plan_make(struct render_plan *plan, const struct layout *layout,
-                      const struct origins *files)
+/* False if it was there already, or is excluded. */
+static bool add_reader(struct origins *files, const char *resolved, const json_object *excluded)
 {
+    AUTO_FREE char *here = path_resolve_new(".");
+    const char *file = text_or(path_within_at(here, resolved), resolved);
+
+    return !origins_have(files, resolved) && !exclusion_matches(excluded, file, file) &&
+           origins_add(files, file, &(struct origin){0}) != NULL;
+}
+
+/* Of the named files that nothing in the plan reads. */
+static void add_readers(const struct render_plan *plan, const struct layout *layout,
+                        struct origins *files, const json_object *excluded)
+{
+    AUTO(table_done) struct table unread = {0};
+
+    for (size_t i = 0, count = files->count; i < count; i++) {
+        const char *file = files->items[i]->resolved;
+
+        if (files->items[i]->is_related || table_has(&plan->covered, file)) {
+            continue;
+        }
+        const char *chart = layout_chart_at(layout, file, chart_places);
+        table_put(&unread, file, NULL);
+        /* A subchart that was named is rendered by itself, and not as a part of its parent. */
+        if (chart != NULL && !table_has(&plan->charts, file) &&
+            add_reader(files, chart, excluded) && layout_role(layout, chart) == ROLE_CHART &&
+            !table_has(&plan->covered, chart)) {
+            table_put(&unread, chart, NULL);
+        }
+    }
+    TABLE_EACH (row, &layout->kustomizations) {
+        AUTO(table_done) struct table inputs = {0};
+
+        layout_add_inputs(layout, row.key, false, &inputs);
+        TABLE_EACH (input, &inputs) {
+            if (table_has(&unread, input.key) &&
+                !layout_kustomization_at(layout, row.key)->is_component) {
+                add_reader(files, row.key, excluded);
+            }
+        }
+    }
+}
+
+void render_plan_make(struct render_plan *plan, const struct layout *layout, struct origins *files,
+                      const json_object *excluded)
+{
+    AUTO(render_plan_done) struct render_plan of_named = {0};
+
+    plan_charts(&of_named, layout, files);
+    plan_kustomizations(&of_named, layout, files);
+    add_readers(&of_named, layout, files, excluded);
     plan_charts(plan, layout, files);
     plan_kustomizations(plan, layout, files);
 }

@@ -12,6 +12,8 @@ struct render_plan {
     struct table named;          /* those of the first two that read a file that was named */
 };
 
-void render_plan_make(struct render_plan *plan, const struct layout *layout,
-                      const struct origins *files);
+/* Adds to `files` the charts and kustomizations that read a named file and were not named
+ * themselves, unless an `excluded` pattern matches them. */
+void render_plan_make(struct render_plan *plan, const struct layout *layout, struct origins *files,
+                      const json_object *excluded);
 void render_plan_done(struct render_plan *plan);

@@ -27,12 +27,11 @@ static enum role role_of_field(const struct pod_field *field, enum role around)
 
 static enum role role_in_terms(const char *key)
 {
-    for (const char *const *name =
-             DOC_PATH("key", "operator", "value", "values", "effect", "topologyKey", "namespaces");
-         *name != NULL; name++) {
-        if (text_equal(key, *name)) {
-            return ROLE_STRING;
-        }
+    static const char *const strings[] = {"key",    "operator",    "value",      "values",
+                                          "effect", "topologyKey", "namespaces", NULL};
+
+    if (text_matches_any(strings, key)) {
+        return ROLE_STRING;
     }
     return text_equal(key, "matchLabels") ? ROLE_LABELS : ROLE_TERMS;
 }
@@ -154,13 +153,11 @@ bool unquoted_check_owner(const struct config *config, const json_object *owner,
 {
     struct api_version api = api_version_split(doc_string_at(owner, "apiVersion"));
 
-    for (size_t i = 0; i < config->profile_count; i++) {
-        const struct profile *profile = &config->profiles[i];
+    ARRAY_EACH (profile, config->profiles, config->profile_count) {
         bool applies = profile_has_owner(profile, api.group, doc_string_at(owner, "kind"));
+        size_t link_count = applies ? profile->links.count : 0;
 
-        for (size_t j = 0; applies && j < profile->links.count; j++) {
-            const struct link *link = &profile->links.items[j];
-
+        ARRAY_EACH (link, profile->links.items, link_count) {
             if (!check_at(owner, link->from, role_of_field(link->to, ROLE_OWNER_SPEC), pointer,
                           err)) {
                 return false;

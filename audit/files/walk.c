@@ -14,7 +14,7 @@ static bool is_affected(const struct file_walk *walk, const struct subject *subj
     AUTO_FINDINGS struct findings findings = {0};
 
     rules_evaluate(subject, STAGE_AUDIT, &findings);
-    return file_owners_have_lent_named(&walk->owners);
+    return walk->owners.objects.has_lent_named;
 }
 
 static void judge(struct file_walk *walk, const struct kind *kind, json_object *object,

@@ -11,8 +11,8 @@
 
 void inquiry_start(struct inquiry *inquiry, const json_object *object)
 {
-    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
-    const char *namespace = object_namespace(object);
+    struct api_version api;
+    struct object_key collection = key_of_object(object, &api);
     const struct cluster_audit *audit = inquiry->audit;
 
     if (audit->client == NULL) {
@@ -21,15 +21,13 @@ void inquiry_start(struct inquiry *inquiry, const json_object *object)
         return;
     }
     inquiry->listings =
-        (struct listings){audit->config,     audit->client,         namespace,
+        (struct listings){audit->config,     audit->client,         collection.namespace,
                           audit->timeout_ms, .state = audit->state, .is_narrow = true};
     listings_init(&inquiry->listings);
     inquiry->lookup = (struct lookup){&listings_source, .context = &inquiry->listings};
     if (object_is_custom(object)) {
-        listings_add(&inquiry->listings,
-                     &(struct object_key){api.group, api.version, doc_string_at(object, "kind"),
-                                          .namespace = namespace},
-                     &(struct error){0});
+        collection.name = NULL;
+        listings_add(&inquiry->listings, &collection);
     }
 }
 

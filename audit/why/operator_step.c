@@ -170,7 +170,7 @@ void operator_step_add(struct inquiry *inquiry, const struct subject *subject, j
     json_object *step = steps_add(&inquiry->explanation, parent, "operator", deployment);
     AUTO_TEXT struct text logs = {0};
 
-    if (deployment == NULL && table_count(&inquiry->listings.denied) > 0) {
+    if (deployment == NULL && inquiry->listings.was_denied) {
         steps_describe(step, "unknown");
         steps_note_unchecked(&inquiry->explanation,
                              "its operator, since you may not list all Deployments and roles");
