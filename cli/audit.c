@@ -19,17 +19,13 @@ static const struct flag flags[] = {
 
 static int run(const struct arguments *arguments, struct error *err)
 {
-    AUTO(config_cleanup) struct config *config = NULL;
     AUTO(output_done) struct output output = {0};
 
-    if (!output_choose(arguments, &output, err) || !common_load_config(arguments, &config, err)) {
+    if (!output_open(arguments, &output, err) ||
+        !fleet_read(arguments, (struct fleet_survey){0}, &output.report, err)) {
         return EXIT_ERROR;
     }
-    AUTO(report_done) struct report report = {.config = config};
-
-    output_prepare(&output, &report);
-    return fleet_audit(arguments, &report, err) ? output_finish(&output, &report, stdout)
-                                                : EXIT_ERROR;
+    return output_finish(&output, stdout);
 }
 
 const struct command audit_command = {

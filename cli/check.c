@@ -97,38 +97,34 @@ static void refuse_unrendered(struct report *report)
 
 static int run(const struct arguments *arguments, struct error *err)
 {
-    AUTO(config_cleanup) struct config *config = NULL;
     AUTO_TEXT struct text fixed = {0};
     bool fixing = arguments_has(arguments, "fix");
     AUTO(output_done) struct output output = {0};
+    struct report *report = &output.report;
     struct file_choice choice;
 
-    if (!choose_files(arguments, &choice, err) || !output_choose(arguments, &output, err) ||
-        !common_load_config(arguments, &config, err)) {
+    if (!choose_files(arguments, &choice, err) || !output_open(arguments, &output, err)) {
         return EXIT_ERROR;
     }
-    AUTO(report_done) struct report report = {.config = config};
-
-    output_prepare(&output, &report);
     file_walk_run(
-        &(struct file_walk){config, &report, judge, see, .context = fixing ? &fixed : NULL},
+        &(struct file_walk){output.config, report, judge, see, .context = fixing ? &fixed : NULL},
         &choice);
     /* A part of the manifests must not reach kubectl apply as if it were all of them. */
     if (fixing) {
-        refuse_unrendered(&report);
+        refuse_unrendered(report);
     }
-    if (report.errors == NULL) {
+    if (report->errors == NULL) {
         fputs(text_string(&fixed), stdout);
     }
-    int status = output_finish(&output, &report, fixing ? stderr : stdout);
-    const char *caveat = baseline_caveat(&output.baseline, &report, choice.renders);
+    int status = output_finish(&output, fixing ? stderr : stdout);
+    const char *caveat = baseline_caveat(&output.baseline, report, choice.renders);
     if (caveat != NULL) {
         fprintf(stderr, "holdfast check: %s\n", caveat);
     }
     /* One commit may well hold nothing but a HelmRelease. */
-    bool saw_nothing = report.objects == 0 && choice.related == NULL &&
-                       passed_over_hides_objects(report.passed_over);
-    if (status == EXIT_CLEAN && output.strict && saw_nothing) {
+    bool saw_nothing = report->objects == 0 && choice.related == NULL &&
+                       passed_over_hides_objects(report->passed_over);
+    if (status == EXIT_CLEAN && arguments_has(arguments, "strict") && saw_nothing) {
         fputs("holdfast check: all that it could check was passed over, which --strict refuses\n",
               stderr);
         return EXIT_VIOLATIONS;

@@ -1,7 +1,5 @@
 #include "cli/check_review.h"
 
-#include <string.h>
-
 #include "base/json/pointer.h"
 #include "server/admission.h"
 
@@ -33,7 +31,6 @@ void check_review(struct file_owners *owners, json_object *review_doc, const str
     AUTO_JSON json_object *answers = doc_object_new();
     struct error err;
 
-    report_locate(answers, source->file, source->line);
     for (enum stage stage = STAGE_MUTATE; stage <= STAGE_VALIDATE; stage++) {
         const char *text = doc_print(review_doc);
         AUTO(review_done) struct review review = {0};
@@ -52,9 +49,6 @@ void check_review(struct file_owners *owners, json_object *review_doc, const str
             report_denial(&decision, &subject, source, report);
         }
     }
-    if (report->reviews == NULL) {
-        report->reviews = doc_array_new();
-    }
-    doc_append(report->reviews, STEAL(answers));
+    report_note(report, &report->reviews, STEAL(answers), source->file, source->line);
     report->objects++;
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
 
@@ -13,27 +12,21 @@ enum {
 
 static const struct flag help_flag = {"help", NULL, "Show this help.", .letter = 'h'};
 
-/* The command's flags and then --help, or NULL past that. */
-static const struct flag *next_flag(const struct flag *flag)
+/* `written` is --NAME or -LETTER. */
+static bool is_written(const struct flag *flag, const char *written)
 {
-    return flag == &help_flag ? NULL : flag[1].name != NULL ? flag + 1 : &help_flag;
+    return written[1] == '-' ? text_equal(written + 2, flag->name) : written[1] == flag->letter;
 }
 
-static const struct flag *first_flag(const struct command *command)
-{
-    return command->flags->name != NULL ? command->flags : &help_flag;
-}
-
-/* `written` is --NAME or -LETTER. Not getopt_long, which takes any unique prefix: a later flag
- * could make that ambiguous. */
+/* Not getopt_long, which takes any unique prefix: a later flag could make that ambiguous. */
 static const struct flag *find_flag(const struct command *command, const char *written,
                                     struct error *err)
 {
     const char *name = written + strspn(written, "-");
     const char *nearest = help_flag.name;
 
-    for (const struct flag *flag = first_flag(command); flag != NULL; flag = next_flag(flag)) {
-        if (written[1] == '-' ? text_equal(written + 2, flag->name) : written[1] == flag->letter) {
+    for (const struct flag *flag = command->flags; flag->name != NULL; flag++) {
+        if (is_written(flag, written)) {
             return flag;
         }
         nearest = text_nearest(name, DOC_PATH(nearest, flag->name));
@@ -49,7 +42,8 @@ static bool take_flag(const char *text, char ***words, struct arguments *out, st
     bool is_long = text[0] == '-';
     int size = is_long ? (int)strcspn(text, "=") : 1;
     AUTO_FREE char *written = text_format("-%.*s", size, text);
-    const struct flag *flag = find_flag(out->command, written, err);
+    const struct flag *flag =
+        is_written(&help_flag, written) ? &help_flag : find_flag(out->command, written, err);
     const char *rest = text[size] != '\0' ? text + size + is_long : NULL;
 
     if (flag == NULL) {

@@ -161,20 +161,16 @@ static void start_member(struct member *member)
 /* Needs the lock. */
 static void note_laggards(const struct fleet *fleet)
 {
-    AUTO_TEXT struct text line = {0};
-    size_t named = 0;
+    AUTO_TEXT_LIST struct text_list names = {.most = MOST_NAMED};
 
-    text_printf(&line, "holdfast %s: waiting for", fleet->arguments->command->name);
     ARRAY_EACH (member, fleet->members, fleet->count) {
-        if (!member->has_ended && named < MOST_NAMED) {
-            text_printf(&line, "%s %s", named++ > 0 ? "," : "", member->context);
+        if (!member->has_ended) {
+            text_list_add(&names, "%s", member->context);
         }
     }
-    if (fleet->running > named) {
-        text_printf(&line, " and %zu more", fleet->running - named);
-    }
-    text_append(&line, "; Ctrl-C prints what there is");
-    terminal_note(line.data);
+    AUTO_FREE char *line = text_format("holdfast %s: waiting for %s; Ctrl-C prints what there is",
+                                       fleet->arguments->command->name, names.text.data);
+    terminal_note(line);
 }
 
 static void run_side_by_side(struct fleet *fleet)
@@ -202,8 +198,6 @@ static void run_side_by_side(struct fleet *fleet)
 /* A list of distinct names, which for the current context holds one null. */
 static bool choose_contexts(const struct arguments *arguments, json_object **out, struct error *err)
 {
-    AUTO(table_done) struct table named = {0};
-
     if (arguments_has(arguments, "all-contexts")) {
         return arguments_has(arguments, "context")
                    ? error_set(err, "give --context or --all-contexts, not both")
@@ -211,8 +205,7 @@ static bool choose_contexts(const struct arguments *arguments, json_object **out
     }
     *out = doc_array_new();
     DOC_EACH_ITEM (name, arguments_list(arguments, "context")) {
-        if (!table_has(&named, doc_string(name.value))) {
-            table_put(&named, doc_string(name.value), NULL);
+        if (!doc_has_string(*out, doc_string(name.value))) {
             doc_append(*out, doc_share(name.value));
         }
     }
@@ -243,8 +236,8 @@ static bool gather(struct fleet *fleet, struct report *report, struct error *err
     return succeeded;
 }
 
-static bool read_clusters(const struct arguments *arguments, struct fleet_survey survey,
-                          struct report *report, struct error *err)
+bool fleet_read(const struct arguments *arguments, struct fleet_survey survey,
+                struct report *report, struct error *err)
 {
     AUTO_JSON json_object *contexts = NULL;
     int64_t timeout_ms = 0;
@@ -292,11 +285,6 @@ static bool read_clusters(const struct arguments *arguments, struct fleet_survey
     return succeeded;
 }
 
-bool fleet_audit(const struct arguments *arguments, struct report *report, struct error *err)
-{
-    return read_clusters(arguments, (struct fleet_survey){0}, report, err);
-}
-
 static void visit_in_file(struct file_walk *walk, const struct subject *subject,
                           json_object *object, const struct source *source)
 {
@@ -317,7 +305,7 @@ bool fleet_survey(const struct arguments *arguments, struct fleet_survey survey,
             &(struct file_walk){report->config, report, visit_in_file, .context = &survey},
             &(struct file_choice){.paths = arguments->operands});
         passed_over_print(report->passed_over, stderr);
-    } else if (!read_clusters(arguments, survey, report, err)) {
+    } else if (!fleet_read(arguments, survey, report, err)) {
         return false;
     }
     output_print_errors(arguments->command->name, report);

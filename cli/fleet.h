@@ -10,7 +10,7 @@
     {"all-contexts", NULL, .help = "Read the cluster of every context."}
 // clang-format on
 
-/* What a command gathers of each workload and owner, in place of findings. */
+/* What a command gathers of each workload and owner, in place of findings; {0} for an audit. */
 struct fleet_survey {
     void (*visit)(void *report, const struct subject *subject); /* that of its own cluster */
     bool ignores_installed;
@@ -19,9 +19,10 @@ struct fleet_survey {
 /* Among several clusters, one that cannot be audited is an error in the report. Alone, it makes
  * this fail. One that runs out of time or is interrupted is an error too, and keeps its findings.
  */
-bool fleet_audit(const struct arguments *arguments, struct report *report, struct error *err);
+bool fleet_read(const struct arguments *arguments, struct fleet_survey survey,
+                struct report *report, struct error *err);
 
-/* The same for a survey, which reads the files that the operands name if there are any. It prints
- * the errors, and after one is false unless other clusters or Ctrl-C make a part worth showing. */
+/* The same, or the files that the operands name if there are any. It prints the errors, and after
+ * one is false unless other clusters or Ctrl-C make a part worth showing. */
 bool fleet_survey(const struct arguments *arguments, struct fleet_survey survey,
                   struct report *report, struct error *err);

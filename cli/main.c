@@ -17,10 +17,9 @@ static void print_usage(FILE *out)
 
 static void print_error(const char *command, const struct error *err)
 {
-    AUTO_TEXT struct text line = {0};
+    AUTO_FREE char *line = text_printable_new(err->message);
 
-    text_append_printable(&line, err->message);
-    fprintf(stderr, "holdfast%s%s: %s\n", command[0] != '\0' ? " " : "", command, line.data);
+    fprintf(stderr, "holdfast%s%s: %s\n", command[0] != '\0' ? " " : "", command, line);
 }
 
 static int run(const struct command *command, char **words)

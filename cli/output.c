@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include "cli/common.h"
 #include "report/format.h"
 
 static bool choose_severity(const char *name, enum severity *out, struct error *err)
@@ -15,7 +16,6 @@ static bool choose_severity(const char *name, enum severity *out, struct error *
 static json_object *scope_new(const struct arguments *arguments)
 {
     json_object *scope = doc_object_new();
-    const char *namespace = arguments_string(arguments, "namespace");
 
     DOC_EACH_ITEM (given, arguments_list(arguments, "rule")) {
         AUTO_FREE char *names = text_copy(doc_string(given.value));
@@ -24,20 +24,17 @@ static json_object *scope_new(const struct arguments *arguments)
             doc_append(doc_ensure_array(scope, "rules"), doc_string_new(strsep(&rest, ",")));
         }
     }
-    if (!text_is_empty(namespace) && !arguments_has(arguments, "all-namespaces")) {
-        doc_set_string(scope, "namespace", namespace);
+    if (!arguments_has(arguments, "all-namespaces")) {
+        doc_set_string(scope, "namespace", text_or(arguments_string(arguments, "namespace"), NULL));
     }
     return scope;
 }
 
-bool output_choose(const struct arguments *arguments, struct output *out, struct error *err)
+bool output_open(const struct arguments *arguments, struct output *out, struct error *err)
 {
     const char *name = arguments_string(arguments, "output");
 
-    out->command = arguments->command->name;
-    out->scope = scope_new(arguments);
-    out->strict = arguments_has(arguments, "strict");
-    out->shows_low = arguments_has(arguments, "show-low");
+    out->arguments = arguments;
     out->format = text_equal(name, "text")    ? format_text
                   : text_equal(name, "json")  ? format_json
                   : text_equal(name, "sarif") ? format_sarif
@@ -50,31 +47,30 @@ bool output_choose(const struct arguments *arguments, struct output *out, struct
         !baseline_read(arguments_string(arguments, "baseline"), &out->baseline, err)) {
         return error_wrap(err, "--baseline");
     }
-    return choose_severity(arguments_string(arguments, "fail-on"), &out->fail_on, err);
+    if (!choose_severity(arguments_string(arguments, "fail-on"), &out->fail_on, err) ||
+        !common_load_config(arguments, &out->config, err)) {
+        return false;
+    }
+    out->report = (struct report){out->config, .scope = scope_new(arguments),
+                                  .overviews = out->format == format_html ? doc_array_new() : NULL,
+                                  .shows_low = arguments_has(arguments, "show-low")};
+    return true;
 }
 
 void output_done(struct output *output)
 {
+    report_done(&output->report);
     baseline_done(&output->baseline);
-    json_object_put(output->scope);
+    config_free(output->config);
 }
 
-void output_prepare(const struct output *output, struct report *report)
+static bool fails(const struct output *output)
 {
-    report->scope = doc_share(output->scope);
-    if (output->format == format_html) {
-        report->overviews = doc_array_new();
-    }
-}
+    bool is_strict = arguments_has(output->arguments, "strict");
 
-static bool fails(const struct output *output, const struct report *report)
-{
-    for (size_t i = 0; i < report->finding_count; i++) {
-        const struct entry *finding = &report->findings[i];
-
-        if (!finding->is_known &&
-            (finding->result == FINDING_VIOLATION ? finding->severity >= output->fail_on
-                                                  : output->strict)) {
+    ARRAY_EACH (entry, output->report.findings, output->report.finding_count) {
+        if (!entry->is_known &&
+            (entry->result == FINDING_VIOLATION ? entry->severity >= output->fail_on : is_strict)) {
             return true;
         }
     }
@@ -114,18 +110,19 @@ void output_print_errors(const char *command, const struct report *report)
     }
 }
 
-int output_finish(const struct output *output, struct report *report, FILE *out)
+int output_finish(struct output *output, FILE *out)
 {
-    output_print_errors(output->command, report);
+    const char *command = output->arguments->command->name;
+    struct report *report = &output->report;
+
+    output_print_errors(command, report);
     /* The other formats say it themselves. */
     DOC_EACH_ITEM (cluster, output->format == format_sarif ? report->clusters : NULL) {
         if (doc_at(cluster.value, "installed") != NULL) {
-            fprintf(stderr, "holdfast %s: %s: %s\n", output->command,
-                    doc_string_at(cluster.value, "name"),
+            fprintf(stderr, "holdfast %s: %s: %s\n", command, doc_string_at(cluster.value, "name"),
                     doc_string_at(cluster.value, "installed"));
         }
     }
-    report->shows_low = output->shows_low;
     if (output->baseline.counts != NULL) {
         baseline_apply(&output->baseline, report);
     }
@@ -133,5 +130,5 @@ int output_finish(const struct output *output, struct report *report, FILE *out)
     if (report->errors != NULL) {
         return EXIT_ERROR;
     }
-    return fails(output, report) ? EXIT_VIOLATIONS : EXIT_CLEAN;
+    return fails(output) ? EXIT_VIOLATIONS : EXIT_CLEAN;
 }

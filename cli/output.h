@@ -16,21 +16,17 @@
 // clang-format on
 
 struct output {
-    const char *command;
+    const struct arguments *arguments;
     void (*format)(const struct report *report, FILE *out);
-    json_object *scope; /* for the report */
-    bool strict;
     enum severity fail_on;
-    bool shows_low;
     struct baseline baseline;
+    struct config *config;
+    struct report report;
 };
 
-/* Start from {0}. */
-bool output_choose(const struct arguments *arguments, struct output *out, struct error *err);
+/* Start from {0}. Loads the config, and has the empty report collect what the format needs. */
+bool output_open(const struct arguments *arguments, struct output *out, struct error *err);
 void output_done(struct output *output);
-
-/* Has an empty report collect what the format needs. */
-void output_prepare(const struct output *output, struct report *report);
 
 /* For a command that prints one document, as text or as JSON. */
 bool output_check_text_or_json(const struct arguments *arguments, struct error *err);
@@ -40,4 +36,4 @@ void output_print_document(const struct arguments *arguments, const json_object 
 void output_print_errors(const char *command, const struct report *report);
 
 /* Errors also go to standard error. Returns the exit code. */
-int output_finish(const struct output *output, struct report *report, FILE *out);
+int output_finish(struct output *output, FILE *out);

@@ -1,4 +1,3 @@
-#include <string.h>
 
 #include "cli/commands.h"
 #include "cli/common.h"
@@ -46,22 +45,21 @@ static int run(const struct arguments *arguments, struct error *err)
     if (!common_load_config(arguments, &config, err)) {
         return EXIT_ERROR;
     }
-    const struct profile *end = config->profiles + config->profile_count;
-    for (const struct profile *profile = config->profiles; profile < end; profile++) {
+    ARRAY_EACH (profile, config->profiles, config->profile_count) {
         name = wider(name, profile->name);
         kind = wider(kind, profile->owner_kind);
         group = wider(group, profile->owner_group);
     }
     printf("%-*s  %-*s  %-*s  SOURCE    COVERS\n", name, "NAME", kind, "OWNER", group, "GROUP");
-    for (const struct profile *profile = config->profiles; profile < end; profile++) {
+    ARRAY_EACH (profile, config->profiles, config->profile_count) {
         AUTO_FREE char *coverage = coverage_new(profile);
         AUTO_FREE char *row = text_format(
             "%-*s  %-*s  %-*s  %-8s  %s", name, profile->name, kind,
             text_or(profile->owner_kind, "-"), group, text_or(profile->owner_group, "-"),
             profile->built_in ? "built-in" : "config", text_or(coverage, "-"));
-        AUTO_JSON json_object *printable = doc_printable_new(row);
+        AUTO_FREE char *printable = text_printable_new(row);
 
-        puts(doc_string(printable));
+        puts(printable);
     }
     return EXIT_CLEAN;
 }

@@ -42,13 +42,14 @@ bool question_open(struct question *question, struct error *err)
     if (!common_load_config(arguments, &question->config, err)) {
         return false;
     }
-    question->audit.config = question->config;
-    if (doc_count(arguments->operands) > 1) {
+    bool has_files = doc_count(arguments->operands) > 1;
+    question->kubectl =
+        has_files ? text_copy("kubectl")
+                  : sweep_kubectl_new(arguments_string(arguments, "kubeconfig"), options.context);
+    question->audit = (struct cluster_audit){question->config, .kubectl = question->kubectl};
+    if (has_files) {
         return read_files(question, err);
     }
-    question->kubectl =
-        sweep_kubectl_new(arguments_string(arguments, "kubeconfig"), options.context);
-    question->audit.kubectl = question->kubectl;
     return sweep_connect(arguments, options, INT64_MAX, &question->audit, err) &&
            installed_adopt(arguments, &question->audit, &question->installed, err);
 }
@@ -72,8 +73,7 @@ bool question_read(struct question *question, struct error *err)
 int question_answer(struct question *question, const char *node)
 {
     const json_object *object = question->object;
-    AUTO_FREE char *title =
-        object_title(doc_string_at(object, "kind"), object_namespace(object), object_name(object));
+    AUTO_FREE char *title = object_title_of(object);
 
     explain(&question->inquiry, object, node);
     AUTO_JSON json_object *document = steps_document_new(&question->inquiry.explanation, title);

@@ -25,10 +25,10 @@ struct waiting {
 
 static void say(struct waiting *waiting, const char *awaited)
 {
-    AUTO_JSON json_object *line = doc_printable_new(awaited);
+    AUTO_FREE char *line = text_printable_new(awaited);
 
     if (!text_equal(awaited, waiting->said)) {
-        fprintf(stderr, "Waiting for %s\n", doc_string(line));
+        fprintf(stderr, "Waiting for %s\n", line);
         free(waiting->said);
         waiting->said = text_copy(awaited);
     }

@@ -59,14 +59,6 @@ static bool check_format(const json_object *doc, struct error *err)
     return true;
 }
 
-static struct identity identity_of(const json_object *finding)
-{
-    return (struct identity){doc_string_at(finding, "cluster"),   doc_string_at(finding, "rule"),
-                             doc_string_at(finding, "result"),    doc_string_at(finding, "kind"),
-                             doc_string_at(finding, "namespace"), doc_string_at(finding, "name"),
-                             doc_string_at(finding, "path")};
-}
-
 static void count_findings(const json_object *findings, const char *path, struct baseline *out)
 {
     AUTO(table_done) struct table places = {.free_value = free};
@@ -84,7 +76,7 @@ static void count_findings(const json_object *findings, const char *path, struct
     out->has_lost_its_files = table_count(&places) > 0 && baseline_files_find(&places, path) == 0;
     out->counts = doc_object_new();
     DOC_EACH_ITEM (finding, findings) {
-        AUTO_FREE char *identity = identity_print(identity_of(finding.value));
+        AUTO_FREE char *identity = entry_printed_identity_new(finding.value);
         const char *written = text_or(doc_string_at(finding.value, "file"), "");
         const char *file = text_or(table_get(&places, written), ANY_FILE);
         json_object *files = doc_ensure_object(out->counts, identity);
@@ -152,15 +144,13 @@ static void discount(struct report *report, const struct entry *entry)
 static char *identity_new(const struct baseline *baseline, const struct report *report,
                           const struct entry *entry)
 {
-    struct identity identity = entry_identity(entry);
     const char *cluster = text_or(entry->cluster, only_cluster_at(report->clusters));
 
     if (baseline->names_clusters) {
-        identity.cluster = cluster;
-    } else if (baseline->only_cluster != NULL && text_equal(cluster, baseline->only_cluster)) {
-        identity.cluster = NULL;
+        return entry_identity_new(entry, cluster);
     }
-    return identity_print(identity);
+    return entry_identity_new(entry,
+                              text_equal(cluster, baseline->only_cluster) ? NULL : entry->cluster);
 }
 
 void baseline_apply(const struct baseline *baseline, struct report *report)
@@ -188,8 +178,7 @@ const char *baseline_caveat(const struct baseline *baseline, const struct report
         return "none of the baseline's files is there, so they count as moved; run in the folder "
                "where it was written, or write it again";
     }
-    for (size_t i = 0; i < report->finding_count; i++) {
-        const struct entry *entry = &report->findings[i];
+    ARRAY_EACH (entry, report->findings, report->finding_count) {
         bool is_rendered = entry->file != NULL && entry->line == 0;
 
         if (!entry->is_known && !renders && baseline->has_rendered) {

@@ -19,16 +19,21 @@ const char *entry_result_name(const struct entry *entry)
     return entry->result == FINDING_VIOLATION ? "violation" : "unknown";
 }
 
-struct identity entry_identity(const struct entry *entry)
+char *entry_identity_new(const struct entry *entry, const char *cluster)
 {
-    return (struct identity){entry->cluster, entry->rule->name, entry_result_name(entry),
-                             entry->kind,    entry->namespace,  entry->name,
-                             entry->path};
+    return text_format("%s\n%s\n%s\n%s\n%s\n%s\n%s\n", text_or(cluster, ""), entry->rule->name,
+                       entry_result_name(entry), entry->kind, entry->namespace,
+                       text_or(entry->name, ""), text_or(entry->path, ""));
 }
 
-char *identity_print(struct identity identity)
+char *entry_printed_identity_new(const json_object *finding)
 {
-    return text_format("%s\n%s\n%s\n%s\n%s\n%s\n%s\n", text_or(identity.cluster, ""), identity.rule,
-                       identity.result, identity.kind, text_or(identity.namespace, ""),
-                       text_or(identity.name, ""), text_or(identity.path, ""));
+    struct text identity = {0};
+
+    for (const char *const *key =
+             DOC_PATH("cluster", "rule", "result", "kind", "namespace", "name", "path");
+         *key != NULL; key++) {
+        text_printf(&identity, "%s\n", text_or(doc_string_at(finding, *key), ""));
+    }
+    return text_steal(&identity);
 }

@@ -35,16 +35,7 @@ void entry_done(struct entry *entry);
 
 const char *entry_result_name(const struct entry *entry);
 
-/* What stays the same of a finding from run to run: not its place, nor its wording. */
-struct identity {
-    const char *cluster;
-    const char *rule;
-    const char *result;
-    const char *kind;
-    const char *namespace;
-    const char *name;
-    const char *path;
-};
-
-struct identity entry_identity(const struct entry *entry);
-char *identity_print(struct identity identity);
+/* What stays the same of a finding from run to run: not its place, nor its wording. The second
+ * takes a finding of the JSON output. */
+char *entry_identity_new(const struct entry *entry, const char *cluster);
+char *entry_printed_identity_new(const json_object *finding);

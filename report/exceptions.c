@@ -29,13 +29,7 @@ static json_object *entry_new(const char *type, const char *state, const char *m
     return entry;
 }
 
-struct annotated {
-    const char *kind;
-    const char *namespace;
-    const char *name;
-};
-
-static void add_annotation(struct exceptions *exceptions, struct annotated object,
+static void add_annotation(struct exceptions *exceptions, struct object_key object,
                            const char *state, const char *detail)
 {
     AUTO_FREE char *title = object_title(object.kind, object.namespace, object.name);
@@ -108,8 +102,9 @@ static void note_annotations(struct exceptions *exceptions, const struct subject
                        {UNDO_ANNOTATION, weigh_undo},
                        {UNLOCK_ANNOTATION, weigh_unlock}};
     const json_object *object = subject->object;
-    struct annotated title = {text_or(subject->kind->name, doc_string_at(object, "kind")),
-                              subject->namespace, object_name(object)};
+    struct object_key title = {.kind = text_or(subject->kind->name, doc_string_at(object, "kind")),
+                               subject->namespace,
+                               object_name(object)};
 
     for (size_t i = 0; i < ARRAY_LEN(annotations); i++) {
         const char *value = object_annotation(object, annotations[i].key);
@@ -137,7 +132,8 @@ static void note_namespace(struct exceptions *exceptions, const struct subject *
     table_put(&exceptions->namespaces, subject->namespace, NULL);
     lookup_namespace(subject->lookup, subject->namespace, AGE_AT_HAND, &namespace);
     if (object_annotation(namespace, IGNORE_ANNOTATION) != NULL) {
-        add_annotation(exceptions, (struct annotated){"Namespace", NULL, subject->namespace},
+        add_annotation(exceptions,
+                       (struct object_key){.kind = "Namespace", .name = subject->namespace},
                        "misplaced", MISPLACED_ON_NAMESPACE);
     }
 }
@@ -169,9 +165,8 @@ void exceptions_merge(struct exceptions *whole, const struct config *config,
                       const struct exceptions *part, const struct config *part_config,
                       const char *cluster)
 {
-    AUTO_JSON json_object *own = part_config == config
-                                     ? doc_share(part->annotations)
-                                     : exceptions_list_new(part, part_config, time(NULL));
+    AUTO_JSON json_object *own = part_config == config ? doc_share(part->annotations)
+                                                       : exceptions_list_new(part, part_config);
 
     make_room(whole, config);
     whole->exempt += part->exempt;
@@ -251,11 +246,11 @@ static json_object *effect_new(const struct override *override, const json_objec
 }
 
 static json_object *override_entry_new(const struct config *config, size_t index,
-                                       const json_object *matched, time_t now)
+                                       const json_object *matched)
 {
     size_t matches = (size_t)doc_int_at(matched, "count");
     const struct override *override = &config->overrides[index];
-    bool ended = override_has_ended(override, now);
+    bool ended = override_has_ended(override, time(NULL));
     AUTO_TEXT struct text message = {0};
     json_object *rules = doc_array_new();
 
@@ -289,13 +284,12 @@ static json_object *override_entry_new(const struct config *config, size_t index
     return entry;
 }
 
-json_object *exceptions_list_new(const struct exceptions *exceptions, const struct config *config,
-                                 time_t now)
+json_object *exceptions_list_new(const struct exceptions *exceptions, const struct config *config)
 {
     AUTO_JSON json_object *list = doc_array_new();
 
     for (size_t i = 0; i < config->override_count; i++) {
-        doc_append(list, override_entry_new(config, i, doc_item(exceptions->matches, i), now));
+        doc_append(list, override_entry_new(config, i, doc_item(exceptions->matches, i)));
     }
     doc_append_all(list, exceptions->annotations);
     return doc_printable_copy(list);

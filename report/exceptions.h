@@ -27,5 +27,4 @@ void exceptions_merge(struct exceptions *whole, const struct config *config,
                       const char *cluster);
 
 /* The JSON output's "exceptions", which may be empty. Each has a type, a state and a message. */
-json_object *exceptions_list_new(const struct exceptions *exceptions, const struct config *config,
-                                 time_t now);
+json_object *exceptions_list_new(const struct exceptions *exceptions, const struct config *config);

@@ -1,4 +1,3 @@
-#include <string.h>
 
 #include "report/format.h"
 
@@ -66,8 +65,7 @@ json_object *format_document_new(const struct report *report)
 
     doc_set_int(document, "formatVersion", REPORT_FORMAT_VERSION);
     doc_ensure_array(document, "findings");
-    AUTO_JSON json_object *exceptions =
-        exceptions_list_new(&report->exceptions, report->config, time(NULL));
+    AUTO_JSON json_object *exceptions = exceptions_list_new(&report->exceptions, report->config);
     set_if_any(document, "exceptions", exceptions);
     for (size_t id = 0; id < report->config->rule_count; id++) {
         if ((report_ignored_rules(report) & RULE_BIT(id)) != 0) {

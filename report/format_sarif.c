@@ -1,6 +1,5 @@
 /* SARIF 2.1.0, for code scanning. */
 #include <ctype.h>
-#include <string.h>
 
 #include "base/digest.h"
 #include "base/path.h"
@@ -69,7 +68,7 @@ static void locate(json_object *location, const char *place, int64_t line)
 static void add_fingerprint(json_object *result, const struct entry *entry)
 {
     if (entry->line == 0 || !path_is_file(entry->file)) {
-        AUTO_FREE char *identity = identity_print(entry_identity(entry));
+        AUTO_FREE char *identity = entry_identity_new(entry, entry->cluster);
 
         doc_set_string(doc_ensure_object(result, "partialFingerprints"), "primaryLocationLineHash",
                        digest_of(identity).hex);

@@ -109,9 +109,9 @@ static void print_answer(const char *route, const json_object *response, FILE *o
         fprintf(out, "  /%s: denied: %s\n", route, doc_string_at(response, "status", "message"));
     }
     if (base64_decode(doc_string_at(response, "patch"), &patch) && patch.size > 0) {
-        AUTO_JSON json_object *printable = doc_printable_new(patch.data);
+        AUTO_FREE char *printable = text_printable_new(patch.data);
 
-        print_extra("patch", doc_string(printable), out);
+        print_extra("patch", printable, out);
     }
     DOC_EACH_ITEM (warning, doc_at(response, "warnings")) {
         print_extra("warning", doc_string(warning.value), out);
@@ -128,23 +128,16 @@ static bool is_new_at(const struct entry *finding, enum severity severity)
     return finding->severity == severity && !finding->is_known;
 }
 
-static size_t count_of(const struct report *report, enum severity severity)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < report->finding_count; i++) {
-        count += is_new_at(&report->findings[i], severity);
-    }
-    return count;
-}
-
 static void print_section(const struct report *report, enum severity severity, const char *heading,
                           FILE *out)
 {
     struct palette palette = palette_for(out);
     AUTO_TEXT struct text last_title = {0};
-    size_t count = count_of(report, severity);
+    size_t count = 0;
 
+    ARRAY_EACH (entry, report->findings, report->finding_count) {
+        count += is_new_at(entry, severity);
+    }
     /* Where nothing could be weighed, a heading would set nothing apart. */
     if (count > 0 &&
         (severity != SEVERITY_MEDIUM || count < report->finding_count - report->known)) {
@@ -160,28 +153,23 @@ static void print_section(const struct report *report, enum severity severity, c
 
 static void fold_low(const struct report *report, FILE *out)
 {
-    size_t count = count_of(report, SEVERITY_LOW);
-    size_t named = 0;
+    AUTO_TEXT_LIST struct text_list names = {.most = MOST_FOLDED_NAMES};
 
-    if (count == 0) {
-        return;
-    }
-    fputs("Low severity, as nothing is affected yet: ", out);
-    for (size_t i = 0; i < report->finding_count && named < MOST_FOLDED_NAMES; i++) {
-        if (is_new_at(&report->findings[i], SEVERITY_LOW)) {
-            AUTO_FREE char *title = title_new(&report->findings[i]);
+    ARRAY_EACH (entry, report->findings, report->finding_count) {
+        if (is_new_at(entry, SEVERITY_LOW)) {
+            AUTO_FREE char *title = title_new(entry);
 
-            fprintf(out, "%s%s [%s]", named++ > 0 ? ", " : "", title,
-                    report->findings[i].rule->name);
+            text_list_add(&names, "%s [%s]", title, entry->rule->name);
         }
     }
-    if (count > named) {
-        fprintf(out, " and %zu more", count - named);
+    if (names.count > 0) {
+        fprintf(out,
+                "Low severity, as nothing is affected yet: %s. --show-low prints them in full.\n\n",
+                names.text.data);
     }
-    fputs(". --show-low prints them in full.\n\n", out);
 }
 
-static void print_exceptions(const struct report *report, FILE *out)
+static void print_exceptions(const json_object *exceptions, FILE *out)
 {
     static const struct {
         const char *state;
@@ -190,8 +178,6 @@ static void print_exceptions(const struct report *report, FILE *out)
                   {"expired", "Exceptions that have run out"},
                   {"unmatched", "Exceptions that match nothing that was checked"},
                   {"misplaced", "Exceptions in the wrong place"}};
-    AUTO_JSON json_object *exceptions =
-        exceptions_list_new(&report->exceptions, report->config, time(NULL));
 
     for (size_t i = 0; i < ARRAY_LEN(groups); i++) {
         size_t printed = 0;
@@ -229,22 +215,20 @@ static void print_cluster(const json_object *cluster, bool is_alone, FILE *out)
     }
 }
 
-static void print_ignored_rules(const struct report *report, FILE *out)
+static void print_ignored_rules(const json_object *names, FILE *out)
 {
-    rule_set ignored = report_ignored_rules(report);
-    const char *separator = "Not checked where the config sets their mode to ignore: ";
-
-    for (size_t id = 0; id < report->config->rule_count; id++) {
-        if ((ignored & RULE_BIT(id)) != 0) {
-            fprintf(out, "%s%s", separator, report->config->rules[id]->name);
-            separator = ", ";
-        }
+    DOC_EACH_ITEM (name, names) {
+        fputs(name.index == 0 ? "Not checked where the config sets their mode to ignore: " : ", ",
+              out);
+        fputs(doc_string(name.value), out);
     }
-    fputs(ignored != 0 ? ".\n" : "", out);
+    fputs(names != NULL ? ".\n" : "", out);
 }
 
 void format_text(const struct report *report, FILE *out)
 {
+    AUTO_JSON json_object *document = format_document_new(report);
+
     DOC_EACH_ITEM (review, report->reviews) {
         format_place(doc_string_at(review.value, "file"), (size_t)doc_int_at(review.value, "line"),
                      out);
@@ -260,12 +244,12 @@ void format_text(const struct report *report, FILE *out)
     } else {
         fold_low(report, out);
     }
-    print_exceptions(report, out);
+    print_exceptions(doc_at(document, "exceptions"), out);
     passed_over_print(report->passed_over, out);
     DOC_EACH_ITEM (cluster, report->clusters) {
         print_cluster(cluster.value, doc_count(report->clusters) == 1, out);
     }
-    print_ignored_rules(report, out);
+    print_ignored_rules(doc_at(document, "ignoredRules"), out);
     if (report->objects == 0 && report->finding_count == 0 && report->errors != NULL) {
         fputs("Nothing was checked: ", out);
         print_count(doc_count(report->errors), "error", ".\n", out);

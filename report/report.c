@@ -30,25 +30,6 @@ void report_done(struct report *report)
     exceptions_done(&report->exceptions);
 }
 
-void report_locate(json_object *entry, const char *file, size_t line)
-{
-    if (file != NULL) {
-        doc_set(entry, "file", doc_printable_new(file));
-    }
-    if (file != NULL && line > 0) {
-        doc_set_int(entry, "line", (int64_t)line);
-    }
-}
-
-/* Without the room to grow that a buffer has. */
-static char *printable_new(const char *string)
-{
-    AUTO_TEXT struct text printable = {0};
-
-    text_append_printable(&printable, text_or(string, ""));
-    return text_copy(text_string(&printable));
-}
-
 static struct entry *add_entry(struct report *report, size_t rule, enum finding_result result,
                                const char *kind, const char *namespace)
 {
@@ -56,10 +37,10 @@ static struct entry *add_entry(struct report *report, size_t rule, enum finding_
     report->unknowns += result != FINDING_VIOLATION;
     report->findings =
         memory_grow(report->findings, report->finding_count, sizeof *report->findings);
-    report->findings[report->finding_count] =
-        (struct entry){report->config->rules[rule], result,
-                       .cluster = report->cluster != NULL ? printable_new(report->cluster) : NULL,
-                       .kind = printable_new(kind), .namespace = printable_new(namespace)};
+    report->findings[report->finding_count] = (struct entry){
+        report->config->rules[rule], result, .cluster = text_printable_new(report->cluster),
+        .kind = text_printable_new(text_or(kind, "")),
+        .namespace = text_printable_new(text_or(namespace, ""))};
     return &report->findings[report->finding_count++];
 }
 
@@ -73,18 +54,18 @@ struct entry *report_add_finding(struct report *report, const struct subject *su
                   doc_string_at(about, "namespace"));
     AUTO_FREE char *message = finding_message(finding, subject);
     AUTO_FREE char *title = finding_title(finding, subject);
-    AUTO_FREE char *printable_title = printable_new(title);
+    AUTO_FREE char *printable_title = text_printable_new(title);
 
     entry->basis = finding->basis;
     entry->severity = finding->severity;
-    entry->name = printable_new(doc_string_at(about, "name"));
-    entry->path = printable_new(finding->path);
-    entry->message = printable_new(message);
+    entry->name = text_printable_new(text_or(doc_string_at(about, "name"), ""));
+    entry->path = text_printable_new(finding->path);
+    entry->message = text_printable_new(message);
     entry->detail = entry->message + strlen(printable_title) + strlen(": ");
     if (source->file != NULL) {
         size_t line = yaml_line_at(subject->object, text_or(finding->from, finding->path));
 
-        entry->file = printable_new(source->file);
+        entry->file = text_printable_new(source->file);
         entry->line = line > 0 ? line : source->line;
     }
     if (!doc_is_empty(finding->impact)) {
@@ -92,7 +73,7 @@ struct entry *report_add_finding(struct report *report, const struct subject *su
         AUTO_JSON json_object *affected = doc_printable_copy(finding->impact);
 
         impact_describe(finding->impact, entry->rule, &sentences);
-        entry->impact = printable_new(sentences.data);
+        entry->impact = text_printable_new(text_string(&sentences));
         entry->affected = text_copy(doc_print(affected));
         entry->affected_key = kind_is(subject->kind, KIND_PER_NODE) ? "nodes" : "pods";
     }
@@ -104,29 +85,43 @@ void report_add_unread(struct report *report, size_t rule, const char *kind, con
 {
     struct entry *entry = add_entry(report, rule, FINDING_UNKNOWN, kind, namespace);
 
-    entry->detail = entry->message = printable_new(message);
+    entry->detail = entry->message = text_printable_new(message);
+}
+
+char *report_command_new(const char *kubectl, const char *verb, const json_object *object,
+                         const char *rest)
+{
+    struct api_version api;
+    struct object_key key = key_of_object(object, &api);
+    bool is_custom = api_group_is_custom(key.group);
+    AUTO_FREE char *target =
+        text_format("%s%s%s/%s", text_or(key.kind, "pod"), is_custom ? "." : "",
+                    is_custom ? key.group : "", key.name);
+    struct text command = {0};
+
+    for (char *at = target; *at != '/'; at++) {
+        *at = (char)tolower((unsigned char)*at);
+    }
+    text_printf(&command, "%s %s ", kubectl, verb);
+    text_append_shell_word(&command, target);
+    if (key.namespace != NULL) {
+        text_append(&command, " -n ");
+        text_append_shell_word(&command, key.namespace);
+    }
+    text_append(&command, rest);
+    return text_steal(&command);
 }
 
 static char *fix_command_new(const struct subject *subject, const json_object *patch,
                              const char *kubectl)
 {
-    AUTO_TEXT struct text command = {0};
-    AUTO_FREE char *target =
-        text_format("%s/%s", subject->kind->name, object_name(subject->object));
+    AUTO_FREE char *json = text_printable_new(doc_print(patch));
+    AUTO_TEXT struct text flags = {0};
 
-    for (char *at = target; *at != '/'; at++) {
-        *at = (char)tolower((unsigned char)*at);
-    }
-    text_printf(&command, "%s patch ", kubectl);
-    text_append_shell_word(&command, target);
-    if (subject->namespace != NULL) {
-        text_append(&command, " -n ");
-        text_append_shell_word(&command, subject->namespace);
-    }
-    text_append(&command, " --field-manager=" FIX_MANAGER " --type=json -p ");
-    AUTO_FREE char *json = printable_new(doc_print(patch));
-    text_append_shell_word(&command, json);
-    return printable_new(command.data);
+    text_append(&flags, " --field-manager=" FIX_MANAGER " --type=json -p ");
+    text_append_shell_word(&flags, json);
+    AUTO_FREE char *command = report_command_new(kubectl, "patch", subject->object, flags.data);
+    return text_printable_new(command);
 }
 
 static char *plan_new(const struct subject *subject, const struct finding *finding,
@@ -137,7 +132,7 @@ static char *plan_new(const struct subject *subject, const struct finding *findi
 
     if (plan.obstacle != NULL) {
         text_printf(&text, "only report it: %s", plan.obstacle);
-        return printable_new(text.data);
+        return text_printable_new(text_string(&text));
     }
     if (plan.nudges) {
         text_printf(&text, "nudge its operator%s", plan.writes ? ", then " : "");
@@ -154,7 +149,7 @@ static char *plan_new(const struct subject *subject, const struct finding *findi
     if (!subject_settings(subject, finding->rule).repair) {
         text_printf(&text, " (if rules.%s.repair were on)", rule->name);
     }
-    return printable_new(text.data);
+    return text_printable_new(text_string(&text));
 }
 
 static char *fix_effect_new(const struct subject *subject, const json_object *fixed)
@@ -203,7 +198,7 @@ static void add_fix(struct entry *entry, const struct subject *subject, const ch
         return;
     }
     /* Whoever installed it would write the fault back. */
-    entry->edit_first = origin != NULL ? printable_new(origin) : NULL;
+    entry->edit_first = text_printable_new(origin);
     entry->fix = fix_command_new(subject, patch, kubectl);
     entry->fix_effect = fix_effect_new(subject, copy);
 }
@@ -291,10 +286,13 @@ json_object *report_overview_new(const struct report *report)
     return overview;
 }
 
-static void add_note(struct report *report, json_object **list, json_object *owned_entry,
-                     const char *file, size_t line)
+void report_note(struct report *report, json_object **list, json_object *owned_entry,
+                 const char *file, size_t line)
 {
-    report_locate(owned_entry, file, line);
+    doc_set_string(owned_entry, "file", file);
+    if (file != NULL && line > 0) {
+        doc_set_int(owned_entry, "line", (int64_t)line);
+    }
     doc_set_string(owned_entry, "cluster", report->cluster);
     *list = *list != NULL ? *list : doc_array_new();
     doc_append(*list, doc_printable_copy(owned_entry));
@@ -306,11 +304,11 @@ void report_add_error(struct report *report, const char *file, size_t line, cons
     json_object *entry = doc_object_new();
 
     doc_set_string(entry, "message", message);
-    add_note(report, &report->errors, entry, file, line);
+    report_note(report, &report->errors, entry, file, line);
 }
 
 void report_pass_over(struct report *report, enum passed_over_reason reason, const char *file,
                       size_t line, const char *detail)
 {
-    add_note(report, &report->passed_over, passed_over_entry_new(reason, detail), file, line);
+    report_note(report, &report->passed_over, passed_over_entry_new(reason, detail), file, line);
 }

@@ -55,6 +55,10 @@ struct source {
 void report_add(struct report *report, const struct subject *subject,
                 const struct findings *findings, const struct source *source);
 
+/* "KUBECTL VERB kind/name -n NAMESPACE", and then `rest`. An object with no kind is a pod. */
+char *report_command_new(const char *kubectl, const char *verb, const json_object *object,
+                         const char *rest);
+
 /* The command that applies all the known fixes of a judged object; or NULL. */
 char *report_fix_new(const struct subject *subject, const char *kubectl);
 
@@ -74,7 +78,10 @@ void report_add_unread(struct report *report, size_t rule, const char *kind, con
 
 /* The file may be NULL, and the line 0. */
 void report_add_error(struct report *report, const char *file, size_t line, const char *message);
-void report_locate(json_object *entry, const char *file, size_t line);
+
+/* The same for an entry of any of the report's lists. */
+void report_note(struct report *report, json_object **list, json_object *owned_entry,
+                 const char *file, size_t line);
 
 /* The line may be 0, and the detail NULL. */
 void report_pass_over(struct report *report, enum passed_over_reason reason, const char *file,

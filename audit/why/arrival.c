@@ -26,9 +26,7 @@ static bool holds_up(const struct subject *subject, const struct finding *findin
 
 static char *drift_new(const struct judgement *judgement)
 {
-    for (size_t i = 0; i < judgement->findings.count; i++) {
-        const struct finding *finding = &judgement->findings.items[i];
-
+    ARRAY_EACH (finding, judgement->findings.items, judgement->findings.count) {
         if (holds_up(&judgement->subject, finding)) {
             AUTO_FREE char *title = finding_title(finding, &judgement->subject);
 

@@ -43,8 +43,7 @@ static void add_findings(struct inquiry *inquiry, const struct judgement *judgem
 {
     const struct subject *subject = &judgement->subject;
 
-    for (size_t i = 0; i < judgement->findings.count; i++) {
-        const struct finding *finding = &judgement->findings.items[i];
+    ARRAY_EACH (finding, judgement->findings.items, judgement->findings.count) {
         /* The operator's step says those, and does not wait for them to last. */
         bool is_of_operator =
             finding->is_shared || text_equal(finding->path, "/status/observedGeneration");
@@ -58,10 +57,9 @@ static void add_findings(struct inquiry *inquiry, const struct judgement *judgem
 
             steps_note_unchecked(&inquiry->explanation, "%s: %s", title, finding->problem);
         } else if (finding->result == FINDING_VIOLATION) {
-            AUTO_FREE char *fix =
-                finding->patch != NULL && !finding->strands_pods
-                    ? report_fix_new(subject, text_or(inquiry->audit->kubectl, "kubectl"))
-                    : NULL;
+            AUTO_FREE char *fix = finding->patch != NULL && !finding->strands_pods
+                                      ? report_fix_new(subject, inquiry->audit->kubectl)
+                                      : NULL;
 
             steps_fault(step, cause_of(subject, finding), text_or(fix, finding->remedy), "%s",
                         finding->problem);
@@ -114,7 +112,7 @@ static void explain_workload(const struct focus *focus, const json_object *workl
                                              config_find_rule(subject->config, "progress"),
                                              FINDING_VIOLATION) > 0};
     if (focus->node != NULL && (kind_is(subject->kind, KIND_PER_NODE) || focus->child != NULL)) {
-        placing_explain_node(&placing, focus->node, CAUSE_ASKED);
+        placing_explain_node(&placing, focus->node);
     } else {
         if (focus->node != NULL) {
             steps_note_unchecked(&inquiry->explanation,
@@ -141,9 +139,7 @@ static void note_uncompared(struct inquiry *inquiry, struct family *family)
     const struct comparison *comparison = comparison_of(family);
     size_t count = 0;
 
-    for (size_t i = 0; i < comparison->wishes.count; i++) {
-        const struct wish *wish = &comparison->wishes.items[i];
-
+    ARRAY_EACH (wish, comparison->wishes.items, comparison->wishes.count) {
         count +=
             wish->pod_field == NULL && !wish->section->is_off && !comparison_covers(family, wish);
     }
@@ -248,9 +244,8 @@ static void explain_node(struct inquiry *inquiry, const json_object *node)
         inquiry, (struct object_key){"", "v1", .kind = "Pod"}, "/spec/nodeName", object_name(node));
     struct nodes *nodes = lookup_nodes(&inquiry->lookup);
     const json_object *ready = object_condition(node, "Ready");
-    AUTO_TEXT struct text others = {0};
+    AUTO_TEXT_LIST struct text_list others = {.most = MOST_QUIET_CHILDREN};
     size_t running = 0;
-    size_t elsewhere = 0;
 
     if (ready != NULL && !text_equal(doc_string_at(ready, "status"), "True")) {
         steps_fault(root, CAUSE_ASKED, NULL, "it is not ready: %.300s",
@@ -271,9 +266,8 @@ static void explain_node(struct inquiry *inquiry, const json_object *node)
                     text_equal(object_namespace(pod.value), subject.namespace);
         }
         running += runs;
-        if (!runs && obstacle.kind == OBSTACLE_SELECTOR && elsewhere++ < MOST_QUIET_CHILDREN) {
-            text_printf(&others, "%s%s (%s)", others.size > 0 ? ", " : "", object_name(each.value),
-                        obstacle.what);
+        if (!runs && obstacle.kind == OBSTACLE_SELECTOR) {
+            text_list_add(&others, "%s (%s)", object_name(each.value), obstacle.what);
         }
         if (runs || obstacle.kind == OBSTACLE_SELECTOR) {
             continue;
@@ -289,13 +283,13 @@ static void explain_node(struct inquiry *inquiry, const json_object *node)
         placing_explain_node(
             &(struct placing){inquiry, &subject, pods,
                               .step = steps_add(&inquiry->explanation, root, "child", each.value)},
-            object_name(node), CAUSE_ASKED);
+            object_name(node));
     }
     steps_describe(root, "%zu DaemonSets have a ready pod here", running);
-    if (elsewhere > 0) {
+    if (others.count > 0) {
         steps_describe(
             steps_add(&inquiry->explanation, root, "for other nodes, by their selectors", NULL),
-            "%s%s", others.data, elsewhere > MOST_QUIET_CHILDREN ? " and more" : "");
+            "%s", others.text.data);
     }
 }
 

@@ -1,7 +1,5 @@
 #include "audit/why/inquiry.h"
 
-#include <ctype.h>
-
 #include "base/json/build.h"
 #include "base/json/pointer.h"
 #include "policy/fields.h"
@@ -35,12 +33,9 @@ void inquiry_done(struct inquiry *inquiry)
 {
     lookup_done(&inquiry->lookup);
     explanation_done(&inquiry->explanation);
-    if (inquiry->lookup.source != NULL && inquiry->audit->client == NULL) {
-        file_owners_done(&inquiry->files);
-    } else if (inquiry->lookup.source != NULL) {
-        listings_done(&inquiry->listings);
-    }
-    inquiry->lookup.source = NULL;
+    file_owners_done(&inquiry->files);
+    listings_done(&inquiry->listings);
+    *inquiry = (struct inquiry){inquiry->audit, .objects = inquiry->objects};
 }
 
 static json_object *find_in_files_new(const struct inquiry *inquiry, struct object_key collection,
@@ -94,9 +89,8 @@ json_object *inquiry_find_new(struct inquiry *inquiry, struct object_key collect
 void inquiry_judge(struct inquiry *inquiry, const json_object *object, struct judgement *out)
 {
     const struct cluster_audit *audit = inquiry->audit;
-    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
-    struct object_key key = {api.group, api.version, doc_string_at(object, "kind"),
-                             object_namespace(object), object_name(object)};
+    struct api_version api;
+    struct object_key key = key_of_object(object, &api);
     AUTO_FREE char *name = key_print(&key);
     AUTO_RECORD struct record record =
         record_parse(audit->config, audit->state != NULL ? state_get(audit->state, name) : NULL);
@@ -126,24 +120,4 @@ json_object *inquiry_owner_new(struct inquiry *inquiry, const json_object *objec
         steps_note_unchecked(&inquiry->explanation, "its owner, since %s", direct.why);
     }
     return lineage_resource_new(&subject);
-}
-
-void inquiry_append_command(const struct inquiry *inquiry, const char *verb,
-                            const json_object *object, struct text *out)
-{
-    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
-    bool is_custom = api_group_is_custom(api.group);
-    AUTO_FREE char *target =
-        text_format("%s%s%s/%s", text_or(doc_string_at(object, "kind"), "pod"),
-                    is_custom ? "." : "", is_custom ? api.group : "", object_name(object));
-
-    for (char *at = target; *at != '/'; at++) {
-        *at = (char)tolower((unsigned char)*at);
-    }
-    text_printf(out, "%s %s ", text_or(inquiry->audit->kubectl, "kubectl"), verb);
-    text_append_shell_word(out, target);
-    if (object_namespace(object) != NULL) {
-        text_append(out, " -n ");
-        text_append_shell_word(out, object_namespace(object));
-    }
 }

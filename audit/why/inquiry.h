@@ -33,7 +33,3 @@ void inquiry_judge(struct inquiry *inquiry, const json_object *object, struct ju
 
 /* The custom resource that a child answers to, or NULL. */
 json_object *inquiry_owner_new(struct inquiry *inquiry, const json_object *object);
-
-/* "kubectl VERB kind/name -n NAMESPACE", for more to be appended. */
-void inquiry_append_command(const struct inquiry *inquiry, const char *verb,
-                            const json_object *object, struct text *out);

@@ -67,12 +67,12 @@ static bool may_watch(struct inquiry *inquiry, const struct subject *owner,
     const struct cluster_audit *audit = inquiry->audit;
     struct service_account account =
         rbac_workload_account(kind_of(deployment), deployment, object_namespace(deployment));
-    struct api_version api = api_version_split(doc_string_at(owner->object, "apiVersion"));
-    struct object_key key = {api.group, api.version, doc_string_at(owner->object, "kind"),
-                             .namespace = owner->namespace};
+    struct api_version api;
+    struct object_key key = key_of_object(owner->object, &api);
     bool may = true;
     struct error why;
 
+    key.name = NULL;
     if (audit->client != NULL &&
         !access_ask(audit->client, account.namespace, account.name, "watch", &key,
                     clock_now_ms() + audit->timeout_ms, &may, &why)) {
@@ -109,9 +109,7 @@ static void check_rights(struct inquiry *inquiry, const struct subject *subject,
 {
     size_t rbac = config_find_rule(subject->config, "rbac");
 
-    for (size_t i = 0; i < own->findings.count; i++) {
-        const struct finding *finding = &own->findings.items[i];
-
+    ARRAY_EACH (finding, own->findings.items, own->findings.count) {
         if (finding->rule == rbac && finding->result == FINDING_VIOLATION) {
             steps_fault(step, CAUSE_OPERATOR, finding->remedy, "it has lost its role: %s",
                         finding->problem);
@@ -130,11 +128,11 @@ static void check_running(struct inquiry *inquiry, const struct judgement *own, 
     const json_object *deployment = own->object;
     bool is_scaled_down = doc_int_at(deployment, "spec", "replicas") == 0;
     AUTO_JSON json_object *pods = NULL;
-    AUTO_TEXT struct text mend = {0};
+    AUTO_FREE char *mend =
+        report_command_new(inquiry->audit->kubectl,
+                           is_scaled_down ? "scale --replicas=1" : "describe", deployment, "");
 
-    inquiry_append_command(inquiry, is_scaled_down ? "scale --replicas=1" : "describe", deployment,
-                           &mend);
-    steps_fault(step, CAUSE_OPERATOR, mend.data, "it %s, so no edit is carried out",
+    steps_fault(step, CAUSE_OPERATOR, mend, "it %s, so no edit is carried out",
                 owners_operator_ailment(deployment));
     if (!is_scaled_down) {
         pods_lookup(&inquiry->lookup, deployment, object_namespace(deployment), AGE_RECENT, &pods,
@@ -168,7 +166,7 @@ void operator_step_add(struct inquiry *inquiry, const struct subject *subject, j
     AUTO_JSON json_object *operators = operators_new(inquiry, subject, is_suspect || lags);
     const json_object *deployment = choose(operators, subject->namespace);
     json_object *step = steps_add(&inquiry->explanation, parent, "operator", deployment);
-    AUTO_TEXT struct text logs = {0};
+    AUTO_FREE char *logs = NULL;
 
     if (deployment == NULL && inquiry->listings.was_denied) {
         steps_describe(step, "unknown");
@@ -184,7 +182,7 @@ void operator_step_add(struct inquiry *inquiry, const struct subject *subject, j
         AUTO_JUDGEMENT struct judgement own = {0};
 
         inquiry_judge(inquiry, deployment, &own);
-        inquiry_append_command(inquiry, "logs", deployment, &logs);
+        logs = report_command_new(inquiry->audit->kubectl, "logs", deployment, "");
         if (doc_at(deployment, "status") != NULL) {
             steps_describe(step, "%" PRId64 " of %" PRId64 " pods ready",
                            doc_int_at(deployment, "status", "availableReplicas"),
@@ -196,7 +194,7 @@ void operator_step_add(struct inquiry *inquiry, const struct subject *subject, j
         }
     }
     if (lags) {
-        steps_fault(step, CAUSE_LAG, logs.data,
+        steps_fault(step, CAUSE_LAG, logs,
                     "it has seen generation %" PRId64 " of the %s, which is at %" PRId64, observed,
                     doc_string_at(subject->object, "kind"), generation);
     }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/json/pointer.h"
+#include "model/tolerations.h"
 #include "model/workload.h"
 #include "policy/links/inference.h"
 #include "policy/pods.h"
@@ -14,10 +15,9 @@ enum {
 
 /* The owner's list of tolerations that the workload follows. Any other edit would be written back.
  */
-static void append_toleration_command(const struct placing *placing, const char *key,
-                                      struct text *mend)
+static char *toleration_command_new(const struct subject *subject, const char *kubectl,
+                                    const char *key)
 {
-    const struct subject *subject = placing->subject;
     AUTO_LINEAGE struct lineage lineage = {.subject = subject};
     struct ancestor *owner = lineage_at(&lineage, 0);
     struct slot slot = slot_before(POD_TOLERATIONS, subject->kind, subject->object);
@@ -29,53 +29,58 @@ static void append_toleration_command(const struct placing *placing, const char 
         is_owned ? text_copy(field != NULL ? field->pointer : NULL) : slot_path(&slot);
 
     if (list == NULL || strchr(list, '=') != NULL) {
-        inquiry_append_command(placing->inquiry, "edit", object, mend);
-        text_append(mend, "  # add a toleration of that taint, which replaces the pods");
-        return;
+        return report_command_new(kubectl, "edit", object,
+                                  "  # add a toleration of that taint, which replaces the pods");
     }
     bool has_any = doc_array(pointer_get(object, list)) != NULL;
     AUTO_FREE char *path = text_format("%s%s", list, has_any ? "/-" : "");
-    AUTO_JSON json_object *toleration = doc_object_new();
     AUTO_JSON json_object *alone = doc_array_new();
     AUTO_JSON json_object *patch = doc_array_new();
+    AUTO_TEXT struct text flags = {0};
 
-    doc_set_string(toleration, "key", key);
-    doc_set_string(toleration, "operator", "Exists");
-    doc_append(alone, doc_share(toleration));
-    patch_append(patch, "add", path, doc_share(has_any ? toleration : alone));
-    inquiry_append_command(placing->inquiry, "patch", object, mend);
-    text_append(mend, " --type=json -p ");
-    text_append_shell_word(mend, doc_print(patch));
-    text_append(mend, "  # It replaces the pods, and brings them to every node with that taint.");
+    doc_append(alone, toleration_new(key, NULL, NULL));
+    patch_append(patch, "add", path, doc_share(has_any ? doc_item(alone, 0) : alone));
+    text_append(&flags, " --type=json -p ");
+    text_append_shell_word(&flags, doc_print(patch));
+    text_append(&flags, "  # It replaces the pods, and brings them to every node with that taint.");
+    return report_command_new(kubectl, "patch", object, flags.data);
+}
+
+static void report_taint(const struct placing *placing, const char *key, const char *start,
+                         enum cause cause)
+{
+    /* Most agents are meant to stay off a control plane. */
+    bool is_meant = text_starts_with(key, "node-role.kubernetes.io/");
+    AUTO_FREE char *mend =
+        is_meant ? NULL
+                 : toleration_command_new(placing->subject, placing->inquiry->audit->kubectl, key);
+
+    steps_fault(placing->step, is_meant ? CAUSE_NOTE : cause, mend,
+                "%s, because it does not tolerate the taint %s", start, key);
 }
 
 static void report_obstacle(const struct placing *placing, struct obstacle obstacle,
                             const char *name, const char *start, enum cause cause)
 {
+    const char *kubectl = placing->inquiry->audit->kubectl;
     const char *label = doc_string_at(subject_pod(placing->subject), "nodeSelector", obstacle.what);
-    AUTO_JSON json_object *node = object_new("v1", "Node", NULL, name);
-    AUTO_TEXT struct text mend = {0};
-    AUTO_FREE char *pair = text_format("%s=%s", obstacle.what, text_or(label, ""));
-    AUTO_TEXT struct text why = {0};
 
-    if (obstacle.kind == OBSTACLE_TAINT &&
-        text_starts_with(obstacle.what, "node-role.kubernetes.io/")) {
-        /* Most agents are meant to stay off a control plane. */
-        text_printf(&why, "it does not tolerate the taint %s", obstacle.what);
-        cause = CAUSE_NOTE;
-    } else if (obstacle.kind == OBSTACLE_TAINT) {
-        text_printf(&why, "it does not tolerate the taint %s", obstacle.what);
-        append_toleration_command(placing, obstacle.what, &mend);
+    if (obstacle.kind == OBSTACLE_TAINT) {
+        report_taint(placing, obstacle.what, start, cause);
     } else if (obstacle.kind == OBSTACLE_SELECTOR && label != NULL) {
+        AUTO_TEXT struct text mend = {0};
+
         /* Either may be wrong, and a node's label moves other pods too. */
-        text_printf(&why, "its nodeSelector wants the label %s", pair);
-        text_printf(&mend, "%s get nodes -L ",
-                    text_or(placing->inquiry->audit->kubectl, "kubectl"));
+        text_printf(&mend, "%s get nodes -L ", kubectl);
         text_append_shell_word(&mend, obstacle.what);
         text_append(&mend, "  # and correct the selector, or the node's label");
+        steps_fault(placing->step, cause, mend.data,
+                    "%s, because its nodeSelector wants the label %s=%s", start, obstacle.what,
+                    label);
     } else {
-        text_printf(
-            &why,
+        AUTO_JSON json_object *node = object_new("v1", "Node", NULL, name);
+        AUTO_FREE char *mend = report_command_new(kubectl, "describe", node, "");
+        AUTO_FREE char *why = text_format(
             obstacle.kind == OBSTACLE_SELECTOR    ? "its %s does not select the node"
             : obstacle.kind == OBSTACLE_IMPOSED   ? "the node selector of its %s rules the node out"
             : obstacle.kind == OBSTACLE_CONDITION ? "the node has the taint %s"
@@ -83,9 +88,9 @@ static void report_obstacle(const struct placing *placing, struct obstacle obsta
             : obstacle.kind == OBSTACLE_PORT      ? "it clashes on the host port %s"
                                              : "the node has no room for the %s that it requests",
             obstacle.what);
-        inquiry_append_command(placing->inquiry, "describe", node, &mend);
+
+        steps_fault(placing->step, cause, mend, "%s, because %s", start, why);
     }
-    steps_fault(placing->step, cause, mend.data, "%s, because %s", start, why.data);
 }
 
 /* Those that hold ports and room there, but for `own`. */
@@ -143,7 +148,6 @@ void placing_explain_pod(struct inquiry *inquiry, const struct subject *subject,
                                         text_or(node, ""));
     const char *message = text_or(doc_string_at(pod, "status", "message"),
                                   doc_string_at(object_condition(pod, "PodScheduled"), "message"));
-    AUTO_TEXT struct text mend = {0};
 
     if (pods_is_ready(pod) || text_equal(phase, "Succeeded") ||
         doc_is_empty(doc_at(pod, "status"))) {
@@ -154,10 +158,10 @@ void placing_explain_pod(struct inquiry *inquiry, const struct subject *subject,
                         cause);
         return;
     }
-    inquiry_append_command(inquiry,
-                           text_equal(ailment, "CrashLoopBackOff") ? "logs --previous" : "describe",
-                           pod, &mend);
-    steps_fault(step, ailment != NULL ? cause : CAUSE_NOTE, ailment != NULL ? mend.data : NULL,
+    AUTO_FREE char *mend = report_command_new(
+        inquiry->audit->kubectl,
+        text_equal(ailment, "CrashLoopBackOff") ? "logs --previous" : "describe", pod, "");
+    steps_fault(step, ailment != NULL ? cause : CAUSE_NOTE, ailment != NULL ? mend : NULL,
                 "%s%s%.300s", start, message != NULL ? ": " : "", text_or(message, ""));
 }
 
@@ -170,7 +174,8 @@ static bool report_refusal(const struct placing *placing, const char *start, enu
         placing->inquiry,
         (struct object_key){"", "v1", "Event", .namespace = object_namespace(workload)},
         "/involvedObject/name", object_name(workload));
-    AUTO_TEXT struct text mend = {0};
+    AUTO_FREE char *mend =
+        report_command_new(placing->inquiry->audit->kubectl, "describe", workload, "");
 
     DOC_EACH_ITEM (event, events) {
         if (text_equal(doc_string_at(event.value, "reason"), "FailedCreate") &&
@@ -180,21 +185,19 @@ static bool report_refusal(const struct placing *placing, const char *start, enu
         }
     }
     if (message != NULL) {
-        inquiry_append_command(placing->inquiry, "describe", workload, &mend);
-        steps_fault(placing->step, cause, mend.data,
+        steps_fault(placing->step, cause, mend,
                     "%s, because the API server refuses its pods: %.500s", start, message);
     }
     return message != NULL;
 }
 
 /* The rule `progress` waits until it has lasted, and judges only what an operator made. */
-static void explain_rollout(const struct placing *placing, enum cause cause)
+static void explain_rollout(const struct placing *placing)
 {
     const struct subject *subject = placing->subject;
     int64_t old =
         (int64_t)doc_count(placing->pods) - workload_updated_pods(subject->kind, subject->object);
     const char *ailing = NULL;
-    AUTO_TEXT struct text mend = {0};
 
     if (old <= 0 || doc_at(subject->object, "status") == NULL || placing->is_stall_told) {
         return;
@@ -203,12 +206,14 @@ static void explain_rollout(const struct placing *placing, enum cause cause)
         ailing = pods_ailment(pod.value, subject->now) != NULL ? object_name(pod.value) : ailing;
     }
     if (doc_true_at(subject->object, "spec", "paused")) {
-        inquiry_append_command(placing->inquiry, "rollout resume", subject->object, &mend);
-        text_append(&mend, "  # It replaces the pods.");
-        steps_fault(placing->step, cause, mend.data,
+        AUTO_FREE char *mend =
+            report_command_new(placing->inquiry->audit->kubectl, "rollout resume", subject->object,
+                               "  # It replaces the pods.");
+
+        steps_fault(placing->step, CAUSE_PODS, mend,
                     "it is paused, so %" PRId64 " of its pods run an old template", old);
     } else if (ailing != NULL) {
-        steps_fault(placing->step, cause, NULL,
+        steps_fault(placing->step, CAUSE_PODS, NULL,
                     "its rollout waits for pod %s, so %" PRId64 " of its pods run an old template",
                     ailing, old);
     } else {
@@ -219,8 +224,7 @@ static void explain_rollout(const struct placing *placing, enum cause cause)
     }
 }
 
-enum obstacle_kind placing_explain_node(const struct placing *placing, const char *node,
-                                        enum cause cause)
+void placing_explain_node(const struct placing *placing, const char *node)
 {
     const struct subject *subject = placing->subject;
     AUTO_FREE char *start = text_format("it has no pod on node %s", node);
@@ -229,9 +233,9 @@ enum obstacle_kind placing_explain_node(const struct placing *placing, const cha
         if (text_equal(pods_node_name(pod.value), node)) {
             steps_describe(placing->step, "pod %s on %s is %s", object_name(pod.value), node,
                            pods_is_ready(pod.value) ? "ready" : "not ready");
-            placing_explain_pod(placing->inquiry, subject, pod.value, cause, placing->step);
-            explain_rollout(placing, CAUSE_PODS);
-            return OBSTACLE_NONE;
+            placing_explain_pod(placing->inquiry, subject, pod.value, CAUSE_ASKED, placing->step);
+            explain_rollout(placing);
+            return;
         }
     }
     struct obstacle obstacle = find_obstacle(placing->inquiry, subject, node, NULL);
@@ -241,17 +245,16 @@ enum obstacle_kind placing_explain_node(const struct placing *placing, const cha
         steps_note_unchecked(&placing->inquiry->explanation,
                              "whether %s has a pod there, since its pods are unknown",
                              object_name(subject->object));
-    } else if (!is_kept_off && report_refusal(placing, start, cause)) {
-        return OBSTACLE_NONE;
+    } else if (!is_kept_off && report_refusal(placing, start, CAUSE_ASKED)) {
+        return;
     } else if (obstacle.kind != OBSTACLE_NONE) {
-        report_obstacle(placing, obstacle, node, start, cause);
+        report_obstacle(placing, obstacle, node, start, CAUSE_ASKED);
     } else if (kind_is(subject->kind, KIND_PER_NODE)) {
-        steps_fault(placing->step, cause, NULL,
+        steps_fault(placing->step, CAUSE_ASKED, NULL,
                     "%s, though nothing keeps it off, and no Event says why", start);
     } else {
         steps_fault(placing->step, CAUSE_NOTE, NULL, "%s, though one would fit there", start);
     }
-    return obstacle.kind;
 }
 
 /* It may be kept off on purpose, as from a control plane, so that is only a note. */
@@ -282,18 +285,13 @@ static void explain_taints(const struct placing *placing)
                         unselected, "it runs on no node", CAUSE_PODS);
     }
     DOC_EACH_MEMBER (taint, by_taint) {
-        struct obstacle obstacle = {OBSTACLE_TAINT, ""};
-        AUTO_TEXT struct text start = {0};
+        AUTO_TEXT_LIST struct text_list names = {.most = MOST_NODES_NAMED};
 
-        text_append(&start, "it has no pod on");
-        for (size_t i = 0; i < doc_count(taint.value) && i < MOST_NODES_NAMED; i++) {
-            text_printf(&start, "%s %s", i > 0 ? "," : "", doc_string(doc_item(taint.value, i)));
+        text_append(&names.text, "it has no pod on ");
+        DOC_EACH_ITEM (name, taint.value) {
+            text_list_add(&names, "%s", doc_string(name.value));
         }
-        if (doc_count(taint.value) > MOST_NODES_NAMED) {
-            text_printf(&start, " and %zu more", doc_count(taint.value) - MOST_NODES_NAMED);
-        }
-        snprintf(obstacle.what, sizeof obstacle.what, "%s", taint.key);
-        report_obstacle(placing, obstacle, "", start.data, CAUSE_NOTE);
+        report_taint(placing, taint.key, names.text.data, CAUSE_NOTE);
     }
 }
 
@@ -325,7 +323,7 @@ void placing_explain_all(const struct placing *placing)
         steps_fault(placing->step, CAUSE_PODS, NULL,
                     "%" PRId64 " of its pods are missing or not ready", unavailable);
     }
-    explain_rollout(placing, CAUSE_PODS);
+    explain_rollout(placing);
     if (kind_is(subject->kind, KIND_PER_NODE)) {
         explain_taints(placing);
     }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "audit/why/inquiry.h"
-#include "model/fit.h"
 
 struct placing {
     struct inquiry *inquiry;
@@ -12,9 +11,8 @@ struct placing {
     bool is_stall_told; /* by a finding */
 };
 
-/* Adds the fault, if there is one. Returns what keeps it from being placed there at all. */
-enum obstacle_kind placing_explain_node(const struct placing *placing, const char *node,
-                                        enum cause cause);
+/* Adds the fault on the node that is asked about, if there is one. */
+void placing_explain_node(const struct placing *placing, const char *node);
 
 /* The nodes that a DaemonSet selects and is kept off, and any workload's pods that are missing or
  * ail. */

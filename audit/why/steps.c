@@ -6,7 +6,6 @@ void explanation_done(struct explanation *explanation)
 {
     json_object_put(explanation->root);
     json_object_put(explanation->unchecked);
-    *explanation = (struct explanation){0};
 }
 
 json_object *steps_add(struct explanation *explanation, json_object *parent, const char *role,

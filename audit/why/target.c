@@ -6,117 +6,86 @@
 #include "base/clock.h"
 #include "kube/live.h"
 
-static void add_resource(json_object *resources, const char *group, const char *kind,
-                         const json_object *names)
-{
-    AUTO_FREE char *id = text_format("%s/%s", group, kind);
-    json_object *resource = doc_ensure_object(resources, id);
-
-    doc_set_string(resource, "group", group);
-    doc_set_string(resource, "kind", kind);
-    doc_append_all(doc_ensure_array(resource, "names"), names);
-}
-
-static void add_built_in(json_object *resources)
-{
-    static const char *const known[][3] = {{"", "Node", "no"},
-                                           {"", "Pod", "po"},
-                                           {"", "Service", "svc"},
-                                           {"", "ConfigMap", "cm"},
-                                           {"apps", "DaemonSet", "ds"},
-                                           {"apps", "Deployment", "deploy"},
-                                           {"apps", "StatefulSet", "sts"},
-                                           {"batch", "CronJob", "cj"},
-                                           {"policy", "PodDisruptionBudget", "pdb"},
-                                           {"networking.k8s.io", "Ingress", "ing"}};
-
-    for (size_t i = 0; i < ARRAY_LEN(known); i++) {
-        AUTO_JSON json_object *names = doc_array_new();
-
-        doc_append(names, doc_string_new(known[i][2]));
-        add_resource(resources, known[i][0], known[i][1], names);
-    }
-}
+static const struct {
+    const char *group;
+    const char *kind;
+    const char *short_name;
+} built_in[] = {
+    {"", "Node", "no"},
+    {"", "Pod", "po"},
+    {"", "Service", "svc"},
+    {"", "ConfigMap", "cm"},
+    {"apps", "DaemonSet", "ds"},
+    {"apps", "Deployment", "deploy"},
+    {"apps", "StatefulSet", "sts"},
+    {"batch", "CronJob", "cj"},
+    {"policy", "PodDisruptionBudget", "pdb"},
+    {"networking.k8s.io", "Ingress", "ing"},
+};
 
 static const struct shape naming[] = {
-    {"apiVersion", NULL},
-    {"kind", NULL},
-    {"spec", (const struct shape[]){{"group", NULL}, {"names", NULL}, {0}}},
-    {0}};
+    {"apiVersion", NULL}, {"kind", NULL}, {"spec", SHAPE({"group", NULL}, {"names", NULL})}, {0}};
 
-static void add_crd(json_object *resources, const json_object *crd)
+/* A kind as it was written: in the singular or the plural, or short, and then perhaps with a dot
+ * and its group or the start of that. */
+struct spelling {
+    const char *name;
+    const char *group;  /* or "" */
+    json_object *kinds; /* those that it fits: from the key of each to its group */
+};
+
+static bool is_number_of(const char *name, const char *kind)
 {
-    const json_object *spelt = doc_at(crd, "spec", "names");
-    AUTO_JSON json_object *names = doc_array_new();
+    size_t stem = strlen(kind) - text_ends_with(kind, "y");
 
-    doc_append_all(names, doc_at(spelt, "shortNames"));
-    doc_append(names, doc_share(doc_at(spelt, "plural")));
-    add_resource(resources, text_or(doc_string_at(crd, "spec", "group"), ""),
-                 text_or(doc_string_at(spelt, "kind"), ""), names);
+    return strncasecmp(name, kind, stem) == 0 &&
+           text_matches_any(kind[stem] == 'y' ? DOC_PATH("y", "ys", "ies")
+                                              : DOC_PATH("", "s", "es"),
+                            name + stem);
 }
 
-static void add_of_files(const struct packed_list *objects, json_object *resources)
+static void offer(const struct spelling *spelling, const char *group, const char *kind,
+                  bool has_that_name)
+{
+    if ((has_that_name || is_number_of(spelling->name, text_or(kind, ""))) &&
+        text_starts_with(group, spelling->group)) {
+        AUTO_FREE char *key = key_print(&(struct object_key){group, .kind = kind});
+
+        doc_set_string(spelling->kinds, key, text_or(group, ""));
+    }
+}
+
+static void offer_crd(const struct spelling *spelling, const json_object *crd)
+{
+    const json_object *names = doc_at(crd, "spec", "names");
+
+    offer(spelling, doc_string_at(crd, "spec", "group"), doc_string_at(names, "kind"),
+          doc_has_string(doc_at(names, "shortNames"), spelling->name) ||
+              text_equal(doc_string_at(names, "plural"), spelling->name));
+}
+
+static void offer_of_files(const struct spelling *spelling, const struct packed_list *objects)
 {
     for (size_t i = 0; i < objects->count; i++) {
-        AUTO_JSON json_object *object = NULL;
-        const char *text = objects->items[i]->text;
+        AUTO_JSON json_object *object = packed_part_new(objects->items[i], naming);
+        struct api_version api;
+        struct object_key key = key_of_object(object, &api);
 
-        skim_parse(text, strlen(text), naming, &object, &(struct error){0});
-        if (text_equal(doc_string_at(object, "kind"), CRD_KIND)) {
-            add_crd(resources, object);
+        if (text_equal(key.kind, CRD_KIND)) {
+            offer_crd(spelling, object);
         } else if (object_is_custom(object)) {
-            add_resource(resources, api_version_split(doc_string_at(object, "apiVersion")).group,
-                         doc_string_at(object, "kind"), NULL);
+            offer(spelling, key.group, key.kind, false);
         }
     }
-}
-
-/* In the singular or the plural, or short, and then perhaps with a dot and its group or the start
- * of that. */
-static bool is_spelling_of(const char *written, const json_object *resource)
-{
-    const char *kind = doc_string_at(resource, "kind");
-    const char *group = strchr(written, '.');
-    AUTO_FREE char *name = text_format("%.*s", (int)strcspn(written, "."), written);
-    size_t stem = strlen(kind) - text_ends_with(kind, "y");
-    bool is_kind =
-        strncasecmp(name, kind, stem) == 0 &&
-        text_matches_any(kind[stem] == 'y' ? DOC_PATH("y", "ys", "ies") : DOC_PATH("", "s", "es"),
-                         name + stem);
-
-    /* A version may come first, as in deployments.v1.apps. */
-    if (text_starts_with(group, ".v") && isdigit((unsigned char)group[2])) {
-        group = strchr(group + 1, '.');
-    }
-    return (is_kind || doc_has_string(doc_at(resource, "names"), name)) &&
-           (group == NULL || text_starts_with(doc_string_at(resource, "group"), group + 1));
-}
-
-static const json_object *pick(const json_object *resources, const char *written, struct error *err)
-{
-    const json_object *found = NULL;
-
-    error_write(err, "\"%s\" is no kind of owner, workload, pod or node that is known here",
-                written);
-    DOC_EACH_MEMBER (each, resources) {
-        if (is_spelling_of(written, each.value) && found != NULL) {
-            error_write(err, "\"%s\" is a kind of both %s and %s; add one of those after a dot",
-                        written, doc_string_at(found, "group"), doc_string_at(each.value, "group"));
-            return NULL;
-        }
-        found = is_spelling_of(written, each.value) ? each.value : found;
-    }
-    return found;
 }
 
 /* Short names are in the CRDs, which are large, and so are read only if nothing else fits. */
-static bool add_of_cluster(const struct cluster_audit *audit, const char *written,
-                           json_object *resources, struct error *err)
+static bool offer_of_cluster(const struct spelling *spelling, const struct cluster_audit *audit,
+                             struct error *err)
 {
     struct live live = {audit->client, .deadline_ms = clock_now_ms() + audit->timeout_ms};
     AUTO_JSON json_object *served = NULL;
     AUTO_JSON json_object *crds = NULL;
-    bool is_known = false;
 
     if (kube_custom_kinds(audit->client, live.deadline_ms, &served, err) != KUBE_OK) {
         return false;
@@ -125,19 +94,53 @@ static bool add_of_cluster(const struct cluster_audit *audit, const char *writte
         AUTO_FREE char *parts = text_copy(each.key);
         struct object_key key = key_split(parts);
 
-        add_resource(resources, key.group, text_or(key.kind, ""), NULL);
+        offer(spelling, key.group, key.kind, false);
     }
-    DOC_EACH_MEMBER (each, resources) {
-        is_known = is_known || is_spelling_of(written, each.value);
-    }
-    if (!is_known) {
+    if (doc_is_empty(spelling->kinds)) {
         live_list(&live, &(struct list_query){{CRD_GROUP, "v1", .kind = CRD_KIND}, .shape = naming},
                   &crds, err);
     }
     DOC_EACH_ITEM (crd, crds) {
-        add_crd(resources, crd.value);
+        offer_crd(spelling, crd.value);
     }
     return true;
+}
+
+/* Gives the printed key of the one kind that fits. */
+static bool find_kind(const struct inquiry *inquiry, const char *written, char **out,
+                      struct error *err)
+{
+    AUTO_FREE char *parts = text_copy(written);
+    AUTO_JSON json_object *fitting = doc_object_new();
+    char *group = parts;
+    const char *name = strsep(&group, ".");
+    const char *first_group = NULL;
+
+    /* A version may come first, as in deployments.v1.apps. */
+    if (text_starts_with(group, "v") && isdigit((unsigned char)group[1])) {
+        strsep(&group, ".");
+    }
+    struct spelling spelling = {name, text_or(group, ""), fitting};
+    ARRAY_EACH (known, built_in, ARRAY_LEN(built_in)) {
+        offer(&spelling, known->group, known->kind, text_equal(name, known->short_name));
+    }
+    if (doc_is_empty(fitting) && inquiry->audit->client == NULL) {
+        offer_of_files(&spelling, inquiry->objects);
+    } else if (doc_is_empty(fitting) && !offer_of_cluster(&spelling, inquiry->audit, err)) {
+        return false;
+    }
+    DOC_EACH_MEMBER (kind, fitting) {
+        if (first_group != NULL) {
+            return error_set(err,
+                             "\"%s\" is a kind of both %s and %s; add one of those after a dot",
+                             written, first_group, doc_string(kind.value));
+        }
+        first_group = doc_string(kind.value);
+        *out = text_copy(kind.key);
+    }
+    return first_group != NULL ||
+           error_set(err, "\"%s\" is no kind of owner, workload, pod or node that is known here",
+                     written);
 }
 
 bool target_find(struct inquiry *inquiry, const char *operand, const char *namespace,
@@ -146,25 +149,17 @@ bool target_find(struct inquiry *inquiry, const char *operand, const char *names
     const struct cluster_audit *audit = inquiry->audit;
     const char *slash = strchr(operand, '/');
     AUTO_FREE char *written = text_format("%.*s", (int)strcspn(operand, "/"), operand);
-    AUTO_JSON json_object *built_in = doc_object_new();
-    AUTO_JSON json_object *custom = doc_object_new();
+    AUTO_FREE char *parts = NULL;
 
     if (slash == NULL || slash == operand || slash[1] == '\0') {
         return error_set(err, "\"%s\" is not KIND/NAME, such as ds/agent", operand);
     }
-    add_built_in(built_in);
-    const json_object *resource = pick(built_in, written, err);
-    if (resource == NULL && audit->client == NULL) {
-        add_of_files(inquiry->objects, custom);
-    } else if (resource == NULL && !add_of_cluster(audit, written, custom, err)) {
+    if (!find_kind(inquiry, written, &parts, err)) {
         return false;
     }
-    resource = resource != NULL ? resource : pick(custom, written, err);
-    if (resource == NULL) {
-        return false;
-    }
-    struct object_key key = {doc_string_at(resource, "group"), NULL,
-                             doc_string_at(resource, "kind"), namespace, slash + 1};
+    struct object_key key = key_split(parts);
+    key.namespace = namespace;
+    key.name = slash + 1;
     if (audit->client != NULL) {
         bool is_node = key_is_of(&key, "", "Node");
 

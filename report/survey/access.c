@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "kube/access.h"
+#include "kube/live.h"
+#include "model/rbac.h"
 
 struct asking {
     struct kube_client *client;
@@ -11,21 +13,20 @@ struct asking {
 
 static bool ask(struct asking *asking, const json_object *deployment, json_object *entry)
 {
-    const char *account = text_or(
-        doc_string_at(kind_pod(kind_of(deployment), deployment), "serviceAccountName"), "default");
-    const char *verb = text_ends_with(account, "-controller") ? "watch" : "get";
-    AUTO_FREE char *user = text_format("system:serviceaccount:%s:%s",
-                                       text_or(object_namespace(deployment), ""), account);
+    struct service_account account =
+        rbac_workload_account(kind_of(deployment), deployment, object_namespace(deployment));
+    const char *verb = text_ends_with(account.name, "-controller") ? "watch" : "get";
     struct object_key owners = {doc_string_at(entry, "group"),
                                 .kind = doc_string_at(entry, "kind")};
     bool may = false;
 
-    if (!access_ask(asking->client, object_namespace(deployment), account, verb, &owners,
+    if (!access_ask(asking->client, account.namespace, account.name, verb, &owners,
                     clock_now_ms() + asking->timeout_ms, &may, &asking->err)) {
         return false;
     }
     if (!may) {
-        AUTO_FREE char *refusal = text_format("%s may not %s them", user, verb);
+        AUTO_FREE char *refusal = text_format("system:serviceaccount:%s:%s may not %s them",
+                                              text_or(account.namespace, ""), account.name, verb);
 
         coverage_note(entry, "unreadable", refusal);
     }
@@ -39,26 +40,6 @@ static enum kube_status resolve(struct asking *asking, const char *group, const 
 
     return kube_resolve(asking->client, &ref, clock_now_ms() + asking->timeout_ms, out,
                         &asking->err);
-}
-
-static bool keep(void *list, json_object *object)
-{
-    doc_append(list, doc_share(object));
-    return true;
-}
-
-/* In any namespace, whichever one is surveyed. */
-static bool find_own_deployments(struct asking *asking, json_object *deployments)
-{
-    struct object_key ref = {"apps", "v1", "Deployment", NULL, NULL};
-    struct kube_list list = {
-        .label_selector = "app.kubernetes.io/name=holdfast",
-        .deadline_ms = clock_now_ms() + asking->timeout_ms,
-        .visit = keep,
-        .context = deployments,
-    };
-
-    return kube_list(asking->client, &ref, &list, NULL, &asking->err) == KUBE_OK;
 }
 
 static bool ask_of_each(struct asking *asking, const json_object *deployments, json_object *entries)
@@ -85,7 +66,10 @@ void access_survey(struct coverage *coverage, const struct config *config,
 {
     struct asking asking = {client, .timeout_ms = timeout_ms};
     struct kube_resource resource;
-    AUTO_JSON json_object *deployments = doc_array_new();
+    /* In any namespace, whichever one is surveyed. */
+    struct list_query own = {{"apps", "v1", .kind = "Deployment"},
+                             .label_selector = "app.kubernetes.io/name=holdfast"};
+    AUTO_JSON json_object *deployments = NULL;
 
     for (size_t i = 0; i < config->profile_count && !config->profiles[i].built_in; i++) {
         const struct profile *profile = &config->profiles[i];
@@ -98,7 +82,8 @@ void access_survey(struct coverage *coverage, const struct config *config,
                 "problems", "the cluster does not serve this kind");
         }
     }
-    if (!find_own_deployments(&asking, deployments) ||
+    struct live live = {client, .deadline_ms = clock_now_ms() + timeout_ms};
+    if (live_list(&live, &own, &deployments, &asking.err) != LOOKUP_FOUND ||
         !ask_of_each(&asking, deployments, coverage->kinds)) {
         coverage->note = text_format("What Holdfast may read is unknown: %s", asking.err.message);
     } else if (doc_is_empty(deployments)) {

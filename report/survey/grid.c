@@ -1,7 +1,5 @@
 #include "report/survey/grid.h"
 
-#include <stdlib.h>
-
 #include "policy/evaluate.h"
 #include "policy/impact.h"
 #include "report/exceptions.h"
@@ -25,18 +23,9 @@ enum state {
     EXEMPT_SURPLUS = 's',
 };
 
-struct grid_row {
-    json_object *entry;
-    char *states; /* by position */
-};
-
 void grid_done(struct grid *grid)
 {
-    for (size_t i = 0; i < grid->row_count; i++) {
-        json_object_put(grid->rows[i].entry);
-        free(grid->rows[i].states);
-    }
-    free(grid->rows);
+    json_object_put(grid->rows);
     json_object_put(grid->selected_keys);
     json_object_put(grid->document);
 }
@@ -163,9 +152,7 @@ static void paint_findings(const struct painting *painting, const struct finding
         paint_change(painting, fixed, MISSING, SURPLUS);
     }
     for (enum severity severity = SEVERITY_LOW; severity <= SEVERITY_HIGH; severity++) {
-        for (size_t i = 0; i < findings->count; i++) {
-            const struct finding *finding = &findings->items[i];
-
+        ARRAY_EACH (finding, findings->items, findings->count) {
             if (finding->severity == severity && !doc_is_empty(finding->impact)) {
                 AUTO_JSON json_object *fixed =
                     impact_fixed_new(painting->subject, findings, finding->rule);
@@ -210,25 +197,26 @@ void grid_add(struct grid *grid, const struct subject *subject, const struct fin
         return;
     }
     AUTO_NEEDS struct needs needs = subject_needs(subject, subject_pod(subject));
-    struct grid_row row = {doc_object_new(), memory_new(nodes_position_count(nodes))};
-    struct painting painting = {grid, subject, nodes, nodes_running(nodes, &needs), row.states};
-    rule_set exempt = note_gaps(subject, findings, row.entry);
+    AUTO_FREE char *states = memory_new(nodes_position_count(nodes) + 1);
+    struct painting painting = {grid, subject, nodes, nodes_running(nodes, &needs), states};
+    json_object *row = doc_object_new();
+    rule_set exempt = note_gaps(subject, findings, row);
 
-    if (grid->selected_keys == NULL) {
-        grid->selected_keys = doc_object_new();
+    if (grid->rows == NULL) {
+        *grid = (struct grid){doc_array_new(), .selected_keys = doc_object_new()};
     }
     count_keys(grid, &needs);
-    memset(row.states, UNSELECTED, nodes_position_count(nodes));
+    memset(states, UNSELECTED, nodes_position_count(nodes));
     paint_obstacles(&painting, &needs);
     if (exempt != 0) {
         paint_exemptions(&painting, exempt);
     }
     paint_findings(&painting, findings);
     node_set_done(&painting.running);
-    doc_set_string(row.entry, "namespace", text_or(subject->namespace, ""));
-    doc_set_string(row.entry, "name", text_or(object_name(subject->object), ""));
-    grid->rows = memory_grow(grid->rows, grid->row_count, sizeof *grid->rows);
-    grid->rows[grid->row_count++] = row;
+    doc_set_string(row, "namespace", text_or(subject->namespace, ""));
+    doc_set_string(row, "name", object_name(subject->object));
+    doc_set_string(row, "states", states);
+    doc_append(grid->rows, row);
 }
 
 /* The most used first. */
@@ -251,9 +239,9 @@ static json_object *selected_keys_new(const struct grid *grid)
     return keys;
 }
 
-static json_object *finish_row(struct grid_row *row, const struct pools *pools)
+static void finish_row(json_object *row, const struct pools *pools)
 {
-    AUTO_FREE char *states = STEAL(row->states);
+    const char *states = doc_string_at(row, "states");
     AUTO_TEXT struct text runs = {0};
 
     for (size_t start = 0, end = 1; end <= pools->node_count; end++) {
@@ -264,23 +252,21 @@ static json_object *finish_row(struct grid_row *row, const struct pools *pools)
             start = end;
         }
     }
-    doc_set_string(row->entry, "states", text_string(&runs));
-    return STEAL(row->entry);
+    doc_set_string(row, "states", text_string(&runs));
 }
 
 void grid_finish(struct grid *grid, const struct nodes *nodes)
 {
-    if (grid->row_count == 0) {
+    if (grid->rows == NULL) {
         return;
     }
     AUTO_JSON json_object *keys = selected_keys_new(grid);
     AUTO(pools_done) struct pools pools = pools_of(nodes, keys);
-    json_object *document = doc_object_new();
-    json_object *rows = doc_ensure_array(document, "daemonSets");
 
-    doc_set(document, "pools", doc_share(pools.descriptions));
-    for (size_t i = 0; i < grid->row_count; i++) {
-        doc_append(rows, finish_row(&grid->rows[i], &pools));
+    DOC_EACH_ITEM (row, grid->rows) {
+        finish_row(row.value, &pools);
     }
-    grid->document = document;
+    grid->document = doc_object_new();
+    doc_set(grid->document, "daemonSets", doc_share(grid->rows));
+    doc_set(grid->document, "pools", doc_share(pools.descriptions));
 }

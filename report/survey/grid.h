@@ -6,8 +6,7 @@
 
 /* Start from {0}. */
 struct grid {
-    struct grid_row *rows;
-    size_t row_count;
+    json_object *rows; /* until grid_finish, their `states` have a letter for each position */
     json_object *selected_keys; /* by label key: how often the pods select on it */
     json_object *document;      /* from grid_finish; NULL with no nodes, or no DaemonSets */
 };

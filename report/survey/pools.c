@@ -9,9 +9,9 @@ static const char *const pool_keys[] = {"eks.amazonaws.com/nodegroup",
                                         "kubernetes.azure.com/agentpool", "karpenter.sh/nodepool"};
 
 struct group {
-    char *description;
+    size_t number;
     size_t count;
-    size_t pool;
+    json_object *description;
 };
 
 /* What sets a node apart, as its group is described. */
@@ -25,9 +25,7 @@ static json_object *traits_new(const struct node *node, const json_object *keys)
 
     doc_set_string(traits, "os", node->class->os);
     doc_set_bool(traits, "virtual", node->class->is_virtual);
-    for (size_t i = 0; i < node->class->taint_count; i++) {
-        const struct taint *taint = &node->class->taints[i];
-
+    ARRAY_EACH (taint, node->class->taints, node->class->taint_count) {
         if (!taint->is_passing) {
             sorted[count++] =
                 text_format("%s%s%s:%s", taint->key, taint->value[0] != '\0' ? "=" : "",
@@ -103,32 +101,12 @@ static json_object *split_all(const struct nodes *nodes, const json_object *labe
 
 static int compare_size(const void *a, const void *b)
 {
-    const struct group *first = *(struct group *const *)a;
-    const struct group *second = *(struct group *const *)b;
+    const struct group *first = a;
+    const struct group *second = b;
 
-    return first->count != second->count ? (first->count < second->count ? 1 : -1)
-                                         : strcmp(first->description, second->description);
-}
-
-/* Gives each group its pool. With too many, the smallest share the last. */
-static void rank(struct group *groups, size_t count, struct pools *pools)
-{
-    AUTO_FREE struct group **sorted = memory_resize(NULL, count, sizeof(struct group *));
-
-    for (size_t i = 0; i < count; i++) {
-        sorted[i] = &groups[i];
-    }
-    qsort(sorted, count, sizeof(struct group *), compare_size);
-    for (size_t i = 0; i < count; i++) {
-        bool is_mixed = i + 1 == MOST_POOLS && count > MOST_POOLS;
-
-        sorted[i]->pool = i < MOST_POOLS ? i : MOST_POOLS - 1;
-        if (i < MOST_POOLS) {
-            doc_append(pools->descriptions,
-                       doc_parse_printed(is_mixed ? "{\"mixed\":true}" : sorted[i]->description));
-        }
-        free(sorted[i]->description);
-    }
+    return first->count != second->count
+               ? (first->count < second->count ? 1 : -1)
+               : strcmp(doc_print(first->description), doc_print(second->description));
 }
 
 struct pools pools_of(const struct nodes *nodes, const json_object *label_keys)
@@ -138,23 +116,29 @@ struct pools pools_of(const struct nodes *nodes, const json_object *label_keys)
     AUTO_FREE struct group *groups = memory_new(positions * sizeof *groups);
     AUTO_JSON json_object *keys = split_all(nodes, label_keys, numbers);
     struct pools pools = {memory_new(positions * sizeof(size_t)), .descriptions = doc_array_new()};
+    json_object *pool = NULL;
     size_t count = 0;
 
     for (size_t at = 0; at < positions; at++) {
         if (nodes_at(nodes, at) != NULL && groups[numbers[at]].count++ == 0) {
-            AUTO_JSON json_object *traits = traits_new(nodes_at(nodes, at), keys);
-
-            groups[count++].description = text_copy(doc_print(traits));
+            groups[count++] = (struct group){numbers[at], 1, traits_new(nodes_at(nodes, at), keys)};
         }
     }
-    rank(groups, count, &pools);
-    DOC_EACH_ITEM (pool, pools.descriptions) {
-        json_object *names = doc_ensure_array(pool.value, "names");
+    qsort(groups, count, sizeof *groups, compare_size);
+    for (size_t i = 0; i < count; i++) {
+        AUTO_JSON json_object *description = groups[i].description;
 
+        /* With too many, the smallest share the last pool. */
+        if (i < MOST_POOLS) {
+            pool = i + 1 == MOST_POOLS && count > MOST_POOLS ? doc_parse_printed("{\"mixed\":true}")
+                                                             : STEAL(description);
+            doc_append(pools.descriptions, pool);
+        }
         for (size_t at = 0; at < positions; at++) {
-            if (nodes_at(nodes, at) != NULL && groups[numbers[at]].pool == pool.index) {
+            if (numbers[at] == groups[i].number && nodes_at(nodes, at) != NULL) {
                 pools.positions[pools.node_count++] = at;
-                doc_append(names, doc_string_new(nodes_at(nodes, at)->name));
+                doc_append(doc_ensure_array(pool, "names"),
+                           doc_string_new(nodes_at(nodes, at)->name));
             }
         }
     }

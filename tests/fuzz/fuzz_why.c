@@ -13,7 +13,7 @@ enum {
 
 static void ask(const struct scene *scene, const json_object *named, const char *node)
 {
-    struct cluster_audit audit = {.config = scene->config};
+    struct cluster_audit audit = {.config = scene->config, .kubectl = "kubectl"};
     AUTO(inquiry_done) struct inquiry inquiry = {&audit, .objects = &scene->manifests.objects};
     AUTO_FREE char *operand =
         text_format("%s/%s", text_or(doc_string_at(named, "kind"), ""), object_name(named));
