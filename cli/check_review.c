@@ -6,9 +6,7 @@
 static void report_denial(const struct decision *decision, const struct subject *subject,
                           const struct source *source, struct report *report)
 {
-    for (size_t i = 0; i < decision->findings.count; i++) {
-        const struct finding *finding = &decision->findings.items[i];
-
+    ARRAY_EACH (finding, decision->findings.items, decision->findings.count) {
         if (finding->enforceable && decision->by_rule[finding->rule] == OUTCOME_DENIED) {
             report_add_finding(report, subject, finding, source);
         }

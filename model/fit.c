@@ -110,9 +110,7 @@ const struct taint *fit_taint(const struct needs *needs, const json_object *tole
 
 const struct taint *fit_evictor(const struct needs *needs, const struct node_class *class)
 {
-    for (size_t i = 0; i < class->taint_count; i++) {
-        const struct taint *taint = &class->taints[i];
-
+    ARRAY_EACH (taint, class->taints, class->taint_count) {
         if (taint_evicts(taint) && !taint->is_passing &&
             !fit_tolerates(needs, doc_at(needs->spec, "tolerations"), taint)) {
             return taint;
@@ -207,8 +205,7 @@ struct obstacle fit_obstacle(const struct needs *needs, const struct node *node,
     if ((sought & OBSTACLE_IMPOSED) != 0) {
         note(&obstacle, OBSTACLE_IMPOSED, unmet_imposed(needs, node, false));
     }
-    for (size_t i = 0; i < class->taint_count; i++) {
-        const struct taint *taint = &class->taints[i];
+    ARRAY_EACH (taint, class->taints, class->taint_count) {
         enum obstacle_kind kind =
             is_condition(needs->spec, taint) ? OBSTACLE_CONDITION : OBSTACLE_TAINT;
 

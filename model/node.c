@@ -173,6 +173,17 @@ void node_class_done(struct node_class *class)
     free(class->id);
 }
 
+const struct taint *node_class_find_taint(const struct node_class *class, const struct taint *taint)
+{
+    ARRAY_EACH (its, class->taints, class->taint_count) {
+        if (text_equal(its->key, taint->key) && text_equal(its->value, taint->value) &&
+            text_equal(its->effect, taint->effect)) {
+            return its;
+        }
+    }
+    return NULL;
+}
+
 static int compare_key(const void *key, const void *label)
 {
     return strcmp(key, (*(const struct node_label *const *)label)->key);

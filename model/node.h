@@ -77,6 +77,10 @@ json_object *node_of_pool_new(const json_object *pool);
 struct node_class node_class_of(const json_object *object);
 void node_class_done(struct node_class *class);
 
+/* The one of its taints that is the same, or NULL. */
+const struct taint *node_class_find_taint(const struct node_class *class,
+                                          const struct taint *taint);
+
 const char *node_label(const struct node *node, const char *key);
 
 bool node_label_is_os(const char *key);

@@ -5,17 +5,9 @@
 
 static void label_free(void *value)
 {
+    table_done(&((struct shared_label *)value)->values);
     node_members_done(&((struct shared_label *)value)->members);
     free(value);
-}
-
-static void label_key_free(void *value)
-{
-    struct label_key *key = value;
-
-    table_done(&key->values);
-    node_members_done(&key->members);
-    free(key);
 }
 
 static void class_free(void *value)
@@ -38,7 +30,7 @@ static void node_free(void *value)
 struct node_index node_index_empty(void)
 {
     return (struct node_index){.by_name.free_value = node_free,
-                               .label_keys.free_value = label_key_free,
+                               .label_keys.free_value = label_free,
                                .classes.free_value = class_free};
 }
 
@@ -51,22 +43,19 @@ void node_index_done(struct node_index *index)
     free(index->by_position);
 }
 
-static const struct node_label *share_label(struct node_index *index, const char *key,
-                                            const char *value)
+/* `key` is NULL for a table of keys. */
+static struct shared_label *share_label(struct table *table, const char *key, const char *name)
 {
-    struct label_key *known = table_get(&index->label_keys, key);
+    struct shared_label *shared = table_get(table, name);
 
-    if (known == NULL) {
-        known = memory_new(sizeof *known);
-        known->values.free_value = label_free;
-        known->key = table_put(&index->label_keys, key, known);
-    }
-    struct shared_label *shared = table_get(&known->values, value);
     if (shared == NULL) {
         shared = memory_new(sizeof *shared);
-        shared->label = (struct node_label){known->key, table_put(&known->values, value, shared)};
+        shared->values.free_value = label_free;
+        name = table_put(table, name, shared);
+        shared->label =
+            key != NULL ? (struct node_label){key, name} : (struct node_label){.key = name};
     }
-    return &shared->label;
+    return shared;
 }
 
 static const struct node_class *share_class(struct node_index *index, struct node_class owned_class)
@@ -83,73 +72,47 @@ static const struct node_class *share_class(struct node_index *index, struct nod
     return &shared->class;
 }
 
-typedef void members_edit(struct node_members *members, size_t position);
-
-/* Of every set that the node belongs in. */
-static void edit_members(struct node_index *index, const struct stored_node *stored,
-                         members_edit *edit)
+/* Puts the node into every set that it belongs in, or takes it out. */
+static void flip_members(struct node_index *index, const struct stored_node *stored)
 {
     for (size_t i = 0; i < stored->node.label_count; i++) {
         struct shared_label *shared = (struct shared_label *)stored->node.labels[i];
-        struct label_key *key = table_get(&index->label_keys, shared->label.key);
+        struct shared_label *key = table_get(&index->label_keys, shared->label.key);
 
-        edit(&shared->members, stored->position);
-        edit(&key->members, stored->position);
+        node_members_flip(&shared->members, stored->position);
+        node_members_flip(&key->members, stored->position);
+        if (key->members.count == 0) {
+            table_remove(&index->label_keys, key->label.key);
+        } else if (shared->members.count == 0) {
+            table_remove(&key->values, shared->label.value);
+        }
     }
-    edit(&((struct shared_class *)stored->node.class)->members, stored->position);
-    edit(&index->all, stored->position);
-}
-
-static void clear_members(struct node_members *members, size_t position)
-{
-    (void)position;
-    node_members_done(members);
-}
-
-static void give_position(struct node_index *index, struct stored_node *stored)
-{
-    index->by_position =
-        memory_grow(index->by_position, index->position_count, sizeof(struct stored_node *));
-    stored->position = index->position_count++;
-    index->by_position[stored->position] = stored;
-    edit_members(index, stored, node_members_add);
-}
-
-static void close_gaps(struct node_index *index)
-{
-    node_members_done(&index->all);
-    TABLE_EACH (row, &index->by_name) {
-        edit_members(index, row.value, clear_members);
-    }
-    index->position_count = 0;
-    TABLE_EACH (row, &index->by_name) {
-        give_position(index, row.value);
+    struct shared_class *class = (struct shared_class *)stored->node.class;
+    node_members_flip(&class->members, stored->position);
+    node_members_flip(&index->all, stored->position);
+    if (class->members.count == 0) {
+        table_remove(&index->classes, class->class.id);
     }
 }
 
 void node_index_remove(struct node_index *index, const struct stored_node *stored)
 {
-    const struct shared_class *class = (const struct shared_class *)stored->node.class;
-
-    edit_members(index, stored, node_members_remove);
-    for (size_t i = 0; i < stored->node.label_count; i++) {
-        const struct shared_label *shared = (const struct shared_label *)stored->node.labels[i];
-        struct label_key *key = table_get(&index->label_keys, shared->label.key);
-
-        if (key->members.count == 0) {
-            table_remove(&index->label_keys, key->key);
-        } else if (shared->members.count == 0) {
-            table_remove(&key->values, shared->label.value);
-        }
-    }
-    if (class->members.count == 0) {
-        table_remove(&index->classes, class->class.id);
-    }
+    flip_members(index, stored);
     index->by_position[stored->position] = NULL;
     table_remove(&index->by_name, stored->node.name);
-    if (index->position_count > 2 * table_count(&index->by_name)) {
-        close_gaps(index);
+}
+
+static size_t free_position(struct node_index *index)
+{
+    for (size_t at = 0; at < index->position_count && index->all.count < index->position_count;
+         at++) {
+        if (index->by_position[at] == NULL) {
+            return at;
+        }
     }
+    index->by_position =
+        memory_grow(index->by_position, index->position_count, sizeof(struct stored_node *));
+    return index->position_count++;
 }
 
 static int compare_labels(const void *a, const void *b)
@@ -170,11 +133,16 @@ static struct stored_node *add(struct node_index *index, const json_object *obje
     node->is_pool = text_equal(doc_string_at(object, "kind"), NODE_POOL_KIND);
     node->labels = memory_resize(NULL, doc_count(labels), sizeof *node->labels);
     DOC_EACH_MEMBER (label, labels) {
-        node->labels[node->label_count++] =
-            share_label(index, label.key, text_or(doc_string(label.value), ""));
+        struct shared_label *key = share_label(&index->label_keys, NULL, label.key);
+        struct shared_label *shared =
+            share_label(&key->values, key->label.key, text_or(doc_string(label.value), ""));
+
+        node->labels[node->label_count++] = &shared->label;
     }
     qsort(node->labels, node->label_count, sizeof *node->labels, compare_labels);
-    give_position(index, stored);
+    stored->position = free_position(index);
+    index->by_position[stored->position] = stored;
+    flip_members(index, stored);
     return stored;
 }
 
@@ -199,78 +167,65 @@ static struct table changed_keys(const struct node *node, const json_object *lab
 
 /* NULL unless the node has kept its taints and gained one. */
 static int64_t *taint_versions_new(const struct stored_node *stored, const struct node_class *now,
-                                   bool trusts_earlier, int64_t version)
+                                   bool is_relabelled, int64_t version)
 {
     const struct node_class *before = stored->node.class;
+    bool trusts_earlier =
+        stored->taint_versions != NULL && table_count(&stored->relabelled) == 0 && !is_relabelled;
     AUTO_FREE int64_t *versions = memory_resize(NULL, now->taint_count, sizeof *versions);
     size_t kept = 0;
 
     for (size_t i = 0; i < now->taint_count; i++) {
-        versions[i] = version;
-        for (size_t old = 0; old < before->taint_count; old++) {
-            const struct taint *taint = &before->taints[old];
+        const struct taint *old = node_class_find_taint(before, &now->taints[i]);
 
-            if (text_equal(taint->key, now->taints[i].key) &&
-                text_equal(taint->value, now->taints[i].value) &&
-                text_equal(taint->effect, now->taints[i].effect)) {
-                versions[i] = trusts_earlier ? stored->taint_versions[old] : 0;
-                kept++;
-            }
+        versions[i] = version;
+        if (old != NULL) {
+            versions[i] = trusts_earlier ? stored->taint_versions[old - before->taints] : 0;
+            kept++;
         }
     }
     return kept == before->taint_count && kept < now->taint_count ? STEAL(versions) : NULL;
 }
 
-/* False if it is as it was. Most changes are of a node's status. */
-static bool replace(struct node_index *index, const struct stored_node *old,
-                    const json_object *object, struct node_class owned_class)
-{
-    struct table relabelled = changed_keys(&old->node, doc_object_at(object, "metadata", "labels"));
-
-    if (table_count(&relabelled) == 0 && text_equal(old->node.class->id, owned_class.id)) {
-        node_class_done(&owned_class);
-        return false;
-    }
-    bool trusts_earlier = old->taint_versions != NULL && table_count(&old->relabelled) == 0 &&
-                          table_count(&relabelled) == 0;
-    int64_t *versions =
-        taint_versions_new(old, &owned_class, trusts_earlier, object_version(object));
-
-    node_index_remove(index, old);
-    struct stored_node *stored = add(index, object, owned_class);
-    stored->taint_versions = versions;
-    stored->relabelled = relabelled;
-    return true;
-}
-
 bool node_index_put(struct node_index *index, const json_object *object)
 {
-    const struct stored_node *old = table_get(&index->by_name, object_name(object));
+    struct stored_node *stored = table_get(&index->by_name, object_name(object));
     struct node_class class = node_class_of(object);
-    bool has_changed = true;
+    struct table relabelled =
+        stored != NULL ? changed_keys(&stored->node, doc_object_at(object, "metadata", "labels"))
+                       : (struct table){0};
+    /* Most changes are of a node's status. */
+    bool is_same = stored != NULL && table_count(&relabelled) == 0 &&
+                   text_equal(stored->node.class->id, class.id);
 
-    if (old != NULL) {
-        has_changed = replace(index, old, object, class);
+    if (stored == NULL) {
+        stored = add(index, object, class);
+    } else if (is_same) {
+        node_class_done(&class);
     } else {
-        add(index, object, class);
+        int64_t *versions = taint_versions_new(stored, &class, table_count(&relabelled) > 0,
+                                               object_version(object));
+
+        node_index_remove(index, stored);
+        stored = add(index, object, class);
+        stored->taint_versions = versions;
+        stored->relabelled = relabelled;
     }
     if (object_version(object) > index->version) {
         index->version = object_version(object);
     }
-    struct stored_node *stored = table_get(&index->by_name, object_name(object));
     stored->node.allocatable = quantity_amounts(doc_at(object, "status", "allocatable"));
-    return has_changed;
+    return !is_same;
 }
 
 const struct node_members *node_index_labelled(const struct node_index *index, const char *key,
                                                const char *value)
 {
     static const struct node_members none;
-    const struct label_key *known = table_get(&index->label_keys, key);
+    const struct shared_label *shared = table_get(&index->label_keys, key);
 
-    if (known == NULL || value == NULL) {
-        return known != NULL ? &known->members : &none;
+    if (shared != NULL && value != NULL) {
+        shared = table_get(&shared->values, value);
     }
-    const struct shared_label *shared = table_get(&known->values, value);
     return shared != NULL ? &shared->members : &none;
 }

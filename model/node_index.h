@@ -1,5 +1,5 @@
-/* Stores nodes, and finds them by name, label and class. What nodes share is stored once. Their
- * positions are in the order in which they came or last changed. For one thread at a time. */
+/* Stores nodes, and finds them by name, label and class. What nodes share is stored once. A node
+ * takes the first position that is free. For one thread at a time. */
 #pragma once
 
 #include "base/table.h"
@@ -8,18 +8,13 @@
 
 /* Each of these two starts with what nodes point to, and goes with the last of them. */
 struct shared_label {
-    struct node_label label;
+    struct node_label label; /* with no value, it stands for all that have the key */
     struct node_members members;
+    struct table values; /* of such a one */
 };
 
 struct shared_class {
     struct node_class class;
-    struct node_members members;
-};
-
-struct label_key {
-    const char *key;
-    struct table values; /* to a struct shared_label each */
     struct node_members members;
 };
 

@@ -17,55 +17,33 @@ static void add_named(const struct node_index *index, const char *name, struct n
     }
 }
 
-/* A NULL key stands for the node's name, here and below. */
-static void add_listed(const struct node_index *index, const char *key, const json_object *values,
-                       struct node_set *out)
-{
-    DOC_EACH_ITEM (item, values) {
-        const char *value = text_or(doc_string(item.value), "");
-
-        if (key != NULL) {
-            node_set_add_members(out, node_index_labelled(index, key, value));
-        } else {
-            add_named(index, value, out);
-        }
-    }
-}
-
-/* For Gt and Lt, which Kubernetes does not allow on a node's name. */
-static void add_beyond(const struct node_index *index, const char *key,
-                       const json_object *requirement, struct node_set *out)
-{
-    const struct label_key *known = key != NULL ? table_get(&index->label_keys, key) : NULL;
-    bool is_above = text_equal(doc_string_at(requirement, "operator"), "Gt");
-    long long bound = 0;
-    long long number = 0;
-
-    if (known == NULL ||
-        !scheduling_parse_integer(doc_string(doc_item(doc_at(requirement, "values"), 0)), &bound)) {
-        return;
-    }
-    TABLE_EACH (row, &known->values) {
-        if (scheduling_parse_integer(row.key, &number) &&
-            (is_above ? number > bound : number < bound)) {
-            node_set_add_members(out, &((const struct shared_label *)row.value)->members);
-        }
-    }
-}
-
+/* A NULL key stands for the node's name, on which Kubernetes allows no Gt or Lt. */
 static void narrow(const struct node_index *index, const char *key, const json_object *requirement,
                    struct node_set *set)
 {
     const char *operation = doc_string_at(requirement, "operator");
+    const struct shared_label *known = key != NULL ? table_get(&index->label_keys, key) : NULL;
+    bool is_listing = !text_matches_any(DOC_PATH("Exists", "DoesNotExist", "Gt", "Lt"), operation);
     AUTO_NODE_SET struct node_set found = node_set_empty(index->position_count);
 
     if (text_equal(operation, "Exists") || text_equal(operation, "DoesNotExist")) {
         node_set_add_members(&found,
                              key != NULL ? node_index_labelled(index, key, NULL) : &index->all);
-    } else if (text_equal(operation, "Gt") || text_equal(operation, "Lt")) {
-        add_beyond(index, key, requirement, &found);
-    } else {
-        add_listed(index, key, doc_at(requirement, "values"), &found);
+    } else if (!is_listing && known != NULL) {
+        TABLE_EACH (row, &known->values) {
+            if (scheduling_satisfies(requirement, row.key)) {
+                node_set_add_members(&found, &((const struct shared_label *)row.value)->members);
+            }
+        }
+    }
+    DOC_EACH_ITEM (item, is_listing ? doc_at(requirement, "values") : NULL) {
+        const char *value = text_or(doc_string(item.value), "");
+
+        if (key != NULL) {
+            node_set_add_members(&found, node_index_labelled(index, key, value));
+        } else {
+            add_named(index, value, &found);
+        }
     }
     /* What a node without the label satisfies is a negation. */
     node_set_keep(set, &found, !scheduling_satisfies(requirement, NULL));
@@ -114,19 +92,16 @@ struct node_set node_selector_match(const struct node_index *index, const struct
     }
     keep_labelled(index, doc_at(needs->spec, "nodeSelector"), &selected);
     DOC_EACH_MEMBER (selector, needs->imposed) {
-        AUTO_NODE_SET struct node_set meeting = set_of(index, &index->all);
+        if (with_imposed) {
+            keep_labelled(index, selector.value, &selected);
+        } else if (!text_equal(selector.key, RUNTIME_CLASS_KIND)) {
+            AUTO_NODE_SET struct node_set meeting = node_set_copy(&selected);
 
-        keep_labelled(index, selector.value, &meeting);
-        if (!with_imposed) {
-            AUTO_NODE_SET struct node_set unbound = set_of(index, &index->all);
-
-            if (!text_equal(selector.key, RUNTIME_CLASS_KIND)) {
-                node_set_remove_members(&unbound,
-                                        node_index_labelled(index, OPENSHIFT_NODE_LABEL, NULL));
-            }
-            node_set_unite(&meeting, &unbound);
+            keep_labelled(index, selector.value, &meeting);
+            node_set_remove_members(&selected,
+                                    node_index_labelled(index, OPENSHIFT_NODE_LABEL, NULL));
+            node_set_unite(&selected, &meeting);
         }
-        node_set_keep(&selected, &meeting, true);
     }
     if (!text_is_empty(node_name)) {
         AUTO_NODE_SET struct node_set named = node_set_empty(index->position_count);

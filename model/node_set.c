@@ -19,30 +19,27 @@ static uint64_t bit_of(size_t position)
 void node_members_done(struct node_members *members)
 {
     free(members->words);
-    *members = (struct node_members){0};
 }
 
-void node_members_add(struct node_members *members, size_t position)
+/* From the end, since nodes mostly come in the order of their positions. */
+static struct node_word *word_for(struct node_members *members, size_t position)
 {
-    size_t index = position / WORD_BITS;
-
-    if (members->word_count == 0 || members->words[members->word_count - 1].index != index) {
-        members->words = memory_grow(members->words, members->word_count, sizeof *members->words);
-        members->words[members->word_count++] = (struct node_word){.index = index};
+    for (size_t i = members->word_count; i-- > 0;) {
+        if (members->words[i].index == position / WORD_BITS) {
+            return &members->words[i];
+        }
     }
-    members->words[members->word_count - 1].bits |= bit_of(position);
-    members->count++;
+    members->words = memory_grow(members->words, members->word_count, sizeof *members->words);
+    members->words[members->word_count] = (struct node_word){.index = position / WORD_BITS};
+    return &members->words[members->word_count++];
 }
 
-void node_members_remove(struct node_members *members, size_t position)
+void node_members_flip(struct node_members *members, size_t position)
 {
-    struct node_word *word = members->words;
+    struct node_word *word = word_for(members, position);
 
-    while (word->index != position / WORD_BITS) {
-        word++;
-    }
-    word->bits &= ~bit_of(position);
-    members->count--;
+    word->bits ^= bit_of(position);
+    members->count = (word->bits & bit_of(position)) != 0 ? members->count + 1 : members->count - 1;
 }
 
 struct node_set node_set_empty(size_t positions)
@@ -50,6 +47,14 @@ struct node_set node_set_empty(size_t positions)
     size_t count = (positions + WORD_BITS - 1) / WORD_BITS;
 
     return (struct node_set){count, memory_new(count * sizeof(uint64_t))};
+}
+
+struct node_set node_set_copy(const struct node_set *set)
+{
+    struct node_set copy = node_set_empty(set->word_count * WORD_BITS);
+
+    node_set_unite(&copy, set);
+    return copy;
 }
 
 void node_set_done(struct node_set *set)

@@ -15,11 +15,8 @@ struct node_members {
 
 void node_members_done(struct node_members *members);
 
-/* The position must be higher than all that were added before. */
-void node_members_add(struct node_members *members, size_t position);
-
-/* It must be a member. */
-void node_members_remove(struct node_members *members, size_t position);
+/* Adds it, or removes it if it is a member. */
+void node_members_flip(struct node_members *members, size_t position);
 
 /* For working: a bit for each position. Sets that meet must have room for the same positions. */
 struct node_set {
@@ -29,6 +26,7 @@ struct node_set {
 
 #define AUTO_NODE_SET AUTO(node_set_done)
 struct node_set node_set_empty(size_t positions);
+struct node_set node_set_copy(const struct node_set *set);
 void node_set_done(struct node_set *set);
 
 void node_set_add(struct node_set *set, size_t position);

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "model/node_selector.h"
 #include "model/tolerations.h"
@@ -210,11 +209,10 @@ static struct node_set running(const struct node_index *index, const struct need
                                bool with_imposed)
 {
     struct node_set selected = node_selector_match(index, needs, with_imposed);
-    AUTO_NODE_SET struct node_set rest = node_set_empty(index->position_count);
+    AUTO_NODE_SET struct node_set rest = node_set_copy(&selected);
     AUTO_JSON json_object *tolerations =
         tolerations_indexed_new(doc_array_at(needs->spec, "tolerations"));
 
-    node_set_unite(&rest, &selected);
     for (size_t at = 0; node_set_seek(&rest, &at);) {
         const struct node *node = &index->by_position[at]->node;
 
@@ -354,9 +352,8 @@ static void add_difference(const struct node_index *index, const struct node_set
                            const struct node_set *other, size_t most, const char *key,
                            json_object *out)
 {
-    AUTO_NODE_SET struct node_set only = node_set_empty(index->position_count);
+    AUTO_NODE_SET struct node_set only = node_set_copy(own);
 
-    node_set_unite(&only, own);
     node_set_keep(&only, other, false);
     for (size_t at = 0, listed = 0; listed < most && node_set_seek(&only, &at); at++, listed++) {
         if (listed == 0) {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-bool scheduling_parse_integer(const char *text, long long *out)
+static bool parse_integer(const char *text, long long *out)
 {
     char *end = NULL;
 
@@ -22,8 +22,8 @@ bool scheduling_satisfies(const json_object *requirement, const char *found)
         return (found != NULL) == text_equal(operation, "Exists");
     }
     if (text_equal(operation, "Gt") || text_equal(operation, "Lt")) {
-        return scheduling_parse_integer(found, &number) &&
-               scheduling_parse_integer(doc_string(doc_item(values, 0)), &bound) &&
+        return parse_integer(found, &number) &&
+               parse_integer(doc_string(doc_item(values, 0)), &bound) &&
                (text_equal(operation, "Gt") ? number > bound : number < bound);
     }
     DOC_EACH_ITEM (value, values) {

@@ -19,9 +19,6 @@ const json_object *scheduling_required_affinity(const json_object *pod_spec);
 /* Whether a label's value meets an item of matchExpressions. It is NULL for no such label. */
 bool scheduling_satisfies(const json_object *requirement, const char *found);
 
-/* As the operators Gt and Lt of a requirement read their operands. */
-bool scheduling_parse_integer(const char *text, long long *out);
-
 /* Whether every term of its required node affinity asks for just this label. */
 bool scheduling_affinity_requires(const json_object *pod_spec, const char *key, const char *value);
 

@@ -88,6 +88,16 @@ bool toleration_matches(const json_object *toleration, const struct taint *taint
            takes_value(toleration, taint->value);
 }
 
+bool tolerations_match(const json_object *tolerations, const struct taint *taint)
+{
+    DOC_EACH_ITEM (item, tolerations) {
+        if (toleration_matches(item.value, taint)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool toleration_is_timed(const json_object *toleration)
 {
     if (doc_at(toleration, "tolerationSeconds") == NULL) {

@@ -16,6 +16,7 @@ json_object *toleration_new(const char *key, const char *value, const char *effe
 bool toleration_compares(const json_object *toleration);
 
 bool toleration_matches(const json_object *toleration, const struct taint *taint);
+bool tolerations_match(const json_object *tolerations, const struct taint *taint); /* any */
 
 /* Whether it has a time limit that holds for a DaemonSet's pod. */
 bool toleration_is_timed(const json_object *toleration);

@@ -1,4 +1,3 @@
-
 #include "report/format.h"
 
 void format_with_findings(const struct report *report, const json_object *document, const char *key,

@@ -42,7 +42,8 @@ bool authorship_label_by_hand(const json_object *object, const char *key)
     return false;
 }
 
-static bool is_held_by(const json_object *object, const char *field, const char *manager_pattern)
+bool authorship_is_held_by(const json_object *object, const char *field,
+                           const char *manager_pattern)
 {
     DOC_EACH_ITEM (entry, doc_at(object, "metadata", "managedFields")) {
         if (holds(entry.value, field) &&
@@ -51,16 +52,6 @@ static bool is_held_by(const json_object *object, const char *field, const char 
         }
     }
     return false;
-}
-
-bool authorship_is_aggregation(const json_object *object, const char *field)
-{
-    return is_held_by(object, field, "clusterrole-aggregation-controller");
-}
-
-bool authorship_is_known(const json_object *object, const char *field)
-{
-    return is_held_by(object, field, "*");
 }
 
 static bool holds_mark(const struct config *config, const json_object *object,

@@ -10,11 +10,9 @@ const json_object *authorship_by_hand(const json_object *object, const char *fie
 /* Whether kubectl or oc wrote this label. */
 bool authorship_label_by_hand(const json_object *object, const char *key);
 
-/* Whether the ClusterRole aggregation controller holds the field. */
-bool authorship_is_aggregation(const json_object *object, const char *field);
-
-/* Whether any manager holds the field. Nobody holds one that was removed. */
-bool authorship_is_known(const json_object *object, const char *field);
+/* Whether such a manager holds the field. Nobody holds one that was removed. */
+bool authorship_is_held_by(const json_object *object, const char *field,
+                           const char *manager_pattern);
 
 /* Whether a manager other than `entry` made the object an operator's. If not, the object was
  * installed by hand, and kubectl is its rightful writer. */

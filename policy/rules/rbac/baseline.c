@@ -7,11 +7,12 @@
 /* Nobody holds a removed field, so managedFields cannot say who emptied `subjects`. */
 static bool is_trusted(const json_object *object, const char *field, const json_object *baseline)
 {
-    if (doc_is_empty(doc_at(object, field)) && !authorship_is_known(object, field)) {
+    if (doc_is_empty(doc_at(object, field)) && !authorship_is_held_by(object, field, "*")) {
         return doc_is_empty(doc_at(baseline, field));
     }
     /* Whoever adds an aggregationRule chooses what Kubernetes then writes into the rules. */
-    return authorship_by_hand(object, field) == NULL && !authorship_is_aggregation(object, field);
+    return authorship_by_hand(object, field) == NULL &&
+           !authorship_is_held_by(object, field, "clusterrole-aggregation-controller");
 }
 
 static void keep(json_object *map, const char *key, const json_object *value)

@@ -119,27 +119,22 @@ void dependents_check(const struct subject *subject, struct findings *out)
     bool is_told = findings_count(out, subject->rule, FINDING_VIOLATION) > 0;
     AUTO_JSON json_object *dependents =
         subject->old != NULL && !is_told && takes_all(subject) ? dependents_new(subject) : NULL;
-    AUTO_TEXT struct text names = {0};
-    size_t count = 0;
+    AUTO_TEXT_LIST struct text_list names = {.most = MOST_NAMED};
 
     DOC_EACH_ITEM (workload, dependents) {
-        if (matters(subject, workload.value) && count++ < MOST_NAMED) {
-            AUTO_FREE char *title =
-                object_title(doc_string_at(workload.value, "kind"),
-                             object_namespace(workload.value), object_name(workload.value));
+        AUTO_FREE char *title = object_title_of(workload.value);
 
-            text_printf(&names, "%s%s", names.size > 0 ? ", " : "", title);
+        if (matters(subject, workload.value)) {
+            text_list_add(&names, "%s", title);
         }
     }
-    if (count > MOST_NAMED) {
-        text_printf(&names, " and %zu more", count - MOST_NAMED);
-    }
-    if (count > 0 && is_binding(subject)) {
+    if (names.count > 0 && is_binding(subject)) {
         findings_add(out, subject, FINDING_ADVICE, "/subjects", "%s would lose the rights of %s %s",
-                     names.data, text_or(doc_string_at(subject->old, "roleRef", "kind"), "role"),
+                     names.text.data,
+                     text_or(doc_string_at(subject->old, "roleRef", "kind"), "role"),
                      text_or(doc_string_at(subject->old, "roleRef", "name"), ""));
-    } else if (count > 0) {
+    } else if (names.count > 0) {
         findings_add(out, subject, FINDING_ADVICE, "/rules", "%s would lose the rights %s",
-                     names.data, finding_show(doc_at(subject->old, "rules")).text);
+                     names.text.data, finding_show(doc_at(subject->old, "rules")).text);
     }
 }

@@ -7,21 +7,6 @@
 
 #define ACCOUNT_PREFIX "system:serviceaccount:"
 
-/* The answers for a group of objects, which is gone only once all of them are. */
-struct tally {
-    size_t found;
-    size_t absent;
-    size_t unknown;
-};
-
-static enum lookup_status tally_result(const struct tally *tally)
-{
-    if (tally->found > 0 || tally->absent + tally->unknown == 0) {
-        return LOOKUP_FOUND;
-    }
-    return tally->unknown > 0 ? LOOKUP_UNKNOWN : LOOKUP_ABSENT;
-}
-
 /* A terminating object counts as absent, and one that does not exist as `if_missing`. */
 static enum lookup_status find_living(const struct subject *subject, const struct object_key *key,
                                       enum lookup_status if_missing, struct error *why)
@@ -39,25 +24,29 @@ static enum lookup_status find_living(const struct subject *subject, const struc
                                            : status;
 }
 
+/* Of these and of its writers, all must be gone, and there must be one. */
 static enum lookup_status find_owners(const struct subject *subject, const json_object *object,
                                       struct error *why)
 {
-    struct tally tally = {0};
+    enum lookup_status result = LOOKUP_FOUND;
 
     DOC_EACH_ITEM (reference, object_owners(object)) {
         AUTO_OWNER struct owner owner = {.state = OWNER_NAMED, .reference = reference.value};
 
-        if (tally.found == 0 && owner_is_custom(subject->config, reference.value)) {
+        if (owner_is_custom(subject->config, reference.value)) {
             owner_read(subject, &owner);
+        }
+        if (owner.state == OWNER_FOUND) {
+            return LOOKUP_FOUND;
         }
         if (owner.state == OWNER_UNKNOWN) {
             error_write(why, "%s", owner.why);
+            result = LOOKUP_UNKNOWN;
+        } else if (owner.state == OWNER_GONE && result != LOOKUP_UNKNOWN) {
+            result = LOOKUP_ABSENT;
         }
-        tally.found += owner.state == OWNER_FOUND;
-        tally.absent += owner.state == OWNER_GONE;
-        tally.unknown += owner.state == OWNER_UNKNOWN;
     }
-    return tally_result(&tally);
+    return result;
 }
 
 /* OLM names its owner in labels, since an ownerReference cannot cross namespaces. */
@@ -104,18 +93,19 @@ static enum lookup_status find_writers(const struct subject *subject, const json
                                        struct error *why)
 {
     const struct profile *profile = managed_profile(subject->config, object);
-    struct tally tally = {0};
+    enum lookup_status result = LOOKUP_FOUND;
 
-    for (size_t i = 0; profile != NULL && i < profile->writers.count && tally.found == 0; i++) {
-        if (profile->writers.patterns[i][0] != '!') {
-            enum lookup_status status = find_writer(subject, profile->writers.patterns[i], why);
-
-            tally.found += status == LOOKUP_FOUND;
-            tally.absent += status == LOOKUP_ABSENT;
-            tally.unknown += status == LOOKUP_UNKNOWN;
+    for (size_t i = 0; profile != NULL && i < profile->writers.count; i++) {
+        if (profile->writers.patterns[i][0] == '!') {
+            continue;
         }
+        enum lookup_status status = find_writer(subject, profile->writers.patterns[i], why);
+        if (status == LOOKUP_FOUND) {
+            return LOOKUP_FOUND;
+        }
+        result = result == LOOKUP_UNKNOWN ? result : status;
     }
-    return tally_result(&tally);
+    return result;
 }
 
 /* An operator whose CRD is gone has been uninstalled. */

@@ -67,12 +67,6 @@ void needs_add_terms(const struct config *config, const struct kind *kind,
     }
 }
 
-static char *title_new(const json_object *object)
-{
-    return object_title(doc_string_at(object, "kind"), object_namespace(object),
-                        object_name(object));
-}
-
 /* One that is neither empty nor an operator's may come as an empty map. */
 static enum lookup_status read_role(const struct subject *subject, const json_object *binding,
                                     json_object **out)
@@ -118,7 +112,7 @@ static bool check_role(const struct holder *holder, const json_object *binding)
         !(manager != NULL && authorship_by_hand(role, "rules") != NULL);
 
     if (is_missing || is_empty) {
-        AUTO_FREE char *title = title_new(binding);
+        AUTO_FREE char *title = object_title_of(binding);
         AUTO_FREE char *problem = text_format("but %s gives that the %s %s, which %s", title,
                                               doc_string_at(binding, "roleRef", "kind"), name,
                                               is_missing ? "does not exist" : "has no rules");
@@ -172,7 +166,7 @@ static void check_empty_bindings(const struct holder *holder, const char *namesp
     DOC_EACH_ITEM (binding, bindings) {
         if (was_its_own(holder, binding.value) && !has_role_of(holder, binding.value) &&
             !object_ignores(binding.value, subject->config->rules[subject->rule]->name)) {
-            AUTO_FREE char *title = title_new(binding.value);
+            AUTO_FREE char *title = object_title_of(binding.value);
             AUTO_FREE char *problem =
                 text_format("but %s, which seems to be for it, has no subjects", title);
 
@@ -198,7 +192,7 @@ static void check_left_behind(const struct holder *holder)
                 : NULL;
 
         if (users != NULL && doc_is_empty(users)) {
-            AUTO_FREE char *title = title_new(binding.value);
+            AUTO_FREE char *title = object_title_of(binding.value);
             AUTO_FREE char *problem = text_format(
                 "which has no binding, while its owner's %s is still for %s", title, former.name);
 

@@ -183,7 +183,7 @@ static void note_change(struct comparison *comparison, const json_object *source
         /* The rollout may have changed only which keys are in use. */
         change.at = comparison->confirmed;
     } else if (is_dated) {
-        change = moment_of_write(written, source);
+        change = (struct moment){written, object_version(source)};
         /* An older release's record has no time to weigh it against. */
         comparison->came_unseen |= !is_watched && comparison->confirmed != 0;
     } else if (is_watched && subject->now - WATCH_DELAY_S > change.at) {

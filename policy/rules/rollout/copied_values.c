@@ -44,18 +44,18 @@ static bool report(const struct subject *subject, const char *title, const json_
     struct error ignored;
 
     clock_parse(doc_string_at(subject->object, "metadata", "creationTimestamp"), &created);
-    time_t written = last_write(config_map, use);
-    if (written == 0 || written < created ||
+    struct moment write = {last_write(config_map, use), object_version(config_map)};
+    if (write.at == 0 || write.at < created ||
         reloaders_roll_for(subject->kind, subject->object, title, config_map) ||
-        !stale_pods_count(subject, moment_of_write(written, config_map), &pods, &ignored) ||
-        pods.stale == 0) {
+        !stale_pods_count(subject, write, &pods, &ignored) || pods.stale == 0) {
         return false;
     }
-    struct finding *finding = findings_add(out, subject, FINDING_VIOLATION, TEMPLATE_PATH,
-                                           "%zu of its %zu pods took values from %s by env or "
-                                           "subPath before its last write, at %s (that "
-                                           "those values changed is inferred)",
-                                           pods.stale, pods.all, title, clock_format(written).text);
+    struct finding *finding =
+        findings_add(out, subject, FINDING_VIOLATION, TEMPLATE_PATH,
+                     "%zu of its %zu pods took values from %s by env or "
+                     "subPath before its last write, at %s (that "
+                     "those values changed is inferred)",
+                     pods.stale, pods.all, title, clock_format(write.at).text);
     finding_set_remedy(finding, "run kubectl rollout restart if they did")->basis = BASIS_INFERRED;
     return true;
 }

@@ -3,11 +3,6 @@
 #include "base/clock.h"
 #include "policy/pods.h"
 
-struct moment moment_of_write(time_t at, const json_object *source)
-{
-    return (struct moment){at, object_version(source)};
-}
-
 /* A container reads its settings again when it restarts. */
 static time_t started_at(const json_object *pod)
 {

@@ -9,8 +9,6 @@ struct moment {
     int64_t version; /* its resourceVersion, which orders what happened in one second; or 0 */
 };
 
-struct moment moment_of_write(time_t at, const json_object *source);
-
 struct stale_pods {
     size_t stale;
     size_t all;

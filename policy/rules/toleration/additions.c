@@ -1,7 +1,5 @@
 #include "policy/rules/toleration/additions.h"
 
-#include <string.h>
-
 #include "model/unordered.h"
 
 /* A list of additions in the making. */
@@ -86,11 +84,9 @@ static const char *refuser_of(const struct draft *draft, const json_object *more
 
 static bool bears_on(const json_object *tolerations, const struct node_class *class)
 {
-    for (size_t i = 0; i < class->taint_count; i++) {
-        DOC_EACH_ITEM (item, tolerations) {
-            if (toleration_matches(item.value, &class->taints[i])) {
-                return true;
-            }
+    ARRAY_EACH (taint, class->taints, class->taint_count) {
+        if (tolerations_match(tolerations, taint)) {
+            return true;
         }
     }
     return false;

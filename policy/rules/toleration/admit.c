@@ -119,7 +119,7 @@ static void leave_to_decider(const struct advice *advice, struct findings *out)
                            "add it to %s, or " TO_UNDO, advice->deciders_list);
     } else if (advice_matters(advice) && !advice->owner.uncovered &&
                !unordered_subset(advice->wanted.tolerations, ledger->kept.tolerations)) {
-        advice_report_to_decider(advice, FINDING_ADVICE, out);
+        advice_report_to_decider(advice, FINDING_ADVICE, "", out);
     }
 }
 

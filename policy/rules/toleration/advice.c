@@ -242,19 +242,19 @@ struct finding *advice_report(const struct advice *advice, enum finding_result r
 }
 
 struct finding *advice_report_to_decider(const struct advice *advice, enum finding_result result,
-                                         struct findings *out)
+                                         const char *rest, struct findings *out)
 {
-    AUTO_FREE char *rest =
+    AUTO_FREE char *reason =
         advice->decider == DECIDER_MANIFEST
-            ? text_format("; none is added, because %s may take that for drift",
-                          advice->applier->name)
-            : text_format("; none is added, because %s",
-                          text_or(advice->owner.why, "its operator would take it out again"));
+            ? text_format("; none is added, because %s may take that for drift%s",
+                          advice->applier->name, rest)
+            : text_format("; none is added, because %s%s",
+                          text_or(advice->owner.why, "its operator would take it out again"), rest);
 
     if (advice->decider == DECIDER_UNKNOWN) {
-        return advice_report(advice, FINDING_UNKNOWN, rest, out);
+        return advice_report(advice, FINDING_UNKNOWN, reason, out);
     }
-    return finding_set_remedy(advice_report(advice, result, rest, out), "add it to %s",
+    return finding_set_remedy(advice_report(advice, result, reason, out), "add it to %s",
                               advice->deciders_list);
 }
 

@@ -66,7 +66,7 @@ struct finding *advice_report(const struct advice *advice, enum finding_result r
 
 /* The same where Holdfast is not the decider, with what to tell whoever is. */
 struct finding *advice_report_to_decider(const struct advice *advice, enum finding_result result,
-                                         struct findings *out);
+                                         const char *rest, struct findings *out);
 
 /* Sets the finding's remedy and values to the wanted additions. */
 void advice_recommend(const struct advice *advice, const char *aside, struct finding *finding);

@@ -1,7 +1,6 @@
 #include "policy/rules/toleration/effect.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     MOST_NAMED = 6

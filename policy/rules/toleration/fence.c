@@ -28,14 +28,8 @@ static json_object *terms_of(const json_object *affinity)
 
 static bool tolerates(const json_object *tolerations, const char *key, const char *value)
 {
-    struct taint taint = {(char *)key, (char *)value, .effect = (char *)"NoSchedule"};
-
-    DOC_EACH_ITEM (item, tolerations) {
-        if (toleration_matches(item.value, &taint)) {
-            return true;
-        }
-    }
-    return false;
+    return tolerations_match(
+        tolerations, &(struct taint){(char *)key, (char *)value, .effect = (char *)"NoSchedule"});
 }
 
 /* Whether it says itself which values of that label it wants. */
@@ -75,7 +69,7 @@ node_traits fence_needed(const json_object *pod_spec, node_traits cluster)
 {
     node_traits fence = 0;
 
-    for (const struct post *post = posts; post < posts + ARRAY_LEN(posts); post++) {
+    ARRAY_EACH (post, posts, ARRAY_LEN(posts)) {
         if ((post->needed_beside == 0 || (post->needed_beside & cluster) != 0) &&
             !has_its_own_say(pod_spec, post)) {
             fence |= post->trait;
@@ -89,7 +83,7 @@ node_traits fence_opened_by(const json_object *tolerations, node_traits fence)
     /* Windows nodes bear whatever taints their admins chose. */
     node_traits opened = doc_is_empty(tolerations) ? 0 : fence & NODE_WINDOWS;
 
-    for (const struct post *post = posts; post < posts + ARRAY_LEN(posts); post++) {
+    ARRAY_EACH (post, posts, ARRAY_LEN(posts)) {
         if ((post->trait & fence & ~opened) != 0 &&
             tolerates(tolerations, post->taint_key, post->taint_value)) {
             opened |= post->trait;
@@ -110,7 +104,7 @@ const char *fence_word(node_traits fence)
 
 void fence_describe(node_traits fence, struct text *out)
 {
-    for (const struct post *post = posts; post < posts + ARRAY_LEN(posts); post++) {
+    ARRAY_EACH (post, posts, ARRAY_LEN(posts)) {
         if ((post->trait & fence) != 0) {
             fence &= ~(node_traits)post->trait;
             text_printf(out, "%s%s", post->word, fence != 0 ? ", " : "");
@@ -190,7 +184,7 @@ static json_object *fenced_term_new(const json_object *term, node_traits fence, 
 {
     json_object *copy = doc_object(term) != NULL ? doc_copy(term) : doc_object_new();
 
-    for (const struct post *post = posts; post < posts + ARRAY_LEN(posts); post++) {
+    ARRAY_EACH (post, posts, ARRAY_LEN(posts)) {
         if ((post->trait & fence) == 0) {
             continue;
         }

@@ -84,28 +84,23 @@ static void report_ailing_pods(const struct subject *subject, const struct ledge
                                const struct needs *own, struct nodes *nodes, struct findings *out)
 {
     AUTO_JSON json_object *pods = NULL;
-    AUTO_TEXT struct text harm = {0};
+    AUTO_TEXT_LIST struct text_list harm = {.most = MOST_NAMED};
     struct error ignored;
-    size_t count = 0;
 
     pods_lookup(subject->lookup, subject->object, subject->namespace, AGE_RECENT, &pods, &ignored);
     bool only_pending = fails_everywhere(nodes, own, pods);
-    text_append(&harm, "which brings it to nodes where its pod does not run:");
+    text_append(&harm.text, "which brings it to nodes where its pod does not run: ");
     DOC_EACH_ITEM (pod, pods) {
         const char *node = text_or(pods_node_name(pod.value), "");
         const char *ailment = pods_ailment(pod.value, subject->now);
 
         if (ailment != NULL && (!only_pending || pods_is_unschedulable(pod.value)) &&
-            !nodes_admit(nodes, own, node) && !nodes_is_in_transit(nodes, node) &&
-            count++ < MOST_NAMED) {
-            text_printf(&harm, "%s %s (%s)", count > 1 ? "," : "", node, ailment);
+            !nodes_admit(nodes, own, node) && !nodes_is_in_transit(nodes, node)) {
+            text_list_add(&harm, "%s (%s)", node, ailment);
         }
     }
-    if (count > MOST_NAMED) {
-        text_printf(&harm, " and %zu more", count - MOST_NAMED);
-    }
-    if (count > 0) {
-        report(subject, ledger, harm.data, out);
+    if (harm.count > 0) {
+        report(subject, ledger, harm.text.data, out);
     }
 }
 

@@ -25,16 +25,14 @@ static json_object *evicted_new(const struct subject *subject)
 
 static void append_evictions(const json_object *evicted, struct text *out)
 {
-    size_t named = 0;
+    AUTO_TEXT_LIST struct text_list names = {.most = MOST_NAMED};
 
     DOC_EACH_MEMBER (node, evicted) {
-        if (named++ < MOST_NAMED) {
-            text_printf(out, "%s %s (%s)", named == 1 ? "; a taint has evicted it from" : ",",
-                        node.key, text_or(doc_string(node.value), ""));
-        }
+        text_list_add(&names, "%s (%s)", node.key, text_or(doc_string(node.value), ""));
     }
-    if (named > MOST_NAMED) {
-        text_printf(out, " and %zu more nodes", named - MOST_NAMED);
+    if (names.count > 0) {
+        text_printf(out, "; a taint has evicted it from %s%s", names.text.data,
+                    names.count > MOST_NAMED ? " nodes" : "");
     }
 }
 
@@ -71,11 +69,7 @@ static struct finding *report_difference(const struct advice *advice, const char
             return finding_set_remedy(advice_report(advice, FINDING_VIOLATION, rest, out),
                                       "to take that out, " TO_UNDO);
         }
-        struct finding *finding = advice_report_to_decider(advice, FINDING_VIOLATION, out);
-        AUTO_FREE char *problem = STEAL(finding->problem);
-
-        finding->problem = text_format("%s%s", problem, rest);
-        return finding;
+        return advice_report_to_decider(advice, FINDING_VIOLATION, rest, out);
     }
     struct finding *finding = advice_report(advice, FINDING_VIOLATION, rest, out);
     advice_recommend(advice, "", finding);

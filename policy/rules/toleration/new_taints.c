@@ -78,7 +78,7 @@ static void warn_of(const char *node, const struct taint *taint, const json_obje
                     const json_object *daemonsets, json_object *warnings)
 {
     AUTO(table_done) struct table evicted = {0};
-    AUTO_TEXT struct text names = {0};
+    AUTO_TEXT_LIST struct text_list names = {.most = MOST_NAMED};
 
     DOC_EACH_ITEM (pod, pods) {
         AUTO_FREE char *name =
@@ -87,35 +87,18 @@ static void warn_of(const char *node, const struct taint *taint, const json_obje
 
         if (!table_has(&evicted, name) && is_evicted(pod.value, daemonsets, taint)) {
             table_put(&evicted, name, NULL);
-            if (table_count(&evicted) <= MOST_NAMED) {
-                text_printf(&names, "%s%s", names.size > 0 ? ", " : "", name);
-            }
+            text_list_add(&names, "%s", name);
         }
     }
-    size_t count = table_count(&evicted);
-    if (count > MOST_NAMED) {
-        text_printf(&names, " and %zu more", count - MOST_NAMED);
-    }
-    if (count > 0) {
+    if (names.count > 0) {
         AUTO_FREE char *warning = text_format(
             "Node %s: the taint %s%s%s:%s evicts the pod%s of DaemonSet%s %s; to keep an agent "
             "there, have it tolerate the taint first",
             node, taint->key, taint->value[0] != '\0' ? "=" : "", taint->value, taint->effect,
-            count > 1 ? "s" : "", count > 1 ? "s" : "", names.data);
+            names.count > 1 ? "s" : "", names.count > 1 ? "s" : "", names.text.data);
 
         doc_append(warnings, doc_string_new(warning));
     }
-}
-
-static bool has_taint(const struct node_class *class, const struct taint *taint)
-{
-    ARRAY_EACH (its, class->taints, class->taint_count) {
-        if (text_equal(its->key, taint->key) && text_equal(its->value, taint->value) &&
-            text_equal(its->effect, taint->effect)) {
-            return true;
-        }
-    }
-    return false;
 }
 
 /* Only pods tell who is there: an agent stays under a NoSchedule taint that came after it. Of the
@@ -154,7 +137,7 @@ json_object *new_taints_warnings_new(struct lookup *lookup, const json_object *o
     for (size_t i = 0; i < after.taint_count && evicting < MOST_TAINTS; i++) {
         const struct taint *taint = &after.taints[i];
 
-        if (!taint_evicts(taint) || has_taint(&before, taint)) {
+        if (!taint_evicts(taint) || node_class_find_taint(&before, taint) != NULL) {
             continue;
         }
         evicting++;

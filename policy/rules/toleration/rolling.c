@@ -3,24 +3,16 @@
 #include "policy/rollout_mark.h"
 
 /* Webhooks overwrite these: to pin or mirror images, or over the API server's defaults. */
-static bool is_often_rewritten(const char *key)
-{
-    for (const char *const *field =
-             DOC_PATH("image", "imagePullPolicy", "resources", "dnsPolicy", "schedulerName");
-         *field != NULL; field++) {
-        if (text_equal(key, *field)) {
-            return true;
-        }
-    }
-    return false;
-}
+static const char *const often_rewritten[] = {"image",     "imagePullPolicy", "resources",
+                                              "dnsPolicy", "schedulerName",   NULL};
 
 static bool has_news(const json_object *value, const json_object *old)
 {
     size_t next_old = 0;
 
     DOC_EACH_MEMBER (member, value) {
-        if (!is_often_rewritten(member.key) && has_news(member.value, doc_at(old, member.key))) {
+        if (!text_matches_any(often_rewritten, member.key) &&
+            has_news(member.value, doc_at(old, member.key))) {
             return true;
         }
     }

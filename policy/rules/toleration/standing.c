@@ -7,43 +7,6 @@ void terrain_done(struct terrain *terrain)
     free(terrain->standings);
 }
 
-const struct toleration_options *options_of(const struct subject *subject)
-{
-    return (const struct toleration_options *)&subject->settings.options;
-}
-
-bool options_want_every_taint(const struct toleration_options *options)
-{
-    bool star = false;
-
-    for (size_t i = 0; i < options->taints.count; i++) {
-        if (options->taints.patterns[i][0] == '!') {
-            return false;
-        }
-        star |= text_equal(options->taints.patterns[i], "*");
-    }
-    return star;
-}
-
-bool options_want_key(const struct toleration_options *options, const char *key)
-{
-    return text_is_empty(key) ? options_want_every_taint(options)
-                              : names_match(&options->taints, key);
-}
-
-/* By more than "*". */
-static bool options_name_key(const struct toleration_options *options, const char *key)
-{
-    for (size_t i = 0; i < options->taints.count; i++) {
-        const char *pattern = options->taints.patterns[i];
-
-        if (!text_equal(pattern, "*") && text_matches(pattern, key)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool standing_is_passing(const struct terrain *terrain, const struct taint *taint)
 {
     return taint->is_passing || node_selection_is_startup(terrain->nodes, taint);
@@ -68,9 +31,7 @@ json_object *standing_lacking_new(const struct terrain *terrain, const json_obje
 {
     json_object *more = doc_array_new();
 
-    for (size_t i = 0; i < class->taint_count; i++) {
-        const struct taint *taint = &class->taints[i];
-
+    ARRAY_EACH (taint, class->taints, class->taint_count) {
         if (standing_is_blocked(terrain, present, taint) &&
             !fit_tolerates(&terrain->needs, more, taint)) {
             doc_append(more, toleration_new(taint->key, precision >= BY_VALUE ? taint->value : NULL,
@@ -98,9 +59,7 @@ const struct taint *standing_obstacle(const struct terrain *terrain, const json_
     if (terrain->options->taints.given || lasting_obstacle(terrain, terrain->own, class) != NULL) {
         return lasting_obstacle(terrain, tolerations, class);
     }
-    for (size_t i = 0; i < class->taint_count; i++) {
-        const struct taint *taint = &class->taints[i];
-
+    ARRAY_EACH (taint, class->taints, class->taint_count) {
         /* Most start-up taints wait for the pods' network. */
         if (!fit_tolerates(&terrain->needs, tolerations, taint) &&
             !(doc_true_at(terrain->needs.spec, "hostNetwork") &&
@@ -197,9 +156,7 @@ static bool was_evicted_by(const struct terrain *terrain, const char *key)
 
 static bool is_asked_for(const struct terrain *terrain, const struct node_class *class)
 {
-    for (size_t i = 0; i < class->taint_count; i++) {
-        const struct taint *taint = &class->taints[i];
-
+    ARRAY_EACH (taint, class->taints, class->taint_count) {
         if (standing_is_blocked(terrain, terrain->own, taint) &&
             !(terrain->options->taints.given ? options_want_key(terrain->options, taint->key)
                                              : was_evicted_by(terrain, taint->key))) {

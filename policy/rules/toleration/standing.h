@@ -3,19 +3,8 @@
 #pragma once
 
 #include "base/table.h"
-#include "policy/config/names.h"
 #include "policy/rules/toleration/ledger.h"
-
-enum unfit_nodes {
-    UNFIT_AVOID,
-    UNFIT_IGNORE,
-};
-
-/* The rule's own keys in the config. */
-struct toleration_options {
-    struct names taints; /* unless it is given, no pod is brought anywhere */
-    enum unfit_nodes unfit_nodes;
-};
+#include "policy/rules/toleration/options.h"
 
 enum standing {
     STANDING_OWN,   /* its own tolerations reach them */
@@ -82,10 +71,3 @@ bool standing_is_passing(const struct terrain *terrain, const struct taint *tain
 
 /* Why it is unfit for such nodes, in a word; or NULL. */
 const char *standing_unfitness(const struct terrain *terrain, const struct node_class *class);
-
-const struct toleration_options *options_of(const struct subject *subject);
-
-bool options_want_every_taint(const struct toleration_options *options);
-
-/* A NULL key stands for all. */
-bool options_want_key(const struct toleration_options *options, const char *key);

@@ -8,7 +8,6 @@
 #include "policy/rules/toleration/inspect.h"
 #include "policy/rules/toleration/new_taints.h"
 #include "policy/rules/toleration/rolling.h"
-#include "policy/rules/toleration/taint_pattern.h"
 #include "policy/rules/toleration/undo.h"
 
 #define WRITE_FIELDS                                                                          \
@@ -66,24 +65,12 @@ static bool may_grow(const struct subject *subject)
 static const struct rule_additions additions = {is_added, is_excused,        fence_removed_new,
                                                 may_grow, undo_describe_new, undo_fault};
 
-static const char *const unfit_names[] = {"avoid", "ignore", NULL};
-
-static const struct setting options[] = {
-    {"taints", SETTING_NAMES, .offset = offsetof(struct toleration_options, taints),
-     .check_name = taint_pattern_check},
-    {"unfitNodes", SETTING_CHOICE, offsetof(struct toleration_options, unfit_nodes),
-     .choices = unfit_names},
-    {0},
-};
-_Static_assert(sizeof(struct toleration_options) <= sizeof((struct rule_settings){0}.options),
-               "the options do not fit");
-
 const struct rule toleration_rule = {
     .name = RULE_NAME,
     .purpose = "A DaemonSet tolerates the taints of the nodes where it belongs",
     .default_mode = MODE_ENFORCE,
     .checks = checks,
-    .options = options,
+    .options = options_keys,
     .fix_order = 40, /* last, since another fix may replace the tolerations */
     .lacking_nodes = "Tainted nodes that it selects and does not tolerate",
     .node_warnings_new = new_taints_warnings_new,

@@ -123,8 +123,7 @@ static void report(const struct subject *subject, const struct owner *owner,
     const json_object *wanted = doc_at(opinion->variable, "value");
     const char *doubt = opinion->undecided ? "a digest cannot be compared with a tag" : owner->why;
     AUTO_FREE char *path = container_path(subject->kind, container, "image");
-    AUTO_FREE char *title = object_title("Deployment", object_namespace(opinion->deployment),
-                                         object_name(opinion->deployment));
+    AUTO_FREE char *title = object_title_of(opinion->deployment);
     struct finding *finding =
         findings_add(out, subject, doubt != NULL ? FINDING_UNKNOWN : FINDING_VIOLATION, path,
                      "container %s runs %s, but its operator, %s, names %s in %s%s%s",
