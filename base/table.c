@@ -114,6 +114,11 @@ const char *table_key(const struct table *table, const char *key)
     return entry != NULL ? entry->key : NULL;
 }
 
+const char *table_first_key(const struct table *table)
+{
+    return table->first != NULL ? table->first->key : NULL;
+}
+
 static void grow(struct table *table)
 {
     free(table->buckets);

@@ -24,6 +24,9 @@ void *table_get(const struct table *table, const char *key);
 /* Lends the table's own copy of the key, or gives NULL. */
 const char *table_key(const struct table *table, const char *key);
 
+/* The same of the oldest row. */
+const char *table_first_key(const struct table *table);
+
 /* Copies the key, and frees a value that it replaces. Lends that copy until the row is removed. */
 const char *table_put(struct table *table, const char *key, void *owned_value);
 void table_remove(struct table *table, const char *key);

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "base/ticker.h"
 
 #define ERASE_LINE "\r\033[K"
@@ -54,13 +55,11 @@ static void redraw(void *context)
 
 void terminal_start_progress(void)
 {
-    struct error ignored;
 
     if (isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb")) {
-        pthread_mutex_lock(&terminal.lock);
+        AUTO_LOCK(&terminal.lock);
         terminal.started_ms = clock_now_ms();
-        (void)ticker_start(redraw, NULL, REDRAW_MS, &terminal.ticker, &ignored);
-        pthread_mutex_unlock(&terminal.lock);
+        terminal.ticker = ticker_start(redraw, NULL, REDRAW_MS);
     }
 }
 

@@ -2,9 +2,9 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 struct ticker {
     ticker_work *work;
@@ -20,12 +20,10 @@ static bool pause_and_go_on(struct ticker *ticker)
 {
     int64_t until_ms = clock_now_ms() + ticker->pause_ms;
 
-    pthread_mutex_lock(&ticker->lock);
+    AUTO_LOCK(&ticker->lock);
     while (!ticker->stopping && clock_condition_wait(&ticker->woken, &ticker->lock, until_ms)) {
     }
-    bool go_on = !ticker->stopping;
-    pthread_mutex_unlock(&ticker->lock);
-    return go_on;
+    return !ticker->stopping;
 }
 
 static void *run(void *context)
@@ -38,22 +36,13 @@ static void *run(void *context)
     return NULL;
 }
 
-bool ticker_start(ticker_work *work, void *context, int64_t pause_ms, struct ticker **out,
-                  struct error *err)
+struct ticker *ticker_start(ticker_work *work, void *context, int64_t pause_ms)
 {
     AUTO_FREE struct ticker *ticker = memory_new(sizeof *ticker);
 
-    ticker->work = work;
-    ticker->context = context;
-    ticker->pause_ms = pause_ms;
-    pthread_mutex_init(&ticker->lock, NULL);
+    *ticker = (struct ticker){work, context, pause_ms, .lock = PTHREAD_MUTEX_INITIALIZER};
     clock_condition_init(&ticker->woken);
-    int result = pthread_create(&ticker->thread, NULL, run, ticker);
-    if (result != 0) {
-        return error_set(err, "starting a thread: %s", strerror(result));
-    }
-    *out = STEAL(ticker);
-    return true;
+    return pthread_create(&ticker->thread, NULL, run, ticker) == 0 ? STEAL(ticker) : NULL;
 }
 
 void ticker_free(struct ticker *ticker)
@@ -67,6 +56,5 @@ void ticker_free(struct ticker *ticker)
     pthread_mutex_unlock(&ticker->lock);
     pthread_join(ticker->thread, NULL);
     pthread_cond_destroy(&ticker->woken);
-    pthread_mutex_destroy(&ticker->lock);
     free(ticker);
 }

@@ -6,23 +6,21 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "base/ticker.h"
+#include "kube/cache.h"
 #include "kube/informer.h"
 
 enum {
-    STEP_TIMEOUT_MS = 10 * 1000,
     MOST_STEPS_IN_A_CHECK = 12,
     REPEAT_ERROR_MS = 60 * 1000,
     WATCH_SECONDS = 30, /* a watch that dies silently is believed for about this long */
 };
 
 struct certificates {
-    struct kube_client *client;
     struct certificates_options options;
     json_object *hosts; /* a copy, since a tree stays on one thread */
     struct ticker *ticker;
-    /* So that the objects need not be read again while none changes. */
-    struct informer *informers[STORE_OBJECTS];
-    atomic_bool has_news;
+    struct cache *cache; /* so that the objects need not be read again while none changes */
+    struct changes changes;
     bool is_done; /* the last check left nothing to do, or to wait for */
 
     /* Waits are timed in memory. A restart only makes them longer, and no clocks must agree. */
@@ -30,18 +28,18 @@ struct certificates {
     int64_t unchanged_since_ms;
     struct text last_bundle;
     bool was_registered;
-    bool was_missing[STORE_CONFIGURATIONS];
+    bool was_missing[STORE_OBJECTS];
     int64_t quiet_until_ms;
 
     atomic_bool stopping;
     atomic_bool ready;
-    _Atomic time_t expiry[STORE_SECRETS];
-    atomic_uint_fast64_t rotations[STORE_SECRETS];
+    _Atomic time_t expiry[STORE_OBJECTS];
+    atomic_uint_fast64_t rotations[STORE_OBJECTS];
     atomic_uint_fast64_t bundle_updates;
     atomic_uint_fast64_t errors;
 };
 
-static bool has_settled(struct certificates *certificates, const struct store *store)
+static bool has_settled(struct certificates *certificates, const struct certificate_store *store)
 {
     if (certificates->last_seen == NULL || !doc_equal(certificates->last_seen, store->decoded)) {
         json_object_put(certificates->last_seen);
@@ -54,53 +52,23 @@ static bool has_settled(struct certificates *certificates, const struct store *s
 
 /* Once both configurations go, the garbage collector removes the Secrets. Making those again would
  * leave them behind after an uninstall. */
-static bool is_being_uninstalled(struct certificates *certificates, const struct store *store)
+static bool is_being_uninstalled(struct certificates *certificates,
+                                 const struct certificate_store *store)
 {
     bool registered = false;
 
-    for (size_t i = 0; i < STORE_CONFIGURATIONS; i++) {
-        bool missing = store->configurations[i] == NULL;
+    for (size_t i = STORE_MUTATING; i <= STORE_VALIDATING; i++) {
+        bool missing = store->objects[i] == NULL;
 
         if (missing && !certificates->was_missing[i]) {
-            log_warn("a webhook configuration is missing", "type",
-                     i == 0 ? "mutating" : "validating", "name", store->names->configuration);
+            log_warn("a webhook configuration is missing", "type", store_roles[i], "name",
+                     store->names->of[i]);
         }
         certificates->was_missing[i] = missing;
         registered |= !missing;
     }
     certificates->was_registered |= registered;
     return certificates->was_registered && !registered;
-}
-
-static enum kube_status carry_out(const struct rotation_policy *policy, const struct store *store,
-                                  const struct rotation_plan *plan, time_t now, struct error *err)
-{
-    struct rotation_state state = store_state(store);
-    AUTO_ISSUED struct issued ca = {0};
-    AUTO_ISSUED struct issued leaf = {0};
-
-    switch (plan->step) {
-    case ROTATION_NEW_CA:
-        return issue_ca(now, policy->ca_lifetime_s, &ca, err)
-                   ? store_write_ca(store, &ca, plan->trusted.data, err)
-                   : KUBE_FAILED;
-    case ROTATION_RETAIN:
-        return store_write_ca(store, NULL, plan->trusted.data, err);
-    case ROTATION_PUBLISH:
-        return store_publish(store, plan->trusted.data, err);
-    case ROTATION_REISSUE:
-        text_append(&ca.certificate, state.ca);
-        text_append(&ca.key, state.ca_key);
-        return issue_leaf(&ca, policy->hosts, now, policy->leaf_lifetime_s, &leaf, err)
-                   ? store_write_leaf(store, &leaf, state.ca, err)
-                   : KUBE_FAILED;
-    case ROTATION_DROP:
-        return store_write_ca(store, NULL, NULL, err);
-    case ROTATION_DONE:
-    case ROTATION_WAIT:
-        break;
-    }
-    return store_set_owners(store, err);
 }
 
 static void record(struct certificates *certificates, const struct rotation_plan *plan)
@@ -124,14 +92,14 @@ static enum kube_status take_step(struct certificates *certificates, bool *finis
 {
     const struct certificates_options *options = &certificates->options;
     AUTO(store_done)
-    struct store store = {.client = certificates->client,
-                          .names = &options->names,
-                          .deadline_ms = clock_now_ms() + STEP_TIMEOUT_MS};
+    struct certificate_store store = {.client = certificates->cache->client,
+                                      .names = &options->names,
+                                      .deadline_ms = kube_deadline_ms()};
 
     if (!store_read(&store, err)) {
         return KUBE_FAILED;
     }
-    struct rotation_state state = store_state(&store);
+    struct rotation_state state = store_state(store.decoded);
     time_t now = time(NULL);
     state.settled = has_settled(certificates, &store);
     state.last_bundle = certificates->last_bundle.data;
@@ -142,7 +110,7 @@ static enum kube_status take_step(struct certificates *certificates, bool *finis
         *finished = true;
         return KUBE_OK;
     }
-    enum kube_status status = carry_out(&options->policy, &store, &plan, now, err);
+    enum kube_status status = store_take_step(&store, &options->policy, &plan, now, err);
     bool at_rest = plan.step == ROTATION_DONE || plan.step == ROTATION_WAIT;
     if (at_rest) {
         text_truncate(&certificates->last_bundle, 0);
@@ -165,49 +133,16 @@ static void report(struct certificates *certificates, const struct error *err)
     }
 }
 
-static void note_change(void *context, json_object *object, bool deleted)
-{
-    (void)object, (void)deleted;
-    ((struct certificates *)context)->has_news = true;
-}
-
-static void note_state(void *context, enum informer_state state, const char *why)
-{
-    (void)state, (void)why;
-    ((struct certificates *)context)->has_news = true;
-}
-
-static void start_watching(struct certificates *certificates)
-{
-    static const struct shape version[] = {{"resourceVersion", NULL}, {0}};
-    static const struct shape shape[] = {{"metadata", version}, {0}};
-
-    for (size_t i = 0; i < STORE_OBJECTS; i++) {
-        certificates->informers[i] = informer_start(&(struct informer_options){
-            .client = certificates->client,
-            .ref = store_ref(&(struct store){.names = &certificates->options.names}, i),
-            .shape = shape,
-            .changes_only = true,
-            .changed = note_change,
-            .moved = note_state,
-            .context = certificates,
-            .watch_seconds = WATCH_SECONDS,
-        });
-    }
-}
-
 /* Even with no news, time alone can make a certificate due. */
 static bool has_work(struct certificates *certificates)
 {
-    bool may_have_changed = atomic_exchange(&certificates->has_news, false);
+    AUTO(table_done) struct table news = changes_take(&certificates->changes, 0);
 
-    for (size_t i = 0; i < STORE_OBJECTS; i++) {
-        may_have_changed |= !informer_is_current(certificates->informers[i]);
-    }
-    if (may_have_changed || !certificates->is_done) {
+    if (table_count(&news) > 0 || cache_health(certificates->cache).current < STORE_OBJECTS ||
+        !certificates->is_done) {
         return true;
     }
-    struct rotation_state state = store_state(&(struct store){.decoded = certificates->last_seen});
+    struct rotation_state state = store_state(certificates->last_seen);
     state.settled = true;
     state.last_bundle = certificates->last_bundle.data;
     AUTO_PLAN struct rotation_plan plan =
@@ -251,21 +186,24 @@ static void check(void *context)
     }
 }
 
-bool certificates_start(struct kube_client *client, const struct certificates_options *options,
-                        struct certificates **out, struct error *err)
+struct certificates *certificates_start(struct kube_client *client,
+                                        const struct certificates_options *options)
 {
-    AUTO(certificates_cleanup) struct certificates *certificates = memory_new(sizeof *certificates);
+    struct certificates *certificates = memory_new(sizeof *certificates);
 
-    certificates->client = client;
     certificates->options = *options;
     certificates->options.policy.hosts = certificates->hosts = doc_copy(options->policy.hosts);
-    start_watching(certificates);
-    if (!ticker_start(check, certificates, options->check_interval_ms, &certificates->ticker,
-                      err)) {
-        return false;
+    changes_init(&certificates->changes);
+    certificates->cache =
+        cache_new(client, (struct store_options){.changes = &certificates->changes});
+    for (enum store_object i = 0; i < STORE_OBJECTS; i++) {
+        cache_follow(certificates->cache,
+                     &(struct followed){store_ref(&options->names, i), FOLLOW_CHANGES,
+                                        .list.watch_seconds = WATCH_SECONDS});
     }
-    *out = STEAL(certificates);
-    return true;
+    certificates->ticker =
+        memory_check(ticker_start(check, certificates, options->check_interval_ms));
+    return certificates;
 }
 
 void certificates_stop(struct certificates *certificates)
@@ -273,20 +211,15 @@ void certificates_stop(struct certificates *certificates)
     if (certificates != NULL) {
         certificates->stopping = true;
         ticker_free(STEAL(certificates->ticker));
-        for (size_t i = 0; i < STORE_OBJECTS; i++) {
-            informer_stop(certificates->informers[i]);
-        }
+        cache_stop(certificates->cache);
     }
 }
 
 void certificates_free(struct certificates *certificates)
 {
     if (certificates != NULL) {
-        certificates_stop(certificates);
-        kube_client_cancel(certificates->client);
-        for (size_t i = 0; i < STORE_OBJECTS; i++) {
-            informer_free(certificates->informers[i]);
-        }
+        cache_free(certificates->cache);
+        changes_done(&certificates->changes);
         json_object_put(certificates->hosts);
         json_object_put(certificates->last_seen);
         text_done(&certificates->last_bundle);
@@ -305,7 +238,7 @@ void certificates_write_metrics(const struct certificates *certificates, struct 
     static const char rotations[] = "holdfast_certificate_rotations_total";
 
     metrics_describe(out, expiry, "gauge", "When the stored certificate expires.");
-    for (size_t i = 0; i < STORE_SECRETS; i++) {
+    for (size_t i = STORE_SERVING; i <= STORE_CA; i++) {
         time_t date = certificates->expiry[i];
 
         if (date != 0) {
@@ -313,7 +246,7 @@ void certificates_write_metrics(const struct certificates *certificates, struct 
         }
     }
     metrics_describe(out, rotations, "counter", "Certificates issued.");
-    for (size_t i = 0; i < STORE_SECRETS; i++) {
+    for (size_t i = STORE_SERVING; i <= STORE_CA; i++) {
         metrics_sample(out, rotations, LABELS("certificate", store_roles[i]),
                        (double)certificates->rotations[i]);
     }

@@ -14,13 +14,12 @@ struct certificates_options {
 struct certificates;
 
 /* Borrows the client and the names until certificates_free. */
-bool certificates_start(struct kube_client *client, const struct certificates_options *options,
-                        struct certificates **out, struct error *err);
+struct certificates *certificates_start(struct kube_client *client,
+                                        const struct certificates_options *options);
 
-/* The first waits for a check that is under way. The second also cancels the client. */
+/* Call both. The first waits for a check that is under way, and the second cancels the client. */
 void certificates_stop(struct certificates *certificates);
 void certificates_free(struct certificates *certificates);
-DEFINE_CLEANUP(certificates)
 
 /* These two may be called from any thread. Ready: one check has gone through. */
 bool certificates_ready(const struct certificates *certificates);

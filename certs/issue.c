@@ -4,6 +4,7 @@
 #include <gnutls/crypto.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "certs/pem.h"
 
 enum {
@@ -15,6 +16,7 @@ enum {
 struct draft {
     gnutls_x509_crt_t certificate;
     gnutls_x509_privkey_t key;
+    int fault; /* of the first call that failed, which leaves the later ones harmless */
 };
 
 void issued_done(struct issued *issued)
@@ -80,46 +82,42 @@ bool issue_check_lifetime(int64_t lifetime_s, struct error *err)
 static void draft_done(struct draft *draft)
 {
     gnutls_x509_crt_deinit(draft->certificate);
-    pem_key_cleanup(&draft->key);
+    gnutls_x509_privkey_deinit(draft->key);
 }
 
-static bool draft_identify(const struct draft *draft, const char *role, struct error *err)
+static void note(struct draft *draft, int result)
 {
-    gnutls_x509_crt_t certificate = draft->certificate;
-    unsigned char serial[16];
-    unsigned char id[64];
+    draft->fault = draft->fault < 0 ? draft->fault : result;
+}
+
+static void draft_start(struct draft *draft, const char *role, time_t now, time_t expiry)
+{
+    unsigned curve = GNUTLS_CURVE_TO_BITS(GNUTLS_ECC_CURVE_SECP256R1);
+    unsigned char serial[16] = {0};
+    unsigned char id[64] = {0};
     size_t id_size = sizeof id;
 
-    if (!pem_succeeded(gnutls_rnd(GNUTLS_RND_NONCE, serial, sizeof serial), err) ||
-        !pem_succeeded(gnutls_x509_privkey_get_key_id(draft->key, 0, id, &id_size), err)) {
-        return false;
+    note(draft, gnutls_x509_privkey_init(&draft->key));
+    note(draft, gnutls_x509_crt_init(&draft->certificate));
+    gnutls_x509_crt_t certificate = memory_check(draft->certificate);
+    note(draft, gnutls_x509_privkey_generate(draft->key, GNUTLS_PK_ECDSA, curve, 0));
+    note(draft, gnutls_rnd(GNUTLS_RND_NONCE, serial, sizeof serial));
+    if (draft->fault < 0) {
+        return;
     }
+    note(draft, gnutls_x509_privkey_get_key_id(draft->key, 0, id, &id_size));
     /* DER wants a positive number with no leading zero. */
     serial[0] = (unsigned char)((serial[0] & 0x7f) | 0x40);
     AUTO_FREE char *name =
         text_format("holdfast-%s-%02x%02x%02x%02x", role, id[0], id[1], id[2], id[3]);
-    return pem_succeeded(gnutls_x509_crt_set_serial(certificate, serial, sizeof serial), err) &&
-           pem_succeeded(gnutls_x509_crt_set_subject_key_id(certificate, id, id_size), err) &&
-           pem_succeeded(gnutls_x509_crt_set_dn_by_oid(certificate, GNUTLS_OID_X520_COMMON_NAME, 0,
-                                                       name, (unsigned)strlen(name)),
-                         err);
-}
-
-static bool draft_start(struct draft *draft, const char *role, time_t now, time_t expiry,
-                        struct error *err)
-{
-    unsigned curve = GNUTLS_CURVE_TO_BITS(GNUTLS_ECC_CURVE_SECP256R1);
-    time_t start = now - ISSUE_BACKDATE_S;
-
-    return pem_succeeded(gnutls_x509_privkey_init(&draft->key), err) &&
-           pem_succeeded(gnutls_x509_privkey_generate(draft->key, GNUTLS_PK_ECDSA, curve, 0),
-                         err) &&
-           pem_succeeded(gnutls_x509_crt_init(&draft->certificate), err) &&
-           pem_succeeded(gnutls_x509_crt_set_version(draft->certificate, 3), err) &&
-           pem_succeeded(gnutls_x509_crt_set_key(draft->certificate, draft->key), err) &&
-           pem_succeeded(gnutls_x509_crt_set_activation_time(draft->certificate, start), err) &&
-           pem_succeeded(gnutls_x509_crt_set_expiration_time(draft->certificate, expiry), err) &&
-           draft_identify(draft, role, err);
+    note(draft, gnutls_x509_crt_set_version(certificate, 3));
+    note(draft, gnutls_x509_crt_set_key(certificate, draft->key));
+    note(draft, gnutls_x509_crt_set_activation_time(certificate, now - ISSUE_BACKDATE_S));
+    note(draft, gnutls_x509_crt_set_expiration_time(certificate, expiry));
+    note(draft, gnutls_x509_crt_set_serial(certificate, serial, sizeof serial));
+    note(draft, gnutls_x509_crt_set_subject_key_id(certificate, id, id_size));
+    note(draft, gnutls_x509_crt_set_dn_by_oid(certificate, GNUTLS_OID_X520_COMMON_NAME, 0, name,
+                                              (unsigned)strlen(name)));
 }
 
 static bool draft_sign(const struct draft *draft, gnutls_x509_crt_t issuer,
@@ -127,7 +125,8 @@ static bool draft_sign(const struct draft *draft, gnutls_x509_crt_t issuer,
 {
     AUTO_DATUM gnutls_datum_t key = {0};
 
-    if (!pem_succeeded(
+    if (!pem_succeeded(draft->fault, err) ||
+        !pem_succeeded(
             gnutls_x509_crt_sign2(draft->certificate, issuer, issuer_key, GNUTLS_DIG_SHA256, 0),
             err) ||
         !pem_succeeded(gnutls_x509_privkey_export2_pkcs8(draft->key, GNUTLS_X509_FMT_PEM, NULL,
@@ -145,61 +144,47 @@ bool issue_ca(time_t now, int64_t lifetime_s, struct issued *out, struct error *
 {
     AUTO(draft_done) struct draft ca = {0};
 
-    return (draft_start(&ca, "ca", now, now + lifetime_s, err) &&
-            pem_succeeded(gnutls_x509_crt_set_basic_constraints(ca.certificate, 1, 0), err) &&
-            pem_succeeded(gnutls_x509_crt_set_key_usage(ca.certificate, GNUTLS_KEY_KEY_CERT_SIGN),
-                          err) &&
-            draft_sign(&ca, ca.certificate, ca.key, out, err)) ||
-           error_wrap(err, "issuing a CA");
+    draft_start(&ca, "ca", now, now + lifetime_s);
+    note(&ca, gnutls_x509_crt_set_basic_constraints(ca.certificate, 1, 0));
+    note(&ca, gnutls_x509_crt_set_key_usage(ca.certificate, GNUTLS_KEY_KEY_CERT_SIGN));
+    return draft_sign(&ca, ca.certificate, ca.key, out, err) || error_wrap(err, "issuing a CA");
 }
 
-static bool add_hosts(gnutls_x509_crt_t certificate, const json_object *hosts, struct error *err)
-{
-    DOC_EACH_ITEM (item, hosts) {
-        const char *host = doc_string(item.value);
-        unsigned char address[16];
-        size_t size = host_address(host, address);
-        int result = gnutls_x509_crt_set_subject_alt_name(
-            certificate, size > 0 ? GNUTLS_SAN_IPADDRESS : GNUTLS_SAN_DNSNAME,
-            size > 0 ? (const void *)address : host, (unsigned)(size > 0 ? size : strlen(host)),
-            GNUTLS_FSAN_APPEND);
-
-        if (!pem_succeeded(result, err)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool make_server(gnutls_x509_crt_t leaf, gnutls_x509_crt_t issuer, struct error *err)
+static void make_server(struct draft *leaf, const json_object *hosts, gnutls_x509_crt_t issuer)
 {
     unsigned char id[64];
     size_t id_size = sizeof id;
 
-    return pem_succeeded(gnutls_x509_crt_set_basic_constraints(leaf, 0, -1), err) &&
-           pem_succeeded(gnutls_x509_crt_set_key_usage(leaf, GNUTLS_KEY_DIGITAL_SIGNATURE), err) &&
-           pem_succeeded(gnutls_x509_crt_set_key_purpose_oid(leaf, GNUTLS_KP_TLS_WWW_SERVER, 0),
-                         err) &&
-           (gnutls_x509_crt_get_subject_key_id(issuer, id, &id_size, NULL) < 0 ||
-            pem_succeeded(gnutls_x509_crt_set_authority_key_id(leaf, id, id_size), err));
+    DOC_EACH_ITEM (item, hosts) {
+        const char *host = doc_string(item.value);
+        unsigned char address[16];
+        size_t size = host_address(host, address);
+
+        note(leaf, gnutls_x509_crt_set_subject_alt_name(
+                       leaf->certificate, size > 0 ? GNUTLS_SAN_IPADDRESS : GNUTLS_SAN_DNSNAME,
+                       size > 0 ? (const void *)address : host,
+                       (unsigned)(size > 0 ? size : strlen(host)), GNUTLS_FSAN_APPEND));
+    }
+    note(leaf, gnutls_x509_crt_set_basic_constraints(leaf->certificate, 0, -1));
+    note(leaf, gnutls_x509_crt_set_key_usage(leaf->certificate, GNUTLS_KEY_DIGITAL_SIGNATURE));
+    note(leaf, gnutls_x509_crt_set_key_purpose_oid(leaf->certificate, GNUTLS_KP_TLS_WWW_SERVER, 0));
+    if (gnutls_x509_crt_get_subject_key_id(issuer, id, &id_size, NULL) >= 0) {
+        note(leaf, gnutls_x509_crt_set_authority_key_id(leaf->certificate, id, id_size));
+    }
 }
 
-bool issue_leaf(const struct issued *ca, const json_object *hosts, time_t now, int64_t lifetime_s,
-                struct issued *out, struct error *err)
+bool issue_leaf(const char *ca, const char *ca_key, const json_object *hosts, time_t now,
+                int64_t lifetime_s, struct issued *out, struct error *err)
 {
-    AUTO_CERTIFICATES struct pem_certificates issuers = {0};
-    AUTO_KEY gnutls_x509_privkey_t issuer_key = NULL;
+    AUTO_PAIR struct pem_pair issuer = {0};
     AUTO(draft_done) struct draft leaf = {0};
 
-    if (!pem_read_certificates(ca->certificate.data, &issuers, err) ||
-        !pem_read_key(ca->key.data, &issuer_key, err)) {
-        return error_wrap(err, "reading the CA");
+    if (!issue_check_hosts(hosts, err) ||
+        !pem_read_pair(ca, "the CA", ca_key, "its key", &issuer, err)) {
+        return error_wrap(err, "issuing a server certificate");
     }
-    time_t latest = gnutls_x509_crt_get_expiration_time(issuers.items[0]);
-    time_t expiry = now + lifetime_s < latest ? now + lifetime_s : latest;
-    return (issue_check_hosts(hosts, err) && draft_start(&leaf, "server", now, expiry, err) &&
-            add_hosts(leaf.certificate, hosts, err) &&
-            make_server(leaf.certificate, issuers.items[0], err) &&
-            draft_sign(&leaf, issuers.items[0], issuer_key, out, err)) ||
+    draft_start(&leaf, "server", now, clock_earlier(now + lifetime_s, pem_expiry(&issuer.chain)));
+    make_server(&leaf, hosts, issuer.chain.items[0]);
+    return draft_sign(&leaf, issuer.chain.items[0], issuer.key, out, err) ||
            error_wrap(err, "issuing a server certificate");
 }

@@ -28,5 +28,5 @@ bool issue_check_lifetime(int64_t lifetime_s, struct error *err);
 bool issue_ca(time_t now, int64_t lifetime_s, struct issued *out, struct error *err);
 
 /* A server certificate, which expires no later than its CA. */
-bool issue_leaf(const struct issued *ca, const json_object *hosts, time_t now, int64_t lifetime_s,
-                struct issued *out, struct error *err);
+bool issue_leaf(const char *ca, const char *ca_key, const json_object *hosts, time_t now,
+                int64_t lifetime_s, struct issued *out, struct error *err);

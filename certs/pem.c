@@ -21,9 +21,10 @@ void pem_certificates_done(struct pem_certificates *certificates)
     *certificates = (struct pem_certificates){0};
 }
 
-void pem_key_cleanup(gnutls_x509_privkey_t *key)
+void pem_pair_done(struct pem_pair *pair)
 {
-    gnutls_x509_privkey_deinit(*key);
+    pem_certificates_done(&pair->chain);
+    gnutls_x509_privkey_deinit(pair->key);
 }
 
 void pem_datum_done(gnutls_datum_t *datum)
@@ -108,9 +109,8 @@ bool pem_read_certificates(const char *text, struct pem_certificates *out, struc
     return true;
 }
 
-bool pem_read_key(const char *text, gnutls_x509_privkey_t *out, struct error *err)
+static bool read_key(const char *text, gnutls_x509_privkey_t *key, struct error *err)
 {
-    AUTO_KEY gnutls_x509_privkey_t key = NULL;
     struct reader reader = {.text = text_or(text, ""), .at = text_or(text, "")};
 
     do {
@@ -121,18 +121,14 @@ bool pem_read_key(const char *text, gnutls_x509_privkey_t *out, struct error *er
     if (text_starts_with(reader.label, "ENCRYPTED") || block_holds(&reader, "4,ENCRYPTED")) {
         return refuse_block(&reader, "it needs a passphrase; give the key without one", err);
     }
-    if (!pem_succeeded(gnutls_x509_privkey_init(&key), err)) {
+    if (!pem_succeeded(gnutls_x509_privkey_init(key), err)) {
         return false;
     }
-    int result = gnutls_x509_privkey_import(key, &reader.block, GNUTLS_X509_FMT_PEM);
-    if (result < 0) {
-        return refuse_block(&reader, gnutls_strerror(result), err);
-    }
-    *out = STEAL(key);
-    return true;
+    int result = gnutls_x509_privkey_import(*key, &reader.block, GNUTLS_X509_FMT_PEM);
+    return result >= 0 || refuse_block(&reader, gnutls_strerror(result), err);
 }
 
-bool pem_check_pair(gnutls_x509_crt_t certificate, gnutls_x509_privkey_t key, struct error *err)
+static bool check_pair(gnutls_x509_crt_t certificate, gnutls_x509_privkey_t key, struct error *err)
 {
     unsigned char wanted[64];
     unsigned char found[64];
@@ -145,6 +141,30 @@ bool pem_check_pair(gnutls_x509_crt_t certificate, gnutls_x509_privkey_t key, st
     }
     return (wanted_size == found_size && memcmp(wanted, found, found_size) == 0) ||
            error_set(err, "the key does not belong to the first certificate");
+}
+
+bool pem_read_pair(const char *chain, const char *chain_name, const char *key, const char *key_name,
+                   struct pem_pair *out, struct error *err)
+{
+    AUTO_PAIR struct pem_pair pair = {0};
+
+    if (!pem_read_certificates(chain, &pair.chain, err)) {
+        return error_wrap(err, "%s", chain_name);
+    }
+    if (!read_key(key, &pair.key, err)) {
+        return error_wrap(err, "%s", key_name);
+    }
+    if (!check_pair(pair.chain.items[0], pair.key, err)) {
+        return error_wrap(err, "%s and %s", key_name, chain_name);
+    }
+    *out = pair;
+    pair = (struct pem_pair){0};
+    return true;
+}
+
+time_t pem_expiry(const struct pem_certificates *chain)
+{
+    return chain->count > 0 ? gnutls_x509_crt_get_expiration_time(chain->items[0]) : 0;
 }
 
 void pem_append_certificate(struct text *out, gnutls_x509_crt_t certificate)

@@ -14,21 +14,29 @@ struct pem_certificates {
     size_t count;
 };
 
+struct pem_pair {
+    struct pem_certificates chain;
+    gnutls_x509_privkey_t key;
+};
+
 #define AUTO_CERTIFICATES AUTO(pem_certificates_done)
-#define AUTO_KEY AUTO(pem_key_cleanup)
+#define AUTO_PAIR AUTO(pem_pair_done)
 #define AUTO_DATUM AUTO(pem_datum_done)
 
 void pem_certificates_done(struct pem_certificates *certificates);
-void pem_key_cleanup(gnutls_x509_privkey_t *key);
+void pem_pair_done(struct pem_pair *pair);
 void pem_datum_done(gnutls_datum_t *datum);
 
 /* At least one certificate. Blocks of other types, and text between blocks, are skipped. */
 bool pem_read_certificates(const char *text, struct pem_certificates *out, struct error *err);
 
-/* The first private key, as PKCS #8, PKCS #1 or SEC 1. */
-bool pem_read_key(const char *text, gnutls_x509_privkey_t *out, struct error *err);
+/* Those, and the key of the first: the first private key in its text, as PKCS #8, PKCS #1 or SEC 1.
+ * Errors call the two texts by their names. */
+bool pem_read_pair(const char *chain, const char *chain_name, const char *key, const char *key_name,
+                   struct pem_pair *out, struct error *err);
 
-bool pem_check_pair(gnutls_x509_crt_t certificate, gnutls_x509_privkey_t key, struct error *err);
+/* Of the first, or 0 if there is none. */
+time_t pem_expiry(const struct pem_certificates *chain);
 
 void pem_append_certificate(struct text *out, gnutls_x509_crt_t certificate);
 

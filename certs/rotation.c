@@ -43,20 +43,11 @@ static struct pem_certificates read_all(const char *pem)
 
 static struct pem_certificates read_pair(const char *pem, const char *key_pem)
 {
-    struct pem_certificates found = read_all(pem);
-    AUTO_KEY gnutls_x509_privkey_t key = NULL;
-    struct error ignored;
+    struct pem_pair pair = {0};
 
-    if (found.count > 0 && (!pem_read_key(key_pem, &key, &ignored) ||
-                            !pem_check_pair(found.items[0], key, &ignored))) {
-        pem_certificates_done(&found);
-    }
-    return found;
-}
-
-static time_t expiry_of(const struct pem_certificates *pair)
-{
-    return pair->count > 0 ? gnutls_x509_crt_get_expiration_time(pair->items[0]) : 0;
+    (void)pem_read_pair(pem, "", key_pem, "", &pair, &(struct error){0});
+    gnutls_x509_privkey_deinit(pair.key);
+    return pair.chain;
 }
 
 static bool is_valid(gnutls_x509_crt_t certificate, time_t now)
@@ -229,8 +220,8 @@ struct rotation_plan rotation_next(const struct rotation_policy *policy,
     };
     struct rotation_plan plan = {
         .reason = why_replace_ca(&view),
-        .ca_expiry = expiry_of(&view.ca),
-        .leaf_expiry = expiry_of(&view.leaf),
+        .ca_expiry = pem_expiry(&view.ca),
+        .leaf_expiry = pem_expiry(&view.leaf),
     };
 
     if (plan.reason != NULL) {

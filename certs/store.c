@@ -6,28 +6,17 @@
 #define FORMAT_ANNOTATION "holdfast.dev/certificates-format"
 #define FORMAT "1"
 
-const char *const store_roles[STORE_SECRETS] = {[STORE_SERVING] = "serving", [STORE_CA] = "ca"};
+const char *const store_roles[STORE_OBJECTS] = {"mutating", "validating", "serving", "ca"};
 
-static const char *const configuration_kinds[STORE_CONFIGURATIONS] = {
-    "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"};
-
-static struct object_key secret_ref(const struct store *store, enum store_secret which)
+struct object_key store_ref(const struct store_names *names, enum store_object which)
 {
-    return (struct object_key){"", "v1", "Secret", store->names->namespace,
-                               store->names->secrets[which]};
-}
+    const char *kind =
+        which == STORE_MUTATING ? "MutatingWebhookConfiguration" : "ValidatingWebhookConfiguration";
 
-static struct object_key configuration_ref(const struct store *store, size_t which)
-{
-    return (struct object_key){"admissionregistration.k8s.io", "v1", configuration_kinds[which],
-                               NULL, store->names->configuration};
-}
-
-struct object_key store_ref(const struct store *store, size_t index)
-{
-    return index < STORE_CONFIGURATIONS
-               ? configuration_ref(store, index)
-               : secret_ref(store, (enum store_secret)(index - STORE_CONFIGURATIONS));
+    return which < STORE_SERVING
+               ? (struct object_key){"admissionregistration.k8s.io", "v1", kind, NULL,
+                                     names->of[which]}
+               : (struct object_key){"", "v1", "Secret", names->namespace, names->of[which]};
 }
 
 static enum kube_status about(const struct object_key *ref, enum kube_status status,
@@ -40,24 +29,12 @@ static enum kube_status about(const struct object_key *ref, enum kube_status sta
     return status;
 }
 
-void store_done(struct store *store)
+void store_done(struct certificate_store *store)
 {
-    for (size_t i = 0; i < STORE_CONFIGURATIONS; i++) {
-        json_object_put(store->configurations[i]);
-    }
-    for (size_t i = 0; i < STORE_SECRETS; i++) {
-        json_object_put(store->secrets[i]);
+    for (size_t i = 0; i < STORE_OBJECTS; i++) {
+        json_object_put(store->objects[i]);
     }
     json_object_put(store->decoded);
-}
-
-static bool fetch(const struct store *store, struct object_key ref, json_object **out,
-                  struct error *err)
-{
-    enum kube_status status =
-        about(&ref, kube_get(store->client, &ref, NULL, store->deadline_ms, out, err), err);
-
-    return status == KUBE_OK || status == KUBE_NOT_FOUND;
 }
 
 static json_object *decoded_new(const json_object *encoded)
@@ -91,28 +68,25 @@ static bool check_format(const json_object *secret, struct error *err)
 
 /* The order matters. Each object is read before those that its next value is made from, so a write
  * that passes its precondition never rests on older news than the value that it replaces. */
-bool store_read(struct store *store, struct error *err)
+bool store_read(struct certificate_store *store, struct error *err)
 {
     store->decoded = doc_object_new();
-    for (size_t i = 0; i < STORE_CONFIGURATIONS; i++) {
-        if (!fetch(store, configuration_ref(store, i), &store->configurations[i], err)) {
+    for (enum store_object i = 0; i < STORE_OBJECTS; i++) {
+        struct object_key ref = store_ref(store->names, i);
+        enum kube_status status =
+            kube_get(store->client, &ref, NULL, store->deadline_ms, &store->objects[i], err);
+
+        if (about(&ref, status, err) != KUBE_OK && status != KUBE_NOT_FOUND) {
             return false;
         }
-        DOC_EACH_ITEM (webhook, doc_at(store->configurations[i], "webhooks")) {
+        if (i >= STORE_SERVING && !check_format(store->objects[i], err)) {
+            return error_wrap(err, "Secret %s/%s is left alone", ref.namespace, ref.name);
+        }
+        DOC_EACH_ITEM (webhook, doc_at(store->objects[i], "webhooks")) {
             doc_append(doc_ensure_array(store->decoded, "bundles"),
                        decoded_new(doc_at(webhook.value, "clientConfig", "caBundle")));
         }
-    }
-    for (enum store_secret i = STORE_SERVING; i < STORE_SECRETS; i++) {
-        struct object_key ref = secret_ref(store, i);
-
-        if (!fetch(store, ref, &store->secrets[i], err)) {
-            return false;
-        }
-        if (!check_format(store->secrets[i], err)) {
-            return error_wrap(err, "Secret %s/%s is left alone", ref.namespace, ref.name);
-        }
-        DOC_EACH_MEMBER (member, doc_at(store->secrets[i], "data")) {
+        DOC_EACH_MEMBER (member, doc_at(store->objects[i], "data")) {
             doc_set(doc_ensure_object(store->decoded, store_roles[i]), member.key,
                     decoded_new(member.value));
         }
@@ -120,10 +94,10 @@ bool store_read(struct store *store, struct error *err)
     return true;
 }
 
-struct rotation_state store_state(const struct store *store)
+struct rotation_state store_state(const json_object *decoded)
 {
-    const json_object *ca = doc_at(store->decoded, store_roles[STORE_CA]);
-    const json_object *serving = doc_at(store->decoded, store_roles[STORE_SERVING]);
+    const json_object *ca = doc_at(decoded, store_roles[STORE_CA]);
+    const json_object *serving = doc_at(decoded, store_roles[STORE_SERVING]);
 
     return (struct rotation_state){
         .ca = doc_string_at(ca, "ca.crt"),
@@ -132,34 +106,31 @@ struct rotation_state store_state(const struct store *store)
         .leaf = doc_string_at(serving, "tls.crt"),
         .leaf_key = doc_string_at(serving, "tls.key"),
         .leaf_issuer = doc_string_at(serving, "ca.crt"),
-        .bundles = doc_at(store->decoded, "bundles"),
+        .bundles = doc_at(decoded, "bundles"),
     };
 }
 
-/* The configurations that exist, after any owners of other kinds that the Secret has. */
-static json_object *owners_new(const struct store *store, const json_object *secret)
+/* Makes its owners the configurations that exist, after those of other kinds that `stored` has. */
+static void set_owners(const struct certificate_store *store, json_object *secret,
+                       const json_object *stored)
 {
-    json_object *owners = doc_array_new();
+    json_object *owners =
+        doc_ensure_array(doc_ensure_object(secret, "metadata"), "ownerReferences");
 
-    DOC_EACH_ITEM (owner, object_owners(secret)) {
+    DOC_EACH_ITEM (owner, object_owners(stored)) {
         if (!text_ends_with(doc_string_at(owner.value, "kind"), "WebhookConfiguration")) {
             doc_append(owners, doc_share(owner.value));
         }
     }
-    for (size_t i = 0; i < STORE_CONFIGURATIONS; i++) {
-        const json_object *configuration = store->configurations[i];
+    for (enum store_object i = STORE_MUTATING; i <= STORE_VALIDATING; i++) {
+        const json_object *configuration = store->objects[i];
 
         if (configuration != NULL) {
-            json_object *owner = doc_object_new();
-
-            doc_set_string(owner, "apiVersion", doc_string_at(configuration, "apiVersion"));
-            doc_set_string(owner, "kind", configuration_kinds[i]);
-            doc_set_string(owner, "name", store->names->configuration);
-            doc_set_string(owner, "uid", doc_string_at(configuration, "metadata", "uid"));
-            doc_append(owners, owner);
+            object_add_owner(secret, doc_string_at(configuration, "apiVersion"),
+                             store_ref(store->names, i).kind, store->names->of[i],
+                             doc_string_at(configuration, "metadata", "uid"));
         }
     }
-    return owners;
 }
 
 static void mark(json_object *secret)
@@ -172,13 +143,13 @@ static void mark(json_object *secret)
 
 /* RBAC can limit `create` to a name only if the name is in the URL, as it is for an apply. An apply
  * cannot insist that the object be new, so it carries no certificate to overwrite one with. */
-static enum kube_status create_empty(const struct store *store, enum store_secret which,
+static enum kube_status create_empty(const struct certificate_store *store, enum store_object which,
                                      struct error *err)
 {
-    struct object_key ref = secret_ref(store, which);
+    struct object_key ref = store_ref(store->names, which);
     AUTO_JSON json_object *secret = object_new("v1", "Secret", ref.namespace, ref.name);
 
-    doc_set(doc_at(secret, "metadata"), "ownerReferences", owners_new(store, NULL));
+    set_owners(store, secret, NULL);
     mark(secret);
     if (which == STORE_SERVING) {
         doc_set_string(secret, "type", "kubernetes.io/tls");
@@ -186,31 +157,32 @@ static enum kube_status create_empty(const struct store *store, enum store_secre
         doc_set_string(doc_ensure_object(secret, "data"), "tls.key", "");
     }
     enum kube_status status =
-        kube_patch(store->client, &ref, KUBE_PATCH_APPLY, secret, store->deadline_ms, NULL, err);
+        kube_send(store->client, KUBE_APPLY, &ref, secret, store->deadline_ms, NULL, err);
     if (status == KUBE_OK) {
         error_write(err, "it was missing");
     }
     return about(&ref, status == KUBE_OK ? KUBE_CONFLICT : status, err);
 }
 
-static enum kube_status send_patch(const struct store *store, struct object_key ref,
-                                   const json_object *as_read, enum kube_patch_type type,
-                                   json_object *patch, struct error *err)
+static enum kube_status send_patch(const struct certificate_store *store, enum store_object which,
+                                   enum kube_verb type, json_object *patch, struct error *err)
 {
+    struct object_key ref = store_ref(store->names, which);
+
     doc_set_string(doc_ensure_object(patch, "metadata"), "resourceVersion",
-                   doc_string_at(as_read, "metadata", "resourceVersion"));
+                   doc_string_at(store->objects[which], "metadata", "resourceVersion"));
     enum kube_status status =
-        kube_patch(store->client, &ref, type, patch, store->deadline_ms, NULL, err);
+        kube_send(store->client, type, &ref, patch, store->deadline_ms, NULL, err);
     return about(&ref, status == KUBE_NOT_FOUND ? KUBE_CONFLICT : status, err);
 }
 
 /* `entries` are pairs of key and PEM, up to a NULL key. Empty PEM removes its key. */
-static enum kube_status write_secret(const struct store *store, enum store_secret which,
+static enum kube_status write_secret(const struct certificate_store *store, enum store_object which,
                                      const char *const *entries, struct error *err)
 {
     AUTO_JSON json_object *patch = doc_object_new();
 
-    if (store->secrets[which] == NULL) {
+    if (store->objects[which] == NULL) {
         return create_empty(store, which, err);
     }
     for (; entries[0] != NULL; entries += 2) {
@@ -218,41 +190,20 @@ static enum kube_status write_secret(const struct store *store, enum store_secre
                 text_is_empty(entries[1]) ? NULL : base64_string_new(entries[1]));
     }
     mark(patch);
-    return send_patch(store, secret_ref(store, which), store->secrets[which], KUBE_PATCH_MERGE,
-                      patch, err);
+    return send_patch(store, which, KUBE_PATCH_MERGE, patch, err);
 }
 
-enum kube_status store_write_ca(const struct store *store, const struct issued *ca,
-                                const char *previous, struct error *err)
-{
-    if (ca == NULL) {
-        return write_secret(store, STORE_CA, DOC_PATH("previous.crt", previous), err);
-    }
-    return write_secret(
-        store, STORE_CA,
-        DOC_PATH("previous.crt", previous, "ca.crt", ca->certificate.data, "ca.key", ca->key.data),
-        err);
-}
-
-enum kube_status store_write_leaf(const struct store *store, const struct issued *leaf,
-                                  const char *issuer, struct error *err)
-{
-    return write_secret(
-        store, STORE_SERVING,
-        DOC_PATH("tls.crt", leaf->certificate.data, "tls.key", leaf->key.data, "ca.crt", issuer),
-        err);
-}
-
-enum kube_status store_publish(const struct store *store, const char *bundle, struct error *err)
+static enum kube_status publish(const struct certificate_store *store, const char *bundle,
+                                struct error *err)
 {
     AUTO_JSON json_object *encoded = base64_string_new(bundle);
     enum kube_status status = KUBE_OK;
 
-    for (size_t i = 0; i < STORE_CONFIGURATIONS && status == KUBE_OK; i++) {
+    for (enum store_object i = STORE_MUTATING; i <= STORE_VALIDATING && status == KUBE_OK; i++) {
         AUTO_JSON json_object *patch = doc_object_new();
         bool differs = false;
 
-        DOC_EACH_ITEM (webhook, doc_at(store->configurations[i], "webhooks")) {
+        DOC_EACH_ITEM (webhook, doc_at(store->objects[i], "webhooks")) {
             json_object *change = doc_object_new();
 
             doc_set_string(change, "name", doc_string_at(webhook.value, "name"));
@@ -261,26 +212,61 @@ enum kube_status store_publish(const struct store *store, const char *bundle, st
             differs |= !doc_equal(doc_at(webhook.value, "clientConfig", "caBundle"), encoded);
         }
         if (differs) {
-            status = send_patch(store, configuration_ref(store, i), store->configurations[i],
-                                KUBE_PATCH_STRATEGIC, patch, err);
+            status = send_patch(store, i, KUBE_PATCH_STRATEGIC, patch, err);
         }
     }
     return status;
 }
 
-enum kube_status store_set_owners(const struct store *store, struct error *err)
+static enum kube_status adopt_secrets(const struct certificate_store *store, struct error *err)
 {
     enum kube_status status = KUBE_OK;
 
-    for (enum store_secret i = STORE_SERVING; i < STORE_SECRETS && status == KUBE_OK; i++) {
-        const json_object *secret = store->secrets[i];
+    for (enum store_object i = STORE_SERVING; i <= STORE_CA && status == KUBE_OK; i++) {
+        const json_object *secret = store->objects[i];
         AUTO_JSON json_object *patch = doc_object_new();
-        json_object *owners = owners_new(store, secret);
 
-        doc_set(doc_ensure_object(patch, "metadata"), "ownerReferences", owners);
-        if (secret != NULL && doc_count(owners) > 0 && !doc_equal(owners, object_owners(secret))) {
-            status = send_patch(store, secret_ref(store, i), secret, KUBE_PATCH_MERGE, patch, err);
+        set_owners(store, patch, secret);
+        if (secret != NULL && doc_count(object_owners(patch)) > 0 &&
+            !doc_equal(object_owners(patch), object_owners(secret))) {
+            status = send_patch(store, i, KUBE_PATCH_MERGE, patch, err);
         }
     }
     return status;
+}
+
+enum kube_status store_take_step(const struct certificate_store *store,
+                                 const struct rotation_policy *policy,
+                                 const struct rotation_plan *plan, time_t now, struct error *err)
+{
+    struct rotation_state state = store_state(store->decoded);
+    AUTO_ISSUED struct issued made = {0};
+
+    switch (plan->step) {
+    case ROTATION_NEW_CA:
+        return issue_ca(now, policy->ca_lifetime_s, &made, err)
+                   ? write_secret(store, STORE_CA,
+                                  DOC_PATH("previous.crt", plan->trusted.data, "ca.crt",
+                                           made.certificate.data, "ca.key", made.key.data),
+                                  err)
+                   : KUBE_FAILED;
+    case ROTATION_RETAIN:
+        return write_secret(store, STORE_CA, DOC_PATH("previous.crt", plan->trusted.data), err);
+    case ROTATION_PUBLISH:
+        return publish(store, plan->trusted.data, err);
+    case ROTATION_REISSUE:
+        return issue_leaf(state.ca, state.ca_key, policy->hosts, now, policy->leaf_lifetime_s,
+                          &made, err)
+                   ? write_secret(store, STORE_SERVING,
+                                  DOC_PATH("tls.crt", made.certificate.data, "tls.key",
+                                           made.key.data, "ca.crt", state.ca),
+                                  err)
+                   : KUBE_FAILED;
+    case ROTATION_DROP:
+        return write_secret(store, STORE_CA, DOC_PATH("previous.crt", ""), err);
+    case ROTATION_DONE:
+    case ROTATION_WAIT:
+        break;
+    }
+    return adopt_secrets(store, err);
 }

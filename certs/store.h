@@ -11,58 +11,45 @@
 #include "certs/rotation.h"
 #include "kube/client.h"
 
-enum store_secret {
+/* In the order in which they are read. */
+enum store_object {
+    STORE_MUTATING,
+    STORE_VALIDATING,
     STORE_SERVING,
     STORE_CA,
-    STORE_SECRETS
+    STORE_OBJECTS
 };
-
-enum {
-    STORE_CONFIGURATIONS = 2
-};
-
-/* "serving" and "ca". */
-extern const char *const store_roles[STORE_SECRETS];
 
 struct store_names {
     const char *namespace;
-    const char *secrets[STORE_SECRETS];
-    const char *configuration; /* of both the mutating and the validating one */
+    const char *of[STORE_OBJECTS];
 };
 
-/* One reading. Set the first three and leave the rest zero. An absent object is NULL. */
-struct store {
+/* "mutating", "validating", "serving" and "ca". */
+extern const char *const store_roles[STORE_OBJECTS];
+
+struct object_key store_ref(const struct store_names *names, enum store_object which);
+
+/* One reading. Set the first three and leave the rest zero. */
+struct certificate_store {
     struct kube_client *client;
     const struct store_names *names;
     int64_t deadline_ms;
-    json_object *configurations[STORE_CONFIGURATIONS];
-    json_object *secrets[STORE_SECRETS];
-    json_object *decoded; /* the PEM in all of them */
+    json_object *objects[STORE_OBJECTS]; /* an absent one is NULL */
+    json_object *decoded;                /* the PEM in all of them */
 };
 
-enum {
-    STORE_OBJECTS = STORE_CONFIGURATIONS + STORE_SECRETS
-};
-
-/* One of them all. It borrows the names. */
-struct object_key store_ref(const struct store *store, size_t index);
-
-void store_done(struct store *store);
+void store_done(struct certificate_store *store);
 
 /* Refuses a Secret that holds someone else's data, or a format that this release does not know. */
-bool store_read(struct store *store, struct error *err);
+bool store_read(struct certificate_store *store, struct error *err);
 
-/* Borrows from the store. */
-struct rotation_state store_state(const struct store *store);
+/* Borrows from a reading's `decoded`. */
+struct rotation_state store_state(const json_object *decoded);
 
-/* Where the Secret is missing, these two only create it, empty, and answer KUBE_CONFLICT. A NULL
- * `ca` keeps the one that is there. */
-enum kube_status store_write_ca(const struct store *store, const struct issued *ca,
-                                const char *previous, struct error *err);
-enum kube_status store_write_leaf(const struct store *store, const struct issued *leaf,
-                                  const char *issuer, struct error *err);
-
-enum kube_status store_publish(const struct store *store, const char *bundle, struct error *err);
-
-/* Makes the webhook configurations own the Secrets, so that uninstalling removes those too. */
-enum kube_status store_set_owners(const struct store *store, struct error *err);
+/* Where a Secret is missing, it is only created, empty, and the answer is KUBE_CONFLICT. With no
+ * step to take, it makes the webhook configurations own the Secrets, so that those go in an
+ * uninstall. */
+enum kube_status store_take_step(const struct certificate_store *store,
+                                 const struct rotation_policy *policy,
+                                 const struct rotation_plan *plan, time_t now, struct error *err);

@@ -30,7 +30,7 @@ static bool write_certificates(const struct arguments *arguments, struct error *
         return error_wrap(err, "--lifetime");
     }
     if (!issue_ca(now, lifetime_s, &ca, err) ||
-        !issue_leaf(&ca, hosts, now, lifetime_s, &leaf, err) ||
+        !issue_leaf(ca.certificate.data, ca.key.data, hosts, now, lifetime_s, &leaf, err) ||
         !directory_write(directory, &ca, &leaf, arguments_has(arguments, "force"), err)) {
         return false;
     }

@@ -49,12 +49,12 @@ static void controller_done(struct controller *controller)
     config_free(controller->config);
 }
 
-static bool is_ready(void *context, struct error *why)
+static bool passes(void *context, enum status_check check, struct error *why)
 {
     const struct controller *controller = context;
     const struct certificates *certificates = controller->certificates;
 
-    return !controller->manages_certificates ||
+    return check != STATUS_READY || !controller->manages_certificates ||
            (certificates != NULL && certificates_ready(certificates)) ||
            error_set(why, "no check of the certificates has gone through yet");
 }
@@ -118,7 +118,7 @@ static bool read_certificate_flags(const struct arguments *arguments, bool *want
 {
     static const char *const together[] = {"ca-secret", "tls-secret", "webhook-configuration",
                                            "host"};
-    const char **secrets = out->names.secrets;
+    const char **names = out->names.of;
     const char *given = NULL;
     const char *missing = NULL;
 
@@ -133,10 +133,11 @@ static bool read_certificate_flags(const struct arguments *arguments, bool *want
         return error_set(err, "--%s also needs --%s", given, missing);
     }
     out->policy.hosts = arguments_list(arguments, "host");
-    return read_name(arguments, "ca-secret", &secrets[STORE_CA], err) &&
-           read_name(arguments, "tls-secret", &secrets[STORE_SERVING], err) &&
-           read_name(arguments, "webhook-configuration", &out->names.configuration, err) &&
-           (!text_equal(secrets[STORE_CA], secrets[STORE_SERVING]) ||
+    names[STORE_VALIDATING] = arguments_string(arguments, "webhook-configuration");
+    return read_name(arguments, "ca-secret", &names[STORE_CA], err) &&
+           read_name(arguments, "tls-secret", &names[STORE_SERVING], err) &&
+           read_name(arguments, "webhook-configuration", &names[STORE_MUTATING], err) &&
+           (!text_equal(names[STORE_CA], names[STORE_SERVING]) ||
             error_set(err, "--ca-secret and --tls-secret must differ, so that servers cannot "
                            "read the CA's key")) &&
            (issue_check_hosts(out->policy.hosts, err) || error_wrap(err, "--host")) &&
@@ -147,11 +148,10 @@ static bool start(const struct arguments *arguments, struct controller *controll
                   struct error *err)
 {
     struct certificates_options options = {0};
-    struct certificates *certificates = NULL;
-    struct loop_options audit = {0};
+    const char *state_name = NULL;
 
     if (!read_name(arguments, "namespace", &options.names.namespace, err) ||
-        !read_name(arguments, "state-name", &audit.state_name, err) ||
+        !read_name(arguments, "state-name", &state_name, err) ||
         !read_certificate_flags(arguments, &controller->manages_certificates, &options, err) ||
         !common_load_config(arguments, &controller->config, err) ||
         !common_connect(arguments, &controller->client, err)) {
@@ -160,24 +160,21 @@ static bool start(const struct arguments *arguments, struct controller *controll
     if (controller->client == NULL) {
         return error_set(err, "no cluster is configured; see --kubeconfig");
     }
-    controller->status = (struct status){
-        .context = controller, .is_ready = is_ready, .write_metrics = write_metrics};
+    controller->status = (struct status){controller, passes, write_metrics};
     /* The port first, so that a start that fails has written nothing. */
     if (!status_listen(arguments_string(arguments, "metrics-listen"), &controller->status,
-                       &controller->status_port, err) ||
-        (controller->manages_certificates &&
-         !certificates_start(controller->client, &options, &certificates, err))) {
+                       &controller->status_port, err)) {
         return false;
     }
-    controller->certificates = certificates;
+    if (controller->manages_certificates) {
+        controller->certificates = certificates_start(controller->client, &options);
+    }
     DOC_EACH_ITEM (name, arguments_list(arguments, "exclude-namespace")) {
         names_add(&controller->config->unrepaired_namespaces, doc_string(name.value));
     }
     controller->config->repair_needs_opt_in = arguments_has(arguments, "toleration-opt-in");
-    audit.config = controller->config;
-    audit.client = controller->client;
-    audit.namespace = options.names.namespace;
-    controller->loop = loop_start(&audit);
+    controller->loop =
+        loop_start(controller->config, controller->client, options.names.namespace, state_name);
     return true;
 }
 
@@ -188,7 +185,7 @@ static int run(const struct arguments *arguments, struct error *err)
     if (!daemon_begin(arguments, err) || !start(arguments, &controller, err)) {
         return EXIT_ERROR;
     }
-    log_info("started", "cluster", kube_client_server(controller.client), "certificates",
+    log_info("started", "cluster", controller.client->server, "certificates",
              controller.manages_certificates ? "managed" : "not managed", "metrics",
              http_address(controller.status_port), "version", HOLDFAST_VERSION);
     daemon_wait_for_signal(-1);

@@ -79,7 +79,7 @@ static char *kubectl_new(const struct member *member, const struct kube_client *
 {
     bool is_for_page = member->report.overviews != NULL;
 
-    return is_for_page ? sweep_kubectl_new(NULL, kube_client_context(client))
+    return is_for_page ? sweep_kubectl_new(NULL, client->context)
                        : sweep_kubectl_new(arguments_string(member->fleet->arguments, "kubeconfig"),
                                            member->context);
 }
@@ -134,8 +134,8 @@ static void *audit_member(void *context)
     if (has_failed) {
         report_add_error(report, NULL, 0, member->err.message);
     }
-    report_name_cluster(report, client != NULL ? kube_client_name(client) : member->context,
-                        client != NULL ? kube_client_server(client) : NULL,
+    report_name_cluster(report, client != NULL ? client->name : member->context,
+                        client != NULL ? client->server : NULL,
                         has_failed ? member->err.message : NULL, member->installed.sentence);
     pthread_mutex_lock(&fleet->lock);
     member->has_ended = true;

@@ -58,7 +58,7 @@ bool question_read(struct question *question, struct error *err)
 {
     const struct kube_client *client = question->audit.client;
     const char *namespace = text_or(arguments_string(question->arguments, "namespace"),
-                                    client != NULL ? kube_client_namespace(client) : NULL);
+                                    client != NULL ? client->namespace : NULL);
 
     inquiry_done(&question->inquiry);
     json_object_put(STEAL(question->object));

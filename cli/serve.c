@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "certs/keypair.h"
-#include "certs/keypair_source.h"
 #include "certs/pem.h"
 #include "cli/commands.h"
 #include "cli/common.h"
@@ -42,11 +41,10 @@ static const struct flag flags[] = {
 
 struct server {
     struct config *config;
+    struct kube_client *client;
     struct webhook webhook;
-    struct keypair_source *keypair_source;
     struct text client_ca;
-    struct tls_options tls;
-    struct route routes[6];
+    const char *tls_priority;
     struct status status;
     struct http *_Atomic https;
     struct http *status_port;
@@ -57,26 +55,21 @@ static void server_done(struct server *server)
 {
     http_free(server->status_port);
     http_free(server->https);
-    keypair_source_free(server->keypair_source);
-    keypair_unload();
-    server_view_stop(&server->webhook.view);
-    kube_client_free(server->webhook.view.client);
+    keypair_stop();
+    cache_free(server->webhook.cache);
+    kube_client_free(server->client);
     config_free(server->config);
     text_done(&server->client_ca);
 }
 
-static bool is_healthy(void *context, struct error *why)
+static bool is_starting(const struct server *server)
 {
-    const struct server *server = context;
-
-    return server->https == NULL || http_is_responsive(server->https) ||
-           error_set(why, "the HTTPS listener is stuck");
+    return server->webhook.cache != NULL && cache_health(server->webhook.cache).starting > 0;
 }
 
 /* The API server's own health is no part of this: a server that cannot look up still answers. */
-static bool is_ready(void *context, struct error *why)
+static bool is_ready(const struct server *server, struct error *why)
 {
-    const struct server *server = context;
     time_t expiry = keypair_expiry();
 
     if (server->draining) {
@@ -89,10 +82,16 @@ static bool is_ready(void *context, struct error *why)
         return error_set(why, "the certificate expired at %s", clock_format(expiry).text);
     }
     /* A write that came before the nodes would get the catch-all, whatever they are. */
-    if (server_view_is_starting(&server->webhook.view)) {
-        return error_set(why, "reading the nodes and namespaces");
-    }
-    return is_healthy(context, why);
+    return !is_starting(server) || error_set(why, "reading the nodes and namespaces");
+}
+
+static bool passes(void *context, enum status_check check, struct error *why)
+{
+    const struct server *server = context;
+
+    return (check != STATUS_READY || is_ready(server, why)) &&
+           (server->https == NULL || http_is_responsive(server->https) ||
+            error_set(why, "the HTTPS listener is stuck"));
 }
 
 static void write_metrics(void *context, struct text *out)
@@ -102,7 +101,9 @@ static void write_metrics(void *context, struct text *out)
 
     telemetry_write_metrics(server->config, out);
     live_write_metrics(out);
-    server_view_write_metrics(&server->webhook.view, out);
+    if (server->webhook.cache != NULL) {
+        reads_write_metrics(server->webhook.cache, out);
+    }
     http_write_metrics(server->https, out);
     if (keypair_expiry() != 0) {
         metrics_describe(out, expiry, "gauge", "When the certificate expires.");
@@ -113,7 +114,7 @@ static void write_metrics(void *context, struct text *out)
 static bool load_policy(const struct arguments *arguments, struct server *server, struct error *err)
 {
     if (!common_load_config(arguments, &server->config, err) ||
-        !common_connect(arguments, &server->webhook.view.client, err)) {
+        !common_connect(arguments, &server->client, err)) {
         return false;
     }
     DOC_EACH_ITEM (user, arguments_list(arguments, "controller-user")) {
@@ -126,11 +127,11 @@ static bool load_policy(const struct arguments *arguments, struct server *server
 static bool load_keypair(const struct arguments *arguments, struct server *server,
                          struct error *err)
 {
-    struct keypair_source_options options = {
+    struct keypair_source options = {
         .chain_path = arguments_string(arguments, "tls-cert"),
         .key_path = arguments_string(arguments, "tls-key"),
         .secret = arguments_string(arguments, "tls-secret"),
-        .client = server->webhook.view.client,
+        .client = server->client,
     };
 
     if (options.secret != NULL && (options.chain_path != NULL || options.key_path != NULL)) {
@@ -142,7 +143,7 @@ static bool load_keypair(const struct arguments *arguments, struct server *serve
     }
     return arguments_duration(arguments, "tls-refresh", &options.refresh_ms, err) &&
            (options.refresh_ms > 0 || error_set(err, "--tls-refresh must be more than 0")) &&
-           keypair_source_start(&options, &server->keypair_source, err);
+           keypair_start(&options, err);
 }
 
 static bool load_tls_options(const struct arguments *arguments, struct server *server,
@@ -150,10 +151,9 @@ static bool load_tls_options(const struct arguments *arguments, struct server *s
 {
     const char *client_ca = arguments_string(arguments, "client-ca");
 
-    server->tls.retrieve_keypair = keypair_retrieve;
-    server->tls.priority =
+    server->tls_priority =
         text_or(arguments_string(arguments, "tls-priority"), TLS_DEFAULT_PRIORITY);
-    if (!tls_check_priority(server->tls.priority, err)) {
+    if (!tls_check_priority(server->tls_priority, err)) {
         return error_wrap(err, "--tls-priority");
     }
     if (client_ca == NULL) {
@@ -162,7 +162,6 @@ static bool load_tls_options(const struct arguments *arguments, struct server *s
     if (!file_read(client_ca, MIB, &server->client_ca, err)) {
         return error_wrap(err, "--client-ca");
     }
-    server->tls.client_ca_pem = server->client_ca.data;
     AUTO_CERTIFICATES struct pem_certificates authorities = {0};
     return pem_read_certificates(server->client_ca.data, &authorities, err) ||
            error_wrap(err, "--client-ca: %s", client_ca);
@@ -174,8 +173,10 @@ static void start_watching(struct server *server)
 {
     int64_t deadline_ms = clock_now_ms() + FIRST_LIST_WAIT_MS;
 
-    server_view_start(&server->webhook.view, server->config);
-    while (server_view_is_starting(&server->webhook.view) && clock_now_ms() < deadline_ms) {
+    if (server->client != NULL) {
+        server->webhook.cache = reads_cache_new(server->client, server->config);
+    }
+    while (is_starting(server) && clock_now_ms() < deadline_ms) {
         nanosleep(&(struct timespec){.tv_nsec = 5L * 1000 * 1000}, NULL);
     }
 }
@@ -185,8 +186,14 @@ static bool start_listening(const struct arguments *arguments, struct server *se
 {
     struct http_options options = {
         .address = arguments_string(arguments, "listen"),
-        .tls = &server->tls,
-        .routes = server->routes,
+        .routes = {{"POST", "/mutate", webhook_handle, &server->webhook, STAGE_MUTATE},
+                   {"POST", "/validate", webhook_handle, &server->webhook, STAGE_VALIDATE},
+                   {"POST", "/keep", webhook_handle, &server->webhook, STAGE_KEEP},
+                   status_route(&server->status, STATUS_HEALTHY),
+                   status_route(&server->status, STATUS_READY)},
+        .retrieve_keypair = keypair_retrieve,
+        .tls_priority = server->tls_priority,
+        .client_ca_pem = server->client_ca.data,
         .body_limit = BODY_LIMIT,
         .limits.buffered_bytes = BUFFERED_LIMIT,
     };
@@ -199,16 +206,8 @@ static bool start_listening(const struct arguments *arguments, struct server *se
         return false;
     }
     options.limits.connections = (size_t)connections;
-    server->status = (struct status){.context = server,
-                                     .is_healthy = is_healthy,
-                                     .is_ready = is_ready,
-                                     .write_metrics = write_metrics};
+    server->status = (struct status){server, passes, write_metrics};
     webhook_init(&server->webhook);
-    server->routes[0] = webhook_mutate_route(&server->webhook);
-    server->routes[1] = webhook_validate_route(&server->webhook);
-    server->routes[2] = status_health_route(&server->status);
-    server->routes[3] = status_ready_route(&server->status);
-    server->routes[4] = webhook_keep_route(&server->webhook);
     if (!http_start(&options, &https, err)) {
         return false;
     }
@@ -233,7 +232,7 @@ static int run(const struct arguments *arguments, struct error *err)
     if (!start_listening(arguments, &server, err)) {
         return EXIT_ERROR;
     }
-    if (server.webhook.view.client == NULL) {
+    if (server.client == NULL) {
         log_warn("no cluster is configured, so every owner is unknown; see --kubeconfig");
     }
     if (!is_ready(&server, &why)) {

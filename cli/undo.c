@@ -1,4 +1,7 @@
 #include "base/clock.h"
+
+#include <unistd.h>
+
 #include "base/json/pointer.h"
 #include "base/terminal.h"
 #include "cli/commands.h"
@@ -59,7 +62,7 @@ static bool send(const struct undoing *undoing, const struct subject *subject, b
     AUTO_JSON json_object *patch = takes_out ? patch_new(subject) : NULL;
 
     if (takes_out &&
-        kube_patch(client, &ref, KUBE_PATCH_JSON, patch, deadline_ms, NULL, err) != KUBE_OK) {
+        kube_send(client, KUBE_PATCH_JSON, &ref, patch, deadline_ms, NULL, err) != KUBE_OK) {
         return false;
     }
     return claims_give_up(client, &ref, deadline_ms, err) == KUBE_OK ||

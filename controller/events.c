@@ -51,7 +51,7 @@ static bool send_event(struct kube_client *client, const json_object *object,
     AUTO_JSON json_object *doc = event_new(object, ref.namespace, event, related);
     struct error err;
     enum kube_status status =
-        kube_create(client, &ref, doc, clock_now_ms() + REQUEST_TIMEOUT_MS, NULL, &err);
+        kube_send(client, KUBE_CREATE, &ref, doc, kube_deadline_ms(), NULL, &err);
 
     if (status == KUBE_FAILED || status == KUBE_REFUSED) {
         log_warn("cannot write an Event", "reason", event->reason, "kind",
@@ -294,7 +294,7 @@ static void announce_open(struct inspection *inspection, size_t rule)
 static bool send_forbidden_kind(const struct inspection *inspection)
 {
     struct kube_client *client = inspection->context->client;
-    int64_t deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS;
+    int64_t deadline_ms = kube_deadline_ms();
     AUTO_FREE char *parts = text_copy(inspection->forbidden_kind);
     struct object_key key = key_split(parts);
     struct kube_resource resource;

@@ -1,6 +1,7 @@
 #include "controller/inspect.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "controller/events.h"
@@ -63,14 +64,9 @@ static bool judge(struct inspection *inspection, const json_object *object)
     struct reading *reading = &inspection->reading;
     AUTO_JSON json_object *links = doc_copy(doc_at(inspection->record.memory, LINKS_KEY));
     bool is_known = text_equal(inspection->record.uid, doc_string_at(object, "metadata", "uid"));
-    AUTO_LOOKUP struct lookup lookup = {&reading_source, .context = reading};
 
-    judgement->subject = (struct subject){.config = context->config,
-                                          .lookup = &lookup,
-                                          .now = time(NULL),
-                                          .watched_since = context->watched_since,
-                                          .secret_key = context->secret_key};
-    reading->subject_put_us = inspection->put_us;
+    judgement->subject = reading_subject(reading);
+    judgement->subject.watched_since = context->watched_since;
     judgement_make(judgement, &inspection->parts, object, &inspection->record, true);
     inspection->is_early = reading->is_early;
     /* They may be with a likely owner that has yet to be listed. */
@@ -95,6 +91,7 @@ static bool judge(struct inspection *inspection, const json_object *object)
     /* One owner that is in order teaches them for all of its kind. */
     stored_links_add(&context->state, &judgement->subject, &context->changes);
     judgement->subject.lookup = NULL;
+    lookup_done(&reading->lookup);
     /* The words of a finding may count nodes, so any change of those then matters. */
     if ((judgement->findings.count > 0 && reading->has_selected_nodes) ||
         weighing_reads_nodes(inspection)) {
@@ -234,15 +231,15 @@ static enum lookup_status read_object(struct inspection *inspection, json_object
     struct controller_context *context = inspection->context;
     struct error ignored;
     struct stored stored;
-    enum lookup_status status = reading_get_stored(&context->view, &inspection->parts, &stored);
+    enum lookup_status status = reading_get_stored(context->cache, &inspection->parts, &stored);
 
     *out = stored.object;
-    inspection->put_us = stored.is_known ? stored.put_us : clock_now_us();
+    inspection->reading.subject_put_us = stored.is_known ? stored.put_us : clock_now_us();
     /* Its record has to be made again, and the store no longer has what that takes. */
     if (status == LOOKUP_FOUND && *out == NULL &&
         table_has(&context->lost_records, inspection->key)) {
-        enum kube_status read = kube_get(context->client, &inspection->parts, NULL,
-                                         clock_now_ms() + REQUEST_TIMEOUT_MS, out, &ignored);
+        enum kube_status read =
+            kube_get(context->client, &inspection->parts, NULL, kube_deadline_ms(), out, &ignored);
 
         status = read == KUBE_OK || read == KUBE_NOT_FOUND ? LOOKUP_FOUND : LOOKUP_UNKNOWN;
     }
@@ -283,7 +280,7 @@ void inspect(struct controller_context *context, const char *key)
     const struct kind *kind = kind_find(inspection.parts.group, inspection.parts.kind);
 
     inspection.parts.version = kind != NULL ? kind->version : NULL;
-    inspection.reading = (struct reading){&context->view, .is_of_owner = kind == NULL};
+    inspection.reading = (struct reading){context, .is_of_owner = kind == NULL};
     enum lookup_status found = (kind != NULL ? read_object : read_owner)(&inspection, &object);
 
     if (found == LOOKUP_UNKNOWN) {
@@ -292,7 +289,7 @@ void inspect(struct controller_context *context, const char *key)
     } else if ((found == LOOKUP_ABSENT || object != NULL) && !take_steps(&inspection, object) &&
                !kind_is(inspection.judgement.subject.kind, KIND_WORKLOAD)) {
         /* Workloads stay, since they are searched for operators and for what to nudge. */
-        store_release(context->view.store, key, inspection.put_us);
+        store_release(context->cache->store, key, inspection.reading.subject_put_us);
     }
     controller_metrics_replace(&context->metrics, inspection.parts.namespace, &counts_before,
                                &status->counts);

@@ -8,8 +8,8 @@
 #include "controller/inspect.h"
 #include "controller/policy_report.h"
 #include "controller/repair/gate.h"
+#include "kube/cluster_watch.h"
 #include "policy/evaluate.h"
-#include "policy/index.h"
 #include "policy/leads.h"
 #include "state/digest_key.h"
 
@@ -75,15 +75,16 @@ static void load_state(struct loop *loop)
 static void follow_kinds(struct controller_context *context)
 {
     /* Someone may delete or edit the state's ConfigMaps, and another controller may write them. */
-    cache_follow_changes(context->view.cache, &(struct object_key){"", "v1", "ConfigMap",
-                                                                   context->state.namespace, NULL});
+    cache_follow_changes(context->cache, &(struct object_key){"", "v1", "ConfigMap",
+                                                              context->state.namespace, NULL});
     for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
         if (kind_is(kind, KIND_WORKLOAD) || rules_for(context->config, kind, STAGE_AUDIT) != 0) {
-            cache_follow(context->view.cache,
-                         &(struct followed){
-                             kind_key(kind, NULL, NULL), FOLLOW_WHOLE,
-                             .shape = fields_of_audit(context->config->fields, kind),
-                             .page_items = kind_is(kind, KIND_RBAC) ? KUBE_BULK_PAGE_ITEMS : 0});
+            cache_follow(
+                context->cache,
+                &(struct followed){kind_key(kind, NULL, NULL), FOLLOW_WHOLE,
+                                   .list.shape = fields_of_audit(context->config->fields, kind),
+                                   .list.page_items =
+                                       kind_is(kind, KIND_RBAC) ? KUBE_BULK_PAGE_ITEMS : 0});
         }
     }
 }
@@ -96,14 +97,6 @@ static void queue_remembered_owners(struct controller_context *context)
     TABLE_EACH (row, &keys) {
         queue_add(&context->queue, row.key, clock_now_ms());
     }
-}
-
-static struct cache_state state_of_kind(const struct controller_context *context,
-                                        const struct object_key *key)
-{
-    AUTO_FREE char *kind = key_print_kind(key);
-
-    return cache_state(context->view.cache, kind, NULL);
 }
 
 /* Adds the objects that are to be judged again to `woken`. */
@@ -152,8 +145,7 @@ static void take_changes(struct loop *loop, int64_t deadline_ms)
     }
     if (clock_now_ms() >= node_readers_next_ms(&context->node_readers)) {
         node_readers_wake(&context->node_readers, &context->readers,
-                          cluster_watch_nodes(context->view.cache, context->view.store),
-                          clock_now_ms(), &context->queue);
+                          cluster_watch_nodes(context->cache), clock_now_ms(), &context->queue);
     }
     TABLE_EACH (row, &woken) {
         queue_add(&context->queue, row.key, clock_now_ms());
@@ -177,18 +169,18 @@ static void retire_unread(struct loop *loop)
         return;
     }
     loop->retire_ms = clock_now_ms() + RETIRE_INTERVAL_MS;
-    cache_retire(context->view.cache, is_wanted, context);
+    cache_retire(context->cache, is_wanted, context);
     TABLE_EACH (row, &context->node_readers.selections) {
         if (!readers_exist(&context->readers, row.key)) {
             table_remove(&context->node_readers.selections, row.key);
         }
     }
     if (context->secret_key != NULL) {
-        store_keys(context->view.store, &(struct object_key){"", .kind = "Secret"}, &secrets);
+        store_keys(context->cache->store, &(struct object_key){"", .kind = "Secret"}, &secrets);
     }
     TABLE_EACH (row, &secrets) {
         if (!readers_exist(&context->readers, row.key)) {
-            store_remove(context->view.store, row.key);
+            store_remove(context->cache->store, row.key);
         }
     }
 }
@@ -201,7 +193,7 @@ static void queue_superseded(struct controller_context *context)
 
         if (!text_is_empty(parts.name) &&
             (kind_find(parts.group, parts.kind) != NULL || leads_group_has_owners(parts.group)) &&
-            state_of_kind(context, &parts).is_followed) {
+            cache_state(context->cache, &parts, NULL).is_followed) {
             table_put(&context->lost_records, row.key, NULL);
             queue_add(&context->queue, row.key, clock_now_ms());
         }
@@ -239,25 +231,12 @@ static void sync_state(struct loop *loop)
 
 static struct cache_health health_of(struct loop *loop)
 {
-    struct cache_health health = cache_health(loop->context.view.cache);
+    struct cache_health health = cache_health(loop->context.cache);
 
     /* A kind of child that may not be listed is done without, but one that fails holds owners up.
      */
-    health.failing += cache_health(loop->context.scout.child_cache).failing;
+    health.failing += cache_health(loop->context.scout.children).failing;
     return health;
-}
-
-static bool are_all_listed(const struct controller_context *context)
-{
-    for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
-        struct object_key all = kind_key(kind, NULL, NULL);
-
-        if (cache_is_coming(state_of_kind(context, &all))) {
-            return false;
-        }
-    }
-    return context->scout.is_settled &&
-           context->scout.has_children == context->scout.wants_children;
 }
 
 /* A workload that is judged while the first lists come in is judged again after each, and reads its
@@ -266,10 +245,11 @@ static void note_first_lists(struct loop *loop)
 {
     struct controller_context *context = &loop->context;
 
-    if (cluster_watch_is_starting(context->view.cache)) {
+    if (cache_health(context->cache).starting > 0) {
         return;
     }
-    bool are_listed = are_all_listed(context);
+    bool are_listed = cache_coming_kind(context->cache, ~0U) == NULL && context->scout.is_settled &&
+                      context->scout.has_children == context->scout.wants_children;
     if (loop->listing_until_ms != 0) {
         context->watched_since = time(NULL);
         if (are_listed || clock_now_ms() >= loop->listing_until_ms || health_of(loop).failing > 0) {
@@ -331,28 +311,26 @@ static void *run(void *argument)
     return NULL;
 }
 
-struct loop *loop_start(const struct loop_options *options)
+struct loop *loop_start(const struct config *config, struct kube_client *client,
+                        const char *namespace, const char *state_name)
 {
     struct loop *loop = memory_new(sizeof *loop);
     struct controller_context *context = &loop->context;
 
-    context->config = options->config;
-    context->client = options->client;
+    context->config = config;
+    context->client = client;
     changes_init(&context->changes);
-    struct store *store = store_new((struct store_options){
-        scout_terms_new, options->config, &context->changes, .room_bytes = ROOM_BYTES});
-    struct cache *cache = cache_new(options->client, store, &context->changes);
-    context->view = (struct controller_view){
-        options->client, store, cache, &context->state, &context->node_readers, &context->scout};
-    context->scout = (struct scout){options->client, store, cache, .changes = &context->changes};
-    scout_init(&context->scout);
+    context->cache = cache_new(context->client,
+                               (struct store_options){scout_terms_new, config, &context->changes,
+                                                      .room_bytes = ROOM_BYTES});
+    context->scout = scout_over(context->cache);
     context->reports = (struct table){.free_value = free};
-    cluster_watch_start(cache, config_reads_namespace_labels(options->config));
+    cluster_watch_start(context->cache, config_reads_namespace_labels(config));
     namespace_counts_init(&context->metrics.by_namespace);
     context->statuses.free_value = object_status_free;
-    state_init(&context->state, options->client, options->namespace, options->state_name);
+    state_init(&context->state, client, namespace, state_name);
     loop->sync_ms = NEVER;
-    memory_check(pthread_create(&loop->thread, NULL, run, loop) == 0 ? loop : NULL);
+    thread_start(&loop->thread, run, loop);
     return loop;
 }
 
@@ -367,14 +345,14 @@ void loop_free(struct loop *loop)
     loop->stopping = true;
     changes_note(&context->changes, STORE_NODES_KEY, NULL); /* any change wakes it */
     bool stopped = pthread_timedjoin_np(loop->thread, NULL, &patience) == 0;
-    cache_cancel(context->scout.child_cache);
-    cache_cancel(context->view.cache);
+    cache_stop(context->scout.children);
+    cache_stop(context->cache);
+    kube_client_cancel(context->client);
     if (!stopped) {
         pthread_join(loop->thread, NULL);
     }
     scout_done(&context->scout);
-    cache_free(context->view.cache);
-    store_free(context->view.store);
+    cache_free(context->cache);
     changes_done(&context->changes);
     readers_done(&context->readers);
     node_readers_done(&context->node_readers);

@@ -5,17 +5,11 @@
 #include "kube/client.h"
 #include "policy/config/config.h"
 
-/* All of it is borrowed until loop_free. */
-struct loop_options {
-    const struct config *config;
-    struct kube_client *client;
-    const char *namespace;
-    const char *state_name;
-};
-
 struct loop;
 
-struct loop *loop_start(const struct loop_options *options);
+/* Borrows all of them until loop_free. */
+struct loop *loop_start(const struct config *config, struct kube_client *client,
+                        const char *namespace, const char *state_name);
 
 /* Saves the state, and then cancels the client. */
 void loop_free(struct loop *loop);

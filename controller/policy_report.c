@@ -94,21 +94,22 @@ static enum kube_status write_report(const struct inspection *inspection,
                                      struct error *err)
 {
     struct object_key ref = {key->group, key->version, key->kind, key->namespace, key->name};
-    int64_t deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS;
+    int64_t deadline_ms = kube_deadline_ms();
 
     if (doc_is_empty(results)) {
-        enum kube_status status = kube_delete(inspection->context->client, &ref, deadline_ms, err);
+        enum kube_status status =
+            kube_send(inspection->context->client, KUBE_DELETE, &ref, NULL, deadline_ms, NULL, err);
 
         return status == KUBE_NOT_FOUND || status == KUBE_NO_SUCH_KIND ? KUBE_OK : status;
     }
     AUTO_JSON json_object *report = report_new(inspection, &ref, results);
-    return kube_patch(inspection->context->client, &ref, KUBE_PATCH_APPLY_FORCED, report,
-                      deadline_ms, NULL, err);
+    return kube_send(inspection->context->client, KUBE_APPLY_FORCED, &ref, report, deadline_ms,
+                     NULL, err);
 }
 
 static bool is_watched(const struct inspection *inspection, const struct object_key *key)
 {
-    return cache_follow_changes(inspection->context->view.cache,
+    return cache_follow_changes(inspection->context->cache,
                                 &(struct object_key){key->group, key->version, .kind = key->kind});
 }
 

@@ -4,10 +4,10 @@
 
 #include "base/clock.h"
 #include "controller/node_readers.h"
+#include "kube/cluster_watch.h"
 #include "model/leaves.h"
 #include "policy/fields.h"
 #include "policy/index.h"
-#include "policy/leads.h"
 #include "policy/ties.h"
 #include "state/links.h"
 #include "state/record.h"
@@ -24,6 +24,7 @@ enum {
 void reading_done(struct reading *reading)
 {
     free(reading->forbidden_kind);
+    lookup_done(&reading->lookup);
     table_done(&reading->keys);
 }
 
@@ -33,19 +34,18 @@ static bool watches_owners_of(const char *group)
     return !text_is_empty(group) && !text_equal(group, OLM_GROUP);
 }
 
-static void note(struct reading *reading, const struct object_key *key, const char *namespace,
-                 const char *name)
+static void note(struct reading *reading, struct object_key key)
 {
-    AUTO_FREE char *text =
-        key_print(&(struct object_key){key->group, NULL, key->kind, namespace, name});
+    AUTO_FREE char *text = key_print(&key);
 
     table_put(&reading->keys, text, NULL);
 }
 
-static struct live live_of(const struct reading *reading)
+/* Of most kinds of owner, the controller may only list and watch, and so reads `by_list`. */
+static struct live live_of(const struct reading *reading, bool by_list)
 {
-    return (struct live){reading->view->client, fields_for_audited_owner,
-                         .deadline_ms = clock_now_ms() + REQUEST_TIMEOUT_MS};
+    return (struct live){reading->context->client, fields_for_audited_owner, kube_deadline_ms(),
+                         .gets_by_list = by_list};
 }
 
 static enum lookup_status note_outcome(struct reading *reading, enum lookup_status status)
@@ -56,54 +56,55 @@ static enum lookup_status note_outcome(struct reading *reading, enum lookup_stat
 
 static struct cache *cache_of(const struct reading *reading, const struct kind *kind)
 {
-    return kind != NULL && kind_is(kind, KIND_CHILD) ? reading->view->scout->child_cache
-                                                     : reading->view->cache;
+    return kind != NULL && kind_is(kind, KIND_CHILD) ? reading->context->scout.children
+                                                     : reading->context->cache;
+}
+
+/* Reads live what the cache of that kind lacks, and offers it a copy. `kind` may be NULL. */
+static enum lookup_status fetch(struct reading *reading, const struct kind *kind,
+                                struct object_query query, bool by_list, json_object **out,
+                                struct error *why)
+{
+    struct live live = live_of(reading, by_list);
+
+    query.shape = kind != NULL ? scout_child_shape(kind) : query.shape;
+    return note_outcome(reading, cache_get_live(cache_of(reading, kind), &live, &query, out, why));
 }
 
 /* Of a kind that is too many or too secret to list, or one that kube/cluster_watch.h keeps. */
 static enum lookup_status get_copy(struct reading *reading, const struct object_query *query,
                                    json_object **out, struct error *why)
 {
-    const struct controller_view *view = reading->view;
     const struct object_key *key = &query->key;
     const struct kind *child =
         key_is_of(key, "", "ConfigMap") ? kind_of_child_named(key->kind) : NULL;
-    /* The right to watch Secrets is granted namespace by namespace. */
-    struct object_key collection = {key->group, key->version, key->kind,
-                                    .namespace =
-                                        text_equal(key->kind, "Secret") ? key->namespace : NULL};
-    AUTO_FREE char *collection_key = key_print(&collection);
     struct cache *cache = cache_of(reading, child);
-    struct cache_state state =
-        child != NULL
-            ? scout_follow_child(view->scout, child)
-            : cache_follow(cache, &(struct followed){collection, .following = FOLLOW_CHANGES});
-    AUTO_STORED struct stored stored =
-        store_get(child != NULL ? view->scout->children : view->store, key);
+    struct watch_state state =
+        child != NULL ? scout_follow_child(&reading->context->scout, child)
+                      : cache_follow(cache, &(struct followed){cache_collection_of(key),
+                                                               .following = FOLLOW_CHANGES});
+    AUTO_STORED struct stored stored = store_get(cache->store, key);
     int64_t current_us = stored.read_us > state.listed_us ? stored.read_us : state.listed_us;
-    struct object_query shaped = *query;
-    struct live live = live_of(reading);
 
-    note(reading, key, collection.namespace, NULL);
-    note(reading, key, key->namespace, key->name);
+    note(reading, cache_collection_of(key));
+    note(reading, *key);
     if (stored.is_whole &&
         ((state.is_readable && !state.is_failing) || query->age == AGE_AT_HAND) &&
         (query->age >= AGE_RECENT || current_us > reading->subject_put_us)) {
         *out = STEAL(stored.object);
         return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
     }
-    if (query->age == AGE_AT_HAND && !cache_state(cache, collection_key, why).is_readable) {
+    if (query->age == AGE_AT_HAND && !cache_state(cache, key, why).is_readable) {
         return LOOKUP_UNKNOWN;
     }
-    shaped.shape = child != NULL ? scout_child_shape(child) : query->shape;
-    return note_outcome(reading, cache_get_live(cache, collection_key, &live, &shaped, out, why));
+    return fetch(reading, child, *query, false, out, why);
 }
 
 static enum lookup_status get_schema(struct reading *reading, const struct object_query *query,
                                      json_object **out, struct error *why)
 {
     AUTO_FREE char *name = NULL;
-    struct live live = live_of(reading);
+    struct live live = live_of(reading, false);
     enum lookup_status status = live_find_crd(&live, &query->key, &name, why);
     struct object_query crd = {
         {CRD_GROUP, "v1", CRD_KIND, .name = name}, query->shape, .age = query->age};
@@ -118,14 +119,13 @@ static enum lookup_status get_schema(struct reading *reading, const struct objec
     return status;
 }
 
-enum lookup_status reading_get_stored(const struct controller_view *view,
-                                      const struct object_key *key, struct stored *out)
+enum lookup_status reading_get_stored(struct cache *cache, const struct object_key *key,
+                                      struct stored *out)
 {
-    AUTO_FREE char *kind = key_print_kind(key);
-    struct cache_state state = cache_state(view->cache, kind, NULL);
+    struct watch_state state = cache_state(cache, key, NULL);
 
     *out =
-        state.is_readable || !state.is_failing ? store_get(view->store, key) : (struct stored){0};
+        state.is_readable || !state.is_failing ? store_get(cache->store, key) : (struct stored){0};
     return out->is_known ? LOOKUP_FOUND : state.is_readable ? LOOKUP_ABSENT : LOOKUP_UNKNOWN;
 }
 
@@ -134,9 +134,9 @@ static bool is_readable(struct reading *reading, const struct object_key *key, s
 {
     AUTO_FREE char *kind = key_print_kind(key);
 
-    scout_follow(reading->view->scout, key);
+    scout_follow(&reading->context->scout, key);
     table_put(&reading->keys, kind, NULL);
-    struct cache_state state = cache_state(reading->view->cache, kind, why);
+    struct watch_state state = cache_state(reading->context->cache, key, why);
     if (state.is_forbidden) {
         struct error cause = *why;
 
@@ -151,25 +151,23 @@ static enum lookup_status get_followed(struct reading *reading, const struct obj
                                        json_object **out, struct error *why)
 {
     const struct object_key *key = &query->key;
-    AUTO_FREE char *kind = key_print_kind(key);
+    struct object_key found = *key;
     struct stored stored = {0};
-    struct live live = live_of(reading);
-
     bool was_readable = is_readable(reading, key, why);
-    enum lookup_status status = reading_get_stored(reading->view, key, &stored);
+    enum lookup_status status = reading_get_stored(reading->context->cache, key, &stored);
+
     if (status == LOOKUP_UNKNOWN && was_readable) {
         error_write(why, "its watch has just ended");
     }
     *out = stored.object;
     if (status == LOOKUP_FOUND && *out == NULL && kind_find(key->group, key->kind) == NULL) {
-        live.gets_by_list = true;
-        status = note_outcome(reading,
-                              cache_get_live(reading->view->cache, kind, &live, query, out, why));
+        status = fetch(reading, NULL, *query, true, out, why);
     }
-    note(reading, key, *out != NULL ? object_namespace(*out) : key->namespace, key->name);
     /* Its kind may turn out to be cluster-scoped. */
+    found.namespace = object_namespace(*out);
+    note(reading, found);
     if (*out == NULL) {
-        note(reading, key, NULL, key->name);
+        note(reading, *key);
     }
     /* Of a role that was released, only that it exists is known. */
     *out = status == LOOKUP_FOUND && *out == NULL ? doc_object_new() : *out;
@@ -181,15 +179,13 @@ static enum lookup_status get(void *context, const struct object_query *query, j
 {
     struct reading *reading = context;
     const struct object_key *key = &query->key;
-    struct live live = live_of(reading);
+    struct live live = live_of(reading, query->reference != NULL && watches_owners_of(key->group));
 
     if (key_is_of(key, OWN_GROUP, LINKS_KIND)) {
-        note(reading, key, key->namespace, key->name);
-        return stored_links_get(reading->view->state, key, out);
+        note(reading, *key);
+        return stored_links_get(&reading->context->state, key, out);
     }
     if (reading->trusts_no_copy) {
-        /* Of most kinds of owner, the controller may only list and watch. */
-        live.gets_by_list = query->reference != NULL && watches_owners_of(key->group);
         return live_get(&live, query, out, why);
     }
     if (key_is_of(key, OWN_GROUP, SCHEMA_KIND)) {
@@ -204,24 +200,19 @@ static enum lookup_status get(void *context, const struct object_query *query, j
 
 static bool are_settled(struct reading *reading, unsigned traits, struct error *why)
 {
-    for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
-        struct object_key all = kind_key(kind, NULL, NULL);
-        AUTO_FREE char *key = (kind->traits & traits) != 0 ? key_print(&all) : NULL;
-        struct cache_state state =
-            key != NULL ? cache_state(reading->view->cache, key, NULL) : (struct cache_state){0};
+    const struct kind *coming = cache_coming_kind(reading->context->cache, traits);
 
-        if (cache_is_coming(state)) {
-            table_put(&reading->keys, key, NULL);
-            reading->is_early = true;
-            return error_set(why, "%ss have not been listed yet", kind->name);
-        }
+    if (coming == NULL) {
+        return true;
     }
-    return true;
+    note(reading, kind_key(coming, NULL, NULL));
+    reading->is_early = true;
+    return error_set(why, "%ss have not been listed yet", coming->name);
 }
 
 static bool has_scouted(struct reading *reading, unsigned traits, struct error *why)
 {
-    const struct scout *scout = reading->view->scout;
+    const struct scout *scout = &reading->context->scout;
 
     if (reading->is_of_owner ? scout->has_children : scout->has_owners || traits != KIND_OWNER) {
         return true;
@@ -234,11 +225,10 @@ static bool has_scouted(struct reading *reading, unsigned traits, struct error *
 static bool is_listed(struct reading *reading, const struct kind *kind)
 {
     struct object_key all = kind_key(kind, NULL, NULL);
-    AUTO_FREE char *key = key_print(&all);
-    bool is_listed = cache_state(cache_of(reading, kind), key, NULL).is_readable;
+    bool is_listed = cache_state(cache_of(reading, kind), &all, NULL).is_readable;
 
     if (!is_listed) {
-        table_put(&reading->keys, key, NULL);
+        note(reading, all);
     }
     return is_listed;
 }
@@ -265,32 +255,27 @@ static bool takes_room(const void *filter, const json_object *object)
 static enum lookup_status fill(struct reading *reading, const json_object *outline,
                                json_object **out, struct error *why)
 {
-    const struct kind *kind = kind_of_child(outline);
     struct api_version api = api_version_split(doc_string_at(outline, "apiVersion"));
-    struct object_query query = {{api.group, api.version, doc_string_at(outline, "kind"),
-                                  object_namespace(outline), object_name(outline)},
-                                 .shape = kind != NULL ? scout_child_shape(kind) : NULL};
-    AUTO_FREE char *collection = key_print_kind(&query.key);
-    struct live live = live_of(reading);
+    struct object_key key = {api.group, api.version, doc_string_at(outline, "kind"),
+                             object_namespace(outline), object_name(outline)};
 
-    live.gets_by_list = true;
-    enum lookup_status status =
-        cache_get_live(cache_of(reading, kind), collection, &live, &query, out, why);
-    return note_outcome(reading, status);
+    return fetch(reading, kind_of_child(outline), (struct object_query){.key = key}, true, out,
+                 why);
 }
 
 /* What the store has of a kind that may no longer be listed is out of date. */
 static enum lookup_status list_family(struct reading *reading, const struct list_query *query,
                                       json_object **out, struct error *why)
 {
-    AUTO_JSON json_object *stored = store_list_new(reading->view->store, query);
+    AUTO_JSON json_object *stored = store_list_new(reading->context->cache->store, query);
     AUTO_JSON json_object *whole = doc_array_new();
     size_t *taken = &reading->family_bytes;
     struct list_query bounded = {
         .term = query->term, .accepts = takes_room, .filter = &taken, .most = query->most};
-    AUTO_JSON json_object *children = (query->traits & KIND_CHILD) != 0
-                                          ? store_list_new(reading->view->scout->children, &bounded)
-                                          : NULL;
+    AUTO_JSON json_object *children =
+        (query->traits & KIND_CHILD) != 0
+            ? store_list_new(reading->context->scout.children->store, &bounded)
+            : NULL;
 
     doc_append_all(stored, children);
     DOC_EACH_ITEM (item, stored) {
@@ -321,7 +306,7 @@ static enum lookup_status list(void *context, const struct list_query *query, js
                                struct error *why)
 {
     struct reading *reading = context;
-    struct live live = live_of(reading);
+    struct live live = live_of(reading, false);
 
     if (text_equal(query->term, TERM_OF_NONE)) {
         *out = is_listed(reading, kind_of_child_named(query->collection.kind)) ? doc_array_new()
@@ -346,7 +331,7 @@ static enum lookup_status list(void *context, const struct list_query *query, js
     if (reading->is_of_owner && (query->traits & (KIND_WORKLOAD | KIND_CHILD)) != 0) {
         return list_family(reading, query, out, why);
     }
-    *out = store_list_new(reading->view->store, query);
+    *out = store_list_new(reading->context->cache->store, query);
     return LOOKUP_FOUND;
 }
 
@@ -355,31 +340,41 @@ static struct nodes *nodes(void *context)
     struct reading *reading = context;
 
     table_put(&reading->keys, STORE_NODES_KEY, NULL);
-    return cluster_watch_nodes(reading->view->cache, reading->view->store);
+    return cluster_watch_nodes(reading->context->cache);
 }
 
 static struct node_selection select_nodes(void *context, const struct needs *needs)
 {
     struct reading *reading = context;
     struct node_selection selection =
-        nodes_select(cluster_watch_nodes(reading->view->cache, reading->view->store), needs);
+        nodes_select(cluster_watch_nodes(reading->context->cache), needs);
     if (!reading->trusts_no_copy) {
-        table_put(&reading->keys, node_readers_note(reading->view->node_readers, needs, &selection),
-                  NULL);
+        table_put(&reading->keys,
+                  node_readers_note(&reading->context->node_readers, needs, &selection), NULL);
     }
     reading->has_selected_nodes = true;
     return selection;
 }
 
-const struct lookup_source reading_source = {get, list, nodes, select_nodes};
+struct subject reading_subject(struct reading *reading)
+{
+    static const struct lookup_source source = {get, list, nodes, select_nodes};
+
+    reading->lookup.source = &source;
+    reading->lookup.context = reading;
+    return (struct subject){.config = reading->context->config,
+                            .lookup = &reading->lookup,
+                            .now = time(NULL),
+                            .secret_key = reading->context->secret_key};
+}
 
 enum lookup_status reading_get_owner(struct reading *reading, const struct object_key *key,
                                      json_object **out)
 {
-    const struct controller_view *view = reading->view;
+    struct controller_context *context = reading->context;
     AUTO_FREE char *name = key_print(key);
-    AUTO_JSON json_object *record = doc_parse_printed(state_get(view->state, name));
-    AUTO_LOOKUP struct lookup lookup = {&reading_source, .context = reading};
+    AUTO_JSON json_object *record = doc_parse_printed(state_get(&context->state, name));
+    struct lookup *lookup = reading_subject(reading).lookup;
     struct object_key kind = {key->group, doc_string_at(record, VERSION_KEY), .kind = key->kind};
     struct stored stored;
     struct error ignored;
@@ -388,21 +383,21 @@ enum lookup_status reading_get_owner(struct reading *reading, const struct objec
     if (record != NULL) {
         is_readable(reading, &kind, &ignored);
     }
-    enum lookup_status status = reading_get_stored(view, key, &stored);
+    enum lookup_status status = reading_get_stored(context->cache, key, &stored);
     *out = stored.object;
     if (status != LOOKUP_FOUND || stored.is_whole) {
         return status == LOOKUP_UNKNOWN && record == NULL ? LOOKUP_ABSENT : status;
     }
     AUTO_FREE char *term = scout_own_term_new(name);
     AUTO_JSON json_object *outlines =
-        store_list_new(view->store, &(struct list_query){.term = term});
+        store_list_new(context->cache->store, &(struct list_query){.term = term});
     const json_object *outline = doc_item(outlines, 0);
     AUTO_JSON json_object *children =
-        outline != NULL ? index_children_new(&lookup, outline, 1) : NULL;
+        outline != NULL ? index_children_new(lookup, outline, 1) : NULL;
 
     if (outline == NULL || reading->is_early ||
         (record == NULL && doc_is_empty(children) &&
-         !ties_are_shown(&lookup, doc_at(outline, OUTLINE_TERMS)))) {
+         !ties_are_shown(lookup, doc_at(outline, OUTLINE_TERMS)))) {
         return LOOKUP_FOUND;
     }
     return fill(reading, outline, out, &ignored);

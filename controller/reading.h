@@ -2,29 +2,16 @@
  * the verdict can be made again when one changes. For the loop's thread. */
 #pragma once
 
-#include "controller/scout.h"
-#include "kube/cluster_watch.h"
-#include "state/state.h"
+#include "controller/context.h"
 
-#define REQUEST_TIMEOUT_MS 10000
-
-/* What the controller keeps of its cluster. */
-struct controller_view {
-    struct kube_client *client;
-    struct store *store;
-    struct cache *cache;
-    const struct state *state;
-    struct node_readers *node_readers;
-    struct scout *scout;
-};
-
-/* The context of reading_source. Set the first three, and leave the rest zero. */
+/* Set the first four, leave the rest zero, and do not move it. */
 struct reading {
-    const struct controller_view *view;
-    int64_t subject_put_us;
-    bool trusts_no_copy; /* but the index and what was learned, which the API server lacks */
-    bool is_of_owner;    /* so no outline will do for a child */
-    size_t family_bytes; /* what those take, roughly */
+    struct controller_context *context;
+    int64_t subject_put_us; /* when the store got the object that is judged */
+    bool trusts_no_copy;    /* but the index and what was learned, which the API server lacks */
+    bool is_of_owner;       /* so no outline will do for a child */
+    size_t family_bytes;    /* what those take, roughly */
+    struct lookup lookup;
     struct table keys;
     char *forbidden_kind; /* the key of a kind of owner that may not be read, or NULL */
     bool has_selected_nodes;
@@ -35,11 +22,12 @@ struct reading {
 
 void reading_done(struct reading *reading);
 
-extern const struct lookup_source reading_source;
+/* A subject that reads through it, and has yet to get its object. */
+struct subject reading_subject(struct reading *reading);
 
 /* From the store alone. On LOOKUP_FOUND the object is NULL if only a part of it is kept. */
-enum lookup_status reading_get_stored(const struct controller_view *view,
-                                      const struct object_key *key, struct stored *out);
+enum lookup_status reading_get_stored(struct cache *cache, const struct object_key *key,
+                                      struct stored *out);
 
 /* An owner, whole. It finds NULL for one that is not worth reading whole, since it has no child and
  * no record; the reader is queued when it may have one. */

@@ -14,7 +14,6 @@
 #define OWN_TERMS "is/"
 
 enum {
-    TIMEOUT_MS = 10000,
     POLL_MS = 100,
     REST_MS = 1000,  /* and as much again for each idle kind */
     REST_SHARE = 20, /* plus this many times as long as the survey took */
@@ -36,18 +35,17 @@ static const struct shape config_map_shape[] = {
     {0},
 };
 
-void scout_init(struct scout *scout)
+struct scout scout_over(struct cache *cache)
 {
-    scout->children =
-        store_new((struct store_options){index_child_terms_new, .changes = scout->changes,
-                                         .room_bytes = CHILD_ROOM_BYTES, .needs_terms = true});
-    scout->child_cache = cache_new(scout->client, scout->children, scout->changes);
+    struct store_options options = {index_child_terms_new, .changes = cache->changes,
+                                    .room_bytes = CHILD_ROOM_BYTES, .needs_terms = true};
+
+    return (struct scout){cache, .children = cache_new(cache->client, options)};
 }
 
 void scout_done(struct scout *scout)
 {
-    cache_free(scout->child_cache);
-    store_free(scout->children);
+    cache_free(scout->children);
     json_object_put(scout->served);
     table_done(&scout->sought);
     table_done(&scout->idle);
@@ -86,19 +84,17 @@ const char *scout_note_change(struct scout *scout, const struct object_key *key)
     return is_of_owner ? term + strlen(OWN_TERMS) : NULL;
 }
 
-struct cache_state scout_follow(struct scout *scout, const struct object_key *key)
+struct watch_state scout_follow(struct scout *scout, const struct object_key *key)
 {
-    return cache_follow(scout->cache,
-                        &(struct followed){{key->group, key->version, .kind = key->kind},
-                                           FOLLOW_OUTLINES,
-                                           .shape = fields_for_audited_owner});
+    return cache_follow(scout->cache, &(struct followed){cache_collection_of(key), FOLLOW_OUTLINES,
+                                                         .list.shape = fields_for_audited_owner});
 }
 
 static void discover(struct scout *scout)
 {
     json_object *served = NULL;
     bool are_watched = cache_follow_changes(scout->cache, &crds);
-    bool works = kube_custom_kinds(scout->client, clock_now_ms() + TIMEOUT_MS, &served,
+    bool works = kube_custom_kinds(scout->cache->client, kube_deadline_ms(), &served,
                                    &(struct error){0}) == KUBE_OK;
 
     if (works) {
@@ -112,38 +108,27 @@ static void discover(struct scout *scout)
         is_sure && are_watched ? INT64_MAX : clock_now_ms() + (is_sure ? REFRESH_MS : RETRY_MS);
 }
 
-static bool are_workloads_listed(struct scout *scout)
-{
-    for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
-        struct object_key all = kind_key(kind, NULL, NULL);
-        AUTO_FREE char *key = key_print(&all);
-
-        if (kind_is(kind, KIND_WORKLOAD) && cache_is_coming(cache_state(scout->cache, key, NULL))) {
-            return false;
-        }
-    }
-    return true;
-}
-
 const struct shape *scout_child_shape(const struct kind *kind)
 {
     return text_equal(kind->name, "ConfigMap") ? config_map_shape : leads_child_shape;
 }
 
-struct cache_state scout_follow_child(struct scout *scout, const struct kind *kind)
+struct watch_state scout_follow_child(struct scout *scout, const struct kind *kind)
 {
-    struct followed followed = {
-        kind_key(kind, NULL, NULL), FOLLOW_OUTLINES, .shape = scout_child_shape(kind),
-        .if_unread = "list a kind of child, so owners are judged without it",
-        .label_selector = leads_child_selector(kind),
-        /* In etcd, the API server would decode every pod to find a few. */
-        .may_lag = kind_is(kind, KIND_POD)};
+    struct followed followed = {kind_key(kind, NULL, NULL),
+                                FOLLOW_OUTLINES,
+                                {.shape = scout_child_shape(kind),
+                                 .label_selector = leads_child_selector(kind),
+                                 /* In etcd, the API server would decode every pod to find a few. */
+                                 .may_lag = kind_is(kind, KIND_POD)},
+                                .if_unread =
+                                    "list a kind of child, so owners are judged without it"};
 
-    if (followed.shape == config_map_shape) {
+    if (followed.list.shape == config_map_shape) {
         followed.following = FOLLOW_INDEXED;
-        followed.label_selector = "!" STATE_LABEL;
+        followed.list.label_selector = "!" STATE_LABEL;
     }
-    return cache_follow(scout->child_cache, &followed);
+    return cache_follow(scout->children, &followed);
 }
 
 /* Returns whether they are listed. Bare pods come first, since their owner may have no workload. */
@@ -153,7 +138,7 @@ static bool follow_children(struct scout *scout)
 
     for (const struct kind *kind = child_kinds; kind->name != NULL; kind++) {
         if (scout->wants_children || (kind_is(kind, KIND_POD) && !doc_is_empty(scout->served))) {
-            are_listed &= !cache_is_coming(scout_follow_child(scout, kind));
+            are_listed &= !scout_follow_child(scout, kind).is_coming;
         }
     }
     return are_listed;
@@ -163,9 +148,11 @@ static bool follow_children(struct scout *scout)
 static bool are_owners_listed(struct scout *scout)
 {
     TABLE_EACH (row, &scout->sought) {
-        struct cache_state state = cache_state(scout->cache, row.key, NULL);
+        AUTO_FREE char *parts = text_copy(row.key);
+        struct object_key kind = key_split(parts);
+        struct watch_state state = cache_state(scout->cache, &kind, NULL);
 
-        if (cache_is_coming(state) && !state.is_failing) {
+        if (state.is_coming && !state.is_failing) {
             return false;
         }
     }
@@ -187,7 +174,7 @@ static bool has_objects(struct scout *scout, const struct object_key *kind, int6
                              .visit = note_one,
                              .context = &has_one};
 
-    kube_list(scout->client, kind, &list, NULL, &(struct error){0});
+    kube_list(scout->cache->client, kind, &list, NULL, &(struct error){0});
     return has_one;
 }
 
@@ -195,16 +182,16 @@ static bool has_objects(struct scout *scout, const struct object_key *kind, int6
 static bool seek_owners(struct scout *scout)
 {
     AUTO_JSON json_object *wanted =
-        leads_owner_kinds_new(scout->store, scout->children, scout->served);
+        leads_owner_kinds_new(scout->cache->store, scout->children->store, scout->served);
     AUTO(table_done) struct table before = scout->sought;
-    int64_t deadline_ms = clock_now_ms() + TIMEOUT_MS;
+    int64_t deadline_ms = kube_deadline_ms();
     bool is_as_before = true;
 
     scout->sought = (struct table){0};
     DOC_EACH_MEMBER (version, wanted) {
         AUTO_FREE char *parts = text_copy(version.key);
         struct object_key kind = key_split(parts);
-        struct cache_state state = cache_state(scout->cache, version.key, NULL);
+        struct watch_state state = cache_state(scout->cache, &kind, NULL);
 
         kind.version = doc_string(version.value);
         if (!state.is_followed &&
@@ -233,7 +220,7 @@ void scout_survey(struct scout *scout)
         table_done(&scout->idle);
     }
     /* Each list may lead to more, so the leads are read only after all have ended. */
-    bool has_workloads = are_workloads_listed(scout);
+    bool has_workloads = cache_coming_kind(scout->cache, KIND_WORKLOAD) == NULL;
     bool is_settled =
         has_workloads && follow_children(scout) && are_owners_listed(scout) && seek_owners(scout);
     bool has_children = is_settled && scout->wants_children;
@@ -241,7 +228,7 @@ void scout_survey(struct scout *scout)
     int64_t idle = (int64_t)table_count(&scout->idle);
 
     if (is_settled > scout->has_owners || has_children > scout->has_children) {
-        changes_note(scout->changes, SCOUT_KEY, NULL);
+        changes_note(scout->cache->changes, SCOUT_KEY, NULL);
     }
     scout->is_settled = is_settled;
     scout->has_owners |= is_settled;

@@ -9,16 +9,10 @@
 /* Changes when `has_owners` or `has_children` becomes true. */
 #define SCOUT_KEY OWN_GROUP "/Scout//"
 
-/* Set the first four, and call scout_init. */
 struct scout {
-    struct kube_client *client;
-    struct store *store;
     struct cache *cache;
-    struct changes *changes;
-
     /* Apart from the others, which keep some of the same objects in other shapes. */
-    struct store *children;
-    struct cache *child_cache;
+    struct cache *children;
 
     bool is_settled;        /* no first list is still to come */
     bool has_owners;        /* that has been so once */
@@ -33,8 +27,8 @@ struct scout {
     int64_t next_ms;
 };
 
-/* Call cache_cancel on `child_cache` before scout_done. */
-void scout_init(struct scout *scout);
+/* Borrows the cache. scout_done cancels its client. */
+struct scout scout_over(struct cache *cache);
 void scout_done(struct scout *scout);
 
 /* For the controller's store: the index's terms, and for an owner one of its own. So there is a key
@@ -47,11 +41,11 @@ char *scout_own_term_new(const char *key);
 const char *scout_note_change(struct scout *scout, const struct object_key *key);
 
 /* Follows a kind of owner, for as long as some verdict reads its key. */
-struct cache_state scout_follow(struct scout *scout, const struct object_key *key);
+struct watch_state scout_follow(struct scout *scout, const struct object_key *key);
 
 /* Follows a kind of child for good, into `children`. The ConfigMaps that workloads use come from
  * the same watch. */
-struct cache_state scout_follow_child(struct scout *scout, const struct kind *kind);
+struct watch_state scout_follow_child(struct scout *scout, const struct kind *kind);
 const struct shape *scout_child_shape(const struct kind *kind);
 
 /* Does nothing before `next_ms`. */

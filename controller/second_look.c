@@ -1,21 +1,21 @@
 #include "controller/second_look.h"
 
 #include "base/clock.h"
+#include "kube/cluster_watch.h"
 #include "kube/live.h"
 #include "policy/fields.h"
 
 void second_look_done(struct second_look *look)
 {
     judgement_done(&look->judgement);
-    lookup_done(&look->lookup);
     reading_done(&look->reading);
 }
 
 static enum kube_status read_live(const struct inspection *inspection, json_object **out,
                                   struct error *err)
 {
-    struct live live = {inspection->context->client, fields_for_audited_owner,
-                        clock_now_ms() + REQUEST_TIMEOUT_MS, .gets_by_list = true};
+    struct live live = {inspection->context->client, fields_for_audited_owner, kube_deadline_ms(),
+                        .gets_by_list = true};
     struct object_query query = {.key = inspection->parts};
 
     if (!inspection->reading.is_of_owner) {
@@ -34,23 +34,18 @@ enum kube_status second_look_take(const struct inspection *inspection, struct se
     AUTO_RECORD struct record record = {.uid = text_copy(inspection->record.uid),
                                         .memory = doc_copy(inspection->record.memory),
                                         .deleted_at = inspection->record.deleted_at};
-    struct cache_state nodes = cache_state(context->view.cache, STORE_NODES_KEY, NULL);
 
-    if (cache_is_coming(nodes)) {
+    if (cluster_watch_of_nodes(context->cache).is_coming) {
         error_write(err, "the nodes have not been read yet");
         return KUBE_CONFLICT;
     }
-    look->reading = (struct reading){&context->view, .trusts_no_copy = true,
+    look->reading = (struct reading){context, .trusts_no_copy = true,
                                      .is_of_owner = inspection->reading.is_of_owner};
-    look->lookup = (struct lookup){&reading_source, .context = &look->reading};
     enum kube_status status = read_live(inspection, &object, err);
     if (status != KUBE_OK && status != KUBE_NOT_FOUND) {
         return status;
     }
-    look->judgement.subject = (struct subject){.config = context->config,
-                                               .lookup = &look->lookup,
-                                               .now = time(NULL),
-                                               .secret_key = context->secret_key};
+    look->judgement.subject = reading_subject(&look->reading);
     judgement_make(&look->judgement, &inspection->parts, object, &record, true);
     return KUBE_OK;
 }

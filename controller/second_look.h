@@ -9,7 +9,6 @@
 struct second_look {
     struct judgement judgement; /* its object is whole */
     struct reading reading;
-    struct lookup lookup;
 };
 
 #define AUTO_SECOND_LOOK AUTO(second_look_done)

@@ -29,11 +29,10 @@ bool weighing_reads_nodes(const struct inspection *inspection)
 /* False if the nodes or the pods could not be read. */
 static bool find_impact(struct inspection *inspection, size_t rule)
 {
-    AUTO(reading_done) struct reading reading = {.view = &inspection->context->view};
-    AUTO_LOOKUP struct lookup lookup = {&reading_source, .context = &reading};
+    AUTO(reading_done) struct reading reading = {.context = inspection->context};
     struct subject subject = inspection->judgement.subject;
 
-    subject.lookup = &lookup;
+    subject.lookup = reading_subject(&reading).lookup;
     impact_weigh(&subject, &inspection->judgement.findings, RULE_BIT(rule));
     inspection->has_impact |= RULE_BIT(rule);
     return !reading.failed && subject_nodes(&subject) != NULL;

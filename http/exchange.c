@@ -23,11 +23,6 @@ struct exchange {
     atomic_bool job_finished;
 };
 
-static bool has_shaken_hands(const struct peer *peer)
-{
-    return tls_is_established(((const struct exchange *)peer)->handshake.session);
-}
-
 void exchange_connection_changed(void *closure, struct MHD_Connection *connection, void **state,
                                  enum MHD_ConnectionNotificationCode change)
 {
@@ -55,8 +50,9 @@ void exchange_connection_changed(void *closure, struct MHD_Connection *connectio
     if (tls != NULL) {
         exchange->handshake = (struct handshake){
             .connection = connection, .session = tls->tls_session, .socket = exchange->peer.socket};
-        exchange->peer.has_shaken_hands = has_shaken_hands;
-        tls_limit_handshake(exchange->handshake.session);
+        exchange->peer.session = tls->tls_session;
+        /* Bounds what a half-finished handshake can make us hold. */
+        gnutls_handshake_set_max_packet_length(tls->tls_session, 24 * KIB);
         handshakes_add(&shared->handshakes, &exchange->handshake);
     }
     peers_add(&shared->peers, &exchange->peer, clock_now_ms());
@@ -108,14 +104,14 @@ static bool is_json(const char *content_type)
 
 static bool is_trusted(struct exchange *exchange, struct error *err)
 {
-    exchange->verified = exchange->verified || !exchange->shared->verify_clients ||
+    exchange->verified = exchange->verified || exchange->shared->options.client_ca_pem == NULL ||
                          tls_verify_client(exchange->handshake.session, err);
     return exchange->verified;
 }
 
 static void choose_route(struct exchange *exchange, const char *path, const char *method)
 {
-    const struct route *route = exchange->shared->routes;
+    const struct route *route = exchange->shared->options.routes;
     bool posts = text_equal(method, "POST");
     struct error err;
 
@@ -140,7 +136,7 @@ static void choose_route(struct exchange *exchange, const char *path, const char
 static void refuse_size(struct exchange *exchange)
 {
     http_reply_text(&exchange->reply, 413, "the body is larger than the limit of %zu bytes",
-                    exchange->shared->body_limit);
+                    exchange->shared->options.body_limit);
 }
 
 static enum MHD_Result begin(struct exchange *exchange, const char *path, const char *method)
@@ -150,7 +146,8 @@ static enum MHD_Result begin(struct exchange *exchange, const char *path, const 
     exchange->peer.shed = exchange->peer.phase == PEER_CLOSING;
     peers_move(&exchange->peer, PEER_READING, exchange->arrived_us / 1000);
     choose_route(exchange, path, method);
-    if (strtoull(header(exchange, "Content-Length"), NULL, 10) > exchange->shared->body_limit) {
+    if (strtoull(header(exchange, "Content-Length"), NULL, 10) >
+        exchange->shared->options.body_limit) {
         refuse_size(exchange);
         exchange->linger = true;
         return send_reply(exchange);
@@ -167,7 +164,7 @@ static void take_body(struct exchange *exchange, const char *data, size_t size)
     if (exchange->reply.status != 0 || peer->shed) {
         return;
     }
-    if (peer->body.size + size > exchange->shared->body_limit) {
+    if (peer->body.size + size > exchange->shared->options.body_limit) {
         refuse_size(exchange);
         peers_refund(peers, peer);
     } else if (peers_charge(peers, peer, size)) {
@@ -201,8 +198,7 @@ static enum MHD_Result dispatch(struct exchange *exchange)
         .timeout =
             MHD_lookup_connection_value(exchange->connection, MHD_GET_ARGUMENT_KIND, "timeout"),
     };
-    struct http_job *job =
-        exchange->route->handle(exchange->route->context, &request, &exchange->reply);
+    struct http_job *job = exchange->route->handle(exchange->route, &request, &exchange->reply);
 
     peers_refund(&shared->peers, peer);
     if (job != NULL && peers_charge(&shared->peers, peer, job->held_bytes)) {

@@ -9,9 +9,7 @@
 
 /* What the exchanges of one listener share. */
 struct exchanges {
-    const struct route *routes;
-    size_t body_limit;
-    bool verify_clients;
+    struct http_options options;
     struct peers peers;
     struct handshakes handshakes;
     struct workers *workers;

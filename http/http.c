@@ -98,24 +98,20 @@ static void log_library_message(void *closure, const char *format, va_list argum
     }
 }
 
-static struct MHD_Daemon *daemon_new(const struct http_options *options, int listener,
-                                     struct exchanges *exchanges)
+static struct MHD_Daemon *daemon_new(int listener, struct exchanges *exchanges)
 {
-    const struct tls_options *tls = options->tls;
+    const struct http_options *options = &exchanges->options;
+    bool has_tls = options->retrieve_keypair != NULL;
     unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_ERROR_LOG |
-                     MHD_USE_SUPPRESS_DATE_NO_CLOCK | (tls != NULL ? MHD_USE_TLS : 0);
-    struct MHD_OptionItem tls_items[4] = {{MHD_OPTION_END, 0, NULL}};
+                     MHD_USE_SUPPRESS_DATE_NO_CLOCK | (has_tls ? MHD_USE_TLS : 0);
+    struct MHD_OptionItem tls_items[] = {
+        {MHD_OPTION_HTTPS_CERT_CALLBACK2, 0, options->retrieve_keypair},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, (void *)options->tls_priority},
+        {options->client_ca_pem != NULL ? MHD_OPTION_HTTPS_MEM_TRUST : MHD_OPTION_END, 0,
+         (void *)options->client_ca_pem},
+        {MHD_OPTION_END, 0, NULL},
+    };
 
-    if (tls != NULL) {
-        tls_items[0] =
-            (struct MHD_OptionItem){MHD_OPTION_HTTPS_CERT_CALLBACK2, 0, tls->retrieve_keypair};
-        tls_items[1] =
-            (struct MHD_OptionItem){MHD_OPTION_HTTPS_PRIORITIES, 0, (void *)tls->priority};
-    }
-    if (tls != NULL && tls->client_ca_pem != NULL) {
-        tls_items[2] =
-            (struct MHD_OptionItem){MHD_OPTION_HTTPS_MEM_TRUST, 0, (void *)tls->client_ca_pem};
-    }
     // clang-format off
     return MHD_start_daemon(flags, 0, NULL, NULL, exchange_advance, exchanges,
         MHD_OPTION_EXTERNAL_LOGGER, log_library_message, NULL,
@@ -125,7 +121,7 @@ static struct MHD_Daemon *daemon_new(const struct http_options *options, int lis
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)options->limits.connections + CLOSING_CONNECTIONS,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BUFFER_BYTES,
         MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
-        MHD_OPTION_ARRAY, tls_items,
+        has_tls ? MHD_OPTION_ARRAY : MHD_OPTION_END, tls_items,
         MHD_OPTION_END);
     // clang-format on
 }
@@ -135,9 +131,7 @@ bool http_start(const struct http_options *options, struct http **out, struct er
     AUTO(http_cleanup) struct http *http = memory_new(sizeof *http);
     int listener = -1;
 
-    http->exchanges.routes = options->routes;
-    http->exchanges.body_limit = options->body_limit;
-    http->exchanges.verify_clients = options->tls != NULL && options->tls->client_ca_pem != NULL;
+    http->exchanges.options = *options;
     http->exchanges.workers = workers_new(MOST_WORKERS);
     http->exchanges.resumed_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     http->last_tick_ms = clock_now_ms();
@@ -149,7 +143,7 @@ bool http_start(const struct http_options *options, struct http **out, struct er
     if (!address_listen(options->address, &listener, &http->address, err)) {
         return false;
     }
-    http->daemon = daemon_new(options, listener, &http->exchanges);
+    http->daemon = daemon_new(listener, &http->exchanges);
     http->running = http->daemon != NULL && pthread_create(&http->thread, NULL, run, http) == 0;
     if (!http->running) {
         return error_set(err, "cannot serve on %s; --log-level debug shows why", options->address);

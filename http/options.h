@@ -7,8 +7,10 @@
 
 struct http_options {
     const char *address;
-    const struct tls_options *tls; /* NULL for plain HTTP */
-    const struct route *routes;    /* must outlive the listener */
+    struct route routes[6]; /* up to a {0} */
     size_t body_limit;
     struct peer_limits limits;
+    gnutls_certificate_retrieve_function3 *retrieve_keypair; /* NULL for plain HTTP */
+    const char *tls_priority;
+    const char *client_ca_pem; /* borrowed; NULL to ask for no client certificate */
 };

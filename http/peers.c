@@ -152,7 +152,7 @@ static bool is_overdue(const struct peers *peers, const struct peer *peer, int64
     /* The API server may open a connection and keep it unused, so past the handshake it is idle. */
     return spent_ms > peers->limits.idle_ms ||
            (peer->phase == PEER_FRESH && spent_ms > peers->limits.request_ms &&
-            (peer->has_shaken_hands == NULL || !peer->has_shaken_hands(peer)));
+            (peer->session == NULL || !tls_is_established(peer->session)));
 }
 
 void peers_expire(struct peers *peers, int64_t now_ms)

@@ -8,6 +8,7 @@
 #include <sys/queue.h>
 
 #include "base/text.h"
+#include "http/tls.h"
 
 struct peer_limits {
     size_t connections;
@@ -30,9 +31,8 @@ struct peer {
     int64_t since_ms;
     struct text body;
     size_t charged_bytes;
-    bool shed; /* its body was dropped to make room */
-    /* For a TLS connection: whether the handshake is over. */
-    bool (*has_shaken_hands)(const struct peer *peer);
+    bool shed;                /* its body was dropped to make room */
+    gnutls_session_t session; /* NULL for plain HTTP */
     TAILQ_ENTRY(peer) link;
 };
 

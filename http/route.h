@@ -25,14 +25,15 @@ struct http_job {
     void (*finish)(struct http_job *job, bool may_wait, struct http_reply *reply);
 };
 
-/* A table ends in {0}. A POST route takes JSON, and a client certificate where one is required. */
+/* A POST route takes JSON, and a client certificate where one is required. */
 struct route {
     const char *method;
     const char *path;
     /* Runs on the listener's thread, and must not block. Fills in the reply, or returns a job. */
-    struct http_job *(*handle)(void *context, const struct http_request *request,
+    struct http_job *(*handle)(const struct route *route, const struct http_request *request,
                                struct http_reply *reply);
     void *context;
+    unsigned variant; /* which of the routes that have the same handler it is */
 };
 
 /* One line of plain text. */

@@ -3,39 +3,22 @@
 #include "base/log.h"
 #include "base/metrics.h"
 
-static void answer_check(bool (*check)(void *, struct error *), void *context,
-                         struct http_reply *reply)
-{
-    struct error why = {"ok"};
-    bool passes = check == NULL || check(context, &why);
-
-    http_reply_text(reply, passes ? 200 : 503, "%s", passes ? "ok" : why.message);
-}
-
-static struct http_job *handle_health(void *context, const struct http_request *request,
-                                      struct http_reply *reply)
-{
-    const struct status *status = context;
-
-    (void)request;
-    answer_check(status->is_healthy, status->context, reply);
-    return NULL;
-}
-
-static struct http_job *handle_ready(void *context, const struct http_request *request,
+static struct http_job *handle_check(const struct route *route, const struct http_request *request,
                                      struct http_reply *reply)
 {
-    const struct status *status = context;
+    const struct status *status = route->context;
+    struct error why;
+    bool passes = status->passes(status->context, route->variant, &why);
 
     (void)request;
-    answer_check(status->is_ready, status->context, reply);
+    http_reply_text(reply, passes ? 200 : 503, "%s", passes ? "ok" : why.message);
     return NULL;
 }
 
-static struct http_job *handle_metrics(void *context, const struct http_request *request,
-                                       struct http_reply *reply)
+static struct http_job *handle_metrics(const struct route *route,
+                                       const struct http_request *request, struct http_reply *reply)
 {
-    const struct status *status = context;
+    const struct status *status = route->context;
 
     (void)request;
     reply->status = 200;
@@ -48,21 +31,19 @@ static struct http_job *handle_metrics(void *context, const struct http_request 
     return NULL;
 }
 
-struct route status_health_route(struct status *status)
+struct route status_route(struct status *status, enum status_check check)
 {
-    return (struct route){"GET", "/healthz", handle_health, status};
-}
-
-struct route status_ready_route(struct status *status)
-{
-    return (struct route){"GET", "/readyz", handle_ready, status};
+    return (struct route){"GET", check == STATUS_READY ? "/readyz" : "/healthz", handle_check,
+                          status, check};
 }
 
 bool status_listen(const char *address, struct status *status, struct http **out, struct error *err)
 {
     struct http_options options = {
         .address = address,
-        .routes = status->routes,
+        .routes = {status_route(status, STATUS_HEALTHY),
+                   status_route(status, STATUS_READY),
+                   {"GET", "/metrics", handle_metrics, .context = status}},
         .body_limit = 64 * KIB,
         .limits = {.connections = 128,
                    .buffered_bytes = MIB,
@@ -70,9 +51,5 @@ bool status_listen(const char *address, struct status *status, struct http **out
                    .idle_ms = 120000},
     };
 
-    status->routes[0] = status_health_route(status);
-    status->routes[1] = status_ready_route(status);
-    status->routes[2] = (struct route){"GET", "/metrics", handle_metrics, status};
-    status->routes[3] = (struct route){0};
     return address == NULL || http_start(&options, out, err);
 }

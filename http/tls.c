@@ -16,11 +16,6 @@ bool tls_check_priority(const char *priority, struct error *err)
     return true;
 }
 
-void tls_limit_handshake(gnutls_session_t session)
-{
-    gnutls_handshake_set_max_packet_length(session, 24 * KIB);
-}
-
 bool tls_is_established(gnutls_session_t session)
 {
     char *description = gnutls_session_get_desc(session);

@@ -9,16 +9,7 @@
     "SECURE128:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2:-RSA:-DHE-RSA:-GROUP-DH-ALL:" \
     "-AES-128-CBC:-AES-256-CBC"
 
-struct tls_options {
-    gnutls_certificate_retrieve_function3 *retrieve_keypair;
-    const char *priority;
-    const char *client_ca_pem; /* NULL to ask for no client certificate */
-};
-
 bool tls_check_priority(const char *priority, struct error *err);
-
-/* Bounds what a half-finished handshake can make us hold. */
-void tls_limit_handshake(gnutls_session_t session);
 
 bool tls_is_established(gnutls_session_t session);
 bool tls_verify_client(gnutls_session_t session, struct error *err);

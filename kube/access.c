@@ -31,7 +31,7 @@ bool access_ask(struct kube_client *client, const char *namespace, const char *a
     doc_set_string(wanted, "group", collection->group);
     doc_set_string(wanted, "resource", resource.plural);
     doc_set_string(wanted, "namespace", collection->namespace);
-    if (kube_create(client, &ref, review, deadline_ms, &answer, err) != KUBE_OK) {
+    if (kube_send(client, KUBE_CREATE, &ref, review, deadline_ms, &answer, err) != KUBE_OK) {
         return false;
     }
     *may = doc_true_at(answer, "status", "allowed");

@@ -53,26 +53,18 @@ typedef bool kube_visit(void *context, json_object *object);
 /* For reading all of a large collection, with memory to spare. kubectl asks for as many. */
 #define KUBE_BULK_PAGE_ITEMS 500
 
+/* Which objects of a collection a list or a watch is to report, and to whom. */
 struct kube_list {
     const char *field_selector;
     const char *label_selector;
-    const struct shape *shape; /* of one item */
+    const struct shape *shape; /* of one item; for a watch it must keep the resourceVersion */
     bool metadata_only;        /* ask for PartialObjectMetadata */
     int page_items;            /* 0 for the usual number */
     int64_t page_timeout_ms;   /* for each page, retries included */
     int64_t deadline_ms;       /* if set, for all pages together, in place of that */
+    bool may_lag;              /* lets the API server answer from its cache */
+    int watch_seconds;         /* after which the API server ends a watch; 0 for a few minutes */
     kube_visit *visit;
+    kube_visit *visit_deleted; /* for a watch */
     void *context;
-    bool may_lag; /* lets the API server answer from its cache */
-};
-
-struct kube_watch {
-    const struct shape *shape; /* of one object; must keep metadata.resourceVersion */
-    bool metadata_only;
-    /* Borrows an object, which has its apiVersion and kind. */
-    void (*changed)(void *context, json_object *object, bool deleted);
-    void *context;
-    int seconds; /* after which the API server ends it; 0 for a few minutes */
-    const char *field_selector;
-    const char *label_selector;
 };

@@ -1,21 +1,13 @@
 #include "kube/client.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/clock.h"
-#include "base/table.h"
-#include "kube/auth/locate.h"
+#include "kube/connection.h"
 #include "kube/decode.h"
-#include "kube/discovery.h"
 #include "kube/url.h"
 
-#define ACCEPT_METADATA \
-    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
+#define AS_METADATA(kind) "application/json;as=" kind ";g=meta.k8s.io;v=v1,application/json"
+#define AS_MANAGER "?fieldManager=holdfast"
 
-/* The API server's cache ignores a limit. A list that is longer than this is read in pages instead.
- */
+/* The API server's cache ignores a limit, so a longer list than this is read in pages instead. */
 #define CACHED_LIST_BYTES (2 * MIB)
 
 enum {
@@ -25,24 +17,36 @@ enum {
     DEFAULT_PAGE_TIMEOUT_MS = 60 * 1000
 };
 
-struct kube_client {
-    struct settings settings;
-    struct transport *transport;
-    struct discovery *discovery;
-    struct kube_gate gate;
-};
-
 enum target {
     TARGET_OBJECT,
     TARGET_COLLECTION,
     TARGET_LIST, /* a collection, or without a namespace those of all namespaces */
 };
 
-/* A request whose path has yet to be found, and what came of it. */
-struct call {
-    const struct object_key *ref;
+static const struct verb {
+    const char *method;
     enum target target;
     const char *query;
+    const char *content_type;
+} verbs[] = {
+    [KUBE_GET] = {NULL, TARGET_OBJECT, "", NULL},
+    [KUBE_CREATE] = {"POST", TARGET_COLLECTION, AS_MANAGER, NULL},
+    [KUBE_UPDATE] = {"PUT", TARGET_OBJECT, AS_MANAGER, NULL},
+    [KUBE_DELETE] = {"DELETE", TARGET_OBJECT, "", NULL},
+    [KUBE_PATCH_JSON] = {"PATCH", TARGET_OBJECT, AS_MANAGER, "application/json-patch+json"},
+    [KUBE_PATCH_MERGE] = {"PATCH", TARGET_OBJECT, AS_MANAGER, "application/merge-patch+json"},
+    [KUBE_PATCH_STRATEGIC] = {"PATCH", TARGET_OBJECT, AS_MANAGER,
+                              "application/strategic-merge-patch+json"},
+    [KUBE_APPLY] = {"PATCH", TARGET_OBJECT, AS_MANAGER, "application/apply-patch+yaml"},
+    [KUBE_APPLY_FORCED] = {"PATCH", TARGET_OBJECT, AS_MANAGER "&force=true",
+                           "application/apply-patch+yaml"},
+};
+
+/* A request whose path has yet to be found, and what came of it. */
+struct call {
+    struct kube_client *client;
+    const struct object_key *ref;
+    enum target target;
     struct request request;
     struct kube_resource resource;
     struct response response;
@@ -53,82 +57,6 @@ struct call {
 static void call_done(struct call *call)
 {
     response_done(&call->response);
-}
-
-bool kube_client_new(const struct kube_options *options, struct kube_client **out,
-                     struct error *err)
-{
-    AUTO(kube_client_cleanup) struct kube_client *client = memory_new(sizeof *client);
-
-    if (!settings_locate(options, &client->settings, err)) {
-        return false;
-    }
-    if (client->settings.server == NULL) {
-        *out = NULL;
-        return true;
-    }
-    if (!transport_new(&client->settings, &client->transport, err)) {
-        return false;
-    }
-    client->discovery = discovery_new(client->transport);
-    *out = STEAL(client);
-    return true;
-}
-
-void kube_client_free(struct kube_client *client)
-{
-    if (client != NULL) {
-        discovery_free(client->discovery);
-        transport_free(client->transport);
-        settings_done(&client->settings);
-        free(client);
-    }
-}
-
-struct kube_client *kube_client_gated_new(const struct kube_client *client, struct kube_gate gate)
-{
-    struct kube_client *gated = memory_new(sizeof *gated);
-
-    *gated = *client;
-    gated->gate = gate;
-    return gated;
-}
-
-void kube_client_cancel(struct kube_client *client)
-{
-    transport_cancel(client->transport);
-}
-
-const char *kube_client_namespace(const struct kube_client *client)
-{
-    return text_or(client->settings.namespace, "default");
-}
-
-const char *kube_client_context(const struct kube_client *client)
-{
-    return client->settings.context;
-}
-
-const char *kube_client_name(const struct kube_client *client)
-{
-    return text_or(client->settings.context, client->settings.server);
-}
-
-const char *kube_client_server(const struct kube_client *client)
-{
-    return client->settings.server;
-}
-
-enum kube_status kube_resolve(struct kube_client *client, const struct object_key *ref,
-                              int64_t deadline_ms, struct kube_resource *out, struct error *err)
-{
-    return discovery_resolve(client->discovery, ref, deadline_ms, out, err);
-}
-
-enum kube_status kube_custom_kinds(struct kube_client *client, int64_t deadline_ms,
-                                   json_object **out, struct error *err)
-{
-    return discovery_custom_kinds(client->discovery, deadline_ms, out, err);
 }
 
 static bool build_path(const struct call *call, struct text *path, struct error *err)
@@ -144,22 +72,18 @@ static bool build_path(const struct call *call, struct text *path, struct error 
             return false;
         }
     }
-    if (!url_append_segment(path, "resource", call->resource.plural, err) ||
-        (call->target == TARGET_OBJECT && !url_append_segment(path, "name", ref->name, err))) {
-        return false;
-    }
-    text_append(path, text_or(call->query, ""));
-    return true;
+    return url_append_segment(path, "resource", call->resource.plural, err) &&
+           (call->target != TARGET_OBJECT || url_append_segment(path, "name", ref->name, err));
 }
 
-static enum kube_status send_call(struct kube_client *client, struct call *call, struct error *err)
+static enum kube_status send_call(struct call *call, const char *query, struct error *err)
 {
     /* A 404 that names no object means that discovery's answer is out of date. */
     for (int attempt = 0; attempt < 2; attempt++) {
         AUTO_TEXT struct text path = {0};
         struct request request = call->request;
         enum kube_status status =
-            kube_resolve(client, call->ref, request.deadline_ms, &call->resource, err);
+            kube_resolve(call->client, call->ref, request.deadline_ms, &call->resource, err);
 
         if (status != KUBE_OK) {
             return status;
@@ -167,31 +91,39 @@ static enum kube_status send_call(struct kube_client *client, struct call *call,
         if (!build_path(call, &path, err)) {
             return KUBE_FAILED;
         }
+        text_append(&path, query);
         request.path = path.data;
-        request.gate = client->gate;
+        request.gate = call->client->gate;
         request.is_progress = true;
-        status = transport_send(client->transport, &request, &call->response, err);
+        status = transport_send(call->client->transport, &request, &call->response, err);
         if (status != KUBE_NOT_FOUND || call->response.names_object) {
             return status;
         }
-        discovery_forget(client->discovery, call->ref);
+        discovery_remember(call->client, call->ref, NULL);
     }
     error_prefix(err, "discovery lists %s, but they are not served", call->resource.plural);
     return KUBE_FAILED;
 }
 
-static enum kube_status fetch_object(struct kube_client *client, struct call *call,
-                                     const struct shape *shape, json_object **out,
-                                     struct error *err)
+static const struct shape version_shape[] = {{"metadata", SHAPE({"resourceVersion", NULL})}, {0}};
+
+static enum kube_status send_for_object(struct kube_client *client, const struct verb *verb,
+                                        const struct object_key *ref, const json_object *body,
+                                        const struct shape *shape, int64_t deadline_ms,
+                                        json_object **out, struct error *err)
 {
     AUTO_JSON json_object *object = NULL;
-    const struct text *body = &call->response.body;
-    enum kube_status status = send_call(client, call, err);
+    AUTO_CALL struct call call = {
+        client, ref, verb->target,
+        .request = {verb->method,
+                    .accept = shape == version_shape ? AS_METADATA("PartialObjectMetadata") : NULL,
+                    verb->content_type, body != NULL ? doc_print(body) : NULL, deadline_ms}};
+    enum kube_status status = send_call(&call, verb->query, err);
 
     if (status != KUBE_OK || out == NULL) {
         return status;
     }
-    if (!skim_parse(body->data, body->size, shape, &object, err)) {
+    if (!skim_parse(call.response.body.data, call.response.body.size, shape, &object, err)) {
         error_prefix(err, "the API server's response");
         return KUBE_FAILED;
     }
@@ -207,246 +139,132 @@ enum kube_status kube_get(struct kube_client *client, const struct object_key *r
                           const struct shape *shape, int64_t deadline_ms, json_object **out,
                           struct error *err)
 {
-    AUTO_CALL struct call call = {.ref = ref, .request = {.deadline_ms = deadline_ms}};
-
-    return fetch_object(client, &call, shape, out, err);
+    return send_for_object(client, &verbs[KUBE_GET], ref, NULL, shape, deadline_ms, out, err);
 }
 
-static enum kube_status fetch_version(struct kube_client *client, struct call *call, char **out,
-                                      struct error *err)
+enum kube_status kube_send(struct kube_client *client, enum kube_verb verb,
+                           const struct object_key *ref, const json_object *body,
+                           int64_t deadline_ms, json_object **out, struct error *err)
+{
+    return send_for_object(client, &verbs[verb], ref, body, NULL, deadline_ms, out, err);
+}
+
+enum kube_status kube_send_for_version(struct kube_client *client, enum kube_verb verb,
+                                       const struct object_key *ref, const json_object *body,
+                                       char **out, struct error *err)
 {
     AUTO_JSON json_object *object = NULL;
+    enum kube_status status = send_for_object(client, &verbs[verb], ref, body, version_shape,
+                                              kube_deadline_ms(), &object, err);
 
-    call->request.accept = ACCEPT_METADATA;
-    enum kube_status status = fetch_object(
-        client, call, SHAPE({"metadata", SHAPE({"resourceVersion", NULL})}), &object, err);
     *out = text_copy(doc_string_at(object, "metadata", "resourceVersion"));
     return status;
 }
 
-enum kube_status kube_get_version(struct kube_client *client, const struct object_key *ref,
-                                  int64_t deadline_ms, char **out, struct error *err)
+/* Lowers the limit for as long as the page is too large. */
+static enum kube_status fetch_page(struct call *call, const struct kube_list *list, int *limit,
+                                   bool is_cached, const char *token, struct error *err)
 {
-    AUTO_CALL struct call call = {.ref = ref, .request = {.deadline_ms = deadline_ms}};
+    AUTO_TEXT struct text query = {0};
+    int64_t timeout_ms =
+        list->page_timeout_ms > 0 ? list->page_timeout_ms : DEFAULT_PAGE_TIMEOUT_MS;
 
-    return fetch_version(client, &call, out, err);
-}
-
-/* Where a list stands. */
-struct paging {
-    const struct kube_list *list;
-    int limit;
-    bool is_cached;
-    const char *from;    /* the continue token, which `tokens` holds; or NULL */
-    struct table tokens; /* all so far */
-};
-
-static void paging_done(struct paging *paging)
-{
-    table_done(&paging->tokens);
-}
-
-static enum kube_status fetch_page(struct kube_client *client, struct call *call,
-                                   struct paging *paging, struct error *err)
-{
-    const struct kube_list *list = paging->list;
-
-    for (;;) {
-        AUTO_TEXT struct text query = {0};
-
-        if (!paging->is_cached) {
-            text_printf(&query, "?limit=%d", paging->limit);
-        }
-        url_append_query(&query, "fieldSelector", list->field_selector);
-        url_append_query(&query, "labelSelector", list->label_selector);
-        url_append_query(&query, "continue", paging->from);
-        url_append_query(&query, "resourceVersion", paging->is_cached ? "0" : NULL);
-        call->query = query.data;
-        call->request.most_bytes = paging->is_cached ? CACHED_LIST_BYTES : 0;
-        call->request.deadline_ms =
-            list->deadline_ms > 0
-                ? list->deadline_ms
-                : clock_now_ms() +
-                      (list->page_timeout_ms > 0 ? list->page_timeout_ms : DEFAULT_PAGE_TIMEOUT_MS);
-        enum kube_status status = send_call(client, call, err);
-        bool was_cached = paging->is_cached;
-        call->query = NULL;
-        paging->is_cached = false;
-        if (!call->response.too_large || (paging->limit == 1 && !was_cached)) {
-            return status;
-        }
-        if (!was_cached) {
-            paging->limit = (paging->limit + 3) / 4;
-        }
+    if (!is_cached) {
+        text_printf(&query, "?limit=%d", *limit);
     }
+    url_append_query(&query, "fieldSelector", list->field_selector);
+    url_append_query(&query, "labelSelector", list->label_selector);
+    url_append_query(&query, "continue", token);
+    url_append_query(&query, "resourceVersion", is_cached ? "0" : NULL);
+    call->request = (struct request){
+        .accept = list->metadata_only ? AS_METADATA("PartialObjectMetadataList") : NULL,
+        .deadline_ms = list->deadline_ms > 0 ? list->deadline_ms : clock_now_ms() + timeout_ms,
+        .most_bytes = is_cached ? CACHED_LIST_BYTES : 0};
+    enum kube_status status = send_call(call, query.data, err);
+    if (!call->response.too_large || (*limit == 1 && !is_cached)) {
+        return status;
+    }
+    *limit = is_cached ? *limit : (*limit + 3) / 4;
+    return fetch_page(call, list, limit, false, token, err);
 }
 
-static bool go_on_from(struct paging *paging, const char *token, struct error *err)
+/* After a page has expired, the API server offers one that goes on from the same object. */
+static char *offered_token_new(const struct text *body)
 {
-    if (table_has(&paging->tokens, token)) {
+    AUTO_JSON json_object *status = doc_parse_printed(body->data);
+
+    return text_copy(text_or(doc_string_at(status, "metadata", "continue"), NULL));
+}
+
+static bool will_end(const struct table *tokens, const char *next, struct error *err)
+{
+    if (table_has(tokens, next)) {
         return error_set(err,
                          "the API server repeats a continue token, so the list would never end");
     }
-    paging->from = table_put(&paging->tokens, token, NULL);
-    return table_count(&paging->tokens) < MOST_PAGES ||
+    return table_count(tokens) + 1 < MOST_PAGES ||
            error_set(err, "the list has more than the limit of %d pages", MOST_PAGES);
-}
-
-/* The API server offers a token that goes on from the same object, as things are now. */
-static bool recover_from_expiry(struct paging *paging, const struct text *body, struct error *err)
-{
-    AUTO_JSON json_object *status = doc_parse_printed(body->data);
-    const char *token = doc_string_at(status, "metadata", "continue");
-
-    return !text_is_empty(token) && go_on_from(paging, token, err);
 }
 
 enum kube_status kube_list(struct kube_client *client, const struct object_key *ref,
                            const struct kube_list *list, struct text *resource_version,
                            struct error *err)
 {
-    AUTO_CALL struct call call = {.ref = ref, .target = TARGET_LIST};
-    AUTO(paging_done)
-    struct paging paging = {list, list->page_items > 0 ? list->page_items : PAGE_ITEMS,
-                            .is_cached = list->may_lag};
+    AUTO_CALL struct call call = {client, ref, .target = TARGET_LIST};
+    AUTO(table_done) struct table tokens = {0};
+    struct decoder decoder = {list, ref, &call.resource, resource_version, .err = err};
+    int limit = list->page_items > 0 ? list->page_items : PAGE_ITEMS;
 
-    if (list->metadata_only) {
-        call.request.accept =
-            "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
-    }
-    for (;;) {
-        enum kube_status status = fetch_page(client, &call, &paging, err);
-        struct page page = {0};
+    for (const char *token = NULL;;) {
+        enum kube_status status =
+            fetch_page(&call, list, &limit, list->may_lag && token == NULL, token, err);
+        AUTO_FREE char *next = NULL;
 
-        if (status == KUBE_GONE && resource_version == NULL &&
-            recover_from_expiry(&paging, &call.response.body, err)) {
-            continue;
+        if (status == KUBE_OK) {
+            next = decode_page(&decoder, &call.response.body);
+        } else if (status == KUBE_GONE && resource_version == NULL) {
+            next = offered_token_new(&call.response.body);
         }
-        if (status != KUBE_OK) {
-            return status;
-        }
-        AUTO_FREE char *api_version =
-            text_format("%s%s%s", text_or(ref->group, ""), text_is_empty(ref->group) ? "" : "/",
-                        call.resource.version);
-        bool is_read = page_read(&call.response.body, list, api_version, ref->kind, &page, err);
-        AUTO_JSON json_object *metadata = page.metadata;
-        const char *token = doc_string_at(metadata, "continue");
-
-        if (is_read && (page.stopped || text_is_empty(token))) {
-            if (resource_version != NULL) {
-                text_truncate(resource_version, 0);
-                text_append(resource_version,
-                            text_or(doc_string_at(metadata, "resourceVersion"), ""));
-            }
-            return KUBE_OK;
-        }
-        if (!is_read || !go_on_from(&paging, token, err)) {
+        if (decoder.status != KUBE_OK || (next != NULL && !will_end(&tokens, next, err))) {
             error_prefix(err, "listing %s", call.resource.plural);
             return KUBE_FAILED;
         }
+        if (next == NULL) {
+            return status;
+        }
+        token = table_put(&tokens, next, NULL);
     }
 }
 
 enum kube_status kube_watch(struct kube_client *client, const struct object_key *ref,
-                            const struct kube_watch *watch, struct text *resource_version,
+                            const struct kube_list *list, struct text *resource_version,
                             struct error *err)
 {
     AUTO_TEXT struct text query = {0};
-    AUTO_CALL struct call call = {.ref = ref, .target = TARGET_LIST};
-    struct stream stream = {.watch = watch,
-                            .ref = ref,
-                            .resource = &call.resource,
-                            .resource_version = resource_version};
-    int seconds = watch->seconds > 0 ? watch->seconds : WATCH_S;
+    AUTO_CALL struct call call = {client, ref, .target = TARGET_LIST};
+    struct error problem;
+    struct decoder decoder = {list, ref, &call.resource, resource_version, .err = &problem};
+    int seconds = list->watch_seconds > 0 ? list->watch_seconds : WATCH_S;
 
     text_printf(&query, "?watch=true&allowWatchBookmarks=true&timeoutSeconds=%d", seconds);
     url_append_query(&query, "resourceVersion", resource_version->data);
-    url_append_query(&query, "fieldSelector", watch->field_selector);
-    url_append_query(&query, "labelSelector", watch->label_selector);
-    call.query = query.data;
+    url_append_query(&query, "fieldSelector", list->field_selector);
+    url_append_query(&query, "labelSelector", list->label_selector);
     call.request = (struct request){
-        .accept = watch->metadata_only ? ACCEPT_METADATA : NULL,
+        .accept = list->metadata_only ? AS_METADATA("PartialObjectMetadata") : NULL,
         /* A connection that outlasts the server's own timeout is dead. */
         .deadline_ms = clock_now_ms() + (seconds + 30) * INT64_C(1000),
-        .on_line = stream_read_line,
-        .context = &stream,
+        .on_line = decode_event,
+        .context = &decoder,
     };
-    enum kube_status status = send_call(client, &call, err);
-    if (stream.status != KUBE_OK) {
-        *err = stream.problem;
-        return stream.status;
+    enum kube_status status = send_call(&call, query.data, err);
+    if (decoder.status != KUBE_OK) {
+        error_write(err, "watching %s: %s", call.resource.plural, problem.message);
+        return decoder.status;
     }
+    /* Discovery's answer has just been seen to hold, so it need not be asked for again yet. */
     if (status == KUBE_OK) {
-        discovery_confirm(client->discovery, ref);
+        discovery_remember(client, ref, &call.resource);
     }
     return status;
-}
-
-static struct call write_call(const char *method, const struct object_key *ref,
-                              const json_object *body, int64_t deadline_ms)
-{
-    return (struct call){
-        .ref = ref,
-        .query = "?fieldManager=holdfast",
-        .request = {.method = method, .body = doc_print(body), .deadline_ms = deadline_ms},
-    };
-}
-
-enum kube_status kube_create(struct kube_client *client, const struct object_key *ref,
-                             const json_object *object, int64_t deadline_ms, json_object **out,
-                             struct error *err)
-{
-    AUTO_CALL struct call call = write_call("POST", ref, object, deadline_ms);
-
-    call.target = TARGET_COLLECTION;
-    return fetch_object(client, &call, NULL, out, err);
-}
-
-enum kube_status kube_update(struct kube_client *client, const struct object_key *ref,
-                             const json_object *object, int64_t deadline_ms, json_object **out,
-                             struct error *err)
-{
-    AUTO_CALL struct call call = write_call("PUT", ref, object, deadline_ms);
-
-    return fetch_object(client, &call, NULL, out, err);
-}
-
-enum kube_status kube_store(struct kube_client *client, const struct object_key *ref,
-                            const json_object *object, int64_t deadline_ms, char **version,
-                            struct error *err)
-{
-    bool is_new = doc_at(object, "metadata", "resourceVersion") == NULL;
-    AUTO_CALL struct call call = write_call(is_new ? "POST" : "PUT", ref, object, deadline_ms);
-
-    call.target = is_new ? TARGET_COLLECTION : TARGET_OBJECT;
-    return fetch_version(client, &call, version, err);
-}
-
-enum kube_status kube_patch(struct kube_client *client, const struct object_key *ref,
-                            enum kube_patch_type type, const json_object *patch,
-                            int64_t deadline_ms, json_object **out, struct error *err)
-{
-    static const char *const content_types[] = {
-        [KUBE_PATCH_JSON] = "application/json-patch+json",
-        [KUBE_PATCH_MERGE] = "application/merge-patch+json",
-        [KUBE_PATCH_STRATEGIC] = "application/strategic-merge-patch+json",
-        [KUBE_PATCH_APPLY] = "application/apply-patch+yaml",
-        [KUBE_PATCH_APPLY_FORCED] = "application/apply-patch+yaml",
-    };
-    AUTO_CALL struct call call = write_call("PATCH", ref, patch, deadline_ms);
-
-    call.request.content_type = content_types[type];
-    if (type == KUBE_PATCH_APPLY_FORCED) {
-        call.query = "?fieldManager=holdfast&force=true";
-    }
-    return fetch_object(client, &call, NULL, out, err);
-}
-
-enum kube_status kube_delete(struct kube_client *client, const struct object_key *ref,
-                             int64_t deadline_ms, struct error *err)
-{
-    AUTO_CALL struct call call = {.ref = ref,
-                                  .request = {.method = "DELETE", .deadline_ms = deadline_ms}};
-
-    return send_call(client, &call, err);
 }

@@ -19,50 +19,28 @@ static const struct shape runtime_class[] = {
     {"overhead", NULL},
     {0}};
 
-static const struct followed watched[] = {
-    {{"", "v1", .kind = "Node"},
-     FOLLOW_WHOLE,
-     .is_awaited = true,
-     .shape = node_shape,
-     .if_unread = "list nodes, so until it can, no toleration is added unasked"},
-    {{NODE_POOL_GROUP, .kind = NODE_POOL_KIND},
-     FOLLOW_WHOLE,
-     .is_awaited = true,
-     .shape = node_pool_shape,
-     .if_unread = "list Karpenter's NodePools, so only the taints of existing nodes are seen"},
-    {{"", "v1", .kind = "Namespace"},
-     FOLLOW_WHOLE,
-     .is_awaited = true,
-     .shape = bare_namespace,
-     .if_unread =
-         "list namespaces, so their toleration whitelists and node selectors are not seen"},
-    {{RUNTIME_CLASS_GROUP, "v1", .kind = RUNTIME_CLASS_KIND},
-     FOLLOW_WHOLE,
-     .is_awaited = true,
-     .shape = runtime_class,
-     .if_unread = "list RuntimeClasses, so a pod that has one is brought to no further node"},
-};
+static const struct object_key nodes = {"", "v1", .kind = "Node"};
+static const struct object_key node_pools = {NODE_POOL_GROUP, .kind = NODE_POOL_KIND};
+static const struct object_key namespaces = {"", "v1", .kind = "Namespace"};
+static const struct object_key runtime_classes = {RUNTIME_CLASS_GROUP, "v1",
+                                                  .kind = RUNTIME_CLASS_KIND};
+
+static void follow(struct cache *cache, struct object_key kind, const struct shape *shape,
+                   const char *if_unread)
+{
+    cache_follow(cache, &(struct followed){
+                            kind, FOLLOW_WHOLE, {.shape = shape}, .is_awaited = true, if_unread});
+}
 
 void cluster_watch_start(struct cache *cache, bool keeps_namespace_labels)
 {
-    for (size_t i = 0; i < ARRAY_LEN(watched); i++) {
-        struct followed followed = watched[i];
-
-        if (followed.shape == bare_namespace && keeps_namespace_labels) {
-            followed.shape = labelled_namespace;
-        }
-        cache_follow(cache, &followed);
-    }
-}
-
-bool cluster_watch_is_starting(struct cache *cache)
-{
-    bool is_starting = false;
-
-    for (size_t i = 0; i < ARRAY_LEN(watched); i++) {
-        is_starting |= cache_follow(cache, &watched[i]).is_starting;
-    }
-    return is_starting;
+    follow(cache, nodes, node_shape, "list nodes, so until it can, no toleration is added unasked");
+    follow(cache, node_pools, node_pool_shape,
+           "list Karpenter's NodePools, so only the taints of existing nodes are seen");
+    follow(cache, namespaces, keeps_namespace_labels ? labelled_namespace : bare_namespace,
+           "list namespaces, so their toleration whitelists and node selectors are not seen");
+    follow(cache, runtime_classes, runtime_class,
+           "list RuntimeClasses, so a pod that has one is brought to no further node");
 }
 
 bool cluster_watch_keeps(const struct object_key *key)
@@ -71,9 +49,14 @@ bool cluster_watch_keeps(const struct object_key *key)
            key_is_of(key, RUNTIME_CLASS_GROUP, RUNTIME_CLASS_KIND);
 }
 
-struct nodes *cluster_watch_nodes(struct cache *cache, const struct store *store)
+struct watch_state cluster_watch_of_nodes(struct cache *cache)
 {
-    struct cache_state state = cache_state(cache, STORE_NODES_KEY, NULL);
+    return cache_state(cache, &nodes, NULL);
+}
 
-    return state.is_readable && state.is_served ? store_nodes(store) : NULL;
+struct nodes *cluster_watch_nodes(struct cache *cache)
+{
+    struct watch_state state = cluster_watch_of_nodes(cache);
+
+    return state.is_readable && state.is_served ? store_nodes(cache->store) : NULL;
 }

@@ -26,84 +26,106 @@ static const char *items_at(const char *object, const char *end)
     return "";
 }
 
-bool page_read(const struct text *body, const struct kube_list *list, const char *api_version,
-               const char *kind, struct page *out, struct error *err)
+static bool visit_as_typed(const struct decoder *decoder, kube_visit *visit, json_object *object)
 {
-    const char *end = text_string(body) + body->size;
-    AUTO_JSON json_object *head = NULL;
-    bool stopped = false;
+    const char *group = text_or(decoder->ref->group, "");
+    AUTO_FREE char *api_version =
+        text_format("%s%s%s", group, group[0] != '\0' ? "/" : "", decoder->resource->version);
 
-    if (!skim_parse(body->data, body->size, SHAPE({"metadata", NULL}), &head, err)) {
-        return false;
+    doc_set_string(object, "apiVersion", api_version);
+    doc_set_string(object, "kind", decoder->ref->kind);
+    return visit(decoder->list->context, object);
+}
+
+static void note_version(const struct decoder *decoder, const char *version)
+{
+    if (decoder->resource_version != NULL) {
+        text_truncate(decoder->resource_version, 0);
+        text_append(decoder->resource_version, text_or(version, ""));
     }
-    const char *at = doc_object(head) != NULL ? items_at(next_token(body->data), end) : "";
+}
+
+static bool read_items(const struct decoder *decoder, const char *at, const char *end,
+                       bool *goes_on)
+{
     at = text_starts_with(at, "null") ? "[]" : at;
     if (*at != '[') {
-        return error_set(err, "the response is not a list of objects");
+        return false;
     }
-    for (at = next_token(at + 1); !stopped && *at != ']'; at = next_token(at)) {
+    for (at = next_token(at + 1); *goes_on && *at != ']'; at = next_token(at)) {
         AUTO_JSON json_object *item = NULL;
 
-        if (*at != '{' || !skim_parse_next(&at, end, list->shape, &item, err)) {
-            return error_set(err, "the response is not a list of objects");
+        if (*at != '{' || !skim_parse_next(&at, end, decoder->list->shape, &item, decoder->err)) {
+            return false;
         }
-        doc_set_string(item, "apiVersion", api_version);
-        doc_set_string(item, "kind", kind);
-        stopped = !list->visit(list->context, item);
+        *goes_on = visit_as_typed(decoder, decoder->list->visit, item);
     }
-    *out = (struct page){doc_share(doc_at(head, "metadata")), stopped};
     return true;
 }
 
-static bool fail(struct stream *stream, enum kube_status status)
+char *decode_page(struct decoder *decoder, const struct text *body)
 {
-    stream->status = status;
-    return error_wrap(&stream->problem, "watching %s", stream->resource->plural);
+    const char *end = text_string(body) + body->size;
+    AUTO_JSON json_object *head = NULL;
+    bool goes_on = true;
+
+    decoder->status = KUBE_FAILED;
+    if (!skim_parse(body->data, body->size, SHAPE({"metadata", NULL}), &head, decoder->err)) {
+        return NULL;
+    }
+    if (doc_object(head) == NULL ||
+        !read_items(decoder, items_at(next_token(body->data), end), end, &goes_on)) {
+        error_write(decoder->err, "the response is not a list of objects");
+        return NULL;
+    }
+    decoder->status = KUBE_OK;
+    const char *token = goes_on ? text_or(doc_string_at(head, "metadata", "continue"), NULL) : NULL;
+    if (token == NULL) {
+        note_version(decoder, doc_string_at(head, "metadata", "resourceVersion"));
+    }
+    return text_copy(token);
 }
 
-/* The caller's shape would cut the code out of an error. */
-static bool read_error(struct stream *stream, const char *line, size_t size)
+/* The caller's shape would cut the code out of an error. Always false. */
+static bool read_error(struct decoder *decoder, const char *line, size_t size)
 {
     AUTO_JSON json_object *event = NULL;
 
     skim_parse(line, size, SHAPE({"object", SHAPE({"code", NULL}, {"message", NULL})}), &event,
-               &stream->problem);
-    error_write(&stream->problem, "%s",
-                text_or(doc_string_at(event, "object", "message"), "an error with no message"));
-    return fail(stream, doc_int_at(event, "object", "code") == 410 ? KUBE_GONE : KUBE_FAILED);
+               decoder->err);
+    decoder->status = doc_int_at(event, "object", "code") == 410 ? KUBE_GONE : KUBE_FAILED;
+    return error_set(
+        decoder->err, "%s",
+        text_or(doc_string_at(event, "object", "message"), "an error with no message"));
 }
 
-bool stream_read_line(void *context, const char *line, size_t size)
+bool decode_event(void *context, const char *line, size_t size)
 {
-    struct stream *stream = context;
+    struct decoder *decoder = context;
+    const struct kube_list *list = decoder->list;
     AUTO_JSON json_object *event = NULL;
 
-    if (!skim_parse(line, size, SHAPE({"type", NULL}, {"object", stream->watch->shape}), &event,
-                    &stream->problem)) {
-        return fail(stream, KUBE_FAILED);
+    decoder->status = KUBE_FAILED;
+    if (!skim_parse(line, size, SHAPE({"type", NULL}, {"object", list->shape}), &event,
+                    decoder->err)) {
+        return false;
     }
     const char *type = doc_string_at(event, "type");
     json_object *object = doc_object_at(event, "object");
     AUTO_FREE char *version = text_copy(doc_string_at(object, "metadata", "resourceVersion"));
-    bool deleted = text_equal(type, "DELETED");
 
     if (text_equal(type, "ERROR")) {
-        return read_error(stream, line, size);
+        return read_error(decoder, line, size);
     }
     if (text_is_empty(version)) {
-        error_write(&stream->problem, "an event has no resourceVersion");
-        return fail(stream, KUBE_FAILED);
+        return error_set(decoder->err, "an event has no resourceVersion");
     }
-    if (deleted || text_equal(type, "ADDED") || text_equal(type, "MODIFIED")) {
-        const char *group = text_or(stream->ref->group, "");
-        AUTO_FREE char *api_version =
-            text_format("%s%s%s", group, group[0] != '\0' ? "/" : "", stream->resource->version);
-
-        doc_set_string(object, "apiVersion", api_version);
-        doc_set_string(object, "kind", stream->ref->kind);
-        stream->watch->changed(stream->watch->context, object, deleted);
+    if (text_equal(type, "ADDED") || text_equal(type, "MODIFIED")) {
+        visit_as_typed(decoder, list->visit, object);
+    } else if (text_equal(type, "DELETED")) {
+        visit_as_typed(decoder, list->visit_deleted, object);
     }
-    text_truncate(stream->resource_version, 0);
-    text_append(stream->resource_version, version);
+    note_version(decoder, version);
+    decoder->status = KUBE_OK;
     return true;
 }

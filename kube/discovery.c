@@ -1,12 +1,11 @@
 #include "kube/discovery.h"
 
-#include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/table.h"
+#include "kube/connection.h"
 #include "kube/url.h"
 #include "model/object.h"
 
@@ -24,123 +23,10 @@ struct entry {
     int64_t stale_at_ms;
 };
 
-struct discovery {
-    struct transport *transport;
-    pthread_mutex_t lock;
-    struct table entries; /* which the lock guards */
-};
-
-struct discovery *discovery_new(struct transport *transport)
-{
-    struct discovery *discovery = memory_new(sizeof *discovery);
-
-    discovery->transport = transport;
-    discovery->entries.free_value = free;
-    pthread_mutex_init(&discovery->lock, NULL);
-    return discovery;
-}
-
-void discovery_free(struct discovery *discovery)
-{
-    if (discovery != NULL) {
-        table_done(&discovery->entries);
-        pthread_mutex_destroy(&discovery->lock);
-        free(discovery);
-    }
-}
-
 static char *key_new(const struct object_key *ref)
 {
     return text_format("%s/%s/%s", text_or(ref->group, ""), text_or(ref->version, ""),
                        text_or(ref->kind, ""));
-}
-
-/* Needs the lock. */
-static struct entry *find(const struct discovery *discovery, const struct object_key *ref)
-{
-    AUTO_FREE char *key = key_new(ref);
-
-    return table_get(&discovery->entries, key);
-}
-
-/* Once the cache is full, the oldest entry makes room. */
-static void remember(struct discovery *discovery, const struct object_key *ref,
-                     const struct kube_resource *resource)
-{
-    AUTO_FREE char *key = key_new(ref);
-    struct entry *entry = memory_new(sizeof *entry);
-
-    *entry = (struct entry){*resource, clock_now_ms() + ENTRY_FRESH_MS};
-    pthread_mutex_lock(&discovery->lock);
-    table_remove(&discovery->entries, key);
-    TABLE_EACH (oldest, &discovery->entries) {
-        if (table_count(&discovery->entries) == MOST_ENTRIES) {
-            table_remove(&discovery->entries, oldest.key);
-        }
-    }
-    table_put(&discovery->entries, key, entry);
-    pthread_mutex_unlock(&discovery->lock);
-}
-
-static bool recall(struct discovery *discovery, const struct object_key *ref,
-                   struct kube_resource *out)
-{
-    pthread_mutex_lock(&discovery->lock);
-    const struct entry *entry = find(discovery, ref);
-    bool fresh = entry != NULL && clock_now_ms() < entry->stale_at_ms;
-    if (fresh) {
-        *out = entry->resource;
-    }
-    pthread_mutex_unlock(&discovery->lock);
-    return fresh;
-}
-
-void discovery_forget(struct discovery *discovery, const struct object_key *ref)
-{
-    AUTO_FREE char *key = key_new(ref);
-
-    pthread_mutex_lock(&discovery->lock);
-    table_remove(&discovery->entries, key);
-    pthread_mutex_unlock(&discovery->lock);
-}
-
-void discovery_confirm(struct discovery *discovery, const struct object_key *ref)
-{
-    pthread_mutex_lock(&discovery->lock);
-    struct entry *entry = find(discovery, ref);
-    if (entry != NULL) {
-        entry->stale_at_ms = clock_now_ms() + ENTRY_FRESH_MS;
-    }
-    pthread_mutex_unlock(&discovery->lock);
-}
-
-/* Reads a group's versions, or with a version its resources. */
-static enum kube_status fetch(struct transport *transport, const char *group, const char *version,
-                              int64_t deadline_ms, json_object **out, struct error *err)
-{
-    static const struct shape resource[] = {
-        {"name", NULL}, {"kind", NULL}, {"namespaced", NULL}, {0}};
-    static const struct shape shape[] = {
-        {"resources", resource}, {"versions", NULL}, {"preferredVersion", NULL}, {0}};
-    AUTO_TEXT struct text path = {0};
-    AUTO_RESPONSE struct response response = {0};
-
-    if (!url_append_group(&path, group, version, err)) {
-        return KUBE_FAILED;
-    }
-    struct request request = {.path = path.data, .deadline_ms = deadline_ms};
-    enum kube_status status = transport_send(transport, &request, &response, err);
-    if (status != KUBE_OK) {
-        return status == KUBE_NOT_FOUND ? KUBE_NO_SUCH_KIND : status;
-    }
-    if (!skim_parse(response.body.data, response.body.size, shape, out, err)) {
-        return KUBE_FAILED;
-    }
-    if (doc_object(*out) == NULL || doc_count(*out) == 0) {
-        error_write(err, "%s is not a discovery document", path.data);
-        return KUBE_FAILED;
-    }
-    return KUBE_OK;
 }
 
 static bool fits(const char *name, size_t size)
@@ -148,21 +34,89 @@ static bool fits(const char *name, size_t size)
     return url_is_segment(name) && strlen(name) < size;
 }
 
-static enum kube_status search_version(struct transport *transport, const struct object_key *ref,
-                                       const char *version, int64_t deadline_ms,
-                                       struct kube_resource *out, struct error *err)
+void discovery_remember(struct kube_client *client, const struct object_key *ref,
+                        const struct kube_resource *resource)
 {
-    AUTO_JSON json_object *doc = NULL;
+    struct table *entries = &client->kinds->entries;
+    AUTO_FREE char *key = key_new(ref);
 
-    if (!fits(version, sizeof out->version)) {
-        return KUBE_NO_SUCH_KIND;
+    AUTO_LOCK(&client->kinds->lock);
+    table_remove(entries, key);
+    /* A group and a kind that were found are plain names, but the version may be any text. */
+    if (resource == NULL || !fits(text_or(ref->version, "v1"), sizeof resource->version)) {
+        return;
     }
-    enum kube_status status = fetch(transport, ref->group, version, deadline_ms, &doc, err);
+    struct entry *entry = memory_new(sizeof *entry);
+    *entry = (struct entry){*resource, clock_now_ms() + ENTRY_FRESH_MS};
+    table_put(entries, key, entry);
+    if (table_count(entries) > MOST_ENTRIES) {
+        table_remove(entries, table_first_key(entries));
+    }
+}
+
+static bool recall(struct known_kinds *known, const struct object_key *ref,
+                   struct kube_resource *out)
+{
+    AUTO_FREE char *key = key_new(ref);
+
+    AUTO_LOCK(&known->lock);
+    const struct entry *entry = table_get(&known->entries, key);
+    if (entry == NULL || clock_now_ms() >= entry->stale_at_ms) {
+        return false;
+    }
+    *out = entry->resource;
+    return true;
+}
+
+/* One search for a kind. */
+struct search {
+    struct transport *transport;
+    const struct object_key *ref;
+    int64_t deadline_ms;
+    struct kube_resource *found;
+};
+
+/* Reads the group's versions, or with a version its resources. */
+static enum kube_status fetch(const struct search *search, const char *version, json_object **out,
+                              struct error *err)
+{
+    const struct shape *shape =
+        SHAPE({"resources", SHAPE({"name", NULL}, {"kind", NULL}, {"namespaced", NULL})},
+              {"versions", NULL}, {"preferredVersion", NULL});
+    AUTO_TEXT struct text path = {0};
+    AUTO_RESPONSE struct response response = {0};
+
+    if (!url_append_group(&path, search->ref->group, version, err)) {
+        return KUBE_FAILED;
+    }
+    struct request request = {.path = path.data, .deadline_ms = search->deadline_ms};
+    enum kube_status status = transport_send(search->transport, &request, &response, err);
+    if (status != KUBE_OK) {
+        return status == KUBE_NOT_FOUND ? KUBE_NO_SUCH_KIND : status;
+    }
+    if (!skim_parse(response.body.data, response.body.size, shape, out, err)) {
+        return KUBE_FAILED;
+    }
+    if (doc_count(doc_object(*out)) == 0) {
+        error_write(err, "%s is not a discovery document", path.data);
+        return KUBE_FAILED;
+    }
+    return KUBE_OK;
+}
+
+static enum kube_status search_version(const struct search *search, const char *version,
+                                       struct error *err)
+{
+    struct kube_resource *out = search->found;
+    AUTO_JSON json_object *doc = NULL;
+    enum kube_status status =
+        fits(version, sizeof out->version) ? fetch(search, version, &doc, err) : KUBE_OK;
+
     DOC_EACH_ITEM (item, doc_at(doc, "resources")) {
         const char *name = doc_string_at(item.value, "name");
 
         /* A subresource has the kind of its parent, and a slash in its name. */
-        if (text_equal(doc_string_at(item.value, "kind"), ref->kind) &&
+        if (text_equal(doc_string_at(item.value, "kind"), search->ref->kind) &&
             fits(name, sizeof out->plural)) {
             snprintf(out->version, sizeof out->version, "%s", version);
             snprintf(out->plural, sizeof out->plural, "%s", name);
@@ -173,52 +127,46 @@ static enum kube_status search_version(struct transport *transport, const struct
     return status == KUBE_OK ? KUBE_NO_SUCH_KIND : status;
 }
 
-static enum kube_status search(struct transport *transport, const struct object_key *ref,
-                               int64_t deadline_ms, struct kube_resource *out, struct error *err)
+static enum kube_status search_other_versions(const struct search *search, struct error *err)
 {
+    const char *tried = search->ref->version;
     AUTO_JSON json_object *group = NULL;
-    enum kube_status status = search_version(transport, ref, ref->version, deadline_ms, out, err);
+    enum kube_status status =
+        text_is_empty(search->ref->group) ? KUBE_OK : fetch(search, NULL, &group, err);
 
-    if (status != KUBE_NO_SUCH_KIND) {
-        return status;
-    }
-    if (text_is_empty(ref->group)) {
-        return text_equal(ref->version, "v1")
-                   ? status
-                   : search_version(transport, ref, "v1", deadline_ms, out, err);
-    }
-    status = fetch(transport, ref->group, NULL, deadline_ms, &group, err);
     if (status != KUBE_OK) {
         return status;
     }
-    const char *preferred = doc_string_at(group, "preferredVersion", "version");
-    status = text_equal(preferred, ref->version)
-                 ? KUBE_NO_SUCH_KIND
-                 : search_version(transport, ref, preferred, deadline_ms, out, err);
+    const char *preferred =
+        group != NULL ? doc_string_at(group, "preferredVersion", "version") : "v1";
+    status =
+        text_equal(preferred, tried) ? KUBE_NO_SUCH_KIND : search_version(search, preferred, err);
     DOC_EACH_ITEM (item, doc_at(group, "versions")) {
         const char *version = doc_string_at(item.value, "version");
 
         if (status == KUBE_NO_SUCH_KIND && !text_equal(version, preferred) &&
-            !text_equal(version, ref->version)) {
-            status = search_version(transport, ref, version, deadline_ms, out, err);
+            !text_equal(version, tried)) {
+            status = search_version(search, version, err);
         }
     }
     return status;
 }
 
-enum kube_status discovery_resolve(struct discovery *discovery, const struct object_key *ref,
-                                   int64_t deadline_ms, struct kube_resource *out,
-                                   struct error *err)
+enum kube_status kube_resolve(struct kube_client *client, const struct object_key *ref,
+                              int64_t deadline_ms, struct kube_resource *out, struct error *err)
 {
-    if (recall(discovery, ref, out)) {
+    struct search search = {client->transport, ref, deadline_ms, out};
+
+    if (recall(client->kinds, ref, out)) {
         return KUBE_OK;
     }
-    enum kube_status status = search(discovery->transport, ref, deadline_ms, out, err);
-    /* A group and a kind that were found are plain names, but the version may be any text. */
-    if (status == KUBE_OK && fits(text_or(ref->version, "v1"), sizeof out->version)) {
-        remember(discovery, ref, out);
-    }
+    enum kube_status status = search_version(&search, ref->version, err);
     if (status == KUBE_NO_SUCH_KIND) {
+        status = search_other_versions(&search, err);
+    }
+    if (status == KUBE_OK) {
+        discovery_remember(client, ref, out);
+    } else if (status == KUBE_NO_SUCH_KIND) {
         error_write(err, "the API server does not serve the kind %.300s in %s%.300s",
                     text_or(ref->kind, "\"\""),
                     text_is_empty(ref->group) ? "the core group" : "group ",
@@ -251,8 +199,8 @@ static void add_kinds(const char *group, const json_object *versions, json_objec
     }
 }
 
-enum kube_status discovery_custom_kinds(struct discovery *discovery, int64_t deadline_ms,
-                                        json_object **out, struct error *err)
+enum kube_status kube_custom_kinds(struct kube_client *client, int64_t deadline_ms,
+                                   json_object **out, struct error *err)
 {
     AUTO_RESPONSE struct response response = {0};
     AUTO_JSON json_object *doc = NULL;
@@ -260,7 +208,7 @@ enum kube_status discovery_custom_kinds(struct discovery *discovery, int64_t dea
                               .accept = ACCEPT_AGGREGATED("v2")
                                   ACCEPT_AGGREGATED("v2beta1") "application/json",
                               .deadline_ms = deadline_ms};
-    enum kube_status status = transport_send(discovery->transport, &request, &response, err);
+    enum kube_status status = transport_send(client->transport, &request, &response, err);
 
     if (status != KUBE_OK) {
         return status;

@@ -1,23 +1,18 @@
-/* Finds the resource that serves a kind, and remembers it for a while. Threads may share one. */
+/* Finds the resource that serves a kind, and remembers it for a while. Any thread may call these.
+ */
 #pragma once
 
 #include "kube/transport.h"
 
-struct discovery;
+/* Kinds that were found are remembered; others are asked for again. */
+enum kube_status kube_resolve(struct kube_client *client, const struct object_key *ref,
+                              int64_t deadline_ms, struct kube_resource *out, struct error *err);
 
-/* Borrows the transport. */
-struct discovery *discovery_new(struct transport *transport);
-void discovery_free(struct discovery *discovery);
+/* Replaces what is remembered, and makes it fresh. NULL forgets the kind. */
+void discovery_remember(struct kube_client *client, const struct object_key *ref,
+                        const struct kube_resource *resource);
 
-enum kube_status discovery_resolve(struct discovery *discovery, const struct object_key *ref,
-                                   int64_t deadline_ms, struct kube_resource *out,
-                                   struct error *err);
-
-/* See kube_custom_kinds. */
-enum kube_status discovery_custom_kinds(struct discovery *discovery, int64_t deadline_ms,
-                                        json_object **out, struct error *err);
-
-void discovery_forget(struct discovery *discovery, const struct object_key *ref);
-
-/* The answer has just been seen to hold, so it need not be asked for again yet. */
-void discovery_confirm(struct discovery *discovery, const struct object_key *ref);
+/* In one request, a map from the key of each custom kind that can be watched to its preferred
+ * version. An API server with no aggregated discovery gives only groups, with an empty kind. */
+enum kube_status kube_custom_kinds(struct kube_client *client, int64_t deadline_ms,
+                                   json_object **out, struct error *err);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
+
 static void url_cleanup(CURLU **url)
 {
     curl_url_cleanup(*url);
@@ -34,15 +36,15 @@ static bool rename_server(struct endpoint *endpoint, CURLU *url, const char *hos
            error_set(err, "tls-server-name \"%s\" is not a host name", name);
 }
 
-static bool locate(struct endpoint *endpoint, struct error *err)
+bool endpoint_init(struct endpoint *endpoint, const struct settings *settings, struct error *err)
 {
-    const struct settings *settings = endpoint->settings;
     AUTO(url_cleanup) CURLU *url = memory_check(curl_url());
     bool parsed = curl_url_set(url, CURLUPART_URL, settings->server, 0) == CURLUE_OK;
     AUTO_FREE char *scheme = part_new(url, CURLUPART_SCHEME, 0);
     AUTO_FREE char *host = part_new(url, CURLUPART_HOST, 0);
     AUTO_FREE char *port = part_new(url, CURLUPART_PORT, CURLU_DEFAULT_PORT);
 
+    endpoint->settings = settings;
     if (!parsed || (!text_equal(scheme, "https") && !text_equal(scheme, "http")) ||
         strpbrk(settings->server, "?#") != NULL) {
         return error_set(err, "server is not a URL such as https://host:6443");
@@ -58,36 +60,27 @@ static bool locate(struct endpoint *endpoint, struct error *err)
     return true;
 }
 
-static bool hold(const struct pem_source *source, struct memfile *file, struct error *err)
-{
-    return source->data == NULL || memfile_open(file, source->data, err);
-}
-
-bool endpoint_init(struct endpoint *endpoint, const struct settings *settings, struct error *err)
-{
-    endpoint->settings = settings;
-    return locate(endpoint, err) && hold(&settings->authority, &endpoint->authority, err) &&
-           hold(&settings->certificate, &endpoint->certificate, err) &&
-           hold(&settings->key, &endpoint->key, err);
-}
-
 void endpoint_done(struct endpoint *endpoint)
 {
     free(endpoint->base_url);
     free(endpoint->host_header);
     proxy_done(&endpoint->proxy);
     curl_slist_free_all(endpoint->connect_to);
-    memfile_done(&endpoint->authority);
-    memfile_done(&endpoint->certificate);
-    memfile_done(&endpoint->key);
+}
+
+bool endpoint_is_given_up(const struct endpoint *endpoint)
+{
+    const struct kube_patience *patience = endpoint->settings->options.patience;
+
+    return endpoint->is_cancelled ||
+           (patience != NULL && (*patience->is_interrupted || clock_now_ms() >= patience->ends_ms));
 }
 
 void endpoint_configure(const struct endpoint *endpoint, CURL *curl)
 {
     const struct settings *settings = endpoint->settings;
     const char *trusted = settings->insecure ? NULL : text_or(getenv("SSL_CERT_FILE"), NULL);
-    const char *authority =
-        text_or(endpoint->authority.path, text_or(settings->authority.path, trusted));
+    const char *authority = text_or(settings->authority.path, trusted);
 
     if (authority != NULL || settings->insecure) {
         /* Unless both are replaced, libcurl also loads and trusts the system's CAs. */
@@ -97,9 +90,8 @@ void endpoint_configure(const struct endpoint *endpoint, CURL *curl)
     curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, settings->insecure ? 0L : 1L);
     curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, settings->insecure ? 0L : 2L);
     curl_easy_setopt(curl, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-    curl_easy_setopt(curl, CURLOPT_SSLCERT,
-                     text_or(endpoint->certificate.path, settings->certificate.path));
-    curl_easy_setopt(curl, CURLOPT_SSLKEY, text_or(endpoint->key.path, settings->key.path));
+    curl_easy_setopt(curl, CURLOPT_SSLCERT, settings->certificate.path);
+    curl_easy_setopt(curl, CURLOPT_SSLKEY, settings->key.path);
     curl_easy_setopt(curl, CURLOPT_CONNECT_TO, endpoint->connect_to);
     curl_easy_setopt(curl, CURLOPT_USERPWD, settings->basic_login);
     proxy_configure(&endpoint->proxy, curl);

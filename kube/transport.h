@@ -1,51 +1,42 @@
-/* HTTP exchanges with the API server, over a pool of connections that threads may share. Logs in
- * again after a 401, and follows no redirect. If the deadline allows, it tries again after a 429,
- * and a read also after a 5xx with Retry-After or when it was cut off. */
+/* A client's exchanges with the API server, over a pool of connections that threads may share. Logs
+ * in again after a 401. If the deadline allows, it tries again after a 429, and a read also after a
+ * 5xx with Retry-After or when it was cut off. */
 #pragma once
 
-#include "kube/auth/settings.h"
+#include "base/table.h"
+#include "base/thread.h"
+#include "kube/api.h"
 
-/* The API server stores objects of up to 3 MiB, and escaping can make their JSON larger. */
-#define TRANSPORT_RESPONSE_LIMIT (16 * MIB)
+struct request;
+struct response;
 
-struct transport;
-
-struct request {
-    const char *method; /* NULL for GET */
-    const char *path;   /* escaped, with its query */
-    const char *accept; /* NULL for JSON */
-    const char *content_type;
-    const char *body;
-    int64_t deadline_ms;
-    size_t most_bytes; /* 0 for TRANSPORT_RESPONSE_LIMIT */
-    bool is_progress;  /* its answer renews the settings' patience */
-    /* Unless NULL, gets each line of a successful response as it arrives. False hangs up. */
-    bool (*on_line)(void *context, const char *line, size_t size);
-    void *context;
-    struct kube_gate gate; /* may be {0} */
+/* What kube/discovery.c remembers. */
+struct known_kinds {
+    pthread_mutex_t lock;
+    struct table entries;
 };
 
-/* Start from {0}. A later exchange reuses the buffer. */
-struct response {
-    long code; /* 0 without an answer */
-    struct text body;
-    bool too_large;
-    bool was_sent;
-    bool was_cut_off;
-    int64_t retry_after_ms; /* -1 without that header */
-    bool names_object;      /* an error is about one object, and not about the route to it */
+/* A copy is the same client, and may have a gate of its own. It must not outlive the original. */
+struct kube_client {
+    const char *server;    /* its URL, for messages */
+    const char *context;   /* of the kubeconfig; NULL in a pod */
+    const char *name;      /* the context, or else the URL */
+    const char *namespace; /* of that context */
+    struct kube_gate gate; /* for requests about objects; may be {0} */
+    struct transport *transport;
+    struct known_kinds *kinds;
 };
 
-#define AUTO_RESPONSE AUTO(response_done)
-void response_done(struct response *response);
+/* Reads the settings, and contacts nothing. If attended, an exec plugin runs now, so that
+ * no request's deadline hurries a person. Succeeds with *out NULL when no cluster is configured
+ * anywhere; settings that are present but broken are an error. */
+bool kube_client_new(const struct kube_options *options, struct kube_client **out,
+                     struct error *err);
+void kube_client_free(struct kube_client *client);
+DEFINE_CLEANUP(kube_client)
 
-/* Borrows the settings. */
-bool transport_new(const struct settings *settings, struct transport **out, struct error *err);
-void transport_free(struct transport *transport);
-DEFINE_CLEANUP(transport)
-
-/* Within a second, every exchange fails: those under way, and all later ones. */
-void transport_cancel(struct transport *transport);
+/* Makes every call fail within about a second, so that threads can be joined. */
+void kube_client_cancel(struct kube_client *client);
 
 /* Any 404 is KUBE_NOT_FOUND: see names_object. Sets err unless the result is KUBE_OK. */
 enum kube_status transport_send(struct transport *transport, const struct request *request,

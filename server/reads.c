@@ -1,49 +1,38 @@
 #include "server/reads.h"
 
 #include "base/metrics.h"
+#include "kube/cluster_watch.h"
 #include "policy/fields.h"
 
 #define OWNER_COPIES_LIMIT (4 * MIB)
 #define OWNER_COPY_LIMIT (128 * KIB) /* a copy is parsed on the listener's thread */
 
-void server_view_start(struct server_view *view, const struct config *config)
+enum {
+    COPIES_WATCH_S = 10,    /* bounds how long a dead connection is believed */
+    COPIES_PAGE_ITEMS = 20, /* owners can be large, and several kinds may be listed at once */
+};
+
+struct cache *reads_cache_new(struct kube_client *client, const struct config *config)
 {
-    if (view->client != NULL) {
-        view->store = store_new((struct store_options){.room_bytes = OWNER_COPIES_LIMIT,
-                                                       .longest_text = OWNER_COPY_LIMIT});
-        view->cache = cache_new(view->client, view->store, NULL);
-        cluster_watch_start(view->cache, config_reads_namespace_labels(config));
-    }
+    struct cache *cache =
+        cache_new(client, (struct store_options){.room_bytes = OWNER_COPIES_LIMIT,
+                                                 .longest_text = OWNER_COPY_LIMIT});
+
+    cluster_watch_start(cache, config_reads_namespace_labels(config));
+    return cache;
 }
 
-void server_view_stop(struct server_view *view)
-{
-    if (view->cache != NULL) {
-        cache_cancel(view->cache);
-        cache_free(view->cache);
-        store_free(view->store);
-    }
-}
-
-bool server_view_is_starting(const struct server_view *view)
-{
-    return view->cache != NULL && cluster_watch_is_starting(view->cache);
-}
-
-void server_view_write_metrics(const struct server_view *view, struct text *out)
+void reads_write_metrics(struct cache *cache, struct text *out)
 {
     static const char watches[] = "holdfast_owner_watches";
 
-    if (view->cache == NULL) {
-        return;
-    }
-    struct cache_health health = cache_health(view->cache);
+    struct cache_health health = cache_health(cache);
     metrics_describe(out, watches, "gauge", "Watched kinds of owners, by whether copies are used.");
     metrics_sample(out, watches, LABELS("state", "current"), (double)health.current);
     metrics_sample(out, watches, LABELS("state", "behind"),
                    (double)(health.copied - health.current));
     metrics_single(out, "holdfast_owner_copies_bytes", "gauge", "Memory that the copies hold.",
-                   (double)store_used_room(view->store));
+                   (double)store_used_room(cache->store));
 }
 
 static enum lookup_status refuse(struct reads *reads, struct error *why)
@@ -62,12 +51,10 @@ static enum lookup_status get_live(struct reads *reads, const struct object_quer
 static enum lookup_status get_watched(struct reads *reads, const struct object_query *query,
                                       json_object **out, struct error *why)
 {
-    AUTO_FREE char *kind = key_print_kind(&query->key);
-
-    if (!cache_state(reads->view->cache, kind, why).is_readable) {
+    if (!cache_state(reads->cache, &query->key, why).is_readable) {
         return query->age == AGE_AT_HAND ? LOOKUP_UNKNOWN : get_live(reads, query, out, why);
     }
-    *out = store_get(reads->view->store, &query->key).object;
+    *out = store_get(reads->cache->store, &query->key).object;
     /* One that is not here may have been made a moment ago. */
     return *out != NULL ? LOOKUP_FOUND : get_live(reads, query, out, why);
 }
@@ -76,9 +63,8 @@ static enum lookup_status get_watched(struct reads *reads, const struct object_q
 static enum lookup_status get_owner_copy(struct reads *reads, const struct object_query *query,
                                          json_object **out, struct error *why)
 {
-    AUTO_FREE char *kind = key_print_kind(&query->key);
-    AUTO_JSON json_object *copy = cache_state(reads->view->cache, kind, NULL).is_current
-                                      ? store_get(reads->view->store, &query->key).object
+    AUTO_JSON json_object *copy = cache_state(reads->cache, &query->key, NULL).is_current
+                                      ? store_get(reads->cache->store, &query->key).object
                                       : NULL;
 
     if (copy == NULL ||
@@ -95,19 +81,18 @@ static enum lookup_status get_owner_live(const struct reads *reads,
                                          const struct object_query *query, json_object **out,
                                          struct error *why)
 {
-    const struct object_key *key = &query->key;
-    AUTO_FREE char *kind = key_print_kind(key);
-    enum lookup_status status =
-        cache_get_live(reads->view->cache, kind, reads->live, query, out, why);
+    enum lookup_status status = cache_get_live(reads->cache, reads->live, query, out, why);
 
     /* A reference may name any version, and only one that is served gets a watch. */
     if (status == LOOKUP_FOUND &&
         doc_equal(doc_at(*out, "apiVersion"), doc_at(query->reference, "apiVersion"))) {
         cache_follow(
-            reads->view->cache,
-            &(struct followed){{key->group, key->version, .kind = key->kind},
+            reads->cache,
+            &(struct followed){cache_collection_of(&query->key),
                                FOLLOW_COPIES,
-                               .shape = fields_for_lookup,
+                               {.shape = fields_for_lookup,
+                                .page_items = COPIES_PAGE_ITEMS,
+                                .watch_seconds = COPIES_WATCH_S},
                                .if_unread = "watch a kind of owner, so each write reads it live"});
     }
     return status;
@@ -118,7 +103,7 @@ static enum lookup_status get(void *context, const struct object_query *query, j
 {
     struct reads *reads = context;
 
-    if (reads->view->cache == NULL) {
+    if (reads->cache == NULL) {
         return lookup_is_absent_offline(&query->key) ? LOOKUP_ABSENT : refuse(reads, why);
     }
     if (cluster_watch_keeps(&query->key) && query->age >= AGE_RECENT) {
@@ -145,9 +130,9 @@ static enum lookup_status list(void *context, const struct list_query *query, js
 
 static struct nodes *nodes(void *context)
 {
-    const struct server_view *view = ((const struct reads *)context)->view;
+    const struct reads *reads = context;
 
-    return view->cache != NULL ? cluster_watch_nodes(view->cache, view->store) : NULL;
+    return reads->cache != NULL ? cluster_watch_nodes(reads->cache) : NULL;
 }
 
 const struct lookup_source reads_source = {get, list, .nodes = nodes};

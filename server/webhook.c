@@ -1,16 +1,20 @@
 #include "server/webhook.h"
 
-#include <stdlib.h>
+#include <errno.h>
 
 #include "base/clock.h"
 #include "policy/fields.h"
 #include "server/staleness.h"
 #include "server/telemetry.h"
 
+enum {
+    LOOKUP_DEADLINE_MS = 2000
+};
+
 /* An answer takes up to forty times its size as a tree, so few reviews may hold a large one. */
 static const struct {
     size_t above_bytes;
-    size_t most_reviews;
+    unsigned most_reviews;
 } tiers[WEBHOOK_TIERS] = {{32 * KIB, 8}, {192 * KIB, 2}};
 
 /* One review on its way to an answer. It changes threads, and is on one at a time. */
@@ -26,8 +30,7 @@ struct call {
 
 static struct decision decide(const struct call *call, struct reads *reads)
 {
-    AUTO_LOOKUP struct lookup lookup = {&reads_source, reads,
-                                        .is_offline = reads->view->client == NULL};
+    AUTO_LOOKUP struct lookup lookup = {&reads_source, reads, .is_offline = reads->cache == NULL};
 
     return admission_decide(
         &call->review, review_subject(&call->review, call->webhook->config, &lookup), call->stage);
@@ -42,67 +45,38 @@ static void answer(struct call *call, const struct decision *decision, struct ht
                              clock_now_us() - call->arrived_us);
 }
 
-static bool take_turn(struct call *call)
-{
-    struct webhook *webhook = call->webhook;
-    size_t *taken = &webhook->turns[call->turns];
-    size_t most = tiers[call->turns].most_reviews;
-
-    pthread_mutex_lock(&webhook->lock);
-    while (*taken == most &&
-           clock_condition_wait(&webhook->turn_ended, &webhook->lock, call->deadline_ms)) {
-    }
-    bool is_free = *taken < most;
-    *taken += is_free;
-    call->turns += is_free;
-    pthread_mutex_unlock(&webhook->lock);
-    return is_free;
-}
-
 /* The rest of the answer waits in the socket. A review takes the tiers in order, and keeps its
  * turns for all that it reads next, so no two wait for each other. */
 static bool await_turns(void *context, size_t buffered_bytes, struct error *why)
 {
     struct call *call = context;
+    struct timespec deadline = clock_timespec(call->deadline_ms);
 
     while (call->turns < WEBHOOK_TIERS && buffered_bytes > tiers[call->turns].above_bytes) {
-        if (!take_turn(call)) {
+        if (sem_clockwait(&call->webhook->turns[call->turns], CLOCK_MONOTONIC, &deadline) == 0) {
+            call->turns++;
+        } else if (errno != EINTR) {
             return error_set(why, "Holdfast is reading too many large objects at once");
         }
     }
     return true;
 }
 
-static void end_turns(struct call *call)
-{
-    if (call->turns > 0) {
-        pthread_mutex_lock(&call->webhook->lock);
-        while (call->turns > 0) {
-            call->webhook->turns[--call->turns]--;
-        }
-        pthread_cond_broadcast(&call->webhook->turn_ended);
-        pthread_mutex_unlock(&call->webhook->lock);
-    }
-}
-
-static void answer_live(struct call *call, bool may_wait, struct http_reply *reply)
-{
-    AUTO_FREE struct kube_client *client =
-        kube_client_gated_new(call->webhook->view.client, (struct kube_gate){await_turns, call});
-    struct live live = {client, fields_for_lookup, call->deadline_ms, .under_chart = true};
-    struct reads reads = {&call->webhook->view, may_wait ? &live : NULL,
-                          .refusal = "Holdfast has too many requests waiting"};
-    AUTO_DECISION struct decision decision = decide(call, &reads);
-
-    answer(call, &decision, reply);
-}
-
 static void finish(struct http_job *job, bool may_wait, struct http_reply *reply)
 {
     AUTO_FREE struct call *call = (struct call *)job;
+    struct kube_client client = *call->webhook->cache->client;
+    struct live live = {&client, fields_for_lookup, call->deadline_ms, .under_chart = true};
+    struct reads reads = {call->webhook->cache, may_wait ? &live : NULL,
+                          .refusal = "Holdfast has too many requests waiting"};
 
-    answer_live(call, may_wait, reply);
-    end_turns(call);
+    client.gate = (struct kube_gate){await_turns, call};
+    struct decision decision = decide(call, &reads);
+    answer(call, &decision, reply);
+    decision_done(&decision);
+    while (call->turns > 0) {
+        sem_post(&call->webhook->turns[--call->turns]);
+    }
     review_done(&call->review);
 }
 
@@ -113,8 +87,8 @@ static int64_t lookup_budget_ms(const char *timeout)
     struct error ignored;
 
     if (timeout == NULL || !clock_parse_duration(timeout, &timeout_ms, &ignored) ||
-        timeout_ms * 3 / 4 > WEBHOOK_LOOKUP_DEADLINE_MS) {
-        return WEBHOOK_LOOKUP_DEADLINE_MS;
+        timeout_ms * 3 / 4 > LOOKUP_DEADLINE_MS) {
+        return LOOKUP_DEADLINE_MS;
     }
     return timeout_ms * 3 / 4;
 }
@@ -123,11 +97,11 @@ static int64_t lookup_budget_ms(const char *timeout)
  * leaving the listener's thread, and the rest are judged again where they may wait. */
 static bool answer_at_once(struct call *call, struct http_reply *reply)
 {
-    struct reads reads = {&call->webhook->view, .refusal = "Holdfast is running with no cluster",
+    struct reads reads = {call->webhook->cache, .refusal = "Holdfast is running with no cluster",
                           .takes_copies = true};
     AUTO_DECISION struct decision decision = decide(call, &reads);
 
-    if ((reads.view->client != NULL && reads.was_refused) ||
+    if ((reads.cache != NULL && reads.was_refused) ||
         (reads.gave_a_copy &&
          !staleness_is_harmless(call->webhook->config, &call->review, call->stage, &decision))) {
         return false;
@@ -136,9 +110,11 @@ static bool answer_at_once(struct call *call, struct http_reply *reply)
     return true;
 }
 
-static struct http_job *handle(struct webhook *webhook, enum stage stage,
-                               const struct http_request *request, struct http_reply *reply)
+struct http_job *webhook_handle(const struct route *route, const struct http_request *request,
+                                struct http_reply *reply)
 {
+    struct webhook *webhook = route->context;
+    enum stage stage = route->variant;
     struct call call = {.webhook = webhook, .stage = stage, .arrived_us = request->arrived_us};
     struct error err;
 
@@ -156,41 +132,9 @@ static struct http_job *handle(struct webhook *webhook, enum stage stage,
     return NULL;
 }
 
-static struct http_job *handle_mutate(void *context, const struct http_request *request,
-                                      struct http_reply *reply)
-{
-    return handle(context, STAGE_MUTATE, request, reply);
-}
-
-static struct http_job *handle_keep(void *context, const struct http_request *request,
-                                    struct http_reply *reply)
-{
-    return handle(context, STAGE_KEEP, request, reply);
-}
-
-static struct http_job *handle_validate(void *context, const struct http_request *request,
-                                        struct http_reply *reply)
-{
-    return handle(context, STAGE_VALIDATE, request, reply);
-}
-
 void webhook_init(struct webhook *webhook)
 {
-    pthread_mutex_init(&webhook->lock, NULL);
-    clock_condition_init(&webhook->turn_ended);
-}
-
-struct route webhook_mutate_route(struct webhook *webhook)
-{
-    return (struct route){"POST", "/mutate", handle_mutate, webhook};
-}
-
-struct route webhook_keep_route(struct webhook *webhook)
-{
-    return (struct route){"POST", "/keep", handle_keep, webhook};
-}
-
-struct route webhook_validate_route(struct webhook *webhook)
-{
-    return (struct route){"POST", "/validate", handle_validate, webhook};
+    for (size_t i = 0; i < WEBHOOK_TIERS; i++) {
+        sem_init(&webhook->turns[i], 0, tiers[i].most_reviews);
+    }
 }

@@ -24,7 +24,7 @@ enum kube_status claims_give_up(struct kube_client *client, const struct object_
         AUTO_JSON json_object *patch =
             field_managers_disown_new(kind_find(ref->group, ref->kind), stored, OWN_MANAGER);
         if (!doc_is_empty(patch)) {
-            status = kube_patch(client, ref, KUBE_PATCH_JSON, patch, deadline_ms, NULL, err);
+            status = kube_send(client, KUBE_PATCH_JSON, ref, patch, deadline_ms, NULL, err);
         }
     }
     return status == KUBE_NOT_FOUND ? KUBE_OK : status;

@@ -9,7 +9,6 @@
 
 enum {
     KEY_BYTES = 32,
-    TIMEOUT_MS = 10000
 };
 
 /* An apply, so that the right to create can be limited by name. It is empty, so that it cannot
@@ -24,8 +23,7 @@ static enum kube_status create_empty(const struct state *state, const struct obj
     if (state->owner_uid != NULL) {
         object_add_owner(secret, "v1", "ConfigMap", state->name, state->owner_uid);
     }
-    return kube_patch(state->client, ref, KUBE_PATCH_APPLY, secret, clock_now_ms() + TIMEOUT_MS,
-                      out, err);
+    return kube_send(state->client, KUBE_APPLY, ref, secret, kube_deadline_ms(), out, err);
 }
 
 static enum kube_status fill(const struct state *state, const struct object_key *ref,
@@ -40,7 +38,7 @@ static enum kube_status fill(const struct state *state, const struct object_key 
         text_printf(&hex, "%02x", bytes[i]);
     }
     doc_set_string(doc_ensure_object(empty, "stringData"), "key", hex.data);
-    return kube_update(state->client, ref, empty, clock_now_ms() + TIMEOUT_MS, secret, err);
+    return kube_send(state->client, KUBE_UPDATE, ref, empty, kube_deadline_ms(), secret, err);
 }
 
 bool digest_key_load(const struct state *state, bool create, char **out, struct error *err)
@@ -48,8 +46,7 @@ bool digest_key_load(const struct state *state, bool create, char **out, struct 
     AUTO_FREE char *name = text_format("%s-digest-key", state->name);
     AUTO_JSON json_object *secret = NULL;
     struct object_key ref = {"", "v1", "Secret", state->namespace, name};
-    enum kube_status status =
-        kube_get(state->client, &ref, NULL, clock_now_ms() + TIMEOUT_MS, &secret, err);
+    enum kube_status status = kube_get(state->client, &ref, NULL, kube_deadline_ms(), &secret, err);
 
     if (status == KUBE_NOT_FOUND && create) {
         status = create_empty(state, &ref, &secret, err);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/digest.h"
@@ -15,7 +16,6 @@
 #define FORMAT "1"
 
 enum {
-    TIMEOUT_MS = 10000,
     MOST_RACES = 5
 };
 
@@ -180,7 +180,7 @@ static enum kube_status read_owner(struct state *state, struct error *err)
     struct object_key ref = config_map(state, state->name);
     AUTO_JSON json_object *owner = NULL;
     enum kube_status status =
-        kube_get(state->client, &ref, shard_shape, clock_now_ms() + TIMEOUT_MS, &owner, err);
+        kube_get(state->client, &ref, shard_shape, kube_deadline_ms(), &owner, err);
 
     if (status == KUBE_OK) {
         free(state->owner_uid);
@@ -210,7 +210,7 @@ static bool read_shard(struct state *state, size_t index, struct error *err)
     AUTO_JSON json_object *stored = NULL;
     struct object_key ref = config_map(state, name);
     enum kube_status status =
-        kube_get(state->client, &ref, shard_shape, clock_now_ms() + TIMEOUT_MS, &stored, err);
+        kube_get(state->client, &ref, shard_shape, kube_deadline_ms(), &stored, err);
     bool read = status == KUBE_NOT_FOUND
                     ? shard->resource_version == NULL || take_in_deletion(state, shard, name, err)
                     : status == KUBE_OK && take_in(state, shard, stored, err);
@@ -300,8 +300,9 @@ static enum kube_status write_shard(struct state *state, size_t index, struct er
     AUTO_JSON json_object *wanted = config_map_new(state, shard, name);
     AUTO_FREE char *version = NULL;
     struct object_key ref = config_map(state, name);
-    enum kube_status status =
-        kube_store(state->client, &ref, wanted, clock_now_ms() + TIMEOUT_MS, &version, err);
+    enum kube_status status = kube_send_for_version(
+        state->client, shard->resource_version != NULL ? KUBE_UPDATE : KUBE_CREATE, &ref, wanted,
+        &version, err);
 
     if (status == KUBE_OK) {
         set_version(shard, STEAL(version));
@@ -360,8 +361,7 @@ bool state_refresh(struct state *state, const char *key, struct error *err)
     AUTO_FREE char *version = NULL;
     struct object_key ref = config_map(state, name);
 
-    return (kube_get_version(state->client, &ref, clock_now_ms() + TIMEOUT_MS, &version, err) ==
-                KUBE_OK &&
+    return (kube_send_for_version(state->client, KUBE_GET, &ref, NULL, &version, err) == KUBE_OK &&
             text_equal(version, state->shards[index].resource_version)) ||
            read_shard(state, index, err);
 }

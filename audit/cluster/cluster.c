@@ -25,7 +25,7 @@ static void show_progress(const struct sweep *sweep)
 {
     terminal_show_progress("Reading %ss; %zu objects so far in %s",
                            text_or(sweep->kind->name, "owner"), sweep->report->objects,
-                           kube_client_name(sweep->audit->client));
+                           sweep->audit->client->name);
 }
 
 /* Once, with the first finding that they bear on. */
@@ -213,13 +213,13 @@ bool cluster_reach(struct kube_client *client, int64_t timeout_ms, struct error 
     struct object_key ref = {"", "v1", "Namespace", NULL, NULL};
     struct kube_resource resource;
 
-    terminal_show_progress("Waiting for %s", kube_client_name(client));
+    terminal_show_progress("Waiting for %s", client->name);
     if (kube_resolve(client, &ref, clock_now_ms() + timeout_ms, &resource, err) == KUBE_OK) {
         return true;
     }
-    return strstr(err->message, kube_client_server(client)) != NULL
+    return strstr(err->message, client->server) != NULL
                ? error_wrap(err, "cannot audit")
-               : error_wrap(err, "cannot audit %s", kube_client_server(client));
+               : error_wrap(err, "cannot audit %s", client->server);
 }
 
 bool cluster_audit_run(const struct cluster_audit *audit, struct report *report, struct error *err)

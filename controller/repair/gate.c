@@ -157,8 +157,7 @@ static enum kube_status read_workload(const struct controller_context *context,
     if (kind == NULL || !kind_is(kind, KIND_WORKLOAD) || text_is_empty(parts.name)) {
         return KUBE_NOT_FOUND;
     }
-    return kube_get(context->client, &parts, fields_for_lookup, clock_now_ms() + REQUEST_TIMEOUT_MS,
-                    out, &ignored);
+    return kube_get(context->client, &parts, fields_for_lookup, kube_deadline_ms(), out, &ignored);
 }
 
 static int64_t check_place(struct controller_context *context, size_t place, bool *is_stuck)

@@ -5,7 +5,7 @@
 #include "controller/inspection.h"
 
 /* A write that has not landed this long after it was counted never will. */
-#define WRITE_LANDING_S (REQUEST_TIMEOUT_MS / 1000 + 5)
+#define WRITE_LANDING_S (KUBE_TIMEOUT_MS / 1000 + 5)
 
 /* Whether the inspected workload may roll now. If not, an Event says once what it waits for. */
 bool gate_admits(struct inspection *inspection);

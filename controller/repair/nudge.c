@@ -26,7 +26,7 @@ json_object *nudge_find_workload(const struct inspection *inspection, size_t rul
         struct list_query query = {kind_key(kind, NULL, NULL), .accepts = can_nudge_through,
                                    .filter = &subject, .most = 1};
         AUTO_JSON json_object *found =
-            kind_rolls(kind) ? store_list_new(inspection->context->view.store, &query) : NULL;
+            kind_rolls(kind) ? store_list_new(inspection->context->cache->store, &query) : NULL;
 
         workload = doc_share(doc_item(found, 0));
     }
@@ -44,8 +44,7 @@ enum kube_status nudge_send(struct kube_client *client, const json_object *workl
     json_object *metadata = doc_ensure_object(patch, "metadata");
     struct error ignored;
 
-    if (kube_get_version(client, &ref, clock_now_ms() + REQUEST_TIMEOUT_MS, &version, err) !=
-        KUBE_OK) {
+    if (kube_send_for_version(client, KUBE_GET, &ref, NULL, &version, err) != KUBE_OK) {
         return KUBE_REFUSED;
     }
     /* The version too, so that two nudges in one second differ. */
@@ -53,11 +52,10 @@ enum kube_status nudge_send(struct kube_client *client, const json_object *workl
         text_format("%s %s", clock_format(time(NULL)).text, text_or(version, ""));
     doc_set_string(metadata, "resourceVersion", version);
     doc_set_string(doc_ensure_object(metadata, "annotations"), NUDGE_ANNOTATION, value);
-    enum kube_status status = kube_patch(client, &ref, KUBE_PATCH_MERGE, patch,
-                                         clock_now_ms() + REQUEST_TIMEOUT_MS, NULL, err);
-    if (status != KUBE_FAILED ||
-        kube_get(client, &ref, fields_for_lookup, clock_now_ms() + REQUEST_TIMEOUT_MS, &after,
-                 &ignored) != KUBE_OK) {
+    enum kube_status status =
+        kube_send(client, KUBE_PATCH_MERGE, &ref, patch, kube_deadline_ms(), NULL, err);
+    if (status != KUBE_FAILED || kube_get(client, &ref, fields_for_lookup, kube_deadline_ms(),
+                                          &after, &ignored) != KUBE_OK) {
         return status;
     }
     return text_equal(object_annotation(after, NUDGE_ANNOTATION), value) ? KUBE_OK : KUBE_REFUSED;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "controller/events.h"
@@ -117,8 +118,8 @@ static bool awaits_pods(const struct findings *findings, size_t rule)
 static bool give_up_claims(struct inspection *inspection)
 {
     struct error err;
-    enum kube_status status = claims_give_up(inspection->context->client, &inspection->parts,
-                                             clock_now_ms() + REQUEST_TIMEOUT_MS, &err);
+    enum kube_status status =
+        claims_give_up(inspection->context->client, &inspection->parts, kube_deadline_ms(), &err);
 
     if (status != KUBE_OK) {
         back_off(inspection, inspection->record.repair.attempt.rules, status,

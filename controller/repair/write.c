@@ -1,10 +1,10 @@
 #include "controller/repair/write.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/json/pointer.h"
-#include "base/log.h"
 #include "controller/second_look.h"
 #include "policy/evaluate.h"
 
@@ -83,9 +83,8 @@ enum kube_status repair_write_verify(const struct inspection *inspection)
 {
     AUTO_JSON json_object *live = NULL;
     struct error ignored;
-    enum kube_status status =
-        kube_get(inspection->context->client, &inspection->parts, fields_for_lookup,
-                 clock_now_ms() + REQUEST_TIMEOUT_MS, &live, &ignored);
+    enum kube_status status = kube_get(inspection->context->client, &inspection->parts,
+                                       fields_for_lookup, kube_deadline_ms(), &live, &ignored);
     AUTO_FREE char *version = repair_write_version(inspection, live);
 
     if (status != KUBE_OK && status != KUBE_NOT_FOUND) {
@@ -100,9 +99,8 @@ enum kube_status repair_write_send(const struct inspection *inspection,
     /* Unlike a POST, an apply names the object in its URL, so the right to create can be limited
      * by name. It is not forced, so it yields to an object that has come back different. */
     enum kube_status status =
-        kube_patch(inspection->context->client, &inspection->parts,
-                   write->live != NULL ? KUBE_PATCH_JSON : KUBE_PATCH_APPLY, write->patch,
-                   clock_now_ms() + REQUEST_TIMEOUT_MS, NULL, err);
+        kube_send(inspection->context->client, write->live != NULL ? KUBE_PATCH_JSON : KUBE_APPLY,
+                  &inspection->parts, write->patch, kube_deadline_ms(), NULL, err);
 
     return status == KUBE_FAILED ? repair_write_verify(inspection) : status;
 }

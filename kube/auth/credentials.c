@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/thread.h"
 #include "kube/auth/oidc.h"
 
 enum {
@@ -24,7 +25,6 @@ struct credentials {
     pthread_mutex_t lock; /* guards all below */
     pthread_cond_t plugin_finished;
     struct login login;
-    uint64_t generation;
     int64_t refresh_at_ms;
     pthread_t plugin_thread;
     bool plugin_joinable;
@@ -32,53 +32,17 @@ struct credentials {
     struct error plugin_error; /* empty unless the last run failed */
 };
 
-static bool read_token(const char *path, struct login *out, struct error *err)
-{
-    AUTO_TEXT struct text contents = {0};
-
-    if (!file_read(path, SETTINGS_FILE_LIMIT, &contents, err)) {
-        return false;
-    }
-    while (contents.size > 0 && isspace((unsigned char)contents.data[contents.size - 1])) {
-        text_truncate(&contents, contents.size - 1);
-    }
-    const char *token = contents.data + strspn(contents.data, " \t\r\n");
-    if (token[0] == '\0' || !settings_fits_header(token)) {
-        return error_set(err, "%s: a token file holds one line of text", path);
-    }
-    out->token = text_copy(token);
-    return true;
-}
-
 /* Needs the lock. May take the login's contents. */
 static void adopt(struct credentials *credentials, struct login *login)
 {
     struct login old = credentials->login;
 
+    login->generation = old.generation;
     if (!text_equal(old.token, login->token) || !text_equal(old.certificate, login->certificate)) {
-        credentials->generation++;
+        login->generation++;
     }
     credentials->login = *login;
     *login = old;
-}
-
-bool credentials_new(const struct settings *settings, struct credentials **out, struct error *err)
-{
-    struct login login = {0};
-
-    if (settings->token_file == NULL || !read_token(settings->token_file, &login, err)) {
-        if (settings->token_file != NULL && settings->token == NULL) {
-            return false;
-        }
-        login.token = text_copy(settings->token);
-    }
-    *out = memory_new(sizeof **out);
-    (*out)->settings = settings;
-    (*out)->login = login;
-    (*out)->generation = 1;
-    pthread_mutex_init(&(*out)->lock, NULL);
-    clock_condition_init(&(*out)->plugin_finished);
-    return true;
 }
 
 void credentials_free(struct credentials *credentials)
@@ -91,25 +55,30 @@ void credentials_free(struct credentials *credentials)
         pthread_join(credentials->plugin_thread, NULL);
     }
     pthread_cond_destroy(&credentials->plugin_finished);
-    pthread_mutex_destroy(&credentials->lock);
     login_done(&credentials->login);
     free(credentials);
 }
 
-/* Drops the lock while it reads. A file that is being replaced leaves the old token in use. */
-static void reread_token_file(struct credentials *credentials)
+/* A file that is being replaced leaves the old token in use. */
+static bool read_token_file(struct credentials *credentials, struct error *err)
 {
-    AUTO_LOGIN struct login login = {0};
-    uint64_t generation = credentials->generation;
-    struct error ignored;
+    const char *path = credentials->settings->token_file;
+    AUTO_TEXT struct text contents = {0};
 
-    pthread_mutex_unlock(&credentials->lock);
-    bool readable = read_token(credentials->settings->token_file, &login, &ignored);
-    pthread_mutex_lock(&credentials->lock);
-    if (readable && generation == credentials->generation) {
-        adopt(credentials, &login);
-        credentials->refresh_at_ms = clock_now_ms() + TOKEN_FILE_FRESH_MS;
+    if (!file_read(path, SETTINGS_FILE_LIMIT, &contents, err)) {
+        return false;
     }
+    while (contents.size > 0 && isspace((unsigned char)contents.data[contents.size - 1])) {
+        text_truncate(&contents, contents.size - 1);
+    }
+    const char *token = contents.data + strspn(contents.data, " \t\r\n");
+    if (token[0] == '\0' || !settings_fits_header(token)) {
+        return error_set(err, "%s: a token file holds one line of text", path);
+    }
+    AUTO_LOGIN struct login login = {.token = text_copy(token)};
+    adopt(credentials, &login);
+    credentials->refresh_at_ms = clock_now_ms() + TOKEN_FILE_FRESH_MS;
+    return true;
 }
 
 /* A person may have to find a browser and a second factor. */
@@ -129,7 +98,7 @@ static void *run_plugin(void *context)
                                                  : exec_run(settings, plugin_deadline_ms(settings),
                                                             &credentials->closing, &login, &err);
 
-    pthread_mutex_lock(&credentials->lock);
+    AUTO_LOCK(&credentials->lock);
     if (succeeded) {
         adopt(credentials, &login);
     }
@@ -137,7 +106,6 @@ static void *run_plugin(void *context)
     credentials->plugin_error = succeeded ? (struct error){""} : err;
     credentials->plugin_running = false;
     pthread_cond_broadcast(&credentials->plugin_finished);
-    pthread_mutex_unlock(&credentials->lock);
     return NULL;
 }
 
@@ -185,42 +153,45 @@ static bool await_plugin(struct credentials *credentials, int64_t deadline_ms, s
            error_set(err, "%s", credentials->plugin_error.message);
 }
 
-bool credentials_get(struct credentials *credentials, int64_t deadline_ms, uint64_t *generation,
-                     struct login *out, struct error *err)
+bool credentials_new(const struct settings *settings, struct credentials **out, struct error *err)
 {
-    const struct settings *settings = credentials->settings;
-    const struct login *login = &credentials->login;
+    AUTO(credentials_cleanup) struct credentials *credentials = memory_new(sizeof *credentials);
+    AUTO_LOGIN struct login login = {0};
 
-    pthread_mutex_lock(&credentials->lock);
-    if (settings->token_file != NULL && clock_now_ms() >= credentials->refresh_at_ms) {
-        reread_token_file(credentials);
+    *credentials = (struct credentials){settings, .lock = PTHREAD_MUTEX_INITIALIZER,
+                                        .login.token = text_copy(settings->token)};
+    clock_condition_init(&credentials->plugin_finished);
+    if ((settings->token_file != NULL && !read_token_file(credentials, err) &&
+         settings->token == NULL) ||
+        (settings->options.attended &&
+         !credentials_get(credentials, plugin_deadline_ms(settings), &login, err))) {
+        return false;
     }
-    bool usable = await_plugin(credentials, deadline_ms, err);
-    if (usable && *generation != credentials->generation) {
-        *generation = credentials->generation;
-        *out = (struct login){text_copy(login->token), text_copy(login->certificate),
-                              text_copy(login->key), login->expiry};
-    }
-    pthread_mutex_unlock(&credentials->lock);
-    return usable;
+    *out = STEAL(credentials);
+    return true;
 }
 
-bool credentials_log_in(struct credentials *credentials, struct error *err)
+bool credentials_get(struct credentials *credentials, int64_t deadline_ms, struct login *out,
+                     struct error *err)
 {
-    const struct settings *settings = credentials->settings;
+    const struct login *login = &credentials->login;
 
-    pthread_mutex_lock(&credentials->lock);
-    bool usable =
-        !settings->attended || await_plugin(credentials, plugin_deadline_ms(settings), err);
-    pthread_mutex_unlock(&credentials->lock);
-    return usable;
+    AUTO_LOCK(&credentials->lock);
+    if (credentials->settings->token_file != NULL && clock_now_ms() >= credentials->refresh_at_ms) {
+        read_token_file(credentials, &(struct error){0});
+    }
+    if (!await_plugin(credentials, deadline_ms, err)) {
+        return false;
+    }
+    *out = (struct login){text_copy(login->token), text_copy(login->certificate),
+                          text_copy(login->key), login->expiry, login->generation};
+    return true;
 }
 
 void credentials_reject(struct credentials *credentials, uint64_t generation)
 {
-    pthread_mutex_lock(&credentials->lock);
-    if (generation == credentials->generation) {
+    AUTO_LOCK(&credentials->lock);
+    if (generation == credentials->login.generation) {
         credentials->refresh_at_ms = 0;
     }
-    pthread_mutex_unlock(&credentials->lock);
 }

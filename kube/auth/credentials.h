@@ -1,22 +1,20 @@
 /* The current login, kept fresh from a token file or a plugin: exec or OIDC. Threads may share one.
- * Each change of login starts a new generation, counted from 1. */
+ * Each change of login starts a new generation. */
 #pragma once
 
 #include "kube/auth/exec.h"
 
 struct credentials;
 
-/* Borrows the settings. Reads the token file, but runs no plugin yet. */
+/* Borrows the settings. Reads the token file. Where they are attended, it also runs the plugin, and
+ * waits for all the time that it has. */
 bool credentials_new(const struct settings *settings, struct credentials **out, struct error *err);
 void credentials_free(struct credentials *credentials);
 DEFINE_CLEANUP(credentials)
 
-/* Updates `generation`. Only if that changes it does `out` get a copy of the login. */
-bool credentials_get(struct credentials *credentials, int64_t deadline_ms, uint64_t *generation,
-                     struct login *out, struct error *err);
+/* `out` gets a copy. */
+bool credentials_get(struct credentials *credentials, int64_t deadline_ms, struct login *out,
+                     struct error *err);
 
 /* The API server refused that generation, so the next call asks the source again. */
 void credentials_reject(struct credentials *credentials, uint64_t generation);
-
-/* Where the settings are attended, runs the exec plugin and waits for all the time that it has. */
-bool credentials_log_in(struct credentials *credentials, struct error *err);

@@ -39,7 +39,8 @@ static bool read_output(const struct text *output, const char *api_version, stru
     if (expires != NULL && !clock_parse(doc_string(expires), &expiry)) {
         return error_set(err, "its expirationTimestamp is not an RFC 3339 date");
     }
-    *out = (struct login){text_copy(token), text_copy(certificate), text_copy(key), expiry};
+    *out =
+        (struct login){text_copy(token), text_copy(certificate), text_copy(key), .expiry = expiry};
     return true;
 }
 

@@ -11,7 +11,8 @@ struct login {
     char *token;
     char *certificate;
     char *key;
-    time_t expiry; /* 0: until the API server refuses it */
+    time_t expiry;       /* 0: until the API server refuses it */
+    uint64_t generation; /* see kube/auth/credentials.h */
 };
 
 #define AUTO_LOGIN AUTO(login_done)

@@ -128,7 +128,7 @@ static bool read_cluster(struct section cluster, struct settings *out, struct er
                               "must start with http://, https:// or socks5://", err);
     }
     out->insecure = doc_true_at(cluster.map, "insecure-skip-tls-verify");
-    if (out->insecure && pem_source_is_given(&out->authority)) {
+    if (out->insecure && out->authority.path != NULL) {
         return section_refuse(cluster, "insecure-skip-tls-verify",
                               "cannot be used with a certificate authority", err);
     }
@@ -182,8 +182,6 @@ bool kubeconfig_load(const struct kube_options *options, struct settings *out, s
                refuse_files(files, "current-context is not set; set it, or pass --context", err);
     }
     out->context = text_copy(context);
-    out->attended = options->attended;
-    out->withholds_input = options->withholds_input;
     return read_context(files, context, out, err);
 }
 

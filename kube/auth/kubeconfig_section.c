@@ -25,7 +25,7 @@ char *section_path_new(struct section section, const char *path)
     return path != NULL ? path_join(folder, path) : NULL;
 }
 
-bool section_read_pem(struct section section, const char *key, struct pem_source *out,
+bool section_read_pem(struct section section, const char *key, struct pem_file *out,
                       struct error *err)
 {
     AUTO_FREE char *data_key = text_format("%s-data", key);
@@ -37,7 +37,6 @@ bool section_read_pem(struct section section, const char *key, struct pem_source
     if (data.size > 0 && section_string(section, key) != NULL) {
         return section_refuse(section, key, "is given both as a file and as data; keep one", err);
     }
-    out->data = data.size > 0 ? text_steal(&data) : NULL;
     out->path = section_path_new(section, section_string(section, key));
-    return true;
+    return data.size == 0 || pem_file_make(out, data.data, err);
 }

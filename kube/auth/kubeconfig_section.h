@@ -1,6 +1,7 @@
 /* A map in a kubeconfig file. Errors give the file, the line and the key. */
 #pragma once
 
+#include "kube/auth/pem_file.h"
 #include "kube/auth/settings.h"
 
 struct section {
@@ -19,5 +20,5 @@ const char *section_string(struct section section, const char *key);
 char *section_path_new(struct section section, const char *path);
 
 /* From KEY, which names a file, or from KEY-data. */
-bool section_read_pem(struct section section, const char *key, struct pem_source *out,
+bool section_read_pem(struct section section, const char *key, struct pem_file *out,
                       struct error *err);

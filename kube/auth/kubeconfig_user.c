@@ -56,7 +56,7 @@ static bool describe_cluster(struct section cluster, const struct settings *sett
 {
     AUTO_TEXT struct text authority = {0};
 
-    if (!pem_source_read(&settings->authority, &authority, err)) {
+    if (!pem_file_read(&settings->authority, &authority, err)) {
         return false;
     }
     doc_set_string(out, "server", settings->server);
@@ -110,11 +110,12 @@ static bool choose_terminal(struct section exec, struct settings *out, struct er
         !text_equal(mode, "Always")) {
         return section_refuse(exec, "interactiveMode", "must be Never, IfAvailable or Always", err);
     }
-    bool wants_input =
-        text_equal(mode, "Always") || (text_equal(mode, "IfAvailable") && !out->withholds_input);
+    bool wants_input = text_equal(mode, "Always") ||
+                       (text_equal(mode, "IfAvailable") && !out->options.withholds_input);
 
-    out->exec_reads_input = out->attended && wants_input && isatty(STDIN_FILENO);
-    out->exec_shows_errors = out->exec_reads_input || (out->attended && isatty(STDERR_FILENO));
+    out->exec_reads_input = out->options.attended && wants_input && isatty(STDIN_FILENO);
+    out->exec_shows_errors =
+        out->exec_reads_input || (out->options.attended && isatty(STDERR_FILENO));
     return out->exec_reads_input || !text_equal(mode, "Always") ||
            section_refuse(exec, "interactiveMode", "is Always, but there is no terminal to ask on",
                           err);
@@ -183,7 +184,7 @@ static bool read_login(const char *name, struct section user, struct section clu
         !section_read_pem(user, "client-key", &out->key, err)) {
         return false;
     }
-    if (pem_source_is_given(&out->certificate) && !pem_source_is_given(&out->key)) {
+    if (out->certificate.path != NULL && out->key.path == NULL) {
         return section_refuse(user, "client-key", "is missing, and the client certificate needs it",
                               err);
     }
@@ -210,8 +211,7 @@ static bool read_login(const char *name, struct section user, struct section clu
         return read_provider(name, user, out, err);
     }
     /* As in kubectl, a plugin runs only for a user who has nothing else. */
-    return exec.map == NULL || pem_source_is_given(&out->certificate) ||
-           read_exec(exec, cluster, out, err);
+    return exec.map == NULL || out->certificate.path != NULL || read_exec(exec, cluster, out, err);
 }
 
 bool kubeconfig_user_read(const char *name, struct section user, struct section cluster,

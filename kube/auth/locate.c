@@ -25,6 +25,11 @@ static void load_pod(struct settings *out)
     out->token_file = text_format("%s/token", directory);
 }
 
+static const char *name_of(const struct pem_file *file, const char *if_inline)
+{
+    return file->data != NULL ? if_inline : file->path;
+}
+
 /* libcurl reads these only when it connects, and then does not say what is wrong with them. */
 static bool check_pem(const struct settings *settings, gnutls_certificate_credentials_t trial,
                       struct error *err)
@@ -33,18 +38,18 @@ static bool check_pem(const struct settings *settings, gnutls_certificate_creden
     AUTO_TEXT struct text certificate = {0};
     AUTO_TEXT struct text key = {0};
 
-    if (!pem_source_read(&settings->authority, &authority, err) ||
-        !pem_source_read(&settings->certificate, &certificate, err) ||
-        !pem_source_read(&settings->key, &key, err)) {
+    if (!pem_file_read(&settings->authority, &authority, err) ||
+        !pem_file_read(&settings->certificate, &certificate, err) ||
+        !pem_file_read(&settings->key, &key, err)) {
         return false;
     }
     gnutls_datum_t pem = {(unsigned char *)authority.data, (unsigned)authority.size};
-    if (pem_source_is_given(&settings->authority) &&
+    if (settings->authority.path != NULL &&
         gnutls_certificate_set_x509_trust_mem(trial, &pem, GNUTLS_X509_FMT_PEM) <= 0) {
         return error_set(err, "%s holds no PEM certificate that can be read",
-                         text_or(settings->authority.path, "certificate-authority-data"));
+                         name_of(&settings->authority, "certificate-authority-data"));
     }
-    if (!pem_source_is_given(&settings->certificate)) {
+    if (settings->certificate.path == NULL) {
         return true;
     }
     pem = (gnutls_datum_t){(unsigned char *)certificate.data, (unsigned)certificate.size};
@@ -52,15 +57,15 @@ static bool check_pem(const struct settings *settings, gnutls_certificate_creden
     int result = gnutls_certificate_set_x509_key_mem(trial, &pem, &key_pem, GNUTLS_X509_FMT_PEM);
     return result >= 0 ||
            error_set(err, "%s and %s are not a PEM certificate and its key: %s",
-                     text_or(settings->certificate.path, "client-certificate-data"),
-                     text_or(settings->key.path, "client-key-data"), gnutls_strerror(result));
+                     name_of(&settings->certificate, "client-certificate-data"),
+                     name_of(&settings->key, "client-key-data"), gnutls_strerror(result));
 }
 
 bool settings_locate(const struct kube_options *options, struct settings *out, struct error *err)
 {
     gnutls_certificate_credentials_t trial = NULL;
 
-    out->patience = options->patience;
+    out->options = *options;
     if (!kubeconfig_load(options, out, err)) {
         return false;
     }

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -10,8 +9,10 @@
 #include "base/base64.h"
 #include "base/clock.h"
 #include "base/path.h"
+#include "base/thread.h"
 #include "base/yaml/reader.h"
 #include "kube/auth/kubeconfig_edit.h"
+#include "kube/connection.h"
 #include "kube/endpoint.h"
 #include "kube/url.h"
 
@@ -38,72 +39,54 @@ static time_t expiry_of(const char *token)
     return expiry > EXPIRES_EARLY_S ? (time_t)(expiry - EXPIRES_EARLY_S) : 1;
 }
 
-static size_t collect(char *bytes, size_t size, size_t count, void *context)
+static bool read_authority(const json_object *config, struct pem_file *out, struct error *err)
 {
-    struct text *body = context;
+    AUTO_TEXT struct text data = {0};
 
-    text_append_bytes(body, bytes, size * count);
-    return body->size <= SETTINGS_FILE_LIMIT ? size * count : 0;
-}
-
-/* One exchange with the issuer. Set the first three. */
-struct question {
-    const char *url;
-    const char *form;        /* NULL for a GET */
-    const char *basic_login; /* or NULL */
-    long code;
-    json_object *answer;
-};
-
-static void question_done(struct question *question)
-{
-    json_object_put(question->answer);
-}
-
-static bool ask(const json_object *config, struct question *question, struct error *err)
-{
-    AUTO(settings_done)
-    struct settings issuer = {
-        .server = text_format("%.*s", (int)strcspn(question->url, "?#"), question->url),
-        .authority.path = text_copy(doc_string_at(config, "idp-certificate-authority")),
-        .basic_login = text_copy(question->basic_login)};
-    AUTO(endpoint_done) struct endpoint endpoint = {0};
-    AUTO_TEXT struct text authority = {0};
-    AUTO_TEXT struct text body = {0};
-    char problem[CURL_ERROR_SIZE] = "";
-
-    if (!base64_decode(doc_string_at(config, "idp-certificate-authority-data"), &authority)) {
+    if (!base64_decode(doc_string_at(config, "idp-certificate-authority-data"), &data)) {
         return error_set(err, "idp-certificate-authority-data is not base64");
     }
-    issuer.authority.data = text_copy(text_or(authority.data, NULL));
-    if (!endpoint_init(&endpoint, &issuer, err)) {
-        return error_wrap(err, "the issuer");
+    out->path =
+        data.size == 0 ? text_copy(doc_string_at(config, "idp-certificate-authority")) : NULL;
+    return data.size == 0 || pem_file_make(out, data.data, err);
+}
+
+/* A GET, or a POST of the form. Gives the answer's code, or 0; any but 200 sets the error. */
+static long ask(const json_object *config, const char *url, const char *form,
+                const char *basic_login, json_object **out, struct error *err)
+{
+    AUTO(settings_done)
+    struct settings issuer = {.server = text_format("%.*s", (int)strcspn(url, "?#"), url),
+                              .basic_login = text_copy(basic_login)};
+    AUTO(endpoint_done) struct endpoint endpoint = {0};
+    AUTO_RESPONSE struct response response = {0};
+    struct request request = {form != NULL ? "POST" : NULL,
+                              url,
+                              .content_type = "application/x-www-form-urlencoded",
+                              form,
+                              clock_now_ms() + ISSUER_TIMEOUT_MS,
+                              SETTINGS_FILE_LIMIT,
+                              .follows_redirects = form == NULL};
+
+    if (!read_authority(config, &issuer.authority, err) ||
+        !endpoint_init(&endpoint, &issuer, err)) {
+        error_prefix(err, "the issuer");
+        return 0;
     }
-    CURL *curl = memory_check(curl_easy_init());
-    endpoint_configure(&endpoint, curl);
-    curl_easy_setopt(curl, CURLOPT_URL, question->url);
-    if (question->form != NULL) {
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, question->form);
+    AUTO(connection_cleanup)
+    struct connection *connection = connection_new(&endpoint, &(struct login){0}, err);
+    if (!connection_exchange(connection, &request, &response, err)) {
+        return 0;
     }
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "holdfast/" HOLDFAST_VERSION);
-    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, question->form == NULL ? 1L : 0L);
-    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)ISSUER_TIMEOUT_MS);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, problem);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &body);
-    CURLcode result = curl_easy_perform(curl);
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &question->code);
-    curl_easy_cleanup(curl);
-    question->answer = doc_parse_printed(body.data);
-    if (result != CURLE_OK) {
-        return error_set(err, "%s: %s", issuer.server,
-                         text_or(problem, curl_easy_strerror(result)));
+    AUTO_JSON json_object *answer = doc_parse_printed(response.body.data);
+    if (response.code == 200) {
+        *out = STEAL(answer);
+    } else {
+        /* Not its description, which may quote the token. */
+        error_write(err, "%s answered %ld %.40s", issuer.server, response.code,
+                    text_or(doc_string_at(answer, "error"), "and no token"));
     }
-    /* Not its description, which may quote the token. */
-    return question->code == 200 ||
-           error_set(err, "%s answered %ld %.40s", issuer.server, question->code,
-                     text_or(doc_string_at(question->answer, "error"), "and no token"));
+    return response.code;
 }
 
 /* Issuers differ in where they want the client's name and secret: in a header, or in the form. */
@@ -120,18 +103,13 @@ static bool ask_for_tokens(const json_object *config, const char *url, json_obje
     url_append_escaped(&login, id);
     text_append(&login, ":");
     url_append_escaped(&login, secret);
-    AUTO(question_done) struct question first = {url, form.data + 1, .basic_login = login.data};
-    bool is_granted = ask(config, &first, err);
-    if (is_granted || first.code < 400) {
-        *out = STEAL(first.answer);
-        return is_granted;
+    long code = ask(config, url, form.data + 1, login.data, out, err);
+    if (code < 400) {
+        return code == 200;
     }
     url_append_query(&form, "client_id", id);
     url_append_query(&form, "client_secret", secret);
-    AUTO(question_done) struct question second = {url, .form = form.data + 1};
-    is_granted = ask(config, &second, err);
-    *out = STEAL(second.answer);
-    return is_granted;
+    return ask(config, url, form.data + 1, NULL, out, err) == 200;
 }
 
 static bool renew(const struct settings *settings, json_object *config, const char *url,
@@ -178,7 +156,7 @@ static bool renew_in_turn(const struct settings *settings, json_object **config,
     AUTO_FREE char *path = path_folder_new(settings->oidc_file);
     int64_t late_ms = clock_now_ms() + ISSUER_TIMEOUT_MS;
 
-    pthread_mutex_lock(&turn);
+    AUTO_LOCK(&turn);
     int folder = open(path, O_RDONLY | O_CLOEXEC);
     (void)flock(folder, LOCK_EX);
     /* Or many contexts would each wait out a stuck issuer, one after the other. */
@@ -188,7 +166,6 @@ static bool renew_in_turn(const struct settings *settings, json_object **config,
                       (is_late ? error_set(err, "gave up waiting for its turn")
                                : renew(settings, *config, url, err)));
     close(folder);
-    pthread_mutex_unlock(&turn);
     return succeeded;
 }
 
@@ -198,14 +175,14 @@ static bool refresh(const struct settings *settings, json_object **config, struc
     const char *issuer = text_or(doc_string_at(*config, "idp-issuer-url"), "");
     AUTO_FREE char *url = text_format("%s%s.well-known/openid-configuration", issuer,
                                       text_ends_with(issuer, "/") ? "" : "/");
-    AUTO(question_done) struct question discovery = {.url = url};
+    AUTO_JSON json_object *discovery = NULL;
 
     if (issuer[0] == '\0' || text_is_empty(doc_string_at(*config, "refresh-token"))) {
         return error_set(err, "it needs a refresh-token and an idp-issuer-url; log in again");
     }
-    return ask(*config, &discovery, err) &&
-           renew_in_turn(settings, config,
-                         text_or(doc_string_at(discovery.answer, "token_endpoint"), ""), err);
+    return ask(*config, url, NULL, NULL, &discovery, err) == 200 &&
+           renew_in_turn(settings, config, text_or(doc_string_at(discovery, "token_endpoint"), ""),
+                         err);
 }
 
 bool oidc_log_in(const struct settings *settings, struct login *out, struct error *err)

@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "base/file.h"
-
 void settings_append(char ***list, char *owned_string)
 {
     size_t count = 0;
@@ -28,10 +26,7 @@ static void free_list(char **list)
 void settings_done(struct settings *settings)
 {
     char *strings[] = {settings->server,           settings->tls_server_name,
-                       settings->proxy_url,        settings->authority.path,
-                       settings->authority.data,   settings->certificate.path,
-                       settings->certificate.data, settings->key.path,
-                       settings->key.data,         settings->token,
+                       settings->proxy_url,        settings->token,
                        settings->token_file,       settings->basic_login,
                        settings->oidc_file,        settings->oidc_user,
                        settings->exec_api_version, settings->exec_install_hint,
@@ -40,15 +35,17 @@ void settings_done(struct settings *settings)
     for (size_t i = 0; i < ARRAY_LEN(strings); i++) {
         free(strings[i]);
     }
+    pem_file_done(&settings->authority);
+    pem_file_done(&settings->certificate);
+    pem_file_done(&settings->key);
     free_list(settings->impersonation);
     free_list(settings->exec_argv);
     free_list(settings->exec_env);
-    *settings = (struct settings){0};
 }
 
 bool settings_are_interrupted(const struct settings *settings)
 {
-    return settings->patience != NULL && *settings->patience->is_interrupted;
+    return settings->options.patience != NULL && *settings->options.patience->is_interrupted;
 }
 
 bool settings_fits_header(const char *text)
@@ -59,15 +56,4 @@ bool settings_fits_header(const char *text)
         }
     }
     return true;
-}
-
-bool pem_source_is_given(const struct pem_source *source)
-{
-    return source->path != NULL || source->data != NULL;
-}
-
-bool pem_source_read(const struct pem_source *source, struct text *out, struct error *err)
-{
-    text_append(out, text_or(source->data, ""));
-    return source->path == NULL || file_read(source->path, SETTINGS_FILE_LIMIT, out, err);
 }

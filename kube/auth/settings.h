@@ -2,19 +2,9 @@
 #pragma once
 
 #include "kube/api.h"
+#include "kube/auth/pem_file.h"
 
 #define SETTINGS_FILE_LIMIT MIB
-
-/* PEM, in a file or inline. At most one is set. */
-struct pem_source {
-    char *path;
-    char *data;
-};
-
-bool pem_source_is_given(const struct pem_source *source);
-
-/* Into an empty text, which stays empty if neither is set. */
-bool pem_source_read(const struct pem_source *source, struct text *out, struct error *err);
 
 /* Absent values are NULL. Read-only once loaded, so that threads can share it. */
 struct settings {
@@ -24,9 +14,9 @@ struct settings {
     char *tls_server_name;
     char *proxy_url;
     bool insecure;
-    struct pem_source authority;
-    struct pem_source certificate;
-    struct pem_source key;
+    struct pem_file authority;
+    struct pem_file certificate;
+    struct pem_file key;
     char *token;
     char *token_file;
     char *basic_login;    /* USER:PASSWORD */
@@ -37,11 +27,9 @@ struct settings {
     char **exec_env; /* NAME=value, on top of this process's own */
     char *exec_api_version;
     char *exec_install_hint;
-    bool attended; /* these three as in the options */
-    bool withholds_input;
-    struct kube_patience *patience;
-    bool exec_reads_input;  /* the plugin gets this process's standard input, */
-    bool exec_shows_errors; /* and its standard error */
+    struct kube_options options; /* its strings may be gone */
+    bool exec_reads_input;       /* the plugin gets this process's standard input, */
+    bool exec_shows_errors;      /* and its standard error */
 };
 
 void settings_done(struct settings *settings);

@@ -6,6 +6,9 @@
 #include "policy/fields.h"
 #include "tests/fuzz/fuzz.h"
 
+static const struct object_key daemon_sets = {.group = "apps", .kind = "DaemonSet"};
+static const struct kube_resource resource = {.version = "v1", .plural = "daemonsets"};
+
 static bool keep(void *context, json_object *object)
 {
     fuzz_expect(text_equal(doc_string_at(object, "kind"), "DaemonSet") &&
@@ -15,26 +18,21 @@ static bool keep(void *context, json_object *object)
     return true;
 }
 
-static void keep_change(void *context, json_object *object, bool deleted)
-{
-    (void)deleted;
-    keep(context, object);
-}
-
 static void read_as_page(const struct text *body, const struct shape *shape)
 {
     AUTO_JSON json_object *visited = doc_array_new();
     AUTO_JSON json_object *whole = NULL;
     struct kube_list list = {.shape = shape, .visit = keep, .context = visited};
-    struct page page = {0};
     struct error err = {""};
 
-    if (!page_read(body, &list, "apps/v1", "DaemonSet", &page, &err)) {
+    struct decoder decoder = {&list, &daemon_sets, &resource, .err = &err};
+    AUTO_FREE char *token = decode_page(&decoder, body);
+
+    if (decoder.status != KUBE_OK) {
         return;
     }
-    json_object_put(page.metadata);
     fuzz_expect(doc_parse(body->data, body->size, &whole, &err), "not JSON: %s", err.message);
-    /* Of two members named "items", page_read takes the first and json-c the last. */
+    /* Of two members named "items", decode_page takes the first and json-c the last. */
     const char *first = strstr(body->data, "\"items\"");
     if (first == NULL || strstr(first + 1, "\"items\"") != NULL ||
         strstr(body->data, "\\u00") != NULL) {
@@ -56,18 +54,15 @@ static void read_as_watch(const struct text *body, const struct shape *shape)
 {
     AUTO_JSON json_object *visited = doc_array_new();
     AUTO_TEXT struct text version = {0};
-    struct stream stream = {
-        .watch = &(struct kube_watch){.shape = shape, .changed = keep_change, .context = visited},
-        .ref = &(struct object_key){.group = "apps", .kind = "DaemonSet"},
-        .resource = &(struct kube_resource){.version = "v1", .plural = "daemonsets"},
-        .resource_version = &version,
-    };
+    struct kube_list list = {.shape = shape, .visit = keep, keep, visited};
+    struct error err = {""};
+    struct decoder stream = {&list, &daemon_sets, &resource, &version, .err = &err};
     const char *end = body->data + body->size;
 
     for (const char *line = body->data; line < end && stream.status == KUBE_OK;) {
         const char *newline = memchr(line, '\n', (size_t)(end - line));
         size_t size = (size_t)((newline != NULL ? newline : end) - line);
-        bool going = stream_read_line(&stream, line, size);
+        bool going = decode_event(&stream, line, size);
 
         fuzz_expect(going == (stream.status == KUBE_OK), "a failure has no status");
         fuzz_expect(!going || version.size > 0, "there is no version to resume from");

@@ -9,7 +9,8 @@ struct pki pki_new(time_t now, int64_t ca_lifetime_s, int64_t leaf_lifetime_s)
     struct error err;
 
     assert_true(issue_ca(now, ca_lifetime_s, &pki.ca, &err));
-    assert_true(issue_leaf(&pki.ca, hosts, now, leaf_lifetime_s, &pki.leaf, &err));
+    assert_true(issue_leaf(pki.ca.certificate.data, pki.ca.key.data, hosts, now, leaf_lifetime_s,
+                           &pki.leaf, &err));
     return pki;
 }
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "kube/transport.h"
+#include "kube/connection.h"
 #include "tests/unit/scratch.h"
 #include "tests/unit/scripted_api.h"
 #include "tests/unit/unit.h"
@@ -59,10 +59,10 @@ static bool admits_nothing(void *context, size_t buffered_bytes, struct error *w
 UNIT_TEST(a_closed_gate_leaves_the_answer_unknown_and_holds_up_no_other_call)
 {
     AUTO_API struct scripted_api *api = scripted_api_new(SCRIPT(MICE, EMPTY, EMPTY));
-    AUTO_FREE struct kube_client *gated = kube_client_gated_new(
-        scripted_api_client(api), (struct kube_gate){.admits = admits_nothing});
+    struct kube_client gated = *scripted_api_client(api);
 
-    assert_int_equal(kube_get(gated, &jerry, NULL, soon(), NULL, &err), KUBE_FAILED);
+    gated.gate.admits = admits_nothing;
+    assert_int_equal(kube_get(&gated, &jerry, NULL, soon(), NULL, &err), KUBE_FAILED);
     assert_string_equal(err.message, "no room");
     assert_int_equal(get(api, &jerry), KUBE_OK);
 }
@@ -212,10 +212,10 @@ UNIT_TEST(a_visitor_ends_a_list_and_a_broken_page_fails_it)
 
 UNIT_TEST(too_large_a_response_fails_a_get_and_shrinks_a_page)
 {
-    AUTO_FREE char *huge = memory_new(TRANSPORT_RESPONSE_LIMIT + 2);
+    AUTO_FREE char *huge = memory_new(RESPONSE_LIMIT + 2);
     AUTO_JSON json_object *items = doc_array_new();
 
-    memset(huge, ' ', TRANSPORT_RESPONSE_LIMIT + 1);
+    memset(huge, ' ', RESPONSE_LIMIT + 1);
     AUTO_API struct scripted_api *api = scripted_api_new(
         SCRIPT(MICE, ANSWER(200, huge), ANSWER(200, huge), ANSWER(200, "{\"items\":[]}")));
     assert_int_equal(get(api, &jerry), KUBE_FAILED);
@@ -231,11 +231,10 @@ UNIT_TEST(writes_name_their_manager_and_leave_nothing_on_the_connection)
     struct kube_client *client = scripted_api_client(api);
     AUTO_JSON json_object *body = doc_object_new();
 
-    assert_int_equal(kube_create(client, &jerry, body, soon(), NULL, &err), KUBE_OK);
-    assert_int_equal(kube_update(client, &jerry, body, soon(), NULL, &err), KUBE_OK);
-    assert_int_equal(kube_patch(client, &jerry, KUBE_PATCH_JSON, body, soon(), NULL, &err),
-                     KUBE_OK);
-    assert_int_equal(kube_delete(client, &jerry, soon(), &err), KUBE_OK);
+    assert_int_equal(kube_send(client, KUBE_CREATE, &jerry, body, soon(), NULL, &err), KUBE_OK);
+    assert_int_equal(kube_send(client, KUBE_UPDATE, &jerry, body, soon(), NULL, &err), KUBE_OK);
+    assert_int_equal(kube_send(client, KUBE_PATCH_JSON, &jerry, body, soon(), NULL, &err), KUBE_OK);
+    assert_int_equal(kube_send(client, KUBE_DELETE, &jerry, NULL, soon(), NULL, &err), KUBE_OK);
     assert_int_equal(get(api, &jerry), KUBE_OK);
     assert_string_equal(
         scripted_api_requests(api),
@@ -265,8 +264,9 @@ UNIT_TEST(a_write_that_may_have_happened_is_not_sent_again)
     AUTO_JSON json_object *mouse = doc_object_new();
     struct kube_client *client = scripted_api_client(api);
 
-    assert_int_equal(kube_delete(client, &jerry, soon(), &err), KUBE_FAILED);
-    assert_int_equal(kube_create(client, &jerry, mouse, soon(), NULL, &err), KUBE_FAILED);
+    assert_int_equal(kube_send(client, KUBE_DELETE, &jerry, NULL, soon(), NULL, &err), KUBE_FAILED);
+    assert_int_equal(kube_send(client, KUBE_CREATE, &jerry, mouse, soon(), NULL, &err),
+                     KUBE_FAILED);
     unit_assert_contains(err.message, "before the answer to a write");
     assert_int_equal(get(api, &jerry), KUBE_OK);
     assert_int_equal(get(api, &jerry), KUBE_OK);

@@ -15,7 +15,6 @@
 struct fixture {
     struct settings settings;
     struct credentials *credentials;
-    uint64_t generation;
     struct login login;
 };
 
@@ -45,9 +44,7 @@ static void use_plugin(struct fixture *fixture, const char *script)
 static const char *token_within(struct fixture *fixture, int64_t timeout_ms)
 {
     login_done(&fixture->login);
-    fixture->generation = 0;
-    return credentials_get(fixture->credentials, clock_now_ms() + timeout_ms, &fixture->generation,
-                           &fixture->login, &err)
+    return credentials_get(fixture->credentials, clock_now_ms() + timeout_ms, &fixture->login, &err)
                ? fixture->login.token
                : err.message;
 }
@@ -65,7 +62,7 @@ UNIT_TEST(a_refused_token_is_read_again_and_an_empty_file_keeps_the_old)
     assert_true(credentials_new(&fixture.settings, &fixture.credentials, &err));
     assert_string_equal(token(&fixture), "one");
     scratch_write("token", "");
-    credentials_reject(fixture.credentials, fixture.generation);
+    credentials_reject(fixture.credentials, fixture.login.generation);
     assert_string_equal(token(&fixture), "one");
     scratch_write("token", "two");
     assert_string_equal(token(&fixture), "two");
@@ -78,7 +75,7 @@ UNIT_TEST(a_plugin_runs_again_only_when_its_own_token_is_refused)
     use_plugin(&fixture, COUNTING(",\"expirationTimestamp\":\"2999-01-01T00:00:00Z\""));
     assert_string_equal(token(&fixture), "1");
     assert_string_equal(token(&fixture), "1");
-    uint64_t first = fixture.generation;
+    uint64_t first = fixture.login.generation;
     credentials_reject(fixture.credentials, first);
     assert_string_equal(token(&fixture), "2");
     credentials_reject(fixture.credentials, first);

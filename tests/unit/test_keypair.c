@@ -1,16 +1,23 @@
-/* With the PEM reader, and the source that reloads files. */
+/* With the PEM reader. */
 #include "certs/keypair.h"
 
 #include <poll.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "certs/keypair_source.h"
 #include "tests/unit/pki.h"
 #include "tests/unit/scratch.h"
 #include "tests/unit/unit.h"
 
 static struct error err;
+
+/* With no refresh after the first. */
+static bool load(const char *chain, const char *key)
+{
+    scratch_write("crt", chain);
+    scratch_write("key", key);
+    return keypair_start(&(struct keypair_source){"crt", "key", .refresh_ms = 3600 * 1000}, &err);
+}
 
 UNIT_TEST(a_handshake_owns_its_copy_of_the_chain)
 {
@@ -24,11 +31,11 @@ UNIT_TEST(a_handshake_owns_its_copy_of_the_chain)
     unsigned ocsp_count = 0;
     unsigned flags = 0;
 
-    assert_true(keypair_load(all, "crt", all, "key", &err));
+    assert_true(load(all, all));
     assert_int_equal(keypair_expiry(), 1050);
     assert_int_equal(keypair_retrieve(NULL, NULL, &chain, &count, &ocsp, &ocsp_count, &key, &flags),
                      0);
-    keypair_unload();
+    keypair_stop();
     assert_int_equal(count, 2);
     assert_int_equal(gnutls_privkey_verify_params(key), 0);
     gnutls_pcert_deinit(&chain[0]);
@@ -46,8 +53,6 @@ UNIT_TEST(a_bad_pair_is_explained_and_leaves_the_old_one)
     const char *key = pki.leaf.key.data;
     AUTO_FREE char *cut = text_format("\n\n%.200s", certificate);
     AUTO_FREE char *damaged = text_copy(key);
-    struct keypair_source_options files = {.chain_path = "crt", .key_path = "key"};
-    struct keypair_source *source = NULL;
 
     memset(damaged + 30, '!', 4);
     const char *const cases[][3] = {
@@ -57,24 +62,23 @@ UNIT_TEST(a_bad_pair_is_explained_and_leaves_the_old_one)
         {cut, key, "crt: line 3: cannot read the CERTIFICATE that starts here: it has no END"},
         {certificate, damaged, "key: line 1: cannot read the PRIVATE KEY"},
         {certificate, "-----BEGIN ENCRYPTED PRIVATE KEY-----\n-----END ", "needs a passphrase"},
-        {certificate, pki.ca.key.data, "key and crt: the key does not belong"},
+        {certificate, pki.ca.key.data, "key and bad crt: the key does not belong"},
     };
-    assert_true(keypair_load(certificate, "crt", key, "key", &err));
+    assert_true(load(certificate, key));
     for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-        scratch_write("crt", cases[i][0]);
-        scratch_write("key", cases[i][1]);
-        assert_false(keypair_source_start(&files, &source, &err));
+        scratch_write("bad crt", cases[i][0]);
+        scratch_write("bad key", cases[i][1]);
+        assert_false(
+            keypair_start(&(struct keypair_source){"bad crt", .key_path = "bad key"}, &err));
         unit_assert_contains(err.message, cases[i][2]);
         assert_int_equal(keypair_expiry(), 1050);
     }
-    keypair_unload();
+    keypair_stop();
 }
 
 UNIT_TEST(the_source_follows_its_files)
 {
-    struct keypair_source_options options = {
-        .chain_path = "crt", .key_path = "key", .refresh_ms = 2};
-    struct keypair_source *source = NULL;
+    struct keypair_source options = {.chain_path = "crt", .key_path = "key", .refresh_ms = 2};
     int64_t deadline_ms = clock_now_ms() + 20000;
 
     for (time_t issued = 1000; issued < 1003; issued++) {
@@ -82,14 +86,13 @@ UNIT_TEST(the_source_follows_its_files)
 
         scratch_write("crt", pki.leaf.certificate.data);
         scratch_write("key", pki.leaf.key.data);
-        assert_true(source != NULL || keypair_source_start(&options, &source, &err));
+        assert_true(issued > 1000 || keypair_start(&options, &err));
         while (keypair_expiry() != issued + 50) {
             assert_true(clock_now_ms() < deadline_ms);
             poll(NULL, 0, 1);
         }
     }
-    keypair_source_free(source);
-    keypair_unload();
+    keypair_stop();
 }
 
 UNIT_TEST(a_secret_needs_a_namespace_a_name_and_a_cluster)
@@ -98,11 +101,9 @@ UNIT_TEST(a_secret_needs_a_namespace_a_name_and_a_cluster)
                                            {"/a", "NAMESPACE/NAME"},
                                            {"a/b/c", "NAMESPACE/NAME"},
                                            {"a/b", "needs a cluster"}};
-    struct keypair_source *source = NULL;
 
     for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-        assert_false(keypair_source_start(&(struct keypair_source_options){.secret = cases[i][0]},
-                                          &source, &err));
+        assert_false(keypair_start(&(struct keypair_source){.secret = cases[i][0]}, &err));
         unit_assert_contains(err.message, cases[i][1]);
     }
 }

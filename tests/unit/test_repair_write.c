@@ -1,5 +1,7 @@
 #include "tests/unit/unit.h"
 
+#include <unistd.h>
+
 #include "controller/repair/write.h"
 #include "tests/unit/scratch.h"
 #include "tests/unit/scripted_api.h"
@@ -26,18 +28,16 @@ UNIT_TEST(a_repair_is_built_from_the_read_of_the_owner_that_it_was_checked_again
     struct config *config =
         unit_config_new("{rules: {placement: {repair: true, gracePeriod: 0s}}, operators: [{name: "
                         "a, owner: {kind: Agent}, nodeSelector: /spec/nodeSelector}]}");
-    AUTO(store_cleanup) struct store *store = store_new((struct store_options){0});
-    AUTO(cache_cleanup) struct cache *cache = cache_new(scripted_api_client(api), store, NULL);
+    AUTO(cache_cleanup)
+    struct cache *cache = cache_new(scripted_api_client(api), (struct store_options){0});
     size_t rule = config_find_rule(config, "placement");
     AUTO_JSON json_object *pools = unit_doc_new("[a, b]");
     AUTO_FINDINGS struct findings announced = {0};
     struct object_status status = {0};
     struct inspection inspection = {
-        .context =
-            &(struct controller_context){.config = config,
-                                         .client = scripted_api_client(api),
-                                         .view = {scripted_api_client(api), store, cache,
-                                                  &(struct state){0}, .scout = &(struct scout){0}}},
+        .context = &(struct controller_context){.config = config,
+                                                .client = scripted_api_client(api),
+                                                .cache = cache},
         .parts = {.group = "apps",
                   .version = "v1",
                   .kind = "DaemonSet",

@@ -70,8 +70,8 @@ static enum rotation_step step(struct world *world, bool settled)
     } else if (plan.step == ROTATION_PUBLISH) {
         set(&world->bundle, plan.trusted.data);
     } else if (plan.step == ROTATION_REISSUE) {
-        assert_true(
-            issue_leaf(&stored->ca, hosts, world->now, LEAF_LIFETIME_S, &stored->leaf, &err));
+        assert_true(issue_leaf(stored->ca.certificate.data, stored->ca.key.data, hosts, world->now,
+                               LEAF_LIFETIME_S, &stored->leaf, &err));
         set(&world->leaf_issuer, stored->ca.certificate.data);
     } else if (plan.step == ROTATION_DROP) {
         set(&world->previous, "");

@@ -9,12 +9,9 @@ static void count(void *calls)
 
 UNIT_TEST(the_first_call_comes_at_once_and_stopping_ends_the_pause)
 {
-    struct ticker *ticker = NULL;
-    struct error err;
     int calls = 0;
 
-    assert_true(ticker_start(count, &calls, 3600 * 1000, &ticker, &err));
-    ticker_free(ticker);
+    ticker_free(ticker_start(count, &calls, 3600 * 1000));
     assert_int_equal(calls, 1);
 }
 
