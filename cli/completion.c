@@ -22,7 +22,7 @@ static void print_bash(void)
     }
     puts("  esac\n"
          "  case ${COMP_WORDS[COMP_CWORD - 1]} in\n"
-         "    -o | --output) choices='text json sarif' ;;\n"
+         "    -o | --output) choices='text json sarif html' ;;\n"
          "    completion) choices='bash zsh fish' ;;\n"
          "  esac\n"
          "  COMPREPLY=($(compgen -W \"$choices\" -- \"$word\"))\n"

@@ -92,42 +92,33 @@ static char *copy_at(const json_object *map, const char *key)
     return text_copy(text_or(doc_string_at(map, key), ""));
 }
 
-static bool is_startup(const struct taint *taint)
-{
-    static const char *const keys[] = {
-        "node.kubernetes.io/not-ready",
-        "node.kubernetes.io/network-unavailable",
-        "node.cloudprovider.kubernetes.io/uninitialized",
-        "node.cluster.x-k8s.io/uninitialized",
-        "karpenter.sh/unregistered",
-        "*/agent-not-ready", /* Cilium, and the CSI drivers of AWS and Azure */
-        "cni.istio.io/not-ready",
-        "readiness.k8s.io/*",
-        "node.gardener.cloud/critical-components-not-ready",
-        "startup-taint.cluster-autoscaler.kubernetes.io/*",
-        "ignore-taint.cluster-autoscaler.kubernetes.io/*",
-        NULL,
-    };
+static const char *const startup_taints[] = {
+    "node.kubernetes.io/not-ready",
+    "node.kubernetes.io/network-unavailable",
+    "node.cloudprovider.kubernetes.io/uninitialized",
+    "node.cluster.x-k8s.io/uninitialized",
+    "karpenter.sh/unregistered",
+    "*/agent-not-ready", /* Cilium, and the CSI drivers of AWS and Azure */
+    "cni.istio.io/not-ready",
+    "readiness.k8s.io/*",
+    "node.gardener.cloud/critical-components-not-ready",
+    "startup-taint.cluster-autoscaler.kubernetes.io/*",
+    "ignore-taint.cluster-autoscaler.kubernetes.io/*",
+    NULL,
+};
 
-    return text_matches_any(keys, taint->key);
-}
-
-static bool is_passing(const struct taint *taint)
-{
-    static const char *const keys[] = {
-        "node.kubernetes.io/unreachable",
-        "node.kubernetes.io/out-of-service",
-        "node.cloudprovider.kubernetes.io/shutdown",
-        "ToBeDeletedByClusterAutoscaler",
-        "status-taint.cluster-autoscaler.kubernetes.io/*",
-        "karpenter.sh/disrupt*",
-        "cloud.google.com/impending-node-termination",
-        "aws-node-termination-handler/*",
-        NULL,
-    };
-
-    return taint->is_startup || text_matches_any(keys, taint->key);
-}
+/* The others that are set only for a while. */
+static const char *const passing_taints[] = {
+    "node.kubernetes.io/unreachable",
+    "node.kubernetes.io/out-of-service",
+    "node.cloudprovider.kubernetes.io/shutdown",
+    "ToBeDeletedByClusterAutoscaler",
+    "status-taint.cluster-autoscaler.kubernetes.io/*",
+    "karpenter.sh/disrupt*",
+    "cloud.google.com/impending-node-termination",
+    "aws-node-termination-handler/*",
+    NULL,
+};
 
 struct node_class node_class_of(const json_object *object)
 {
@@ -147,8 +138,9 @@ struct node_class node_class_of(const json_object *object)
         struct taint taint = {copy_at(item.value, "key"), copy_at(item.value, "value"),
                               .effect = copy_at(item.value, "effect")};
 
-        taint.is_startup = doc_true_at(item.value, "startup") || is_startup(&taint);
-        taint.is_passing = is_passing(&taint);
+        taint.is_startup =
+            doc_true_at(item.value, "startup") || text_matches_any(startup_taints, taint.key);
+        taint.is_passing = taint.is_startup || text_matches_any(passing_taints, taint.key);
         class.is_virtual |=
             text_equal(taint.key, "virtual-kubelet.io/provider") ||
             (text_equal(taint.key, FARGATE_KEY) && text_equal(taint.value, "fargate"));

@@ -70,11 +70,10 @@ struct entry *report_add_finding(struct report *report, const struct subject *su
     }
     if (!doc_is_empty(finding->impact)) {
         AUTO_TEXT struct text sentences = {0};
-        AUTO_JSON json_object *affected = doc_printable_copy(finding->impact);
 
         impact_describe(finding->impact, entry->rule, &sentences);
         entry->impact = text_printable_new(text_string(&sentences));
-        entry->affected = text_copy(doc_print(affected));
+        entry->affected = text_copy(doc_print(finding->impact)); /* its names are printable */
         entry->affected_key = kind_is(subject->kind, KIND_PER_NODE) ? "nodes" : "pods";
     }
     return entry;

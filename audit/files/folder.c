@@ -37,17 +37,14 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
-static int compare_names(const struct dirent **a, const struct dirent **b)
+static void add_file(struct listing *listing, const char *path)
 {
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
+    AUTO_FREE char *resolved = listing->model->is_related ? path_resolve_new(path) : NULL;
 
-static void complain(const struct listing *listing, const char *path, const char *message)
-{
-    struct origin origin = *listing->model;
-
-    origin.file = (char *)path;
-    origin_report_error(&origin, 0, message, listing->report);
+    if (resolved == NULL || !origins_have(listing->out, resolved)) {
+        origins_add(listing->out, path, listing->model);
+    }
+    listing->seen++;
 }
 
 static bool leads_back(const struct trail *trail)
@@ -61,15 +58,26 @@ static bool leads_back(const struct trail *trail)
     return false;
 }
 
-static void visit(struct listing *listing, const char *path, const struct trail *outer);
-
-static void visit_children(struct listing *listing, const char *path, const struct trail *trail)
+static void visit(struct listing *listing, const char *path, const struct trail *outer)
 {
+    struct trail trail = {.outer = outer};
     AUTO_FREE struct dirent **entries = NULL;
-    int count = scandir(path, &entries, is_visible, compare_names);
+    int count = 0;
 
+    /* A link to nothing is an error only where it has a manifest's name, and then once it is read.
+     */
+    if (stat(path, &trail.status) != 0 && lstat(path, &trail.status) != 0) {
+        count = -1;
+    } else if (S_ISDIR(trail.status.st_mode) && !leads_back(&trail)) {
+        count = scandir(path, &entries, is_visible, alphasort);
+    } else if ((S_ISREG(trail.status.st_mode) || S_ISLNK(trail.status.st_mode)) &&
+               may_hold_manifests(path_name_at(path))) {
+        add_file(listing, path);
+    }
     if (count < 0) {
-        complain(listing, path, strerror(errno));
+        struct origin origin = {(char *)path, .is_related = listing->model->is_related};
+
+        origin_report_error(&origin, 0, strerror(errno), listing->report);
     }
     for (int i = 0; i < count; i++) {
         AUTO_FREE char *child = path_join(path, entries[i]->d_name);
@@ -78,29 +86,8 @@ static void visit_children(struct listing *listing, const char *path, const stru
         if (exclusion_matches(listing->excluded, listing->model->operand, child)) {
             listing->has_excluded = true;
         } else {
-            visit(listing, child, trail);
+            visit(listing, child, &trail);
         }
-    }
-}
-
-static void visit(struct listing *listing, const char *path, const struct trail *outer)
-{
-    struct trail trail = {.outer = outer};
-
-    /* A link to nothing is an error only where it has a manifest's name, and then once it is read.
-     */
-    if (stat(path, &trail.status) != 0 && lstat(path, &trail.status) != 0) {
-        complain(listing, path, strerror(errno));
-    } else if (S_ISDIR(trail.status.st_mode) && !leads_back(&trail)) {
-        visit_children(listing, path, &trail);
-    } else if ((S_ISREG(trail.status.st_mode) || S_ISLNK(trail.status.st_mode)) &&
-               may_hold_manifests(path_name_at(path))) {
-        AUTO_FREE char *resolved = listing->model->is_related ? path_resolve_new(path) : NULL;
-
-        if (resolved == NULL || !origins_have(listing->out, resolved)) {
-            origins_add(listing->out, path, listing->model);
-        }
-        listing->seen++;
     }
 }
 
@@ -117,6 +104,6 @@ void folder_list(const struct origin *model, const json_object *excluded, struct
     if (listing.has_excluded) {
         report_pass_over(report, PASSED_EXCLUDED, path, 0, NULL);
     } else {
-        complain(&listing, path, "the folder holds no .yaml, .yml or .json file");
+        report_add_error(report, path, 0, "the folder holds no .yaml, .yml or .json file");
     }
 }

@@ -79,6 +79,12 @@ function pager(container, noun, show) {
   };
 }
 
+// The same for the elements NAME-list and NAME-pages, with one item drawn at a time.
+const listPager = (name, noun, draw) =>
+  pager(byId(`${name}-pages`), noun, (page) =>
+    byId(`${name}-list`).replaceChildren(...page.map(draw)),
+  );
+
 function offer(select, values) {
   for (const value of values) select.append(element("option", { value }, value || "All"));
   select.parentElement.hidden = values.filter(Boolean).length < 2;
@@ -219,9 +225,7 @@ const objectCard = (card) =>
     fixPart(card),
   );
 
-const showCards = pager(byId("finding-pages"), "object", (page) =>
-  byId("finding-list").replaceChildren(...page.map(objectCard)),
-);
+const showCards = listPager("finding", "object", objectCard);
 
 // A finding names only its first nodes, and the grid knows the rest.
 function wordTest(word) {
@@ -357,11 +361,8 @@ function setUpSummary() {
   const passedOver = report.passedOver ?? [];
   byId("passed-over").hidden = passedOver.length === 0;
   byId("passed-over-count").textContent = `Passed over: ${number(passedOver.length)}`;
-  pager(byId("passed-over-pages"), "item", (page) =>
-    byId("passed-over-list").replaceChildren(
-      ...page.map((entry) => element("li", {}, `${entry.file}: ${entry.message}`)),
-    ),
-  )(passedOver);
+  const note = ({ file, message }) => element("li", {}, file && `${file}: `, message);
+  listPager("passed-over", "item", note)(passedOver);
   setUpGravest(drifted);
   for (const cluster of clusters.filter(({ installed }) => installed || clusters.length > 1)) {
     const outcome = cluster.error
@@ -580,9 +581,7 @@ function setUpCoverage() {
     `Workloads that no custom resource owns: ${number(unowned)}.`,
     ...notes,
   ].join(" ");
-  pager(byId("operator-pages"), "owner kind", (page) =>
-    byId("operator-list").replaceChildren(...page.map(ownerDetails)),
-  )(owners);
+  listPager("operator", "owner kind", ownerDetails)(owners);
 }
 
 function setUpExceptions() {
@@ -600,9 +599,7 @@ function setUpExceptions() {
       ` ${message}`,
       line("Effect:", effect),
     );
-  pager(byId("exception-pages"), "exception", (page) =>
-    byId("exception-list").replaceChildren(...page.map(item)),
-  )(report.exceptions ?? []);
+  listPager("exception", "exception", item)(report.exceptions ?? []);
 }
 
 setUpSummary();

@@ -22,13 +22,6 @@ static const struct shape content_shape[] = {
     {0},
 };
 
-/* One ConfigMap or Secret, as uses_new describes it. */
-struct used {
-    const char *title;
-    const json_object *use;
-    bool is_secret;
-};
-
 /* Whether a rollout has begun since the latest pending change. Records store the number. */
 enum answer {
     ANSWER_NONE,
@@ -59,6 +52,11 @@ struct comparison {
     struct text all;
     struct error unknown;
 };
+
+static bool is_secret(const char *title)
+{
+    return text_starts_with(title, "Secret/");
+}
 
 /* The keys in use and their values, in an order that does not depend on the server's. */
 static void append_content(const json_object *data, const json_object *use, struct text *out)
@@ -145,12 +143,13 @@ static bool rolled_since(const struct comparison *comparison, const char *title,
     return rollout == 0 || last_data_write(source) <= rollout;
 }
 
-static bool read_source(struct comparison *comparison, const struct used *used, json_object **out)
+static bool read_source(struct comparison *comparison, const char *title, const json_object *use,
+                        json_object **out)
 {
     const struct subject *subject = comparison->subject;
     struct object_query query = {
-        {"", "v1", used->is_secret ? "Secret" : "ConfigMap", subject->namespace,
-         strchr(used->title, '/') + 1},
+        {"", "v1", is_secret(title) ? "Secret" : "ConfigMap", subject->namespace,
+         strchr(title, '/') + 1},
         content_shape,
         /* What is read now is taken for what the new pods have, so it must not be older than they.
          */
@@ -158,13 +157,13 @@ static bool read_source(struct comparison *comparison, const struct used *used, 
     };
     struct error why = {"there is no key for its digest"};
 
-    if ((used->is_secret && comparison->subject->secret_key == NULL) ||
+    if ((is_secret(title) && comparison->subject->secret_key == NULL) ||
         lookup_get(subject->lookup, &query, out, &why) == LOOKUP_UNKNOWN) {
-        return error_set(&comparison->unknown, "%s is unknown (%s)", used->title, why.message);
+        return error_set(&comparison->unknown, "%s is unknown (%s)", title, why.message);
     }
-    return !lacks_required(*out, used->use) ||
+    return !lacks_required(*out, use) ||
            error_set(&comparison->unknown, "%s, or a key of it that its pods need, is missing",
-                     used->title);
+                     title);
 }
 
 /* managedFields miss a write that only removes keys. Its time is then taken to be the earliest that
@@ -226,21 +225,20 @@ static void ask_pods(struct comparison *comparison)
     text_done(&comparison->changed);
 }
 
-static void compare_source(struct comparison *comparison, const struct used *used)
+static void compare_source(struct comparison *comparison, const char *title, const json_object *use)
 {
-    const char *title = used->title;
     const char *recorded = doc_string_at(comparison->recorded, title);
     const char *was_pending = doc_string_at(comparison->was_pending, title);
     AUTO_JSON json_object *source = NULL;
 
-    if (!read_source(comparison, used, &source)) {
+    if (!read_source(comparison, title, use, &source)) {
         doc_set_string(comparison->digests, title,
                        comparison->rolled && was_pending == NULL ? NULL : recorded);
         doc_set_string(comparison->pending, title, was_pending);
         return;
     }
     AUTO_FREE char *digest =
-        digest_new(source, used->use, used->is_secret ? comparison->subject->secret_key : NULL);
+        digest_new(source, use, is_secret(title) ? comparison->subject->secret_key : NULL);
     /* Once some pods have rolled, going back to the old content leaves those stale. */
     bool stale =
         comparable(recorded, digest) &&
@@ -261,7 +259,7 @@ static void compare_source(struct comparison *comparison, const struct used *use
         comparison->answer = ANSWER_NONE;
     }
     comparison->lacks_rollout |= !has_rolled && comparison->answer == ANSWER_NONE;
-    comparison->is_copied |= doc_true_at(used->use, "copied") && !doc_true_at(used->use, "mounted");
+    comparison->is_copied |= doc_true_at(use, "copied") && !doc_true_at(use, "mounted");
     doc_set_string(comparison->pending, title, digest);
     text_printf(&comparison->changed, "%s%s", comparison->changed.size > 0 ? ", " : "", title);
 }
@@ -387,11 +385,9 @@ json_object *config_digests_observe(const struct subject *subject, json_object *
     };
 
     DOC_EACH_MEMBER (use, uses) {
-        struct used used = {use.key, use.value, text_starts_with(use.key, "Secret/")};
-
-        if (!used.is_secret ||
+        if (!is_secret(use.key) ||
             names_match(&subject->config->secret_namespaces, subject->namespace)) {
-            compare_source(&comparison, &used);
+            compare_source(&comparison, use.key, use.value);
         }
     }
     note_rollout(&comparison, revision);

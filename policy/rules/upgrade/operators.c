@@ -46,9 +46,8 @@ static void add_arguments(json_object *images, const json_object *arguments)
     }
 }
 
-/* With `any_variable`, all that some profile might declare. */
-static json_object *images_new(const struct profile *profile, bool any_variable,
-                               const json_object *deployment)
+json_object *operator_images_new(const struct profile *profile, bool any_variable,
+                                 const json_object *deployment)
 {
     json_object *images = doc_array_new();
 
@@ -68,11 +67,6 @@ static json_object *images_new(const struct profile *profile, bool any_variable,
     return images;
 }
 
-json_object *operator_images_new(const struct profile *profile, const json_object *deployment)
-{
-    return images_new(profile, false, deployment);
-}
-
 static char *term_new(const char *image)
 {
     return text_format("names-image/%s", image_parse(image).repository);
@@ -83,7 +77,7 @@ void operators_add_terms(const struct config *config, const struct kind *kind,
 {
     AUTO_JSON json_object *images =
         key_is_of(&deployments, kind->group, kind->name) && operator_is(config, object)
-            ? images_new(NULL, true, object)
+            ? operator_images_new(NULL, true, object)
             : NULL;
 
     DOC_EACH_ITEM (image, images) {

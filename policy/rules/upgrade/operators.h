@@ -8,8 +8,10 @@
 #define OPERATOR_FIELDS CONTAINER_FIELD("env"), CONTAINER_FIELD("command"), CONTAINER_FIELD("args")
 
 /* A new list of its variables and arguments that may name images: {name, value, declared}. One is
- * declared if its name says that it is for what the operator manages. */
-json_object *operator_images_new(const struct profile *profile, const json_object *deployment);
+ * declared if its name says that it is for what the operator manages. With `any_variable`, all
+ * that some profile might declare. */
+json_object *operator_images_new(const struct profile *profile, bool any_variable,
+                                 const json_object *deployment);
 
 /* The rule's add_terms. */
 void operators_add_terms(const struct config *config, const struct kind *kind,

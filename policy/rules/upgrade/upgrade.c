@@ -47,7 +47,7 @@ static bool runs_image(const json_object *deployment, const char *image)
 static void ask(const struct owner *owner, const json_object *deployment, const char *image,
                 struct opinion *opinion)
 {
-    AUTO_JSON json_object *variables = operator_images_new(owner->profile, deployment);
+    AUTO_JSON json_object *variables = operator_images_new(owner->profile, false, deployment);
 
     DOC_EACH_ITEM (variable, variables) {
         const char *wanted = doc_string_at(variable.value, "value");
