@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 enum {
     FLUSH_MS = 1000,
@@ -64,7 +65,7 @@ void log_queue_start(void)
 
     if (fstat(STDERR_FILENO, &output) == 0 && !S_ISREG(output.st_mode)) {
         clock_condition_init(&queue.written);
-        memory_check(pthread_create(&thread, NULL, run, NULL) == 0 ? &thread : NULL);
+        thread_start(&thread, run, NULL);
         pthread_detach(thread);
         queue.is_started = true;
     }
@@ -90,9 +91,8 @@ void log_queue_flush(void)
 {
     int64_t until_ms = clock_now_ms() + FLUSH_MS;
 
-    pthread_mutex_lock(&queue.lock);
+    AUTO_LOCK(&queue.lock);
     while (queue.waiting.size + queue.writing_bytes > 0 &&
            clock_condition_wait(&queue.written, &queue.lock, until_ms)) {
     }
-    pthread_mutex_unlock(&queue.lock);
 }

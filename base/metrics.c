@@ -20,17 +20,20 @@ void metrics_observe(struct histogram *histogram, int64_t duration_us)
     histogram->sum_us += (uint64_t)duration_us;
 }
 
-void metrics_describe(struct text *out, const char *name, const char *type, const char *help)
+struct metric metrics_describe(struct text *out, const char *name, const char *type,
+                               const char *help)
 {
     text_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+    return (struct metric){out, name};
 }
 
-static void write_sample(struct text *out, const char *name, const char *suffix,
-                         const char *const *labels, const char *bound, double value)
+static void write_sample(struct metric metric, const char *suffix, const char *const *labels,
+                         const char *bound, double value)
 {
+    struct text *out = metric.out;
     const char *separator = "{";
 
-    text_printf(out, "%s%s", name, suffix);
+    text_printf(out, "%s%s", metric.name, suffix);
     for (; labels != NULL && labels[0] != NULL; labels += 2) {
         text_printf(out, "%s%s=\"%s\"", separator, labels[0], labels[1]);
         separator = ",";
@@ -42,19 +45,18 @@ static void write_sample(struct text *out, const char *name, const char *suffix,
     text_printf(out, "%s %.15g\n", separator[0] == ',' ? "}" : "", value);
 }
 
-void metrics_sample(struct text *out, const char *name, const char *const *labels, double value)
+void metrics_sample(struct metric metric, const char *const *labels, double value)
 {
-    write_sample(out, name, "", labels, NULL, value);
+    write_sample(metric, "", labels, NULL, value);
 }
 
 void metrics_single(struct text *out, const char *name, const char *type, const char *help,
                     double value)
 {
-    metrics_describe(out, name, type, help);
-    metrics_sample(out, name, NULL, value);
+    metrics_sample(metrics_describe(out, name, type, help), NULL, value);
 }
 
-void metrics_histogram(struct text *out, const char *name, const char *const *labels,
+void metrics_histogram(struct metric metric, const char *const *labels,
                        const struct histogram *histogram)
 {
     uint64_t count = 0;
@@ -64,10 +66,10 @@ void metrics_histogram(struct text *out, const char *name, const char *const *la
                                                      : text_copy("+Inf");
 
         count += histogram->buckets[i];
-        write_sample(out, name, "_bucket", labels, bound, (double)count);
+        write_sample(metric, "_bucket", labels, bound, (double)count);
     }
-    write_sample(out, name, "_sum", labels, NULL, (double)histogram->sum_us / 1e6);
-    write_sample(out, name, "_count", labels, NULL, (double)count);
+    write_sample(metric, "_sum", labels, NULL, (double)histogram->sum_us / 1e6);
+    write_sample(metric, "_count", labels, NULL, (double)count);
 }
 
 void metrics_write_process(struct text *out)
@@ -75,8 +77,9 @@ void metrics_write_process(struct text *out)
     AUTO_TEXT struct text statm = {0};
     struct error ignored;
 
-    metrics_describe(out, "holdfast_build_info", "gauge", "Always 1; the label is the version.");
-    metrics_sample(out, "holdfast_build_info", LABELS("version", HOLDFAST_VERSION), 1);
+    metrics_sample(metrics_describe(out, "holdfast_build_info", "gauge",
+                                    "Always 1; the label is the version."),
+                   LABELS("version", HOLDFAST_VERSION), 1);
     if (file_read("/proc/self/statm", KIB, &statm, &ignored)) {
         double pages = strtod(statm.data + strcspn(statm.data, " "), NULL);
 

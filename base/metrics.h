@@ -17,13 +17,20 @@ struct histogram {
 
 void metrics_observe(struct histogram *histogram, int64_t duration_us);
 
-/* Once for each name, before its samples. The type is counter, gauge or histogram. */
-void metrics_describe(struct text *out, const char *name, const char *type, const char *help);
+/* Where the samples of one name go. */
+struct metric {
+    struct text *out;
+    const char *name;
+};
+
+/* Once for each name, right before its samples. The type is counter, gauge or histogram. */
+struct metric metrics_describe(struct text *out, const char *name, const char *type,
+                               const char *help);
 
 /* The labels are pairs of name and value, or NULL for none. */
 #define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
-void metrics_sample(struct text *out, const char *name, const char *const *labels, double value);
-void metrics_histogram(struct text *out, const char *name, const char *const *labels,
+void metrics_sample(struct metric metric, const char *const *labels, double value);
+void metrics_histogram(struct metric metric, const char *const *labels,
                        const struct histogram *histogram);
 
 /* A name that has one sample and no labels. */

@@ -48,9 +48,8 @@ static void erase(void)
 static void redraw(void *context)
 {
     (void)context;
-    pthread_mutex_lock(&terminal.lock);
+    AUTO_LOCK(&terminal.lock);
     draw();
-    pthread_mutex_unlock(&terminal.lock);
 }
 
 void terminal_start_progress(void)
@@ -71,13 +70,12 @@ void terminal_show_progress(const char *format, ...)
     va_start(arguments, format);
     text_vprintf(&line, format, arguments);
     va_end(arguments);
-    pthread_mutex_lock(&terminal.lock);
+    AUTO_LOCK(&terminal.lock);
     if (terminal.ticker != NULL) {
         text_truncate(&terminal.line, 0);
         text_append_printable(&terminal.line, text_string(&line));
         draw();
     }
-    pthread_mutex_unlock(&terminal.lock);
 }
 
 void terminal_end_progress(void)

@@ -234,20 +234,19 @@ bool certificates_ready(const struct certificates *certificates)
 
 void certificates_write_metrics(const struct certificates *certificates, struct text *out)
 {
-    static const char expiry[] = "holdfast_certificate_expiry_timestamp_seconds";
-    static const char rotations[] = "holdfast_certificate_rotations_total";
-
-    metrics_describe(out, expiry, "gauge", "When the stored certificate expires.");
+    struct metric expiry = metrics_describe(out, "holdfast_certificate_expiry_timestamp_seconds",
+                                            "gauge", "When the stored certificate expires.");
     for (size_t i = STORE_SERVING; i <= STORE_CA; i++) {
         time_t date = certificates->expiry[i];
 
         if (date != 0) {
-            metrics_sample(out, expiry, LABELS("certificate", store_roles[i]), (double)date);
+            metrics_sample(expiry, LABELS("certificate", store_roles[i]), (double)date);
         }
     }
-    metrics_describe(out, rotations, "counter", "Certificates issued.");
+    struct metric rotations = metrics_describe(out, "holdfast_certificate_rotations_total",
+                                               "counter", "Certificates issued.");
     for (size_t i = STORE_SERVING; i <= STORE_CA; i++) {
-        metrics_sample(out, rotations, LABELS("certificate", store_roles[i]),
+        metrics_sample(rotations, LABELS("certificate", store_roles[i]),
                        (double)certificates->rotations[i]);
     }
     metrics_single(out, "holdfast_certificate_bundle_updates_total", "counter",

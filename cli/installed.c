@@ -91,11 +91,9 @@ static bool load_state(struct cluster_audit *audit, struct installed *out, struc
 {
     struct error ignored;
 
-    state_done(&out->state);
     state_init(&out->state, audit->client, out->namespace, out->name);
     if (!state_load(&out->state, err)) {
         state_done(&out->state);
-        state_init(&out->state, audit->client, NULL, NULL);
         return false;
     }
     /* Without the key, workloads that use a Secret are reported as unknown. */
@@ -114,7 +112,6 @@ bool installed_adopt(const struct arguments *arguments, struct cluster_audit *au
     bool exists = false;
     struct error why;
 
-    state_init(&out->state, audit->client, NULL, NULL);
     audit->state = &out->state;
     if (is_named) {
         out->namespace = text_copy(arguments_string(arguments, "state-namespace"));

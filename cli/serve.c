@@ -96,7 +96,6 @@ static bool passes(void *context, enum status_check check, struct error *why)
 
 static void write_metrics(void *context, struct text *out)
 {
-    static const char expiry[] = "holdfast_certificate_expiry_timestamp_seconds";
     const struct server *server = context;
 
     telemetry_write_metrics(server->config, out);
@@ -106,8 +105,10 @@ static void write_metrics(void *context, struct text *out)
     }
     http_write_metrics(server->https, out);
     if (keypair_expiry() != 0) {
-        metrics_describe(out, expiry, "gauge", "When the certificate expires.");
-        metrics_sample(out, expiry, LABELS("certificate", "serving"), (double)keypair_expiry());
+        struct metric expiry =
+            metrics_describe(out, "holdfast_certificate_expiry_timestamp_seconds", "gauge",
+                             "When the certificate expires.");
+        metrics_sample(expiry, LABELS("certificate", "serving"), (double)keypair_expiry());
     }
 }
 

@@ -161,18 +161,18 @@ static void note_spent_break_glass(struct inspection *inspection)
 static void count(struct inspection *inspection)
 {
     const struct findings *findings = &inspection->judgement.findings;
-    struct object_counts *counts = &inspection->status->counts;
+    struct counts *counts = &inspection->status->counts;
 
-    *counts = (struct object_counts){.given_up = inspection->record.repair.given_up != 0,
-                                     .queued = counts->queued,
-                                     .has_unreadable_owner = inspection->forbidden_kind != NULL};
+    *counts = (struct counts){.given_up = inspection->record.repair.given_up != 0,
+                              .queued = counts->queued,
+                              .unreadable_owners = inspection->forbidden_kind != NULL};
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
 
-        counts->findings.unknowns[finding->rule] += finding->result == FINDING_UNKNOWN;
+        counts->unknowns[finding->rule] += finding->result == FINDING_UNKNOWN;
         if (finding->result == FINDING_VIOLATION &&
             (inspection->open & RULE_BIT(finding->rule)) != 0) {
-            counts->findings.violations[finding->rule][finding->severity - SEVERITY_LOW]++;
+            counts->violations[finding->rule][finding->severity - SEVERITY_LOW]++;
         }
     }
 }
@@ -269,7 +269,7 @@ void inspect(struct controller_context *context, const char *key)
     struct object_status *status = table_take(&context->statuses, key);
 
     status = status != NULL ? status : memory_new(sizeof *status);
-    struct object_counts counts_before = status->counts;
+    struct counts counts_before = status->counts;
     AUTO(inspection_done)
     struct inspection inspection = {.context = context,
                                     .key = key,

@@ -18,7 +18,7 @@ struct object_status {
     struct drift_timers timers[MOST_RULES];
     struct weight weights[MOST_RULES];
     int64_t forbidden_ms; /* since when an owner's kind has been forbidden, or 0 */
-    struct object_counts counts;
+    struct counts counts;
     json_object *unsent_events; /* that tell of what was done, and could not be written */
     struct backoff event_backoff;
     struct backoff repair_backoff;

@@ -326,7 +326,7 @@ struct loop *loop_start(const struct config *config, struct kube_client *client,
     context->scout = scout_over(context->cache);
     context->reports = (struct table){.free_value = free};
     cluster_watch_start(context->cache, config_reads_namespace_labels(config));
-    namespace_counts_init(&context->metrics.by_namespace);
+    context->metrics = (struct controller_metrics)CONTROLLER_METRICS_INIT;
     context->statuses.free_value = object_status_free;
     state_init(&context->state, client, namespace, state_name);
     loop->sync_ms = NEVER;
@@ -357,7 +357,7 @@ void loop_free(struct loop *loop)
     readers_done(&context->readers);
     node_readers_done(&context->node_readers);
     table_done(&context->reports);
-    namespace_counts_done(&context->metrics.by_namespace);
+    table_done(&context->metrics.by_namespace);
     queue_done(&context->queue);
     state_done(&context->state);
     table_done(&context->statuses);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/digest.h"
-#include "base/json/build.h"
 
 enum {
     SETTLE_MS = 200,

@@ -93,18 +93,17 @@ static enum kube_status write_report(const struct inspection *inspection,
                                      const struct object_key *key, json_object *results,
                                      struct error *err)
 {
-    struct object_key ref = {key->group, key->version, key->kind, key->namespace, key->name};
     int64_t deadline_ms = kube_deadline_ms();
 
     if (doc_is_empty(results)) {
         enum kube_status status =
-            kube_send(inspection->context->client, KUBE_DELETE, &ref, NULL, deadline_ms, NULL, err);
+            kube_send(inspection->context->client, KUBE_DELETE, key, NULL, deadline_ms, NULL, err);
 
         return status == KUBE_NOT_FOUND || status == KUBE_NO_SUCH_KIND ? KUBE_OK : status;
     }
-    AUTO_JSON json_object *report = report_new(inspection, &ref, results);
-    return kube_send(inspection->context->client, KUBE_APPLY_FORCED, &ref, report, deadline_ms,
-                     NULL, err);
+    AUTO_JSON json_object *report = report_new(inspection, key, results);
+    return kube_send(inspection->context->client, KUBE_APPLY_FORCED, key, report, deadline_ms, NULL,
+                     err);
 }
 
 static bool is_watched(const struct inspection *inspection, const struct object_key *key)

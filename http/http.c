@@ -190,7 +190,6 @@ bool http_is_responsive(const struct http *http)
 
 void http_write_metrics(const struct http *http, struct text *out)
 {
-    static const char dropped[] = "holdfast_connections_dropped_total";
     const struct peers *peers = &http->exchanges.peers;
 
     metrics_single(out, "holdfast_connections", "gauge", "Open connections.", (double)peers->count);
@@ -198,7 +197,8 @@ void http_write_metrics(const struct http *http, struct text *out)
                    (double)peers->buffered_bytes);
     metrics_single(out, "holdfast_requests_refused_total", "counter",
                    "Requests answered with an HTTP error.", (double)http->exchanges.refused);
-    metrics_describe(out, dropped, "counter", "Connections closed for passing a limit.");
-    metrics_sample(out, dropped, LABELS("reason", "limit"), (double)peers->evicted);
-    metrics_sample(out, dropped, LABELS("reason", "timeout"), (double)peers->timed_out);
+    struct metric dropped = metrics_describe(out, "holdfast_connections_dropped_total", "counter",
+                                             "Connections closed for passing a limit.");
+    metrics_sample(dropped, LABELS("reason", "limit"), (double)peers->evicted);
+    metrics_sample(dropped, LABELS("reason", "timeout"), (double)peers->timed_out);
 }

@@ -164,13 +164,13 @@ enum lookup_status live_list(const struct live *live, const struct list_query *q
 void live_write_metrics(struct text *out)
 {
     static const char *const names[RESULT_COUNT] = {"found", "absent", "forbidden", "failed"};
-    static const char results_name[] = "holdfast_lookups_total";
-    static const char durations_name[] = "holdfast_lookup_duration_seconds";
 
-    metrics_describe(out, results_name, "counter", "Live reads of owners and other objects.");
+    struct metric by_result = metrics_describe(out, "holdfast_lookups_total", "counter",
+                                               "Live reads of owners and other objects.");
     for (size_t i = 0; i < RESULT_COUNT; i++) {
-        metrics_sample(out, results_name, LABELS("result", names[i]), (double)results[i]);
+        metrics_sample(by_result, LABELS("result", names[i]), (double)results[i]);
     }
-    metrics_describe(out, durations_name, "histogram", "How long those reads took.");
-    metrics_histogram(out, durations_name, NULL, &durations);
+    struct metric times = metrics_describe(out, "holdfast_lookup_duration_seconds", "histogram",
+                                           "How long those reads took.");
+    metrics_histogram(times, NULL, &durations);
 }

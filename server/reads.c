@@ -24,13 +24,12 @@ struct cache *reads_cache_new(struct kube_client *client, const struct config *c
 
 void reads_write_metrics(struct cache *cache, struct text *out)
 {
-    static const char watches[] = "holdfast_owner_watches";
-
     struct cache_health health = cache_health(cache);
-    metrics_describe(out, watches, "gauge", "Watched kinds of owners, by whether copies are used.");
-    metrics_sample(out, watches, LABELS("state", "current"), (double)health.current);
-    metrics_sample(out, watches, LABELS("state", "behind"),
-                   (double)(health.copied - health.current));
+    struct metric watches =
+        metrics_describe(out, "holdfast_owner_watches", "gauge",
+                         "Watched kinds of owners, by whether copies are used.");
+    metrics_sample(watches, LABELS("state", "current"), (double)health.current);
+    metrics_sample(watches, LABELS("state", "behind"), (double)(health.copied - health.current));
     metrics_single(out, "holdfast_owner_copies_bytes", "gauge", "Memory that the copies hold.",
                    (double)store_used_room(cache->store));
 }

@@ -2,14 +2,8 @@
 
 #include <stdlib.h>
 
-#include "base/json/build.h"
 #include "policy/evaluate.h"
 #include "policy/field_managers.h"
-
-/* Reserved at once, so that the text need not grow. */
-enum {
-    USUAL_KEPT_BYTES = 1000
-};
 
 static const struct shape kind_shape[] = {{"group", NULL}, {"kind", NULL}, {0}};
 static const struct shape user_shape[] = {{"username", NULL}, {"groups", NULL}, {0}};
@@ -123,17 +117,16 @@ static bool parse_as(const struct config *config, const char *text, size_t size,
         {"oldObject", shapes != NULL ? shapes->old : skim_drop},
         {0},
     };
-    AUTO_TEXT struct text kept = {0};
+    const struct shape *shape = SHAPE({"apiVersion", NULL}, {"request", request_shape});
 
     review_done(review);
-    text_reserve(&kept, USUAL_KEPT_BYTES);
-    if (!skim(text, size, SHAPE({"apiVersion", NULL}, {"request", request_shape}), &kept,
-              &review->tree_bytes, err)) {
+    if (size > REVIEW_TREE_LIMIT / SKIM_MOST_GROWTH &&
+        !skim(text, size, shape, NULL, &review->tree_bytes, err)) {
         return false;
     }
     if (review->tree_bytes <= REVIEW_TREE_LIMIT) {
-        review->doc = build_tree(kept.data);
-        if (!read_envelope(config, review, err)) {
+        if (!skim(text, size, shape, &review->doc, &review->tree_bytes, err) ||
+            !read_envelope(config, review, err)) {
             return false;
         }
         if (review->kind != NULL && shapes != NULL) {
@@ -143,7 +136,6 @@ static bool parse_as(const struct config *config, const char *text, size_t size,
         }
         return true;
     }
-    text_done(&kept);
     error_write(err, "its fields would take more than the limit of %zu MiB to parse",
                 REVIEW_TREE_LIMIT / MIB);
     /* Too large to judge is no reason to fail the write, so long as it can be answered. */

@@ -107,14 +107,13 @@ void telemetry_note_admission(const struct config *config, const struct review *
 
 static void write_rehearsals(const struct config *config, struct text *out)
 {
-    static const char name[] = "holdfast_admission_rehearsals_total";
-
-    metrics_describe(out, name, "counter", "Writes that mode warn let by, and enforce would not.");
+    struct metric metric = metrics_describe(out, "holdfast_admission_rehearsals_total", "counter",
+                                            "Writes that mode warn let by, and enforce would not.");
     for (size_t rule = 0; rule < config->rule_count; rule++) {
         for (enum rehearsed_action action = WOULD_PATCH; action < REHEARSED_ACTION_COUNT;
              action++) {
             metrics_sample(
-                out, name,
+                metric,
                 LABELS("rule", config->rules[rule]->name, "would", rehearsed_action_name(action)),
                 (double)rehearsals[rule][action]);
         }
@@ -123,31 +122,28 @@ static void write_rehearsals(const struct config *config, struct text *out)
 
 void telemetry_write_metrics(const struct config *config, struct text *out)
 {
-    static const char requests_name[] = "holdfast_admission_requests_total";
-    static const char decisions_name[] = "holdfast_admission_decisions_total";
-    static const char durations_name[] = "holdfast_admission_duration_seconds";
-
-    metrics_describe(out, requests_name, "counter", "Reviews answered, by their gravest result.");
+    struct metric by_webhook = metrics_describe(out, "holdfast_admission_requests_total", "counter",
+                                                "Reviews answered, by their gravest result.");
     for (size_t i = 0; i < WEBHOOKS; i++) {
         for (enum outcome result = OUTCOME_ALLOWED; result < OUTCOME_COUNT; result++) {
-            metrics_sample(out, requests_name,
+            metrics_sample(by_webhook,
                            LABELS("webhook", webhook_names[i], "result", outcome_name(result)),
                            (double)requests[i][result]);
         }
     }
-    metrics_describe(out, decisions_name, "counter",
-                     "What each rule made of the writes it judged.");
+    struct metric by_rule = metrics_describe(out, "holdfast_admission_decisions_total", "counter",
+                                             "What each rule made of the writes it judged.");
     for (size_t rule = 0; rule < config->rule_count; rule++) {
         for (enum outcome result = OUTCOME_ALLOWED; result < OUTCOME_COUNT; result++) {
             metrics_sample(
-                out, decisions_name,
-                LABELS("rule", config->rules[rule]->name, "result", outcome_name(result)),
+                by_rule, LABELS("rule", config->rules[rule]->name, "result", outcome_name(result)),
                 (double)decisions[rule][result]);
         }
     }
     write_rehearsals(config, out);
-    metrics_describe(out, durations_name, "histogram", "From a review's headers to its answer.");
+    struct metric times = metrics_describe(out, "holdfast_admission_duration_seconds", "histogram",
+                                           "From a review's headers to its answer.");
     for (size_t i = 0; i < WEBHOOKS; i++) {
-        metrics_histogram(out, durations_name, LABELS("webhook", webhook_names[i]), &durations[i]);
+        metrics_histogram(times, LABELS("webhook", webhook_names[i]), &durations[i]);
     }
 }

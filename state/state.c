@@ -50,6 +50,7 @@ void state_done(struct state *state)
     free(state->lent != NULL ? *state->lent : NULL);
     free(state->lent);
     free(state->owner_uid);
+    *state = (struct state){0};
 }
 
 static size_t shard_index(const char *key)
@@ -91,11 +92,10 @@ static void keep_text(struct state *state, struct state_shard *shard, const char
 
 static bool is_json_object(const char *text)
 {
-    AUTO_TEXT struct text nothing = {0};
     struct error ignored;
 
     return text != NULL && text[0] == '{' &&
-           skim(text, strlen(text), skim_drop, &nothing, NULL, &ignored);
+           skim_parse(text, strlen(text), skim_drop, NULL, &ignored);
 }
 
 /* Each line is a key, a tab and a JSON object. Cuts them up, and counts those that are not. */

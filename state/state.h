@@ -32,6 +32,7 @@ struct state {
     struct table superseded; /* keys that lost a change, or their text, to another writer */
 };
 
+/* A state that is {0}, as after state_done, has no records. */
 void state_init(struct state *state, struct kube_client *client, const char *namespace,
                 const char *name);
 void state_done(struct state *state);

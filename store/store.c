@@ -1,13 +1,11 @@
 #include "store/store.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "base/json/build.h"
 #include "base/phrasebook.h"
-#include "store/multimap.h"
+#include "base/thread.h"
 
 enum {
     /* A kind of owner is listed whole, though most of its objects may own nothing. One that is
@@ -26,6 +24,12 @@ struct entry {
     enum keeping keeping;
 };
 
+/* The entries that have a term. */
+struct holders {
+    size_t count;
+    const char *keys[]; /* those of the entries' table */
+};
+
 struct store {
     struct store_options options;
     struct nodes *nodes;
@@ -33,7 +37,7 @@ struct store {
     struct table entries;
     struct table in_room; /* the whole ones that are not KEEP_WHOLE; the first is the next to go */
     size_t used_room;
-    struct multimap index;
+    struct table index;       /* from a term to its holders */
     struct table phrasebooks; /* by kind, since the objects of one resemble each other */
 };
 
@@ -47,9 +51,9 @@ struct store *store_new(struct store_options options)
 {
     struct store *store = memory_new(sizeof *store);
 
-    *store = (struct store){options, nodes_new(), .entries.free_value = entry_free,
-                            .phrasebooks.free_value = phrasebook_free};
-    pthread_mutex_init(&store->lock, NULL);
+    *store =
+        (struct store){options, nodes_new(), PTHREAD_MUTEX_INITIALIZER,
+                       .entries.free_value = entry_free, .phrasebooks.free_value = phrasebook_free};
     return store;
 }
 
@@ -58,10 +62,12 @@ void store_free(struct store *store)
     if (store != NULL) {
         table_done(&store->entries);
         table_done(&store->in_room);
-        multimap_done(&store->index);
+        TABLE_EACH (row, &store->index) {
+            free(row.value);
+        }
+        table_done(&store->index);
         table_done(&store->phrasebooks);
         nodes_free(store->nodes);
-        pthread_mutex_destroy(&store->lock);
         free(store);
     }
 }
@@ -78,7 +84,33 @@ static json_object *terms_new(const struct store *store, const json_object *obje
                : NULL;
 }
 
-typedef void index_edit(struct multimap *index, const char *term, const char *key);
+typedef void index_edit(struct table *index, const char *term, const char *key);
+
+static void add_holder(struct table *index, const char *term, const char *key)
+{
+    struct holders *holders = table_get(index, term);
+    size_t count = holders != NULL ? holders->count : 0;
+
+    holders = memory_resize(holders, 1, sizeof *holders + (count + 1) * sizeof key);
+    holders->keys[count] = key;
+    holders->count = count + 1;
+    table_put(index, term, holders);
+}
+
+static void remove_holder(struct table *index, const char *term, const char *key)
+{
+    struct holders *holders = table_get(index, term);
+
+    for (size_t i = 0; holders != NULL && i < holders->count; i++) {
+        if (holders->keys[i] == key) {
+            holders->keys[i] = holders->keys[--holders->count];
+            break;
+        }
+    }
+    if (holders != NULL && holders->count == 0) {
+        free(table_take(index, term));
+    }
+}
 
 /* With no edit, it only tells the terms' readers. */
 static void touch_terms(struct store *store, const json_object *terms, const char *key,
@@ -105,7 +137,7 @@ static void unindex(struct store *store, const char *key, const struct entry *en
                 ? doc_share(doc_at(object, OUTLINE_TERMS))
                 : terms_new(store, object);
 
-        touch_terms(store, terms, key, multimap_remove);
+        touch_terms(store, terms, key, remove_holder);
     }
 }
 
@@ -180,11 +212,8 @@ static void set_text(struct store *store, const char *key, struct entry *entry, 
          store->used_room > options->room_bytes)) {
         give_up_room(store, key);
     }
-    TABLE_EACH (row, &store->in_room) {
-        if (store->used_room <= options->room_bytes) {
-            break;
-        }
-        give_up_room(store, row.key);
+    while (store->used_room > options->room_bytes) {
+        give_up_room(store, table_first_key(&store->in_room));
     }
 }
 
@@ -250,14 +279,14 @@ bool store_put(struct store *store, const json_object *object, enum keeping keep
     uint64_t digest = digest_number(text);
     uint64_t terms_digest = doc_is_empty(terms) ? 0 : digest_number(doc_print(terms));
 
-    pthread_mutex_lock(&store->lock);
+    AUTO_LOCK(&store->lock);
     struct entry *entry = ensure_entry(store, key, keeping);
     entry->put_us = clock_now_us();
     /* A live read may have come first, and its copy is not indexed. */
     if (entry->digest != digest || entry->terms_digest != terms_digest) {
         if (entry->terms_digest != terms_digest) {
             unindex(store, key, entry);
-            touch_terms(store, terms, key, multimap_add);
+            touch_terms(store, terms, key, add_holder);
         } else if (entry->gist != gist) {
             /* A change of status is nothing to those who find it by a term. */
             touch_terms(store, terms, key, NULL);
@@ -267,7 +296,6 @@ bool store_put(struct store *store, const json_object *object, enum keeping keep
         set_text(store, key, entry, text, false);
         changes_note(store->options.changes, key, NULL);
     }
-    pthread_mutex_unlock(&store->lock);
     return true;
 }
 
@@ -278,7 +306,7 @@ void store_put_copy(struct store *store, const struct object_key *key, const jso
     const char *text = doc_print(object);
     uint64_t digest = digest_number(text);
 
-    pthread_mutex_lock(&store->lock);
+    AUTO_LOCK(&store->lock);
     struct entry *entry = table_get(&store->entries, name);
     if (entry != NULL ? entry->digest == digest : may_add) {
         entry = ensure_entry(store, name, KEEP_NOTHING);
@@ -290,7 +318,6 @@ void store_put_copy(struct store *store, const struct object_key *key, const jso
         /* Its watch is behind. To whoever has seen the newer one, this would be a change back. */
         give_up_room(store, name);
     }
-    pthread_mutex_unlock(&store->lock);
 }
 
 static void remove_entry(struct store *store, const char *key)
@@ -310,33 +337,30 @@ static void remove_entry(struct store *store, const char *key)
 
 void store_remove(struct store *store, const char *key)
 {
-    pthread_mutex_lock(&store->lock);
+    AUTO_LOCK(&store->lock);
     remove_entry(store, key);
-    pthread_mutex_unlock(&store->lock);
 }
 
 void store_remove_older(struct store *store, const struct object_key *collection, int64_t than_us)
 {
     AUTO_FREE char *prefix = key_prefix_new(collection);
 
-    pthread_mutex_lock(&store->lock);
+    AUTO_LOCK(&store->lock);
     TABLE_EACH (row, &store->entries) {
         if (text_starts_with(row.key, prefix) && ((struct entry *)row.value)->put_us < than_us) {
             remove_entry(store, row.key);
         }
     }
-    pthread_mutex_unlock(&store->lock);
 }
 
 void store_release(struct store *store, const char *key, int64_t put_us)
 {
-    pthread_mutex_lock(&store->lock);
+    AUTO_LOCK(&store->lock);
     struct entry *entry = table_get(&store->entries, key);
     if (entry != NULL && entry->keeping == KEEP_WHOLE && entry->terms_digest == 0 &&
         entry->put_us == put_us) {
         free(STEAL(entry->text));
     }
-    pthread_mutex_unlock(&store->lock);
 }
 
 void stored_done(struct stored *stored)
@@ -376,37 +400,32 @@ void store_keys(struct store *store, const struct object_key *collection, struct
 {
     AUTO_FREE char *prefix = key_prefix_new(collection);
 
-    pthread_mutex_lock(&store->lock);
+    AUTO_LOCK(&store->lock);
     TABLE_EACH (row, &store->entries) {
         if (text_starts_with(row.key, prefix)) {
             table_put(keys, row.key, NULL);
         }
     }
-    pthread_mutex_unlock(&store->lock);
 }
 
 void store_each_term(struct store *store, void (*visit)(void *context, const char *term),
                      void *context)
 {
-    pthread_mutex_lock(&store->lock);
-    TABLE_EACH (row, &store->index.lone_keys) {
+    AUTO_LOCK(&store->lock);
+    TABLE_EACH (row, &store->index) {
         visit(context, row.key);
     }
-    TABLE_EACH (row, &store->index.key_lists) {
-        visit(context, row.key);
-    }
-    pthread_mutex_unlock(&store->lock);
 }
 
 static void keys_with_term(struct store *store, const struct list_query *query, struct table *keys)
 {
     size_t most = query->accepts == NULL && query->most != 0 ? query->most : SIZE_MAX;
 
-    pthread_mutex_lock(&store->lock);
-    for (size_t i = 0; i < most && multimap_key(&store->index, query->term, i) != NULL; i++) {
-        table_put(keys, multimap_key(&store->index, query->term, i), NULL);
+    AUTO_LOCK(&store->lock);
+    const struct holders *holders = table_get(&store->index, query->term);
+    for (size_t i = 0; holders != NULL && i < holders->count && i < most; i++) {
+        table_put(keys, holders->keys[i], NULL);
     }
-    pthread_mutex_unlock(&store->lock);
 }
 
 json_object *store_list_new(struct store *store, const struct list_query *query)
@@ -443,8 +462,6 @@ struct nodes *store_nodes(const struct store *store)
 
 size_t store_used_room(struct store *store)
 {
-    pthread_mutex_lock(&store->lock);
-    size_t bytes = store->used_room;
-    pthread_mutex_unlock(&store->lock);
-    return bytes;
+    AUTO_LOCK(&store->lock);
+    return store->used_room;
 }

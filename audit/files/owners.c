@@ -1,6 +1,5 @@
 #include "audit/files/owners.h"
 
-#include "base/json/build.h"
 #include "model/node.h"
 #include "policy/index.h"
 #include "policy/pods.h"

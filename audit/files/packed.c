@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/json/build.h"
 #include "base/json/skim.h"
 #include "base/yaml/lines.h"
 
@@ -14,8 +13,8 @@ void packed_list_add(struct packed_list *list, const json_object *value,
     struct error ignored;
 
     /* When json-c runs out of memory, it prints broken text and says nothing. */
-    memory_check(skim(text, strlen(text), NULL, &bytes, NULL, &ignored) ? list : NULL);
-    text_append_bytes(&bytes, "", 1);
+    memory_check(skim_parse(text, strlen(text), skim_drop, NULL, &ignored) ? list : NULL);
+    text_append_bytes(&bytes, text, strlen(text) + 1);
     size_t text_size = bytes.size;
     yaml_lines_pack(value, line, &bytes);
 

@@ -1,6 +1,5 @@
 #include "audit/why/inquiry.h"
 
-#include "base/json/build.h"
 #include "base/json/pointer.h"
 #include "policy/fields.h"
 #include "policy/impact.h"

@@ -3,14 +3,18 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/json/build.h"
-
 /* What json-c allocates for each, rounded up: an object starts with a 16-slot hash table. */
 enum {
     OBJECT_BYTES = 896,
     MEMBER_BYTES = 192,
     ARRAY_BYTES = 384,
-    VALUE_BYTES = 112
+    VALUE_BYTES = 112,
+    COPIES_OF_A_TEXT = 3, /* in the tree, and in the parser's buffer, which grows by doubling */
+};
+
+enum {
+    USUAL_KEY_BYTES = 128,
+    MOST_SAFE_DIGITS = 18, /* of an int64_t */
 };
 
 const struct shape skim_drop[] = {{0}};
@@ -21,14 +25,14 @@ struct scan {
     const char *end;
     const char *fault_at;
     const char *problem;
-    struct text *kept;
     size_t tree_bytes;
     int depth;
 };
 
 #define SPECIALIZED inline __attribute__((always_inline))
 
-static const char *keep_collection(struct scan *scan, const char *at, const struct shape *shape);
+static const char *keep_collection(struct scan *scan, const char *at, const struct shape *shape,
+                                   json_object **out);
 static const char *drop_collection(struct scan *scan, const char *at);
 
 static const char *fail(struct scan *scan, const char *at, const char *problem)
@@ -152,43 +156,80 @@ static const struct shape *member_shape(const struct shape *shape, const char *k
     return skim_drop;
 }
 
-static inline bool is_filter(const struct shape *shape)
+/* Escapes and most numbers have corner cases, which are json-c's to decide. */
+static json_object *scalar_new(const char *start, const char *end, bool escaped)
 {
-    return shape != NULL && shape != skim_drop;
+    json_object *value = NULL;
+    const char *digit = start;
+    int64_t number = 0;
+    struct error ignored;
+
+    if (*start == '"' && !escaped) {
+        return memory_check(json_object_new_string_len(start + 1, (int)(end - start - 2)));
+    }
+    if (*start == 't' || *start == 'f') {
+        return memory_check(json_object_new_boolean(*start == 't'));
+    }
+    while (digit < end && digit - start < MOST_SAFE_DIGITS && *digit >= '0' && *digit <= '9') {
+        number = number * 10 + (*digit++ - '0');
+    }
+    if (digit == end) {
+        return memory_check(json_object_new_int64(number));
+    }
+    if (*start != 'n') {
+        doc_parse(start, (size_t)(end - start), &value, &ignored);
+    }
+    return value;
 }
 
-static void keep(struct scan *scan, const char *from, const char *to)
+/* The key is in its quotes. */
+static void set_member(json_object *object, const char *key, const char *key_end, bool escaped,
+                       json_object *owned_value)
 {
-    text_append_bytes(scan->kept, from, to != NULL ? (size_t)(to - from) : 0);
+    size_t size = (size_t)(key_end - key) - 2;
+    char usual[USUAL_KEY_BYTES];
+
+    if (escaped || size >= sizeof usual) {
+        AUTO_JSON json_object *unusual = scalar_new(key, key_end, escaped);
+
+        doc_set(object, text_or(json_object_get_string(unusual), ""), owned_value);
+        return;
+    }
+    memcpy(usual, key + 1, size);
+    usual[size] = '\0';
+    doc_set(object, usual, owned_value);
 }
 
-/* Writes the value only if the shape filters it: a value kept whole is the caller's to copy. */
+/* Unless `out` is NULL it gets what the shape keeps, or after a fault the start of that. */
 static SPECIALIZED const char *scan_value(struct scan *scan, const char *start,
-                                          const struct shape *shape)
+                                          const struct shape *shape, json_object **out)
 {
     char first = peek(scan, start);
     bool escaped = false;
 
     if (first == '{' || first == '[') {
         return shape == skim_drop ? drop_collection(scan, start)
-                                  : keep_collection(scan, start, shape);
+                                  : keep_collection(scan, start, shape, out);
     }
     const char *at = first == '"'   ? skip_string(scan, start + 1, &escaped)
                      : first == 't' ? skip_word(scan, start, "true")
                      : first == 'f' ? skip_word(scan, start, "false")
                      : first == 'n' ? skip_word(scan, start, "null")
                                     : skip_number(scan, start);
-    scan->tree_bytes += shape != skim_drop ? VALUE_BYTES : 0;
-    if (is_filter(shape)) {
-        keep(scan, start, at);
+    if (at != NULL && shape != skim_drop) {
+        scan->tree_bytes += VALUE_BYTES + COPIES_OF_A_TEXT * (size_t)(at - start);
+        if (out != NULL) {
+            *out = scalar_new(start, at, escaped);
+        }
     }
     return at;
 }
 
-/* What a filter keeps is followed by a comma. */
+/* Here and in the next, a NULL collection is one that is not being built. */
 static SPECIALIZED const char *scan_member(struct scan *scan, const char *key,
-                                           const struct shape *shape)
+                                           const struct shape *shape, json_object *object)
 {
+    json_object *value = NULL;
     bool escaped = false;
     const char *key_end = peek(scan, key) == '"' ? skip_string(scan, key + 1, &escaped)
                                                  : fail(scan, key, "expected a key in quotes");
@@ -200,26 +241,34 @@ static SPECIALIZED const char *scan_member(struct scan *scan, const char *key,
     if (peek(scan, at) != ':') {
         return fail(scan, at, "expected ':'");
     }
-    at = skip_space(scan, at + 1);
-    /* A key with an escape may spell any name, so leave it to json-c. */
-    const struct shape *inner = !is_filter(shape) ? shape
-                                : escaped
-                                    ? NULL
-                                    : member_shape(shape, key + 1, (size_t)(key_end - key) - 2);
-    if (is_filter(inner)) {
-        keep(scan, key, at);
+    if (shape != NULL && shape != skim_drop) {
+        /* A key with an escape may spell any name. */
+        shape = escaped ? NULL : member_shape(shape, key + 1, (size_t)(key_end - key) - 2);
     }
-    at = scan_value(scan, at, inner);
-    scan->tree_bytes += inner != skim_drop ? MEMBER_BYTES : 0;
-    if (is_filter(shape) && inner != skim_drop) {
-        keep(scan, key, inner == NULL ? at : NULL);
-        text_append_bytes(scan->kept, ",", 1);
+    at = scan_value(scan, skip_space(scan, at + 1), shape, object != NULL ? &value : NULL);
+    if (shape != skim_drop) {
+        scan->tree_bytes += MEMBER_BYTES + COPIES_OF_A_TEXT * (size_t)(key_end - key);
+        if (object != NULL) {
+            set_member(object, key, key_end, escaped, value);
+        }
+    }
+    return at;
+}
+
+static SPECIALIZED const char *scan_item(struct scan *scan, const char *at,
+                                         const struct shape *shape, json_object *array)
+{
+    json_object *item = NULL;
+
+    at = scan_value(scan, at, shape, array != NULL ? &item : NULL);
+    if (array != NULL) {
+        doc_append(array, item);
     }
     return at;
 }
 
 static SPECIALIZED const char *scan_collection(struct scan *scan, const char *at,
-                                               const struct shape *shape)
+                                               const struct shape *shape, json_object *collection)
 {
     bool is_object = *at == '{';
     char closing = is_object ? '}' : ']';
@@ -227,18 +276,12 @@ static SPECIALIZED const char *scan_collection(struct scan *scan, const char *at
     if (++scan->depth > DOC_DEPTH_LIMIT) {
         return fail(scan, at + 1, "nested deeper than the limit of 200");
     }
-    scan->tree_bytes += shape == skim_drop ? 0 : is_object ? OBJECT_BYTES : ARRAY_BYTES;
-    if (is_filter(shape)) {
-        keep(scan, at, at + 1);
-    }
     at = skip_space(scan, at + 1);
     for (bool more = peek(scan, at) != closing; more; at = skip_space(scan, at + more)) {
-        at = is_object ? scan_member(scan, at, shape) : scan_value(scan, at, shape);
+        at = is_object ? scan_member(scan, at, shape, collection)
+                       : scan_item(scan, at, shape, collection);
         if (at == NULL) {
             return NULL;
-        }
-        if (!is_object && is_filter(shape)) {
-            text_append_bytes(scan->kept, ",", 1);
         }
         at = skip_space(scan, at);
         more = peek(scan, at) == ',';
@@ -246,87 +289,77 @@ static SPECIALIZED const char *scan_collection(struct scan *scan, const char *at
     if (peek(scan, at) != closing) {
         return fail(scan, at, is_object ? "expected ',' or '}'" : "expected ',' or ']'");
     }
-    if (is_filter(shape)) {
-        scan->kept->size -= text_string(scan->kept)[scan->kept->size - 1] == ',';
-        keep(scan, at, at + 1);
-    }
     scan->depth--;
     return at + 1;
 }
 
-static const char *keep_collection(struct scan *scan, const char *at, const struct shape *shape)
+static const char *keep_collection(struct scan *scan, const char *at, const struct shape *shape,
+                                   json_object **out)
 {
-    return scan_collection(scan, at, shape);
+    scan->tree_bytes += *at == '{' ? OBJECT_BYTES : ARRAY_BYTES;
+    if (out != NULL) {
+        *out = *at == '{' ? doc_object_new() : doc_array_new();
+    }
+    return scan_collection(scan, at, shape, out != NULL ? *out : NULL);
 }
 
 /* Most of the text goes through this copy, from which the compiler takes all that keeps. */
 static const char *drop_collection(struct scan *scan, const char *at)
 {
-    return scan_collection(scan, at, skim_drop);
+    return scan_collection(scan, at, skim_drop, NULL);
 }
 
-/* Scans the value at the start, and returns its end. With `alone`, only space may follow. */
-static const char *scan_text(struct scan *scan, const char *start, const struct shape *shape,
-                             bool alone, struct error *err)
+/* Scans the value at *at, and moves past it. With `alone`, only space may follow. */
+static bool scan_text(struct scan *scan, const char **at, const struct shape *shape, bool alone,
+                      json_object **out, struct error *err)
 {
-    size_t size_before = scan->kept->size;
-    const char *rest = scan_value(scan, skip_space(scan, start), shape);
+    AUTO_JSON json_object *tree = NULL;
+    const char *rest = scan_value(scan, skip_space(scan, *at), shape, out != NULL ? &tree : NULL);
 
     if (alone && rest != NULL && skip_space(scan, rest) < scan->end) {
-        fail(scan, skip_space(scan, rest), "text after the document");
+        rest = fail(scan, skip_space(scan, rest), "text after the document");
     }
-    if (scan->problem != NULL || rest == NULL) {
-        text_truncate(scan->kept, size_before);
-        error_write(err, "invalid JSON at byte %zu: %s", (size_t)(scan->fault_at - start),
-                    scan->problem);
-        return NULL;
+    if (rest == NULL) {
+        return error_set(err, "invalid JSON at byte %zu: %s", (size_t)(scan->fault_at - *at),
+                         scan->problem);
     }
-    if (shape == NULL) {
-        keep(scan, start, rest);
+    if (out != NULL) {
+        *out = STEAL(tree);
     }
-    return rest;
+    *at = rest;
+    return true;
 }
 
-bool skim(const char *text, size_t size, const struct shape *shape, struct text *kept,
+bool skim(const char *text, size_t size, const struct shape *shape, json_object **out,
           size_t *tree_bytes, struct error *err)
 {
-    const char *start = size > 0 ? text : "";
-    struct scan scan = {.end = start + size, .kept = kept};
-    size_t size_before = kept->size;
+    const char *at = size > 0 ? text : "";
+    struct scan scan = {.end = at + size};
+    bool is_valid = scan_text(&scan, &at, shape, true, out, err);
 
-    if (scan_text(&scan, start, shape, true, err) == NULL) {
-        return false;
-    }
     if (tree_bytes != NULL) {
-        /* A string stands in the tree, and in the parser's buffer, which grows by doubling. */
-        *tree_bytes = scan.tree_bytes + 3 * (kept->size - size_before);
+        *tree_bytes = scan.tree_bytes;
     }
-    return true;
+    return is_valid;
 }
 
 bool skim_parse(const char *text, size_t size, const struct shape *shape, json_object **out,
                 struct error *err)
 {
-    AUTO_TEXT struct text kept = {0};
-
-    if (!skim(text, size, shape, &kept, NULL, err)) {
-        return false;
-    }
-    *out = build_tree(kept.data);
-    return true;
+    return skim(text, size, shape, out, NULL, err);
 }
 
 bool skim_parse_next(const char **at, const char *end, const struct shape *shape, json_object **out,
                      struct error *err)
 {
-    AUTO_TEXT struct text kept = {0};
-    struct scan scan = {.end = end, .kept = &kept};
-    const char *rest = scan_text(&scan, *at, shape, false, err);
+    return scan_text(&(struct scan){.end = end}, at, shape, false, out, err);
+}
 
-    if (rest == NULL) {
-        return false;
-    }
-    *out = build_tree(kept.data);
-    *at = rest;
-    return true;
+json_object *build_tree(const char *valid_text)
+{
+    json_object *tree = NULL;
+    struct error ignored;
+
+    skim_parse(valid_text, strlen(text_or(valid_text, "")), NULL, &tree, &ignored);
+    return tree;
 }

@@ -1,6 +1,5 @@
-/* Cuts JSON text down to the fields that a caller reads, ahead of json-c, which spends far more
- * time and memory on a tree than this does on a scan. All of the text is checked against RFC 8259,
- * kept or not. */
+/* Makes a tree of only the fields that a caller reads, since json-c spends far more time and memory
+ * on a tree than this does on a scan. All of the text is checked against RFC 8259, kept or not. */
 #pragma once
 
 #include "base/json/doc.h"
@@ -17,15 +16,19 @@ struct shape {
 
 extern const struct shape skim_drop[];
 
-/* Appends the kept text to `kept`; a NULL shape keeps everything. `tree_bytes`, unless NULL, gets
- * an upper estimate of the memory that json-c needs for the kept text. */
-bool skim(const char *text, size_t size, const struct shape *shape, struct text *kept,
-          size_t *tree_bytes, struct error *err);
+/* No tree takes more bytes than this for each one of its text. */
+#define SKIM_MOST_GROWTH 512
 
-/* skim, and then the tree of what it kept. */
+/* A NULL shape keeps everything, and with a NULL `out` the text is only checked. `tree_bytes`,
+ * unless NULL, gets an upper estimate of the memory that the tree takes, or would take. */
+bool skim(const char *text, size_t size, const struct shape *shape, json_object **out,
+          size_t *tree_bytes, struct error *err);
 bool skim_parse(const char *text, size_t size, const struct shape *shape, json_object **out,
                 struct error *err);
 
 /* skim_parse on the value that starts at *at, which it moves past. Any text may follow. */
 bool skim_parse_next(const char **at, const char *end, const struct shape *shape, json_object **out,
                      struct error *err);
+
+/* All of what doc_print made, in half the time of json-c's parser. NULL gives null. */
+json_object *build_tree(const char *valid_text);

@@ -19,10 +19,7 @@ bool json_events_can_read(const char *text, size_t size)
     const char *at = next_document(text);
 
     for (; *at == '{' || *at == '['; at = next_document(at)) {
-        AUTO_JSON json_object *nothing = NULL;
-        struct error ignored;
-
-        if (!skim_parse_next(&at, text + size, skim_drop, &nothing, &ignored)) {
+        if (!skim_parse_next(&at, text + size, skim_drop, NULL, &(struct error){0})) {
             return false;
         }
     }

@@ -30,73 +30,64 @@ static bool needs_quotes(const char *string)
            (strchr(string, '\n') == NULL && odd_space_find(string) != NULL);
 }
 
-static void emit_scalar(yaml_emitter_t *emitter, const char *text, size_t size, bool is_string)
+/* These two return the new node's id. */
+static int add_scalar(yaml_document_t *document, const char *text, size_t size, bool is_string)
 {
     yaml_scalar_style_t style = !is_string                   ? YAML_PLAIN_SCALAR_STYLE
                                 : needs_quotes(text)         ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
                                 : strchr(text, '\n') != NULL ? YAML_LITERAL_SCALAR_STYLE
                                                              : YAML_ANY_SCALAR_STYLE;
     AUTO_TEXT struct text printable = {0};
-    yaml_event_t event;
+    int node =
+        yaml_document_add_scalar(document, NULL, (const yaml_char_t *)text, (int)size, style);
 
-    if (!yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text, (int)size, 1,
-                                      1, style)) {
-        /* json-c lets through bytes that are not UTF-8, and libyaml does not. */
-        text_append_printable(&printable, text);
-        emit_scalar(emitter, text_string(&printable), printable.size, true);
-        return;
+    if (node != 0) {
+        return node;
     }
-    yaml_emitter_emit(emitter, &event);
+    /* json-c lets through bytes that are not UTF-8, and libyaml does not. */
+    text_append_printable(&printable, text);
+    return add_scalar(document, text_string(&printable), printable.size, true);
 }
 
-static void emit_value(yaml_emitter_t *emitter, const json_object *value)
+static int add_value(yaml_document_t *document, const json_object *value)
 {
-    yaml_event_t event;
-
-    if (doc_object(value) != NULL) {
-        yaml_mapping_start_event_initialize(&event, NULL, NULL, 1, YAML_BLOCK_MAPPING_STYLE);
-        yaml_emitter_emit(emitter, &event);
-        DOC_EACH_MEMBER (member, value) {
-            emit_scalar(emitter, member.key, strlen(member.key), true);
-            emit_value(emitter, member.value);
-        }
-        yaml_mapping_end_event_initialize(&event);
-        yaml_emitter_emit(emitter, &event);
-    } else if (doc_array(value) != NULL) {
-        yaml_sequence_start_event_initialize(&event, NULL, NULL, 1, YAML_BLOCK_SEQUENCE_STYLE);
-        yaml_emitter_emit(emitter, &event);
-        DOC_EACH_ITEM (item, value) {
-            emit_value(emitter, item.value);
-        }
-        yaml_sequence_end_event_initialize(&event);
-        yaml_emitter_emit(emitter, &event);
-    } else if (json_object_is_type(value, json_type_string)) {
-        emit_scalar(emitter, json_object_get_string((json_object *)value),
-                    (size_t)json_object_get_string_len(value), true);
-    } else {
+    if (json_object_is_type(value, json_type_string)) {
+        return add_scalar(document, json_object_get_string((json_object *)value),
+                          (size_t)json_object_get_string_len(value), true);
+    }
+    if (doc_object(value) == NULL && doc_array(value) == NULL) {
         const char *literal = doc_print(value);
 
-        emit_scalar(emitter, literal, strlen(literal), false);
+        return add_scalar(document, literal, strlen(literal), false);
     }
+    int node = doc_object(value) != NULL
+                   ? yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE)
+                   : yaml_document_add_sequence(document, NULL, YAML_BLOCK_SEQUENCE_STYLE);
+    DOC_EACH_MEMBER (member, value) {
+        yaml_document_append_mapping_pair(
+            document, node, add_scalar(document, member.key, strlen(member.key), true),
+            add_value(document, member.value));
+    }
+    DOC_EACH_ITEM (item, value) {
+        yaml_document_append_sequence_item(document, node, add_value(document, item.value));
+    }
+    return node;
 }
 
 void yaml_append(struct text *out, const json_object *doc)
 {
     yaml_emitter_t emitter;
-    yaml_event_t event;
+    yaml_document_t document;
 
-    memory_check(yaml_emitter_initialize(&emitter) ? out : NULL);
+    memory_check(yaml_emitter_initialize(&emitter) &&
+                         yaml_document_initialize(&document, NULL, NULL, NULL, 0, 1)
+                     ? out
+                     : NULL);
     yaml_emitter_set_output(&emitter, append_output, out);
     /* libyaml would leave hidden characters as they are, unless it escapes all but ASCII. */
     yaml_emitter_set_unicode(&emitter, text_is_printable(doc_print(doc)));
     yaml_emitter_set_width(&emitter, -1);
-    yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING);
-    yaml_emitter_emit(&emitter, &event);
-    yaml_document_start_event_initialize(&event, NULL, NULL, NULL, 0);
-    yaml_emitter_emit(&emitter, &event);
-    emit_value(&emitter, doc);
-    yaml_document_end_event_initialize(&event, 1);
-    yaml_emitter_emit(&emitter, &event);
-    yaml_emitter_flush(&emitter);
+    add_value(&document, doc);
+    yaml_emitter_dump(&emitter, &document); /* which frees it */
     yaml_emitter_delete(&emitter);
 }

@@ -3,9 +3,9 @@
  */
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "audit/files/commented_json.h"
-#include "base/json/build.h"
 #include "base/yaml/json_events.h"
 #include "base/yaml/writer.h"
 #include "policy/evaluate.h"

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
-#include "base/json/build.h"
 #include "base/json/pointer.h"
 #include "policy/fields.h"
 #include "policy/rules/table.h"
@@ -18,11 +17,11 @@ static size_t skim_calls;
 __typeof__(skim) real_skim __asm__("__real_skim");
 __typeof__(skim) switched_skim __asm__("__wrap_skim");
 
-bool switched_skim(const char *text, size_t size, const struct shape *shape, struct text *kept,
+bool switched_skim(const char *text, size_t size, const struct shape *shape, json_object **out,
                    size_t *tree_bytes, struct error *err)
 {
     skim_calls++;
-    return real_skim(text, size, keeping_everything ? NULL : shape, kept, tree_bytes, err);
+    return real_skim(text, size, keeping_everything ? NULL : shape, out, tree_bytes, err);
 }
 
 /* Like the API server's own parser, skim lets through strings that are not UTF-8. */
@@ -40,11 +39,10 @@ static bool yajl_accepts(const uint8_t *data, size_t size)
 /* Each of the other two forgives something, so skim must accept exactly what both do. */
 static json_object *parse_whole(const uint8_t *data, size_t size)
 {
-    AUTO_TEXT struct text nothing = {0};
     json_object *doc = NULL;
     struct error err = {""};
     bool is_json = doc_parse((const char *)data, size, &doc, &err) && yajl_accepts(data, size);
-    bool accepted = real_skim((const char *)data, size, skim_drop, &nothing, NULL, &err);
+    bool accepted = real_skim((const char *)data, size, skim_drop, NULL, NULL, &err);
 
     fuzz_expect(accepted == is_json || (is_json && strstr(err.message, "nested deeper") != NULL),
                 "skim %s this: %s", accepted ? "accepts" : "refuses", err.message);

@@ -1,9 +1,11 @@
 /* The input is a file for `holdfast why`, which is asked about each of its first objects, and about
  * its first node. The same is asked of what `holdfast wait` decides by. */
 #include "audit/why/arrival.h"
+
+#include <stdlib.h>
+
 #include "audit/why/explain.h"
 #include "audit/why/target.h"
-#include "base/json/build.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/scene.h"
 

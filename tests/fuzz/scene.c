@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/json/build.h"
 #include "policy/rules/table.h"
 #include "report/format.h"
 #include "tests/fuzz/fuzz.h"

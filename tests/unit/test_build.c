@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/json/build.h"
+#include "base/json/skim.h"
 
 UNIT_TEST(it_builds_what_json_c_parses)
 {

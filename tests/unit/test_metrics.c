@@ -10,7 +10,7 @@ UNIT_TEST(a_histogram_is_cumulative)
     metrics_observe(&histogram, 100);
     metrics_observe(&histogram, 101);
     metrics_observe(&histogram, 9000000);
-    metrics_histogram(&out, "h", LABELS("a", "b"), &histogram);
+    metrics_histogram((struct metric){&out, "h"}, LABELS("a", "b"), &histogram);
     unit_assert_contains(out.data,
                          "h_bucket{a=\"b\",le=\"0.0001\"} 1\nh_bucket{a=\"b\",le=\"0.00025\"} 2\n");
     unit_assert_contains(out.data, "le=\"+Inf\"} 3\nh_sum{a=\"b\"} 9.000201\nh_count{a=\"b\"} 3\n");

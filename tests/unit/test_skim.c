@@ -33,7 +33,7 @@ UNIT_TEST(what_is_dropped_is_still_checked)
 {
     const char *const bad[] = {"01",   "1.",      "-",     "tru", "\"\\x\"", "\"\\u12\"", "\"\n\"",
                                "[1,]", "{\"a\"}", "{a:1}", "[1}", "1} {",    ""};
-    AUTO_TEXT struct text kept = {0};
+    json_object *kept = NULL;
     struct error err;
 
     for (size_t i = 0; i < ARRAY_LEN(bad); i++) {
@@ -41,7 +41,24 @@ UNIT_TEST(what_is_dropped_is_still_checked)
 
         assert_false(skim(text, strlen(text), shape, &kept, NULL, &err));
         unit_assert_contains(err.message, "invalid JSON at byte");
-        assert_int_equal(kept.size, 0);
+        assert_null(kept);
+    }
+}
+
+UNIT_TEST(a_tree_can_be_measured_before_it_is_built)
+{
+    const char *const texts[] = {"{}", "[{},{},[],0]", "{\"\":{\"\":{}}}", "\"text\""};
+    struct error err;
+
+    for (size_t i = 0; i < ARRAY_LEN(texts); i++) {
+        AUTO_JSON json_object *doc = NULL;
+        size_t measured = 0;
+        size_t built = 0;
+
+        assert_true(skim(texts[i], strlen(texts[i]), NULL, NULL, &measured, &err));
+        assert_true(skim(texts[i], strlen(texts[i]), NULL, &doc, &built, &err));
+        assert_int_equal(measured, built);
+        assert_in_range(measured, 1, SKIM_MOST_GROWTH * strlen(texts[i]));
     }
 }
 
@@ -82,6 +99,7 @@ int main(void)
         cmocka_unit_test(an_escaped_key_is_not_lost),
         cmocka_unit_test(what_is_dropped_is_still_checked),
         cmocka_unit_test(values_are_read_one_after_another),
+        cmocka_unit_test(a_tree_can_be_measured_before_it_is_built),
         cmocka_unit_test(nesting_stops_at_the_limit),
     };
 
