@@ -48,12 +48,11 @@ static bool write_output(struct output *output, const char *directory, bool repl
                                : error_set(err, "%s: %s", path, strerror(errno));
     }
     output->written = STEAL(written);
-    FILE *file = memory_check(fdopen(descriptor, "w"));
     bool is_whole =
-        (fchmod(descriptor, output->mode) == 0 && fputs(output->contents->data, file) >= 0 &&
-         fflush(file) == 0 && fsync(descriptor) == 0) ||
+        (fchmod(descriptor, output->mode) == 0 &&
+         dprintf(descriptor, "%s", output->contents->data) >= 0 && fsync(descriptor) == 0) ||
         error_set(err, "%s: %s", path, strerror(errno));
-    fclose(file);
+    close(descriptor);
     return is_whole;
 }
 

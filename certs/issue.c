@@ -73,10 +73,15 @@ bool issue_check_hosts(const json_object *hosts, struct error *err)
     return doc_count(hosts) > 0 || error_set(err, "a certificate needs at least one host");
 }
 
-bool issue_check_lifetime(int64_t lifetime_s, struct error *err)
+bool issue_parse_lifetime(const char *flag, const char *text, int64_t *out_s, struct error *err)
 {
-    return (lifetime_s >= 1 && lifetime_s <= INT64_C(36500) * 24 * 3600) ||
-           error_set(err, "a lifetime must be from 1s to 36500d");
+    int64_t lifetime_ms = 0;
+
+    if (!clock_parse_duration(text, &lifetime_ms, err)) {
+        return error_wrap(err, "--%s", flag);
+    }
+    *out_s = lifetime_ms / 1000;
+    return *out_s > 0 || error_set(err, "--%s: a lifetime must be from 1s to 36500d", flag);
 }
 
 static void draft_done(struct draft *draft)

@@ -21,8 +21,8 @@ void issued_done(struct issued *issued);
 /* Hosts are a list of strings, each a DNS name, which may start with "*.", or an IP address. */
 bool issue_check_hosts(const json_object *hosts, struct error *err);
 
-/* From one second to 100 years. */
-bool issue_check_lifetime(int64_t lifetime_s, struct error *err);
+/* The value of a flag, from one second to 100 years. */
+bool issue_parse_lifetime(const char *flag, const char *text, int64_t *out_s, struct error *err);
 
 /* Each CA has a name of its own, so that two in one bundle cannot be confused. */
 bool issue_ca(time_t now, int64_t lifetime_s, struct issued *out, struct error *err);

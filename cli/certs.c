@@ -10,38 +10,29 @@ static const struct flag flags[] = {
     {0},
 };
 
-static bool write_certificates(const struct arguments *arguments, struct error *err)
+static int run(const struct arguments *arguments, struct error *err)
 {
     AUTO_ISSUED struct issued ca = {0};
     AUTO_ISSUED struct issued leaf = {0};
     const json_object *hosts = arguments_list(arguments, "host");
     const char *directory = arguments_string(arguments, "dir");
     time_t now = time(NULL);
-    int64_t lifetime_ms = 0;
+    int64_t lifetime_s = 0;
 
     if (!issue_check_hosts(hosts, err)) {
-        return error_wrap(err, "--host");
+        error_prefix(err, "--host");
+        return EXIT_ERROR;
     }
-    if (!arguments_duration(arguments, "lifetime", &lifetime_ms, err)) {
-        return false;
-    }
-    int64_t lifetime_s = lifetime_ms / 1000;
-    if (!issue_check_lifetime(lifetime_s, err)) {
-        return error_wrap(err, "--lifetime");
-    }
-    if (!issue_ca(now, lifetime_s, &ca, err) ||
+    if (!issue_parse_lifetime("lifetime", arguments_string(arguments, "lifetime"), &lifetime_s,
+                              err) ||
+        !issue_ca(now, lifetime_s, &ca, err) ||
         !issue_leaf(ca.certificate.data, ca.key.data, hosts, now, lifetime_s, &leaf, err) ||
         !directory_write(directory, &ca, &leaf, arguments_has(arguments, "force"), err)) {
-        return false;
+        return EXIT_ERROR;
     }
     printf("Wrote ca.crt, ca.key, tls.crt and tls.key to %s. They expire at %s.\n", directory,
            clock_format(now + lifetime_s).text);
-    return true;
-}
-
-static int run(const struct arguments *arguments, struct error *err)
-{
-    return write_certificates(arguments, err) ? EXIT_CLEAN : EXIT_ERROR;
+    return EXIT_CLEAN;
 }
 
 const struct command certs_command = {

@@ -78,23 +78,13 @@ static bool read_name(const struct arguments *arguments, const char *flag, const
     return url_is_segment(*out) || error_set(err, "--%s: \"%s\" is not a name", flag, *out);
 }
 
-static bool read_lifetime(const struct arguments *arguments, const char *flag, int64_t *out_s,
-                          struct error *err)
-{
-    int64_t lifetime_ms = 0;
-
-    if (!arguments_duration(arguments, flag, &lifetime_ms, err)) {
-        return false;
-    }
-    *out_s = lifetime_ms / 1000;
-    return issue_check_lifetime(*out_s, err) || error_wrap(err, "--%s", flag);
-}
-
 static bool read_timing(const struct arguments *arguments, struct certificates_options *out,
                         struct error *err)
 {
-    if (!read_lifetime(arguments, "ca-lifetime", &out->policy.ca_lifetime_s, err) ||
-        !read_lifetime(arguments, "tls-lifetime", &out->policy.leaf_lifetime_s, err) ||
+    if (!issue_parse_lifetime("ca-lifetime", arguments_string(arguments, "ca-lifetime"),
+                              &out->policy.ca_lifetime_s, err) ||
+        !issue_parse_lifetime("tls-lifetime", arguments_string(arguments, "tls-lifetime"),
+                              &out->policy.leaf_lifetime_s, err) ||
         !arguments_duration(arguments, "certificate-check-interval", &out->check_interval_ms,
                             err) ||
         !arguments_duration(arguments, "propagation-wait", &out->propagation_wait_ms, err)) {

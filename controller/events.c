@@ -17,7 +17,7 @@ enum {
 };
 
 static json_object *event_new(const json_object *object, const char *namespace,
-                              const struct event *event, const json_object *related)
+                              const struct event *event)
 {
     const char *uid = event->is_by_name ? NULL : doc_string_at(object, "metadata", "uid");
     AUTO_FREE char *identity =
@@ -28,8 +28,8 @@ static json_object *event_new(const json_object *object, const char *namespace,
     struct timestamp now = clock_format(time(NULL));
 
     doc_set(doc, "involvedObject", object_reference_new(object));
-    if (related != NULL) {
-        doc_set(doc, "related", object_reference_new(related));
+    if (event->related != NULL) {
+        doc_set(doc, "related", object_reference_new(event->related));
     }
     doc_set_string(doc, "type", event->warning ? "Warning" : "Normal");
     doc_set_string(doc, "reason", event->reason);
@@ -41,14 +41,11 @@ static json_object *event_new(const json_object *object, const char *namespace,
     return doc;
 }
 
-/* `related`, unless NULL, is the workload that has the same Event, and of which the log has told.
- */
-static bool send_event(struct kube_client *client, const json_object *object,
-                       const struct event *event, const json_object *related)
+bool events_send(struct kube_client *client, const json_object *object, const struct event *event)
 {
     /* That is where kubectl looks for a cluster-scoped object's. */
     struct object_key ref = {"", "v1", "Event", text_or(object_namespace(object), "default"), NULL};
-    AUTO_JSON json_object *doc = event_new(object, ref.namespace, event, related);
+    AUTO_JSON json_object *doc = event_new(object, ref.namespace, event);
     struct error err;
     enum kube_status status =
         kube_send(client, KUBE_CREATE, &ref, doc, kube_deadline_ms(), NULL, &err);
@@ -59,7 +56,7 @@ static bool send_event(struct kube_client *client, const json_object *object,
                  object_name(object), "cause", err.message);
         return false;
     }
-    if (status != KUBE_CONFLICT && related == NULL) {
+    if (status != KUBE_CONFLICT && event->related == NULL) {
         log_at(event->warning ? LOG_LEVEL_WARN : LOG_LEVEL_INFO, "event", "reason", event->reason,
                "kind", doc_string_at(object, "kind"), "namespace", object_namespace(object), "name",
                object_name(object), "detail", event->message, "notStored",
@@ -68,17 +65,9 @@ static bool send_event(struct kube_client *client, const json_object *object,
     return true;
 }
 
-bool events_send(struct kube_client *client, const json_object *object, const struct event *event)
-{
-    return send_event(client, object, event, NULL);
-}
-
 static bool is_pausing(struct inspection *inspection)
 {
-    int64_t until_ms = inspection->status->event_backoff.until_ms;
-
-    inspection_again_at(inspection, inspection->now_ms < until_ms ? until_ms : NEVER);
-    return inspection->now_ms < until_ms;
+    return inspection_awaits(inspection, inspection->status->event_backoff.until_ms);
 }
 
 /* Always false. */
@@ -92,9 +81,7 @@ static bool back_off(struct inspection *inspection)
 /* The finding that all owners with this operator have, if the Event is about that. */
 static const struct finding *find_shared(const struct judgement *judgement, const char *gist)
 {
-    for (size_t i = 0; i < judgement->findings.count; i++) {
-        const struct finding *finding = &judgement->findings.items[i];
-
+    ARRAY_EACH (finding, judgement->findings.items, judgement->findings.count) {
         if (finding->is_shared && strstr(gist, finding->problem) != NULL) {
             return finding;
         }
@@ -108,7 +95,6 @@ static bool send_to_all(const struct inspection *inspection, struct event event,
     const struct judgement *judgement = &inspection->judgement;
     struct kube_client *client = inspection->context->client;
     const struct finding *shared = find_shared(judgement, gist);
-    struct event copy = event;
 
     if (shared != NULL) {
         const json_object *child = shared->child;
@@ -121,10 +107,10 @@ static bool send_to_all(const struct inspection *inspection, struct event event,
         return events_send(client, object, &event);
     }
     AUTO_FREE char *occasion = text_format("%s %s", inspection->key, event.occasion);
-    copy.occasion = occasion;
+    struct event copy = {event.reason, event.warning, event.message, occasion,
+                         .related = judgement->object};
     return events_send(client, judgement->object, &event) &&
-           (judgement->resource == NULL ||
-            send_event(client, judgement->resource, &copy, judgement->object));
+           (judgement->resource == NULL || events_send(client, judgement->resource, &copy));
 }
 
 /* `gist` is the part of the message that another controller would word alike. */
@@ -183,7 +169,7 @@ static void send_unsent(struct inspection *inspection)
                           &(struct event){doc_string_at(kept.value, "reason"), false,
                                           doc_string_at(kept.value, "message"),
                                           .occasion = doc_string_at(kept.value, "occasion"),
-                                          doc_true_at(kept.value, "byName")});
+                                          .is_by_name = doc_true_at(kept.value, "byName")});
     }
 }
 
@@ -256,14 +242,10 @@ static bool is_sure_of_clearing(struct inspection *inspection, size_t rule)
 /* Findings that were low, and have been more than that for the grace period. */
 static bool has_risen(struct inspection *inspection, size_t rule)
 {
-    if ((inspection->record.reported_low & inspection->serious & RULE_BIT(rule)) == 0) {
-        return false;
-    }
-    int64_t due_ms = inspection->status->weights[rule].risen_ms +
-                     subject_settings(&inspection->judgement.subject, rule).grace_ms;
-
-    inspection_again_at(inspection, inspection->now_ms < due_ms ? due_ms : NEVER);
-    return inspection->now_ms >= due_ms;
+    return (inspection->record.reported_low & inspection->serious & RULE_BIT(rule)) != 0 &&
+           !inspection_awaits(inspection,
+                              inspection->status->weights[rule].risen_ms +
+                                  subject_settings(&inspection->judgement.subject, rule).grace_ms);
 }
 
 static void announce_open(struct inspection *inspection, size_t rule)
@@ -334,10 +316,8 @@ static void announce_forbidden_kind(struct inspection *inspection)
         return;
     }
     *since_ms = *since_ms != 0 ? *since_ms : inspection->now_ms;
-    if (inspection->now_ms < *since_ms + FORBIDDEN_WAIT_MS) {
-        inspection_again_at(inspection, *since_ms + FORBIDDEN_WAIT_MS);
-    } else if (!is_pausing(inspection) &&
-               (send_forbidden_kind(inspection) || back_off(inspection))) {
+    if (!inspection_awaits(inspection, *since_ms + FORBIDDEN_WAIT_MS) && !is_pausing(inspection) &&
+        (send_forbidden_kind(inspection) || back_off(inspection))) {
         table_put(told, inspection->forbidden_kind, NULL);
     }
 }

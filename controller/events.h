@@ -11,6 +11,8 @@ struct event {
      * a second one, cannot say a thing twice. */
     const char *occasion;
     bool is_by_name; /* the occasion names the object, whose UID may change meanwhile */
+    /* Unless NULL, the workload that has the same Event, and of which the log has told. */
+    const json_object *related;
 };
 
 /* False if it should be tried again. The object needs its apiVersion, kind, name and UID. */

@@ -131,10 +131,8 @@ static void time_drift(struct inspection *inspection, size_t rule)
     }
     int64_t due_ms = status->timers[rule].found_ms +
                      subject_settings(&inspection->judgement.subject, rule).grace_ms;
-    if (inspection->now_ms >= due_ms) {
+    if (!inspection_awaits(inspection, due_ms)) {
         inspection->past_grace |= RULE_BIT(rule);
-    } else {
-        inspection_again_at(inspection, due_ms);
     }
     if (inspection->now_ms >= due_ms || inspection->record.reported[rule] != 0) {
         inspection->open |= RULE_BIT(rule);
@@ -166,9 +164,7 @@ static void count(struct inspection *inspection)
     *counts = (struct counts){.given_up = inspection->record.repair.given_up != 0,
                               .queued = counts->queued,
                               .unreadable_owners = inspection->forbidden_kind != NULL};
-    for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = &findings->items[i];
-
+    ARRAY_EACH (finding, findings->items, findings->count) {
         counts->unknowns[finding->rule] += finding->result == FINDING_UNKNOWN;
         if (finding->result == FINDING_VIOLATION &&
             (inspection->open & RULE_BIT(finding->rule)) != 0) {

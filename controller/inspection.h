@@ -48,7 +48,12 @@ struct inspection {
 
 static inline void inspection_again_at(struct inspection *inspection, int64_t when_ms)
 {
-    if (when_ms < inspection->again_ms) {
-        inspection->again_ms = when_ms;
-    }
+    inspection->again_ms = clock_earlier(inspection->again_ms, when_ms);
+}
+
+/* Whether that time is still to come. If so, the object is looked at again then. */
+static inline bool inspection_awaits(struct inspection *inspection, int64_t when_ms)
+{
+    inspection_again_at(inspection, inspection->now_ms < when_ms ? when_ms : NEVER);
+    return inspection->now_ms < when_ms;
 }

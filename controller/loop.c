@@ -89,19 +89,17 @@ static void follow_kinds(struct controller_context *context)
     }
 }
 
-static void queue_remembered_owners(struct controller_context *context)
+/* Of a collection, or with NULL of all owners. */
+static void queue_remembered(struct controller_context *context,
+                             const struct object_key *collection)
 {
     AUTO(table_done) struct table keys = {0};
 
-    state_list(&context->state, NULL, &keys);
-    TABLE_EACH (row, &keys) {
-        queue_add(&context->queue, row.key, clock_now_ms());
-    }
+    state_list(&context->state, collection, &keys);
+    queue_add_all(&context->queue, &keys, clock_now_ms());
 }
 
-/* Adds the objects that are to be judged again to `woken`. */
-static void note_change(struct loop *loop, const char *key, const char *version,
-                        struct table *woken)
+static void note_change(struct loop *loop, const char *key, const char *version)
 {
     struct controller_context *context = &loop->context;
     AUTO_FREE char *text = text_copy(key);
@@ -113,7 +111,7 @@ static void note_change(struct loop *loop, const char *key, const char *version,
         queue_add(&context->queue, owner, clock_now_ms());
     } else if (kind != NULL && parts.name == NULL) {
         /* Its first list has ended: find what was deleted while we were away. */
-        state_list(&context->state, &parts, woken);
+        queue_remembered(context, &parts);
     } else if (kind != NULL) {
         /* RBAC objects need no other list, and free their memory once they have a baseline. */
         bool goes_first = kind_is(kind, KIND_RBAC) && loop->listing_until_ms != 0;
@@ -125,30 +123,22 @@ static void note_change(struct loop *loop, const char *key, const char *version,
     if (text_equal(key, STORE_NODES_KEY)) {
         node_readers_note_change(&context->node_readers, clock_now_ms());
     } else {
-        readers_find(&context->readers, key, woken);
+        readers_wake(&context->readers, key, &context->queue, clock_now_ms(), 0);
     }
-    if (policy_report_note_change(context, &parts, version, woken)) {
-        TABLE_EACH (row, &context->statuses) {
-            table_put(woken, row.key, NULL);
-        }
-    }
+    policy_report_note_change(context, &parts, version);
 }
 
 static void take_changes(struct loop *loop, int64_t deadline_ms)
 {
     struct controller_context *context = &loop->context;
     AUTO(table_done) struct table changed = changes_take(&context->changes, deadline_ms);
-    AUTO(table_done) struct table woken = {0};
 
     TABLE_EACH (row, &changed) {
-        note_change(loop, row.key, row.value, &woken);
+        note_change(loop, row.key, row.value);
     }
     if (clock_now_ms() >= node_readers_next_ms(&context->node_readers)) {
         node_readers_wake(&context->node_readers, &context->readers,
                           cluster_watch_nodes(context->cache), clock_now_ms(), &context->queue);
-    }
-    TABLE_EACH (row, &woken) {
-        queue_add(&context->queue, row.key, clock_now_ms());
     }
 }
 
@@ -280,7 +270,7 @@ static void *run(void *argument)
 
     load_state(loop);
     follow_kinds(context);
-    queue_remembered_owners(context);
+    queue_remembered(context, NULL);
     context->watched_since = time(NULL);
     loop->listing_until_ms = clock_now_ms() + LONGEST_LISTING_MS;
     while (!loop->stopping) {

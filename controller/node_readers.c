@@ -66,9 +66,6 @@ const char *node_readers_note(struct node_readers *rounds, const struct needs *n
 void node_readers_wake(struct node_readers *rounds, const struct readers *readers,
                        struct nodes *nodes, int64_t now_ms, struct queue *queue)
 {
-    AUTO(table_done) struct table selecting_others = {0};
-    AUTO(table_done) struct table of_all = {0};
-
     rounds->is_due = false;
     rounds->round_ms = now_ms;
     TABLE_EACH (row, &rounds->selections) {
@@ -78,17 +75,10 @@ void node_readers_wake(struct node_readers *rounds, const struct readers *reader
         AUTO_FREE char *key = key_new(&needs, &selection);
 
         if (!text_equal(key, row.key)) {
-            readers_find(readers, row.key, &selecting_others);
+            readers_wake(readers, row.key, queue, now_ms, 0);
             table_remove(&rounds->selections, row.key);
         }
     }
-    TABLE_EACH (row, &selecting_others) {
-        queue_add(queue, row.key, now_ms);
-    }
     /* Most only weigh a finding again, by a list of pods. At once, they would hold up all else. */
-    readers_find(readers, STORE_NODES_KEY, &of_all);
-    TABLE_EACH (row, &of_all) {
-        queue_add(queue, row.key, now_ms);
-        now_ms += SPACING_MS;
-    }
+    readers_wake(readers, STORE_NODES_KEY, queue, now_ms, SPACING_MS);
 }

@@ -37,9 +37,8 @@ static json_object *results_new(const struct inspection *inspection)
 {
     json_object *results = doc_array_new();
 
-    for (size_t i = 0; i < inspection->judgement.findings.count; i++) {
-        const struct finding *finding = &inspection->judgement.findings.items[i];
-
+    ARRAY_EACH (finding, inspection->judgement.findings.items,
+                inspection->judgement.findings.count) {
         if (finding->result == FINDING_ADVICE ||
             (inspection->open & RULE_BIT(finding->rule)) == 0) {
             continue;
@@ -128,12 +127,7 @@ static bool awaits_first_verdict(const struct inspection *inspection)
 static bool stands(struct inspection *inspection, const struct object_key *key,
                    const struct published *published)
 {
-    if (is_watched(inspection, key)) {
-        return true;
-    }
-    inspection_again_at(inspection,
-                        inspection->now_ms < published->refresh_ms ? published->refresh_ms : NEVER);
-    return inspection->now_ms < published->refresh_ms;
+    return is_watched(inspection, key) || inspection_awaits(inspection, published->refresh_ms);
 }
 
 /* Spares every other object the same question. */
@@ -217,38 +211,36 @@ void policy_report_publish(struct inspection *inspection)
     }
 }
 
-static void lose(struct table *reports, const char *key, struct table *woken)
+static void lose(struct controller_context *context, const char *key)
 {
-    const struct published *published = table_get(reports, key);
+    const struct published *published = table_get(&context->reports, key);
 
     if (published != NULL) {
-        table_put(woken, published->object, NULL);
-        table_remove(reports, key);
+        queue_add(&context->queue, published->object, clock_now_ms());
+        table_remove(&context->reports, key);
     }
 }
 
-bool policy_report_note_change(struct controller_context *context, const struct object_key *key,
-                               const char *version, struct table *woken)
+void policy_report_note_change(struct controller_context *context, const struct object_key *key,
+                               const char *version)
 {
     AUTO_FREE char *changed = key->name != NULL ? key_print(key) : key_prefix_new(key);
-    bool may_have_arrived = false;
 
     /* With no name, any object of the kind may have changed. */
     if (key->name == NULL) {
         TABLE_EACH (row, &context->reports) {
             if (text_starts_with(row.key, changed)) {
-                lose(&context->reports, row.key, woken);
+                lose(context, row.key);
             }
         }
     } else if (version == NULL) {
-        lose(&context->reports, changed, woken);
+        lose(context, changed);
     }
     for (size_t i = 0; i < REPORT_KINDS && key_is_of(key, CRD_GROUP, CRD_KIND); i++) {
         if (key->name == NULL || text_equal(key->name, report_kinds[i].crd)) {
             context->report_absences[i] = (struct report_absence){
                 .unsettled_until_ms = version != NULL ? clock_now_ms() + DISCOVERY_LAG_MS : 0};
-            may_have_arrived = true;
+            queue_add_all(&context->queue, &context->statuses, clock_now_ms());
         }
     }
-    return may_have_arrived;
 }

@@ -7,7 +7,7 @@
 /* Writes, changes or deletes the inspected object's reports, if they are out of date. */
 void policy_report_publish(struct inspection *inspection);
 
-/* Call for each change. Adds the objects whose reports may be gone to the set. True if a kind of
- * report may have arrived. */
-bool policy_report_note_change(struct controller_context *context, const struct object_key *key,
-                               const char *version, struct table *woken);
+/* Call for each change. Queues the objects whose reports may be gone, and all that have findings if
+ * a kind of report may have arrived. */
+void policy_report_note_change(struct controller_context *context, const struct object_key *key,
+                               const char *version);

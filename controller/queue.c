@@ -80,6 +80,13 @@ void queue_add(struct queue *queue, const char *key, int64_t at_ms)
     move_up(queue, item);
 }
 
+void queue_add_all(struct queue *queue, const struct table *keys, int64_t at_ms)
+{
+    TABLE_EACH (row, keys) {
+        queue_add(queue, row.key, at_ms);
+    }
+}
+
 int64_t queue_next_ms(const struct queue *queue)
 {
     return table_count(&queue->items) > 0 ? queue->heap[0]->at_ms : INT64_MAX;

@@ -17,6 +17,7 @@ void queue_done(struct queue *queue);
 
 /* Where the key is there already, the earlier time holds. Adding for INT64_MAX does nothing. */
 void queue_add(struct queue *queue, const char *key, int64_t at_ms);
+void queue_add_all(struct queue *queue, const struct table *keys, int64_t at_ms);
 
 /* When the first key's time comes, or INT64_MAX. */
 int64_t queue_next_ms(const struct queue *queue);

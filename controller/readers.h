@@ -2,10 +2,15 @@
  * For one thread. Start from {0}. */
 #pragma once
 
-#include "base/table.h"
+#include <sys/queue.h>
+
+#include "controller/queue.h"
+
+#define READERS_BUCKETS (1 << 16) /* at Kubernetes' limits, about 120,000 keys are read */
 
 struct readers {
-    struct link_list *buckets; /* by the digest of a key, which is all that is kept of it */
+    LIST_HEAD(, link)
+    buckets[READERS_BUCKETS]; /* by the digest of a key, which is all that is kept of it */
     struct table by_reader;
 };
 
@@ -16,5 +21,6 @@ void readers_set(struct readers *readers, const char *reader, const struct table
 
 bool readers_exist(const struct readers *readers, const char *source);
 
-/* Adds each reader of the source to the set. */
-void readers_find(const struct readers *readers, const char *source, struct table *found);
+/* Queues each reader of the source: the first for `at_ms`, and each next one `spacing_ms` later. */
+void readers_wake(const struct readers *readers, const char *source, struct queue *queue,
+                  int64_t at_ms, int64_t spacing_ms);

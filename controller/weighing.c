@@ -44,8 +44,7 @@ static void renew_weight(struct inspection *inspection, size_t rule)
     struct weight *weight = &inspection->status->weights[rule];
 
     /* An autoscaler or a rollout brings an inspection every few seconds. */
-    if (inspection->now_ms < weight->pause.until_ms) {
-        inspection_again_at(inspection, weight->pause.until_ms);
+    if (inspection_awaits(inspection, weight->pause.until_ms)) {
         return;
     }
     bool was_read = find_impact(inspection, rule);

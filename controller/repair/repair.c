@@ -285,8 +285,7 @@ void repair_carry_out(struct inspection *inspection)
         inspection->record.repair.given_up = 0;
     }
     if ((is_unsettled || (decision->nudge | decision->write | decision->give_up) != 0) &&
-        inspection->now_ms < status->repair_backoff.until_ms) {
-        inspection_again_at(inspection, status->repair_backoff.until_ms);
+        inspection_awaits(inspection, status->repair_backoff.until_ms)) {
         return;
     }
     if (is_unsettled) {

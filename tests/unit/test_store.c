@@ -194,19 +194,19 @@ static void read_only(struct readers *readers, const char *reader, const char *s
 UNIT_TEST(a_change_wakes_only_those_who_last_read_it)
 {
     AUTO(readers_done) struct readers readers = {0};
-    AUTO(table_done) struct table woken = {0};
+    AUTO(queue_done) struct queue woken = {0};
 
     read_only(&readers, "a", "owner");
     read_only(&readers, "b", "owner");
     read_only(&readers, "a", "other");
     read_only(&readers, "b", "owner");
-    readers_find(&readers, "owner", &woken);
-    assert_true(table_count(&woken) == 1 && table_has(&woken, "b"));
+    readers_wake(&readers, "owner", &woken, 0, 0);
+    AUTO_FREE char *first = queue_pop(&woken, 0);
+    assert_string_equal(first, "b");
     assert_true(readers_exist(&readers, "owner"));
     read_only(&readers, "b", NULL);
-    table_done(&woken);
-    readers_find(&readers, "owner", &woken);
-    assert_int_equal(table_count(&woken), 0);
+    readers_wake(&readers, "owner", &woken, 0, 0);
+    assert_null(queue_pop(&woken, 0));
     assert_false(readers_exist(&readers, "owner"));
 }
 
