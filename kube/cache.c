@@ -62,7 +62,7 @@ static struct cache_health take_census(struct cache *cache)
 
             *(state.is_forbidden ? &health.forbidden : &health.failing) += state.is_failing;
             health.starting += state.is_starting;
-            health.copied += informer_following(row.value) == FOLLOW_COPIES;
+            health.copied += state.following == FOLLOW_COPIES;
             health.current += state.is_current;
         }
     }
@@ -136,7 +136,8 @@ void cache_retire(struct cache *cache, bool (*is_wanted)(const void *context, co
     AUTO_LOCK(&cache->lock);
     TABLE_EACH (row, &cache->informers) {
         if (find(cache, row.key) != NULL && !cache->is_stopped &&
-            informer_following(row.value) == FOLLOW_OUTLINES && !is_wanted(context, row.key)) {
+            informer_state(row.value, NULL).following == FOLLOW_OUTLINES &&
+            !is_wanted(context, row.key)) {
             informer_stop(row.value, true);
         }
     }

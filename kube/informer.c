@@ -287,16 +287,16 @@ struct informer *informer_start(const struct kube_client *client, struct store *
     const char *name = followed->collection.name;
     AUTO_FREE char *by_name = name != NULL ? text_format("metadata.name=%s", name) : NULL;
 
-    *informer =
-        (struct informer){*client,
-                          store,
-                          changes,
-                          *followed,
-                          key_print(&followed->collection),
-                          .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .state = {.is_followed = true, .is_starting = followed->is_awaited},
-                          .why = {"it has not been listed yet"},
-                          .stalls_at_ms = clock_now_ms() + STALLED_MS};
+    *informer = (struct informer){
+        *client,
+        store,
+        changes,
+        *followed,
+        key_print(&followed->collection),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .state = {.is_followed = true, followed->following, .is_starting = followed->is_awaited},
+        .why = {"it has not been listed yet"},
+        .stalls_at_ms = clock_now_ms() + STALLED_MS};
     informer->client.gate = (struct kube_gate){is_running, informer};
     ref->name = NULL;
     list->field_selector = by_name;
@@ -332,11 +332,6 @@ void informer_free(struct informer *informer)
     free(informer->key);
     text_done(&informer->resource_version);
     free(informer);
-}
-
-enum following informer_following(const struct informer *informer)
-{
-    return informer->followed.following;
 }
 
 /* Needs the lock. */

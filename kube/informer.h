@@ -26,6 +26,7 @@ struct followed {
 
 struct watch_state {
     bool is_followed;
+    enum following following;
     bool is_served;
     bool is_readable;  /* it has been listed, or is known not to be served */
     bool is_coming;    /* its first list is still to come */
@@ -52,8 +53,6 @@ void informer_stop(struct informer *informer, bool retires);
 
 /* Call kube_client_cancel first, or this may wait for discovery to time out. */
 void informer_free(struct informer *informer);
-
-enum following informer_following(const struct informer *informer);
 
 /* `why`, unless NULL, gets the cause if it is not readable. Such a caller has just met a reference
  * to the kind, so a pause after a failure is cut short. */

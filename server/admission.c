@@ -1,16 +1,9 @@
 #include "server/admission.h"
 
-#include <stdlib.h>
-
 #include "base/clock.h"
 #include "policy/evaluate.h"
 #include "policy/field_managers.h"
 #include "policy/overrides.h"
-
-/* The API server cuts every warning short once they pass 4,096 characters together. */
-enum {
-    MOST_MESSAGES = 8
-};
 
 /* A decision in the making. */
 struct tally {
@@ -29,16 +22,15 @@ const char *outcome_name(enum outcome outcome)
     return names[outcome];
 }
 
-const char *rehearsed_action_name(enum rehearsed_action action)
+const char *enforced_action_name(enum stage stage)
 {
-    return action == WOULD_DENY ? "deny" : "patch";
+    return stage == STAGE_VALIDATE ? "deny" : "patch";
 }
 
 void decision_done(struct decision *decision)
 {
     verdict_done(&decision->verdict);
     findings_done(&decision->findings);
-    free(decision->rehearsals);
 }
 
 static void add_warning(struct verdict *verdict, const char *message)
@@ -122,13 +114,14 @@ static enum outcome deny(struct tally *tally, const struct finding *finding)
 }
 
 /* Notes it for the log and the metrics, and appends what the writer is told. */
-static void rehearse(struct decision *decision, enum rehearsed_action action,
-                     const struct finding *finding, struct text *message)
+static void rehearse(struct decision *decision, enum stage stage, const struct finding *finding,
+                     struct text *message)
 {
-    decision->rehearsals =
-        memory_grow(decision->rehearsals, decision->rehearsal_count, sizeof *decision->rehearsals);
-    decision->rehearsals[decision->rehearsal_count++] = (struct rehearsal){action, finding};
-    text_printf(message, " (mode enforce would %s this write%s%s)", rehearsed_action_name(action),
+    decision->rehearsed_rules |= RULE_BIT(finding->rule);
+    if (decision->rehearsal_count < MOST_MESSAGES) {
+        decision->rehearsals[decision->rehearsal_count++] = finding;
+    }
+    text_printf(message, " (mode enforce would %s this write%s%s)", enforced_action_name(stage),
                 finding->effect != NULL ? ", so that it " : "", text_or(finding->effect, ""));
 }
 
@@ -147,7 +140,7 @@ static enum outcome act_on(struct tally *tally, const struct finding *finding)
 
     text_append(&message, found);
     if (can_act && !(validates && tally->subject->writer->breaks_glass)) {
-        rehearse(&tally->decision, validates ? WOULD_DENY : WOULD_PATCH, finding, &message);
+        rehearse(&tally->decision, tally->stage, finding, &message);
     }
     warn(tally, "", message.data);
     return finding->result == FINDING_UNKNOWN ? OUTCOME_UNKNOWN : OUTCOME_WARNED;
@@ -251,8 +244,7 @@ static void act_on_all(struct tally *tally, rule_set ran)
     for (size_t rule = 0; rule < tally->subject->config->rule_count; rule++) {
         decision->by_rule[rule] = (ran & RULE_BIT(rule)) != 0 ? OUTCOME_ALLOWED : OUTCOME_SKIPPED;
     }
-    for (size_t i = 0; i < decision->findings.count; i++) {
-        const struct finding *finding = &decision->findings.items[i];
+    ARRAY_EACH (finding, decision->findings.items, decision->findings.count) {
         enum outcome outcome = act_on(tally, finding);
 
         raise_to(&decision->by_rule[finding->rule], outcome);

@@ -16,24 +16,18 @@ enum outcome {
     OUTCOME_COUNT,
 };
 
-/* What mode enforce would have done, where mode warn only warned. */
-enum rehearsed_action {
-    WOULD_PATCH,
-    WOULD_DENY,
-    REHEARSED_ACTION_COUNT,
-};
-
-struct rehearsal {
-    enum rehearsed_action action;
-    const struct finding *finding;
-};
+/* The API server cuts every warning short once they pass 4,096 characters together. */
+#define MOST_MESSAGES 8
 
 struct decision {
     struct verdict verdict;
     enum outcome outcome;
     enum outcome by_rule[MOST_RULES];
     struct findings findings;
-    struct rehearsal *rehearsals;
+    /* Where mode warn only warned, and mode enforce would have acted: all rules, and the first
+     * findings. */
+    rule_set rehearsed_rules;
+    const struct finding *rehearsals[MOST_MESSAGES];
     size_t rehearsal_count;
 };
 
@@ -45,4 +39,6 @@ struct decision admission_decide(const struct review *review, struct subject sub
                                  enum stage stage);
 
 const char *outcome_name(enum outcome outcome);
-const char *rehearsed_action_name(enum rehearsed_action action);
+
+/* What mode enforce does at that stage. */
+const char *enforced_action_name(enum stage stage);

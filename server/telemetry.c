@@ -4,14 +4,13 @@
 #include "base/metrics.h"
 
 enum {
-    WEBHOOKS = 2,
-    MOST_LOGGED_REHEARSALS = 8, /* of one write */
+    WEBHOOKS = 2
 };
 
 static const char *const webhook_names[WEBHOOKS] = {"mutate", "validate"};
 static atomic_uint_fast64_t requests[WEBHOOKS][OUTCOME_COUNT];
 static atomic_uint_fast64_t decisions[MOST_RULES][OUTCOME_COUNT];
-static atomic_uint_fast64_t rehearsals[MOST_RULES][REHEARSED_ACTION_COUNT];
+static atomic_uint_fast64_t rehearsals[MOST_RULES][WEBHOOKS];
 static struct histogram durations[WEBHOOKS];
 
 static enum log_level level_for(const struct review *review, enum outcome outcome)
@@ -27,15 +26,13 @@ static enum log_level level_for(const struct review *review, enum outcome outcom
 }
 
 static void log_rehearsal(const struct config *config, const struct review *review,
-                          const struct rehearsal *rehearsal)
+                          enum stage stage, const struct finding *finding)
 {
-    const struct finding *finding = rehearsal->finding;
-
     // clang-format off
     log_at(review->dry_run ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO, "rehearsal",
            "uid", review->uid,
            "rule", config->rules[finding->rule]->name,
-           "would", rehearsed_action_name(rehearsal->action),
+           "would", enforced_action_name(stage),
            "user", review->writer.name,
            "operation", review->operation,
            "kind", review->kind_name,
@@ -47,24 +44,6 @@ static void log_rehearsal(const struct config *config, const struct review *revi
            "wanted", finding_show(finding->wanted).text,
            "effect", finding->effect);
     // clang-format on
-}
-
-/* A write counts once for each rule, however many of its fields are wrong. */
-static void note_rehearsals(const struct config *config, const struct review *review,
-                            const struct decision *decision)
-{
-    rule_set counted = 0;
-
-    for (size_t i = 0; i < decision->rehearsal_count; i++) {
-        const struct rehearsal *rehearsal = &decision->rehearsals[i];
-        size_t rule = rehearsal->finding->rule;
-
-        rehearsals[rule][rehearsal->action] += !review->dry_run && (counted & RULE_BIT(rule)) == 0;
-        counted |= RULE_BIT(rule);
-        if (i < MOST_LOGGED_REHEARSALS) {
-            log_rehearsal(config, review, rehearsal);
-        }
-    }
 }
 
 void telemetry_note_admission(const struct config *config, const struct review *review,
@@ -81,6 +60,9 @@ void telemetry_note_admission(const struct config *config, const struct review *
     for (size_t rule = 0; rule < config->rule_count; rule++) {
         if (decision->by_rule[rule] != OUTCOME_SKIPPED) {
             decisions[rule][decision->by_rule[rule]]++;
+        }
+        if ((decision->rehearsed_rules & RULE_BIT(rule)) != 0 && !review->dry_run) {
+            rehearsals[rule][webhook]++;
         }
         if (decision->by_rule[rule] == decision->outcome) {
             deciding_rule = config->rules[rule]->name;
@@ -102,21 +84,8 @@ void telemetry_note_admission(const struct config *config, const struct review *
                "detail", text_or(verdict->denial.data, doc_string(doc_item(verdict->warnings, 0))));
         // clang-format on
     }
-    note_rehearsals(config, review, decision);
-}
-
-static void write_rehearsals(const struct config *config, struct text *out)
-{
-    struct metric metric = metrics_describe(out, "holdfast_admission_rehearsals_total", "counter",
-                                            "Writes that mode warn let by, and enforce would not.");
-    for (size_t rule = 0; rule < config->rule_count; rule++) {
-        for (enum rehearsed_action action = WOULD_PATCH; action < REHEARSED_ACTION_COUNT;
-             action++) {
-            metrics_sample(
-                metric,
-                LABELS("rule", config->rules[rule]->name, "would", rehearsed_action_name(action)),
-                (double)rehearsals[rule][action]);
-        }
+    for (size_t i = 0; i < decision->rehearsal_count; i++) {
+        log_rehearsal(config, review, stage, decision->rehearsals[i]);
     }
 }
 
@@ -140,7 +109,17 @@ void telemetry_write_metrics(const struct config *config, struct text *out)
                 (double)decisions[rule][result]);
         }
     }
-    write_rehearsals(config, out);
+    struct metric rehearsed =
+        metrics_describe(out, "holdfast_admission_rehearsals_total", "counter",
+                         "Writes that mode warn let by, and enforce would not.");
+    for (size_t rule = 0; rule < config->rule_count; rule++) {
+        for (size_t i = 0; i < WEBHOOKS; i++) {
+            const char *would = enforced_action_name(i == 0 ? STAGE_MUTATE : STAGE_VALIDATE);
+
+            metrics_sample(rehearsed, LABELS("rule", config->rules[rule]->name, "would", would),
+                           (double)rehearsals[rule][i]);
+        }
+    }
     struct metric times = metrics_describe(out, "holdfast_admission_duration_seconds", "histogram",
                                            "From a review's headers to its answer.");
     for (size_t i = 0; i < WEBHOOKS; i++) {
