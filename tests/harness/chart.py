@@ -48,6 +48,8 @@ class Release:
         return self.cluster.helm(
             *("upgrade", "--install", NAME, CHART, "--namespace", NAMESPACE),
             *("--values", str(self._directory / "values.json"), "--values", "-", *flags),
+            # Half of Helm's time. The API server refuses an unknown field of an apply anyway.
+            "--disable-openapi-validation",
             stdin=json.dumps(values or {}),
         ).stdout
 
