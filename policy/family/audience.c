@@ -48,7 +48,8 @@ static word_set spelt_by_kind(const struct words *phrase, const struct child *ch
                                             : whole;
 }
 
-bool child_is_of_kind_named(const struct child *child, const char *name)
+/* As "pdb" or "ingress" may be. */
+static bool is_of_kind_named(const struct child *child, const char *name)
 {
     struct words phrase = words_of(name);
     word_set spelt = spelt_by_kind(&phrase, child);
@@ -140,13 +141,14 @@ static bool is_main(const struct narrowing *narrowing, const struct child *child
 static uint32_t match(const struct narrowing *narrowing, const struct name_to_match *name,
                       const struct child *child, enum evidence evidence)
 {
-    word_set spelt = spelt_by(&name->phrase, child);
+    bool is_anothers = has_rival(name->section, &name->phrase, child);
+    word_set spelt = is_anothers ? 0 : spelt_by(&name->phrase, child);
     uint32_t found = 0;
 
     if (evidence == BY_CHILD) {
         bool is_it = is_matched(name, spelt) || (name->may_be_main && is_main(narrowing, child));
 
-        return is_it && !has_rival(name->section, &name->phrase, child) ? EVERY_CONTAINER : 0;
+        return is_it && !is_anothers ? EVERY_CONTAINER : 0;
     }
     for (struct container each = containers_of(child); container_next(&each);) {
         struct words own = words_of(each.name);
@@ -305,7 +307,7 @@ bool section_stands_for(const struct family *family, const struct wishes *wishes
                     (telling_of(&phrase) & ~vocabulary_of_kind(&phrase, &name)) == 0;
 
     if (container == NULL && child->kind->template == NULL &&
-        child_is_of_kind_named(child, section->name)) {
+        is_of_kind_named(child, section->name)) {
         is_named = true;
     }
     /* Each section around it must be for this child too. */

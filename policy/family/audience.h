@@ -29,6 +29,3 @@ bool audience_has(const struct audience *audience, const struct child *child,
 bool section_stands_for(const struct family *family, const struct wishes *wishes,
                         const struct section *section, const struct child *child,
                         const json_object *container);
-
-/* Whether the name is that of the child's kind, as "pdb" or "ingress" may be. */
-bool child_is_of_kind_named(const struct child *child, const char *name);

@@ -20,7 +20,8 @@ void wishes_done(struct wishes *wishes)
     owner_fields_done(&wishes->pod_fields);
 }
 
-bool section_has_word(const struct section *section, const char *const *listed)
+/* Whether one of the listed words is in the section's name, or in that of one around it. */
+static bool section_has_word(const struct section *section, const char *const *listed)
 {
     for (; section != NULL && listed != NULL; section = section->outer) {
         struct words words = words_of(section->name);

@@ -41,6 +41,4 @@ struct wishes {
 struct wishes wishes_of(const json_object *owner);
 void wishes_done(struct wishes *wishes);
 
-/* Whether one of the listed words is in the section's name, or in that of one around it. */
-bool section_has_word(const struct section *section, const char *const *listed);
 bool section_is_about_a_job(const struct section *section);

@@ -62,6 +62,7 @@ def main_has(container):
 # The owner's spec, its workloads, and those that are reported.
 CASES = {
     "a component": ({"web": B}, {"D main-web": A, "D main-db": A}, ["main-web"]),
+    "a section that names no workload may win": (A | {"processor": B}, {"D main-flp": B}, []),
     "a prefix": ({"webNodeSelector": {"pool": "b"}}, {"D web": A, "D db": A}, ["web"]),
     "other spelling": ({"fluentBit": B}, {"D main-fluentbit": A, "D db": A}, ["main-fluentbit"]),
     "an abbreviation": (
@@ -510,6 +511,22 @@ def test_a_tentative_link_hides_nothing_from_the_certain_one_that_follows_it(bin
     _, flags = learn(family({"frontTier": B}, {"D main-web": B}), *flags, "--values")
     [finding] = findings(binary, family({}, {"D main-web": B}), *flags)
     assert 'no longer has {"pool":"b"}' in finding["message"]
+
+
+def test_what_moves_to_a_more_general_field_is_not_left_over(binary, learn):
+    gpu = {"key": "gpu", "operator": "Exists"}
+    both = {"tolerations": [gpu, SPOT]}
+    _, flags = learn(family({"web": both}, {"D main-web": both}))
+    for general, count in ({}, 1), ({"tolerations": [SPOT]}, 0):
+        later = family(general | {"web": {"tolerations": [gpu]}}, {"D main-web": both})
+        assert len(findings(binary, later, *flags)) == count
+
+
+def test_a_field_that_was_seen_to_be_for_another_workload_is_not_inferred(binary, learn):
+    _, flags = learn(family(A, {"D main-web": A, "D main-db": {}}))
+    edited = family(B, {"D main-web": A, "D main-db": {}})
+    assert [finding["name"] for finding in findings(binary, edited)] == ["main-web", "main-db"]
+    assert [finding["name"] for finding in findings(binary, edited, *flags)] == ["main-web"]
 
 
 def test_a_learned_entry_yields_to_a_later_refinement(binary, learn):

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from families import (
+    LONG_AGO,
     blamed,
     check,
     child,
@@ -205,6 +206,28 @@ HEALTHY = {
         {"web": {"env": TZ}},
         [workload("main-web"), workload("main-db", status=ROLLING)],
     ),
+    "a claim that cannot shrink": ({"storage": {"size": "1Gi"}}, [workload(spec=claims("2Gi"))]),
+    "a class with no claims": ({"storage": {"storageClassName": "fast"}}, [workload()]),
+    "a nearer map": (
+        {"securityContext": {"fsGroup": 7}, "web": {"securityContext": {"runAsUser": 8}}},
+        [workload("main-web", securityContext={"runAsUser": 8})],
+    ),
+    "items of the operator's own type": (
+        {"volumes": [{"name": "data", "tier": "ssd"}]},
+        [workload()],
+    ),
+    "a section with a longer name": (
+        {"server": {"env": TZ}, "repoServer": {"port": 1}},
+        [workload("main-repo-server")],
+    ),
+    "a setting that went to another child": (
+        {"web": {"hostNetwork": True}},
+        [workload("main-web"), workload("main-proxy", hostNetwork=True)],
+    ),
+    "another file with the same key": (
+        {"agentConfig": "name: agent\nworkers: 4\n"},
+        [config_map("name: store\nworkers: 8\n")],
+    ),
 }
 
 
@@ -241,6 +264,20 @@ def test_bare_pods_may_lag_while_they_are_replaced(binary):
     assert blamed(binary, [wanting, stale, bare_pod("main-2", "a", ready="False")]) == []
 
 
+def test_a_bare_pod_that_is_ending_or_follows_a_nearer_field_is_not_blamed(binary):
+    general, nearer = {"nodeSelector": {"pool": "b"}}, {"hot": {"nodeSelector": {"pool": "a"}}}
+    pod = bare_pod("main-hot-1", "a")
+    assert blamed(binary, [owner(general), pod]) == ["placement Pod/main-hot-1"]
+    assert blamed(binary, [owner(general | nearer), pod]) == []
+    assert blamed(binary, [owner(general), with_metadata(pod, deletionTimestamp=LONG_AGO)]) == []
+
+
+def test_the_children_of_a_job_are_not_compared(binary):
+    for kind, wanted in ("Store", STS), ("StoreBackup", []):
+        parent = owner({"env": TZ}, kind)
+        assert blamed(binary, [parent, workload(parent=parent)]) == wanted
+
+
 def test_pods_of_a_kind_in_between_are_children_too(binary):
     between = child("PodSet", "main-brokers", spec={"size": 0})
     family = [owner({"env": TZ}), between, bare_pod("main-0", "a", between)]
@@ -256,6 +293,8 @@ def flag(value):
 INGRESS = child("Ingress", "main", spec={"rules": []})
 MARKED = workload(marks={"annotations": TEAM})
 PROBE = {"periodSeconds": 17, "httpGet": {"path": "/healthz"}}
+PEERS = ["a.example.com", "b.example.com"]
+DEBUG = [{"name": "DEBUG", "value": "1"}]
 # The healthy state, a later one, and what is blamed in that.
 HISTORIES = {
     "a value of its own": (
@@ -311,6 +350,36 @@ HISTORIES = {
         ({"pools": []}, workload(spec={"serviceName": "store-data"})),
         [],
     ),
+    "one of a series": (
+        ({"a": 1}, workload(), config_map("", "main-7f9c2d"), config_map("")),
+        ({"a": 1}, workload(), config_map("")),
+        [],
+    ),
+    "a kind that is not listed": (
+        ({"a": 1}, workload(), child("PodSet", "main-a", spec={}), child("PodSet", "main-b")),
+        ({"a": 1}, workload(), child("PodSet", "main-b")),
+        [],
+    ),
+    "handed on in another way": (
+        ({"watched": "orders"}, flag("orders")),
+        ({"watched": "orders"}, in_container(env=[{"name": "WATCHED", "value": "orders"}])),
+        [],
+    ),
+    "one of a list removed": (
+        ({"peers": PEERS}, in_container(args=PEERS)),
+        ({"peers": PEERS[1:]}, in_container(args=PEERS)),
+        STS,
+    ),
+    "a variable with a common value": (
+        ({"env": DEBUG}, in_container(env=DEBUG)),
+        ({}, in_container(env=DEBUG)),
+        STS,
+    ),
+    "a like name in a job": (
+        ({"backup": {"poolSize": "9Mi"}}, in_container(args=["--db-pool=9Mi"])),
+        ({"backup": {"poolSize": "4Mi"}}, in_container(args=["--db-pool=9Mi"])),
+        [],
+    ),
     "renamed": (({"a": 1}, workload(), service()), ({"a": 1}, workload("main-new"), service()), []),
     "files with only workloads": (({"a": 1}, workload(), service()), ({"a": 1}, workload()), []),
     "left behind": (
@@ -336,6 +405,13 @@ def test_what_only_history_shows(binary, tmp_path, name):
     assert blamed(binary, [owner(later), *later_children], *flags) == wanted
 
 
+def test_what_both_shape_and_history_show_is_said_once(binary, tmp_path):
+    following = in_container(env=TZ)
+    flags = learned(binary, [owner({"env": TZ}), following], tmp_path)
+    edited = owner({"env": [{"name": "TZ", "value": "Asia/Tokyo"}]})
+    assert blamed(binary, [edited, following], *flags) == STS
+
+
 def test_what_is_switched_off_should_be_gone(binary):
     off = owner({"exporter": {"enabled": False}})
     sidecar = workload(sidecars=[{"name": "store-exporter"}])
@@ -347,6 +423,23 @@ def test_what_is_switched_off_should_be_gone(binary):
         blamed(binary, [off, workload("main-exporter", replicas=0), workload("main-log-exporter")])
         == []
     )
+
+
+def test_what_another_switch_asks_for_is_not_left_behind(binary):
+    switches = {"exporter": {"enabled": False}, "store": {"exporter": {"enabled": True}}}
+    assert blamed(binary, [owner(switches), workload("main-exporter")]) == []
+
+
+def test_a_general_setting_is_blamed_on_the_likeliest_child(binary):
+    assert blamed(binary, [owner({"env": TZ}), workload(), workload("main-log-shipper")]) == STS
+
+
+def test_a_missing_config_map_weighs_more_if_it_is_mounted(binary, tmp_path):
+    mounting = workload(volumes=[{"name": "conf", "configMap": {"name": "main-conf"}}])
+    for kept, severity in (mounting, "medium"), (workload(), "low"):
+        family = [owner({"a": 1}), kept, config_map("")]
+        flags = learned(binary, [*family, config_map("", "main-conf")], tmp_path)
+        assert [finding["severity"] for finding in check(binary, family, *flags)] == [severity]
 
 
 def profile(tmp_path, link):
