@@ -1,7 +1,5 @@
 #include "policy/rules/toleration/additions.h"
 
-#include "model/unordered.h"
-
 /* A list of additions in the making. */
 struct draft {
     const struct terrain *terrain;
