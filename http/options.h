@@ -7,7 +7,7 @@
 
 struct http_options {
     const char *address;
-    struct route routes[6]; /* up to a {0} */
+    struct route routes[6]; /* the last must stay {0} */
     size_t body_limit;
     struct peer_limits limits;
     gnutls_certificate_retrieve_function3 *retrieve_keypair; /* NULL for plain HTTP */

@@ -98,6 +98,9 @@ static size_t note_header(char *line, size_t size, size_t count, void *context)
     return size * count;
 }
 
+/* When a connection that it has used before ends with no answer, libcurl sends the request again by
+ * itself, even a write that has happened. */
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the type
 static int send_once(void *context, char *server, char *client, int server_port, int client_port)
 {
     struct sink *sink = context;

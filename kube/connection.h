@@ -14,9 +14,9 @@ struct request {
     const char *content_type;
     const char *body;
     int64_t deadline_ms;
-    size_t most_bytes; /* 0 for RESPONSE_LIMIT */
-    bool is_progress;  /* its answer renews the settings' patience */
-    bool follows_redirects;
+    size_t most_bytes;      /* 0 for RESPONSE_LIMIT */
+    bool is_progress;       /* its answer renews the settings' patience */
+    bool follows_redirects; /* never one of the API server's */
     /* Unless NULL, gets each line of a successful response as it arrives. False hangs up. */
     bool (*on_line)(void *context, const char *line, size_t size);
     void *context;

@@ -49,6 +49,7 @@ void discovery_remember(struct kube_client *client, const struct object_key *ref
     struct entry *entry = memory_new(sizeof *entry);
     *entry = (struct entry){*resource, clock_now_ms() + ENTRY_FRESH_MS};
     table_put(entries, key, entry);
+    /* Once it is full, the oldest entry makes room. */
     if (table_count(entries) > MOST_ENTRIES) {
         table_remove(entries, table_first_key(entries));
     }

@@ -187,7 +187,7 @@ static void forget_versions(struct informer *informer)
 }
 
 /* Lists all if the watch has nowhere to go on from. Otherwise it only finds out whether it works
- * again, of which a quiet watch gives no sign. */
+ * again, of which a quiet watch gives no sign, by a list that is sure to be short. */
 static enum kube_status catch_up(struct informer *informer)
 {
     struct kube_list list = informer->followed.list;

@@ -61,6 +61,7 @@ void telemetry_note_admission(const struct config *config, const struct review *
         if (decision->by_rule[rule] != OUTCOME_SKIPPED) {
             decisions[rule][decision->by_rule[rule]]++;
         }
+        /* A write counts once for each rule, however many of its fields are wrong. */
         if ((decision->rehearsed_rules & RULE_BIT(rule)) != 0 && !review->dry_run) {
             rehearsals[rule][webhook]++;
         }
