@@ -1,4 +1,5 @@
 /* The input is a response of the API server, read both as a page of a list and as a watch. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "kube/decode.h"
@@ -26,8 +27,8 @@ static void read_as_page(const struct text *body, const struct shape *shape)
     struct error err = {""};
 
     struct decoder decoder = {&list, &daemon_sets, &resource, .err = &err};
-    AUTO_FREE char *token = decode_page(&decoder, body);
 
+    free(decode_page(&decoder, body));
     if (decoder.status != KUBE_OK) {
         return;
     }
