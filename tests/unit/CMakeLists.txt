@@ -7,6 +7,11 @@ list(FILTER support EXCLUDE REGEX "/test_[^/]*$")
 
 add_library(unit_support STATIC ${support})
 target_link_libraries(unit_support PUBLIC core PkgConfig::CMOCKA)
+if(HOLDFAST_LTO)
+  # Each test would otherwise compile the whole program again as it is linked.
+  target_compile_options(core PRIVATE -ffat-lto-objects)
+  target_link_options(unit_support INTERFACE -fno-lto)
+endif()
 
 foreach(source IN LISTS tests)
   get_filename_component(name ${source} NAME_WE)
