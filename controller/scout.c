@@ -60,7 +60,7 @@ json_object *scout_terms_new(const void *config, const json_object *object)
 {
     json_object *terms = index_terms_new(config, object);
 
-    if (leads_group_has_owners(api_version_split(doc_string_at(object, "apiVersion")).group)) {
+    if (leads_group_has_owners(object_api(object).group)) {
         AUTO_FREE char *key = key_print_of(object);
 
         index_add(terms, scout_own_term_new(key));

@@ -21,8 +21,7 @@ static enum kube_status read_live(const struct inspection *inspection, json_obje
     if (!inspection->reading.is_of_owner) {
         return kube_get(live.client, &query.key, NULL, live.deadline_ms, out, err);
     }
-    query.key.version =
-        api_version_split(doc_string_at(inspection->judgement.object, "apiVersion")).version;
+    query.key.version = object_api(inspection->judgement.object).version;
     return live_get(&live, &query, out, err) != LOOKUP_UNKNOWN ? KUBE_OK : KUBE_FAILED;
 }
 

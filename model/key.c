@@ -16,7 +16,7 @@ char *key_print(const struct object_key *key)
 
 struct object_key key_of_object(const json_object *object, struct api_version *api)
 {
-    *api = api_version_split(doc_string_at(object, "apiVersion"));
+    *api = object_api(object);
     return (struct object_key){api->group, api->version, doc_string_at(object, "kind"),
                                object_namespace(object), object_name(object)};
 }

@@ -91,8 +91,7 @@ const struct kind *kind_find(const char *group, const char *name)
 
 const struct kind *kind_of(const json_object *object)
 {
-    return kind_find(api_version_split(doc_string_at(object, "apiVersion")).group,
-                     doc_string_at(object, "kind"));
+    return kind_find(object_api(object).group, doc_string_at(object, "kind"));
 }
 
 const struct kind *kind_of_child_named(const char *name)
@@ -114,10 +113,7 @@ const struct kind *kind_of_child(const json_object *object)
 {
     const struct kind *kind = kind_of_child_named(doc_string_at(object, "kind"));
 
-    return kind != NULL && text_equal(kind->group,
-                                      api_version_split(doc_string_at(object, "apiVersion")).group)
-               ? kind
-               : NULL;
+    return kind != NULL && text_equal(kind->group, object_api(object).group) ? kind : NULL;
 }
 
 struct object_key kind_key(const struct kind *kind, const char *namespace, const char *name)

@@ -25,11 +25,6 @@ struct api_version object_api(const json_object *object)
     return api_version_split(doc_string_at(object, "apiVersion"));
 }
 
-const char *object_kind_name(const json_object *object)
-{
-    return doc_string_at(object, "kind");
-}
-
 bool api_group_is_custom(const char *group)
 {
     /* A list, since CRDs such as the Gateway API's also end in k8s.io. */
@@ -57,7 +52,7 @@ bool api_group_is_custom(const char *group)
 
 bool object_is_custom(const json_object *object)
 {
-    return api_group_is_custom(api_version_split(doc_string_at(object, "apiVersion")).group);
+    return api_group_is_custom(object_api(object).group);
 }
 
 const char *object_name(const json_object *object)

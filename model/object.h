@@ -25,10 +25,7 @@ struct api_version {
 };
 
 struct api_version api_version_split(const char *api_version);
-
-/* These two also take a reference to an object. */
-struct api_version object_api(const json_object *object);
-const char *object_kind_name(const json_object *object);
+struct api_version object_api(const json_object *object); /* or of a reference to one */
 
 /* Whether the group is served by a CRD or an extension, and not by Kubernetes itself. */
 bool api_group_is_custom(const char *group);

@@ -18,9 +18,9 @@ void index_add(json_object *terms, char *owned_term)
 
 char *index_owned_term_new(const json_object *typed, const char *name, const char *namespace)
 {
-    return text_format(
-        OWNED_TERMS "%s/%s/%s/%s", api_version_split(doc_string_at(typed, "apiVersion")).group,
-        text_or(doc_string_at(typed, "kind"), ""), text_or(namespace, ""), text_or(name, ""));
+    return text_format(OWNED_TERMS "%s/%s/%s/%s", object_api(typed).group,
+                       text_or(doc_string_at(typed, "kind"), ""), text_or(namespace, ""),
+                       text_or(name, ""));
 }
 
 char *index_runs_as_term_new(struct service_account account)
@@ -98,7 +98,7 @@ static void add_child_terms(const struct kind *kind, const json_object *object, 
 json_object *index_terms_new(const void *config, const json_object *object)
 {
     const struct kind *kind = kind_of(object);
-    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
+    struct api_version api = object_api(object);
     const json_object *owner = object_controller(object);
     const char *namespace = object_namespace(object);
     json_object *terms = doc_array_new();

@@ -75,7 +75,7 @@ void owner_read(const struct subject *subject, struct owner *owner)
     if (owner->state != OWNER_NAMED) {
         return;
     }
-    struct api_version api = api_version_split(doc_string_at(owner->reference, "apiVersion"));
+    struct api_version api = object_api(owner->reference);
     struct object_key key = {
         .group = api.group,
         .version = api.version,
@@ -113,6 +113,5 @@ bool owner_same(const json_object *reference, const json_object *other)
             return false;
         }
     }
-    return text_equal(api_version_split(doc_string_at(reference, "apiVersion")).group,
-                      api_version_split(doc_string_at(other, "apiVersion")).group);
+    return text_equal(object_api(reference).group, object_api(other).group);
 }

@@ -76,7 +76,7 @@ static void add_holders(const struct subject *subject, const json_object *owner,
 void owners_operator_add_by_rights(const struct subject *subject, const json_object *owner,
                                    json_object *operators)
 {
-    struct api_version api = api_version_split(doc_string_at(owner, "apiVersion"));
+    struct api_version api = object_api(owner);
     AUTO_JSON json_object *roles =
         index_find_new(subject->lookup, KIND_RBAC, index_writes_term_new(api.group));
 
@@ -108,7 +108,7 @@ static bool is_down(const json_object *deployment)
 static void add_by_name(const struct subject *subject, const json_object *owner,
                         json_object *operators)
 {
-    struct api_version api = api_version_split(doc_string_at(owner, "apiVersion"));
+    struct api_version api = object_api(owner);
     AUTO_JSON json_object *named = doc_object_new();
 
     api.group[strcspn(api.group, ".")] = '\0';

@@ -76,7 +76,7 @@ static void add_operator_clues(json_object *clues, const char *stem, const json_
 
 static json_object *owners_clues_new(const json_object *owner)
 {
-    struct api_version api = api_version_split(doc_string_at(owner, "apiVersion"));
+    struct api_version api = object_api(owner);
     const char *kind = doc_string_at(owner, "kind");
     AUTO_FREE char *stem = stem_new(kind);
     AUTO_FREE char *topic = label_topic_new(api.group, kind);

@@ -56,7 +56,7 @@ static void report_unread_owner(struct judgement *judgement, rule_set ran)
 
 static void observe_owner(struct judgement *judgement, json_object *memory, bool keeps_record)
 {
-    const char *version = api_version_split(doc_string_at(judgement->object, "apiVersion")).version;
+    const char *version = object_api(judgement->object).version;
 
     /* In another version its fields may have other names, which is no edit. */
     if (!text_equal(text_or(doc_string_at(memory, VERSION_KEY), version), version)) {

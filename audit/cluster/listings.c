@@ -55,7 +55,7 @@ static bool keep(void *context, json_object *object)
     struct listings *listings = context;
 
     store_put(listings->store, object, KEEP_WHOLE);
-    if (leads_group_has_owners(api_version_split(doc_string_at(object, "apiVersion")).group)) {
+    if (leads_group_has_owners(object_api(object).group)) {
         AUTO_FREE char *key = key_print_of(object);
 
         if (!nodes_hold(key)) {

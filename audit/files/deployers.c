@@ -15,7 +15,7 @@ static const struct {
 
 void deployers_note(const json_object *object, const struct source *source, struct report *report)
 {
-    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
+    struct api_version api = object_api(object);
     const char *kind = doc_string_at(object, "kind");
 
     for (size_t i = 0; i < ARRAY_LEN(deployers); i++) {

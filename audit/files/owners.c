@@ -97,7 +97,7 @@ struct file_owners file_owners_of(const struct config *config, const struct pack
 
 bool file_owners_include(struct file_owners *owners, const json_object *object)
 {
-    struct api_version api = api_version_split(doc_string_at(object, "apiVersion"));
+    struct api_version api = object_api(object);
     /* A name that is no string cannot be compared, so the owner would go unnoticed. */
     bool is_nameless =
         doc_at(object, "metadata", "name") != NULL && text_is_empty(object_name(object));

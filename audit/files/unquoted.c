@@ -151,13 +151,8 @@ bool unquoted_check_built_in(const json_object *object, struct text *pointer, st
 bool unquoted_check_owner(const struct config *config, const json_object *owner,
                           struct text *pointer, struct error *err)
 {
-    struct api_version api = api_version_split(doc_string_at(owner, "apiVersion"));
-
-    ARRAY_EACH (profile, config->profiles, config->profile_count) {
-        bool applies = profile_has_owner(profile, api.group, doc_string_at(owner, "kind"));
-        size_t link_count = applies ? profile->links.count : 0;
-
-        ARRAY_EACH (link, profile->links.items, link_count) {
+    PROFILES_EACH (profile, config, owner) {
+        ARRAY_EACH (link, profile->links.items, profile->links.count) {
             if (!check_at(owner, link->from, role_of_field(link->to, ROLE_OWNER_SPEC), pointer,
                           err)) {
                 return false;

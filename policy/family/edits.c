@@ -171,7 +171,7 @@ static char *record_name_new(const struct subject *subject)
 
 json_object *edits_reached_links_new(const struct subject *subject, const json_object *history)
 {
-    struct api_version api = api_version_split(doc_string_at(subject->object, "apiVersion"));
+    struct api_version api = object_api(subject->object);
     AUTO_FREE char *name = record_name_new(subject);
     json_object *links = doc_array_new();
 
@@ -188,7 +188,7 @@ json_object *edits_reached_links_new(const struct subject *subject, const json_o
 
 bool edits_has_reached_before(const struct subject *subject, const char *pointer)
 {
-    struct api_version api = api_version_split(doc_string_at(subject->object, "apiVersion"));
+    struct api_version api = object_api(subject->object);
     AUTO_FREE char *name = record_name_new(subject);
     AUTO_FREE char *general = general_pointer_new(pointer);
     AUTO_JSON json_object *record = lookup_links_new(subject->lookup, api.group, name);

@@ -235,7 +235,7 @@ bool family_is_comparable(const struct family *family)
     return family->fault == NULL && !vocabulary_pauses(owner) &&
            !vocabulary_is_about_a_job(&kind) &&
            words_among(&kind, DOC_PATH("run", "workflow")) == 0 &&
-           !text_equal(api_version_split(doc_string_at(owner, "apiVersion")).group, OLM_GROUP);
+           !text_equal(object_api(owner).group, OLM_GROUP);
 }
 
 bool child_is_in_motion(const struct child *child)

@@ -60,7 +60,7 @@ static void climb(struct lineage *lineage)
     struct ancestor *ancestor = &lineage->ancestors[lineage->count];
     *ancestor = (struct ancestor){
         .owner = {OWNER_NAMED, .reference = reference},
-        .api = api_version_split(doc_string_at(reference, "apiVersion")),
+        .api = object_api(reference),
         .kind = text_or(doc_string_at(reference, "kind"), ""),
         .is_direct = lineage->count++ == 0,
     };

@@ -172,7 +172,7 @@ static const json_object *schema_of_version(const json_object *crd, const char *
 char *schema_pointer_fault_new(const struct subject *subject, const struct owner *owner,
                                const char *pointer, const struct pod_field *field)
 {
-    struct api_version api = api_version_split(doc_string_at(owner->object, "apiVersion"));
+    struct api_version api = object_api(owner->object);
     const char *kind = doc_string_at(owner->reference, "kind");
     struct search search = {pointer, .field = field};
     AUTO_JSON json_object *crd = NULL;
@@ -209,7 +209,7 @@ char *schema_pointer_fault_new(const struct subject *subject, const struct owner
 
 bool schema_has_defaulted(const struct subject *subject, const char *pointer)
 {
-    struct api_version api = api_version_split(doc_string_at(subject->object, "apiVersion"));
+    struct api_version api = object_api(subject->object);
     const json_object *value = pointer_get(subject->object, pointer);
     AUTO_JSON json_object *crd = NULL;
     AUTO_TEXT struct text key = {0};

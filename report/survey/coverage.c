@@ -179,8 +179,7 @@ static void add_owner(struct coverage *coverage, const struct subject *subject)
         return;
     }
     json_object *entry =
-        coverage_of_kind(coverage, subject->config,
-                         api_version_split(doc_string_at(subject->object, "apiVersion")).group,
+        coverage_of_kind(coverage, subject->config, object_api(subject->object).group,
                          doc_string_at(subject->object, "kind"));
     const struct comparison *comparison = comparison_of(family);
     bool is_read = family_is_comparable(family) && !comparison->is_beyond_limits &&

@@ -254,7 +254,7 @@ static void add_lesson(struct lessons *lessons, struct lineage *lineage,
 /* The links of an owner's history are all tentative, and one may have seen several values. */
 static void add_owner(struct lessons *lessons, const struct subject *subject)
 {
-    struct ancestor owner = {.api = api_version_split(doc_string_at(subject->object, "apiVersion")),
+    struct ancestor owner = {.api = object_api(subject->object),
                              .kind = doc_string_at(subject->object, "kind")};
     AUTO_JSON json_object *history = memory_lessons_new(subject);
     AUTO_FREE char *owner_key = link_owner_key_new(subject->object);

@@ -55,8 +55,7 @@ static json_object *related_new(const struct trial *trial, const struct list_que
     DOC_EACH_ITEM (item, doc_at(trial->spec, "related")) {
         const char *namespace = object_namespace(item.value);
 
-        if (key_is_of(key, api_version_split(doc_string_at(item.value, "apiVersion")).group,
-                      doc_string_at(item.value, "kind")) &&
+        if (key_is_of(key, object_api(item.value).group, doc_string_at(item.value, "kind")) &&
             (key->name == NULL || text_equal(object_name(item.value), key->name)) &&
             (namespace == NULL ||
              text_matches(text_or(key->namespace, key->name != NULL ? "" : "*"), namespace))) {

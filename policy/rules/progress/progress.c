@@ -25,8 +25,7 @@ static void report_operator(const struct subject *subject, const json_object *de
     struct finding *finding =
         findings_add(out, subject, FINDING_VIOLATION, "/spec/replicas",
                      "it %s, so nothing carries out what the resources of %s ask for",
-                     owners_operator_ailment(deployment),
-                     api_version_split(doc_string_at(subject->object, "apiVersion")).group);
+                     owners_operator_ailment(deployment), object_api(subject->object).group);
 
     finding->child = object_reference_new(deployment);
     finding->is_shared = true;

@@ -24,8 +24,7 @@ static bool shares_operator(const struct subject *role, const json_object *workl
         return owner.reference != NULL && managed_has_owner(role->object, owner.reference);
     }
     if (profile != NULL && owner.reference != NULL &&
-        profile_has_owner(profile,
-                          api_version_split(doc_string_at(owner.reference, "apiVersion")).group,
+        profile_has_owner(profile, object_api(owner.reference).group,
                           doc_string_at(owner.reference, "kind"))) {
         return true;
     }

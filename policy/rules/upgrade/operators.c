@@ -106,8 +106,7 @@ static bool serves(const struct subject *subject, const struct owner *owner,
     if (version == NULL) {
         return text_equal(query.key.namespace, subject->namespace);
     }
-    AUTO_FREE char *crd_name =
-        text_format("*.%s", api_version_split(doc_string_at(owner->reference, "apiVersion")).group);
+    AUTO_FREE char *crd_name = text_format("*.%s", object_api(owner->reference).group);
     DOC_EACH_ITEM (crd, doc_at(version, "spec", "customresourcedefinitions", "owned")) {
         if (doc_equal(doc_at(crd.value, "kind"), doc_at(owner->reference, "kind")) &&
             text_matches(crd_name, doc_string_at(crd.value, "name"))) {
