@@ -10,6 +10,9 @@ if(HOLDFAST_WERROR)
   add_compile_options(-Werror)
 endif()
 
+# -O3 makes the program larger and slower to build, and no faster.
+string(REPLACE -O3 -O2 CMAKE_C_FLAGS_RELEASE "${CMAKE_C_FLAGS_RELEASE}")
+
 include(CheckPIESupported)
 check_pie_supported()
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
