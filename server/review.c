@@ -120,13 +120,11 @@ static bool parse_as(const struct config *config, const char *text, size_t size,
     const struct shape *shape = SHAPE({"apiVersion", NULL}, {"request", request_shape});
 
     review_done(review);
-    if (size > REVIEW_TREE_LIMIT / SKIM_MOST_GROWTH &&
-        !skim(text, size, shape, NULL, &review->tree_bytes, err)) {
+    if (!skim(text, size, shape, REVIEW_TREE_LIMIT, &review->doc, &review->tree_bytes, err)) {
         return false;
     }
     if (review->tree_bytes <= REVIEW_TREE_LIMIT) {
-        if (!skim(text, size, shape, &review->doc, &review->tree_bytes, err) ||
-            !read_envelope(config, review, err)) {
+        if (!read_envelope(config, review, err)) {
             return false;
         }
         if (review->kind != NULL && shapes != NULL) {

@@ -23,6 +23,7 @@ const struct shape skim_drop[] = {{0}};
  * Passed so, it stays in a register. */
 struct scan {
     const char *end;
+    size_t most_bytes;
     const char *fault_at;
     const char *problem;
     size_t tree_bytes;
@@ -40,6 +41,12 @@ static const char *fail(struct scan *scan, const char *at, const char *problem)
     scan->fault_at = at;
     scan->problem = at < scan->end ? problem : "the text ends too early";
     return NULL;
+}
+
+/* Past the limit the scan goes on, and builds no more. */
+static inline bool has_room(const struct scan *scan)
+{
+    return scan->tree_bytes <= scan->most_bytes;
 }
 
 static inline char peek(const struct scan *scan, const char *at)
@@ -218,7 +225,7 @@ static SPECIALIZED const char *scan_value(struct scan *scan, const char *start,
                                     : skip_number(scan, start);
     if (at != NULL && shape != skim_drop) {
         scan->tree_bytes += VALUE_BYTES + COPIES_OF_A_TEXT * (size_t)(at - start);
-        if (out != NULL) {
+        if (out != NULL && has_room(scan)) {
             *out = scalar_new(start, at, escaped);
         }
     }
@@ -248,8 +255,10 @@ static SPECIALIZED const char *scan_member(struct scan *scan, const char *key,
     at = scan_value(scan, skip_space(scan, at + 1), shape, object != NULL ? &value : NULL);
     if (shape != skim_drop) {
         scan->tree_bytes += MEMBER_BYTES + COPIES_OF_A_TEXT * (size_t)(key_end - key);
-        if (object != NULL) {
+        if (object != NULL && has_room(scan)) {
             set_member(object, key, key_end, escaped, value);
+        } else if (object != NULL) {
+            json_object_put(value);
         }
     }
     return at;
@@ -278,6 +287,7 @@ static SPECIALIZED const char *scan_collection(struct scan *scan, const char *at
     }
     at = skip_space(scan, at + 1);
     for (bool more = peek(scan, at) != closing; more; at = skip_space(scan, at + more)) {
+        collection = has_room(scan) ? collection : NULL;
         at = is_object ? scan_member(scan, at, shape, collection)
                        : scan_item(scan, at, shape, collection);
         if (at == NULL) {
@@ -324,35 +334,36 @@ static bool scan_text(struct scan *scan, const char **at, const struct shape *sh
                          scan->problem);
     }
     if (out != NULL) {
-        *out = STEAL(tree);
+        *out = has_room(scan) ? STEAL(tree) : NULL;
     }
     *at = rest;
     return true;
 }
 
-bool skim(const char *text, size_t size, const struct shape *shape, json_object **out,
-          size_t *tree_bytes, struct error *err)
+bool skim(const char *text, size_t size, const struct shape *shape, size_t most_bytes,
+          json_object **out, size_t *tree_bytes, struct error *err)
 {
     const char *at = size > 0 ? text : "";
-    struct scan scan = {.end = at + size};
+    struct scan scan = {.end = at + size, .most_bytes = most_bytes};
     bool is_valid = scan_text(&scan, &at, shape, true, out, err);
 
-    if (tree_bytes != NULL) {
-        *tree_bytes = scan.tree_bytes;
-    }
+    *tree_bytes = scan.tree_bytes;
     return is_valid;
 }
 
 bool skim_parse(const char *text, size_t size, const struct shape *shape, json_object **out,
                 struct error *err)
 {
-    return skim(text, size, shape, out, NULL, err);
+    size_t tree_bytes = 0;
+
+    return skim(text, size, shape, SIZE_MAX, out, &tree_bytes, err);
 }
 
 bool skim_parse_next(const char **at, const char *end, const struct shape *shape, json_object **out,
                      struct error *err)
 {
-    return scan_text(&(struct scan){.end = end}, at, shape, false, out, err);
+    return scan_text(&(struct scan){.end = end, .most_bytes = SIZE_MAX}, at, shape, false, out,
+                     err);
 }
 
 json_object *build_tree(const char *valid_text)

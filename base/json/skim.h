@@ -16,13 +16,11 @@ struct shape {
 
 extern const struct shape skim_drop[];
 
-/* No tree takes more bytes than this for each one of its text. */
-#define SKIM_MOST_GROWTH 512
-
-/* A NULL shape keeps everything, and with a NULL `out` the text is only checked. `tree_bytes`,
- * unless NULL, gets an upper estimate of the memory that the tree takes, or would take. */
-bool skim(const char *text, size_t size, const struct shape *shape, json_object **out,
-          size_t *tree_bytes, struct error *err);
+/* A NULL shape keeps everything, and with a NULL `out` the text is only checked. `tree_bytes` gets
+ * an upper estimate of the memory that the tree takes. If that is above `most_bytes`, `out` gets
+ * NULL. */
+bool skim(const char *text, size_t size, const struct shape *shape, size_t most_bytes,
+          json_object **out, size_t *tree_bytes, struct error *err);
 bool skim_parse(const char *text, size_t size, const struct shape *shape, json_object **out,
                 struct error *err);
 

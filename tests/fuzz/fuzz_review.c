@@ -17,11 +17,12 @@ static size_t skim_calls;
 __typeof__(skim) real_skim __asm__("__real_skim");
 __typeof__(skim) switched_skim __asm__("__wrap_skim");
 
-bool switched_skim(const char *text, size_t size, const struct shape *shape, json_object **out,
-                   size_t *tree_bytes, struct error *err)
+bool switched_skim(const char *text, size_t size, const struct shape *shape, size_t most_bytes,
+                   json_object **out, size_t *tree_bytes, struct error *err)
 {
     skim_calls++;
-    return real_skim(text, size, keeping_everything ? NULL : shape, out, tree_bytes, err);
+    return real_skim(text, size, keeping_everything ? NULL : shape, most_bytes, out, tree_bytes,
+                     err);
 }
 
 /* Like the API server's own parser, skim lets through strings that are not UTF-8. */
@@ -42,7 +43,7 @@ static json_object *parse_whole(const uint8_t *data, size_t size)
     json_object *doc = NULL;
     struct error err = {""};
     bool is_json = doc_parse((const char *)data, size, &doc, &err) && yajl_accepts(data, size);
-    bool accepted = real_skim((const char *)data, size, skim_drop, NULL, NULL, &err);
+    bool accepted = skim_parse((const char *)data, size, skim_drop, NULL, &err);
 
     fuzz_expect(accepted == is_json || (is_json && strstr(err.message, "nested deeper") != NULL),
                 "skim %s this: %s", accepted ? "accepts" : "refuses", err.message);

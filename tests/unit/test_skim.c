@@ -39,27 +39,43 @@ UNIT_TEST(what_is_dropped_is_still_checked)
     for (size_t i = 0; i < ARRAY_LEN(bad); i++) {
         AUTO_FREE char *text = text_format("{\"dropped\":%s}", bad[i]);
 
-        assert_false(skim(text, strlen(text), shape, &kept, NULL, &err));
+        assert_false(skim_parse(text, strlen(text), shape, &kept, &err));
         unit_assert_contains(err.message, "invalid JSON at byte");
         assert_null(kept);
     }
 }
 
-UNIT_TEST(a_tree_can_be_measured_before_it_is_built)
+UNIT_TEST(a_tree_above_the_limit_is_measured_and_not_built)
 {
-    const char *const texts[] = {"{}", "[{},{},[],0]", "{\"\":{\"\":{}}}", "\"text\""};
+    const char *const texts[] = {"{}", "[{},{},[],0]", "{\"a\":{\"b\":{}},\"c\":[1]}", "\"text\""};
     struct error err;
 
     for (size_t i = 0; i < ARRAY_LEN(texts); i++) {
+        size_t size = strlen(texts[i]);
         AUTO_JSON json_object *doc = NULL;
+        size_t needed = 0;
         size_t measured = 0;
-        size_t built = 0;
 
-        assert_true(skim(texts[i], strlen(texts[i]), NULL, NULL, &measured, &err));
-        assert_true(skim(texts[i], strlen(texts[i]), NULL, &doc, &built, &err));
-        assert_int_equal(measured, built);
-        assert_in_range(measured, 1, SKIM_MOST_GROWTH * strlen(texts[i]));
+        assert_true(skim(texts[i], size, NULL, 0, &doc, &needed, &err));
+        for (size_t limit = 0; limit < needed; limit++) {
+            assert_true(skim(texts[i], size, NULL, limit, &doc, &measured, &err));
+            assert_null(doc);
+            assert_int_equal(measured, needed);
+        }
+        assert_true(skim(texts[i], size, NULL, needed, &doc, &measured, &err));
+        assert_string_equal(doc_print(doc), texts[i]);
     }
+}
+
+UNIT_TEST(a_text_above_the_limit_is_still_checked)
+{
+    const char text[] = "[{},{},{,}]";
+    json_object *doc = NULL;
+    size_t needed = 0;
+    struct error err;
+
+    assert_false(skim(text, strlen(text), NULL, 1, &doc, &needed, &err));
+    unit_assert_contains(err.message, "invalid JSON at byte 8");
 }
 
 UNIT_TEST(nesting_stops_at_the_limit)
@@ -99,7 +115,8 @@ int main(void)
         cmocka_unit_test(an_escaped_key_is_not_lost),
         cmocka_unit_test(what_is_dropped_is_still_checked),
         cmocka_unit_test(values_are_read_one_after_another),
-        cmocka_unit_test(a_tree_can_be_measured_before_it_is_built),
+        cmocka_unit_test(a_tree_above_the_limit_is_measured_and_not_built),
+        cmocka_unit_test(a_text_above_the_limit_is_still_checked),
         cmocka_unit_test(nesting_stops_at_the_limit),
     };
 
