@@ -3,6 +3,8 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 
@@ -21,8 +23,19 @@ static inline void thread_unlock(pthread_mutex_t **mutex)
     pthread_mutex_unlock(*mutex);
 }
 
-/* Ends the process if it cannot, as when memory runs out. */
+/* Returns what a thread was started for. If that is NULL it ends the process, as when memory runs
+ * out. */
+static inline void *thread_check(void *started)
+{
+    if (started == NULL) {
+        fputs("holdfast: the system refused a thread; look at the limits on processes and memory\n",
+              stderr);
+        _exit(2);
+    }
+    return started;
+}
+
 static inline void thread_start(pthread_t *out, void *(*run)(void *), void *argument)
 {
-    memory_check(pthread_create(out, NULL, run, argument) == 0 ? out : NULL);
+    thread_check(pthread_create(out, NULL, run, argument) == 0 ? out : NULL);
 }

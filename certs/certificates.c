@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/metrics.h"
+#include "base/thread.h"
 #include "base/ticker.h"
 #include "kube/cache.h"
 #include "kube/informer.h"
@@ -202,7 +203,7 @@ struct certificates *certificates_start(struct kube_client *client,
                                         .list.watch_seconds = WATCH_SECONDS});
     }
     certificates->ticker =
-        memory_check(ticker_start(check, certificates, options->check_interval_ms));
+        thread_check(ticker_start(check, certificates, options->check_interval_ms));
     return certificates;
 }
 

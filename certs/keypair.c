@@ -4,6 +4,7 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/thread.h"
 #include "base/ticker.h"
 #include "certs/issue.h"
 #include "certs/pem.h"
@@ -133,7 +134,7 @@ bool keypair_start(const struct keypair_source *source, struct error *err)
         return false;
     }
     refresher.source = *source;
-    refresher.ticker = memory_check(ticker_start(tick, &refresher.source, source->refresh_ms));
+    refresher.ticker = thread_check(ticker_start(tick, &refresher.source, source->refresh_ms));
     return true;
 }
 
