@@ -107,8 +107,10 @@ static bool send_to_all(const struct inspection *inspection, struct event event,
         return events_send(client, object, &event);
     }
     AUTO_FREE char *occasion = text_format("%s %s", inspection->key, event.occasion);
-    struct event copy = {event.reason, event.warning, event.message, occasion,
-                         .related = judgement->object};
+    struct event copy = event;
+
+    copy.occasion = occasion;
+    copy.related = judgement->object;
     return events_send(client, judgement->object, &event) &&
            (judgement->resource == NULL || events_send(client, judgement->resource, &copy));
 }

@@ -255,9 +255,8 @@ static bool takes_room(const void *filter, const json_object *object)
 static enum lookup_status fill(struct reading *reading, const json_object *outline,
                                json_object **out, struct error *why)
 {
-    struct api_version api = object_api(outline);
-    struct object_key key = {api.group, api.version, doc_string_at(outline, "kind"),
-                             object_namespace(outline), object_name(outline)};
+    struct api_version api;
+    struct object_key key = key_of_object(outline, &api);
 
     return fetch(reading, kind_of_child(outline), (struct object_query){.key = key}, true, out,
                  why);

@@ -19,7 +19,8 @@ enum following {
 struct followed {
     struct object_key collection; /* copied; with a name, only that object */
     enum following following;
-    struct kube_list list; /* without visitors; what it points to is borrowed */
+    /* The informer sets the visitors, field_selector and metadata_only. The rest is borrowed. */
+    struct kube_list list;
     bool is_awaited;       /* its first list holds up the start */
     const char *if_unread; /* for the log, after "may not" or "could not"; or NULL */
 };
