@@ -113,7 +113,7 @@ static const char *skip_escape(struct scan *scan, const char *at)
 }
 
 /* Up to a quote, a backslash or a control character, eight bytes at a time. */
-static inline const char *skip_plain(const struct scan *scan, const char *at)
+static SPECIALIZED const char *skip_plain(const struct scan *scan, const char *at)
 {
     const uint64_t ones = UINT64_MAX / 0xff;
 
@@ -135,7 +135,7 @@ static inline const char *skip_plain(const struct scan *scan, const char *at)
 }
 
 /* Starts after the opening quote. */
-static inline const char *skip_string(struct scan *scan, const char *at, bool *escaped)
+static SPECIALIZED const char *skip_string(struct scan *scan, const char *at, bool *escaped)
 {
     for (at = skip_plain(scan, at); peek(scan, at) != '"'; at = skip_plain(scan, at)) {
         *escaped = true;
