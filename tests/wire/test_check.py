@@ -326,7 +326,8 @@ def test_colour_is_only_for_terminals(binary, terminal, no_color, coloured):
 
 def test_bash_completes_commands_and_flags(binary):
     script = programs.run(binary, "completion", "bash").stdout
-    for words, offered in ("au", "audit"), ("check --fi", "--fix"), ("audit -o s", "sarif"):
+    formats = [(f"audit -o {name[0]}", name) for name in ("text", "json", "sarif", "html")]
+    for words, offered in ("au", "audit"), ("check --fi", "--fix"), *formats:
         ask = f"COMP_WORDS=(holdfast {words}); COMP_CWORD={len(words.split())}; "
         ask += '_holdfast; echo "${COMPREPLY[@]}"'
         assert programs.run("bash", "-c", script + ask).stdout.split() == [offered]
