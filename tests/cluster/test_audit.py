@@ -278,24 +278,6 @@ def test_the_nodes_named_are_those_that_the_real_controller_adds_and_removes(
     assert changes > 10
 
 
-def limited_kubeconfig(cluster, namespace, rules):
-    path = cluster.kubeconfig("reader")
-    account = cluster.api.create(ref("v1", "ServiceAccount", "reader", namespace)).json
-    role = objects.role("reader", namespace) | {"rules": rules}
-    cluster.api.create(role)
-    cluster.api.create(objects.binding(role, account))
-    token = cluster.service_account_token(namespace, "reader")
-    api = cluster.connect(token)
-    wait_for(
-        "the binding",
-        lambda: (
-            api.request("GET", f"/apis/apps/v1/namespaces/{namespace}/daemonsets", check=False).ok
-        ),
-    )
-    path.write_text(cluster.kubeconfig().read_text().replace(cluster.token("admin"), token))
-    return path
-
-
 def test_what_may_not_be_read_is_unknown(cluster, audit, namespace):
     for name in "open", "closed":
         owner = operators.create_owner(
@@ -324,7 +306,7 @@ def test_what_may_not_be_read_is_unknown(cluster, audit, namespace):
         "-n",
         namespace,
         "--kubeconfig",
-        limited_kubeconfig(cluster, namespace, rules),
+        cluster.limited_kubeconfig(namespace, rules),
     )
     assert report.status == 2
     # Each DaemonSet's last unknown is its operator, which may be in any namespace.

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from harness import ROOT, Json, programs
+from harness import ROOT, Json, objects, programs
 from harness.api import Api, ref
 from harness.programs import Completed
 from harness.wait import PATIENCE_S, wait_for
@@ -40,6 +40,20 @@ class ControlPlane:
         path = self.api.path(ref("v1", "ServiceAccount", name, namespace)) + "/token"
         request = {"spec": {"expirationSeconds": 7 * 24 * 3600}}
         return str(self.api.request("POST", path, request).json["status"]["token"])
+
+    def limited_kubeconfig(self, namespace: str, rules: list[Json]) -> Path:
+        """Of an account with only those rights, which must include listing DaemonSets."""
+        account = self.api.create(ref("v1", "ServiceAccount", "reader", namespace)).json
+        role = objects.role("reader", namespace) | {"rules": rules}
+        self.api.create(role)
+        self.api.create(objects.binding(role, account))
+        token = self.service_account_token(namespace, "reader")
+        with closing(self.connect(token)) as api:
+            daemonsets = api.collection_path("apps/v1", "DaemonSet", namespace)
+            wait_for("the binding", lambda: api.request("GET", daemonsets, check=False).ok)
+        path = self.kubeconfig("reader")
+        path.write_text(self.kubeconfig().read_text().replace(self.token("admin"), token))
+        return path
 
     def connect(self, token: str) -> Api:
         return Api(self.address, self.ca_file, token)

@@ -459,6 +459,16 @@ def test_an_object_has_one_card_with_a_fix_that_says_what_it_does(show, binary, 
     assert text.count("fix: kubectl") == 1 and effect in text
 
 
+def test_a_kind_that_was_passed_over_is_told_without_a_file(show, cluster, namespace):
+    all_but_batch = ["", "apps", "rbac.authorization.k8s.io"]
+    rules = [{"apiGroups": all_but_batch, "resources": ["*"], "verbs": ["get", "list"]}]
+    kubeconfig = cluster.limited_kubeconfig(namespace, rules)
+    page = show("audit", "--kubeconfig", kubeconfig, "-n", namespace)
+    page.find("#passed-over summary").click()
+    [note] = page.texts("#passed-over li")
+    assert note.startswith("cannot list CronJobs")
+
+
 def test_an_owners_finding_is_on_the_card_of_its_child(show):
     owner = ref("example.com/v1", "Cache", "main", "app")
     owner["metadata"]["uid"] = "1"
