@@ -116,7 +116,7 @@ const struct outcome *listings_add(struct listings *listings, const struct objec
         outcome = memory_new(sizeof *outcome);
         attempt(listings, collection, query, outcome);
         table_put(&listings->outcomes, key, outcome);
-        listings->was_denied |= outcome->is_denied;
+        listings->was_denied |= outcome->is_denied && !outcome->is_listed;
     }
     return outcome;
 }

@@ -28,7 +28,7 @@ struct listings {
     bool is_narrow; /* it lists nothing outside the namespace, and no roles */
     struct store *store;
     struct table outcomes;  /* by collection */
-    bool was_denied;        /* any of those */
+    bool was_denied;        /* any of those that are not listed */
     struct store *children; /* of child_kinds, apart from the pods that workloads are asked for */
     struct table child_outcomes; /* by the name of the kind */
     json_object *served;         /* see kube_custom_kinds; NULL until it is needed */

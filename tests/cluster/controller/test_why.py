@@ -139,6 +139,20 @@ def test_why_an_edit_did_nothing(world, shops, tmp_path):
     answer_with(world, "its rollout has stalled", "deploy/stuck", "--config", config)
 
 
+def test_rights_are_blamed_for_an_unknown_operator_only_if_they_lack(world, shops):
+    world.node("n", "a")
+    world.cluster.install_crd(objects.crd("unkept.example.org", "Stall", "stalls"))
+    stall = ref("unkept.example.org/v1", "Stall", "main", world.namespace)
+    owner = world.api.create(stall | {"spec": {"nodeSelector": world.pool("b")}}).json
+    world.api.create(objects.owned_by(owner, daemonset(world, "main")))
+    assert ask(world, "why", "stall/main").document["tree"]["steps"][0]["state"] == "not found"
+
+    rules = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list"]}]
+    access = "--kubeconfig", world.cluster.limited_kubeconfig(world.namespace, rules)
+    told = commands.report(world.binary, "why", "stall/main", "-n", world.namespace, *access)
+    assert any("its operator, since you may not list" in s for s in told.document["notChecked"])
+
+
 def test_wait_passes_only_once_the_operator_has_followed(world, shops):
     world.node("n", "a")
     world.run_pods()
