@@ -151,6 +151,19 @@ static void note_uncompared(struct inquiry *inquiry, struct family *family)
     }
 }
 
+static void note_waiting(struct inquiry *inquiry, const struct family *family)
+{
+    ARRAY_EACH (child, family->children, family->count) {
+        if (child->kind->template != NULL && family_waits_for_others(family, child)) {
+            steps_note_unchecked(&inquiry->explanation,
+                                 "the settings of workloads of %s that may be waiting for another "
+                                 "to become ready",
+                                 object_name(family->subject->object));
+            return;
+        }
+    }
+}
+
 static void add_children(const struct focus *focus, struct judgement *owner, json_object *parent)
 {
     struct inquiry *inquiry = focus->inquiry;
@@ -191,6 +204,7 @@ static void explain_owner(const struct focus *focus, const json_object *object)
     } else if (focus->child == NULL) {
         note_uncompared(inquiry, family);
     }
+    note_waiting(inquiry, family);
     AUTO_FREE char *complaint = object_complaint_new(object);
     if (complaint != NULL) {
         steps_fault(root, CAUSE_COMPLAINT, NULL, "its operator says %s", complaint);

@@ -117,6 +117,19 @@ def test_why_says_of_a_healthy_object_what_it_could_not_check(binary):
 
 
 SETTLED = {"observedGeneration": 1, "updatedReplicas": 1, "availableReplicas": 1}
+
+
+@pytest.mark.parametrize("name", ["store/main", "sts/main"])
+def test_why_says_that_a_workload_may_be_waiting_for_another(binary, name):
+    def told(others_status):
+        other = workload("main-cache", status=others_status, container={"env": TZ})
+        main = workload(status=SETTLED, container={"env": TZ})
+        return why(binary, [owner({"env": TZ}), main, other], name).document["notChecked"]
+
+    assert any("may be waiting" in line for line in told(SETTLED | {"availableReplicas": 0}))
+    assert not any("may be waiting" in line for line in told(SETTLED))
+
+
 REFUSAL = {"conditions": [{"type": "Ready", "status": "False", "reason": "InvalidSpec"}]}
 EVICTED = child("Pod", "p", False, status={"phase": "Failed", "reason": "Evicted"})
 DEAD = objects.node("n", {}) | {"status": {"conditions": [{"type": "Ready", "status": "Unknown"}]}}
