@@ -17,6 +17,7 @@ struct flag {
     const char *value_name; /* NULL for a switch */
     const char *help;
     const char *fallback; /* the default, as it would be typed */
+    const char *choices;  /* of one with a letter, for completion, with spaces between; or NULL */
     char letter;
     bool required;
 };

@@ -3,6 +3,16 @@
 
 static const struct flag flags[] = {{0}};
 
+static void print_bash_choices(const struct command *command)
+{
+    for (const struct flag *flag = command->flags; flag->name != NULL; flag++) {
+        if (flag->choices != NULL) {
+            printf("    %s:-%c | %s:--%s) choices='%s' ;;\n", command->name, flag->letter,
+                   command->name, flag->name, flag->choices);
+        }
+    }
+}
+
 /* zsh runs the same function through its bash compatibility layer. */
 static void print_bash(void)
 {
@@ -20,10 +30,11 @@ static void print_bash(void)
         }
         puts("' ;;");
     }
-    puts("  esac\n"
-         "  case ${COMP_WORDS[COMP_CWORD - 1]} in\n"
-         "    -o | --output) choices='text json sarif html' ;;\n"
-         "    completion) choices='bash zsh fish' ;;\n"
+    puts("  esac\n  case ${COMP_WORDS[1]}:${COMP_WORDS[COMP_CWORD - 1]} in");
+    for (size_t i = 0; commands[i] != NULL; i++) {
+        print_bash_choices(commands[i]);
+    }
+    puts("    *:completion) choices='bash zsh fish' ;;\n"
          "  esac\n"
          "  COMPREPLY=($(compgen -W \"$choices\" -- \"$word\"))\n"
          "}\n"

@@ -4,11 +4,7 @@
 #include "cli/sweep.h"
 
 static const struct flag flags[] = {
-    FLAG_NAMESPACE,
-    {"output", "FORMAT", "text or json.", .fallback = "text", .letter = 'o'},
-    CLUSTER_FLAGS,
-    FLEET_FLAGS,
-    {0},
+    FLAG_NAMESPACE, FLAG_TEXT_OR_JSON, CLUSTER_FLAGS, FLEET_FLAGS, {0},
 };
 
 static void visit(void *report, const struct subject *subject)

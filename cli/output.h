@@ -5,7 +5,8 @@
 #include "report/baseline.h"
 
 // clang-format off
-#define FLAG_OUTPUT {"output", "FORMAT", "text, json, sarif or html.", .fallback = "text", .letter = 'o'}
+#define FLAG_OUTPUT {"output", "FORMAT", "text, json, sarif or html.", "text", "text json sarif html", .letter = 'o'}
+#define FLAG_TEXT_OR_JSON {"output", "FORMAT", "text or json.", "text", "text json", .letter = 'o'}
 #define FLAG_STRICT {"strict", NULL, .help = "Exit 1 on unknowns too."}
 #define FLAG_FAIL_ON \
     {"fail-on", "SEVERITY", "Exit 1 only from this up: low, medium or high.", .fallback = "low"}

@@ -3,12 +3,13 @@
 
 #include "audit/why/inquiry.h"
 #include "cli/installed.h"
+#include "cli/output.h"
 #include "cli/sweep.h"
 
 // clang-format off
 #define QUESTION_FLAGS \
     {"namespace", "NAME", "Otherwise that of the kubeconfig's context.", .letter = 'n'}, \
-    {"output", "FORMAT", "text or json.", .fallback = "text", .letter = 'o'}, \
+    FLAG_TEXT_OR_JSON, \
     {"state-namespace", "NS", .help = "Use what the controller that runs there has recorded."}, \
     FLAG_STATE_NAME, \
     FLAG_CONFIG, \

@@ -326,11 +326,16 @@ def test_colour_is_only_for_terminals(binary, terminal, no_color, coloured):
 
 def test_bash_completes_commands_and_flags(binary):
     script = programs.run(binary, "completion", "bash").stdout
-    formats = [(f"audit -o {name[0]}", name) for name in ("text", "json", "sarif", "html")]
-    for words, offered in ("au", "audit"), ("check --fi", "--fix"), *formats:
+    for words, offered in {
+        "au": "audit",
+        "check --fi": "--fix",
+        "completion z": "zsh",
+        "audit -o ''": "text json sarif html",
+        "why --output ''": "text json",
+    }.items():
         ask = f"COMP_WORDS=(holdfast {words}); COMP_CWORD={len(words.split())}; "
         ask += '_holdfast; echo "${COMPREPLY[@]}"'
-        assert programs.run("bash", "-c", script + ask).stdout.split() == [offered]
+        assert programs.run("bash", "-c", script + ask).stdout.split() == offered.split()
 
 
 def test_the_manual_has_every_flag_of_the_help(binary):
