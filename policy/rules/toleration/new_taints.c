@@ -1,6 +1,8 @@
 #include "policy/rules/toleration/new_taints.h"
 
+#include "base/json/shape.h"
 #include "model/fit.h"
+#include "model/tolerations.h"
 
 enum {
     /* The API server cuts warnings short once they are long together. */
@@ -18,15 +20,18 @@ static const struct shape agent_pod_shape[] = {
     {0},
 };
 
-static const struct shape daemonset_shape[] = {
-    {"metadata", SHAPE({"uid", NULL})},
-    {"spec", SHAPE({"template", SHAPE({"spec", SHAPE({"tolerations", NULL})})})},
-    {0},
-};
-
 static const struct kind *agent_kind(void)
 {
     return kind_find("apps", "DaemonSet");
+}
+
+static struct shape *daemonset_shape_new(void)
+{
+    AUTO_JSON json_object *paths = doc_array_new();
+
+    doc_append(paths, doc_string_new("/metadata/uid"));
+    doc_append(paths, doc_string_new(kind_path(agent_kind(), TOLERATIONS_PATH).text));
+    return shape_new(paths);
 }
 
 static bool is_agent_pod(const void *filter, const json_object *pod)
@@ -114,11 +119,13 @@ static bool find_agents(struct lookup *lookup, const char *node, json_object **p
     if (lookup_list(lookup, &on_node, pods, why) != LOOKUP_FOUND) {
         return false;
     }
+    struct shape *shape = daemonset_shape_new();
     struct list_query owners = {kind_key(agent_kind(), NULL, NULL), .accepts = owns_any,
-                                .filter = *pods, .shape = daemonset_shape, .age = AGE_RECENT};
+                                .filter = *pods, .shape = shape, .age = AGE_RECENT};
 
     /* If they cannot be listed, the pods alone are right but for a rollout. */
     *daemonsets = doc_is_empty(*pods) ? NULL : lookup_list_new(lookup, &owners);
+    shape_free(shape);
     return true;
 }
 
