@@ -72,7 +72,8 @@ def _show_repair(cluster: ControlPlane) -> None:
     _kubectl(cluster, "patch", "agent", "main", *scope, "--type=merge", "-p", move)
     events = ("get", "events", *scope, "--field-selector", "source=holdfast", "--no-headers")
     wait_for("the repair", lambda: "Repaired" in cluster.kubectl(*events).stdout, 30)
-    _kubectl(cluster, *events, "--sort-by=.reason", "-o", "custom-columns=:.reason,:.message")
+    columns = "custom-columns=:.reason,:.involvedObject.kind,:.message"
+    _kubectl(cluster, *events, "--sort-by=.reason", "-o", columns)
     output = "jsonpath={.spec.template.spec.nodeSelector.pool}"
     done = _kubectl(cluster, "get", "daemonset", "agent", *scope, "-o", output)
     scenes.expect(done.stdout == "green", "the DaemonSet to follow its owner")
