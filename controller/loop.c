@@ -191,13 +191,19 @@ static void queue_superseded(struct controller_context *context)
     table_done(&context->state.superseded);
 }
 
+static int64_t sync_due_ms(const struct loop *loop)
+{
+    bool is_busy = queue_next_ms(&loop->context.queue) <= clock_now_ms();
+    int64_t busy_delay_ms = clock_earlier(BUSY_SYNC_DELAY_MS + BUSY_SYNC_SHARE * loop->sync_took_ms,
+                                          LONGEST_SYNC_DELAY_MS);
+
+    return loop->sync_ms != NEVER && is_busy ? loop->sync_ms + busy_delay_ms : loop->sync_ms;
+}
+
 static void sync_state(struct loop *loop)
 {
     struct controller_context *context = &loop->context;
     int64_t now_ms = clock_now_ms();
-    bool busy = queue_next_ms(&context->queue) <= now_ms;
-    int64_t busy_delay_ms = clock_earlier(BUSY_SYNC_DELAY_MS + BUSY_SYNC_SHARE * loop->sync_took_ms,
-                                          LONGEST_SYNC_DELAY_MS);
     struct error err;
 
     if (state_is_synced(&context->state)) {
@@ -205,7 +211,7 @@ static void sync_state(struct loop *loop)
         note_state_trouble(loop, NULL);
     } else if (loop->sync_ms == NEVER && !loop->stopping) {
         loop->sync_ms = now_ms + SYNC_DELAY_MS;
-    } else if (loop->stopping || now_ms >= loop->sync_ms + (busy ? busy_delay_ms : 0)) {
+    } else if (loop->stopping || now_ms >= sync_due_ms(loop)) {
         bool works = state_sync(&context->state, &err);
 
         loop->sync_took_ms = works ? clock_now_ms() - now_ms : 0;
@@ -277,7 +283,7 @@ static void *run(void *argument)
         int64_t queue_ms = loop->listing_until_ms != 0 ? clock_now_ms() + LISTS_POLL_MS
                                                        : queue_next_ms(&context->queue);
         int64_t work_ms = clock_earlier(queue_ms, node_readers_next_ms(&context->node_readers));
-        int64_t wake_ms = clock_earlier(clock_earlier(work_ms, loop->sync_ms),
+        int64_t wake_ms = clock_earlier(clock_earlier(work_ms, sync_due_ms(loop)),
                                         clock_earlier(context->gate_ms, loop->retire_ms));
 
         take_changes(loop, idle ? clock_earlier(wake_ms, context->scout.next_ms) : 0);
