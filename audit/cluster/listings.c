@@ -231,7 +231,7 @@ static void add_owner_kinds(struct listings *listings)
 
 /* What refers to an object may be in any namespace. One who may not look there gets what is here.
  */
-static bool add_kinds(struct listings *listings, unsigned traits, struct error *why)
+static bool add_table_kinds(struct listings *listings, unsigned traits, struct error *why)
 {
     if (listings->is_narrow && (traits & KIND_RBAC) != 0) {
         return error_set(why, "roles are not read");
@@ -246,18 +246,27 @@ static bool add_kinds(struct listings *listings, unsigned traits, struct error *
             return error_set(why, "%ss cannot be listed", kind->name);
         }
     }
-    if ((traits & (KIND_OWNER | KIND_CHILD)) == 0) {
-        return true;
-    }
     /* Any workload may lead to an owner. */
     for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
         struct object_key here = kind_key(kind, listings->namespace, NULL);
 
-        if (kind_is(kind, KIND_WORKLOAD)) {
+        if ((traits & (KIND_OWNER | KIND_CHILD)) != 0 && kind_is(kind, KIND_WORKLOAD)) {
             listings_add(listings, &here);
         }
     }
-    add_owner_kinds(listings);
+    /* A narrow look may be widened later. */
+    listings->listed_traits |= listings->is_narrow ? 0 : traits;
+    return true;
+}
+
+static bool add_kinds(struct listings *listings, unsigned traits, struct error *why)
+{
+    if ((traits & ~listings->listed_traits) != 0 && !add_table_kinds(listings, traits, why)) {
+        return false;
+    }
+    if ((traits & (KIND_OWNER | KIND_CHILD)) != 0) {
+        add_owner_kinds(listings);
+    }
     return true;
 }
 

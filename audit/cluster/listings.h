@@ -34,6 +34,7 @@ struct listings {
     json_object *served;         /* see kube_custom_kinds; NULL until it is needed */
     struct table owners;         /* the keys of those in the store */
     size_t outcomes_followed;    /* how many there were when the leads were last followed */
+    unsigned listed_traits;      /* the kinds that have any of them are listed */
     json_object *pod_questions;  /* by namespace, how many there have been */
     struct lookup single_reads;
     char *failure; /* the first in looking for owners and children, which no finding would show */
