@@ -176,12 +176,9 @@ struct abridged *phrasebook_abridge(struct phrasebook *book, const char *text)
     return abridged;
 }
 
-char *abridged_text_new(const struct abridged *abridged)
+/* Into room for the text and its NUL. */
+static char *spell_out(const struct abridged *abridged, char *text)
 {
-    if (abridged == NULL) {
-        return NULL;
-    }
-    char *text = memory_resize(NULL, (size_t)abridged->text_size + 1, 1);
     char *end = text;
 
     for (const unsigned char *step = abridged->steps;
@@ -197,6 +194,20 @@ char *abridged_text_new(const struct abridged *abridged)
     }
     *end = '\0';
     return text;
+}
+
+char *abridged_text_new(const struct abridged *abridged)
+{
+    return abridged != NULL
+               ? spell_out(abridged, memory_resize(NULL, (size_t)abridged->text_size + 1, 1))
+               : NULL;
+}
+
+void abridged_append(const struct abridged *abridged, struct text *out)
+{
+    text_reserve(out, abridged->text_size);
+    spell_out(abridged, out->data + out->size);
+    out->size += abridged->text_size;
 }
 
 size_t abridged_size(const struct abridged *abridged)

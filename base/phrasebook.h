@@ -24,5 +24,7 @@ struct abridged;
 struct abridged *phrasebook_abridge(struct phrasebook *book, const char *text);
 char *abridged_text_new(const struct abridged *abridged);
 
+void abridged_append(const struct abridged *abridged, struct text *out);
+
 /* The memory that it takes. */
 size_t abridged_size(const struct abridged *abridged);

@@ -1,6 +1,7 @@
 #include "cli/check_review.h"
 
 #include "base/json/pointer.h"
+#include "base/json/skim.h"
 #include "server/admission.h"
 
 static void report_denial(const struct decision *decision, const struct subject *subject,
@@ -18,7 +19,7 @@ static json_object *response_new(const struct review *review, const struct verdi
     AUTO_TEXT struct text text = {0};
 
     verdict_write(verdict, review->uid, &text);
-    return doc_parse_printed(text.data);
+    return skim_tree_new(text.data);
 }
 
 void check_review(struct file_owners *owners, json_object *review_doc, const struct source *source,

@@ -69,7 +69,7 @@ void node_readers_wake(struct node_readers *rounds, const struct readers *reader
     rounds->is_due = false;
     rounds->round_ms = now_ms;
     TABLE_EACH (row, &rounds->selections) {
-        AUTO_JSON json_object *selecting = build_tree(row.value);
+        AUTO_JSON json_object *selecting = skim_tree_new(row.value);
         struct needs needs = {selecting, .imposed = doc_at(selecting, "imposed")};
         AUTO_NODE_SELECTION struct node_selection selection = nodes_select(nodes, &needs);
         AUTO_FREE char *key = key_new(&needs, &selection);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/json/skim.h"
 #include "controller/node_readers.h"
 #include "kube/cluster_watch.h"
 #include "model/leaves.h"
@@ -372,7 +373,7 @@ enum lookup_status reading_get_owner(struct reading *reading, const struct objec
 {
     struct controller_context *context = reading->context;
     AUTO_FREE char *name = key_print(key);
-    AUTO_JSON json_object *record = doc_parse_printed(state_get(&context->state, name));
+    AUTO_JSON json_object *record = skim_tree_new(state_get(&context->state, name));
     struct lookup *lookup = reading_subject(reading).lookup;
     struct object_key kind = {key->group, doc_string_at(record, VERSION_KEY), .kind = key->kind};
     struct stored stored;

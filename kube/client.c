@@ -1,5 +1,6 @@
 #include "kube/client.h"
 
+#include "base/json/skim.h"
 #include "kube/connection.h"
 #include "kube/decode.h"
 #include "kube/url.h"
@@ -191,7 +192,7 @@ static enum kube_status fetch_page(struct call *call, const struct kube_list *li
 /* After a page has expired, the API server offers one that goes on from the same object. */
 static char *offered_token_new(const struct text *body)
 {
-    AUTO_JSON json_object *status = doc_parse_printed(body->data);
+    AUTO_JSON json_object *status = skim_tree_new(body->data);
 
     return text_copy(text_or(doc_string_at(status, "metadata", "continue"), NULL));
 }

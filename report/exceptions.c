@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/json/skim.h"
 #include "policy/evaluate.h"
 #include "policy/finding.h"
 #include "policy/overrides.h"
@@ -226,7 +227,7 @@ void exceptions_note(struct exceptions *exceptions, const struct subject *subjec
 /* "sets toleration.mode to "warn" for DaemonSet a/b and 3 more" */
 static json_object *effect_new(const struct override *override, const json_object *matched)
 {
-    AUTO_JSON json_object *changes = doc_parse_printed(override->changes);
+    AUTO_JSON json_object *changes = skim_tree_new(override->changes);
     AUTO_TEXT struct text effect = {0};
     int64_t unnamed = doc_int_at(matched, "count") - MOST_NAMED;
 

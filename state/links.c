@@ -1,5 +1,6 @@
 #include "state/links.h"
 
+#include "base/json/skim.h"
 #include "policy/links/learned.h"
 
 enum lookup_status stored_links_get(const struct state *state, const struct object_key *key,
@@ -7,7 +8,7 @@ enum lookup_status stored_links_get(const struct state *state, const struct obje
 {
     AUTO_FREE char *name = key_print(key);
 
-    *out = doc_parse_printed(state_get(state, name));
+    *out = skim_tree_new(state_get(state, name));
     return *out != NULL ? LOOKUP_FOUND : LOOKUP_ABSENT;
 }
 
@@ -17,7 +18,7 @@ static void add(struct state *state, const json_object *link, time_t now, struct
                              doc_string_at(link, "owner")};
     AUTO_FREE char *name = key_print(&key);
     AUTO_FREE char *before = text_copy(state_get(state, name));
-    AUTO_JSON json_object *record = doc_parse_printed(text_or(before, "{}"));
+    AUTO_JSON json_object *record = skim_tree_new(text_or(before, "{}"));
     json_object *links = doc_object(record) != NULL ? doc_ensure_array(record, LINKS_KEY) : NULL;
 
     DOC_EACH_ITEM (known, links) {

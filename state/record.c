@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/json/skim.h"
+
 /* Every other key is a rule's. */
 static const char *const own_keys[] = {
     "uid",     "deleted",  "reported", "events",          "policyReport", "repairs", "nudges",
@@ -58,7 +60,7 @@ static struct repair_history read_history(const struct config *config, const jso
 
 struct record record_parse(const struct config *config, const char *text)
 {
-    AUTO_JSON json_object *doc = doc_parse_printed(text);
+    AUTO_JSON json_object *doc = skim_tree_new(text);
     struct record record = {
         .uid = text_copy(doc_string_at(doc, "uid")),
         .memory = doc_object(doc) != NULL ? doc_share(doc) : doc_object_new(),
@@ -195,7 +197,7 @@ void gate_record_done(struct gate_record *gate)
 
 struct gate_record gate_record_parse(const char *text)
 {
-    AUTO_JSON json_object *doc = doc_parse_printed(text);
+    AUTO_JSON json_object *doc = skim_tree_new(text);
 
     return (struct gate_record){
         .object = text_copy(doc_string_at(doc, "object")),

@@ -219,6 +219,22 @@ static bool read_shard(struct state *state, size_t index, struct error *err)
     return read;
 }
 
+/* Most calls find nothing new, so its version is asked for first. */
+static bool refresh_shard(struct state *state, size_t index, struct error *err)
+{
+    struct state_shard *shard = &state->shards[index];
+    AUTO_FREE char *name = shard_name_new(state, index);
+    AUTO_FREE char *version = NULL;
+    struct object_key ref = config_map(state, name);
+
+    if (kube_send_for_version(state->client, KUBE_GET, &ref, NULL, &version, err) == KUBE_OK &&
+        text_equal(version, shard->resource_version)) {
+        shard->must_read = false;
+        return true;
+    }
+    return read_shard(state, index, err);
+}
+
 bool state_load(struct state *state, struct error *err)
 {
     for (size_t i = 0; i < STATE_SHARDS; i++) {
@@ -277,11 +293,9 @@ static json_object *config_map_new(const struct state *state, const struct state
         object_add_owner(stored, "v1", "ConfigMap", state->name, state->owner_uid);
     }
     TABLE_EACH (row, &shard->texts) {
-        AUTO_FREE char *text = abridged_text_new(row.value);
-
         text_append(&lines, row.key);
         text_append(&lines, "\t");
-        text_append(&lines, text);
+        abridged_append(row.value, &lines);
         text_append(&lines, "\n");
     }
     doc_set_string(doc_ensure_object(stored, "data"), "records", text_string(&lines));
@@ -323,7 +337,7 @@ static enum kube_status sync_shard(struct state *state, size_t index, const char
     enum kube_status status = KUBE_CONFLICT;
 
     for (int race = 0; race < MOST_RACES && status == KUBE_CONFLICT; race++) {
-        if (shard->must_read && !read_shard(state, index, err)) {
+        if (shard->must_read && !refresh_shard(state, index, err)) {
             return KUBE_FAILED;
         }
         if (key != NULL && !table_has(&shard->unsaved, key)) {
@@ -356,14 +370,7 @@ enum kube_status state_commit(struct state *state, const char *key, const char *
 
 bool state_refresh(struct state *state, const char *key, struct error *err)
 {
-    size_t index = shard_index(key);
-    AUTO_FREE char *name = shard_name_new(state, index);
-    AUTO_FREE char *version = NULL;
-    struct object_key ref = config_map(state, name);
-
-    return (kube_send_for_version(state->client, KUBE_GET, &ref, NULL, &version, err) == KUBE_OK &&
-            text_equal(version, state->shards[index].resource_version)) ||
-           read_shard(state, index, err);
+    return refresh_shard(state, shard_index(key), err);
 }
 
 void state_note_change(struct state *state, const struct object_key *key, const char *version)

@@ -131,7 +131,7 @@ static void unindex(struct store *store, const char *key, const struct entry *en
 {
     if (entry->terms_digest != 0) {
         AUTO_FREE char *text = abridged_text_new(entry->text);
-        AUTO_JSON json_object *object = build_tree(text);
+        AUTO_JSON json_object *object = skim_tree_new(text);
         AUTO_JSON json_object *terms =
             entry->keeping == KEEP_OUTLINE && !table_has(&store->in_room, key)
                 ? doc_share(doc_at(object, OUTLINE_TERMS))
@@ -183,7 +183,7 @@ static void give_up_room(struct store *store, const char *borrowed_key)
         return;
     }
     AUTO_FREE char *text = abridged_text_new(entry->text);
-    AUTO_JSON json_object *whole = entry->terms_digest != 0 ? build_tree(text) : NULL;
+    AUTO_JSON json_object *whole = entry->terms_digest != 0 ? skim_tree_new(text) : NULL;
     AUTO_JSON json_object *outline = NULL;
     struct error ignored;
 
@@ -240,25 +240,30 @@ static void put_among_nodes(struct store *store, const char *key, const json_obj
     }
 }
 
+static void append_members(const json_object *map, const char *const *left_out, struct text *out)
+{
+    DOC_EACH_MEMBER (member, map) {
+        if (!text_matches_any(left_out, member.key)) {
+            const char *string = doc_string(member.value);
+
+            text_append(out, member.key);
+            text_append(out, string != NULL ? string : doc_print(member.value));
+        }
+    }
+}
+
 /* A digest that a write to the status leaves as it is. */
 static uint32_t gist_of(const json_object *object)
 {
     const json_object *metadata = doc_at(object, "metadata");
-    uint64_t gist = 0;
+    AUTO_TEXT struct text gist = {0};
 
     /* A generation covers the spec, but neither labels nor annotations. */
-    DOC_EACH_MEMBER (member, doc_at(metadata, "generation") == NULL ? object : NULL) {
-        if (!text_equal(member.key, "metadata") && !text_equal(member.key, "status")) {
-            gist = gist * 31 + digest_number(doc_print(member.value));
-        }
+    if (doc_at(metadata, "generation") == NULL) {
+        append_members(object, DOC_PATH("metadata", "status"), &gist);
     }
-    DOC_EACH_MEMBER (member, metadata) {
-        if (!text_equal(member.key, "managedFields") &&
-            !text_equal(member.key, "resourceVersion")) {
-            gist = gist * 31 + digest_number(doc_print(member.value));
-        }
-    }
-    return (uint32_t)gist;
+    append_members(metadata, DOC_PATH("managedFields", "resourceVersion"), &gist);
+    return (uint32_t)digest_number(text_string(&gist));
 }
 
 bool store_put(struct store *store, const json_object *object, enum keeping keeping)
@@ -274,7 +279,7 @@ bool store_put(struct store *store, const json_object *object, enum keeping keep
         store_remove(store, key);
         return false;
     }
-    uint32_t gist = doc_is_empty(terms) ? 0 : gist_of(object);
+    uint32_t gist = doc_is_empty(terms) || store->options.changes == NULL ? 0 : gist_of(object);
     const char *text = doc_print(object);
     uint64_t digest = digest_number(text);
     uint64_t terms_digest = doc_is_empty(terms) ? 0 : digest_number(doc_print(terms));
@@ -392,7 +397,7 @@ struct stored store_get(struct store *store, const struct object_key *key)
                          &(struct object_key){key->group, .kind = key->kind, .name = key->name});
     }
     stored.is_whole = text != NULL;
-    stored.object = build_tree(text);
+    stored.object = skim_tree_new(text);
     return stored;
 }
 
@@ -446,7 +451,7 @@ json_object *store_list_new(struct store *store, const struct list_query *query)
         const struct entry *entry = table_get(&store->entries, row.key);
         AUTO_FREE char *text = entry != NULL ? abridged_text_new(entry->text) : NULL;
         pthread_mutex_unlock(&store->lock);
-        AUTO_JSON json_object *object = build_tree(text);
+        AUTO_JSON json_object *object = skim_tree_new(text);
 
         if (!list_query_offer(query, object, list)) {
             break;

@@ -2,6 +2,7 @@
 
 #include "audit/cluster/listings.h"
 #include "base/clock.h"
+#include "base/json/skim.h"
 #include "base/terminal.h"
 #include "policy/evaluate.h"
 #include "policy/impact.h"
@@ -124,7 +125,7 @@ static void add_remembered_owners(struct sweep *sweep)
     state_list(audit->state, NULL, &keys);
     TABLE_EACH (row, &keys) {
         AUTO_FREE char *parts = text_copy(row.key);
-        AUTO_JSON json_object *record = doc_parse_printed(state_get(audit->state, row.key));
+        AUTO_JSON json_object *record = skim_tree_new(state_get(audit->state, row.key));
         struct object_key key = key_split(parts);
 
         key = (struct object_key){key.group, doc_string_at(record, VERSION_KEY), key.kind,

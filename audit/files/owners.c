@@ -48,7 +48,7 @@ static void add_node(struct file_owners *owners, const json_object *object,
 
 static void add(struct file_owners *owners, const struct packed *packed)
 {
-    AUTO_JSON json_object *object = build_tree(packed->text);
+    AUTO_JSON json_object *object = skim_tree_new(packed->text);
     struct api_version api;
     struct object_key key = key_of_object(object, &api);
     AUTO_JSON json_object *terms = index_terms_new(owners->config, object);

@@ -45,7 +45,7 @@ json_object *packed_part_new(const struct packed *packed, const struct shape *sh
 
 json_object *packed_tree_new(const struct packed *packed, size_t *line)
 {
-    json_object *tree = build_tree(packed->text);
+    json_object *tree = skim_tree_new(packed->text);
 
     *line = packed->origin->is_rendered ? 0 : yaml_lines_unpack(tree, packed->lines);
     return tree;

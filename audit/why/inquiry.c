@@ -46,7 +46,7 @@ static json_object *find_in_files_new(const struct inquiry *inquiry, struct obje
     for (size_t i = 0; i < inquiry->objects->count; i++) {
         const char *text = inquiry->objects->items[i]->text;
         AUTO_JSON json_object *object =
-            strstr(text, text_or(value, collection.kind)) != NULL ? build_tree(text) : NULL;
+            strstr(text, text_or(value, collection.kind)) != NULL ? skim_tree_new(text) : NULL;
         AUTO_FREE char *key = object != NULL ? key_print_of(object) : NULL;
 
         if (text_starts_with(key, prefix) &&

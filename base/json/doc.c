@@ -325,14 +325,6 @@ bool doc_parse(const char *text, size_t size, json_object **out, struct error *e
     return true;
 }
 
-json_object *doc_parse_printed(const char *text)
-{
-    json_object *object = NULL;
-    struct error ignored;
-
-    return text != NULL && doc_parse(text, strlen(text), &object, &ignored) ? object : NULL;
-}
-
 const char *doc_print(const json_object *value)
 {
     const char *text = json_object_to_json_string_ext(

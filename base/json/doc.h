@@ -88,5 +88,3 @@ json_object *doc_ensure_array(json_object *object, const char *key);
 /* Text. doc_print is compact, and lends a string that lasts until the value is printed again. */
 bool doc_parse(const char *text, size_t size, json_object **out, struct error *err);
 const char *doc_print(const json_object *value);
-json_object *
-doc_parse_printed(const char *text); /* a new tree from what doc_print made; null for NULL */

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/text.h"
+
 /* What json-c allocates for each, rounded up: an object starts with a 16-slot hash table. */
 enum {
     OBJECT_BYTES = 896,
@@ -18,6 +20,9 @@ enum {
 };
 
 const struct shape skim_drop[] = {{0}};
+
+static const char escape_letters[] = "\"\\/bfnrt";
+static const char escaped_bytes[] = "\"\\/\b\f\n\r\t";
 
 /* The functions below take the position and return the one past what they read, or NULL on a fault.
  * Passed so, it stays in a register. */
@@ -100,7 +105,7 @@ static const char *skip_word(struct scan *scan, const char *at, const char *word
 static const char *skip_escape(struct scan *scan, const char *at)
 {
     if (peek(scan, at) != 'u') {
-        bool known = peek(scan, at) != '\0' && strchr("\"\\/bfnrt", *at) != NULL;
+        bool known = peek(scan, at) != '\0' && strchr(escape_letters, *at) != NULL;
 
         return known ? at + 1 : fail(scan, at, "unknown escape");
     }
@@ -163,7 +168,26 @@ static const struct shape *member_shape(const struct shape *shape, const char *k
     return skim_drop;
 }
 
-/* Escapes and most numbers have corner cases, which are json-c's to decide. */
+/* Of what stands between the quotes, which has been scanned. NULL if it has a \u. */
+static json_object *unescaped_new(const char *at, const char *end)
+{
+    AUTO_TEXT struct text plain = {0};
+
+    for (const char *escape = NULL; (escape = memchr(at, '\\', (size_t)(end - at))) != NULL;
+         at = escape + 2) {
+        if (escape[1] == 'u') {
+            return NULL;
+        }
+        text_append_bytes(&plain, at, (size_t)(escape - at));
+        text_append_bytes(&plain,
+                          &escaped_bytes[strchr(escape_letters, escape[1]) - escape_letters], 1);
+    }
+    text_append_bytes(&plain, at, (size_t)(end - at));
+    return memory_check(json_object_new_string_len(plain.data, (int)plain.size));
+}
+
+/* Surrogates and most numbers have corner cases, which are json-c's to decide. Its parser is slow
+ * to start. */
 static json_object *scalar_new(const char *start, const char *end, bool escaped)
 {
     json_object *value = NULL;
@@ -173,6 +197,9 @@ static json_object *scalar_new(const char *start, const char *end, bool escaped)
 
     if (*start == '"' && !escaped) {
         return memory_check(json_object_new_string_len(start + 1, (int)(end - start - 2)));
+    }
+    if (*start == '"' && (value = unescaped_new(start + 1, end - 1)) != NULL) {
+        return value;
     }
     if (*start == 't' || *start == 'f') {
         return memory_check(json_object_new_boolean(*start == 't'));
@@ -366,11 +393,11 @@ bool skim_parse_next(const char **at, const char *end, const struct shape *shape
                      err);
 }
 
-json_object *build_tree(const char *valid_text)
+json_object *skim_tree_new(const char *text)
 {
     json_object *tree = NULL;
     struct error ignored;
 
-    skim_parse(valid_text, strlen(text_or(valid_text, "")), NULL, &tree, &ignored);
+    skim_parse(text, strlen(text_or(text, "")), NULL, &tree, &ignored);
     return tree;
 }

@@ -28,5 +28,5 @@ bool skim_parse(const char *text, size_t size, const struct shape *shape, json_o
 bool skim_parse_next(const char **at, const char *end, const struct shape *shape, json_object **out,
                      struct error *err);
 
-/* All of what doc_print made, in half the time of json-c's parser. NULL gives null. */
-json_object *build_tree(const char *valid_text);
+/* All of the text, in half the time of json-c's parser. NULL, or what is no JSON, gives null. */
+json_object *skim_tree_new(const char *text);

@@ -8,6 +8,7 @@
 
 #include "base/base64.h"
 #include "base/clock.h"
+#include "base/json/skim.h"
 #include "base/path.h"
 #include "base/thread.h"
 #include "base/yaml/reader.h"
@@ -34,7 +35,7 @@ static time_t expiry_of(const char *token)
         *at = (char)(*at == '-' ? '+' : *at == '_' ? '/' : *at);
     }
     (void)base64_decode(padded, &plain);
-    AUTO_JSON json_object *doc = doc_parse_printed(plain.data);
+    AUTO_JSON json_object *doc = skim_tree_new(plain.data);
     int64_t expiry = json_object_get_int64(doc_at(doc, "exp"));
     return expiry > EXPIRES_EARLY_S ? (time_t)(expiry - EXPIRES_EARLY_S) : 1;
 }
@@ -78,7 +79,7 @@ static long ask(const json_object *config, const char *url, const char *form,
     if (!connection_exchange(connection, &request, &response, err)) {
         return 0;
     }
-    AUTO_JSON json_object *answer = doc_parse_printed(response.body.data);
+    AUTO_JSON json_object *answer = skim_tree_new(response.body.data);
     if (response.code == 200) {
         *out = STEAL(answer);
     } else {

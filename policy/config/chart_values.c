@@ -1,6 +1,7 @@
 #include "policy/config/chart_values.h"
 
 #include "base/json/pointer.h"
+#include "base/json/skim.h"
 #include "policy/config/config.h"
 
 static const struct {
@@ -32,7 +33,7 @@ static const char *nearest_key(const json_object *map, const char *key)
 
 bool chart_values_unwrap(const json_object *doc, const json_object **config, struct error *err)
 {
-    AUTO_JSON json_object *schema = doc_parse_printed(chart_schema[0].text);
+    AUTO_JSON json_object *schema = skim_tree_new(chart_schema[0].text);
     const json_object *chart_keys = doc_at(schema, "properties");
     bool has_config = doc_object(doc) != NULL && json_object_object_get_ex(doc, "config", NULL);
     bool has_chart_key = false;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/json/pointer.h"
+#include "base/json/skim.h"
 
 #define AT(field) .offset = offsetof(struct link, field)
 
@@ -204,7 +205,7 @@ json_object *link_seen_new(const struct link *link, const json_object *owner)
 {
     AUTO_FREE char *key = link_owner_key_new(owner);
 
-    return doc_parse_printed(table_get(&link->seen, key));
+    return skim_tree_new(table_get(&link->seen, key));
 }
 
 char *link_owner_key_new(const json_object *owner)

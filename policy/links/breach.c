@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json/pointer.h"
+#include "base/json/skim.h"
 #include "policy/links/extras.h"
 #include "policy/links/learned.h"
 
@@ -47,7 +48,7 @@ static bool may_be_extra_label(const struct breach *breach, const json_object *p
 
 static bool may_be_extra_toleration(const struct breach *breach, const json_object *part)
 {
-    AUTO_JSON json_object *operators = doc_parse_printed(breach->link->profile->extra_tolerations);
+    AUTO_JSON json_object *operators = skim_tree_new(breach->link->profile->extra_tolerations);
     const struct lineage *lineage = breach->lineage;
 
     return pod_field_contains(POD_TOLERATIONS, operators, part) ||

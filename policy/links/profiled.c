@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/json/pointer.h"
+#include "base/json/skim.h"
 
 struct profiled_fields profiled_fields_of(const struct subject *subject)
 {
@@ -66,7 +67,7 @@ bool slot_links_read(const struct slot_links *each, json_object **out)
 
     if (link->is_shorthand && link->to == POD_TOLERATIONS &&
         profile_takes_default(each->at.profile, owner)) {
-        *out = doc_parse_printed(each->at.profile->default_tolerations);
+        *out = skim_tree_new(each->at.profile->default_tolerations);
         return true;
     }
     return owner_fields_read(owner, link->from, link->to, out);

@@ -1,5 +1,6 @@
 #include "report/survey/grid.h"
 
+#include "base/json/skim.h"
 #include "policy/evaluate.h"
 #include "policy/impact.h"
 #include "report/exceptions.h"
@@ -67,7 +68,7 @@ static void paint_obstacles(const struct painting *painting, const struct needs 
 {
     AUTO_JSON json_object *spec = doc_shallow_copy(needs->spec);
 
-    doc_set(spec, "tolerations", doc_parse_printed("[{\"operator\":\"Exists\"}]"));
+    doc_set(spec, "tolerations", skim_tree_new("[{\"operator\":\"Exists\"}]"));
     AUTO_NODE_SET struct node_set selected =
         nodes_running(painting->nodes, &(struct needs){spec, .is_daemon = true});
 

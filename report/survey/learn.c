@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/json/skim.h"
 #include "policy/family/memory.h"
 #include "policy/links/learned.h"
 
@@ -78,7 +79,7 @@ static bool has_another_value(const struct table *by_owner, const char *owner,
         if (text_equal(other.value, printed) || text_equal(other.key, owner)) {
             continue;
         }
-        AUTO_JSON json_object *value = doc_parse_printed(other.value);
+        AUTO_JSON json_object *value = skim_tree_new(other.value);
         if (!doc_equal(value, seen)) {
             return true;
         }
@@ -111,7 +112,7 @@ static void add_precedent(const struct subject *subject, const struct profile_li
         !text_equal(each->link->from, doc_string_at(link, "from"))) {
         return;
     }
-    AUTO_JSON json_object *earlier = doc_parse_printed(table_get(&each->link->seen, owner));
+    AUTO_JSON json_object *earlier = skim_tree_new(table_get(&each->link->seen, owner));
 
     precedent->has_this_owner |= earlier != NULL;
     precedent->bears_it_out |=

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/json/skim.h"
+
 #define ROLE_PREFIX "node-role.kubernetes.io/"
 
 static const char *const pool_keys[] = {"eks.amazonaws.com/nodegroup",
@@ -130,7 +132,7 @@ struct pools pools_of(const struct nodes *nodes, const json_object *label_keys)
 
         /* With too many, the smallest share the last pool. */
         if (i < MOST_POOLS) {
-            pool = i + 1 == MOST_POOLS && count > MOST_POOLS ? doc_parse_printed("{\"mixed\":true}")
+            pool = i + 1 == MOST_POOLS && count > MOST_POOLS ? skim_tree_new("{\"mixed\":true}")
                                                              : STEAL(description);
             doc_append(pools.descriptions, pool);
         }

@@ -132,7 +132,7 @@ static void expect_items_of_whole(const struct scene *scene)
             return;
         }
         fuzz_expect(item.index < objects->count, "item %zu was lost", item.index);
-        AUTO_JSON json_object *read = build_tree(objects->items[item.index]->text);
+        AUTO_JSON json_object *read = skim_tree_new(objects->items[item.index]->text);
         fuzz_expect(is_same(item.value, read), "item %zu differs", item.index);
     }
 }

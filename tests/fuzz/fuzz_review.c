@@ -49,9 +49,9 @@ static json_object *parse_whole(const uint8_t *data, size_t size)
                 "skim %s this: %s", accepted ? "accepts" : "refuses", err.message);
     if (accepted) {
         AUTO_FREE char *text = memory_check(strndup((const char *)data, size));
-        AUTO_JSON json_object *built = build_tree(text);
+        AUTO_JSON json_object *built = skim_tree_new(text);
 
-        fuzz_expect(json_object_equal(built, doc), "build_tree made %s", doc_print(built));
+        fuzz_expect(json_object_equal(built, doc), "skim_tree_new made %s", doc_print(built));
     }
     return doc;
 }

@@ -46,12 +46,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     scene_read(&scene, data, size);
     for (size_t i = 0; i < objects->count && node == NULL; i++) {
-        AUTO_JSON json_object *object = build_tree(objects->items[i]->text);
+        AUTO_JSON json_object *object = skim_tree_new(objects->items[i]->text);
 
         node = text_equal(doc_string_at(object, "kind"), "Node") ? STEAL(object) : NULL;
     }
     for (size_t i = 0; i < objects->count && i < MOST_ASKED; i++) {
-        AUTO_JSON json_object *object = build_tree(objects->items[i]->text);
+        AUTO_JSON json_object *object = skim_tree_new(objects->items[i]->text);
 
         ask(&scene, object, node != NULL && size % 2 == 0 ? object_name(node) : NULL);
     }

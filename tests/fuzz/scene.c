@@ -20,7 +20,7 @@ void scene_read(struct scene *scene, const uint8_t *data, size_t size)
     for (size_t i = 0; i < objects->count && scene->setup == NULL; i++) {
         const char *text = objects->items[i]->text;
 
-        scene->setup = strstr(text, "\"kind\":\"Setup\"") != NULL ? build_tree(text) : NULL;
+        scene->setup = strstr(text, "\"kind\":\"Setup\"") != NULL ? skim_tree_new(text) : NULL;
     }
     if (doc_at(scene->setup, "config") != NULL) {
         config_parse(doc_at(scene->setup, "config"), all_rules, &scene->own_config, &ignored);

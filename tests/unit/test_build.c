@@ -18,14 +18,14 @@ UNIT_TEST(it_builds_what_json_c_parses)
     };
 
     for (size_t i = 0; i < ARRAY_LEN(texts); i++) {
-        AUTO_JSON json_object *built = build_tree(texts[i]);
+        AUTO_JSON json_object *built = skim_tree_new(texts[i]);
         AUTO_JSON json_object *parsed = NULL;
         struct error err;
 
         assert_true(doc_parse(texts[i], strlen(texts[i]), &parsed, &err));
         assert_string_equal(doc_print(built), doc_print(parsed));
     }
-    assert_null(build_tree(NULL));
+    assert_null(skim_tree_new(NULL));
 }
 
 int main(void)

@@ -1,3 +1,4 @@
+#include "base/json/skim.h"
 #include "tests/unit/unit.h"
 
 #include <glob.h>
@@ -9,7 +10,7 @@
 /* Zero, false and empty values are not written, and mean what their absence does. */
 static json_object *meaning_new(const char *text)
 {
-    json_object *doc = doc_parse_printed(text);
+    json_object *doc = skim_tree_new(text);
 
     DOC_EACH_MEMBER (member, doc) {
         if (doc_is_empty(member.value) || text_equal(doc_print(member.value), "false")) {

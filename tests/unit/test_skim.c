@@ -78,6 +78,17 @@ UNIT_TEST(a_text_above_the_limit_is_still_checked)
     unit_assert_contains(err.message, "invalid JSON at byte 8");
 }
 
+UNIT_TEST(escapes_give_the_bytes_that_they_stand_for)
+{
+    AUTO_JSON json_object *doc =
+        skim_tree_new("{\"a\\\"\":\"\\\"x\\\\u\\/\\b\\f\\n\\r\\ty\",\"b\":\"\\n\\ud83d\\ude00\"}");
+
+    assert_string_equal(doc_string_at(doc, "a\""), "\"x\\u/\b\f\n\r\ty");
+    assert_string_equal(doc_string_at(doc, "b"), "\n\xf0\x9f\x98\x80");
+    assert_null(skim_tree_new("\"\\x\""));
+    assert_null(skim_tree_new(NULL));
+}
+
 UNIT_TEST(nesting_stops_at_the_limit)
 {
     char text[2 * DOC_DEPTH_LIMIT + 2];
@@ -117,6 +128,7 @@ int main(void)
         cmocka_unit_test(values_are_read_one_after_another),
         cmocka_unit_test(a_tree_above_the_limit_is_measured_and_not_built),
         cmocka_unit_test(a_text_above_the_limit_is_still_checked),
+        cmocka_unit_test(escapes_give_the_bytes_that_they_stand_for),
         cmocka_unit_test(nesting_stops_at_the_limit),
     };
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/json/skim.h"
 #include "model/unordered.h"
 #include "policy/links/profiled.h"
 #include "policy/rules/toleration/additions.h"
@@ -99,7 +100,7 @@ static json_object *whitelist_new(const struct subject *subject)
     AUTO_JSON json_object *namespace = NULL;
 
     lookup_namespace(subject->lookup, subject->namespace, AGE_AT_HAND, &namespace);
-    return doc_parse_printed(object_annotation(namespace, TOLERATION_WHITELIST_ANNOTATION));
+    return skim_tree_new(object_annotation(namespace, TOLERATION_WHITELIST_ANNOTATION));
 }
 
 static void note_held(const struct advice *advice, struct terrain terrain, struct table *held)

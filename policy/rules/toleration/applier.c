@@ -1,6 +1,7 @@
 #include "policy/rules/toleration/applier.h"
 
 #include "base/json/pointer.h"
+#include "base/json/skim.h"
 #include "policy/field_managers.h"
 #include "policy/rules/toleration/note.h"
 
@@ -29,7 +30,7 @@ const struct applier *applier_of(const json_object *workload)
 
 static json_object *manifest_new(const json_object *workload)
 {
-    return doc_parse_printed(object_annotation(workload, LAST_APPLIED_ANNOTATION));
+    return skim_tree_new(object_annotation(workload, LAST_APPLIED_ANNOTATION));
 }
 
 bool applier_names(const json_object *workload, const char *field_pointer)

@@ -1,5 +1,6 @@
 #include "policy/rules/toleration/ledger.h"
 
+#include "base/json/skim.h"
 #include "model/unordered.h"
 #include "policy/field_managers.h"
 #include "policy/rules/toleration/applier.h"
@@ -135,7 +136,7 @@ struct ledger ledger_of(const struct subject *subject, const json_object *owners
         .kind = subject->kind,
         .trace = subject->old != NULL ? object_condition(subject->object, TRACE_TYPE) : NULL};
     AUTO_JSON json_object *noted = note_read_new(subject->object);
-    AUTO_JSON json_object *put_in = doc_parse_printed(doc_string_at(ledger.trace, "message"));
+    AUTO_JSON json_object *put_in = skim_tree_new(doc_string_at(ledger.trace, "message"));
 
     bool is_given = ledger.trace == NULL && gives_note(subject, noted);
     bool is_true =

@@ -1,5 +1,6 @@
 #include "policy/rules/toleration/note.h"
 
+#include "base/json/skim.h"
 #include "model/unordered.h"
 
 static bool is_list_of_additions(const json_object *list)
@@ -20,7 +21,7 @@ static bool is_list_of_additions(const json_object *list)
 json_object *note_read_new(const json_object *workload)
 {
     AUTO_JSON json_object *noted =
-        doc_parse_printed(object_annotation(workload, ADDED_TOLERATIONS_ANNOTATION));
+        skim_tree_new(object_annotation(workload, ADDED_TOLERATIONS_ANNOTATION));
 
     return is_list_of_additions(noted) ? STEAL(noted) : NULL;
 }
@@ -28,7 +29,7 @@ json_object *note_read_new(const json_object *workload)
 json_object *note_withdrawn_new(const json_object *workload)
 {
     AUTO_JSON json_object *lists =
-        doc_parse_printed(object_annotation(workload, WITHDRAWN_TOLERATIONS_ANNOTATION));
+        skim_tree_new(object_annotation(workload, WITHDRAWN_TOLERATIONS_ANNOTATION));
 
     DOC_EACH_ITEM (list, lists) {
         if (!is_list_of_additions(list.value)) {
