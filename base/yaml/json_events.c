@@ -54,7 +54,7 @@ static void read_string(struct json_events *events)
         text_append_bytes(&events->scalar, start + 1, (size_t)(end - start - 1));
         return;
     }
-    doc_parse(start, (size_t)(events->at - start), &unescaped, &ignored);
+    skim_parse(start, (size_t)(events->at - start), NULL, &unescaped, &ignored);
     text_append_bytes(&events->scalar, json_object_get_string(memory_check(unescaped)),
                       (size_t)json_object_get_string_len(unescaped));
 }
