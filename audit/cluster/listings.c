@@ -246,25 +246,36 @@ static bool add_table_kinds(struct listings *listings, unsigned traits, struct e
             return error_set(why, "%ss cannot be listed", kind->name);
         }
     }
-    /* Any workload may lead to an owner. */
+    return true;
+}
+
+static void add_workloads_here(struct listings *listings)
+{
     for (const struct kind *kind = kinds; kind->name != NULL; kind++) {
         struct object_key here = kind_key(kind, listings->namespace, NULL);
 
-        if ((traits & (KIND_OWNER | KIND_CHILD)) != 0 && kind_is(kind, KIND_WORKLOAD)) {
+        if (kind_is(kind, KIND_WORKLOAD)) {
             listings_add(listings, &here);
         }
     }
-    /* A narrow look may be widened later. */
-    listings->listed_traits |= listings->is_narrow ? 0 : traits;
-    return true;
 }
 
 static bool add_kinds(struct listings *listings, unsigned traits, struct error *why)
 {
-    if ((traits & ~listings->listed_traits) != 0 && !add_table_kinds(listings, traits, why)) {
-        return false;
+    bool needs_owners = (traits & (KIND_OWNER | KIND_CHILD)) != 0;
+
+    if ((traits & ~listings->listed_traits) != 0) {
+        if (!add_table_kinds(listings, traits, why)) {
+            return false;
+        }
+        /* Any workload may lead to an owner. */
+        if (needs_owners) {
+            add_workloads_here(listings);
+        }
+        /* A narrow look may be widened later. */
+        listings->listed_traits |= listings->is_narrow ? 0 : traits;
     }
-    if ((traits & (KIND_OWNER | KIND_CHILD)) != 0) {
+    if (needs_owners) {
         add_owner_kinds(listings);
     }
     return true;
