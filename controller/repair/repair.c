@@ -61,13 +61,15 @@ static void nudge(struct inspection *inspection, size_t rule)
 {
     struct drift_timers *timers = &inspection->status->timers[rule];
     struct write_times *nudges = &inspection->record.repair.nudges;
+    bool are_listed = cache_coming_kind(inspection->context->cache, KIND_WORKLOAD) == NULL;
     AUTO_JSON json_object *workload = nudge_find_workload(inspection, rule);
     struct error err;
     struct error ignored;
 
     if (workload == NULL) {
-        timers->cannot_nudge = true;
-        inspection_again_at(inspection, inspection->now_ms);
+        /* The operator's workload may be in a list that is still to come. */
+        timers->cannot_nudge = are_listed;
+        inspection_again_at(inspection, inspection->now_ms + (are_listed ? 0 : FIRST_RETRY_MS));
         return;
     }
     write_times_add(nudges, time(NULL));

@@ -1,6 +1,7 @@
 """The emptied role: it is emptied while the webhook is down, and comes back."""
 
 import json
+import threading
 
 import pytest
 
@@ -41,6 +42,26 @@ def test_a_nudge_is_enough_for_an_operator_that_listens(world):
             "DriftCleared",
         ]
     assert world.generation() == 1
+
+
+def test_the_nudge_is_not_skipped_because_the_workloads_are_slow_to_list(world, tmp_path):
+    role, _ = world.operator(rbac=True).rbac
+    tripwire, flows = world.run_behind_tripwire(tmp_path), threading.Event()
+    world.wait_for_state(f"ClusterRole//{world.namespace}\t", "baseline")
+    world.stop_controller()
+    world.by_hand(role, {"rules": []})
+
+    tripwire.before_answer = lambda path: "/daemonsets?" in path and flows.wait()
+    config = world.values(["rbac"])["config"]
+    config["rules"]["rbac"]["gracePeriod"] = "0s"
+    try:
+        world.start_behind(tripwire, config)
+        found = 'holdfast_findings{rule="rbac",result="violation"}'
+        wait_for("the finding", lambda: world.metric(found) == 1)
+    finally:
+        flows.set()
+    world.wait_for_event("Repaired", world.namespace)
+    assert world.reasons(world.namespace)[:3] == ["DriftFound", "OperatorNudged", "Repaired"]
 
 
 def test_the_baseline_survives_a_restart_and_a_forged_record_grants_nothing(world):

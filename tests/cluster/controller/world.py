@@ -75,11 +75,13 @@ class World:
         """Only the controller, in place of a release."""
         self.api.apply(ref("v1", "Namespace", chart.NAMESPACE))
         tripwire = self._stack.enter_context(closing(Tripwire(self.cluster, directory)))
-        config = self.values(repair)["config"]
+        self.start_behind(tripwire, self.values(repair)["config"])
+        return tripwire
+
+    def start_behind(self, tripwire, config):
         controller = tripwire.run_controller(self.binary, chart.NAMESPACE, config)
         self._stack.callback(controller.stop)
         self.release = SimpleNamespace(controller=controller)
-        return tripwire
 
     @contextmanager
     def controller_paused(self):
@@ -231,7 +233,10 @@ class World:
 
     def settle(self):
         """Returns once the controller has acted on all that came before: a new piece of drift of
-        its own, which repair leaves alone, has gone through a whole grace period."""
+        its own, which repair leaves alone, has gone through a whole grace period. What it
+        has learned may not be in the state yet."""
+        # The canary is RBAC, whose grace period starts before the workloads are listed.
+        self.release.controller.wait_for_log("has judged every object")
         role = objects.labelled({"olm.owner": "canary"}, objects.role("", self.namespace))
         role["metadata"] |= {
             "generateName": "canary-",
