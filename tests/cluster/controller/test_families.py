@@ -83,11 +83,10 @@ def wait_for_rest(world, name, kind):
     wait_for(f"the rollout of {name}", rests)
 
 
-def wait_out_the_race(world, key):
+def wait_out_the_race(world):
     """An edit that comes within seconds of a child's change counts as its cause."""
     world.settle()
-    changed_at = world.record(key)["history"]["childrenAt"]
-    wait_for("a pause", lambda: time.time() > changed_at + 3)
+    time.sleep(3)
 
 
 def test_an_operator_that_sets_no_owner_reference_ignores_its_log_level_and_config_map(world):
@@ -256,7 +255,7 @@ def test_links_outlast_a_restart_and_no_password_shows(world):
     for each in database, other:
         wait_for_rest(world, each.name, "StatefulSet")
         world.wait_for_state(f"{each.key}\t", "Ingress", "podAnnotations")
-    wait_out_the_race(world, other.key)
+    wait_out_the_race(world)
     outputs = [command(world, "learn")]
 
     database.edit(retention="weekly")

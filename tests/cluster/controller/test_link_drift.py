@@ -134,7 +134,7 @@ def test_one_owner_teaches_a_link_for_another(world):
     world.api.patch(server, set_in_pod_spec("nodeSelector", world.pool("d")))
     message = world.wait_for_event("DriftFound", "stale-server")["message"]
     assert "in /spec/storage/nodeSelector (the link is learned)" in message
-    world.wait_for_state(databases.GROUP, '"{owner}-server"')
+    world.wait_for_state(f"Links/{databases.GROUP}/Shop\t", '"{owner}-server"', "/spec/storage/")
     assert audit(world).brief("name", "basis") == [("stale-server", "learned")]
 
 

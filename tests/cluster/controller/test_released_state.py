@@ -322,8 +322,8 @@ def obeyed_by_holdfast(world):
     made["spec"]["template"]["spec"]["nodeSelector"] = {"pool": "none"}
     notes = {"holdfast.dev/rollout": "true", "holdfast.dev/rollout-exclude": "steady"}
     api.create(made | {"metadata": made["metadata"] | {"annotations": notes}})
-    world.settle()
-    record = world.state().partition("DaemonSet/shop/probe\t")[2].partition("\n")[0]
+    key = f"apps/DaemonSet/{NAMESPACE}/probe"
+    record = wait_for("its inputs", lambda: world.record(key).get("inputs"))
 
     exempt = objects.daemonset("exempt", NAMESPACE)
     exempt["metadata"]["annotations"] = {"holdfast.dev/ignore": "toleration"}

@@ -228,13 +228,17 @@ def test_secrets_count_only_in_listed_namespaces_and_never_show(world, listed):
     recorded(world)
     if listed:
         # Losing the key must not look like a change to every Secret.
-        before = world.state()
+        key = f"apps/DaemonSet/{world.namespace}/agent"
+        before = world.record(key)["inputs"]
         world.kill_controller()
         world.api.delete(ref("v1", "Secret", "holdfast-digest-key", "holdfast-system"))
         world.release.start_controller()
+        wait_for("a digest with the new key", lambda: world.record(key)["inputs"] != before)
         world.settle()
-        assert (world.generation(), world.state() == before) == (1, False)
+        assert (world.generation(), world.events()) == (1, [])
     store("hunter-two")
+    if listed:
+        world.wait_for_event("Repaired")
     world.settle()
     world.settle()
     assert world.generation() == (2 if listed else 1)

@@ -73,7 +73,6 @@ def test_an_owners_config_map_comes_from_the_one_watch_and_is_never_read(world):
     workload(world, "DaemonSet", "user", ["owned"])
     world.install()
     wait_until_recorded(world, 1)
-    world.release.controller.wait_for_log("has judged every object")
     before = reads(world)
     world.api.apply(owned | {"data": {"a": "2"}})
     assert "ConfigMap/owned changed" in world.wait_for_event("DriftFound", "user")["message"]
