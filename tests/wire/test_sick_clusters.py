@@ -23,7 +23,7 @@ def family(name, pool, level):
     return [parent, agent]
 
 
-def test_a_cluster_is_given_up_after_two_lists_that_hang(binary, fake_api, tmp_path):
+def test_a_cluster_whose_lists_hang_is_given_up_after_twice_the_timeout(binary, fake_api, tmp_path):
     hung = []
 
     def hang(request):
@@ -36,7 +36,8 @@ def test_a_cluster_is_given_up_after_two_lists_that_hang(binary, fake_api, tmp_p
     clusters = {name: fake_api(DRIFTED, fault).entry for name, fault in faults.items()}
     flags = kubeconfig(tmp_path / "config", clusters)
     report = commands.report(binary, "audit", *flags, "--all-contexts", "--request-timeout=4s")
-    assert report.status == 2 and len(hung) <= 2
+    # Discovery takes some of a list's time but none of the cluster's, so a third may get the rest.
+    assert report.status == 2 and len(hung) <= 3
     assert [f["cluster"] for f in report.findings if f["result"] == "violation"] == ["well"]
     assert {error["cluster"] for error in report.document["errors"]} == {"hung", "busy"}
     assert "not read to the end" in report.document["clusters"][0]["error"]
