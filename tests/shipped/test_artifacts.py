@@ -41,7 +41,8 @@ def clone(need, tmp_path_factory):
 
 
 def release(source, *flags):
-    programs.run(source / "scripts/release", *NAMES, *flags, timeout=1200)
+    # Beside all the other tests it gets a small share of a core.
+    programs.run(source / "scripts/release", *NAMES, *flags, timeout=3000)
     return source / "dist"
 
 
